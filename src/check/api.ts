@@ -1,0 +1,157 @@
+// The types that a repository's config is written against. They need no other package's types.
+
+/** A program and its arguments. No shell is involved. */
+export type Command = readonly string[];
+
+export interface ExecOptions {
+  /** Relative to the worktree. */
+  cwd?: string;
+  env?: Record<string, string | undefined>;
+}
+
+export interface CaptureResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Bun Shell, fully typed where `@types/bun` is installed. */
+export type Shell = typeof globalThis extends { Bun: { $: infer BunShell } }
+  ? BunShell
+  : (strings: TemplateStringsArray, ...values: unknown[]) => Promise<unknown> & { text(): Promise<string> };
+
+export interface Context {
+  readonly sha: string;
+  /** The checkout of the commit, where commands run. */
+  readonly worktree: string;
+  /** Kept between runs, for build caches. `--clean` empties it. No other run uses it at the same time. */
+  readonly cacheDir: string;
+  /** Kept between runs and shared by all runs of this clone. `--clean` leaves it. */
+  readonly stateDir: string;
+  /** Which of the clone's checkouts this run has: 0, unless other runs are under way. */
+  readonly slot: number;
+  /** Extra environment for every later command. */
+  env: Record<string, string | undefined>;
+  /** Aborted when this check is cancelled, times out or is interrupted. */
+  readonly signal: AbortSignal;
+  /** Bun Shell in the worktree, with `env` applied. */
+  readonly $: Shell;
+  log(message: string): void;
+  /** Runs a command with its output in the log, and throws if it exits non-zero. */
+  exec(command: Command, options?: ExecOptions): Promise<void>;
+  /** Runs a command without logging. It never throws and ignores interruption. An unstartable command gives 127. */
+  capture(command: Command, options?: ExecOptions): Promise<CaptureResult>;
+}
+
+type MaybePromise<T> = T | Promise<T>;
+
+export interface Check {
+  name: string;
+  /** A command, or a function that fails by throwing. */
+  run: Command | ((ctx: Context) => unknown);
+  /** Returns a reason to skip the check, or nothing to run it. */
+  skip?: (ctx: Context) => unknown;
+  /** The checks to wait for. Without it, the check waits for all that come before it. */
+  needs?: readonly string[];
+  /** Milliseconds, or a duration such as `"90s"` or `"10m"`. */
+  timeout?: number | string;
+  /** Globs of every tracked file that the result depends on. With them, a pass on the same content is reused. */
+  inputs?: readonly string[];
+  /** Untracked paths that later checks need from this one. `[]` says that there are none. */
+  outputs?: readonly string[];
+  /** Environment variables whose values the result depends on. */
+  env?: readonly string[];
+  /** Anything else that the result depends on, such as tool versions. It runs after the setups, before any check. */
+  key?: (ctx: Context) => unknown;
+}
+
+export type Teardown = () => unknown;
+// biome-ignore lint/suspicious/noConfusingVoidType: a setup with no return statement must fit
+export type Setup = (ctx: Context) => MaybePromise<Teardown | undefined | void>;
+
+export interface Config {
+  checks: readonly Check[];
+  /** The status's name; `Validate (local)` by default. */
+  context?: string;
+  setup?: readonly Setup[];
+  worktree?: {
+    /** Gitignore patterns of untracked files that survive between runs. */
+    keep?: readonly string[];
+  };
+}
+
+export interface WaitOptions {
+  timeout?: number;
+  interval?: number;
+  signal?: AbortSignal;
+  description?: string;
+}
+
+export interface SimulatorOptions {
+  name: string;
+  deviceType: string;
+  runtime: string;
+}
+
+export interface XcodeOptions {
+  version?: string;
+  developerDir?: string;
+  simulator?: SimulatorOptions;
+}
+
+export interface BuildOptions {
+  name?: string;
+  workspace: string;
+  scheme: string;
+  testPlan?: string;
+  destination?: string;
+  flags?: readonly string[];
+}
+
+export interface TestOptions {
+  name?: string;
+  destination?: string;
+  parallel?: boolean;
+  collectDiagnostics?: boolean;
+  flags?: readonly string[];
+}
+
+export interface Xcode {
+  setup: Setup;
+  /** `id=<udid>` of this run's simulator. It throws before `setup` has run. */
+  readonly destination: string;
+  derivedData(ctx: Context): string;
+  build(options: BuildOptions): Check;
+  buildForTesting(options: BuildOptions): Check;
+  testWithoutBuilding(options?: TestOptions): Check;
+}
+
+export interface Kit {
+  xcode(options?: XcodeOptions): Xcode;
+  waitFor<T>(condition: () => MaybePromise<T>, options?: WaitOptions): Promise<NonNullable<Exclude<T, false>>>;
+}
+
+export type ConfigFunction = (kit: Kit) => MaybePromise<Config>;
+export type ConfigExport = Config | ConfigFunction;
+
+export type Outcome = "passed" | "failed" | "skipped" | "reused" | "cancelled";
+
+export interface CheckResult {
+  name: string;
+  outcome: Outcome;
+  durationMs: number;
+  /** Why it failed, was skipped or was cancelled. */
+  reason?: string;
+  /** For a reused check, how long it took when it passed. */
+  savedMs?: number;
+}
+
+export interface RunResult {
+  sha: string;
+  context: string;
+  state: "success" | "failure" | "error";
+  description: string;
+  finishedAt: string;
+  durationMs: number;
+  checks: CheckResult[];
+}

@@ -1,0 +1,47 @@
+import { closest, distance } from "fastest-levenshtein";
+import * as v from "valibot";
+
+type Issue = v.BaseIssue<unknown>;
+
+/** The known name that `name` is probably a misspelling of. */
+export function meantBy(name: string, known: readonly string[]): string | undefined {
+  const nearest = known.length > 0 ? closest(name.toLowerCase(), known) : undefined;
+  if (nearest === undefined) return undefined;
+  return distance(name.toLowerCase(), nearest.toLowerCase()) <= (nearest.length > 3 ? 2 : 1) ? nearest : undefined;
+}
+
+/** An object schema for a file that people type: an unknown key is an error that suggests the right one. */
+export function typedObject<Entries extends v.ObjectEntries>(
+  entries: Entries,
+): v.StrictObjectSchema<Entries, (issue: v.StrictObjectIssue) => string> {
+  const known = Object.keys(entries);
+  return v.strictObject(entries, (issue) => {
+    if (issue.expected === "Object") return `expected an object, got ${issue.received}`;
+    if (issue.expected !== "never") return "is required";
+    const meant = meantBy(String(issue.input), known);
+    return meant ? `unknown key; did you mean "${meant}"?` : `unknown key; expected one of ${known.join(", ")}`;
+  });
+}
+
+function keyPath(issue: Issue): string {
+  const parts = (issue.path ?? []).map(({ key }) => {
+    if (typeof key === "number") return `[${key}]`;
+    return /^[\w-]+$/.test(String(key)) ? `.${key}` : `."${key}"`;
+  });
+  return parts.join("").replace(/^\./, "");
+}
+
+export type Parsed<T> = { ok: true; value: T } | { ok: false; problem: string };
+
+/** Each line of a `problem` names the source, the key and what was expected. */
+export function parseWith<Schema extends v.GenericSchema>(
+  schema: Schema,
+  input: unknown,
+  source: string,
+): Parsed<v.InferOutput<Schema>> {
+  const message = (issue: Issue): string => `expected ${issue.expected}, got ${issue.received}`;
+  const result = v.safeParse(schema, input, { message });
+  if (result.success) return { ok: true, value: result.output };
+  const lines = result.issues.map((issue) => [source, keyPath(issue), issue.message].filter(Boolean).join(": "));
+  return { ok: false, problem: lines.join("\n") };
+}

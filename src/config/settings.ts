@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { DroverError, messageOf } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import { configDir } from "../system/paths.ts";
+import type { Settings } from "./settings-schema.ts";
+
+export type { Settings };
+
+export function settingsPath(): string {
+  return join(configDir(), "config.toml");
+}
+
+function parseToml(text: string, path: string): unknown {
+  try {
+    return Bun.TOML.parse(text);
+  } catch (error) {
+    throw new DroverError(`${path} is not valid TOML: ${messageOf(error)}`);
+  }
+}
+
+/** The user's own settings. A malformed file is an error, never a fall back to the defaults. */
+export async function loadSettings(): Promise<Settings> {
+  const path = settingsPath();
+  const text = readText(path);
+  if (text === undefined) return {};
+  const [{ parseWith }, { settingsSchema }] = await Promise.all([
+    import("./schema.ts"),
+    import("./settings-schema.ts"),
+  ]);
+  const parsed = parseWith(settingsSchema, parseToml(text, path), path);
+  if (!parsed.ok) throw new DroverError(parsed.problem);
+  return parsed.value;
+}

@@ -1,0 +1,46 @@
+import { DroverError } from "../system/errors.ts";
+import { NOT_STARTED } from "../system/exec.ts";
+import { Git, outsideAnyRepository } from "./git.ts";
+
+/** A repository on this machine, as seen from one of its worktrees. */
+export interface Clone {
+  git: Git;
+  /** This worktree's own git folder. */
+  gitDir: string;
+  /** The git folder that all its worktrees share; it identifies the clone. */
+  commonDir: string;
+}
+
+export interface Commit {
+  sha: string;
+  tree: string;
+}
+
+export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
+  // Only this call honours an inherited GIT_DIR: inside a hook, it names the repository.
+  const found = await new Git(cwd, process.env).attempt([
+    "rev-parse",
+    "--path-format=absolute",
+    "--git-dir",
+    "--git-common-dir",
+  ]);
+  if (found.exitCode === NOT_STARTED) throw new DroverError("drover needs git 2.31 or later on the PATH.");
+  const [gitDir, commonDir] = found.stdout.split("\n");
+  if (found.exitCode !== 0 || !gitDir || !commonDir) {
+    throw new DroverError(`Run this inside a git repository. ${found.stderr.trim()}`);
+  }
+  if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
+  const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };
+  return { git: new Git(cwd, env), gitDir, commonDir };
+}
+
+export async function resolveCommit(clone: Clone, revision: string): Promise<Commit> {
+  const found = await clone.git.attempt(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]);
+  const object = found.stdout.trim();
+  const peeled = await clone.git.attempt(["rev-parse", `${object}^{commit}`, `${object}^{tree}`]);
+  const [sha, tree] = peeled.stdout.split("\n");
+  if (found.exitCode !== 0 || peeled.exitCode !== 0 || !sha || !tree || !/^[0-9a-f]+$/.test(sha)) {
+    throw new DroverError(revision === "HEAD" ? "This branch has no commit yet." : `"${revision}" is not a commit.`);
+  }
+  return { sha, tree };
+}

@@ -1,0 +1,48 @@
+import { DroverError } from "../system/errors.ts";
+import { type Captured, type CaptureOptions, capture, type Env, NOT_STARTED } from "../system/exec.ts";
+
+// Git exports these to its hooks. Inherited, they would aim every git command at the user's repository.
+const REPOSITORY_VARIABLES =
+  /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH|GRAFT_FILE|SHALLOW_FILE|REPLACE_REF_BASE|CONFIG)$/;
+
+export function withoutVariables(env: Env, names: RegExp): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
+}
+
+export function outsideAnyRepository(env: Env = process.env): Env {
+  return withoutVariables(env, REPOSITORY_VARIABLES);
+}
+
+export class GitError extends DroverError {}
+
+type RunOptions = Omit<CaptureOptions, "cwd">;
+
+/** Runs git in one folder with one environment. */
+export class Git {
+  constructor(
+    readonly cwd: string,
+    private readonly env: Env = outsideAnyRepository(),
+  ) {}
+
+  /** For commands whose exit code is an answer. */
+  attempt(args: readonly string[], options: RunOptions = {}): Promise<Captured> {
+    // A replace ref would let another commit's files stand in for the one that was asked for.
+    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1", ...options.env };
+    return capture(["git", ...args], { ...options, cwd: this.cwd, env });
+  }
+
+  /** Returns stdout without its final newline, and throws when git fails. */
+  async run(args: readonly string[], options: RunOptions = {}): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.attempt(args, options);
+    options.signal?.throwIfAborted();
+    if (exitCode === NOT_STARTED) throw new GitError(`Could not run git in ${this.cwd}: ${stderr.trim()}`);
+    if (exitCode !== 0)
+      throw new GitError(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed: ${stderr.trim()}`);
+    return stdout.replace(/\n$/, "");
+  }
+
+  /** For commands given `-z`. */
+  async list(args: readonly string[], options: RunOptions = {}): Promise<string[]> {
+    return (await this.run(args, options)).split("\0").filter(Boolean);
+  }
+}

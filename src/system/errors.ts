@@ -1,0 +1,16 @@
+export const ExitCode = { ok: 0, failed: 1, couldNotRun: 2, needsYou: 3, interrupted: 130 } as const;
+export type ExitCode = (typeof ExitCode)[keyof typeof ExitCode];
+
+/** An expected failure: the CLI prints its message, with no stack trace, and exits with its code. */
+export class DroverError extends Error {
+  constructor(
+    message: string,
+    readonly exitCode: ExitCode = ExitCode.couldNotRun,
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

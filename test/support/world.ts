@@ -1,0 +1,153 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+
+export const projectRoot = resolve(import.meta.dir, "../..");
+
+export function writeFiles(root, files) {
+  for (const [path, content] of Object.entries(files)) {
+    const file = join(root, path);
+    if (content === null) {
+      rmSync(file, { recursive: true, force: true });
+      continue;
+    }
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+/** Polls until `condition` returns something truthy. */
+export async function until(condition, what = "the condition", timeout = 15_000) {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    const value = await condition();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`Timed out waiting for ${what}`);
+    await Bun.sleep(20);
+  }
+}
+
+/** A user's machine: a scratch home and an environment that holds nothing of the real one. Use with `using`. */
+export class World {
+  root = realpathSync(mkdtempSync(join(tmpdir(), "drover-test-")));
+  home = join(this.root, "home");
+  bin = join(this.root, "bin");
+  env = {
+    HOME: this.home,
+    PATH: `${this.bin}:${process.env.PATH}`,
+    XDG_CONFIG_HOME: join(this.home, ".config"),
+    XDG_STATE_HOME: join(this.home, ".local/state"),
+    XDG_CACHE_HOME: join(this.home, ".cache"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    GIT_TERMINAL_PROMPT: "0",
+    LANG: "C.UTF-8",
+  };
+
+  constructor() {
+    writeFiles(this.root, {
+      "home/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+      // Shadows a real `gh`, which could hand out the developer's own token.
+      "bin/gh": "#!/bin/sh\nexit 1\n",
+    });
+  }
+
+  path(...parts) {
+    return join(this.root, ...parts);
+  }
+
+  /** Puts a stand-in program on the PATH. */
+  program(name, script) {
+    writeFiles(this.bin, { [name]: script });
+  }
+
+  settings(toml) {
+    writeFiles(this.env.XDG_CONFIG_HOME, { "drover/config.toml": toml });
+  }
+
+  /** Starts a program; `done` resolves to `{ code, stdout, stderr, output, json }`. */
+  start(argv, { cwd = this.root, env = {}, stdin, detached = false } = {}) {
+    const child = Bun.spawn(argv, {
+      cwd,
+      detached,
+      env: { ...this.env, ...env },
+      stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),
+      stdout: "pipe",
+      stderr: "pipe",
+    });
+    const done = Promise.all([child.exited, child.stdout.text(), child.stderr.text()]).then(
+      ([code, stdout, stderr]) => ({
+        code,
+        stdout,
+        stderr,
+        output: stdout + stderr,
+        get json() {
+          return JSON.parse(stdout);
+        },
+      }),
+    );
+    return { child, done };
+  }
+
+  run(argv, options) {
+    return this.start(argv, options).done;
+  }
+
+  drover(args, options) {
+    return this.run([join(projectRoot, "bin/drover"), ...args], options);
+  }
+
+  async repo(name = "app", files = undefined) {
+    const repo = new Repo(this, this.path(name));
+    mkdirSync(repo.dir, { recursive: true });
+    await repo.git("init", "-q");
+    if (files) await repo.commit(files);
+    return repo;
+  }
+
+  async clone(url, name, ...flags) {
+    await new Repo(this, this.root).git("clone", "-q", ...flags, url, name);
+    return new Repo(this, this.path(name));
+  }
+
+  [Symbol.dispose]() {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** Git runs asynchronously here, because the stand-in servers share the test's event loop. */
+export class Repo {
+  constructor(world, dir) {
+    this.world = world;
+    this.dir = dir;
+  }
+
+  async git(...args) {
+    const { code, stdout, stderr } = await this.world.run(["git", ...args], { cwd: this.dir });
+    if (code !== 0) throw new Error(`git ${args.join(" ")} failed: ${stderr}`);
+    return stdout.trim();
+  }
+
+  /** `null` deletes a path; content that starts with `#!` is made executable. */
+  write(files) {
+    writeFiles(this.dir, files);
+  }
+
+  async commit(files = {}, message = "Change files") {
+    this.write(files);
+    await this.git("add", "-A");
+    await this.git("commit", "-q", "--allow-empty", "-m", message);
+    return this.git("rev-parse", "HEAD");
+  }
+
+  start(args, options = {}) {
+    return this.world.start([join(projectRoot, "bin/drover"), ...args], { cwd: this.dir, ...options });
+  }
+
+  drover(args, options) {
+    return this.start(args, options).done;
+  }
+
+  localCheck(args, options = {}) {
+    return this.world.run([join(projectRoot, "bin/local-check"), ...args], { cwd: this.dir, ...options });
+  }
+}
