@@ -1,0 +1,76 @@
+// Fails when an import in src/ points up a layer or closes a cycle. Type-only and dynamic imports count.
+import { dirname, join } from "node:path";
+
+/** From the top down. Folders of one layer may use each other, in one direction. */
+const LAYERS: string[][] = [
+  ["cli", "web", "index.ts", "public.d.ts"],
+  ["service"],
+  ["task"],
+  ["shepherd"],
+  ["review"],
+  ["check"],
+  ["forge", "agent"],
+  ["notify"],
+  ["git", "store", "config", "system"],
+];
+
+// Bun's own scanner leaves out type-only imports.
+const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'`](\.\.?\/[^"'`]+)["'`]/g;
+
+type Graph = Map<string, string[]>;
+
+const folderOf = (file: string): string => file.split("/")[0] ?? file;
+const layerOf = (file: string): number => LAYERS.findIndex((folders) => folders.includes(folderOf(file)));
+
+async function readImports(root: string): Promise<Graph> {
+  const graph: Graph = new Map();
+  for (const file of [...new Bun.Glob("**/*.{ts,tsx}").scanSync(root)].sort()) {
+    if (file.endsWith(".test.ts")) continue;
+    const matches = (await Bun.file(join(root, file)).text()).matchAll(RELATIVE_IMPORT);
+    const targets = [...matches].map(([, specifier = ""]) => join(dirname(file), specifier));
+    graph.set(
+      file,
+      targets.filter((target) => !target.startsWith("../")),
+    );
+  }
+  return graph;
+}
+
+function betweenFolders(files: Graph): Graph {
+  const folders: Graph = new Map();
+  for (const [file, targets] of files) {
+    const folder = folderOf(file);
+    const used = targets.map(folderOf).filter((other) => other !== folder);
+    folders.set(folder, [...(folders.get(folder) ?? []), ...used]);
+  }
+  return folders;
+}
+
+function cycles(graph: Graph): string[] {
+  const found: string[] = [];
+  const finished = new Set<string>();
+  function visit(node: string, path: string[]): void {
+    if (path.includes(node)) found.push(`cycle: ${[...path.slice(path.indexOf(node)), node].join(" -> ")}`);
+    else if (!finished.has(node)) {
+      for (const next of new Set(graph.get(node))) visit(next, [...path, node]);
+      finished.add(node);
+    }
+  }
+  for (const node of graph.keys()) visit(node, []);
+  return found;
+}
+
+function layerProblems(graph: Graph): string[] {
+  return [...graph].flatMap(([file, targets]) => {
+    if (layerOf(file) < 0) return [`${file} is in no layer; add its folder to scripts/check-imports.ts`];
+    const above = targets.filter((target) => layerOf(target) >= 0 && layerOf(target) < layerOf(file));
+    return above.map((target) => `${file} imports ${target}, which is in a higher layer`);
+  });
+}
+
+const graph = await readImports(process.argv[2] ?? "src");
+const problems = [...layerProblems(graph), ...cycles(graph), ...cycles(betweenFolders(graph))];
+console.log(
+  problems.length > 0 ? problems.join("\n") : `The imports of ${graph.size} files point down, with no cycle.`,
+);
+process.exitCode = problems.length > 0 ? 1 : 0;

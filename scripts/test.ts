@@ -1,0 +1,45 @@
+// Runs the suite with Bun's runner, then names what was skipped and counts the results. Arguments go to `bun test`.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+type Many<T> = T | T[] | undefined;
+
+interface Case {
+  "@name": string;
+  "@file": string;
+  skipped?: unknown;
+  failure?: unknown;
+}
+
+interface Suite {
+  testsuite: Many<Suite>;
+  testcase: Many<Case>;
+}
+
+function casesOf(suite: Suite): Case[] {
+  return [...[suite.testcase ?? []].flat(), ...[suite.testsuite ?? []].flat().flatMap(casesOf)];
+}
+
+const folder = mkdtempSync(join(tmpdir(), "drover-report-"));
+const report = Bun.file(join(folder, "junit.xml"));
+const flags = ["--parallel", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report.name}`];
+const runner = Bun.spawn([process.execPath, "--no-env-file", "test", ...flags, ...process.argv.slice(2)], {
+  stdio: ["ignore", "inherit", "inherit"],
+});
+const exitCode = await runner.exited;
+const cases = (await report.exists()) ? casesOf(Bun.XML.parse(await report.text()).testsuites as unknown as Suite) : [];
+rmSync(folder, { recursive: true });
+
+const skipped = cases.filter((test) => "skipped" in test);
+const failures = cases.filter((test) => "failure" in test).length;
+const passed = cases.length - skipped.length - failures;
+const forbiddenSkips = process.env.DROVER_TEST_NO_SKIP === "1" ? skipped.length : 0;
+// A file that cannot be loaded fails the run without appearing in the report.
+const failed = Math.max(failures, exitCode === 0 ? 0 : 1) + forbiddenSkips;
+
+for (const test of skipped) console.log(`skipped: ${test["@file"]}: ${test["@name"]}`);
+console.log(
+  `${passed} passed, ${failed} failed${skipped.length > forbiddenSkips ? `, ${skipped.length} skipped` : ""}`,
+);
+process.exitCode = failed > 0 ? 1 : 0;

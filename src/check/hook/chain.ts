@@ -1,0 +1,47 @@
+// Two ways to run drover after hooks that exist already, in whatever language, without editing them.
+import { basename, join } from "node:path";
+import { readText } from "../../system/files.ts";
+import type { Change } from "./changes.ts";
+import { forwardingHook, KEPT_SUFFIX, WRAPPING_HOOK } from "./scripts.ts";
+import { type HookSetup, hooksIn, namesIn } from "./survey.ts";
+
+export const FORWARDING_FOLDER = "drover-hooks";
+
+// Forwarded even while missing, in case they are added later. Git's other hooks run too often for that, or change
+// what git does merely by existing.
+const EVERYDAY_HOOKS: readonly string[] = [
+  ...["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit"],
+  ...["applypatch-msg", "pre-applypatch", "post-applypatch", "sendemail-validate"],
+  ...["pre-rebase", "post-rewrite", "post-checkout", "post-merge", "pre-push", "pre-auto-gc"],
+];
+
+/**
+ * Puts drover's hook in the place of the folder's pre-push. Hooks find things by their own name, depth and
+ * neighbours, so the old one moves to a folder alongside, with links to the rest. Returns nothing if that would
+ * overwrite a different hook, kept by an earlier install.
+ */
+export function wrapHook(hooksDir: string): Change[] | undefined {
+  const hook = join(hooksDir, "pre-push");
+  const write: Change = { kind: "write", path: hook, text: WRAPPING_HOOK };
+  if (!namesIn(hooksDir).includes("pre-push")) return [write];
+
+  const keptDir = hooksDir + KEPT_SUFFIX;
+  const kept = join(keptDir, "pre-push");
+  const present = namesIn(keptDir);
+  if (present.includes("pre-push") && readText(kept) !== readText(hook)) return undefined;
+  const links = namesIn(hooksDir)
+    .filter((name) => name !== "pre-push" && !name.endsWith(".sample") && !present.includes(name))
+    .map((name): Change => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }));
+  return [...links, { kind: "move", path: hook, to: kept }, write];
+}
+
+/** For hooks that other repositories share: this clone gets a folder of its own, whose hooks call them. */
+export function forwardHooks({ commonDir, hooksDir, inheritedHooksDir }: HookSetup): Change[] {
+  const folder = join(commonDir, FORWARDING_FOLDER);
+  const present = namesIn(folder);
+  const changes = [...new Set([...EVERYDAY_HOOKS, ...hooksIn(inheritedHooksDir)])]
+    .filter((name) => !present.includes(name))
+    .map((name): Change => ({ kind: "write", path: join(folder, name), text: forwardingHook(name) }));
+  // Absolute, because git would look for a relative one in each linked worktree.
+  return hooksDir === folder ? changes : [...changes, { kind: "config", key: "core.hooksPath", value: folder }];
+}

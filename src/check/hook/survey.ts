@@ -1,0 +1,66 @@
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Git } from "../../git/git.ts";
+import { LOCATION_KEY } from "./scripts.ts";
+
+/** How one worktree's hooks are set up. Every path is absolute, with its links resolved. */
+export interface HookSetup {
+  top: string;
+  commonDir: string;
+  isLinkedWorktree: boolean;
+  /** Where git looks for hooks now. */
+  hooksDir: string;
+  /** Where it would look without the clone's own core.hooksPath. */
+  inheritedHooksDir: string;
+  /** Which config sets core.hooksPath: local, global, system, worktree or command. Empty when none does. */
+  scope: string;
+  /** Where an earlier install found drover. */
+  recordedBin: string;
+}
+
+/** Resolves the links in a path whose last parts may not exist yet. */
+export function physical(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(physical(dirname(path)), basename(path));
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return `${path}${sep}`.startsWith(`${folder}${sep}`);
+}
+
+export function isExecutable(path: string): boolean {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
+}
+
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
+}
+
+/** The files that git might run. No hook has a dot in its name, and git's samples do. */
+export function hooksIn(folder: string): string[] {
+  return namesIn(folder).filter((name) => !name.includes(".") && isExecutable(join(folder, name)));
+}
+
+/** Returns git's reason instead where there is no worktree. */
+export async function surveyHooks(git: Git): Promise<HookSetup | string> {
+  const folders = ["--show-toplevel", "--git-dir", "--git-common-dir"];
+  const found = await git.attempt(["rev-parse", "--path-format=absolute", ...folders]);
+  const [top, gitDir, commonDir] = found.stdout.split("\n");
+  if (found.exitCode !== 0 || !top || !commonDir) return found.stderr.trim().replace(/^fatal: /, "");
+  const [listed, recordedBin] = await Promise.all([
+    git.attempt(["config", "--null", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]),
+    git.attempt(["config", "--local", LOCATION_KEY]),
+  ]);
+  const settings = [...listed.stdout.matchAll(/([^\0]+)\0([^\0]*)\0/g)].map(([, scope, path]) => ({ scope, path }));
+  const inherited = settings.findLast(({ scope }) => scope === "global" || scope === "system");
+  const folderOf = (path: string = join(commonDir, "hooks")): string => physical(resolve(top, path));
+  return {
+    top: physical(top),
+    commonDir: physical(commonDir),
+    isLinkedWorktree: gitDir !== commonDir,
+    hooksDir: folderOf(settings.at(-1)?.path),
+    inheritedHooksDir: folderOf(inherited?.path),
+    scope: settings.at(-1)?.scope ?? "",
+    recordedBin: recordedBin.stdout.trim(),
+  };
+}

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import type { HookReport } from "../check/hook/install.ts";
+import { ExitCode } from "../system/errors.ts";
+import { addExamples, handler, printJson } from "./command.ts";
+
+interface Options {
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function print({ changes, dryRun, message, line }: HookReport): void {
+  if (changes.length > 0) console.log([dryRun ? "Would:" : "Changes:", ...changes].join("\n  "));
+  console.log(line ? `${message}\n\n${line}` : message);
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("install-hook")
+    .description("post stored results when you push, keeping the hooks you have")
+    .option("--dry-run", "show what would change")
+    .option("--json", "print the result as JSON")
+    .action(
+      handler(async ({ dryRun = false, json }: Options) => {
+        const { installHook } = await import("../check/hook/install.ts");
+        (json ? printJson : print)(await installHook(dryRun));
+        // Also when a line is left to add: any other code would fail the package install that runs this.
+        return ExitCode.ok;
+      }),
+    );
+  addExamples(command, "drover install-hook", "drover install-hook --dry-run");
+}
