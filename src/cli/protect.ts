@@ -1,0 +1,49 @@
+import type { Command } from "commander";
+import type { ProtectResult } from "../forge/forge.ts";
+import { DroverError, ExitCode } from "../system/errors.ts";
+import { addExamples, handler, printJson } from "./command.ts";
+
+interface Options {
+  context?: string;
+  remove?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+function wording(change: ProtectResult["change"], remove: boolean, dryRun: boolean): string {
+  if (change === "none") return remove ? "has no drover rule that requires" : "already requires";
+  if (remove) return dryRun ? "would no longer require" : "no longer requires";
+  return dryRun ? "would require" : "now requires";
+}
+
+async function protect({ context: named, remove = false, dryRun = false, json }: Options): Promise<ExitCode> {
+  if (named?.trim() === "") throw new DroverError("--context needs a name.");
+  const [{ loadSettings }, { openClone }, { readRemotes, baseAddress }, { connect }] = await Promise.all([
+    import("../config/settings.ts"),
+    import("../git/clone.ts"),
+    import("../forge/remotes.ts"),
+    import("../forge/connect.ts"),
+  ]);
+  const clone = await openClone();
+  const address = baseAddress(await readRemotes(clone, await loadSettings()));
+  const forge = await connect(address);
+  const context = named ?? (await (await import("../check/configured-context.ts")).configuredContext(clone));
+  const { branch, change } = await forge.protect({ context, remove, dryRun });
+
+  const repository = `${address.host}/${address.owner}/${address.name}`;
+  if (json) printJson({ repository, branch, context, change, dryRun });
+  else console.log(`${branch} of ${repository} ${wording(change, remove, dryRun)} "${context}".`);
+  return ExitCode.ok;
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command("protect")
+    .description("Require the status on the default branch; admins can still bypass it")
+    .option("--context <name>", "the status to require (default: the one in HEAD's config)")
+    .option("--remove", "stop requiring it")
+    .option("--dry-run", "say what would change, and change nothing")
+    .option("--json", "print the result as JSON")
+    .action(handler(protect));
+  addExamples(command, "drover protect", "drover protect --dry-run", 'drover protect --remove --context "Old name"');
+}

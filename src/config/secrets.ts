@@ -1,0 +1,23 @@
+import { join } from "node:path";
+import { readText } from "../system/files.ts";
+import { configDir } from "../system/paths.ts";
+
+export function secretsPath(): string {
+  return join(configDir(), "env");
+}
+
+function firstSet(values: NodeJS.Dict<string>, names: string[]): string | undefined {
+  return names.map((name) => values[name]?.trim()).find(Boolean);
+}
+
+/**
+ * The first of these variables that the environment sets, else the first that the user's secrets file sets.
+ * The file's values stay out of `process.env`, where child processes would inherit them.
+ */
+export function secret(...names: string[]): string | undefined {
+  const exported = firstSet(process.env, names);
+  if (exported) return exported;
+  const text = readText(secretsPath());
+  // Loading node:util takes 2 ms, so only a user with such a file pays for it.
+  return text ? firstSet(process.getBuiltinModule("node:util").parseEnv(text), names) : undefined;
+}

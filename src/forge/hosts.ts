@@ -1,0 +1,72 @@
+import type { Settings } from "../config/settings.ts";
+import type { ForgeKind, RepoAddress } from "./forge.ts";
+import type { NetworkUrl } from "./remote-url.ts";
+
+/** A forge that the user trusts with a token. Its key is `hostname[:port][/sub/path]`. */
+interface Host {
+  key: string;
+  hostname: string;
+  port: string;
+  path: string;
+  kind: ForgeKind;
+  api?: string;
+}
+
+/** GitHub's own hosts, as opposed to an Enterprise Server. */
+export function isGitHubCloud(host: string): boolean {
+  return host === "github.com" || host.endsWith(".ghe.com");
+}
+
+function parseHost(key: string, entry: Pick<Host, "kind" | "api">): Host[] {
+  // A scheme without a default port keeps an explicit :443.
+  const url = URL.parse(`forge://${key.toLowerCase()}`);
+  if (!url) return [];
+  return [
+    {
+      ...entry,
+      key: key.toLowerCase(),
+      hostname: url.hostname,
+      port: url.port,
+      path: url.pathname.replace(/^\/|\/$/g, ""),
+    },
+  ];
+}
+
+function hostsNamed(hostname: string, settings: Settings): Host[] {
+  const named = (host: Host): boolean => host.hostname === hostname;
+  const configured = Object.entries(settings.forges ?? {}).flatMap(([key, entry]) => parseHost(key, entry));
+  if (configured.some(named)) return configured.filter(named);
+  const implied = isGitHubCloud(hostname) ? hostname : process.env.GH_HOST;
+  return implied ? parseHost(implied, { kind: "github" }).filter(named) : [];
+}
+
+function overHttp(url: NetworkUrl): boolean {
+  return url.scheme === "http" || url.scheme === "https";
+}
+
+function pickHost(hosts: Host[], url: NetworkUrl, subPath: string): Host | undefined {
+  if (overHttp(url)) {
+    const usualPort = url.scheme === "https" ? "443" : "80";
+    const onPort = hosts.filter(({ port }) => (port || usualPort) === (url.port || usualPort));
+    return onPort.find(({ path }) => path === subPath.toLowerCase()) ?? onPort.find(({ path }) => !path);
+  }
+  // An ssh URL says nothing of the web port or sub-path, so among several entries only an exact one will do.
+  return hosts.length === 1 ? hosts[0] : hosts.find(({ port, path }) => port === url.port && !path);
+}
+
+function defaultApi(host: Host, url: NetworkUrl, subPath: string): string {
+  if (isGitHubCloud(host.key)) return `https://api.${host.key}`;
+  const origin = `${url.scheme === "http" ? "http" : "https"}://${host.hostname}${host.port && `:${host.port}`}`;
+  const root = [origin, overHttp(url) ? subPath : host.path].filter(Boolean).join("/");
+  return `${root}/api/${host.kind === "github" ? "v3" : "v1"}`;
+}
+
+/** The repository that a URL names, if its host is a known forge. */
+export function addressOf(url: NetworkUrl, settings: Settings): RepoAddress | undefined {
+  const hostname = url.hostname.toLowerCase().replace(/^(ssh|www)\.github\.com$/, "github.com");
+  const [owner, name] = url.segments.slice(-2);
+  const subPath = url.segments.slice(0, -2).join("/");
+  const host = pickHost(hostsNamed(hostname, settings), url, subPath);
+  if (!host || !owner || !name) return undefined;
+  return { kind: host.kind, host: host.key, api: host.api ?? defaultApi(host, url, subPath), owner, name };
+}

@@ -1,0 +1,93 @@
+import { settingsPath } from "../../config/settings.ts";
+import { messageOf } from "../../system/errors.ts";
+import { ForgeError, type ForgeFailure, type RepoAddress } from "../forge.ts";
+import type { Login } from "../login.ts";
+import { TIMEOUT_MS } from "./transport.ts";
+
+export interface Answer<Data = unknown> {
+  status: number;
+  headers: Record<string, string | number | undefined>;
+  data: Data;
+}
+
+/** The forge answered, but not with what was asked for. Adapters tell the cases apart by `status` and `reason`. */
+export class AnswerError extends ForgeError {
+  constructor(
+    failure: ForgeFailure,
+    message: string,
+    readonly status: number,
+    /** The forge's own words. */
+    readonly reason: string,
+  ) {
+    super(failure, message);
+  }
+}
+
+export function answered(error: unknown, status: number, reason: RegExp = /^/): error is AnswerError {
+  return error instanceof AnswerError && error.status === status && reason.test(error.reason);
+}
+
+export function unreachable(error: unknown, { host }: RepoAddress): ForgeError {
+  const cause = (error as Error).cause ?? error;
+  const { name, code } = cause as { name?: string; code?: unknown };
+  const named = typeof code === "string" ? code : messageOf(cause);
+  const why = name === "TimeoutError" ? `no answer in ${TIMEOUT_MS / 1000} s` : named;
+  const fix = /CERT/.test(why)
+    ? "If its certificate comes from a private authority, name that in NODE_EXTRA_CA_CERTS."
+    : "Check the connection and try again.";
+  return new ForgeError("unreachable", `Could not reach ${host} (${why}). ${fix}`);
+}
+
+/** Only JSON is quoted: an HTML page from a proxy says nothing useful in one line. */
+function reasonIn(data: unknown, token: string): string {
+  const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
+  const details = [errors].flat().map((entry) => (entry as { message?: unknown } | undefined)?.message ?? entry);
+  const text = [message, ...details].filter((part) => part && typeof part === "string").join(": ");
+  return text
+    .replaceAll(token, "***")
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim()
+    .slice(0, 300);
+}
+
+/** Seconds until a rate limit ends, or nothing when the answer is not one. */
+function rateLimitWait({ status, headers }: Answer, reason: string): number | undefined {
+  if (status !== 403 && status !== 429) return undefined;
+  const retryAfter = Number(headers["retry-after"]);
+  if (retryAfter >= 0) return retryAfter;
+  const reset = Number(headers["x-ratelimit-reset"]);
+  if (headers["x-ratelimit-remaining"] === "0" && reset) return Math.max(0, reset - Date.now() / 1000);
+  return status === 429 || /rate limit/i.test(reason) ? 60 : undefined;
+}
+
+function whenItResets(seconds: number): string {
+  const clock = new Date(Date.now() + seconds * 1000).toTimeString().slice(0, 5);
+  return `in ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`}, at ${clock}`;
+}
+
+function adviceFor({ status, headers }: Answer, address: RepoAddress, login: Login): string {
+  const repo = `${address.owner}/${address.name}`;
+  const checkApi = `Check \`api\` under [forges."${address.host}"] in ${settingsPath()}.`;
+  if (status < 300) return `${address.api} did not answer as an API does. ${checkApi}`;
+  if (status < 400) {
+    const target = URL.parse(String(headers.location), address.api);
+    return `drover does not follow its redirect to ${target?.origin ?? "another address"}. ${checkApi}`;
+  }
+  if (status === 401) return `The token is wrong or has expired. ${login.renewal}`;
+  if (status === 403) return `Check that the token's user and scopes allow this on ${repo}.`;
+  if (status === 404) return `Check that ${repo} exists and that the token may write to it.`;
+  return status >= 500 ? "Try again later." : "";
+}
+
+export function answerError(answer: Answer, address: RepoAddress, login: Login): AnswerError {
+  const { status } = answer;
+  const reason = reasonIn(answer.data, login.token);
+  const wait = rateLimitWait(answer, reason);
+  if (wait !== undefined) {
+    const message = `The rate limit of ${address.host} is used up. Try again when it resets ${whenItResets(wait)}.`;
+    return new AnswerError("unavailable", message, status, reason);
+  }
+  const said = `${address.host} answered ${status}${reason && ` (${reason})`}.`;
+  const message = `${said} ${adviceFor(answer, address, login)}`.trim();
+  return new AnswerError(status >= 500 ? "unavailable" : "refused", message, status, reason);
+}

@@ -1,0 +1,76 @@
+import { Octokit, type OctokitOptions } from "@octokit/core";
+import type { RepoAddress } from "../forge.ts";
+import type { Login } from "../login.ts";
+import { type Answer, answerError, unreachable } from "./failures.ts";
+import { transport } from "./transport.ts";
+
+/** A method and a path, such as `GET /repos/{owner}/{repo}`. The gateway fills in `owner` and `repo`. */
+export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`;
+export type Parameters = Record<string, unknown>;
+
+function isJson({ status, data }: Answer): boolean {
+  return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
+}
+
+/** The REST API of one repository, on either forge. Whatever goes wrong becomes a `ForgeError`. */
+export class Gateway {
+  private readonly options: OctokitOptions;
+  private readonly plain: Octokit;
+
+  constructor(
+    readonly address: RepoAddress,
+    private readonly login: Login,
+  ) {
+    this.options = { baseUrl: address.api, auth: login.token, userAgent: "drover", request: { fetch: transport } };
+    this.plain = new Octokit(this.options);
+  }
+
+  /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
+  async request<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+    const once = /^(POST|DELETE)/.test(route) && { request: { retries: 0 } };
+    return this.send(await this.patient(this.address.kind === "github"), route, { ...parameters, ...once });
+  }
+
+  /** One attempt, at once. It loads no plugin and waits in no queue. */
+  attempt<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+    return this.send(this.plain, route, parameters);
+  }
+
+  /** For a write that is harmless to repeat and must not wait its turn. */
+  async insist<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+    return this.send(await this.patient(false), route, parameters);
+  }
+
+  /** The items of every page. */
+  async list<Item, Page = Item[]>(
+    route: Route,
+    parameters: Parameters = {},
+    itemsOf: (page: Page) => Item[] = (page) => page as Item[],
+  ): Promise<Item[]> {
+    const github = this.address.kind === "github";
+    const all: Item[] = [];
+    for (let page = 1; ; page++) {
+      const size = github ? { per_page: 100 } : { limit: 50 };
+      const { data, headers } = await this.request<Page>(route, { ...parameters, ...size, page });
+      const items = itemsOf(data);
+      all.push(...items);
+      // Gitea leaves the Link header off some lists, so there only an empty page marks the end.
+      if (items.length === 0 || (github && !String(headers.link).includes('rel="next"'))) return all;
+    }
+  }
+
+  private async patient(throttled: boolean): Promise<Octokit> {
+    const { patientClient } = await import("./patient-client.ts");
+    return patientClient(this.options, throttled);
+  }
+
+  private async send<Data>(client: Octokit, route: Route, parameters: Parameters): Promise<Answer<Data>> {
+    const { owner, name: repo } = this.address;
+    const answer: Answer = await client.request(route as string, { owner, repo, ...parameters }).catch((error) => {
+      if (!error.response) throw unreachable(error, this.address);
+      return error.response;
+    });
+    if (answer.status >= 300 || !isJson(answer)) throw answerError(answer, this.address, this.login);
+    return answer as Answer<Data>;
+  }
+}

@@ -1,0 +1,45 @@
+import { secret, secretsPath } from "../config/secrets.ts";
+import { capture } from "../system/exec.ts";
+import { ForgeError, type RepoAddress } from "./forge.ts";
+import { isGitHubCloud } from "./hosts.ts";
+import { ENTERPRISE_TOKEN_VARIABLES, GITEA_TOKEN_VARIABLES, GITHUB_TOKEN_VARIABLES } from "./token-names.ts";
+
+export interface Login {
+  token: string;
+  /** Tells the user how to replace the token. */
+  renewal: string;
+}
+
+// A locked keychain can keep gh waiting for a password that nobody is there to type.
+const GH_TIMEOUT_MS = 8000;
+
+function variablesFor({ kind, host }: RepoAddress): readonly string[] {
+  if (kind === "gitea") return GITEA_TOKEN_VARIABLES;
+  return isGitHubCloud(host) ? GITHUB_TOKEN_VARIABLES : ENTERPRISE_TOKEN_VARIABLES;
+}
+
+async function askGh(host: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await capture(["gh", "auth", "token", "--hostname", host], { timeout: GH_TIMEOUT_MS });
+  return exitCode === 0 ? stdout.trim() : undefined;
+}
+
+/** Looks only at this host's login, so another host's expired one does no harm. */
+export async function findLogin(address: RepoAddress): Promise<Login> {
+  const { kind, host } = address;
+  const variables = variablesFor(address);
+  const setVariable = `${variables[0]} in the environment or in ${secretsPath()}`;
+  const ghLogin = `Run \`gh auth login --hostname ${host}\``;
+
+  const fromVariable = secret(...variables);
+  const token = fromVariable ?? (kind === "github" ? await askGh(host) : undefined);
+  if (!token) {
+    const fix = kind === "github" ? `${ghLogin}, or set ${setVariable}.` : `Set ${setVariable} to an access token.`;
+    throw new ForgeError("no-login", `There is no login for ${host}. ${fix}`);
+  }
+  const renewal = fromVariable ? `Set ${setVariable} to a valid token.` : `${ghLogin}.`;
+  // fetch would reject such a header with an error that quotes it.
+  if (/[^!-~]/.test(token)) {
+    throw new ForgeError("no-login", `The token for ${host} holds a space or an unusual character. ${renewal}`);
+  }
+  return { token, renewal };
+}

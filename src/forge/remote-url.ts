@@ -1,0 +1,47 @@
+/** A repository on another machine. */
+export interface NetworkUrl {
+  scheme: "http" | "https" | "ssh" | "git";
+  user: string;
+  hostname: string;
+  /** Empty for the scheme's usual port. */
+  port: string;
+  /** The path's parts, without a final `.git`. */
+  segments: string[];
+}
+
+const SCHEMES: Record<string, NetworkUrl["scheme"]> = {
+  "http:": "http",
+  "https:": "https",
+  "git:": "git",
+  "ssh:": "ssh",
+  "git+ssh:": "ssh",
+  "ssh+git:": "ssh",
+};
+
+/** Git reads `[user@]host:path` as ssh when no slash comes before the colon. `helper::address` is something else. */
+const SCP_STYLE = /^((?:[^/:]*@)?(?:\[[^\]/]+\]|[^/:]+)):(?!\/\/|:)/;
+
+/** Drops the login from a URL. An ssh user stays: it is no secret, and the URL needs it. */
+export function withoutCredentials(url: string): string {
+  if (/^[\w+]*ssh[\w+]*:\/\//.test(url)) return url.replace(/(:\/\/[^/:@]*):[^/]*@/, "$1@");
+  if (url.startsWith("file://")) return url;
+  // A password with an unescaped slash breaks the URL, and must still not be shown.
+  return url.replace(URL.canParse(url) ? /:\/\/[^/]*@/ : /:\/\/.*@/, "://");
+}
+
+export function parseNetworkUrl(text: string): NetworkUrl | undefined {
+  const url = URL.parse(text.replace(SCP_STYLE, "ssh://$1/"));
+  const scheme = url && SCHEMES[url.protocol];
+  if (!scheme || !url.hostname) return undefined;
+  const segments = url.pathname.replace(/\.git\/*$/i, "").split("/");
+  return { scheme, user: url.username, hostname: url.hostname, port: url.port, segments: segments.filter(Boolean) };
+}
+
+/** The path that a remote on this machine names; it may be relative. */
+export function parseLocalPath(text: string): string | undefined {
+  if (text.startsWith("file://")) {
+    const url = URL.parse(text.replace(/^file:\/\/[^/]*/, "file://"));
+    return url ? Bun.fileURLToPath(url) : undefined;
+  }
+  return /^[^/]*:/.test(text) ? undefined : text;
+}

@@ -1,0 +1,99 @@
+import { type Settings, settingsPath } from "../config/settings.ts";
+import type { Clone } from "../git/clone.ts";
+import { DroverError } from "../system/errors.ts";
+import type { RepoAddress } from "./forge.ts";
+import { addressOf } from "./hosts.ts";
+import { commonDirAt } from "./local-repository.ts";
+import { type RemoteConfig, readRemoteConfig } from "./remote-config.ts";
+import { parseLocalPath, parseNetworkUrl, withoutCredentials } from "./remote-url.ts";
+import { aliasResolver } from "./ssh-alias.ts";
+
+export interface Remote {
+  name: string;
+  /** After `insteadOf`, with credentials removed. */
+  url: string;
+  /** The same for every spelling of one repository: `host/owner/name`, or a local repository's git common folder. */
+  identity: string;
+  /** Set when the host is a known forge. */
+  address?: RepoAddress;
+}
+
+export interface Remotes {
+  all: Remote[];
+  /** Where statuses and pull requests live. */
+  base?: Remote;
+}
+
+type Location = Pick<Remote, "identity" | "address">;
+
+const PREFERRED_NAMES: readonly string[] = ["upstream", "github", "origin"];
+
+function onForge(address: RepoAddress): Location {
+  return { identity: `${address.host}/${address.owner}/${address.name}`.toLowerCase(), address };
+}
+
+function locator(clone: Clone, settings: Settings, config: RemoteConfig): (text: string) => Promise<Location> {
+  const resolveAlias = aliasResolver(config.sshCommand);
+  return async (text) => {
+    const path = parseLocalPath(text);
+    if (path) return { identity: commonDirAt(path, clone) };
+    const parsed = parseNetworkUrl(text);
+    if (!parsed) return { identity: text };
+    const url = addressOf(parsed, settings) ? parsed : await resolveAlias(parsed);
+    const address = addressOf(url, settings);
+    return address ? onForge(address) : { identity: [url.hostname, ...url.segments].join("/").toLowerCase() };
+  };
+}
+
+/** gh's default repository can be a fork's parent that has no remote of its own. */
+function ghDefault(all: Remote[], config: RemoteConfig): Remote | undefined {
+  for (const { name: remoteName, ghResolved } of config.remotes) {
+    const remote = all.find((candidate) => candidate.name === remoteName);
+    if (!ghResolved || !remote?.address) continue;
+    const [owner, name] = ghResolved.split("/").slice(-2);
+    if (!owner || !name) return remote;
+    const parent = onForge({ ...remote.address, owner, name });
+    const url = remote.url.replace(/[^/:]+\/[^/]+\/*$/, `${owner}/${name}.git`);
+    return all.find(({ identity }) => identity === parent.identity) ?? { name: remoteName, url, ...parent };
+  }
+  return undefined;
+}
+
+function pickBase(all: Remote[], config: RemoteConfig): Remote | undefined {
+  const named = (name: string): Remote[] => all.filter((remote) => remote.name === name);
+  if (config.chosen) {
+    const [chosen] = named(config.chosen);
+    if (chosen) return chosen;
+    throw new DroverError(
+      `drover.remote is "${withoutCredentials(config.chosen)}", but there is no such remote. ` +
+        "Name one with `git config drover.remote NAME`.",
+    );
+  }
+  const ranked = [...PREFERRED_NAMES.flatMap(named), ...all];
+  return ghDefault(all, config) ?? ranked.find(({ address }) => address) ?? ranked[0];
+}
+
+export async function readRemotes(clone: Clone, settings: Settings): Promise<Remotes> {
+  const config = await readRemoteConfig(clone);
+  const locate = locator(clone, settings, config);
+  const all = await Promise.all(
+    config.remotes.map(async ({ name, written, rewritten }): Promise<Remote> => {
+      const url = withoutCredentials(rewritten);
+      const fetched = await locate(url);
+      // A forge's repository that is fetched through a mirror still has its statuses on the forge.
+      const meant = fetched.address || written === rewritten ? fetched : await locate(withoutCredentials(written));
+      return { name, url, ...(meant.address ? meant : fetched) };
+    }),
+  );
+  return { all, base: pickBase(all, config) };
+}
+
+/** The base repository, for a command that can do nothing without a forge. */
+export function baseAddress({ base }: Remotes): RepoAddress {
+  if (base?.address) return base.address;
+  if (!base) throw new DroverError("This repository has no remote. Add one with `git remote add origin URL`.");
+  throw new DroverError(
+    `The remote ${base.name} (${base.url}) is not on a known forge. ` +
+      `For Gitea, Forgejo or GitHub Enterprise Server, add its host under [forges] in ${settingsPath()}.`,
+  );
+}

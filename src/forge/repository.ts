@@ -1,0 +1,17 @@
+import { ForgeError, type RepoAddress } from "./forge.ts";
+import type { Gateway } from "./http/gateway.ts";
+
+/** The fields that both forges share. */
+export interface Repository {
+  default_branch: string;
+  permissions?: { admin: boolean };
+}
+
+export async function readRepository(gateway: Gateway): Promise<Repository> {
+  return (await gateway.request<Repository>("GET /repos/{owner}/{repo}")).data;
+}
+
+export function notAnAdmin({ host, owner, name }: RepoAddress): ForgeError {
+  const message = `Only an admin of ${owner}/${name} on ${host} can change its branch rules. Use an admin's token.`;
+  return new ForgeError("refused", message);
+}

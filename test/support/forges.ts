@@ -1,0 +1,117 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { sharedGitea } from "./gitea.ts";
+import { GitHubServer } from "./github/server.ts";
+import { testWith } from "./programs.ts";
+
+const OWNER = "acme";
+const TIMEOUT = 60_000;
+
+/** Calls a REST API without any of drover's code, and throws unless it succeeds. */
+async function callApi(url, token, method, body) {
+  const headers = { authorization: `token ${token}`, "content-type": "application/json" };
+  const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) });
+  const text = await response.text();
+  if (response.ok) return text ? JSON.parse(text) : undefined;
+  throw Object.assign(new Error(`${method} ${url}: ${response.status} ${text}`), { status: response.status });
+}
+
+async function onGitHub({ name = "app", beside }) {
+  const server = beside?.server ?? new GitHubServer();
+  const admin = server.state.user(OWNER);
+  const stored = await server.state.createRepository(OWNER, name, admin);
+  return {
+    address: { kind: "github", host: server.host, api: server.api, owner: OWNER, name },
+    token: admin.token,
+    tokenVariable: "GH_ENTERPRISE_TOKEN",
+    server,
+    stored,
+    // Read from the state, so that looking adds nothing to `server.requests` and works while the server is stopped.
+    history: async (sha) => stored.statuses.filter((status) => status.sha === sha),
+    async collaborator(role) {
+      stored.roles.set("colleague", role);
+      return server.state.user("colleague").token;
+    },
+    [Symbol.dispose]: () => beside || server[Symbol.dispose](),
+  };
+}
+
+let giteaRepositories = 0;
+
+async function onGitea({ name: prefix = "app" }) {
+  const { host, api, tokenOf } = await sharedGitea();
+  const token = await tokenOf(OWNER);
+  const name = `${prefix}-${++giteaRepositories}`;
+  const call = (method, path, body) => callApi(`${api}/repos/${OWNER}/${name}${path}`, token, method, body);
+  await callApi(`${api}/user/repos`, token, "POST", { name, private: true, default_branch: "main" });
+  return {
+    address: { kind: "gitea", host, api, owner: OWNER, name },
+    token,
+    tokenVariable: "GITEA_TOKEN",
+    async history(sha) {
+      const all = [];
+      for (let page = 1; ; page++) {
+        const items = await call("GET", `/statuses/${sha}?limit=50&page=${page}&sort=highestindex`).catch((error) => {
+          if (error.status !== 404) throw error;
+        });
+        all.push(...(items ?? []).map((item) => ({ ...item, state: item.status })));
+        if (!(items?.length === 50)) return all.sort((a, b) => a.id - b.id);
+      }
+    },
+    async collaborator(permission) {
+      const colleague = await tokenOf("colleague");
+      await call("PUT", "/collaborators/colleague", { permission });
+      return colleague;
+    },
+    [Symbol.dispose]() {},
+  };
+}
+
+/** Gives the world's user the forge's settings, its token, and a git login for every clone. */
+function logIn(world, { address: { kind, host, api }, token, tokenVariable }) {
+  const settings = `\n[forges."${host}"]\nkind = "${kind}"\napi = "${api}"\n`;
+  world.env[tokenVariable] = token;
+  world.forgeHosts ??= new Set();
+  if (world.forgeHosts.has(host)) return settings;
+  world.forgeHosts.add(host);
+  const folder = join(world.env.XDG_CONFIG_HOME, "drover");
+  mkdirSync(folder, { recursive: true });
+  appendFileSync(join(folder, "config.toml"), settings);
+  const header = `Authorization: Basic ${btoa(`${OWNER}:${token}`)}`;
+  appendFileSync(join(world.home, ".gitconfig"), `[http "http://${host}/"]\nextraHeader = ${header}\n`);
+  return settings;
+}
+
+/**
+ * Makes an empty repository on a forge, with the world's user as its admin, and adds it to `repo` as a remote.
+ * Options: `remote` (origin), `name`, and `beside`, another hosted repository whose server to share. Use with `using`.
+ */
+export async function hostRepo(kind, world, repo, options = {}) {
+  const { history, ...hosted } = await (kind === "github" ? onGitHub(options) : onGitea(options));
+  const { host, api, owner, name } = hosted.address;
+  const url = `http://${host}/${owner}/${name}.git`;
+  const settings = logIn(world, hosted);
+  await repo.git("remote", "add", options.remote ?? "origin", url);
+  return {
+    ...hosted,
+    url,
+    /** Its entry in the settings file, for a test that rewrites that file. */
+    settings,
+    /** Calls the REST API as the admin; `path` is below the repository's. */
+    api: (method, path, body) => callApi(`${api}/repos/${owner}/${name}${path}`, hosted.token, method, body),
+    /** Every status of a commit, oldest first. */
+    statuses: async (sha) =>
+      (await history(sha)).map(({ state, context, description }) => ({ state, context, description })),
+  };
+}
+
+/** `test` for one forge: named after it, skipped when it cannot run here, and with time for it to start. */
+export function forgeTest(kind) {
+  const test = kind === "gitea" ? testWith("gitea") : testWith();
+  return (name, body, timeout = TIMEOUT) => test(`${kind}: ${name}`, body, timeout);
+}
+
+/** Declares the same tests for both forges: `eachForge((kind, test) => { test("...", async () => {}) })`. */
+export function eachForge(declare) {
+  for (const kind of ["github", "gitea"]) declare(kind, forgeTest(kind));
+}

@@ -1,0 +1,103 @@
+import { chownSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findProgram } from "./programs.ts";
+import { until } from "./world.ts";
+
+const NOBODY = 65534;
+
+// The shell's stdin closes when the test process ends, however it ends. Then Gitea and its folder go too.
+const SUPERVISOR = 'dir=$1; shift; "$@" >"$dir/web.log" 2>&1 & read -r _; kill -9 $!; wait; rm -rf "$dir"';
+
+function configuration(dir, port) {
+  return `
+WORK_PATH = ${dir}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = ${port}
+ROOT_URL = http://127.0.0.1:${port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+PATH = ${dir}/gitea.db
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 20000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[actions]
+ENABLED = false
+[cron]
+ENABLED = false
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Warn
+`;
+}
+
+function freePort() {
+  const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  const { port } = listener;
+  listener.stop(true);
+  return port;
+}
+
+async function start() {
+  const dir = mkdtempSync(join(tmpdir(), "drover-gitea-"));
+  const port = freePort();
+  const ini = join(dir, "app.ini");
+  writeFileSync(ini, configuration(dir, port));
+
+  // Gitea refuses to run as root.
+  const root = process.getuid() === 0;
+  if (root) for (const path of [dir, ini]) chownSync(path, NOBODY, NOBODY);
+  const asUser = root ? ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"] : [];
+  const gitea = [...asUser, findProgram("gitea"), "--config", ini, "--work-path", dir];
+  const options = { cwd: dir, env: { PATH: process.env.PATH, HOME: dir, USER: root ? "nobody" : process.env.USER } };
+
+  const supervisor = Bun.spawn(["sh", "-c", SUPERVISOR, "sh", dir, ...gitea, "web"], {
+    ...options,
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  supervisor.unref();
+  const host = `127.0.0.1:${port}`;
+  const answers = () =>
+    fetch(`http://${host}/api/healthz`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  await until(answers, "Gitea", 45_000).catch((error) => {
+    throw new Error(`${error.message}\n${readFileSync(join(dir, "web.log"), "utf8")}`);
+  });
+
+  const createUser = async (login) => {
+    const account = ["--username", login, "--email", `${login}@example.com`, "--password", "made-up-password"];
+    const flags = ["--must-change-password=false", "--access-token"];
+    const child = Bun.spawn([...gitea, "admin", "user", "create", ...account, ...flags], {
+      ...options,
+      stderr: "pipe",
+    });
+    const output = (await Promise.all([child.stdout.text(), child.stderr.text()])).join("");
+    const token = output.match(/\b[0-9a-f]{40}\b/)?.[0];
+    if (!token) throw new Error(`Gitea made no token for ${login}: ${output}`);
+    return token;
+  };
+  const tokens = new Map();
+  const tokenOf = (login) => tokens.get(login) ?? tokens.set(login, createUser(login)).get(login);
+  return { host, api: `http://${host}/api/v1`, tokenOf, supervisor };
+}
+
+let running;
+
+/** This process's Gitea, started on first use. `tokenOf(login)` makes an ordinary user, once, and gives the token. */
+export async function sharedGitea() {
+  // The test runner kills a timed-out test's processes; the tests after it should not fail for that.
+  if ((await running)?.supervisor.signalCode) running = undefined;
+  running ??= start();
+  return running;
+}

@@ -1,0 +1,49 @@
+import { join } from "node:path";
+
+const ROLES = ["read", "write", "admin"];
+
+/** Keeps the developer's own git settings away from the server's side. */
+export const SERVER_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null" };
+
+/** A hosted repository: a real bare one, and what GitHub keeps beside it. */
+export class Repository {
+  defaultBranch = "main";
+  private = true;
+  /** A private repository on the free plan has no rulesets. */
+  plan = "pro";
+  /** Each login's role. */
+  roles = new Map();
+  /** Oldest first. */
+  statuses = [];
+  rulesets = [];
+  formerNames = [];
+
+  constructor(root, id, owner, name) {
+    Object.assign(this, { id, owner, name, dir: join(root, `${id}.git`) });
+  }
+
+  get fullName() {
+    return `${this.owner}/${this.name}`;
+  }
+
+  allows(user, role) {
+    const held = this.roles.get(user?.login) ?? (this.private ? undefined : "read");
+    return ROLES.indexOf(held) >= ROLES.indexOf(role);
+  }
+
+  rename(name) {
+    this.formerNames.push(this.fullName);
+    this.name = name;
+  }
+
+  /** The output, or undefined when git fails. */
+  async git(...args) {
+    const child = Bun.spawn(["git", `--git-dir=${this.dir}`, ...args], { env: SERVER_ENV, stderr: "ignore" });
+    const [output, code] = await Promise.all([child.stdout.text(), child.exited]);
+    return code === 0 ? output.trim() : undefined;
+  }
+
+  commitOf(ref) {
+    return this.git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  }
+}

@@ -1,0 +1,49 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Repository } from "./repository.ts";
+
+/** Everything the stand-in knows. Tests may read and change it directly. */
+export class State {
+  root = mkdtempSync(join(tmpdir(), "drover-github-"));
+  users = [];
+  repositories = [];
+  // Real ids no longer fit in 32 bits.
+  #lastId = 2 ** 32;
+
+  nextId() {
+    return ++this.#lastId;
+  }
+
+  /** The user of that name, made on first use. A login has the same token on every stand-in. */
+  user(login) {
+    const known = this.users.find((user) => user.login === login);
+    if (known) return known;
+    const quota = { limit: 5000, used: 0, reset: Math.floor(Date.now() / 1000) + 3600 };
+    this.users.push({ id: this.nextId(), login, token: `made-up-token-of-${login}`, quota });
+    return this.users.at(-1);
+  }
+
+  userWithToken(token) {
+    return this.users.find((user) => user.token === token);
+  }
+
+  async createRepository(owner, name, admin) {
+    const repository = new Repository(this.root, this.nextId(), owner, name);
+    repository.roles.set(admin.login, "admin");
+    await repository.git("init", "--bare", "--template=", `--initial-branch=${repository.defaultBranch}`);
+    this.repositories.push(repository);
+    return repository;
+  }
+
+  /** Finds a repository by its name, in any case, or by a name it once had. */
+  repository(fullName) {
+    const same = (name) => name.toLowerCase() === fullName.toLowerCase();
+    const { repositories } = this;
+    return repositories.find((repo) => same(repo.fullName)) ?? repositories.find((repo) => repo.formerNames.some(same));
+  }
+
+  remove() {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
