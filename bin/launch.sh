@@ -14,12 +14,16 @@ drover_resolve() {
 # Sets $drover_bun. Bun's install script moves the binary from its platform's package to bun.exe and links bunx.exe
 # to it. Where that script was skipped, bun.exe is a stub.
 drover_find_bun() {
-  drover_resolve "$drover_root" bun || return 1
+  drover_resolve "$drover_root" bun || return
   drover_bun=$drover_found/bin/bun.exe
-  [ "$drover_bun" -ef "$drover_found/bin/bunx.exe" ] && return
-
   set --
   drover_resolve "$drover_found" @oven && set -- "$drover_found"/bun-*
+
+  # The link alone proves nothing: pnpm links any two files with the same content.
+  for drover_found in "$@"; do
+    [ -d "$drover_found" ] && ! [ -e "$drover_found/bin/bun" ] &&
+      [ "$drover_bun" -ef "${drover_bun%.exe}x.exe" ] && return
+  done
   if [ $# = 1 ] && [ -x "$1/bin/bun" ]; then
     drover_bun=$1/bin/bun
     return

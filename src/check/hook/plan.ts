@@ -3,7 +3,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { readText } from "../../system/files.ts";
 import { FORWARDING_FOLDER, forwardHooks, wrapHook } from "./chain.ts";
 import type { Change } from "./changes.ts";
-import { callsDrover, LEFTHOOK_LINES, LINE_TO_ADD, PLAIN_HOOK } from "./scripts.ts";
+import { callsDrover, LINE_TO_ADD, lefthookLines, PLAIN_HOOK } from "./scripts.ts";
 import { type HookSetup, hooksIn, isExecutable, isInside, namesIn, physical } from "./survey.ts";
 
 export interface Plan {
@@ -63,7 +63,7 @@ function lefthook({ top, scope }: HookSetup): Plan | undefined {
   const hook = configs.at(-1);
   if (!hook || scope) return undefined;
   const instruction = `lefthook manages this repository's hooks. Add this to ${hook}, then run lefthook install:`;
-  return { hook, changes: [], manual: { instruction, line: LEFTHOOK_LINES } };
+  return { hook, changes: [], manual: { instruction, line: lefthookLines(relative(top, hook)) } };
 }
 
 function inGitFolder(setup: HookSetup, hook: string): Plan {

@@ -73,11 +73,15 @@ const OR_WARN = `|| echo "drover could not run, so no result was posted" >&2`;
 /** For the top of someone's own hook. It leaves git's input unread for the lines below it. */
 export const LINE_TO_ADD: string = `refs=$(mktemp) && { cat >"$refs"; ${COMMAND} "$@" <"$refs" ${OR_WARN}; exec <"$refs"; rm "$refs"; }`;
 
-export const LEFTHOOK_LINES: string = `pre-push:
+/** lefthook skips a command when HEAD has nothing new, whatever is being pushed, unless it has a file of its own. */
+export function lefthookLines(anyFile: string): string {
+  return `pre-push:
   commands:
     drover:
-      run: '${COMMAND} "{1}" "{2}" ${OR_WARN}'
+      files: echo ${anyFile}
+      run: '${COMMAND} "{1}" "{2}" ${OR_WARN} # {files}'
       use_stdin: true`;
+}
 
 /** Whether a hook or a hook manager's config runs drover, under either of its names, outside a comment. */
 export function callsDrover(text: string | undefined): boolean {

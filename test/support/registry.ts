@@ -1,0 +1,55 @@
+import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { projectRoot } from "./world.ts";
+
+const readJson = (...parts) => JSON.parse(readFileSync(join(projectRoot, ...parts), "utf8"));
+
+// Bun's two packages as they are published, whatever its install script has done to ours. A script that starts
+// this Bun takes the binary's place, which saves packing and unpacking 100 MB for each install.
+function binariesOf(name) {
+  const stub = "echo 'The install script did not run.' >&2; exit 1\n";
+  if (name === "bun") return { "bin/bun.exe": stub, "bin/bunx.exe": stub };
+  if (name.startsWith("@oven/")) return { "bin/bun": `#!/bin/sh\nexec ${Bun.$.escape(process.execPath)} "$@"\n` };
+  return {};
+}
+
+async function pack(folder, name, scratch) {
+  const copy = join(scratch, folder.replaceAll("/", "+"), "package");
+  const binaries = binariesOf(name);
+  const source = join(projectRoot, folder);
+  cpSync(source, copy, {
+    recursive: true,
+    filter: (path) => !["node_modules", ...Object.keys(binaries)].includes(relative(source, path)),
+  });
+  for (const [path, text] of Object.entries(binaries)) writeFileSync(join(copy, path), text, { mode: 0o755 });
+  return Bun.$`tar -czf - -C ${dirname(copy)} package`.bytes();
+}
+
+/** An npm registry on loopback that holds drover's runtime dependencies, packed from this project's node_modules. */
+export function startRegistry(scratch) {
+  const packages = Object.entries(readJson("package-lock.json").packages)
+    .filter(([folder, { dev }]) => folder && !dev && existsSync(join(projectRoot, folder, "package.json")))
+    .map(([folder]) => ({ folder, manifest: readJson(folder, "package.json"), tarball: undefined }));
+
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    idleTimeout: 0,
+    async fetch(request) {
+      const [name, file] = decodeURIComponent(new URL(request.url).pathname.slice(1)).split("/-/");
+      const found = packages.filter(({ manifest }) => manifest.name === name);
+      if (found.length === 0) return Response.json({ error: "Not found" }, { status: 404 });
+      if (file) {
+        const wanted = found.find(({ manifest }) => file === `${manifest.version}.tgz`);
+        wanted.tarball ??= pack(wanted.folder, name, scratch);
+        return new Response(await wanted.tarball);
+      }
+      const versions = found.map(({ manifest }) => [
+        manifest.version,
+        { ...manifest, dist: { tarball: `${server.url}${name}/-/${manifest.version}.tgz` } },
+      ]);
+      return Response.json({ name, "dist-tags": { latest: versions[0][0] }, versions: Object.fromEntries(versions) });
+    },
+  });
+  return server;
+}
