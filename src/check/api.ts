@@ -151,6 +151,8 @@ export interface RunResult {
   context: string;
   state: "success" | "failure" | "error";
   description: string;
+  /** What went wrong outside any check, such as a mistake in the config. */
+  problem?: string;
   finishedAt: string;
   durationMs: number;
   checks: CheckResult[];

@@ -11,7 +11,9 @@ const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.option
 
 export const settingsSchema = typedObject({
   forges: v.optional(v.record(v.string(), forge)),
-  check: v.optional(typedObject({ pass_env: v.optional(v.array(v.string())) })),
+  check: v.optional(
+    typedObject({ pass_env: v.optional(v.array(v.string())), cache_gb: v.optional(v.pipe(v.number(), v.minValue(0))) }),
+  ),
 });
 
 /** Every section is optional, so a user with no settings file loads no schema. */

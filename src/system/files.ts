@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 
 /** A UTF-8 file's text, or nothing when there is no such file. */
@@ -22,4 +31,25 @@ export function remove(path: string): void {
     Bun.spawnSync(["chmod", "-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
   }
+}
+
+/** Reads a cache file that drover wrote. One that is missing or torn counts as absent. */
+export function readCached<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The names in a folder; none when there is no such folder. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
+}
+
+/** Makes `path` a real folder, replacing a file or a symbolic link that stands there. */
+export function ensureFolder(path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  remove(path);
+  mkdirSync(path, { recursive: true });
 }

@@ -1,0 +1,47 @@
+import { meantBy } from "../../config/schema.ts";
+import { ConfigError, type PlannedCheck } from "./plan.ts";
+
+interface Node {
+  name: string;
+  needs?: readonly string[];
+}
+
+type Edges = Pick<PlannedCheck, "requires" | "waitsFor">;
+
+/** Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it. */
+export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
+  const names = checks.map((check) => check.name);
+  const resolved = new Map<number, Edges>();
+
+  function indexOf(name: string, from: number): number {
+    const index = names.indexOf(name);
+    if (index >= 0 && index === names.lastIndexOf(name)) return index;
+    const meant = meantBy(name, names);
+    const hint = meant ? `; did you mean "${meant}"?` : "";
+    const problem = index < 0 ? `no check is named "${name}"${hint}` : `more than one check is named "${name}"`;
+    throw new ConfigError(`${file}: checks[${from}].needs: ${problem}`);
+  }
+
+  function edgesOf(index: number, path: number[]): Edges {
+    const known = resolved.get(index);
+    if (known) return known;
+    if (path.includes(index)) {
+      const cycle = [...path.slice(path.indexOf(index)), index].map((at) => names[at]).join(" → ");
+      throw new ConfigError(
+        `${file}: checks[${index}].needs: expected no cycle, got ${cycle} (a check without needs waits for all before it)`,
+      );
+    }
+    const named = checks[index]?.needs?.map((name) => indexOf(name, index));
+    const [requires, waitsFor] = [new Set<number>(), new Set<number>()];
+    for (const need of named ?? Array(index).keys()) {
+      const theirs = edgesOf(need, [...path, index]);
+      for (const at of [...theirs.waitsFor, need]) waitsFor.add(at);
+      if (named) for (const at of [...theirs.requires, need]) requires.add(at);
+    }
+    const edges = { requires: [...requires], waitsFor: [...waitsFor] };
+    resolved.set(index, edges);
+    return edges;
+  }
+
+  return checks.map((_, index) => edgesOf(index, []));
+}

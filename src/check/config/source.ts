@@ -1,0 +1,88 @@
+import { dirname, join } from "node:path";
+import { ancestorsOf, Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
+import { digest } from "../../system/hash.ts";
+import { CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE, PACKAGE_NAMES } from "../names.ts";
+import { ConfigError } from "./plan.ts";
+
+/** A commit's config and the tracked files that it imports by name. */
+export interface ConfigSource {
+  file: string;
+  files: Map<string, { entry: TreeEntry; text: string }>;
+  /** It cannot look at the disk, so it loads the same from these files alone as from a whole checkout. */
+  selfContained: boolean;
+}
+
+// Every way that code can reach a file without importing it. A false match only costs a checkout.
+const REACHES_OUT =
+  /\b(Bun|require|globalThis|global|self|eval|Function|constructor|fetch|Worker|__dirname|__filename)\b|\bimport\s*[.(]|\bwith\s*\{|\bprocess\b(?!\.(env|platform|arch)\b)/;
+const SCRIPT = /\.[cm]?[jt]s$/;
+const EXTENSIONS = [".tsx", ".jsx", ".mts", ".ts", ".mjs", ".js", ".cts", ".cjs", ".json"];
+
+const transpiler = new Bun.Transpiler({ loader: "ts" });
+
+/** Every file that the specifier could mean; Bun picks among those that exist. */
+function candidatesFor(specifier: string, importer: string): string[] {
+  const path = join(dirname(importer), specifier).replace(/\/$/, "");
+  if (!/^\.\.?(\/|$)/.test(specifier) || /^\.\.(\/|$)/.test(path)) return [];
+  const stems = [path, join(path, "index"), path.replace(/\.[cm]?jsx?$/, "")];
+  return [path, join(path, "package.json"), ...stems.flatMap((stem) => EXTENSIONS.map((ending) => stem + ending))];
+}
+
+function importsOf(text: string): string[] | undefined {
+  try {
+    return transpiler.scanImports(text).map(({ path }) => path);
+  } catch {
+    // Loading it reports the syntax error, with its place.
+    return undefined;
+  }
+}
+
+export async function findConfig(tree: Tree): Promise<TreeEntry | undefined> {
+  const entries = await tree.at([CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE]);
+  return entries.find((entry) => entry.path === CONFIG_FILE) ?? entries[0];
+}
+
+export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
+  const root = await findConfig(tree);
+  if (!root) {
+    throw new ConfigError(`This commit has no ${CONFIG_FILE} or ${LOCAL_CHECK_CONFIG_FILE}. Write one and commit it.`);
+  }
+  const source: ConfigSource = { file: root.path, files: new Map(), selfContained: true };
+
+  async function visit(entry: TreeEntry): Promise<void> {
+    if (source.files.has(entry.path)) return;
+    const text = await tree.text(entry);
+    source.files.set(entry.path, { entry, text });
+    if (entry.mode === Mode.symlink || entry.path.endsWith("/package.json")) source.selfContained = false;
+    if (entry.path.endsWith(".json")) return;
+    const imports = SCRIPT.test(entry.path) ? importsOf(text) : undefined;
+    if (!imports || REACHES_OUT.test(text)) source.selfContained = false;
+    for (const specifier of imports?.filter((name) => !PACKAGE_NAMES.includes(name)) ?? []) {
+      const candidates = candidatesFor(specifier, entry.path);
+      const found = (await tree.at(candidates)).filter(
+        ({ path, mode }) => candidates.includes(path) && mode !== Mode.folder && mode !== Mode.submodule,
+      );
+      if (found.length === 0) source.selfContained = false;
+      for (const imported of found) await visit(imported);
+    }
+  }
+
+  await visit(root);
+  return source;
+}
+
+/** Identifies the config and all that it imports. An import that is not part of the commit is an error. */
+export async function configDigest(tree: Tree, source: ConfigSource, loadedFiles: string[]): Promise<string> {
+  const others = loadedFiles.filter((path) => !source.files.has(path));
+  const inside = others.filter((path) => !path.startsWith("../"));
+  const entries = await tree.at(inside.flatMap((path) => [...ancestorsOf(path), path]));
+  const loaded = others.map((path) => {
+    const entry = entries.find(
+      (at) => at.path === path || (at.mode === Mode.submodule && path.startsWith(`${at.path}/`)),
+    );
+    if (!entry) throw new ConfigError(`${source.file}: expected imports from the commit only, got ${path}`);
+    return entry;
+  });
+  const all = [...[...source.files.values()].map(({ entry }) => entry), ...loaded];
+  return digest(all.map(({ path, oid }) => `${path} ${oid}`).sort());
+}

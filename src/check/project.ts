@@ -1,0 +1,20 @@
+import { loadSettings, type Settings } from "../config/settings.ts";
+import { type Remotes, readRemotes } from "../forge/remotes.ts";
+import { type Clone, openClone } from "../git/clone.ts";
+import type { Scope } from "../store/scope.ts";
+
+/** A clone, the repository that it is a clone of, and the user's settings. */
+export interface Project {
+  clone: Clone;
+  settings: Settings;
+  remotes: Remotes;
+  scope: Scope;
+}
+
+export async function openProject(cwd?: string): Promise<Project> {
+  const [clone, settings] = await Promise.all([openClone(cwd), loadSettings()]);
+  const remotes = await readRemotes(clone, settings);
+  const aliases = [clone.commonDir, ...remotes.all.map((remote) => remote.identity)];
+  const scope = { repo: remotes.base?.identity ?? clone.commonDir, clone: clone.commonDir, aliases };
+  return { clone, settings, remotes, scope };
+}

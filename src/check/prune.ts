@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { loadSettings } from "../config/settings.ts";
+import { readFact, writeFact } from "../store/facts.ts";
+import { prunePasses } from "../store/passes.ts";
+import { pruneRuns } from "../store/runs.ts";
+import { pruneStatuses } from "../store/statuses.ts";
+import { DAY_MS } from "../store/store.ts";
+import { capture } from "../system/exec.ts";
+import { namesIn, remove } from "../system/files.ts";
+import { startErrand } from "./background.ts";
+import { pruneLogs } from "./logs.ts";
+import { checkoutsDir, lockSlot, readSlot, slotsIn } from "./slot.ts";
+
+const RESULT_DAYS = 180;
+const MOST_RESULTS = 20_000;
+const UNUSED_DAYS = 30;
+const MOST_PASSES = 100_000;
+const DEFAULT_CACHE_GB = 30;
+
+/** After each run. Measuring caches is slow, so that happens once a day, in the background. */
+export function tidyUp(): void {
+  pruneLogs();
+  const prunedAt = readFact<number>("pruned-at");
+  if (prunedAt !== undefined && Math.abs(Date.now() - prunedAt) < DAY_MS) return;
+  writeFact("pruned-at", Date.now());
+  if (prunedAt !== undefined) startErrand("prune");
+}
+
+/** Drops old results, and the checkouts that are unused, orphaned or past the size limit, oldest first. */
+export async function pruneCaches(): Promise<void> {
+  pruneRuns(RESULT_DAYS, MOST_RESULTS);
+  pruneStatuses(RESULT_DAYS, MOST_RESULTS);
+  prunePasses(UNUSED_DAYS, MOST_PASSES);
+
+  let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
+  const slots = namesIn(checkoutsDir())
+    .flatMap((name) => slotsIn(join(checkoutsDir(), name)))
+    .map((dir) => ({ dir, usedAt: 0, clone: "", ...readSlot(dir) }))
+    .sort((a, b) => b.usedAt - a.usedAt);
+  for (const [age, { dir, usedAt, clone }] of slots.entries()) {
+    const wanted = existsSync(clone) && Date.now() - usedAt < UNUSED_DAYS * DAY_MS;
+    if (wanted) kilobytesLeft -= Number.parseInt((await capture(["du", "-sk", dir])).stdout, 10) || 0;
+    if (wanted && (kilobytesLeft >= 0 || age === 0)) continue;
+    using lock = lockSlot(dir);
+    if (lock) remove(dir);
+  }
+}

@@ -1,0 +1,47 @@
+import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { remove } from "../../system/files.ts";
+
+/** Each path at or below some roots, with what would change if it were edited. */
+export type Manifest = Record<string, string>;
+
+// An edit within the file system's clock tick of the last one can leave a file's time as it was.
+const CLOCK_TICK_MS = 15;
+
+function signatureOf(stats: Stats): string {
+  return stats.isDirectory() ? `folder ${stats.mode}` : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino}`;
+}
+
+/** `visit` returns whether to go into a folder. */
+function walk(base: string, path: string, visit: (path: string, stats: Stats) => boolean): void {
+  const stats = lstatSync(`${base}/${path}`, { throwIfNoEntry: false });
+  if (!stats || !visit(path, stats) || !stats.isDirectory()) return;
+  for (const name of readdirSync(`${base}/${path}`)) walk(base, `${path}/${name}`, visit);
+}
+
+export async function takeManifest(base: string, roots: readonly string[]): Promise<Manifest> {
+  const manifest: Manifest = Object.create(null);
+  for (const root of roots) {
+    walk(base, root, (path, stats) => {
+      manifest[path] = signatureOf(stats);
+      return true;
+    });
+  }
+  await Bun.sleep(CLOCK_TICK_MS);
+  return manifest;
+}
+
+/** Brings the roots back to the manifest by removing what was added since. False if anything was edited or lost. */
+export function revertToManifest(base: string, roots: readonly string[], manifest: Manifest): boolean {
+  const added: string[] = [];
+  const intact = new Set<string>();
+  for (const root of roots) {
+    walk(base, root, (path, stats) => {
+      if (!Object.hasOwn(manifest, path)) added.push(path);
+      else if (manifest[path] === signatureOf(stats)) intact.add(path);
+      return intact.has(path);
+    });
+  }
+  if (intact.size !== Object.keys(manifest).length) return false;
+  for (const path of added) remove(`${base}/${path}`);
+  return true;
+}

@@ -1,0 +1,16 @@
+import type { Settings } from "../../config/settings.ts";
+import { FORGE_TOKEN_VARIABLES } from "../../forge/token-names.ts";
+import { outsideAnyRepository, withoutVariables } from "../../git/git.ts";
+import type { Env } from "../../system/exec.ts";
+
+// A package manager or git sets these for the folder that drover was started in.
+const ABOUT_THE_USERS_FOLDER = /^(npm_package_.*|npm_lifecycle_.*|npm_config_local_prefix|INIT_CWD|PWD|OLDPWD)$/;
+
+/** The user's environment, less their forge tokens and what would lead a tool back to their own checkout. */
+export function checkEnvironment(settings: Settings): Env {
+  const env = withoutVariables(outsideAnyRepository(), ABOUT_THE_USERS_FOLDER);
+  for (const name of FORGE_TOKEN_VARIABLES) {
+    if (!settings.check?.pass_env?.includes(name)) delete env[name];
+  }
+  return env;
+}

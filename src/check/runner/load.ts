@@ -1,0 +1,72 @@
+import { realpathSync } from "node:fs";
+import { join, relative } from "node:path";
+import * as exported from "../../index.ts";
+import { messageOf } from "../../system/errors.ts";
+import type { Config } from "../api.ts";
+import { resolveNeeds } from "../config/graph.ts";
+import { ConfigError, type Plan } from "../config/plan.ts";
+import { validateConfig } from "../config/schema.ts";
+import { DEFAULT_CONTEXT, PACKAGE_NAMES } from "../names.ts";
+
+Bun.plugin({
+  name: "drover",
+  setup(build) {
+    for (const name of PACKAGE_NAMES) build.module(name, () => ({ exports: { ...exported }, loader: "object" }));
+  },
+});
+
+function describeLoadError(error: unknown, root: string): string {
+  if (error instanceof AggregateError) return describeLoadError(error.errors[0], root);
+  const at = (error as Partial<BuildMessage> | undefined)?.position;
+  const place = at?.file && at.line > 0 ? ` (${at.file}:${at.line}:${at.column})` : "";
+  const hint = error instanceof ResolveMessage ? ". A config can import committed files, built-ins and types" : "";
+  const message = (error as Partial<Error> | undefined)?.message ?? String(error);
+  return `${message}${place}${hint}`.replaceAll(`${root}/`, "");
+}
+
+async function evaluate(root: string, file: string): Promise<unknown> {
+  const module = await import(join(root, file)).catch((error) => {
+    throw new ConfigError(`${file}: ${describeLoadError(error, root)}`);
+  });
+  if (module.default === undefined) throw new ConfigError(`${file}: expected a default export`);
+  if (typeof module.default !== "function") return module.default;
+  try {
+    return await module.default({ xcode: exported.xcode, waitFor: exported.waitFor });
+  } catch (error) {
+    throw new Error(`${file}: its function threw: ${messageOf(error)}`);
+  }
+}
+
+export async function loadConfig(folder: string, file: string): Promise<{ config: Config; plan: Plan }> {
+  const root = realpathSync(folder);
+  const ownModules = new Set(Object.keys(require.cache));
+  const config = await evaluate(root, file);
+  const loadedFiles = Object.keys(require.cache)
+    .filter((path) => path.startsWith("/") && !ownModules.has(path))
+    .map((path) => relative(root, path));
+  const valid = validateConfig(config, file);
+  const edges = resolveNeeds(valid.checks, file);
+  const checks = valid.checks.map((check, index) => ({
+    index,
+    name: check.name,
+    definition: typeof check.run === "function" ? String(check.run) : JSON.stringify(check.run),
+    requires: edges[index]?.requires ?? [],
+    waitsFor: edges[index]?.waitsFor ?? [],
+    timeoutMs: check.timeout,
+    inputs: check.inputs,
+    outputs: check.outputs,
+    env: check.env ?? [],
+    hasSkip: check.skip !== undefined,
+    hasKey: check.key !== undefined,
+  }));
+  const context = valid.context ?? DEFAULT_CONTEXT;
+  const plan = {
+    context,
+    keep: valid.worktree?.keep ?? [],
+    hasSetup: Boolean(valid.setup?.length),
+    checks,
+    loadedFiles,
+  };
+  // The user's own objects, so that a check's functions keep their `this`.
+  return { config: config as Config, plan };
+}

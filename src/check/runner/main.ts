@@ -1,0 +1,107 @@
+// The child process that loads a repository's config and runs its functions and commands. It holds no token.
+import { messageOf } from "../../system/errors.ts";
+import { GRACE_MS } from "../../system/processes.ts";
+import { ConfigError } from "../config/plan.ts";
+import { loadConfig } from "./load.ts";
+import { type FromRunner, markerVariable, type ToRunner } from "./protocol.ts";
+import { currentStep, SETUP, Session } from "./session.ts";
+import type { Step } from "./step.ts";
+
+type Call = Exclude<ToRunner, { type: "cancel" }>;
+
+const runId = process.argv[2] ?? "";
+const exit = process.exit.bind(process);
+const channel = process.channel as { ref(): void; unref(): void } | undefined;
+const open = new Map<number, Step | undefined>();
+let session: Session | undefined;
+
+function send(message: FromRunner): void {
+  if (process.connected) process.send?.(message);
+}
+
+function settle(id: number, outcome: { value: unknown } | { error: unknown }): void {
+  const step = open.get(id);
+  if (!open.delete(id)) return;
+  if (open.size === 0) channel?.ref();
+  step?.flush();
+  if ("value" in outcome) send({ type: "answer", id, value: outcome.value });
+  else
+    send({
+      type: "failure",
+      id,
+      message: messageOf(outcome.error),
+      invalidConfig: outcome.error instanceof ConfigError,
+    });
+}
+
+async function perform(call: Call): Promise<unknown> {
+  if (call.type === "load") {
+    const { root, file, site } = call.request;
+    process.chdir(root);
+    const { config, plan } = await loadConfig(root, file);
+    session = new Session(config, site, markerVariable(runId), (groups) => send({ type: "groups", groups }));
+    return plan;
+  }
+  if (call.type === "setup" || call.type === "teardown") return session?.[call.type]();
+  return session?.[call.type](call.request.index);
+}
+
+function begin(call: Call): void {
+  open.set(call.id, session?.step("index" in call.request ? (call.request.index as number) : SETUP));
+  // With only the call keeping this process alive, `beforeExit` tells of a promise that can never settle.
+  channel?.unref();
+  perform(call).then(
+    (value) => settle(call.id, { value }),
+    (error) => settle(call.id, { error }),
+  );
+}
+
+/** Answers only once the step's processes are gone. A function that ignores its signal is left behind. */
+async function cancel(id: number): Promise<void> {
+  const step = open.get(id);
+  if (!open.delete(id)) return;
+  channel?.ref();
+  await step?.cancel();
+  open.set(id, step);
+  settle(id, { error: new Error("Cancelled") });
+}
+
+/** An error that no call awaits fails every call under way, or else the whole run. */
+function failOpenCalls(error: unknown): void {
+  if (open.size === 0) {
+    console.error(error);
+    quit(1);
+  }
+  for (const id of [...open.keys()]) settle(id, { error });
+}
+
+async function quit(code: number): Promise<void> {
+  await Promise.race([Promise.all([...open.keys()].map(cancel)), Bun.sleep(GRACE_MS * 2)]);
+  await session?.teardown();
+  exit(code);
+}
+
+process.exit = (code) => {
+  const error = new Error(`it called process.exit(${code ?? ""}), which would have ended the run`);
+  if (open.size > 0) failOpenCalls(error);
+  throw error;
+};
+
+for (const method of ["log", "info", "debug", "warn", "error"] as const) {
+  const print = console[method];
+  console[method] = (...values: unknown[]): void => {
+    const step = currentStep.getStore();
+    if (step) step.write(require("node:util").format(...values));
+    else print(...values);
+  };
+}
+
+process.on("message", (message: ToRunner) => (message.type === "cancel" ? cancel(message.id) : begin(message)));
+process.on("beforeExit", () => {
+  if (open.size > 0) failOpenCalls(new Error("it waits on a promise that can never settle"));
+  // Gives the loop something to do, so that it notices the channel again.
+  if (process.connected) setTimeout(() => {}, 1);
+});
+process.on("uncaughtException", failOpenCalls);
+process.on("unhandledRejection", failOpenCalls);
+process.on("disconnect", () => quit(0));

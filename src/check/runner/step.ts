@@ -1,0 +1,106 @@
+import { join, resolve } from "node:path";
+import { BoundedLog } from "../../system/bounded-log.ts";
+import { messageOf } from "../../system/errors.ts";
+import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
+import { OutputPipe } from "../../system/output-pipe.ts";
+import { endProcesses, LiveGroups } from "../../system/processes.ts";
+import type { Command, Context, ExecOptions } from "../api.ts";
+import type { Site } from "./protocol.ts";
+
+/** What all the steps of a run have in common. */
+export interface Shared {
+  site: Site;
+  env: Env;
+  markerVariable: string;
+  onGroupsChanged(): void;
+}
+
+/** One check, or the setups and teardowns: its log, its processes and the context that its functions get. */
+export class Step {
+  readonly groups = new LiveGroups();
+  readonly context: Context;
+  private readonly log: BoundedLog;
+  private pipe: OutputPipe | undefined;
+  private aborter = new AbortController();
+
+  constructor(
+    private readonly name: string,
+    private readonly shared: Shared,
+  ) {
+    const { logDir, ...site } = shared.site;
+    const step = this;
+    this.log = new BoundedLog(join(logDir, `${name}.log`));
+    this.context = {
+      ...site,
+      get env() {
+        return shared.env;
+      },
+      set env(env) {
+        shared.env = env;
+      },
+      get signal() {
+        return step.aborter.signal;
+      },
+      get $() {
+        return new Bun.$.Shell().cwd(site.worktree).env(step.spawnOptions({}).env);
+      },
+      log: (message) => this.write(String(message)),
+      exec: (command, options = {}) => this.exec(command, options),
+      capture: (command, options = {}) => capture(command, this.spawnOptions(options)),
+    };
+  }
+
+  write(line: string): void {
+    this.pipe?.drain();
+    this.log.write(`${line}\n`);
+  }
+
+  flush(): void {
+    this.pipe?.drain();
+    this.log.flush();
+  }
+
+  async cancel(): Promise<void> {
+    this.aborter.abort(new Error("Cancelled"));
+    await endProcesses({ groups: this.groups, marker: `${this.shared.markerVariable}=${this.name}.` });
+  }
+
+  /** Lets a cancelled step run commands again: teardowns use their setup's context. */
+  resume(): void {
+    this.aborter = new AbortController();
+  }
+
+  private spawnOptions(options: ExecOptions): { cwd: string; env: Record<string, string> } {
+    const cwd = resolve(this.shared.site.worktree, options.cwd ?? ".");
+    const env = { ...process.env, PWD: cwd, ...this.shared.env, ...options.env };
+    const defined = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    return { cwd, env: { ...Object.fromEntries(defined), [this.shared.markerVariable]: `${this.name}.` } };
+  }
+
+  private async exec(command: Command, options: ExecOptions): Promise<void> {
+    const { signal } = this.aborter;
+    signal.throwIfAborted();
+    this.write(`$ ${command.join(" ")}`);
+    const exitCode = await this.spawn(command, options).catch((error) => {
+      this.write(messageOf(error));
+      return NOT_STARTED;
+    });
+    this.shared.onGroupsChanged();
+    if (exitCode !== 0) throw new Error(`${command.join(" ")} exited with ${exitCode}`);
+    // A program may answer TERM by exiting 0.
+    signal.throwIfAborted();
+  }
+
+  private async spawn(command: Command, options: ExecOptions): Promise<number> {
+    this.pipe ??= new OutputPipe(this.log);
+    const output = this.pipe.writeEnd;
+    const child = Bun.spawn([...command], {
+      ...this.spawnOptions(options),
+      stdio: ["ignore", output, output],
+      detached: true,
+    });
+    this.groups.add(child.pid);
+    this.shared.onGroupsChanged();
+    return child.exited;
+  }
+}

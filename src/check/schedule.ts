@@ -1,0 +1,71 @@
+import type { CheckResult } from "./api.ts";
+import type { PlannedCheck } from "./config/plan.ts";
+import type { Emit } from "./events.ts";
+
+export interface ScheduleOptions {
+  jobs: number;
+  keepGoing: boolean;
+  signal: AbortSignal;
+  emit: Emit;
+}
+
+export interface Turn {
+  /** Fires when the check is no longer wanted. */
+  signal: AbortSignal;
+  /** Whether all that it waited for passed or was reused, as its key assumes. */
+  onKey: boolean;
+  /** Cancels every other check, even with `keepGoing`. */
+  stopAll(): void;
+}
+
+export type Perform = (check: PlannedCheck, turn: Turn) => Promise<CheckResult>;
+
+export function isGreen(result: CheckResult | undefined): boolean {
+  return result?.outcome === "passed" || result?.outcome === "reused";
+}
+
+export function cancelled({ name }: PlannedCheck, reason?: string): CheckResult {
+  return { name, outcome: "cancelled", durationMs: 0, reason };
+}
+
+/** Starts each check once all that it waits for have ended, up to `jobs` at a time, in the config's order. */
+export async function schedule(
+  checks: PlannedCheck[],
+  perform: Perform,
+  options: ScheduleOptions,
+): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  const waiting = new Set(checks);
+  const running = new Set<Promise<void>>();
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([options.signal, stopper.signal]);
+  const stopAll = (): void => stopper.abort();
+
+  async function take(check: PlannedCheck): Promise<void> {
+    const lost = check.requires.map((at) => results[at]).find((need) => !isGreen(need) && need?.outcome !== "skipped");
+    const onKey = check.waitsFor.every((at) => isGreen(results[at]));
+    const result =
+      signal.aborted || lost
+        ? cancelled(check, lost && `it needs ${lost.name}`)
+        : await perform(check, { signal, onKey, stopAll });
+    results[check.index] = result;
+    options.emit({ type: "finished", index: check.index, result });
+    if (result.outcome === "failed" && !options.keepGoing) stopAll();
+  }
+
+  try {
+    while (waiting.size + running.size > 0) {
+      for (const check of waiting) {
+        if (running.size >= options.jobs || !check.waitsFor.every((at) => results[at])) continue;
+        waiting.delete(check);
+        const turn: Promise<void> = take(check).finally(() => running.delete(turn));
+        running.add(turn);
+      }
+      await Promise.race(running);
+    }
+  } finally {
+    stopAll();
+    await Promise.allSettled(running);
+  }
+  return results;
+}

@@ -1,0 +1,83 @@
+import { mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { namesIn, readCached, remove, writeText } from "../system/files.ts";
+import { digest } from "../system/hash.ts";
+import { tryLock } from "../system/lock.ts";
+import { cacheDir } from "../system/paths.ts";
+
+export interface SlotRecord {
+  /** The git folder of the clone that it serves. */
+  clone: string;
+  /** The last config's `worktree.keep`. */
+  keep: readonly string[];
+  usedAt: number;
+}
+
+export function checkoutsDir(): string {
+  return join(cacheDir(), "checkouts");
+}
+
+/** A folder name for a clone: the same from each of its worktrees, and one that a person can recognise. */
+export function cloneName(commonDir: string): string {
+  const name = basename(basename(commonDir) === ".git" ? dirname(commonDir) : commonDir);
+  return `${name.replace(/[^\w.-]/g, "_").slice(0, 40)}-${digest(commonDir).slice(0, 8)}`;
+}
+
+export function lockSlot(dir: string): Disposable | undefined {
+  // Beside the slot, so that it also binds runs that have another state folder.
+  return tryLock(`${dir}.lock`);
+}
+
+export function slotsIn(cloneDir: string): string[] {
+  return namesIn(cloneDir)
+    .filter((name) => /^\d+$/.test(name))
+    .map((name) => join(cloneDir, name));
+}
+
+export function readSlot(dir: string): SlotRecord | undefined {
+  return readCached<SlotRecord>(join(dir, "slot.json"));
+}
+
+/** Empties the clone's slots, but for those in use. */
+export function emptySlots(commonDir: string): void {
+  for (const dir of slotsIn(join(checkoutsDir(), cloneName(commonDir)))) {
+    using lock = lockSlot(dir);
+    if (lock) remove(dir);
+  }
+}
+
+/** One of a clone's checkouts with its caches, held by one run at a time. */
+export class Slot {
+  readonly dir: string;
+  readonly number: number;
+  keep: readonly string[];
+  private readonly lock: Disposable;
+
+  /** Takes the first that is free, so runs in turn share a warm checkout and runs at once never share one. */
+  constructor(private readonly commonDir: string) {
+    const cloneDir = join(checkoutsDir(), cloneName(commonDir));
+    let number = 0;
+    let lock = lockSlot(join(cloneDir, "0"));
+    while (!lock) lock = lockSlot(join(cloneDir, String(++number)));
+    this.lock = lock;
+    this.number = number;
+    this.dir = join(realpathSync(cloneDir), String(number));
+    mkdirSync(this.path("cache"), { recursive: true });
+    this.keep = readSlot(this.dir)?.keep ?? [];
+    this.remember(this.keep);
+  }
+
+  path(part: "worktree" | "cache" | "records" | "outputs" | "config"): string {
+    return join(this.dir, part);
+  }
+
+  remember(keep: readonly string[]): void {
+    this.keep = keep;
+    const record: SlotRecord = { clone: this.commonDir, keep, usedAt: Date.now() };
+    writeText(join(this.dir, "slot.json"), JSON.stringify(record));
+  }
+
+  [Symbol.dispose](): void {
+    this.lock[Symbol.dispose]();
+  }
+}

@@ -1,0 +1,40 @@
+import { messageOf } from "../system/errors.ts";
+import { formatDuration } from "../system/text.ts";
+import type { CheckResult, Outcome, RunResult } from "./api.ts";
+import { ConfigError } from "./config/plan.ts";
+import { PreparationError } from "./execute.ts";
+import { isGreen } from "./schedule.ts";
+
+/** `description` is published. `problem` is the whole story, for the person at this machine. */
+export type Verdict = Pick<RunResult, "state" | "description" | "problem">;
+
+export const INTERRUPTED: Verdict = { state: "error", description: "Validation was interrupted" };
+
+export function verdictOnChecks(checks: CheckResult[], durationMs: number): Verdict {
+  const named = (outcome: Outcome): string[] =>
+    checks.filter((check) => check.outcome === outcome).map(({ name }) => name);
+  const [failed, skipped, reused] = [named("failed"), named("skipped"), named("reused")];
+  if (failed.length > 0) {
+    const description =
+      failed.length === 1 ? `${failed[0]} failed` : `${failed.length} checks failed: ${failed.join(", ")}`;
+    return { state: "failure", description };
+  }
+  if (named("cancelled").length > 0) return INTERRUPTED;
+  const green = checks.filter(isGreen);
+  if (green.length === 0) return { state: "failure", description: "Every check was skipped" };
+  // Counts come first, because a forge cuts the end off.
+  const description =
+    `${green.length} passed${reused.length > 0 ? ` (${reused.length} reused)` : ""} in ${formatDuration(durationMs)}` +
+    (skipped.length > 0
+      ? `, ${skipped.length} skipped: ${skipped.join(", ")}`
+      : `: ${green.map(({ name }) => name).join(", ")}`);
+  return { state: "success", description };
+}
+
+export function verdictOnError(error: unknown): Verdict {
+  const problem = messageOf(error);
+  if (error instanceof ConfigError)
+    return { state: "failure", description: "The config is missing or invalid", problem };
+  if (error instanceof PreparationError) return { state: "failure", description: error.summary, problem };
+  return { state: "error", description: "Validation could not run", problem };
+}

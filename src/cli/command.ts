@@ -1,0 +1,26 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { ExitCode } from "../system/errors.ts";
+
+/** Adapts a command's handler to commander: what it returns becomes the exit code. */
+export function handler<Args extends unknown[]>(
+  run: (...args: Args) => Promise<ExitCode>,
+): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await run(...args);
+  };
+}
+
+export function addExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number, ${least} or more.`);
+  };
+}

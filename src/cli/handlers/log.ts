@@ -1,0 +1,46 @@
+import type { RunResult } from "../../check/api.ts";
+import { logSections } from "../../check/logs.ts";
+import { openProject } from "../../check/project.ts";
+import { resolveCommit } from "../../git/clone.ts";
+import { latestRun } from "../../store/runs.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import { shortSha } from "../../system/text.ts";
+import { printJson } from "../command.ts";
+import type { LogFlags } from "../log.ts";
+import { checkLine } from "../render/check-progress.ts";
+import { Output } from "../render/output.ts";
+
+export async function log(revision: string, flags: LogFlags): Promise<ExitCode> {
+  const project = await openProject();
+  const { sha } = await resolveCommit(project.clone, revision);
+  const run = latestRun(project.scope, sha);
+  if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
+  const result: RunResult | undefined = run.result ? JSON.parse(run.result) : undefined;
+  const names = result?.checks.map(({ name }) => name) ?? [];
+  if (flags.check !== undefined && result && !names.includes(flags.check)) {
+    throw new DroverError(`No check is named "${flags.check}". This run had: ${names.join(", ")}.`);
+  }
+  const sections = logSections(run.id, result).filter(
+    ({ title }) => flags.check === undefined || title === flags.check,
+  );
+
+  if (flags.json) {
+    const logs = await Promise.all(
+      sections.map(async ({ title, path }) => ({ title, path, text: await Bun.file(path).text() })),
+    );
+    printJson({ sha, state: "pending", ...result, logs });
+    return ExitCode.ok;
+  }
+  const output = Output.for(flags);
+  for (const { title, path } of sections) {
+    output.line(output.paint("bold", `── ${title}`));
+    output.line(output.paint(undefined, (await Bun.file(path).text()).replace(/\r+\n?/g, "\n")));
+  }
+  if (flags.check !== undefined) return ExitCode.ok;
+  for (const check of result?.checks ?? []) output.line(checkLine(output, check));
+  if (result?.problem) output.line(output.paint("red", result.problem));
+  output.line(
+    output.paint("bold", result ? `${result.context}: ${result.state} · ${result.description}` : "Still running."),
+  );
+  return ExitCode.ok;
+}

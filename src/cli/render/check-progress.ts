@@ -1,0 +1,78 @@
+import type { CheckResult, Outcome } from "../../check/api.ts";
+import type { CheckEvent } from "../../check/events.ts";
+import { formatDuration, plural, shortSha } from "../../system/text.ts";
+import { LiveLines } from "./live.ts";
+import type { Output, Style } from "./output.ts";
+
+const MARKS: Record<Outcome, [mark: string, style: Style]> = {
+  passed: ["✓", "green"],
+  reused: ["✓", "green"],
+  failed: ["✗", "red"],
+  skipped: ["-", "yellow"],
+  cancelled: ["·", "dim"],
+};
+
+const PHASES = { checkout: "Checking out", setup: "Setting up", checks: undefined, teardown: "Tearing down" };
+
+function detailOf({ outcome, durationMs, reason, savedMs = 0 }: CheckResult): string {
+  if (outcome === "passed") return `passed in ${formatDuration(durationMs)}`;
+  if (outcome === "reused") return `reused, saving ${formatDuration(savedMs)}`;
+  return reason ? `${outcome}: ${reason}` : outcome;
+}
+
+export function checkLine(output: Output, result: CheckResult): string {
+  const [mark, style] = MARKS[result.outcome];
+  return `${output.paint(style, mark)} ${output.paint(undefined, result.name)} ${output.paint("dim", detailOf(result))}`;
+}
+
+/** Shows a run as it goes: a live line for each running check on a terminal, plain lines in a pipe. */
+export class CheckProgress {
+  private readonly live: LiveLines;
+  private readonly running = new Map<number, number>();
+  private names: string[] = [];
+  private waiting = new Set<number>();
+  private phase: string | undefined;
+
+  constructor(private readonly output: Output) {
+    this.live = new LiveLines(output, (spinner) => this.lines(spinner));
+  }
+
+  readonly emit = (event: CheckEvent): void => {
+    const { output } = this;
+    switch (event.type) {
+      case "planned":
+        this.names = event.names.map((name) => output.paint(undefined, name));
+        this.waiting = new Set(event.names.keys());
+        this.live.print(
+          `Validating ${output.paint("bold", shortSha(event.sha))}: ${plural(event.names.length, "check")}`,
+        );
+        return;
+      case "phase":
+        this.phase = PHASES[event.phase];
+        return;
+      case "started":
+        this.waiting.delete(event.index);
+        this.running.set(event.index, performance.now());
+        if (!output.isTerminal) this.live.print(`> ${this.names[event.index]} started`);
+        return;
+      case "finished":
+        this.waiting.delete(event.index);
+        this.running.delete(event.index);
+        this.live.print(checkLine(output, event.result));
+        return;
+    }
+  };
+
+  [Symbol.dispose](): void {
+    this.live[Symbol.dispose]();
+  }
+
+  private lines(spinner: string): string[] {
+    const dim = (text: string): string => this.output.paint("dim", text);
+    const running = [...this.running].map(
+      ([index, since]) => `${spinner} ${this.names[index]} ${dim(formatDuration(performance.now() - since))}`,
+    );
+    const waiting = [...this.waiting].map((index) => dim(`  ${this.names[index]}`));
+    return [...(this.phase ? [`${spinner} ${this.phase}`] : []), ...running, ...waiting.slice(0, 8)];
+  }
+}

@@ -1,0 +1,36 @@
+import { lastLines, logSections } from "../../check/logs.ts";
+import type { Delivery } from "../../check/publish.ts";
+import type { Validation } from "../../check/validate.ts";
+import { shortSha } from "../../system/text.ts";
+import type { Output } from "./output.ts";
+
+const TAIL_LINES = 40;
+
+export function describeDelivery(delivery: Delivery, sha: string): string {
+  if (delivery.posted) return `Posted to ${delivery.to}.`;
+  const later = `"drover post ${shortSha(sha)}"`;
+  if (delivery.failure === "unknown-commit") {
+    return `Nothing was posted: the commit is not pushed yet. The pre-push hook, ${later} or the next run will post it.`;
+  }
+  return `Nothing was posted. ${delivery.message}\nThe result is kept: the pre-push hook, ${later} or the next run will post it.`;
+}
+
+export async function printSummary(output: Output, { runId, result, delivery }: Validation): Promise<void> {
+  const anyFailed = result.checks.some((check) => check.outcome === "failed");
+  const failing = logSections(runId, result).filter(({ index, title }) =>
+    index === undefined
+      ? result.problem !== undefined || (anyFailed && title === "Other output")
+      : result.checks[index]?.outcome === "failed",
+  );
+  for (const { title, path } of failing) {
+    output.line(`\n${output.paint("bold", `Last lines of ${title}:`)}`);
+    output.line(output.paint(undefined, (await lastLines(path, TAIL_LINES)).map((line) => `  ${line}`).join("\n")));
+  }
+  if (failing.length > 0) output.line(output.paint("dim", `The whole log: drover log ${shortSha(result.sha)}`));
+  if (result.problem) output.line(`\n${output.paint("red", result.problem)}`);
+  const style = result.state === "success" ? "green" : "red";
+  output.line(
+    `\n${output.paint(style, `${result.context}: ${result.state}`)} · ${output.paint(undefined, result.description)}`,
+  );
+  output.line(output.paint(delivery.posted ? "dim" : "yellow", describeDelivery(delivery, result.sha)));
+}

@@ -1,0 +1,134 @@
+import { basename, join } from "node:path";
+import { DroverError, messageOf } from "../../system/errors.ts";
+import type { Env } from "../../system/exec.ts";
+import { ensureFolder, namesIn, readCached, remove, writeText } from "../../system/files.ts";
+import { digest } from "../../system/hash.ts";
+import type { Clone } from "../clone.ts";
+import type { TreeEntry } from "../tree.ts";
+import { changedPaths } from "./changes.ts";
+import { fetchMissing } from "./fetch-missing.ts";
+import { type Layout, readLayout } from "./layout.ts";
+import { PrivateRepo } from "./private-repo.ts";
+import { findStrays, removeStrays, stampFolders } from "./strays.ts";
+import { describeSubmodules, sourceOf } from "./submodules.ts";
+import { listRefs, type NamedUrl, writeVisibleRepo } from "./visible-repo.ts";
+
+export interface CheckoutPlace {
+  source: Clone;
+  worktree: string;
+  /** For drover's own records of the checkout; outside the worktree. */
+  recordsDir: string;
+  /** Added to the environment of its git processes. */
+  env?: Env;
+}
+
+export interface SyncOptions {
+  /** Gitignore patterns of untracked files that stay. */
+  keep: readonly string[];
+  remotes: readonly NamedUrl[];
+  signal?: AbortSignal;
+}
+
+/** A folder that drover can bring to exactly one commit, again and again. The caller holds a lock on it. */
+export class Checkout {
+  readonly worktree: string;
+  private readonly repo: PrivateRepo;
+  private readonly layoutFile: string;
+  private submodules = new Map<string, Checkout>();
+
+  constructor(private readonly place: CheckoutPlace) {
+    this.worktree = place.worktree;
+    this.repo = new PrivateRepo(
+      join(place.recordsDir, "repo"),
+      place.worktree,
+      place.source.commonDir,
+      place.env ?? {},
+    );
+    this.layoutFile = join(place.recordsDir, "layout.json");
+  }
+
+  async sync(sha: string, options: SyncOptions): Promise<void> {
+    const layout = await this.write(sha, options).catch(async () => {
+      options.signal?.throwIfAborted();
+      const problem = await fetchMissing(this.place.source, sha);
+      remove(this.worktree);
+      return this.write(sha, options).catch((error) => {
+        throw new DroverError(`Could not check out ${sha}: ${messageOf(error)}\n${problem}`.trim());
+      });
+    });
+    await this.syncSubmodules(sha, layout.gitlinks, options);
+  }
+
+  /** The tracked files that have changed since `sync`. */
+  async changes(): Promise<string[]> {
+    const inSubmodules = [...this.submodules].map(async ([path, submodule]) =>
+      (await submodule.changes().catch(() => [""])).map((file) => join(path, file)),
+    );
+    const changes = (await Promise.all([changedPaths(this.repo), ...inSubmodules])).flat();
+    // Git's record of file times can be fooled, by a moved folder for one, so stop relying on it.
+    if (changes.length > 0) remove(this.layoutFile);
+    return changes;
+  }
+
+  private async write(sha: string, options: SyncOptions): Promise<Layout> {
+    const { repo } = this;
+    // The record is absent while files are being written, so an interrupted sync is followed by a full one.
+    const before = repo.exists ? readCached<Layout>(this.layoutFile) : undefined;
+    remove(this.layoutFile);
+    ensureFolder(this.worktree);
+    if (!before) await repo.create(sha);
+    for (const lock of ["index.lock", "HEAD.lock"]) remove(join(repo.gitDir, lock));
+    repo.borrowObjects();
+
+    const checkout = repo.git.run(["checkout", "--quiet", "--force", "--detach", sha], { signal: options.signal });
+    const survey = readLayout(repo.git, sha, before).then((found) => ({
+      ...found,
+      stamps: stampFolders(this.worktree, found.folders),
+    }));
+    const refs = listRefs(this.place.source);
+    await Promise.allSettled([checkout, survey, refs]);
+    await checkout;
+    const { stamps, changed, gitlinks, attributesChanged } = await survey;
+
+    const trusted = new Map(before?.stamps.filter(([folder]) => !changed.has(folder)));
+    const strays = await findStrays(repo, sha, trusted, stamps);
+    await removeStrays(repo, strays, options.keep);
+    // Git does not rewrite an unchanged file whose attributes have changed.
+    const strayAttributes = strays.some((path) => basename(path) === ".gitattributes");
+    if (before && (attributesChanged || strayAttributes)) return this.write(sha, options);
+
+    writeVisibleRepo(repo, sha, await refs, options.remotes);
+    const layout: Layout = { sha, gitlinks, stamps: [...stamps] };
+    writeText(this.layoutFile, JSON.stringify(layout));
+    return layout;
+  }
+
+  private async syncSubmodules(sha: string, gitlinks: TreeEntry[], options: SyncOptions): Promise<void> {
+    const described = await describeSubmodules(this.repo.git, sha, gitlinks);
+    this.submodules = new Map();
+    for (const { path } of gitlinks) {
+      const worktree = join(this.worktree, path);
+      const submodule = described.find(({ entry }) => entry.path === path);
+      if (!submodule) {
+        ensureFolder(worktree);
+        for (const name of namesIn(worktree)) remove(join(worktree, name));
+        continue;
+      }
+      const recordsDir = join(this.place.recordsDir, "submodules", digest(path).slice(0, 16));
+      const source = await sourceOf(this.place.source, submodule, join(recordsDir, "mirror"));
+      const checkout = new Checkout({ ...this.place, source, worktree, recordsDir });
+      this.submodules.set(path, checkout);
+      await checkout.sync(submodule.entry.oid, { ...options, keep: keepWithin(path, options.keep), remotes: [] });
+    }
+  }
+}
+
+/** The patterns as they apply from inside a submodule. One with no inner slash matches at any depth. */
+function keepWithin(folder: string, keep: readonly string[]): string[] {
+  return keep.flatMap((pattern) => {
+    const [, negation = "", glob = ""] = /^(!?)(.*)$/s.exec(pattern) ?? [];
+    if (!/\/./.test(glob) || glob.startsWith("**/")) return [pattern];
+    const anchored = glob.replace(/^\//, "");
+    return anchored.startsWith(`${folder}/`) ? [negation + anchored.slice(folder.length)] : [];
+  });
+}

@@ -1,0 +1,38 @@
+import type { Git } from "../git.ts";
+import { Mode, type TreeEntry } from "../tree.ts";
+
+/** What drover remembers of a checkout between runs. */
+export interface Layout {
+  sha: string;
+  gitlinks: TreeEntry[];
+  /** One for each tracked folder. */
+  stamps: [folder: string, stamp: number][];
+}
+
+interface Survey {
+  folders: Set<string>;
+  /** Folders whose tracked content differs. What was tracked in one may now be a stray, with no change to its stamp. */
+  changed: Set<string>;
+  gitlinks: TreeEntry[];
+  attributesChanged: boolean;
+}
+
+/** The folders and submodules of `sha`, found from the difference to the last layout, at the cost of that difference. */
+export async function readLayout(git: Git, sha: string, before: Layout | undefined): Promise<Survey> {
+  const from = before?.sha ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
+  const fields = await git.list(["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", from, sha]);
+  const folders = new Set(["", ...(before?.stamps ?? []).map(([folder]) => folder)]);
+  const gitlinks = new Map(before?.gitlinks.map((entry) => [entry.path, entry]));
+  const changed = new Set(fields.length > 0 ? [""] : []);
+  let attributesChanged = false;
+  for (let at = 0; at < fields.length; at += 2) {
+    const [modeBefore, mode, , oid = ""] = (fields[at] ?? "").slice(1).split(" ");
+    const path = fields[at + 1] ?? "";
+    if (modeBefore === Mode.folder) folders.delete(path);
+    if (modeBefore === Mode.submodule) gitlinks.delete(path);
+    if (mode === Mode.folder) for (const set of [folders, changed]) set.add(path);
+    if (mode === Mode.submodule) gitlinks.set(path, { mode, oid, path });
+    attributesChanged ||= path.endsWith(".gitattributes");
+  }
+  return { folders, changed, gitlinks: [...gitlinks.values()], attributesChanged };
+}

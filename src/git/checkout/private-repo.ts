@@ -1,0 +1,75 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Env } from "../../system/exec.ts";
+import { readText, remove, writeText } from "../../system/files.ts";
+import { Git, withoutVariables } from "../git.ts";
+
+/**
+ * The repository through which drover writes and inspects a checkout. It lies outside the checkout, borrows the
+ * source's objects and reads none of the user's git settings, so neither they nor a check can change what it sees.
+ */
+export class PrivateRepo {
+  readonly git: Git;
+  readonly gitDir: string;
+
+  constructor(
+    folder: string,
+    readonly worktree: string,
+    private readonly sourceDir: string,
+    extraEnv: Env,
+  ) {
+    this.gitDir = join(folder, ".git");
+    const settings = Object.entries({
+      "core.attributesFile": "/dev/null",
+      "core.excludesFile": "/dev/null",
+      "core.hooksPath": "/dev/null",
+      "core.logAllRefUpdates": "false",
+      "checkout.workers": "0",
+      "filter.lfs.process": "git-lfs filter-process",
+      "filter.lfs.required": "true",
+      "lfs.storage": join(sourceDir, "lfs"),
+    });
+    this.git = new Git(worktree, {
+      ...withoutVariables(process.env, /^GIT_(?!EXEC_PATH$)/),
+      ...extraEnv,
+      ...Object.fromEntries(
+        settings.flatMap(([key, value], index) => [
+          [`GIT_CONFIG_KEY_${index}`, key],
+          [`GIT_CONFIG_VALUE_${index}`, value],
+        ]),
+      ),
+      GIT_CONFIG_COUNT: String(settings.length),
+      GIT_CONFIG_NOSYSTEM: "1",
+      GIT_ATTR_NOSYSTEM: "1",
+      // Git finds the user's settings through these two; GIT_CONFIG_GLOBAL needs a newer git.
+      HOME: folder,
+      XDG_CONFIG_HOME: folder,
+      GIT_OPTIONAL_LOCKS: "0",
+      GIT_DIR: this.gitDir,
+      GIT_WORK_TREE: worktree,
+    });
+  }
+
+  /** Starts afresh. With no index, the next checkout writes every file again. */
+  async create(sha: string): Promise<void> {
+    const folder = dirname(this.gitDir);
+    remove(folder);
+    mkdirSync(folder, { recursive: true });
+    const format = sha.length === 64 ? "sha256" : "sha1";
+    await this.git.run(["init", "--quiet", "--template=", `--object-format=${format}`, folder], {
+      env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined },
+    });
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.gitDir, "index"));
+  }
+
+  /** Lets the repository at `gitDir` read the source's objects. */
+  borrowObjects(gitDir: string = this.gitDir): void {
+    writeText(join(gitDir, "objects/info/alternates"), `${join(this.sourceDir, "objects")}\n`);
+    const shallow = readText(join(this.sourceDir, "shallow"));
+    if (shallow) writeText(join(gitDir, "shallow"), shallow);
+    else remove(join(gitDir, "shallow"));
+  }
+}

@@ -1,0 +1,72 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DroverError } from "../../system/errors.ts";
+import type { Clone } from "../clone.ts";
+import { Git, outsideAnyRepository } from "../git.ts";
+import type { TreeEntry } from "../tree.ts";
+
+export interface Submodule {
+  name: string;
+  url: string;
+  entry: TreeEntry;
+}
+
+/** The gitlinks that `.gitmodules` describes. Git leaves any other as an empty folder. */
+export async function describeSubmodules(git: Git, sha: string, gitlinks: TreeEntry[]): Promise<Submodule[]> {
+  if (gitlinks.length === 0) return [];
+  const listed = await git.attempt(["config", "-z", "--list", "--no-includes", `--blob=${sha}:.gitmodules`]);
+  const values = new Map(listed.stdout.split("\0").map((line) => line.split("\n") as [string, string]));
+  return [...values].flatMap(([key, path]) => {
+    const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
+    const entry = gitlinks.find((gitlink) => gitlink.path === path);
+    const url = values.get(`submodule.${name}.url`);
+    return name && entry && url && values.get(`submodule.${name}.update`) !== "none" ? [{ name, url, entry }] : [];
+  });
+}
+
+function repositoryAt(gitDir: string): Clone {
+  // The submodule's own `core.worktree` may name a folder that no longer exists.
+  const env = { ...outsideAnyRepository(), GIT_DIR: gitDir, GIT_WORK_TREE: gitDir, GIT_PROTOCOL_FROM_USER: "0" };
+  return { git: new Git(gitDir, env), gitDir, commonDir: gitDir };
+}
+
+async function holds(repository: Clone, sha: string): Promise<boolean> {
+  return (await repository.git.attempt(["cat-file", "-e", `${sha}^{commit}`])).exitCode === 0;
+}
+
+async function urlOf({ git, commonDir }: Clone, { name, url }: Submodule): Promise<string> {
+  const setting = async (key: string): Promise<string> => (await git.attempt(["config", "--get", key])).stdout.trim();
+  const chosen = await setting(`submodule.${name}.url`);
+  if (chosen || !/^\.\.?\//.test(url)) return chosen || url;
+  const remotes = (await git.run(["remote"])).split("\n");
+  const parent = await setting(`remote.${remotes.includes("origin") ? "origin" : remotes[0]}.url`);
+  const [, origin = "", path = ""] = /^(\w+:\/\/[^/]*|[^/]+:)?(.*)$/.exec(parent || resolve(commonDir, "..")) ?? [];
+  return origin + join(path, url);
+}
+
+/** A repository that holds the submodule's commit: the user's own copy, else one fetched into `mirrorDir`. */
+export async function sourceOf(parent: Clone, submodule: Submodule, mirrorDir: string): Promise<Clone> {
+  const { name, entry } = submodule;
+  const top = (await parent.git.attempt(["rev-parse", "--show-toplevel"])).stdout.trim();
+  const named = name.split("/").includes("..")
+    ? []
+    : [parent.gitDir, parent.commonDir].map((dir) => join(dir, "modules", name));
+  for (const gitDir of [...named, ...(top ? [join(top, entry.path, ".git")] : []), mirrorDir]) {
+    if (existsSync(join(gitDir, "objects")) && (await holds(repositoryAt(gitDir), entry.oid)))
+      return repositoryAt(gitDir);
+  }
+
+  mkdirSync(mirrorDir, { recursive: true });
+  const format = entry.oid.length === 64 ? "sha256" : "sha1";
+  await new Git(mirrorDir).run(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
+  const mirror = repositoryAt(mirrorDir);
+  await mirror.git.run(["config", "--", "remote.origin.url", await urlOf(parent, submodule)]);
+  const fetch = ["fetch", "--quiet", "--no-recurse-submodules", "origin"];
+  const fetched = await mirror.git.attempt([...fetch, "+refs/heads/*:refs/remotes/origin/*"]);
+  if (!(await holds(mirror, entry.oid))) await mirror.git.attempt([...fetch, `+${entry.oid}:refs/recorded`]);
+  if (await holds(mirror, entry.oid)) return mirror;
+  throw new DroverError(
+    `Could not get commit ${entry.oid} of the submodule ${entry.path}. ` +
+      `Run "git submodule update --init --recursive", or push that commit.\n${fetched.stderr}`.trim(),
+  );
+}

@@ -1,0 +1,48 @@
+import { constants, copyFileSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ensureFolder, namesIn, remove } from "../../system/files.ts";
+import type { Clone } from "../clone.ts";
+import type { PrivateRepo } from "./private-repo.ts";
+
+export interface NamedUrl {
+  name: string;
+  url: string;
+}
+
+export function listRefs(source: Clone): Promise<string> {
+  return source.git.run([
+    "for-each-ref",
+    "--format=%(objectname) %(refname)",
+    "refs/heads",
+    "refs/tags",
+    "refs/remotes",
+  ]);
+}
+
+function remoteSection({ name, url }: NamedUrl): string {
+  const quote = JSON.stringify;
+  return `[remote ${quote(name)}]\nurl = ${quote(url)}\nfetch = ${quote(`+refs/heads/*:refs/remotes/${name}/*`)}\n`;
+}
+
+/**
+ * Writes the `.git` that checks see: a throwaway with the source's history and refs, so that `git describe` works
+ * and nothing that a check does with git reaches the user's repository or the next run.
+ */
+export function writeVisibleRepo(from: PrivateRepo, sha: string, refs: string, remotes: readonly NamedUrl[]): void {
+  const gitDir = join(from.worktree, ".git");
+  ensureFolder(gitDir);
+  for (const name of namesIn(gitDir)) remove(join(gitDir, name));
+  for (const name of ["refs", "hooks", "info"]) mkdirSync(join(gitDir, name));
+  from.borrowObjects(gitDir);
+  writeFileSync(join(gitDir, "HEAD"), `${sha}\n`);
+  writeFileSync(join(gitDir, "packed-refs"), refs && `${refs}\n`);
+  const base = readFileSync(join(from.gitDir, "config"), "utf8");
+  const settings = "[core]\nautocrlf = false\nfsmonitor = false\n[gc]\nauto = 0\n";
+  writeFileSync(join(gitDir, "config"), base + settings + remotes.map(remoteSection).join(""));
+
+  const index = join(from.gitDir, "index");
+  copyFileSync(index, join(gitDir, "index"), constants.COPYFILE_FICLONE);
+  // Git compares file times with the index's own to tell which entries it cannot trust.
+  const { atime, mtime } = statSync(index);
+  utimesSync(join(gitDir, "index"), atime, mtime);
+}

@@ -1,0 +1,34 @@
+/** The store's version is the number of these that it has had. Append only: a released step never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE runs (
+     id TEXT PRIMARY KEY,
+     repo TEXT NOT NULL,
+     clone TEXT NOT NULL,
+     sha TEXT NOT NULL,
+     started_at INTEGER NOT NULL,
+     result TEXT
+   );
+   CREATE INDEX runs_by_sha ON runs (sha);
+   CREATE INDEX runs_by_age ON runs (started_at);
+   CREATE INDEX runs_unfinished ON runs (id) WHERE result IS NULL;
+
+   CREATE TABLE statuses (
+     version INTEGER PRIMARY KEY AUTOINCREMENT,
+     sha TEXT NOT NULL,
+     context TEXT NOT NULL COLLATE NOCASE,
+     repo TEXT NOT NULL,
+     clone TEXT NOT NULL,
+     run TEXT NOT NULL,
+     state TEXT NOT NULL,
+     description TEXT NOT NULL,
+     updated_at INTEGER NOT NULL,
+     posted_to TEXT,
+     failure TEXT,
+     UNIQUE (sha, context, repo)
+   );
+   CREATE INDEX statuses_owed ON statuses (version) WHERE posted_to IS NULL;
+
+   CREATE TABLE passes (key TEXT PRIMARY KEY, duration_ms INTEGER NOT NULL, used_at INTEGER NOT NULL);
+
+   CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);`,
+];

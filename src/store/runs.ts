@@ -1,0 +1,44 @@
+import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
+import { DAY_MS, store } from "./store.ts";
+
+export interface RunRow {
+  id: string;
+  repo: string;
+  clone: string;
+  sha: string;
+  started_at: number;
+  /** JSON; null while the run is under way. */
+  result: string | null;
+}
+
+export function insertRun(id: string, scope: Scope, sha: string): void {
+  store().run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, NULL)", [id, scope.repo, scope.clone, sha, Date.now()]);
+}
+
+export function saveResult(id: string, result: unknown): void {
+  store().run("UPDATE runs SET result = ? WHERE id = ?", [JSON.stringify(result), id]);
+}
+
+export function findRun(id: string): RunRow | null {
+  return store().query<RunRow, [string]>("SELECT * FROM runs WHERE id = ?").get(id);
+}
+
+export function latestRun(scope: Scope, sha: string): RunRow | null {
+  return store()
+    .query<RunRow, Record<string, string>>(
+      `SELECT * FROM runs WHERE sha = $sha AND ${IN_SCOPE} ORDER BY started_at DESC LIMIT 1`,
+    )
+    .get({ sha, ...scopeParameters(scope) });
+}
+
+export function unfinishedRuns(): RunRow[] {
+  return store().query<RunRow, []>("SELECT * FROM runs WHERE result IS NULL").all();
+}
+
+export function pruneRuns(days: number, most: number): void {
+  store().run(
+    `DELETE FROM runs WHERE result IS NOT NULL
+       AND (started_at < ? OR id IN (SELECT id FROM runs ORDER BY started_at DESC LIMIT -1 OFFSET ?))`,
+    [Date.now() - days * DAY_MS, most],
+  );
+}

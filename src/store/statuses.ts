@@ -1,0 +1,79 @@
+import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
+import { DAY_MS, store } from "./store.ts";
+
+export interface Status {
+  sha: string;
+  context: string;
+  state: "pending" | "success" | "failure" | "error";
+  description: string;
+  /** The run that it reports on. */
+  run: string;
+}
+
+/** The status that a commit should show, recorded before it is sent. */
+export interface StatusRow extends Status {
+  /** Grows with every change, so that a slow post cannot mark a newer status as sent. */
+  version: number;
+  repo: string;
+  clone: string;
+  posted_to: string | null;
+  /** Why the last try to post it failed. */
+  failure: string | null;
+}
+
+export function setStatus(owner: Pick<Scope, "repo" | "clone">, status: Status): void {
+  store().run(
+    `INSERT OR REPLACE INTO statuses (sha, context, repo, clone, run, state, description, updated_at)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+    [status.sha, status.context, owner.repo, owner.clone, status.run, status.state, status.description, Date.now()],
+  );
+}
+
+/** In any repository. */
+export function hasStatus(sha: string): boolean {
+  return store().query("SELECT 1 FROM statuses WHERE sha = ?").get(sha) !== null;
+}
+
+/** The newest status of each context. */
+export function statusesOf(scope: Scope, sha: string): StatusRow[] {
+  return store()
+    .query<StatusRow, Record<string, string>>(
+      `SELECT *, max(version) FROM statuses WHERE sha = $sha AND ${IN_SCOPE} GROUP BY context ORDER BY version`,
+    )
+    .all({ sha, ...scopeParameters(scope) });
+}
+
+export function pendingStatusesOf(run: string): StatusRow[] {
+  return store().query<StatusRow, [string]>("SELECT * FROM statuses WHERE run = ? AND state = 'pending'").all(run);
+}
+
+/** Results that were never posted, newest first. */
+export function owedStatuses(scope: Scope, most: number): StatusRow[] {
+  return store()
+    .query<StatusRow, Record<string, string | number>>(
+      `SELECT * FROM statuses WHERE posted_to IS NULL AND state != 'pending' AND ${IN_SCOPE}
+       ORDER BY version DESC LIMIT $most`,
+    )
+    .all({ most, ...scopeParameters(scope) });
+}
+
+export function markPosted(status: StatusRow, repo: string): void {
+  // An older copy, filed under another name of the repository, is no longer owed either.
+  store().run(
+    `UPDATE statuses SET posted_to = ?, failure = NULL
+     WHERE sha = ? AND context = ? AND version <= ? AND (repo = ? OR clone = ?)`,
+    [repo, status.sha, status.context, status.version, status.repo, status.clone],
+  );
+}
+
+export function markFailed(status: StatusRow, failure: string): void {
+  store().run("UPDATE statuses SET failure = ? WHERE version = ?", [failure, status.version]);
+}
+
+export function pruneStatuses(days: number, most: number): void {
+  store().run(
+    `DELETE FROM statuses WHERE updated_at < ?
+       OR version IN (SELECT version FROM statuses ORDER BY version DESC LIMIT -1 OFFSET ?)`,
+    [Date.now() - days * DAY_MS, most],
+  );
+}

@@ -1,0 +1,9 @@
+/** SHA-256, in hex, of some JSON values. */
+export function digest(...values: unknown[]): string {
+  return new Bun.CryptoHasher("sha256").update(JSON.stringify(values)).digest("hex");
+}
+
+/** Unique, safe in a file or variable name, and sorts by age. */
+export function newId(): string {
+  return Bun.randomUUIDv7().replaceAll("-", "");
+}

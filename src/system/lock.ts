@@ -1,0 +1,31 @@
+import { Database, SQLiteError } from "bun:sqlite";
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { stateDir } from "./paths.ts";
+
+export function lockPath(name: string): string {
+  return join(stateDir(), "locks", name);
+}
+
+/** Takes a lock unless it is held. It is SQLite's file lock, which the kernel frees when the process dies. */
+export function tryLock(path: string): Disposable | undefined {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const file = new Database(path);
+  try {
+    file.run("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    return { [Symbol.dispose]: () => file.close() };
+  } catch (error) {
+    file.close();
+    if (error instanceof SQLiteError && error.code === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
+}
+
+export async function waitForLock(path: string, signal?: AbortSignal): Promise<Disposable> {
+  for (;;) {
+    const lock = tryLock(path);
+    if (lock) return lock;
+    await Bun.sleep(20);
+    signal?.throwIfAborted();
+  }
+}

@@ -1,0 +1,26 @@
+export function formatDuration(ms: number): string {
+  if (ms < 950) return `${(ms / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${seconds % 60}s`;
+  return `${Math.floor(seconds / 3600)}h${Math.floor((seconds % 3600) / 60)}m`;
+}
+
+export function shortSha(sha: string): string {
+  return sha.slice(0, 7);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** "a, b, c and 4 more" */
+export function someOf(items: readonly string[], most: number = 5): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+/** Drops escape sequences and control characters, so that other people's text cannot drive a terminal. */
+export function printable(text: string): string {
+  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
+}
