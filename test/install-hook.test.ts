@@ -110,9 +110,9 @@ describe("a push with a bare PATH", () => {
     using world = new World();
     const repo = await project(world);
     await install(repo);
-    const { code, stderr } = await push(repo, { PATH: "/nonexistent", GIT_TRACE: "1" });
+    const { code, stderr } = await push(repo, { PATH: "/nonexistent" });
     expect(code).toBe(0);
-    expect(stderr).toContain("git config drover.bin");
+    expect(stderr).toContain("has not been validated");
     expect(stderr).not.toContain("could not run");
   });
 
