@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 
 /** From the top down. Folders of one layer may use each other, in one direction. */
 const LAYERS: string[][] = [
-  ["cli", "web", "index.ts", "public.d.ts"],
+  ["cli", "web"],
   ["service"],
   ["task"],
   ["shepherd"],
@@ -19,7 +19,10 @@ const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'`](\.\.?\/[^"'`]+)
 
 type Graph = Map<string, string[]>;
 
-const folderOf = (file: string): string => file.split("/")[0] ?? file;
+/** The package's exports are the kit that configs get. */
+const ENTRY_POINTS: string[] = ["index.ts", "public.d.ts"];
+
+const folderOf = (file: string): string => (ENTRY_POINTS.includes(file) ? "check" : (file.split("/")[0] ?? file));
 const layerOf = (file: string): number => LAYERS.findIndex((folders) => folders.includes(folderOf(file)));
 
 async function readImports(root: string): Promise<Graph> {
