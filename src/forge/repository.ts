@@ -1,10 +1,11 @@
 import { ForgeError, type RepoAddress } from "./forge.ts";
 import type { Gateway } from "./http/gateway.ts";
 
-/** The fields that both forges share. */
 export interface Repository {
   default_branch: string;
   permissions?: { admin: boolean };
+  /** Gitea only. */
+  empty?: boolean;
 }
 
 export async function readRepository(gateway: Gateway): Promise<Repository> {

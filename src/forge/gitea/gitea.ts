@@ -2,6 +2,7 @@ import type { CommitStatus, Forge, ProtectRequest, ProtectResult, RepoAddress } 
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
+import type { Repository } from "../repository.ts";
 import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
 
 /** Gitea and Forgejo. */
@@ -34,7 +35,7 @@ export class Gitea implements Forge {
   /** True only when the repository is there and the commit is not. */
   private async lacksCommit(sha: string): Promise<boolean> {
     const [repository, commit] = await Promise.allSettled([
-      this.gateway.attempt<{ empty: boolean }>("GET /repos/{owner}/{repo}"),
+      this.gateway.attempt<Repository>("GET /repos/{owner}/{repo}"),
       this.gateway.attempt("GET /repos/{owner}/{repo}/git/commits/{sha}", { sha, stat: false, files: false }),
     ]);
     if (repository.status === "rejected" || commit.status === "fulfilled") return false;

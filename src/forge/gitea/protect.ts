@@ -1,7 +1,7 @@
 import { ForgeError, type ProtectRequest, type ProtectResult } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import type { Gateway, Parameters, Route } from "../http/gateway.ts";
-import { notAnAdmin, readRepository } from "../repository.ts";
+import { notAnAdmin, type Repository, readRepository } from "../repository.ts";
 
 interface Rule {
   rule_name: string;
@@ -19,6 +19,16 @@ const OPEN_TO_PUSHES = { enable_push: true, enable_force_push: true };
 
 const NOT_RESTRICTIONS =
   /^((branch|rule)_name|priority|(created|updated)_at|enable_status_check|status_check_contexts)$/;
+
+/** Gitea takes about a second to notice a repository's first push, and until then its branches answer 500. */
+async function settledRepository(gateway: Gateway): Promise<Repository> {
+  const deadline = Date.now() + 3000;
+  for (;;) {
+    const repository = await readRepository(gateway);
+    if (!repository.empty || Date.now() > deadline) return repository;
+    await Bun.sleep(200);
+  }
+}
 
 /** Of the rules that match a branch, Gitea applies only one. A new rule would hide it, or be hidden by it. */
 async function effectiveRuleName(gateway: Gateway, branch: string): Promise<string> {
@@ -72,7 +82,7 @@ function removing(pattern: string, rule: Rule | undefined, all: Rule[]): Write |
 }
 
 export async function protect(gateway: Gateway, { context, remove, dryRun }: ProtectRequest): Promise<ProtectResult> {
-  const { default_branch: branch, permissions } = await readRepository(gateway);
+  const { default_branch: branch, permissions } = await settledRepository(gateway);
   if (permissions?.admin === false) throw notAnAdmin(gateway.address);
   const [name, { data: all }] = await Promise.all([
     effectiveRuleName(gateway, branch),
