@@ -7,7 +7,10 @@ import { until } from "./world.ts";
 const NOBODY = 65534;
 
 // The shell's stdin closes when the test process ends, however it ends. Then Gitea and its folder go too.
-const SUPERVISOR = 'dir=$1; shift; "$@" >"$dir/web.log" 2>&1 & read -r _; kill -9 $!; wait; rm -rf "$dir"';
+// A subshell does the waiting, because the test runner may kill the shell itself.
+const SUPERVISOR = `dir=$1; shift; exec 3<&0
+("$@" >"$dir/web.log" 2>&1 & read -r _ <&3; kill -9 $!; wait; rm -rf "$dir") &
+wait`;
 
 function configuration(dir, port) {
   return `
