@@ -30,9 +30,11 @@ export async function contentDigests(
  * A key covers those of every check that it waits for, because it may read what they wrote.
  */
 export function checkKeys(checks: PlannedCheck[], common: unknown, own: unknown[]): string[] {
-  const alone = checks.map(({ index, name, definition, outputs }) =>
-    digest(index, name, definition, outputs, own[index]),
-  );
+  const alone = checks.map(({ index, name, definition, outputs }) => {
+    // Two functions of one name and source can still close over different values.
+    const namesakesBefore = checks.slice(0, index).filter((other) => other.name === name).length;
+    return digest(name, namesakesBefore, definition, outputs, own[index]);
+  });
   const platform = [process.platform, process.arch];
   return checks.map(({ index, waitsFor }) =>
     digest(
