@@ -1,14 +1,6 @@
 import type { Command } from "commander";
 import { addExamples, handler, wholeNumber } from "./command.ts";
-
-export interface CheckFlags {
-  clean?: boolean;
-  force?: boolean;
-  jobs?: number;
-  keepGoing?: boolean;
-  dryRun?: boolean;
-  json?: boolean;
-}
+import type { CheckFlags } from "./handlers/check.ts";
 
 export function register(program: Command): void {
   const command = program

@@ -1,10 +1,6 @@
 import type { Command } from "commander";
 import { addExamples, handler } from "./command.ts";
-
-export interface LogFlags {
-  check?: string;
-  json?: boolean;
-}
+import type { LogFlags } from "./handlers/log.ts";
 
 export function register(program: Command): void {
   const command = program

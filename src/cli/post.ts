@@ -1,11 +1,6 @@
 import type { Command } from "commander";
 import { addExamples, handler, wholeNumber } from "./command.ts";
-
-export interface PostFlags {
-  wait: number;
-  dryRun?: boolean;
-  json?: boolean;
-}
+import type { PostFlags } from "./handlers/post.ts";
 
 export function register(program: Command): void {
   const command = program

@@ -39,7 +39,7 @@ async function protect({ context: named, remove = false, dryRun = false, json }:
 export function register(program: Command): void {
   const command = program
     .command("protect")
-    .description("Require the status on the default branch; admins can still bypass it")
+    .description("require the status on the default branch; admins can still bypass it")
     .option("--context <name>", "the status to require (default: the one in HEAD's config)")
     .option("--remove", "stop requiring it")
     .option("--dry-run", "say what would change, and change nothing")

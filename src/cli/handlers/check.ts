@@ -6,11 +6,19 @@ import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
-import type { CheckFlags } from "../check.ts";
 import { printJson } from "../command.ts";
 import { CheckProgress } from "../render/check-progress.ts";
 import { printSummary } from "../render/check-summary.ts";
 import { Output } from "../render/output.ts";
+
+export interface CheckFlags {
+  clean?: boolean;
+  force?: boolean;
+  jobs?: number;
+  keepGoing?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
 
 function exitCodeOf({ result, delivery }: Validation): ExitCode {
   const refused = !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");

@@ -6,9 +6,13 @@ import { latestRun } from "../../store/runs.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
-import type { LogFlags } from "../log.ts";
 import { checkLine } from "../render/check-progress.ts";
 import { Output } from "../render/output.ts";
+
+export interface LogFlags {
+  check?: string;
+  json?: boolean;
+}
 
 export async function log(revision: string, flags: LogFlags): Promise<ExitCode> {
   const project = await openProject();

@@ -6,9 +6,14 @@ import { statusesOf } from "../../store/statuses.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
-import type { PostFlags } from "../post.ts";
 import { describeDelivery } from "../render/check-summary.ts";
 import { Output } from "../render/output.ts";
+
+export interface PostFlags {
+  wait: number;
+  dryRun?: boolean;
+  json?: boolean;
+}
 
 export async function post(revision: string, flags: PostFlags): Promise<ExitCode> {
   const project = await openProject();
