@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { hostRepo } from "../../test/support/forges.ts";
+import { projectRoot, type Repo } from "../../test/support/world.ts";
+import { timed } from "./measure.ts";
+
+export const DROVER = join(projectRoot, "bin/drover");
+
+export function configFile(checks: object[]): Record<string, string> {
+  return { "drover.config.ts": `export default ${JSON.stringify({ checks }, null, 2)};\n` };
+}
+
+/** A repository as a developer has it: pushed to the GitHub stand-in, unless `forge` is false. Use with `using`. */
+export async function underDrover(repo: Repo, forge: boolean) {
+  const hosted = forge ? await hostRepo("github", repo.world, repo) : undefined;
+  const push = async () => hosted && (await repo.git("push", "-q", "origin", "main"));
+  await push();
+  return {
+    hosted,
+
+    async commit(files: Record<string, string> = {}): Promise<string> {
+      const sha = await repo.commit(files);
+      await push();
+      return sha;
+    },
+
+    /** Times `drover check`, then proves that HEAD went green with exactly these outcomes. */
+    async check(outcomes: string[]): Promise<number> {
+      const { ms, json } = await timed(repo, [DROVER, "check", "--json"]);
+      assert.equal(json.sha, await repo.git("rev-parse", "HEAD"));
+      assert.deepEqual(
+        json.checks.map((check) => check.outcome),
+        outcomes,
+      );
+      const posted = (await hosted?.statuses(json.sha))?.map((status) => status.state);
+      if (posted) assert.deepEqual(posted, ["pending", "success"]);
+      return ms;
+    },
+
+    [Symbol.dispose]: () => hosted?.[Symbol.dispose](),
+  };
+}

@@ -1,0 +1,18 @@
+import { checkout } from "./benchmarks/checkout.ts";
+import { commits } from "./benchmarks/commits.ts";
+import { hook } from "./benchmarks/hook.ts";
+import { memory } from "./benchmarks/memory.ts";
+import { requests } from "./benchmarks/requests.ts";
+import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
+import type { Benchmark } from "./harness/benchmark.ts";
+
+/** By the name that selects it, in the order of the table. */
+export const benchmarks: Record<string, Benchmark> = {
+  checkout,
+  "reuse-large": reuseLarge,
+  "reuse-small": reuseSmall,
+  commits,
+  hook,
+  requests,
+  memory,
+};
