@@ -15,7 +15,7 @@ export function outsideAnyRepository(env: Env = process.env): Env {
 
 export class GitError extends DroverError {}
 
-type RunOptions = Omit<CaptureOptions, "cwd">;
+export type RunOptions = Omit<CaptureOptions, "cwd">;
 
 /** Runs git in one folder with one environment. */
 export class Git {

@@ -1,10 +1,23 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Mode } from "../tree.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 
 /** The tracked paths whose content or mode is no longer the commit's. A file rewritten as it was is not one. */
-export async function changedPaths({ git }: PrivateRepo): Promise<string[]> {
-  if ((await git.attempt(["diff-files", "--quiet", "--ignore-submodules=all"])).exitCode === 0) return [];
-  const lines = await git.list(["status", "--porcelain=v2", "-z", "-uno", "--no-renames", "--ignore-submodules=all"]);
+export async function changedPaths({ git, gitDir, worktree }: PrivateRepo): Promise<string[]> {
+  if (!existsSync(worktree)) return ["."];
+  // Git LFS stores every file that it compares, and a check's edits do not belong in the user's store.
+  const apart = ["-c", `lfs.storage=${join(gitDir, "lfs")}`];
+  if ((await git.attempt([...apart, "diff-files", "--quiet", "--ignore-submodules=all"])).exitCode === 0) return [];
+  const lines = await git.list([
+    ...apart,
+    "status",
+    "--porcelain=v2",
+    "-z",
+    "-uno",
+    "--no-renames",
+    "--ignore-submodules=all",
+  ]);
   const changes = lines.map((line) => {
     const [, , , , mode, modeNow, , oid, ...words] = line.split(" ");
     const path = words.join(" ");

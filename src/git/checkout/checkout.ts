@@ -7,9 +7,10 @@ import type { Clone } from "../clone.ts";
 import type { TreeEntry } from "../tree.ts";
 import { changedPaths } from "./changes.ts";
 import { fetchMissing } from "./fetch-missing.ts";
+import { keepWithin } from "./keep.ts";
 import { type Layout, readLayout } from "./layout.ts";
 import { PrivateRepo } from "./private-repo.ts";
-import { findStrays, removeStrays, stampFolders } from "./strays.ts";
+import { findStrays, removeStrays, repairFolders, stampFolders, touchedFolders } from "./strays.ts";
 import { describeSubmodules, sourceOf } from "./submodules.ts";
 import { listRefs, type NamedUrl, writeVisibleRepo } from "./visible-repo.ts";
 
@@ -48,14 +49,7 @@ export class Checkout {
   }
 
   async sync(sha: string, options: SyncOptions): Promise<void> {
-    const layout = await this.write(sha, options).catch(async () => {
-      options.signal?.throwIfAborted();
-      const problem = await fetchMissing(this.place.source, sha);
-      remove(this.worktree);
-      return this.write(sha, options).catch((error) => {
-        throw new DroverError(`Could not check out ${sha}: ${messageOf(error)}\n${problem}`.trim());
-      });
-    });
+    const layout = await this.write(sha, options).catch(() => this.tryHarder(sha, options));
     await this.syncSubmodules(sha, layout.gitlinks, options);
   }
 
@@ -70,14 +64,31 @@ export class Checkout {
     return changes;
   }
 
-  private async write(sha: string, options: SyncOptions): Promise<Layout> {
+  /** Fetches what the source lacks and writes every file again. Only if that fails too do the kept files go. */
+  private async tryHarder(sha: string, options: SyncOptions): Promise<Layout> {
+    const { signal } = options;
+    signal?.throwIfAborted();
+    const problem = await fetchMissing(this.place.source, sha, { signal, env: this.place.env });
+    const fromNothing = (error: unknown): Promise<Layout> => {
+      if (signal?.aborted) throw error;
+      remove(this.worktree);
+      return this.write(sha, options);
+    };
+    return this.write(sha, options)
+      .catch(fromNothing)
+      .catch((error) => {
+        throw new DroverError(`Could not check out ${sha}: ${messageOf(error)}\n${problem}`.trim());
+      });
+  }
+
+  private async write(sha: string, options: SyncOptions, mayRepeat: boolean = true): Promise<Layout> {
     const { repo } = this;
     // The record is absent while files are being written, so an interrupted sync is followed by a full one.
     const before = repo.exists ? readCached<Layout>(this.layoutFile) : undefined;
     remove(this.layoutFile);
     ensureFolder(this.worktree);
     if (!before) await repo.create(sha);
-    for (const lock of ["index.lock", "HEAD.lock"]) remove(join(repo.gitDir, lock));
+    for (const leftover of ["index.lock", "HEAD.lock", "lfs"]) remove(join(repo.gitDir, leftover));
     repo.borrowObjects();
 
     const checkout = repo.git.run(["checkout", "--quiet", "--force", "--detach", sha], { signal: options.signal });
@@ -91,11 +102,14 @@ export class Checkout {
     const { stamps, changed, gitlinks, attributesChanged } = await survey;
 
     const trusted = new Map(before?.stamps.filter(([folder]) => !changed.has(folder)));
-    const strays = await findStrays(repo, sha, trusted, stamps);
+    const touched = touchedFolders(trusted, stamps);
+    const filesLost = repairFolders(this.worktree, touched);
+    const strays = await findStrays(repo, sha, touched, stamps);
     await removeStrays(repo, strays, options.keep);
     // Git does not rewrite an unchanged file whose attributes have changed.
     const strayAttributes = strays.some((path) => basename(path) === ".gitattributes");
-    if (before && (attributesChanged || strayAttributes)) return this.write(sha, options);
+    if (mayRepeat && (filesLost || strayAttributes || (before && attributesChanged)))
+      return this.write(sha, options, false);
 
     writeVisibleRepo(repo, sha, await refs, options.remotes);
     const layout: Layout = { sha, gitlinks, stamps: [...stamps] };
@@ -115,20 +129,11 @@ export class Checkout {
         continue;
       }
       const recordsDir = join(this.place.recordsDir, "submodules", digest(path).slice(0, 16));
-      const source = await sourceOf(this.place.source, submodule, join(recordsDir, "mirror"));
+      const fetching = { signal: options.signal, env: this.place.env };
+      const source = await sourceOf(this.place.source, submodule, join(recordsDir, "mirror"), fetching);
       const checkout = new Checkout({ ...this.place, source, worktree, recordsDir });
       this.submodules.set(path, checkout);
       await checkout.sync(submodule.entry.oid, { ...options, keep: keepWithin(path, options.keep), remotes: [] });
     }
   }
-}
-
-/** The patterns as they apply from inside a submodule. One with no inner slash matches at any depth. */
-function keepWithin(folder: string, keep: readonly string[]): string[] {
-  return keep.flatMap((pattern) => {
-    const [, negation = "", glob = ""] = /^(!?)(.*)$/s.exec(pattern) ?? [];
-    if (!/\/./.test(glob) || glob.startsWith("**/")) return [pattern];
-    const anchored = glob.replace(/^\//, "");
-    return anchored.startsWith(`${folder}/`) ? [negation + anchored.slice(folder.length)] : [];
-  });
 }

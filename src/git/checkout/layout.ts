@@ -6,7 +6,7 @@ export interface Layout {
   sha: string;
   gitlinks: TreeEntry[];
   /** One for each tracked folder. */
-  stamps: [folder: string, stamp: number][];
+  stamps: [folder: string, stamp: string][];
 }
 
 interface Survey {

@@ -27,6 +27,10 @@ export class PrivateRepo {
       "checkout.workers": "0",
       "filter.lfs.process": "git-lfs filter-process",
       "filter.lfs.required": "true",
+      // A commit's .lfsconfig could otherwise leave pointers in place of files.
+      "lfs.fetchinclude": "",
+      "lfs.fetchexclude": "",
+      "lfs.skipdownloaderrors": "false",
       "lfs.storage": join(sourceDir, "lfs"),
     });
     this.git = new Git(worktree, {

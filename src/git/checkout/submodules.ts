@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DroverError } from "../../system/errors.ts";
 import type { Clone } from "../clone.ts";
-import { Git, outsideAnyRepository } from "../git.ts";
+import { Git, outsideAnyRepository, type RunOptions } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
 
 export interface Submodule {
@@ -45,7 +45,12 @@ async function urlOf({ git, commonDir }: Clone, { name, url }: Submodule): Promi
 }
 
 /** A repository that holds the submodule's commit: the user's own copy, else one fetched into `mirrorDir`. */
-export async function sourceOf(parent: Clone, submodule: Submodule, mirrorDir: string): Promise<Clone> {
+export async function sourceOf(
+  parent: Clone,
+  submodule: Submodule,
+  mirrorDir: string,
+  fetching: RunOptions,
+): Promise<Clone> {
   const { name, entry } = submodule;
   const top = (await parent.git.attempt(["rev-parse", "--show-toplevel"])).stdout.trim();
   const named = name.split("/").includes("..")
@@ -56,14 +61,15 @@ export async function sourceOf(parent: Clone, submodule: Submodule, mirrorDir: s
       return repositoryAt(gitDir);
   }
 
-  mkdirSync(mirrorDir, { recursive: true });
+  // A relative URL takes on the password in its parent's.
+  mkdirSync(mirrorDir, { recursive: true, mode: 0o700 });
   const format = entry.oid.length === 64 ? "sha256" : "sha1";
   await new Git(mirrorDir).run(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
   const mirror = repositoryAt(mirrorDir);
   await mirror.git.run(["config", "--", "remote.origin.url", await urlOf(parent, submodule)]);
   const fetch = ["fetch", "--quiet", "--no-recurse-submodules", "origin"];
-  const fetched = await mirror.git.attempt([...fetch, "+refs/heads/*:refs/remotes/origin/*"]);
-  if (!(await holds(mirror, entry.oid))) await mirror.git.attempt([...fetch, `+${entry.oid}:refs/recorded`]);
+  const fetched = await mirror.git.attempt([...fetch, "+refs/heads/*:refs/remotes/origin/*"], fetching);
+  if (!(await holds(mirror, entry.oid))) await mirror.git.attempt([...fetch, `+${entry.oid}:refs/recorded`], fetching);
   if (await holds(mirror, entry.oid)) return mirror;
   throw new DroverError(
     `Could not get commit ${entry.oid} of the submodule ${entry.path}. ` +

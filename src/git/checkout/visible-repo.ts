@@ -9,6 +9,18 @@ export interface NamedUrl {
   url: string;
 }
 
+// Overrides the user's own settings, so that a check's `git diff` reads the files the way that they were written.
+const SETTINGS = `[core]
+autocrlf = false
+attributesFile = /dev/null
+excludesFile = /dev/null
+fsmonitor = false
+[filter "lfs"]
+process = git-lfs filter-process
+[gc]
+auto = 0
+`;
+
 export function listRefs(source: Clone): Promise<string> {
   return source.git.run([
     "for-each-ref",
@@ -37,8 +49,7 @@ export function writeVisibleRepo(from: PrivateRepo, sha: string, refs: string, r
   writeFileSync(join(gitDir, "HEAD"), `${sha}\n`);
   writeFileSync(join(gitDir, "packed-refs"), refs && `${refs}\n`);
   const base = readFileSync(join(from.gitDir, "config"), "utf8");
-  const settings = "[core]\nautocrlf = false\nfsmonitor = false\n[gc]\nauto = 0\n";
-  writeFileSync(join(gitDir, "config"), base + settings + remotes.map(remoteSection).join(""));
+  writeFileSync(join(gitDir, "config"), base + SETTINGS + remotes.map(remoteSection).join(""));
 
   const index = join(from.gitDir, "index");
   copyFileSync(index, join(gitDir, "index"), constants.COPYFILE_FICLONE);
