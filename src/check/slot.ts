@@ -1,9 +1,10 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { namesIn, readCached, remove, writeText } from "../system/files.ts";
+import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { tryLock } from "../system/lock.ts";
 import { cacheDir } from "../system/paths.ts";
+import { markedProcesses } from "../system/processes.ts";
 
 export interface SlotRecord {
   /** The git folder of the clone that it serves. */
@@ -23,9 +24,19 @@ export function cloneName(commonDir: string): string {
   return `${name.replace(/[^\w.-]/g, "_").slice(0, 40)}-${digest(commonDir).slice(0, 8)}`;
 }
 
+/** While a run holds the slot, this file has the marker of its processes. */
+function holderFile(dir: string): string {
+  return join(dir, "holder");
+}
+
 export function lockSlot(dir: string): Disposable | undefined {
   // Beside the slot, so that it also binds runs that have another state folder.
-  return tryLock(`${dir}.lock`);
+  const lock = tryLock(`${dir}.lock`);
+  // A killed run loses its lock at once, while its checks and teardowns are still at work.
+  const marker = lock && readText(holderFile(dir));
+  if (!marker || markedProcesses(marker).length === 0) return lock;
+  lock[Symbol.dispose]();
+  return undefined;
 }
 
 export function slotsIn(cloneDir: string): string[] {
@@ -54,7 +65,10 @@ export class Slot {
   private readonly lock: Disposable;
 
   /** Takes the first that is free, so runs in turn share a warm checkout and runs at once never share one. */
-  constructor(private readonly commonDir: string) {
+  constructor(
+    private readonly commonDir: string,
+    marker: string,
+  ) {
     const cloneDir = join(checkoutsDir(), cloneName(commonDir));
     let number = 0;
     let lock = lockSlot(join(cloneDir, "0"));
@@ -63,6 +77,7 @@ export class Slot {
     this.number = number;
     this.dir = join(realpathSync(cloneDir), String(number));
     mkdirSync(this.path("cache"), { recursive: true });
+    writeText(holderFile(this.dir), marker);
     this.keep = readSlot(this.dir)?.keep ?? [];
     this.remember(this.keep);
   }
@@ -78,6 +93,7 @@ export class Slot {
   }
 
   [Symbol.dispose](): void {
+    remove(holderFile(this.dir));
     this.lock[Symbol.dispose]();
   }
 }

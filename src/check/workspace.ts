@@ -4,7 +4,9 @@ import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { remove, writeText } from "../system/files.ts";
+import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
+import { endProcesses } from "../system/processes.ts";
 import type { Plan } from "./config/plan.ts";
 import { type ConfigSource, configDigest, readConfigSource } from "./config/source.ts";
 import type { Emit } from "./events.ts";
@@ -44,7 +46,7 @@ export class Workspace {
     private readonly commit: Commit,
     private readonly options: WorkspaceOptions,
   ) {
-    this.slot = new Slot(project.clone.commonDir);
+    this.slot = new Slot(project.clone.commonDir, `${markerVariable(options.runId)}=`);
     const worktree = this.slot.path("worktree");
     const env = { [markerVariable(options.runId)]: "git" };
     this.tree = new Tree(project.clone.git, commit.tree);
@@ -93,6 +95,9 @@ export class Workspace {
     this.synced ??= (async () => {
       const { keep } = this.slot;
       this.options.emit({ type: "phase", phase: "checkout" });
+      // Git does not take its filters and transports with it, and they hold its output open.
+      const marker = `${markerVariable(this.options.runId)}=git`;
+      using _stop = onAbort(this.options.signal, () => endProcesses({ groups: [], marker }));
       await this.outputs.setAside(keep);
       await this.checkout.sync(this.commit.sha, {
         keep,

@@ -4,8 +4,8 @@ import { GRACE_MS } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import { loadConfig } from "./load.ts";
 import { type FromRunner, markerVariable, type ToRunner } from "./protocol.ts";
-import { currentStep, SETUP, Session } from "./session.ts";
-import type { Step } from "./step.ts";
+import { SETUP, Session } from "./session.ts";
+import { Cancelled, currentStep, type Step } from "./step.ts";
 
 type Call = Exclude<ToRunner, { type: "cancel" }>;
 
@@ -13,6 +13,9 @@ const runId = process.argv[2] ?? "";
 const exit = process.exit.bind(process);
 const channel = process.channel as { ref(): void; unref(): void } | undefined;
 const open = new Map<number, Step | undefined>();
+// `process.exit` reports its error and then throws it, which must not count twice.
+let exitError: Error | undefined;
+let quitting = false;
 let session: Session | undefined;
 
 function send(message: FromRunner): void {
@@ -47,6 +50,8 @@ async function perform(call: Call): Promise<unknown> {
 }
 
 function begin(call: Call): void {
+  // Left unanswered, the call fails when this process ends.
+  if (quitting) return;
   open.set(call.id, session?.step("index" in call.request ? (call.request.index as number) : SETUP));
   // With only the call keeping this process alive, `beforeExit` tells of a promise that can never settle.
   channel?.unref();
@@ -66,24 +71,32 @@ async function cancel(id: number): Promise<void> {
   settle(id, { error: new Error("Cancelled") });
 }
 
-/** An error that no call awaits fails every call under way, or else the whole run. */
+/** An error that no call awaits fails every call under way, or else the whole run. In a teardown it is only logged. */
 function failOpenCalls(error: unknown): void {
-  if (open.size === 0) {
+  if (error instanceof Cancelled || (exitError && error === exitError)) return;
+  session?.setups.halt();
+  if (session?.setups.tearingDown) {
+    session.setups.logFailure(error);
+  } else if (open.size > 0) {
+    for (const id of [...open.keys()]) settle(id, { error });
+  } else {
     console.error(error);
     quit(1);
   }
-  for (const id of [...open.keys()]) settle(id, { error });
 }
 
 async function quit(code: number): Promise<void> {
-  await Promise.race([Promise.all([...open.keys()].map(cancel)), Bun.sleep(GRACE_MS * 2)]);
+  quitting = true;
+  const calls = session?.setups.tearingDown ? [] : [...open.keys()];
+  await Promise.race([Promise.all(calls.map(cancel)), Bun.sleep(GRACE_MS * 2)]);
   await session?.teardown();
   exit(code);
 }
 
 process.exit = (code) => {
   const error = new Error(`it called process.exit(${code ?? ""}), which would have ended the run`);
-  if (open.size > 0) failOpenCalls(error);
+  failOpenCalls(error);
+  exitError = error;
   throw error;
 };
 
@@ -98,9 +111,12 @@ for (const method of ["log", "info", "debug", "warn", "error"] as const) {
 
 process.on("message", (message: ToRunner) => (message.type === "cancel" ? cancel(message.id) : begin(message)));
 process.on("beforeExit", () => {
-  if (open.size > 0) failOpenCalls(new Error("it waits on a promise that can never settle"));
+  const error = new Error("it waits on a promise that can never settle");
+  const tearingDown = session?.setups.tearingDown;
+  if (tearingDown) session?.setups.abandonTeardown(error);
+  else if (open.size > 0) failOpenCalls(error);
   // Gives the loop something to do, so that it notices the channel again.
-  if (process.connected) setTimeout(() => {}, 1);
+  if (process.connected || tearingDown) setTimeout(() => {}, 1);
 });
 process.on("uncaughtException", failOpenCalls);
 process.on("unhandledRejection", failOpenCalls);

@@ -1,12 +1,8 @@
-import { AsyncLocalStorage } from "node:async_hooks";
-import { messageOf } from "../../system/errors.ts";
 import { digest } from "../../system/hash.ts";
-import type { Check, Config, Context, Teardown } from "../api.ts";
+import type { Check, Config } from "../api.ts";
 import type { Site } from "./protocol.ts";
+import { Setups } from "./setups.ts";
 import { type Shared, Step } from "./step.ts";
-
-/** The step whose code is running, so that `console.log` reaches the right log. */
-export const currentStep = new AsyncLocalStorage<Step>();
 
 export const SETUP = "setup";
 
@@ -19,8 +15,8 @@ function refuseOpaque(_name: string, value: unknown): unknown {
 
 /** A loaded config, and the state that its functions share during one run. */
 export class Session {
+  readonly setups: Setups;
   private readonly steps = new Map<string, Step>();
-  private readonly teardowns: Teardown[] = [];
   private readonly shared: Shared;
 
   constructor(
@@ -31,6 +27,7 @@ export class Session {
   ) {
     const onGroupsChanged = (): void => reportGroups([...this.steps.values()].flatMap((step) => [...step.groups]));
     this.shared = { site, env: {}, markerVariable, onGroupsChanged };
+    this.setups = new Setups(this.step(SETUP));
   }
 
   step(id: number | typeof SETUP): Step {
@@ -41,11 +38,7 @@ export class Session {
   }
 
   async setup(): Promise<null> {
-    for (const setup of this.config.setup ?? []) {
-      this.step(SETUP).context.signal.throwIfAborted();
-      const teardown = await this.within(SETUP, setup);
-      if (typeof teardown === "function") this.teardowns.push(teardown);
-    }
+    await this.setups.run(this.config.setup ?? []);
     return null;
   }
 
@@ -53,32 +46,24 @@ export class Session {
     const check = this.check(index);
     const values = (check.env ?? []).map((name) => ({ ...process.env, ...this.shared.env })[name] ?? null);
     if (!check.key) return digest(values);
-    const answer = await this.within(index, (ctx) => check.key?.(ctx));
+    const answer = await this.step(index).run((ctx) => check.key?.(ctx));
     if (answer === undefined) throw new Error("it returned nothing");
     return digest(values, JSON.stringify(answer, refuseOpaque));
   }
 
   async skip(index: number): Promise<string | null> {
-    const reason = await this.within(index, (ctx) => this.check(index).skip?.(ctx));
+    const reason = await this.step(index).run((ctx) => this.check(index).skip?.(ctx));
     return reason ? String(reason) : null;
   }
 
   async run(index: number): Promise<null> {
     const check = this.check(index);
-    await this.within(index, (ctx) => (typeof check.run === "function" ? check.run(ctx) : ctx.exec(check.run)));
+    await this.step(index).run((ctx) => (typeof check.run === "function" ? check.run(ctx) : ctx.exec(check.run)));
     return null;
   }
 
   async teardown(): Promise<null> {
-    const step = this.step(SETUP);
-    step.resume();
-    for (let teardown = this.teardowns.pop(); teardown; teardown = this.teardowns.pop()) {
-      try {
-        await currentStep.run(step, teardown);
-      } catch (error) {
-        step.write(`A teardown failed: ${messageOf(error)}`);
-      }
-    }
+    await this.setups.tearDown();
     this.flush();
     return null;
   }
@@ -89,11 +74,5 @@ export class Session {
 
   private check(index: number): Check {
     return this.config.checks[index] as Check;
-  }
-
-  private async within<T>(id: number | typeof SETUP, action: (ctx: Context) => T): Promise<Awaited<T>> {
-    const step = this.step(id);
-    process.chdir(this.shared.site.worktree);
-    return await currentStep.run(step, action, step.context);
   }
 }

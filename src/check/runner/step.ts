@@ -1,3 +1,5 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BoundedLog } from "../../system/bounded-log.ts";
 import { messageOf } from "../../system/errors.ts";
@@ -14,6 +16,12 @@ export interface Shared {
   markerVariable: string;
   onGroupsChanged(): void;
 }
+
+/** The step whose code is running, so that `console.log` reaches the right log. */
+export const currentStep = new AsyncLocalStorage<Step>();
+
+/** What a cancelled step's commands reject with. */
+export class Cancelled extends Error {}
 
 /** One check, or the setups and teardowns: its log, its processes and the context that its functions get. */
 export class Step {
@@ -50,6 +58,13 @@ export class Step {
     };
   }
 
+  /** Calls one of the config's functions, in the checkout. */
+  async run<T>(action: (ctx: Context) => T): Promise<Awaited<T>> {
+    // A check may have deleted the checkout, and the teardowns still have to run.
+    if (existsSync(this.context.worktree)) process.chdir(this.context.worktree);
+    return await currentStep.run(this, action, this.context);
+  }
+
   write(line: string): void {
     this.pipe?.drain();
     this.log.write(`${line}\n`);
@@ -61,7 +76,7 @@ export class Step {
   }
 
   async cancel(): Promise<void> {
-    this.aborter.abort(new Error("Cancelled"));
+    this.aborter.abort(new Cancelled("Cancelled"));
     await endProcesses({ groups: this.groups, marker: `${this.shared.markerVariable}=${this.name}.` });
   }
 
@@ -86,9 +101,9 @@ export class Step {
       return NOT_STARTED;
     });
     this.shared.onGroupsChanged();
-    if (exitCode !== 0) throw new Error(`${command.join(" ")} exited with ${exitCode}`);
     // A program may answer TERM by exiting 0.
     signal.throwIfAborted();
+    if (exitCode !== 0) throw new Error(`${command.join(" ")} exited with ${exitCode}`);
   }
 
   private async spawn(command: Command, options: ExecOptions): Promise<number> {
