@@ -191,3 +191,15 @@ test("--dry-run lists the checks and runs none", async () => {
   expect(trace.take()).toEqual([]);
   expect((await repo.drover(["log"])).stderr).toContain("has not been validated");
 });
+
+test("under npm run, a tool that only the user's own folder has does not satisfy a check", async () => {
+  using world = new World();
+  const lint = { name: "Lint", run: ["lint"] };
+  const repo = await world.repo("app", { ...configOf([lint]), ".gitignore": "node_modules" });
+  repo.write({ "node_modules/.bin/lint": "#!/bin/sh\n" });
+  const env = { PATH: `${repo.dir}/node_modules/.bin:${world.env.PATH}` };
+  expect((await repo.drover(["check"], { env })).code).toBe(1);
+  const install = sh("mkdir -p node_modules/.bin; ln -s /usr/bin/true node_modules/.bin/lint");
+  await repo.commit(configOf([{ name: "Install", run: install }, lint]));
+  expect((await repo.drover(["check"], { env })).code).toBe(0);
+});

@@ -52,7 +52,7 @@ export class Workspace {
     this.tree = new Tree(project.clone.git, commit.tree);
     this.outputs = new Outputs(worktree, this.slot.path("outputs"));
     this.checkout = new Checkout({ source: project.clone, worktree, recordsDir: this.slot.path("records"), env });
-    this.runner = new Runner({ ...options, cwd: this.slot.dir, env: checkEnvironment(project.settings) });
+    this.runner = new Runner({ ...options, cwd: this.slot.dir, env: checkEnvironment(project.settings, worktree) });
   }
 
   async loadConfig(): Promise<LoadedConfig> {
