@@ -7,6 +7,6 @@ export function register(program: Command): void {
     .description("what git's hooks call")
     .command("pre-push")
     .description("post the results of the commits being pushed; it never blocks a push")
-    .allowExcessArguments()
-    .action(prePush);
+    .arguments("[remote] [url]")
+    .action((_remote?: string, url?: string) => prePush(url));
 }

@@ -1,4 +1,4 @@
-import { hasStatus } from "../store/statuses.ts";
+import { destinationsOf } from "../store/statuses.ts";
 
 interface PushedTip {
   sha: string;
@@ -10,6 +10,12 @@ function pushedTips(input: string): PushedTip[] {
   return [...input.matchAll(/ ([0-9a-f]{40,64}) refs\/heads\/(\S+) [0-9a-f]+\s*$/gm)]
     .map(([, sha = "", branch = ""]) => ({ sha, branch }))
     .filter(({ sha }) => /[^0]/.test(sha));
+}
+
+/** A quick yes for the usual spellings of `host/owner/name`. Any other takes the slow way, through the remotes. */
+function plainlyNames(url: string, identity: string | null): boolean {
+  const plain = url.toLowerCase().replace(/^(\w+:\/\/)?([^@/]*@)?|(\.git)?\/?$/g, "");
+  return identity === plain || identity === plain.replace(":", "/");
 }
 
 /** Hands the results that are still owed to a poster that outlives the push, and returns the commits that have one. */
@@ -27,10 +33,12 @@ async function postResults(shas: string[]): Promise<string[]> {
 }
 
 /** Never fails and never waits for the network: a push must go on whatever happens here. */
-export async function prePush(): Promise<void> {
+export async function prePush(url: string = ""): Promise<void> {
   try {
-    const tips = pushedTips(await Bun.stdin.text());
-    const known = [...new Set(tips.map(({ sha }) => sha))].filter(hasStatus);
+    const tips = pushedTips(await Bun.stdin.text())
+      .map((tip) => ({ ...tip, sentTo: destinationsOf(tip.sha) }))
+      .filter(({ sentTo }) => sentTo.length === 0 || !sentTo.every((identity) => plainlyNames(url, identity)));
+    const known = [...new Set(tips.filter(({ sentTo }) => sentTo.length > 0).map(({ sha }) => sha))];
     const validated = known.length > 0 ? await postResults(known) : [];
     for (const { sha, branch } of tips.filter((tip) => !validated.includes(tip.sha))) {
       console.warn(

@@ -35,11 +35,11 @@ export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
 }
 
 export async function resolveCommit(clone: Clone, revision: string): Promise<Commit> {
-  const found = await clone.git.attempt(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]);
-  const object = found.stdout.trim();
-  const peeled = await clone.git.attempt(["rev-parse", `${object}^{commit}`, `${object}^{tree}`]);
-  const [sha, tree] = peeled.stdout.split("\n");
-  if (found.exitCode !== 0 || peeled.exitCode !== 0 || !sha || !tree || !/^[0-9a-f]+$/.test(sha)) {
+  // The tree is read from the commit, so a branch that moves meanwhile cannot pair it with another's tree.
+  const name = revision.startsWith(":/") ? revision : `${revision}^{commit}`;
+  const found = await clone.git.attempt(["cat-file", "--batch"], { stdin: `${name}\n` });
+  const [, sha, tree] = /^([0-9a-f]+) commit \d+\ntree ([0-9a-f]+)\n/.exec(found.stdout) ?? [];
+  if (!sha || !tree || revision.includes("\n")) {
     throw new DroverError(revision === "HEAD" ? "This branch has no commit yet." : `"${revision}" is not a commit.`);
   }
   return { sha, tree };

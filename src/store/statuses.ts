@@ -29,9 +29,9 @@ export function setStatus(owner: Pick<Scope, "repo" | "clone">, status: Status):
   );
 }
 
-/** In any repository. */
-export function hasStatus(sha: string): boolean {
-  return store().query("SELECT 1 FROM statuses WHERE sha = ?").get(sha) !== null;
+/** Where each of the commit's statuses has been posted, in any repository; null for one that is owed. */
+export function destinationsOf(sha: string): (string | null)[] {
+  return store().query("SELECT posted_to FROM statuses WHERE sha = ?").values(sha).flat() as (string | null)[];
 }
 
 /** The newest status of each context. */

@@ -92,17 +92,16 @@ export class Checkout {
     repo.borrowObjects();
 
     const checkout = repo.git.run(["checkout", "--quiet", "--force", "--detach", sha], { signal: options.signal });
-    const survey = readLayout(repo.git, sha, before).then((found) => ({
-      ...found,
-      stamps: stampFolders(this.worktree, found.folders),
-    }));
+    const survey = readLayout(repo.git, sha, before).then((found) => {
+      const stamps = stampFolders(this.worktree, found.folders);
+      const trusted = new Map(before?.stamps.filter(([folder]) => !found.changed.has(folder)));
+      return { ...found, stamps, touched: touchedFolders(trusted, stamps) };
+    });
     const refs = listRefs(this.place.source);
     await Promise.allSettled([checkout, survey, refs]);
     await checkout;
-    const { stamps, changed, gitlinks, attributesChanged } = await survey;
+    const { stamps, touched, gitlinks, attributesChanged } = await survey;
 
-    const trusted = new Map(before?.stamps.filter(([folder]) => !changed.has(folder)));
-    const touched = touchedFolders(trusted, stamps);
     const filesLost = repairFolders(this.worktree, touched);
     const strays = await findStrays(repo, sha, touched, stamps);
     await removeStrays(repo, strays, options.keep);
