@@ -1,0 +1,82 @@
+import type { GenericSchema } from "valibot";
+
+export type Role =
+  | "review"
+  | "security"
+  | "maintenance"
+  | "verify"
+  | "skip"
+  | "fix"
+  | "conflicts"
+  | "comments"
+  | "plan"
+  | "implement";
+
+export interface Limits {
+  timeoutMs: number;
+  budgetUsd: number;
+}
+
+export interface Job<Answer> {
+  role: Role;
+  prompt: string;
+  /** The job's facts, which a `command` agent gets as JSON. */
+  input: unknown;
+  schema: GenericSchema<unknown, Answer>;
+  worktree: string;
+  /** With `write` it may edit the worktree, but not its `.git`, and run commands in its sandbox. */
+  access: "read" | "write";
+  /** Folders outside the worktree that it needs to read, such as the git objects that the checkout borrows. */
+  readable: string[];
+  /** Paths to hide besides the user's credentials and drover's store, such as the user's own clone. */
+  hidden: string[];
+  limits: Limits;
+  logPath: string;
+  /** An environment variable that every process of the job gets, so that it is found if drover is killed. */
+  marker: string;
+  signal: AbortSignal;
+}
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  costUsd: number;
+}
+
+export type AgentFailure =
+  /** The program or its sandbox is missing; no other job would fare better. */
+  | "unavailable"
+  /** The provider refused the login, or is down or rate-limited. */
+  | "provider"
+  | "timeout"
+  | "budget"
+  | "no-answer"
+  | "interrupted";
+
+export type Reply<Answer> = {
+  /** Of all tries. */
+  usage: Usage;
+  /** Names the conversation, where the agent keeps one. */
+  session?: string;
+} & ({ ok: true; answer: Answer } | { ok: false; failure: AgentFailure; message: string });
+
+export interface AgentIdentity {
+  kind: "claude" | "codex" | "command";
+  /** A provider's name, or `own login`. */
+  provider: string;
+  model: string;
+  /** Who pays, in words that hold no secret: "DEEPSEEK_API_KEY from .env", "your Claude login". */
+  billed: string;
+  /** Changes with anything that could change its answers: kind, endpoint, model, command. */
+  fingerprint: string;
+}
+
+export interface Agent {
+  readonly identity: AgentIdentity;
+  /** The keys that it was given, so that they can be kept out of what is published. */
+  readonly secrets: string[];
+  /** Never throws for the agent's sake. An answer that is missing or invalid gets one more try. */
+  run<Answer>(job: Job<Answer>): Promise<Reply<Answer>>;
+}

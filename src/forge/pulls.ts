@@ -1,0 +1,74 @@
+// Pull requests as both forges have them. Every method throws a `ForgeError` when it fails.
+
+export interface RepoName {
+  owner: string;
+  name: string;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  state: "open" | "closed" | "merged";
+  draft: boolean;
+  author: string;
+  labels: string[];
+  /** `repo` is null when the fork has been deleted. */
+  head: { sha: string; branch: string; repo: RepoName | null };
+  base: { branch: string };
+}
+
+export interface Comment {
+  /** Unique among all of a pull request's comments, of any kind. */
+  id: string;
+  /** A bot's login comes without `[bot]`. */
+  author: { login: string; bot: boolean };
+  body: string;
+  url: string;
+}
+
+export interface Thread {
+  id: string;
+  path: string;
+  line: number | null;
+  resolved: boolean;
+  /** Oldest first. */
+  comments: Comment[];
+}
+
+/** A submitted review. */
+export interface Review extends Comment {
+  state: "approved" | "changes_requested" | "commented" | "dismissed";
+  sha: string;
+}
+
+export interface NewReview {
+  sha: string;
+  event: "comment" | "approve";
+  body: string;
+  /** On lines of the new side of the diff. */
+  comments: { path: string; line: number; body: string }[];
+}
+
+/** All that has been said on a pull request, each list oldest first. */
+export interface Discussion {
+  comments: Comment[];
+  reviews: Review[];
+  threads: Thread[];
+}
+
+/** The most characters that a comment or a description may have. */
+export const MOST_BODY_CHARACTERS = 65_000;
+
+export interface Pulls {
+  /** The login that the token belongs to. */
+  viewer(): Promise<string>;
+  get(number: number): Promise<PullRequest>;
+  /** The open pull request whose head is this branch of this repository, which may be a fork. */
+  findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
+  discussion(number: number): Promise<Discussion>;
+  addComment(number: number, body: string): Promise<void>;
+  editComment(comment: Comment, body: string): Promise<void>;
+  addReview(number: number, review: NewReview): Promise<void>;
+}
