@@ -1,0 +1,70 @@
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Env } from "../exec.ts";
+import { readText } from "../files.ts";
+
+const ALLOWED = new RegExp(
+  `^(${[
+    "PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|CI|NO_COLOR|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CONFIG|DATA)_HOME",
+    "(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO",
+    "NIX_SSL_CERT_FILE|PIP_CERT|CARGO_HTTP_CAINFO|NPM_CONFIG_(REGISTRY|CAFILE)|GIT_CONFIG_NOSYSTEM",
+    "PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GO(ROOT|PROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)",
+    "(JAVA|RUSTUP|VOLTA|PNPM|ANDROID|GEM|MAVEN)_HOME|(NVM|FNM|SDKMAN|DEVELOPER|ASDF|ASDF_DATA|MISE_DATA)_DIR",
+    "(PYENV|RBENV|DOTNET|ANDROID_SDK)_ROOT|RUSTUP_TOOLCHAIN|BUN_INSTALL|CONDA_PREFIX|SDKROOT|GEM_PATH",
+    "CC|CXX|(C|CXX|CPP|LD)FLAGS|CPATH|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH",
+  ].join("|")})$`,
+  "i",
+);
+const URL_WITH_LOGIN = /:\/\/[^/\s]*@/;
+
+const CACHES: Record<string, string> = {
+  TMPDIR: "tmp",
+  XDG_CACHE_HOME: "cache",
+  XDG_STATE_HOME: "state",
+  npm_config_cache: "npm",
+  npm_config_devdir: "node-gyp",
+  npm_config_store_dir: "pnpm",
+  pnpm_config_store_dir: "pnpm",
+  COREPACK_HOME: "corepack",
+  YARN_CACHE_FOLDER: "yarn",
+  YARN_GLOBAL_FOLDER: "yarn-global",
+  BUN_INSTALL_CACHE_DIR: "bun",
+  DENO_DIR: "deno",
+  PIP_CACHE_DIR: "pip",
+  UV_CACHE_DIR: "uv",
+  POETRY_CACHE_DIR: "poetry",
+  CARGO_HOME: "cargo",
+  GOPATH: "go",
+  GOCACHE: "go-build",
+  GRADLE_USER_HOME: "gradle",
+  NUGET_PACKAGES: "nuget",
+  DOTNET_CLI_HOME: "dotnet",
+  BUNDLE_USER_HOME: "bundler",
+  COMPOSER_CACHE_DIR: "composer",
+  CP_HOME_DIR: "cocoapods",
+  CLANG_MODULE_CACHE_PATH: "clang",
+  CCACHE_DIR: "ccache",
+};
+
+/** `.npmrc` is hidden for its tokens, but installs still have to find the user's mirror. */
+function npmRegistry(): string | undefined {
+  const npmrc = readText(process.env.NPM_CONFIG_USERCONFIG ?? join(homedir(), ".npmrc"));
+  return /^registry\s*=\s*(https?:\S+)/m.exec(npmrc ?? "")?.[1];
+}
+
+/** The part of the user's environment that holds no secret, with every cache below `scratchCacheDir`. */
+export function confinedEnvironment(scratchCacheDir: string): Env {
+  mkdirSync(join(scratchCacheDir, "tmp"), { recursive: true });
+  const user = { ...(!process.env.NPM_CONFIG_REGISTRY && { npm_config_registry: npmRegistry() }), ...process.env };
+  const kept = Object.entries(user).filter(
+    ([name, value]) => value && ALLOWED.test(name) && !URL_WITH_LOGIN.test(value),
+  );
+  const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(scratchCacheDir, folder)]);
+  return {
+    ...Object.fromEntries([...kept, ...caches]),
+    MAVEN_OPTS: `-Dmaven.repo.local=${join(scratchCacheDir, "maven")}`,
+    // On macOS a hidden file cannot be opened, and git treats that as fatal.
+    GIT_CONFIG_GLOBAL: "/dev/null",
+  };
+}

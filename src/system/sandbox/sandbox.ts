@@ -1,0 +1,53 @@
+import { messageOf } from "../errors.ts";
+import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
+import { type Policy, rulesFor } from "./rules.ts";
+import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
+
+export { confinedEnvironment } from "./environment.ts";
+export type { Policy };
+
+const onMac: boolean = process.platform === "darwin";
+
+/**
+ * Wraps `argv` so that it runs in the OS sandbox, with the network open. On Linux it has its own process ids:
+ * one that it reports means another process out here, and must never be signalled.
+ */
+export function confine(argv: string[], policy: Policy): string[] {
+  const rules = rulesFor(policy);
+  if (onMac) return [...seatbeltCommand(rules), ...argv];
+  // Found on drover's PATH: the child's may lead into the checkout.
+  return [Bun.which("bwrap") ?? "/usr/bin/bwrap", ...bubblewrapFlags(rules), "--", ...argv];
+}
+
+function failureOf(argv: string[]): string | undefined {
+  try {
+    const { success, stderr, exitCode } = Bun.spawnSync([...argv, "/bin/sh", "-c", ":"], { cwd: "/", timeout: 10_000 });
+    return success ? undefined : stderr.toString().trim() || `exit code ${exitCode}`;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function probe(): string | undefined {
+  if (onMac) {
+    const failure = failureOf([SANDBOX_EXEC, "-p", seatbeltProfile([])]);
+    return failure && `sandbox-exec does not work here (${failure}). Run drover outside any other sandbox.`;
+  }
+  const bwrap = Bun.which("bwrap");
+  if (!bwrap) return 'There is no sandbox. Install bubblewrap, for example with "sudo apt install bubblewrap".';
+  const failure = failureOf([bwrap, ...ISOLATION]);
+  return (
+    failure &&
+    `bubblewrap is installed but cannot make a sandbox (${failure}). Allow it to create user namespaces: ` +
+      "on Ubuntu with an AppArmor profile for bwrap, in a container with a seccomp profile that permits them."
+  );
+}
+
+let works = false;
+
+/** Why `confine` would not work on this machine, and what to do about it. */
+export function sandboxProblem(): string | undefined {
+  const problem = works ? undefined : probe();
+  works = !problem;
+  return problem;
+}
