@@ -1,4 +1,5 @@
 import { DroverError } from "../system/errors.ts";
+import type { Pulls } from "./pulls.ts";
 
 export type ForgeKind = "github" | "gitea";
 
@@ -37,6 +38,8 @@ export class ForgeError extends DroverError {
   constructor(
     readonly failure: ForgeFailure,
     message: string,
+    /** When a rate limit ends, in epoch milliseconds. */
+    readonly retryAt?: number,
   ) {
     super(message);
   }
@@ -62,4 +65,6 @@ export interface Forge {
   statuses(sha: string): Promise<CommitStatus[]>;
   /** Requires a status on the default branch, or stops requiring it, and leaves every other rule alone. */
   protect(request: ProtectRequest): Promise<ProtectResult>;
+  /** Loads the code for pull requests, and sends nothing. */
+  pulls(): Promise<Pulls>;
 }

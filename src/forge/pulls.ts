@@ -8,6 +8,7 @@ export interface RepoName {
 export interface PullRequest {
   number: number;
   url: string;
+  /** Without the `WIP:` that makes a draft on Gitea. */
   title: string;
   body: string;
   state: "open" | "closed" | "merged";
@@ -31,6 +32,7 @@ export interface Comment {
 export interface Thread {
   id: string;
   path: string;
+  /** On the new side of the diff. Null for a removed line, and on GitHub once the line has changed. */
   line: number | null;
   resolved: boolean;
   /** Oldest first. */
@@ -69,6 +71,7 @@ export interface Pulls {
   findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
   discussion(number: number): Promise<Discussion>;
   addComment(number: number, body: string): Promise<void>;
+  /** Takes one of a discussion's `comments`, not a review or a thread's comment. */
   editComment(comment: Comment, body: string): Promise<void>;
   addReview(number: number, review: NewReview): Promise<void>;
 }

@@ -1,8 +1,10 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { sharedGitea } from "./gitea.ts";
+import { callDirectly } from "./github/api.ts";
 import { GitHubServer } from "./github/server.ts";
 import { testWith } from "./programs.ts";
+import { pullFixtures } from "./pulls.ts";
 
 const OWNER = "acme";
 const TIMEOUT = 60_000;
@@ -28,9 +30,15 @@ async function onGitHub({ name = "app", beside }) {
     stored,
     // Read from the state, so that looking adds nothing to `server.requests` and works while the server is stopped.
     history: async (sha) => stored.statuses.filter((status) => status.sha === sha),
-    async collaborator(role) {
-      stored.roles.set("colleague", role);
-      return server.state.user("colleague").token;
+    send: (token, method, path, body) => callDirectly(server.state, token, method, path, body),
+    async admit(login, role, repository = `${OWNER}/${name}`) {
+      server.state.repository(repository).roles.set(login, role);
+      return { login, token: server.state.user(login).token };
+    },
+    bot(login) {
+      const bot = server.state.bot(login);
+      stored.roles.set(bot.login, "read");
+      return { login: bot.login, token: bot.token };
     },
     [Symbol.dispose]: () => beside || server[Symbol.dispose](),
   };
@@ -58,10 +66,12 @@ async function onGitea({ name: prefix = "app" }) {
         if (!(items?.length === 50)) return all.sort((a, b) => a.id - b.id);
       }
     },
-    async collaborator(permission) {
-      const colleague = await tokenOf("colleague");
-      await call("PUT", "/collaborators/colleague", { permission });
-      return colleague;
+    send: (token, method, path, body) => callApi(api + path, token, method, body),
+    async admit(login, permission, repository = `${OWNER}/${name}`) {
+      const user = { login, token: await tokenOf(login) };
+      const ownersToken = await tokenOf(repository.split("/")[0]);
+      await callApi(`${api}/repos/${repository}/collaborators/${login}`, ownersToken, "PUT", { permission });
+      return user;
     },
     [Symbol.dispose]() {},
   };
@@ -87,14 +97,18 @@ function logIn(world, { address: { kind, host, api }, token, tokenVariable }) {
  * Options: `remote` (origin), `name`, and `beside`, another hosted repository whose server to share. Use with `using`.
  */
 export async function hostRepo(kind, world, repo, options = {}) {
-  const { history, ...hosted } = await (kind === "github" ? onGitHub(options) : onGitea(options));
+  const { history, send, admit, ...hosted } = await (kind === "github" ? onGitHub(options) : onGitea(options));
   const { host, api, owner, name } = hosted.address;
   const url = `http://${host}/${owner}/${name}.git`;
   const settings = logIn(world, hosted);
   await repo.git("remote", "add", options.remote ?? "origin", url);
   return {
     ...hosted,
+    ...pullFixtures({ ...hosted, send, admit }),
     url,
+    /** A user with the role `read` or `write`, as `{ login, token }`, which every `as` option takes. */
+    person: (login, role) => admit(login, role),
+    collaborator: async (role) => (await admit("colleague", role)).token,
     /** Its entry in the settings file, for a test that rewrites that file. */
     settings,
     /** Calls the REST API as the admin; `path` is below the repository's. */

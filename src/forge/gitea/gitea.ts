@@ -2,6 +2,7 @@ import type { CommitStatus, Forge, ProtectRequest, ProtectResult, RepoAddress } 
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
+import type { Pulls } from "../pulls.ts";
 import type { Repository } from "../repository.ts";
 import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
 
@@ -30,6 +31,11 @@ export class Gitea implements Forge {
 
   async protect(request: ProtectRequest): Promise<ProtectResult> {
     return (await import("./protect.ts")).protect(this.gateway, request);
+  }
+
+  async pulls(): Promise<Pulls> {
+    const { GiteaPulls } = await import("./pulls.ts");
+    return new GiteaPulls(this.gateway);
   }
 
   /** True only when the repository is there and the commit is not. */

@@ -9,6 +9,7 @@ import {
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
+import type { Pulls } from "../pulls.ts";
 import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
@@ -37,5 +38,10 @@ export class GitHub implements Forge {
 
   async protect(request: ProtectRequest): Promise<ProtectResult> {
     return (await import("./protect.ts")).protect(this.gateway, request);
+  }
+
+  async pulls(): Promise<Pulls> {
+    const { GitHubPulls } = await import("./pulls.ts");
+    return new GitHubPulls(this.gateway);
   }
 }

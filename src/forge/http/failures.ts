@@ -18,8 +18,9 @@ export class AnswerError extends ForgeError {
     readonly status: number,
     /** The forge's own words. */
     readonly reason: string,
+    retryAt?: number,
   ) {
-    super(failure, message);
+    super(failure, message, retryAt);
   }
 }
 
@@ -39,7 +40,7 @@ export function unreachable(error: unknown, { host }: RepoAddress): ForgeError {
 }
 
 /** Only JSON is quoted: an HTML page from a proxy says nothing useful in one line. */
-function reasonIn(data: unknown, token: string): string {
+export function reasonIn(data: unknown, token: string): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
   const details = [errors].flat().map((entry) => (entry as { message?: unknown } | undefined)?.message ?? entry);
   const text = [message, ...details].filter((part) => part && typeof part === "string").join(": ");
@@ -50,14 +51,16 @@ function reasonIn(data: unknown, token: string): string {
     .slice(0, 300);
 }
 
-/** Seconds until a rate limit ends, or nothing when the answer is not one. */
-function rateLimitWait({ status, headers }: Answer, reason: string): number | undefined {
-  if (status !== 403 && status !== 429) return undefined;
+function isRateLimit({ status, headers }: Answer, reason: string): boolean {
+  return status === 429 || (status === 403 && (announcedWait(headers) !== undefined || /rate limit/i.test(reason)));
+}
+
+/** Seconds until a rate limit ends, if the headers say. */
+function announcedWait(headers: Answer["headers"]): number | undefined {
   const retryAfter = Number(headers["retry-after"]);
   if (retryAfter >= 0) return retryAfter;
   const reset = Number(headers["x-ratelimit-reset"]);
-  if (headers["x-ratelimit-remaining"] === "0" && reset) return Math.max(0, reset - Date.now() / 1000);
-  return status === 429 || /rate limit/i.test(reason) ? 60 : undefined;
+  return headers["x-ratelimit-remaining"] === "0" && reset ? Math.max(0, reset - Date.now() / 1000) : undefined;
 }
 
 function whenItResets(seconds: number): string {
@@ -79,14 +82,16 @@ function adviceFor({ status, headers }: Answer, address: RepoAddress, login: Log
   return status >= 500 ? "Try again later." : "";
 }
 
+export function rateLimited({ status, headers }: Answer, { host }: RepoAddress, reason: string): AnswerError {
+  const wait = announcedWait(headers) ?? 60;
+  const message = `The rate limit of ${host} is used up. Try again when it resets ${whenItResets(wait)}.`;
+  return new AnswerError("unavailable", message, status, reason, Math.round(Date.now() + wait * 1000));
+}
+
 export function answerError(answer: Answer, address: RepoAddress, login: Login): AnswerError {
   const { status } = answer;
   const reason = reasonIn(answer.data, login.token);
-  const wait = rateLimitWait(answer, reason);
-  if (wait !== undefined) {
-    const message = `The rate limit of ${address.host} is used up. Try again when it resets ${whenItResets(wait)}.`;
-    return new AnswerError("unavailable", message, status, reason);
-  }
+  if (isRateLimit(answer, reason)) return rateLimited(answer, address, reason);
   const said = `${address.host} answered ${status}${reason && ` (${reason})`}.`;
   const message = `${said} ${adviceFor(answer, address, login)}`.trim();
   return new AnswerError(status >= 500 ? "unavailable" : "refused", message, status, reason);

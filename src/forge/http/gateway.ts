@@ -1,7 +1,9 @@
 import { Octokit, type OctokitOptions } from "@octokit/core";
 import type { RepoAddress } from "../forge.ts";
+import { isGitHubCloud } from "../hosts.ts";
 import type { Login } from "../login.ts";
 import { type Answer, answerError, unreachable } from "./failures.ts";
+import type { Pace } from "./patient-client.ts";
 import { transport } from "./transport.ts";
 
 /** A method and a path, such as `GET /repos/{owner}/{repo}`. The gateway fills in `owner` and `repo`. */
@@ -12,7 +14,7 @@ function isJson({ status, data }: Answer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
 }
 
-/** The REST API of one repository, on either forge. Whatever goes wrong becomes a `ForgeError`. */
+/** The API of one repository, on either forge. Whatever goes wrong becomes a `ForgeError`. */
 export class Gateway {
   private readonly options: OctokitOptions;
   private readonly plain: Octokit;
@@ -28,7 +30,17 @@ export class Gateway {
   /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
   async request<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
     const once = /^(POST|DELETE)/.test(route) && { request: { retries: 0 } };
-    return this.send(await this.patient(this.address.kind === "github"), route, { ...parameters, ...once });
+    return this.send(await this.patient(this.pace(!route.startsWith("GET"))), route, { ...parameters, ...once });
+  }
+
+  /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
+  async graphql<Data>(query: string, variables: Parameters = {}): Promise<Data> {
+    const writes = /^\s*mutation\b/.test(query);
+    const [client, { dataOf }] = await Promise.all([this.patient(this.pace(writes)), import("./graphql.ts")]);
+    // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
+    const baseUrl = this.address.api.replace(/\/v3$/, "");
+    const parameters = { baseUrl, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
+    return dataOf<Data>(await this.send(client, "POST /graphql", parameters), this.address, this.login);
   }
 
   /** One attempt, at once. It loads no plugin and waits in no queue. */
@@ -38,7 +50,7 @@ export class Gateway {
 
   /** For a write that is harmless to repeat and must not wait its turn. */
   async insist<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
-    return this.send(await this.patient(false), route, parameters);
+    return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters);
   }
 
   /** The items of every page. */
@@ -59,9 +71,14 @@ export class Gateway {
     }
   }
 
-  private async patient(throttled: boolean): Promise<Octokit> {
+  /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
+  private pace(writes: boolean): Pace {
+    return { throttled: this.address.kind === "github", spaced: writes && isGitHubCloud(this.address.host) };
+  }
+
+  private async patient(pace: Pace): Promise<Octokit> {
     const { patientClient } = await import("./patient-client.ts");
-    return patientClient(this.options, throttled);
+    return patientClient(this.options, pace);
   }
 
   private async send<Data>(client: Octokit, route: Route, parameters: Parameters): Promise<Answer<Data>> {

@@ -44,5 +44,9 @@ export async function serveGit(state, request, url) {
       HTTP_CONTENT_ENCODING: request.headers.get("content-encoding") ?? "",
     },
   });
-  return fromCgi(Buffer.from(await new Response(backend.stdout).arrayBuffer()));
+  const output = Buffer.from(await new Response(backend.stdout).arrayBuffer());
+  if (action === "git-receive-pack") {
+    for (const pull of state.pulls) if (pull.headRepo === repo) await pull.followBranch();
+  }
+  return fromCgi(output);
 }

@@ -3,7 +3,11 @@ import { join } from "node:path";
 const ROLES = ["read", "write", "admin"];
 
 /** Keeps the developer's own git settings away from the server's side. */
-export const SERVER_ENV = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_GLOBAL: "/dev/null" };
+export const SERVER_ENV = {
+  PATH: process.env.PATH,
+  GIT_CONFIG_NOSYSTEM: "1",
+  GIT_CONFIG_GLOBAL: join(import.meta.dir, "gitconfig"),
+};
 
 /** A hosted repository: a real bare one, and what GitHub keeps beside it. */
 export class Repository {
@@ -17,6 +21,10 @@ export class Repository {
   statuses = [];
   rulesets = [];
   formerNames = [];
+  /** Oldest first. */
+  pulls = [];
+  /** The repository that this is a fork of. */
+  parent = undefined;
 
   constructor(root, id, owner, name) {
     Object.assign(this, { id, owner, name, dir: join(root, `${id}.git`) });
@@ -26,9 +34,17 @@ export class Repository {
     return `${this.owner}/${this.name}`;
   }
 
+  /** The repository whose objects this one and all its forks share. */
+  get network() {
+    return this.parent?.network ?? this;
+  }
+
+  roleOf(user) {
+    return this.roles.get(user?.login) ?? (this.private ? undefined : "read");
+  }
+
   allows(user, role) {
-    const held = this.roles.get(user?.login) ?? (this.private ? undefined : "read");
-    return ROLES.indexOf(held) >= ROLES.indexOf(role);
+    return ROLES.indexOf(this.roleOf(user)) >= ROLES.indexOf(role);
   }
 
   rename(name) {

@@ -1,27 +1,22 @@
-import { ApiError, notFound } from "./http.ts";
+import { notFound } from "./http.ts";
+import { commentRoutes } from "./routes/comments.ts";
+import { labelRoutes } from "./routes/labels.ts";
+import { pullRoutes } from "./routes/pulls.ts";
 import { repoRoutes } from "./routes/repos.ts";
+import { reviewRoutes } from "./routes/reviews.ts";
 import { rulesetRoutes } from "./routes/rulesets.ts";
+import { userJson } from "./routes/shapes.ts";
 import { statusRoutes } from "./routes/statuses.ts";
 
 // A route is [method, path below the repository, role needed, handler]. A handler returns a Response or a 200's JSON.
-const ROUTES = [...repoRoutes, ...statusRoutes, ...rulesetRoutes].map(([method, path, role, handle]) => ({
-  method,
-  pattern: new URLPattern({ pathname: `/repo${path}` }),
-  role,
-  handle,
-}));
-
-function quotaHeaders({ limit, used, reset }) {
-  const values = { limit, used, remaining: limit - used, reset, resource: "core" };
-  return Object.entries(values).map(([name, value]) => [`x-ratelimit-${name}`, String(value)]);
-}
-
-function spendQuota({ id, quota }) {
-  const now = Math.floor(Date.now() / 1000);
-  if (now >= quota.reset) Object.assign(quota, { used: 0, reset: now + 3600 });
-  if (quota.used >= quota.limit) throw new ApiError(403, `API rate limit exceeded for user ID ${id}.`);
-  quota.used++;
-}
+const ROUTES = [repoRoutes, statusRoutes, rulesetRoutes, pullRoutes, commentRoutes, reviewRoutes, labelRoutes]
+  .flat()
+  .map(([method, path, role, handle]) => ({
+    method,
+    pattern: new URLPattern({ pathname: `/repo${path}` }),
+    role,
+    handle,
+  }));
 
 function moved({ method, url, path }, repo, rest) {
   const location = `${url.origin}${url.pathname.slice(0, -path.length)}/repositories/${repo.id}${rest}${url.search}`;
@@ -29,7 +24,8 @@ function moved({ method, url, path }, repo, rest) {
   return Response.json({ message: "Moved Permanently", url: location }, { status, headers: { location } });
 }
 
-async function dispatch(state, user, call) {
+export async function serveRest(state, user, call) {
+  if (call.method === "GET" && call.path === "/user") return Response.json(userJson(user));
   const [, fullName, id, rest] = call.path.match(/^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))(.*)/) ?? [];
   const repo = fullName ? state.repository(fullName) : state.repositories.find((known) => known.id === Number(id));
   if (!repo?.allows(user, "read")) throw notFound();
@@ -52,21 +48,4 @@ async function dispatch(state, user, call) {
     return answer instanceof Response ? answer : Response.json(answer);
   }
   throw notFound();
-}
-
-export async function serveRest(state, call) {
-  const user = state.userWithToken(call.token);
-  let response;
-  try {
-    if (!call.headers["user-agent"]) throw new ApiError(403, "Request forbidden by administrative rules.");
-    if (!user) throw new ApiError(401, call.token ? "Bad credentials" : "Requires authentication");
-    spendQuota(user);
-    if (typeof call.body === "string") throw new ApiError(400, "Problems parsing JSON");
-    response = await dispatch(state, user, call);
-  } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    response = error.response;
-  }
-  for (const [name, value] of user ? quotaHeaders(user.quota) : []) response.headers.set(name, value);
-  return response;
 }

@@ -1,5 +1,5 @@
+import { serveApi } from "./api.ts";
 import { GIT_PATH, serveGit } from "./git-http.ts";
-import { serveRest } from "./rest.ts";
 import { State } from "./state.ts";
 
 function parseBody(text) {
@@ -14,7 +14,7 @@ async function readCall(request, url) {
   return {
     method: request.method,
     url,
-    path: url.pathname.replace(/^\/api\/v3(?=\/)/, ""),
+    path: url.pathname.replace(/^\/api(\/v3(?=\/(?!graphql))|(?=\/graphql$))/, ""),
     headers: request.headers.toJSON(),
     token: request.headers.get("authorization")?.match(/^(?:token|bearer) (.+)/i)?.[1],
     body: parseBody(await request.text()),
@@ -25,7 +25,7 @@ async function readCall(request, url) {
 /** A stateful GitHub on loopback, in this process. It answers at the root and, like Enterprise Server, at /api/v3. */
 export class GitHubServer {
   state = new State();
-  /** Every API call so far, as `{ method, path, url, headers, token, body, at, status }`. Git's are not listed. */
+  /** Every API call but git's, as `{ method, path, url, headers, token, body, at, status }`; GraphQL's have `points`. */
   requests = [];
   /** Milliseconds before an API call is handled, or a function from the call to that. */
   latency = 0;
@@ -51,6 +51,7 @@ export class GitHubServer {
     const fetch = (request) => this.#serve(request);
     this.#listener ??= Bun.serve({ hostname: "127.0.0.1", port: this.port, idleTimeout: 0, fetch });
     this.port = this.#listener.port;
+    this.state.origin = `http://${this.host}`;
   }
 
   /** Drops every connection and refuses new ones. */
@@ -61,7 +62,8 @@ export class GitHubServer {
 
   /**
    * Spoils the next `times` API calls (default 1) that match `method`, the RegExp `path` and `when(call)`.
-   * They get `status` with `message` and `headers`, or with `hang` no answer. With `afterEffect` they still take effect.
+   * They get `status` with `headers` and `message` or a whole `body`, or with `hang` no answer.
+   * With `afterEffect` they still take effect.
    */
   fault(fault) {
     this.faults.push({ times: 1, status: 500, message: "Server Error", ...fault });
@@ -85,12 +87,12 @@ export class GitHubServer {
     const latency = typeof this.latency === "function" ? this.latency(call) : this.latency;
     if (latency) await Bun.sleep(latency);
 
-    const handled = !fault || fault.afterEffect ? await serveRest(this.state, call) : undefined;
+    const handled = !fault || fault.afterEffect ? await serveApi(this.state, call) : undefined;
     if (fault?.hang && !request.signal.aborted) {
       await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
     }
     const response = fault
-      ? Response.json({ message: fault.message }, { status: fault.status, headers: fault.headers })
+      ? Response.json(fault.body ?? { message: fault.message }, { status: fault.status, headers: fault.headers })
       : handled;
     call.status = response.status;
     return response;

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Repository } from "./repository.ts";
@@ -6,6 +6,8 @@ import { Repository } from "./repository.ts";
 /** Everything the stand-in knows. Tests may read and change it directly. */
 export class State {
   root = mkdtempSync(join(tmpdir(), "drover-github-"));
+  /** Where the web pages would be. */
+  origin = "";
   users = [];
   repositories = [];
   // Real ids no longer fit in 32 bits.
@@ -20,8 +22,14 @@ export class State {
     const known = this.users.find((user) => user.login === login);
     if (known) return known;
     const quota = { limit: 5000, used: 0, reset: Math.floor(Date.now() / 1000) + 3600 };
-    this.users.push({ id: this.nextId(), login, token: `made-up-token-of-${login}`, quota });
+    const token = `made-up-token-of-${login}`;
+    this.users.push({ id: this.nextId(), login, type: "User", token, quota, graphqlQuota: { ...quota } });
     return this.users.at(-1);
+  }
+
+  /** An app's account, which is not the user of the same name. */
+  bot(name) {
+    return Object.assign(this.user(`${name}[bot]`), { type: "Bot" });
   }
 
   userWithToken(token) {
@@ -34,6 +42,19 @@ export class State {
     await repository.git("init", "--bare", "--template=", `--initial-branch=${repository.defaultBranch}`);
     this.repositories.push(repository);
     return repository;
+  }
+
+  async fork(parent, user) {
+    const fork = await this.createRepository(user.login, parent.name, user);
+    Object.assign(fork, { parent, private: parent.private });
+    rmSync(join(fork.dir, "objects"), { recursive: true });
+    symlinkSync(join(parent.dir, "objects"), join(fork.dir, "objects"));
+    await fork.git("fetch", "--quiet", parent.dir, "refs/heads/*:refs/heads/*");
+    return fork;
+  }
+
+  get pulls() {
+    return this.repositories.flatMap((repo) => repo.pulls);
   }
 
   /** Finds a repository by its name, in any case, or by a name it once had. */

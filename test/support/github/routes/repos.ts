@@ -1,11 +1,9 @@
+import { ApiError } from "../http.ts";
+import { repoJson, userJson } from "./shapes.ts";
+
 function show({ repo, user }) {
   return {
-    id: repo.id,
-    name: repo.name,
-    full_name: repo.fullName,
-    owner: { login: repo.owner },
-    private: repo.private,
-    default_branch: repo.defaultBranch,
+    ...repoJson(repo),
     permissions: { admin: repo.allows(user, "admin"), push: repo.allows(user, "write"), pull: true },
   };
 }
@@ -15,7 +13,23 @@ function update(call) {
   return show(call);
 }
 
+async function fork({ state, repo, user }) {
+  const own = state.repositories.find(({ network, owner }) => network === repo.network && owner === user.login);
+  return Response.json(repoJson(own ?? (await state.fork(repo, user))), { status: 202 });
+}
+
+function permission({ state, repo, user, login }) {
+  if (!repo.allows(user, "write")) throw new ApiError(403, "Must have push access to view collaborator permission.");
+  const asked = state.users.find((known) => known.login.toLowerCase() === login.toLowerCase());
+  if (!asked) throw new ApiError(404, `${login} is not a user`);
+  // An app has its access from being installed, not from being a collaborator.
+  const role = asked.type === "Bot" ? undefined : repo.roleOf(asked);
+  return { permission: role ?? "none", role_name: role ?? "", user: userJson(asked) };
+}
+
 export const repoRoutes = [
   ["GET", "", "read", show],
   ["PATCH", "", "admin", update],
+  ["POST", "/forks", "read", fork],
+  ["GET", "/collaborators/:login/permission", "read", permission],
 ];

@@ -1,0 +1,104 @@
+import { type CommentKind, commentId } from "../comment-id.ts";
+import type { Gateway } from "../http/gateway.ts";
+import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
+import { GHOST, ISSUES, PULLS } from "../rest-pulls.ts";
+
+interface CommentJson {
+  id: number;
+  user: { id: number; login: string } | null;
+  body: string;
+  html_url: string;
+}
+
+interface ReviewJson extends CommentJson {
+  state: string;
+  dismissed: boolean;
+  commit_id: string;
+  comments_count: number;
+}
+
+interface InlineJson extends CommentJson {
+  path: string;
+  /** The line on the new side, or 0. */
+  position: number;
+  /** The line on the old side, or 0. */
+  original_position: number;
+  resolver: object | null;
+}
+
+/** The only account that Gitea's API shows to be a program. */
+const ACTIONS_USER_ID = -2;
+const REQUESTS_AT_ONCE = 8;
+
+/** The list also holds pending reviews and requests for a review. */
+const SUBMITTED: Record<string, Review["state"]> = {
+  APPROVED: "approved",
+  REQUEST_CHANGES: "changes_requested",
+  COMMENT: "commented",
+};
+
+function oldestFirst<Item extends CommentJson>(items: Item[]): Item[] {
+  return items.toSorted((a, b) => a.id - b.id);
+}
+
+function toComment(kind: CommentKind, { id, user, body, html_url: url }: CommentJson): Comment {
+  const author = { login: user?.login ?? GHOST, bot: user?.id === ACTIONS_USER_ID };
+  return { id: commentId(kind, id), author, body, url };
+}
+
+function toReviews(json: ReviewJson): Review[] {
+  const state = SUBMITTED[json.state];
+  if (!state) return [];
+  return [{ ...toComment("review", json), state: json.dismissed ? "dismissed" : state, sha: json.commit_id }];
+}
+
+/** Gitea shows the comments at one line as a conversation, and marks the first when that is resolved. */
+function toThreads(inline: InlineJson[]): Thread[] {
+  const threads = new Map<string, Thread>();
+  for (const json of oldestFirst(inline)) {
+    const { id, path, position, original_position, resolver } = json;
+    const place = `${position}:${original_position}:${path}`;
+    const thread = threads.get(place) ?? {
+      id: `thread-${id}`,
+      path,
+      line: position || null,
+      resolved: Boolean(resolver),
+      comments: [],
+    };
+    thread.comments.push(toComment("inline", json));
+    threads.set(place, thread);
+  }
+  return [...threads.values()];
+}
+
+async function inlineComments(gateway: Gateway, number: number, reviews: ReviewJson[]): Promise<InlineJson[]> {
+  const waiting = reviews.filter(({ state, comments_count }) => SUBMITTED[state] && comments_count > 0).values();
+  const all: InlineJson[] = [];
+  const work = async (): Promise<void> => {
+    for (const { id } of waiting) {
+      const route = `GET ${PULLS}/{number}/reviews/{id}/comments` as const;
+      all.push(...(await gateway.request<InlineJson[]>(route, { number, id })).data);
+    }
+  };
+  await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
+  return all;
+}
+
+export function listReviews(gateway: Gateway, number: number): Promise<ReviewJson[]> {
+  return gateway.list(`GET ${PULLS}/{number}/reviews`, { number });
+}
+
+/** Both lists of comments come whole, whatever page is asked for. */
+export async function readDiscussion(gateway: Gateway, number: number): Promise<Discussion> {
+  // First, because only this list answers 404 for a number that is no pull request.
+  const reviews = await listReviews(gateway, number);
+  const [{ data: comments }, inline] = await Promise.all([
+    gateway.request<CommentJson[]>(`GET ${ISSUES}/{number}/comments`, { number }),
+    inlineComments(gateway, number, reviews),
+  ]);
+  return {
+    comments: oldestFirst(comments).map((json) => toComment("comment", json)),
+    reviews: oldestFirst(reviews).flatMap(toReviews),
+    threads: toThreads(inline),
+  };
+}

@@ -1,0 +1,126 @@
+// What the two forges' pull request APIs have in common.
+import { numberIn } from "./comment-id.ts";
+import { ForgeError } from "./forge.ts";
+import { answered } from "./http/failures.ts";
+import type { Gateway } from "./http/gateway.ts";
+import type { Comment, Discussion, NewReview, PullRequest, Pulls, RepoName } from "./pulls.ts";
+import { readRepository } from "./repository.ts";
+
+export const PULLS = "/repos/{owner}/{repo}/pulls";
+export const ISSUES = "/repos/{owner}/{repo}/issues";
+
+/** The login that both forges show for a deleted account. */
+export const GHOST = "ghost";
+
+interface RepoJson {
+  name: string;
+  owner: { login: string };
+}
+
+export interface PullJson {
+  number: number;
+  html_url: string;
+  title: string;
+  body: string | null;
+  state: "open" | "closed";
+  merged_at: string | null;
+  draft?: boolean;
+  user: { login: string } | null;
+  labels: { name: string }[] | null;
+  head: { sha: string; ref: string; label: string; repo: RepoJson | null };
+  base: { ref: string };
+}
+
+function nameOf({ owner, name }: RepoJson): RepoName {
+  return { owner: owner.login, name };
+}
+
+function sameRepo(a: RepoName, b: RepoName | null): boolean {
+  return `${a.owner}/${a.name}`.toLowerCase() === `${b?.owner}/${b?.name}`.toLowerCase();
+}
+
+export abstract class RestPulls implements Pulls {
+  private login?: string;
+
+  constructor(protected readonly gateway: Gateway) {}
+
+  abstract discussion(number: number): Promise<Discussion>;
+  abstract addReview(number: number, review: NewReview): Promise<void>;
+  /** Open pull requests, among them all that come from this branch. */
+  protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
+
+  async viewer(): Promise<string> {
+    this.login ??= (await this.gateway.request<{ login: string }>("GET /user")).data.login;
+    return this.login;
+  }
+
+  async get(number: number): Promise<PullRequest> {
+    const { data } = await this.about(number, this.gateway.request<PullJson>(`GET ${PULLS}/{number}`, { number }));
+    return this.toPull(data);
+  }
+
+  async findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined> {
+    const found = await this.newestFrom(head, branch);
+    if (found) return found;
+    // A remote keeps working under a repository's former name, but pull requests carry the present one.
+    const present = await this.presentName(head);
+    return sameRepo(head, present) ? undefined : this.newestFrom(present, branch);
+  }
+
+  async addComment(number: number, body: string): Promise<void> {
+    await this.about(number, this.gateway.request(`POST ${ISSUES}/{number}/comments`, { number, body }));
+  }
+
+  async editComment(comment: Comment, body: string): Promise<void> {
+    const id = numberIn(comment.id, "comment");
+    if (!id) throw new ForgeError("refused", `${comment.url} is part of a review, which drover does not edit.`);
+    await this.gateway.request(`PATCH ${ISSUES}/comments/{id}`, { id, body });
+  }
+
+  protected toPull(json: PullJson): PullRequest {
+    const { head } = json;
+    return {
+      number: json.number,
+      url: json.html_url,
+      title: json.title,
+      body: json.body ?? "",
+      state: json.merged_at ? "merged" : json.state,
+      draft: json.draft ?? false,
+      author: json.user?.login ?? GHOST,
+      labels: (json.labels ?? []).map(({ name }) => name),
+      head: { sha: head.sha, branch: head.ref, repo: head.repo && nameOf(head.repo) },
+      base: { branch: json.base.ref },
+    };
+  }
+
+  /** Awaits a call about one pull request, and says so plainly when there is no such pull request. */
+  protected async about<Result>(number: number, call: Promise<Result>): Promise<Result> {
+    try {
+      return await call;
+    } catch (error) {
+      if (!answered(error, 404) && !answered(error, 200, /Could not resolve to a PullRequest with/)) throw error;
+      // A repository that the token cannot see is a 404 too, and has its own advice.
+      await readRepository(this.gateway);
+      const { host, owner, name } = this.gateway.address;
+      throw new ForgeError("refused", `${owner}/${name} on ${host} has no pull request #${number}.`);
+    }
+  }
+
+  /** One branch can have an open pull request for each base. */
+  private async newestFrom(repo: RepoName, branch: string): Promise<PullRequest | undefined> {
+    return (await this.candidates(repo, branch))
+      .map((json) => this.toPull(json))
+      .sort((a, b) => b.number - a.number)
+      .find(({ head }) => head.branch === branch && sameRepo(repo, head.repo));
+  }
+
+  private async presentName(repo: RepoName): Promise<RepoName> {
+    try {
+      const parameters = { owner: repo.owner, repo: repo.name };
+      return nameOf((await this.gateway.request<RepoJson>("GET /repos/{owner}/{repo}", parameters)).data);
+    } catch (error) {
+      if (answered(error, 404)) return repo;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { followLine, showsLines } from "../diff.ts";
+import { ApiError, notFound, paginate } from "../http.ts";
+import { visibleTo } from "../pull.ts";
+import { checkedBody, commentJson, findPull } from "./shapes.ts";
+
+const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" };
+const NOT_ON_ONES_OWN = { APPROVE: "approve", REQUEST_CHANGES: "request changes on" };
+
+const refusal = (reason) => new ApiError(422, "Unprocessable Entity", { errors: [reason] });
+const reviewJson = (review) => ({ ...commentJson(review), state: review.state, commit_id: review.sha });
+
+function checkEvent(pull, user, { event, body, comments = [] }) {
+  if (event && !STATES[event]) throw refusal(`${event} is not a review event`);
+  if (pull.user === user && NOT_ON_ONES_OWN[event]) {
+    throw refusal(`Review Can not ${NOT_ON_ONES_OWN[event]} your own pull request`);
+  }
+  if (event && event !== "APPROVE" && !body && comments.length === 0) throw refusal("Review body is required");
+  if (pull.reviews.some((review) => review.user === user && review.state === "PENDING")) {
+    throw refusal("User can only have one pending review per pull request");
+  }
+}
+
+async function checkedCommit({ repo, sha: head }, sha = head) {
+  if ((await repo.git("merge-base", "--is-ancestor", sha, head)) !== undefined) return sha;
+  throw refusal("The commitOID is not part of the pull request");
+}
+
+async function checkedPlace({ repo, base, sha: head }, sha, { path, line, start_line = line, side = "RIGHT", body }) {
+  checkedBody("PullRequestReviewComment", body, { required: true });
+  const shown = await showsLines(repo, `refs/heads/${base}`, sha, { path, side, lines: [start_line, line] });
+  if (!shown) throw refusal("Line could not be resolved");
+  const moves = side === "RIGHT" && sha !== head;
+  return { path, side, originalLine: line, line: moves ? await followLine(repo, sha, head, { path, line }) : line };
+}
+
+async function create(call) {
+  const { state, user, body } = call;
+  const { comments = [] } = body;
+  const pull = findPull(call);
+  checkEvent(pull, user, body);
+  const text = checkedBody("PullRequestReview", body.body);
+  const sha = await checkedCommit(pull, body.commit_id);
+  // Nothing is stored until every comment has its place.
+  const places = await Array.fromAsync(comments, (comment) => checkedPlace(pull, sha, comment));
+  const remark = pull.remark(state.nextId(), "pullrequestreview-", user, text);
+  const review = { ...remark, sha, state: STATES[body.event] ?? "PENDING" };
+  pull.reviews.push(review);
+  for (const [index, place] of places.entries()) {
+    const comment = { ...pull.remark(state.nextId(), "discussion_r", user, comments[index].body), review };
+    pull.threads.push({ id: state.nextId(), ...place, resolved: false, comments: [comment] });
+  }
+  return reviewJson(review);
+}
+
+function list(call) {
+  const visible = findPull(call).reviews.filter((review) => visibleTo(call.user, review));
+  return paginate(call.url, visible.map(reviewJson));
+}
+
+function dismiss(call) {
+  const pull = findPull(call);
+  const review = pull.reviews.find(({ id }) => id === Number(call.id));
+  if (!review) throw notFound();
+  if (!["APPROVED", "CHANGES_REQUESTED"].includes(review.state)) {
+    throw refusal(`Can not dismiss a ${review.state.toLowerCase()} pull request review`);
+  }
+  pull.touch();
+  return reviewJson(Object.assign(review, { state: "DISMISSED" }));
+}
+
+function listInline(call) {
+  const all = findPull(call).threads.flatMap(({ path, side, line, originalLine, comments }) =>
+    comments
+      .filter(({ review }) => review.state !== "PENDING")
+      .map((comment) => ({
+        ...commentJson(comment),
+        ...{ path, side, line, original_line: originalLine, pull_request_review_id: comment.review.id },
+        ...(comment !== comments[0] && { in_reply_to_id: comments[0].id }),
+      })),
+  );
+  all.sort((a, b) => a.id - b.id);
+  return paginate(call.url, all);
+}
+
+export const reviewRoutes = [
+  ["GET", "/pulls/:number/reviews", "read", list],
+  ["POST", "/pulls/:number/reviews", "read", create],
+  ["PUT", "/pulls/:number/reviews/:id/dismissals", "write", dismiss],
+  ["GET", "/pulls/:number/comments", "read", listInline],
+];
