@@ -1,16 +1,7 @@
 import type { GenericSchema } from "valibot";
 
 export type Role =
-  | "review"
-  | "security"
-  | "maintenance"
-  | "verify"
-  | "skip"
-  | "fix"
-  | "conflicts"
-  | "comments"
-  | "plan"
-  | "implement";
+  "review" | "security" | "maintenance" | "verify" | "skip" | "fix" | "conflicts" | "comments" | "plan" | "implement";
 
 export interface Limits {
   timeoutMs: number;
@@ -30,6 +21,8 @@ export interface Job<Answer> {
   readable: string[];
   /** Paths to hide besides the user's credentials and drover's store, such as the user's own clone. */
   hidden: string[];
+  /** Where the checkout's install left its package caches, as given to `confinedEnvironment`. A write job shares them. */
+  caches?: string;
   limits: Limits;
   logPath: string;
   /** An environment variable that every process of the job gets, so that it is found if drover is killed. */

@@ -1,15 +1,18 @@
 import * as v from "valibot";
+import { agentSettings, providersSettings } from "./agent-settings.ts";
+import { duration } from "./duration.ts";
 import { typedObject } from "./schema.ts";
-
-const httpUrl = v.pipe(
-  v.string(),
-  v.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, "expected an http or https URL with no login in it"),
-  v.transform((url) => url.replace(/\/+$/, "")),
-);
+import { httpUrl } from "./url.ts";
 
 const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.optional(httpUrl) });
 
+const dollars = v.optional(v.pipe(v.number(), v.gtValue(0)));
+
 export const settingsSchema = typedObject({
+  repos: v.optional(v.record(v.string(), typedObject({ sandbox: v.optional(v.boolean()) }))),
+  review: v.optional(typedObject({ budget_usd: dollars, timeout: v.optional(duration) })),
+  agent: v.optional(agentSettings),
+  providers: v.optional(providersSettings),
   forges: v.optional(v.record(v.string(), forge)),
   check: v.optional(
     typedObject({ pass_env: v.optional(v.array(v.string())), cache_gb: v.optional(v.pipe(v.number(), v.minValue(0))) }),

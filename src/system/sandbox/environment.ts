@@ -53,13 +53,15 @@ function npmRegistry(): string | undefined {
   return /^registry\s*=\s*(https?:\S+)/m.exec(npmrc ?? "")?.[1];
 }
 
+export function isHarmless(name: string, value: string): boolean {
+  return ALLOWED.test(name) && !URL_WITH_LOGIN.test(value);
+}
+
 /** The part of the user's environment that holds no secret, with every cache below `scratchCacheDir`. */
 export function confinedEnvironment(scratchCacheDir: string): Env {
   mkdirSync(join(scratchCacheDir, "tmp"), { recursive: true });
   const user = { ...(!process.env.NPM_CONFIG_REGISTRY && { npm_config_registry: npmRegistry() }), ...process.env };
-  const kept = Object.entries(user).filter(
-    ([name, value]) => value && ALLOWED.test(name) && !URL_WITH_LOGIN.test(value),
-  );
+  const kept = Object.entries(user).filter(([name, value]) => value && isHarmless(name, value));
   const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(scratchCacheDir, folder)]);
   return {
     ...Object.fromEntries([...kept, ...caches]),

@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.ts";
+import { DroverError, messageOf } from "../errors.ts";
 import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
 import { type Policy, rulesFor } from "./rules.ts";
 import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
@@ -7,6 +7,7 @@ export { confinedEnvironment } from "./environment.ts";
 export type { Policy };
 
 const onMac: boolean = process.platform === "darwin";
+const NOT_INSTALLED = 'There is no sandbox. Install bubblewrap, for example with "sudo apt install bubblewrap".';
 
 /**
  * Wraps `argv` so that it runs in the OS sandbox, with the network open. On Linux it has its own process ids:
@@ -16,7 +17,9 @@ export function confine(argv: string[], policy: Policy): string[] {
   const rules = rulesFor(policy);
   if (onMac) return [...seatbeltCommand(rules), ...argv];
   // Found on drover's PATH: the child's may lead into the checkout.
-  return [Bun.which("bwrap") ?? "/usr/bin/bwrap", ...bubblewrapFlags(rules), "--", ...argv];
+  const bwrap = Bun.which("bwrap");
+  if (!bwrap) throw new DroverError(NOT_INSTALLED);
+  return [bwrap, ...bubblewrapFlags(rules), "--", ...argv];
 }
 
 function failureOf(argv: string[]): string | undefined {
@@ -34,7 +37,7 @@ function probe(): string | undefined {
     return failure && `sandbox-exec does not work here (${failure}). Run drover outside any other sandbox.`;
   }
   const bwrap = Bun.which("bwrap");
-  if (!bwrap) return 'There is no sandbox. Install bubblewrap, for example with "sudo apt install bubblewrap".';
+  if (!bwrap) return NOT_INSTALLED;
   const failure = failureOf([bwrap, ...ISOLATION]);
   return (
     failure &&

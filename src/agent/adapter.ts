@@ -1,0 +1,95 @@
+import type { JsonSchema } from "@valibot/to-json-schema";
+import type { AgentSettings, Prices } from "../config/agent-settings.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Env } from "../system/exec.ts";
+import type { Policy } from "../system/sandbox/sandbox.ts";
+import type { Account } from "./account.ts";
+import type { AgentFailure, Job, Usage } from "./agent.ts";
+
+/** What the user chose. */
+export interface Setup {
+  settings: Settings;
+  agent: AgentSettings;
+  account: Account | undefined;
+  model: string | undefined;
+  cheapModel: string | undefined;
+  prices: Prices | undefined;
+}
+
+/** One try at a job. */
+export interface Attempt extends Job<unknown> {
+  /** The adapter's program, as an absolute path. */
+  program: string;
+  jsonSchema: JsonSchema;
+  /** An empty folder that lasts for this try. */
+  scratch: string;
+}
+
+export interface Exit {
+  /** None when drover ended it. */
+  code: number | undefined;
+  /** The end of its stderr. */
+  stderr: string;
+}
+
+export interface Failure {
+  failure: AgentFailure;
+  message: string;
+}
+
+/** Follows one run of a program through its stdout. */
+export interface Transcript {
+  read(text: string): void;
+  /** Whether it has said its last word, even if it is still running. */
+  finished(): boolean;
+  /** So far. */
+  usage(): Usage;
+  readonly session?: string;
+  /** The program stops at the money cap by itself, on better figures than `usage` has meanwhile. */
+  readonly capsItself?: boolean;
+  /** The text that should hold the answer. */
+  outcome(exit: Exit): { text: string } | Failure;
+}
+
+export interface Launch {
+  argv: string[];
+  env: Env;
+  transcript: Transcript;
+}
+
+export interface Resume {
+  argv: string[];
+  env: Env;
+}
+
+/** What differs between the agent programs. */
+export interface Adapter {
+  /** A name on the PATH, or a path. */
+  program: string;
+  /** What to do when it is missing. */
+  install: string;
+  model: string | undefined;
+  /** Who pays when there is no provider. */
+  ownLogin: string;
+  /** What else decides its answers. */
+  variant: unknown;
+  secrets: string[];
+  /** Throws when the program cannot run here. */
+  launch(attempt: Attempt): Launch;
+  /** The arguments and environment that continue a conversation in the user's terminal. */
+  resume?(session: string, worktree: string): Resume;
+}
+
+export function keepsConversation(job: Job<unknown>): boolean {
+  return job.access === "write" || job.role === "plan";
+}
+
+export function policyOf({ access, worktree, readable, hidden, caches, scratch }: Attempt): Policy {
+  if (access === "read") return { writable: [scratch], readable: [worktree, ...readable], hidden };
+  return { writable: [scratch, worktree, caches ?? scratch], readable: [`${worktree}/.git`, ...readable], hidden };
+}
+
+export function exitMessage({ code, stderr }: Exit): string {
+  const lastLines = stderr.trim().split("\n").slice(-3).join("\n");
+  return `it exited with code ${code}${lastLines && `: ${lastLines}`}`;
+}

@@ -1,0 +1,58 @@
+import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { DroverError, messageOf } from "../../system/errors.ts";
+import { type Adapter, keepsConversation, type Setup } from "../adapter.ts";
+import { agentEnvironment, secretsIn } from "../environment.ts";
+import { ASSUMED_PRICES } from "../usage.ts";
+import { accountLogin, configFlags, confinement, distrust, type Login, ownLogin, UNATTENDED } from "./config.ts";
+import { strictSchema } from "./schema.ts";
+import { CodexTranscript } from "./transcript.ts";
+
+const EXEC: string[] = ["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
+
+function loginOf({ account }: Setup, home: string): Login {
+  try {
+    return account ? accountLogin(account) : ownLogin(home);
+  } catch (error) {
+    throw new DroverError(`Could not read ${join(home, "config.toml")}: ${messageOf(error)}`);
+  }
+}
+
+export function codexAdapter(setup: Setup): Adapter {
+  const { settings, agent, account } = setup;
+  const home = process.env.CODEX_HOME ?? join(homedir(), ".codex");
+  const login = loginOf(setup, home);
+  const model = setup.model ?? login.model;
+  const ownProvider = account ? undefined : login.model_providers?.[login.model_provider ?? ""];
+  const keyName = ownProvider?.env_key as string | undefined;
+  const env = { ...agentEnvironment(settings, account), ...(keyName && { [keyName]: process.env[keyName] }) };
+  return {
+    program: agent.path ?? "codex",
+    install: 'Install it with "npm install -g @openai/codex", or set agent.path in your settings.',
+    model,
+    ownLogin: ownProvider ? `the provider "${login.model_provider}" in your Codex settings` : "your Codex login",
+    variant: login,
+    secrets: secretsIn(env),
+    launch(attempt) {
+      const schemaFile = join(attempt.scratch, "schema.json");
+      writeFileSync(schemaFile, JSON.stringify(strictSchema(attempt.jsonSchema)));
+      const config = {
+        ...login,
+        model: attempt.role === "skip" ? (setup.cheapModel ?? model) : model,
+        ...(attempt.role === "skip" && { model_reasoning_effort: "low" }),
+        ...UNATTENDED,
+        ...distrust(attempt.worktree),
+        ...confinement(attempt, agent),
+      };
+      return {
+        argv: [attempt.program, ...EXEC, ...configFlags(config), "--output-schema", schemaFile, "-"],
+        env,
+        transcript: new CodexTranscript(home, setup.prices ?? ASSUMED_PRICES, keepsConversation(attempt)),
+      };
+    },
+    resume(session, worktree) {
+      return { argv: ["resume", ...configFlags({ ...login, model, ...distrust(worktree) }), session], env };
+    },
+  };
+}

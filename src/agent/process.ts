@@ -1,0 +1,100 @@
+import type { BoundedLog } from "../system/bounded-log.ts";
+import { messageOf } from "../system/errors.ts";
+import { Guard } from "../system/guard.ts";
+import { newId } from "../system/hash.ts";
+import { after, onAbort } from "../system/interrupt.ts";
+import { endProcesses } from "../system/processes.ts";
+import type { Attempt, Exit, Failure, Launch } from "./adapter.ts";
+import { masked } from "./environment.ts";
+
+/** How long a program that has answered may stay silent before it is ended. */
+const LINGER_MS = 3000;
+const WATCH_MS = 100;
+const DRAIN_MS = 500;
+
+export interface Ended extends Exit {
+  stopped?: "timeout" | "budget" | "interrupted";
+}
+
+/** Copies a stream to the log, holding back an end that could be the start of a key. */
+async function follow(
+  stream: ReadableStream<Uint8Array>,
+  log: BoundedLog,
+  secrets: string[],
+  onText: (text: string) => void,
+): Promise<void> {
+  const decoder = new TextDecoder();
+  const longest = Math.max(0, ...secrets.map((secret) => secret.length));
+  let held = "";
+  for await (const bytes of stream) {
+    const text = decoder.decode(bytes, { stream: true });
+    onText(text);
+    held = masked(held + text, secrets);
+    const safe = Math.max(held.lastIndexOf("\n") + 1, held.length - longest);
+    log.write(held.slice(0, safe));
+    held = held.slice(safe);
+  }
+  log.write(held);
+}
+
+/** Runs an agent program within the attempt's limits. None of its processes outlives the call, or drover. */
+export async function runProcess(
+  { argv, env, transcript }: Launch,
+  attempt: Attempt,
+  log: BoundedLog,
+  secrets: string[],
+): Promise<Ended | Failure> {
+  // Jobs that run side by side may share the caller's marker, so this one needs its own too.
+  const ownMarker = `DROVER_JOB_${newId()}`;
+  const [marker = "", value] = attempt.marker.split("=");
+  let child: Bun.Subprocess<Buffer, "pipe", "pipe">;
+  try {
+    child = Bun.spawn(argv, {
+      cwd: attempt.worktree,
+      env: { ...env, [marker]: value || "agent", [ownMarker]: "1" },
+      stdio: [Buffer.from(attempt.prompt), "pipe", "pipe"],
+      detached: true,
+    });
+  } catch (error) {
+    return { failure: "unavailable", message: `it could not be started: ${messageOf(error)}` };
+  }
+  const guard = new Guard(["/bin/sh", "-c", "kill -TERM $1; sleep 2; kill -KILL $1", "sh"], { PATH: "/usr/bin:/bin" });
+  guard.remember([-child.pid]);
+
+  const end = Promise.withResolvers<Omit<Ended, "stderr">>();
+  const stop = (stopped?: Ended["stopped"]): void => end.resolve({ code: undefined, stopped });
+  let stderr = "";
+  let heardAt: number | undefined;
+  const drained = Promise.all([
+    follow(child.stdout, log, secrets, (text) => {
+      heardAt = performance.now();
+      transcript.read(text);
+    }),
+    follow(child.stderr, log, secrets, (text) => {
+      stderr = (stderr + text).slice(-4000);
+    }),
+  ]);
+  drained.catch(end.reject);
+  child.exited.then((code) => end.resolve({ code }));
+
+  using _interrupt = onAbort(attempt.signal, () => stop("interrupted"));
+  using _timeLimit = after(attempt.limits.timeoutMs, () => stop(transcript.finished() ? undefined : "timeout"));
+  const watch = setInterval(() => {
+    const overCap = !transcript.capsItself && transcript.usage().costUsd > attempt.limits.budgetUsd;
+    if (overCap && !transcript.finished()) stop("budget");
+    if (heardAt === undefined || performance.now() - heardAt < LINGER_MS) return;
+    heardAt = undefined;
+    if (transcript.finished()) stop();
+  }, WATCH_MS);
+
+  const ended = await end.promise.finally(async () => {
+    clearInterval(watch);
+    await endProcesses({ groups: [child.pid], marker: `${ownMarker}=` });
+    guard.dismiss();
+  });
+  // A process that left its group and cleared its environment could hold the pipes open for ever.
+  const gaveUp = Promise.withResolvers<void>();
+  using _drainLimit = after(DRAIN_MS, gaveUp.resolve);
+  await Promise.race([drained, gaveUp.promise]);
+  return { ...ended, stderr };
+}

@@ -1,0 +1,48 @@
+import * as v from "valibot";
+import { typedObject } from "./schema.ts";
+import { httpUrl } from "./url.ts";
+
+const text = v.pipe(v.string(), v.nonEmpty("must not be empty"));
+const dollars = v.pipe(v.number(), v.minValue(0));
+
+const prices = typedObject({
+  input: dollars,
+  output: dollars,
+  cache_read: v.optional(dollars),
+  cache_write: v.optional(dollars),
+});
+
+/** Dollars per million tokens. */
+export type Prices = v.InferOutput<typeof prices>;
+
+const models = { model: v.optional(text), cheap_model: v.optional(text), prices: v.optional(prices) };
+
+export const agentSettings = v.pipe(
+  typedObject({
+    kind: v.optional(v.picklist(["claude", "codex", "command"])),
+    command: v.optional(v.pipe(v.array(v.string()), v.nonEmpty("must name a program"))),
+    sandbox: v.optional(v.boolean()),
+    path: v.optional(text),
+    allow_commands: v.optional(v.array(text)),
+    allow_hosts: v.optional(v.array(text)),
+    ...models,
+  }),
+  v.check(({ kind, command }) => kind !== "command" || command !== undefined, 'kind = "command" needs a command'),
+  v.check(({ kind, command }) => kind !== undefined || command === undefined, 'a command needs kind = "command"'),
+);
+
+export type AgentSettings = v.InferOutput<typeof agentSettings>;
+
+const provider = typedObject({
+  api: v.optional(v.picklist(["anthropic", "openai"])),
+  base_url: v.optional(httpUrl),
+  key_env: v.optional(v.pipe(v.string(), v.regex(/^[A-Z_][A-Z\d_]*$/, "expected the name of a variable, not a key"))),
+  ...models,
+});
+
+export type ProviderSettings = v.InferOutput<typeof provider>;
+
+export const providersSettings = v.record(
+  v.pipe(v.string(), v.regex(/^(?!login$)[a-z][a-z\d_-]*$/, 'expected a name in lower case, other than "login"')),
+  provider,
+);
