@@ -1,0 +1,107 @@
+// What stands between a pull request and its merge. Every method throws a `ForgeError` when it fails.
+import type { Discussion, PullRequest, RepoName, Thread } from "./pulls.ts";
+
+/** A commit status or a check run. Of several with one name, workflow and event, only the newest is listed. */
+export interface HostedCheck {
+  /** Differs for each try of the same check. */
+  id: string;
+  /** What a required check is matched against. */
+  name: string;
+  workflow?: string;
+  /** Skipped and neutral count as passed; timed out, stale and a failed start as failed. */
+  state: "pending" | "passed" | "failed" | "cancelled" | "awaiting-approval";
+  description: string;
+  url: string;
+  /** Set for an Actions job. */
+  job?: { id: string; run: string; runFinished: boolean };
+}
+
+export interface JobFailure {
+  /** The first step that failed. */
+  step?: string;
+  /** False when the job never began, as with a spending limit. */
+  started: boolean;
+  /** The forge's notes on the job: annotations and summary. */
+  notes: string[];
+  /** Empty when it has expired or there is none. Of a log over 32 MB, the start and the end. */
+  log: string;
+}
+
+export type MergeMethod = "merge" | "squash" | "rebase";
+
+/** What a branch demands, from rulesets and classic protection together. */
+export interface Rules {
+  /** Exact names, or on Gitea glob patterns. */
+  requiredChecks: string[];
+  upToDate: boolean;
+  approvals: number;
+  resolvedThreads: boolean;
+  mergeQueue: boolean;
+  methods: MergeMethod[];
+}
+
+export interface QueueRemoval {
+  id: string;
+  reason: "failed-checks" | "timed-out" | "conflict" | "manual" | "other";
+  /** The queue's own commit, whose checks say what failed. */
+  sha: string | null;
+  /** Epoch milliseconds. */
+  at: number;
+}
+
+/** One look at a pull request. Its checks are those of `pull.head.sha`. */
+export interface Snapshot {
+  pull: PullRequest;
+  /** The base branch's tip now, not when the pull request was last updated. */
+  baseSha: string;
+  checks: HostedCheck[];
+  discussion: Discussion;
+  rules: Rules;
+  /** Set while it is in the merge queue; `sha` is the queue's commit for it, once there is one. */
+  queue: { sha: string | null } | null;
+  /** The latest time that it left the queue without merging. */
+  removal: QueueRemoval | null;
+  /** The commit that merged it. */
+  mergedAs: string | null;
+}
+
+export interface NewPull {
+  head: { repo: RepoName; branch: string };
+  base: string;
+  title: string;
+  body: string;
+}
+
+export type MergeOutcome =
+  | { outcome: "accepted" }
+  /** The head is no longer the pinned commit. */
+  | { outcome: "head-moved" }
+  /** The base moved, or the forge is still working out whether it can merge. */
+  | { outcome: "try-again" }
+  | { outcome: "refused"; reason: string };
+
+export interface Progress {
+  /** Gitea has no API for either. */
+  readonly can: { rerun: boolean; resolveThreads: boolean };
+  snapshot(number: number): Promise<Snapshot>;
+  checksOn(sha: string): Promise<HostedCheck[]>;
+  rules(branch: string): Promise<Rules>;
+  jobFailure(check: HostedCheck): Promise<JobFailure>;
+  rerunFailedJobs(run: string): Promise<void>;
+  /** Whether this user may push to the repository. It is asked once for each login. */
+  canWrite(login: string): Promise<boolean>;
+  reply(number: number, thread: Thread, body: string): Promise<void>;
+  resolve(thread: Thread): Promise<void>;
+
+  defaultBranch(): Promise<string>;
+  issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;
+  /** Opens it as a draft, or as an ordinary one where the repository's plan has no drafts. */
+  open(pull: NewPull): Promise<PullRequest>;
+  markReady(number: number): Promise<void>;
+  /** Merges only if the head is `sha`, and never arms an automatic merge. */
+  merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome>;
+  /** Being in the queue already counts as accepted. */
+  enqueue(number: number, sha: string): Promise<MergeOutcome>;
+  /** Not being in the queue counts as done. */
+  dequeue(number: number): Promise<void>;
+}
