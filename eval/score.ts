@@ -10,7 +10,7 @@ export interface Counts {
   correct: number;
   defects: number;
   found: number;
-  /** Null when the agent does not say. */
+  /** Null when drover printed no report. */
   costUsd: number | null;
 }
 
