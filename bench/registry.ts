@@ -4,6 +4,7 @@ import { hook } from "./benchmarks/hook.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
+import { reviewJudges, reviewSize } from "./benchmarks/review.ts";
 import type { Benchmark } from "./harness/benchmark.ts";
 
 /** By the name that selects it, in the order of the table. */
@@ -15,4 +16,6 @@ export const benchmarks: Record<string, Benchmark> = {
   hook,
   requests,
   memory,
+  "review-judges": reviewJudges,
+  "review-size": reviewSize,
 };
