@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { openAgent } from "../../src/agent/open.ts";
+import { openAgent, resumeCommand } from "../../src/agent/open.ts";
 import { loadSettings } from "../../src/config/settings.ts";
 import { bunCommand } from "../../src/system/exec.ts";
 import { watchSignals } from "../../src/system/interrupt.ts";
@@ -57,7 +57,10 @@ export class AgentWorld extends World {
 }
 
 if (import.meta.main) {
-  const agent = await openAgent({ settings: await loadSettings() });
-  const reply = await agent.run({ ...(await Bun.stdin.json()), schema, signal: watchSignals().stop });
-  console.log(JSON.stringify({ ...reply, identity: agent.identity }));
+  const [settings, job] = [await loadSettings(), await Bun.stdin.json()];
+  const agent = await openAgent({ settings });
+  const result = job.resume
+    ? await resumeCommand(settings, job.resume, { worktree: job.worktree })
+    : await agent.run({ ...job, schema, signal: watchSignals().stop });
+  console.log(JSON.stringify({ ...result, identity: agent.identity }));
 }

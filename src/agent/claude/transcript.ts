@@ -2,7 +2,7 @@ import type { Prices } from "../../config/agent-settings.ts";
 import { type Exit, exitMessage, type Failure, type Transcript } from "../adapter.ts";
 import type { Usage } from "../agent.ts";
 import { jsonLines } from "../json-lines.ts";
-import { ASSUMED_PRICES, addUsage, NO_USAGE, priced, reportedUsage } from "../usage.ts";
+import { ASSUMED_PRICES, addUsage, amount, NO_USAGE, priced, reportedUsage } from "../usage.ts";
 
 interface Event {
   type?: string;
@@ -14,8 +14,19 @@ interface Event {
   result?: string;
   errors?: string[];
   structured_output?: unknown;
-  total_cost_usd?: number;
-  usage?: unknown;
+  /** Unlike `usage`, this includes the request that passed the cap. */
+  modelUsage?: Record<string, Record<string, unknown>>;
+}
+
+function totalOf(result: Event): Usage {
+  const byModel = Object.values(result.modelUsage ?? {}).map((model) => ({
+    inputTokens: amount(model.inputTokens),
+    outputTokens: amount(model.outputTokens),
+    cacheReadTokens: amount(model.cacheReadInputTokens),
+    cacheWriteTokens: amount(model.cacheCreationInputTokens),
+    costUsd: amount(model.costUSD),
+  }));
+  return byModel.reduce(addUsage, NO_USAGE);
 }
 
 /** Reads `--output-format stream-json`. With no `prices`, claude's own figure is the cost. */
@@ -43,9 +54,7 @@ export class ClaudeTranscript implements Transcript {
   }
 
   usage(): Usage {
-    const usage = this.result
-      ? reportedUsage(this.result.usage, this.result.total_cost_usd)
-      : [...this.messages.values()].reduce(addUsage, NO_USAGE);
+    const usage = this.result ? totalOf(this.result) : [...this.messages.values()].reduce(addUsage, NO_USAGE);
     return this.result && !this.prices ? usage : priced(usage, this.prices ?? ASSUMED_PRICES);
   }
 

@@ -5,7 +5,8 @@ import { DroverError, messageOf } from "../../system/errors.ts";
 import { type Adapter, keepsConversation, type Setup } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { ASSUMED_PRICES } from "../usage.ts";
-import { accountLogin, configFlags, confinement, distrust, type Login, ownLogin, UNATTENDED } from "./config.ts";
+import { accountLogin, configFlags, distrust, type Login, ownLogin, UNATTENDED } from "./config.ts";
+import { confinement } from "./permissions.ts";
 import { strictSchema } from "./schema.ts";
 import { CodexTranscript } from "./transcript.ts";
 
@@ -52,7 +53,9 @@ export function codexAdapter(setup: Setup): Adapter {
       };
     },
     resume(session, worktree) {
-      return { argv: ["resume", ...configFlags({ ...login, model, ...distrust(worktree) }), session], env };
+      // The conversation names the job's permission profile, which went with the job.
+      const config = { ...login, model, default_permissions: ":workspace", ...distrust(worktree) };
+      return { argv: ["resume", ...configFlags(config), session], env };
     },
   };
 }

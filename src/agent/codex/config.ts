@@ -1,11 +1,7 @@
 import { realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
-import type { AgentSettings } from "../../config/agent-settings.ts";
+import { join } from "node:path";
 import { readText } from "../../system/files.ts";
-import { type Access, rulesFor } from "../../system/sandbox/rules.ts";
-import { confinedEnvironment } from "../../system/sandbox/sandbox.ts";
 import type { Account } from "../account.ts";
-import { type Attempt, policyOf } from "../adapter.ts";
 
 export type Config = Record<string, unknown>;
 
@@ -61,34 +57,10 @@ export const UNATTENDED: Config = {
   allow_login_shell: false,
   "analytics.enabled": false,
   "skills.include_instructions": false,
-  // A snapshot of the user's shell would bring back the variables that are withheld below.
+  // A snapshot of the user's shell would bring back the variables that its commands must not get.
   "features.shell_snapshot": false,
   "features.hooks": false,
   "features.apps": false,
   "features.plugins": false,
   "features.multi_agent": false,
 };
-
-const ACCESS: Record<Access, string> = { writable: "write", readable: "read", hidden: "deny" };
-
-/**
- * drover's sandbox rules as a permission profile. Wrapping codex itself would leave its login readable to its
- * commands, and macOS allows no sandbox inside another.
- */
-export function confinement(attempt: Attempt, agent: AgentSettings): Config {
-  const policy = policyOf(attempt);
-  // codex starts its commands through its own program.
-  const readable = [...policy.readable, dirname(realpathSync(attempt.program))];
-  const rules = rulesFor({ ...policy, readable }).map(({ path, access }) => [path, ACCESS[access]]);
-  const writes = attempt.access === "write";
-  const hosts = (writes && agent.allow_hosts) || [];
-  const network = { enabled: hosts.length > 0, domains: Object.fromEntries(hosts.map((host) => [host, "allow"])) };
-  const set = confinedEnvironment((writes && attempt.caches) || attempt.scratch);
-  return {
-    default_permissions: "drover",
-    permissions: { drover: { filesystem: { ":root": "read", ...Object.fromEntries(rules) }, network } },
-    // Without the proxy, an enabled network is open to every host.
-    "features.network_proxy": network.enabled,
-    shell_environment_policy: { include_only: [...Object.keys(set), "DROVER_*", attempt.marker.split("=")[0]], set },
-  };
-}
