@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { configOf, outcomes, sh, tracing } from "./support/checks.ts";
-import { World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 
 const own = (name, extra = {}) => ({ name, needs: [], inputs: [`${name}/**`], run: ["true"], ...extra });
 const check = async (repo, flags = [], env = {}) => outcomes(await repo.drover(["check", "--json", ...flags], { env }));
@@ -160,4 +160,53 @@ test.concurrent("outputs that worktree.keep also lists stay in place", async () 
   const next = await installThenTest(world, { outputs: ["deps"], config: { worktree: { keep: ["deps/"] } } });
   expect(await next()).toEqual(["v1"]);
   expect(await next({ "lock/1": "v2\n" })).toEqual(["install", "v2"]);
+});
+
+test.concurrent("a command that a check forgets to await still fails that check", async () => {
+  using world = new World();
+  const repo = await world.repo("app", {
+    "drover.config.ts": `export default { checks: [{ name: "a", inputs: ["*"],
+      run: (ctx) => [1].forEach(async () => await ctx.exec(["sh", "-c", "sleep 0.1; false"])) }] }`,
+  });
+  expect(await check(repo)).toEqual({ a: "failed" });
+});
+
+test.concurrent("code that a check imports by a computed name is not reused behind its back", async () => {
+  using world = new World();
+  const repo = await world.repo("app", {
+    "a/1": "",
+    "ci/a.ts": "",
+    "drover.config.ts": `export default { checks: ["a"].map((name) =>
+      ({ name, inputs: [name], run: () => import("./ci/" + name + ".ts") })) }`,
+  });
+  expect(await check(repo)).toEqual({ a: "passed" });
+  await repo.commit({ "ci/a.ts": "throw new Error()" });
+  expect(await check(repo)).toEqual({ a: "failed" });
+});
+
+test.concurrent("checks that share an output folder never bring back each other's old files", async () => {
+  using world = new World();
+  const build = (name, wait) => own(name, { outputs: ["dist"], run: sh(`${wait}; mkdir -p dist; cp ${name}/* dist`) });
+  const checks = [
+    build("b", "true"),
+    build("a", "until test -d dist; do sleep 0.01; done"),
+    { name: "use", run: sh("test -f dist/old") },
+  ];
+  const repo = await world.repo("app", { ...configOf(checks), "a/1": "", "b/old": "" });
+  expect((await check(repo, ["--jobs=1"])).use).toBe("passed");
+  await repo.commit({ "b/old": null, "b/new": "" });
+  expect(await check(repo, ["--jobs=1"])).toEqual({ a: "passed", b: "passed", use: "failed" });
+});
+
+test.concurrent("a slow pass does not outlive a failure that came after it began", async () => {
+  using world = new World();
+  const run = sh('test -z "$FAIL" && touch "$HOME/up" && until test -e "$HOME/go"; do sleep 0.02; done');
+  const repo = await world.repo("app", { ...configOf([own("a", { run })]), "a/1": "" });
+  const slow = repo.start(["check"]);
+  await until(() => existsSync(join(world.home, "up")));
+  await check(repo, [], { FAIL: "1" });
+  await Bun.write(join(world.home, "go"), "");
+  await slow.done;
+  expect((await repo.drover(["post", "HEAD", "--dry-run", "--json"])).json.statuses[0].state).toBe("failure");
+  expect(await check(repo, [], { FAIL: "1" })).toEqual({ a: "failed" });
 });

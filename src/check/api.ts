@@ -69,7 +69,19 @@ export type Teardown = () => unknown;
 // biome-ignore lint/suspicious/noConfusingVoidType: a setup with no return statement must fit
 export type Setup = (ctx: Context) => MaybePromise<Teardown | undefined | void>;
 
-export interface Config {
+export interface ReviewPolicy {
+  /** Given to the judges when a changed file matches. */
+  instructions?: readonly { paths: readonly string[]; text: string }[];
+  /** For `--dynamic-skip`: a judge is never skipped when it is `always` on, or when a file in its `paths` changed. */
+  judges?: Partial<Record<"review" | "security" | "maintenance", { always?: boolean; paths?: readonly string[] }>>;
+}
+
+/** The parts of a config that are read from the base branch, so that a change cannot set its own rules. */
+export interface Policy {
+  review?: ReviewPolicy;
+}
+
+export interface Config extends Policy {
   checks: readonly Check[];
   /** The status's name; `Validate (local)` by default. */
   context?: string;

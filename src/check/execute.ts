@@ -64,7 +64,7 @@ function askKeys(workspace: Workspace, plan: Plan, signal: AbortSignal): Promise
 /** Runs the setups, the checks that cannot be reused, and the teardowns. `owner` keeps repositories' passes apart. */
 export async function execute(
   workspace: Workspace,
-  { file, plan, digest }: LoadedConfig,
+  { file, files, plan, digest }: LoadedConfig,
   target: { commit: Commit; owner: string },
   options: ExecuteOptions,
 ): Promise<CheckResult[]> {
@@ -78,13 +78,20 @@ export async function execute(
     const answers = await askKeys(workspace, plan, interrupt.stop);
     const own = contents.map((content, index) => [content, answers[index]]);
     const keys = checkKeys(plan.checks, [target.owner, digest], own);
-    const reuse = new Reuse(plan.checks, keys, workspace.outputs, options.force);
+    const reuse = new Reuse(plan.checks, keys, workspace.outputs, { force: options.force, configFiles: files });
     if (reuse.needsCheckout) await workspace.ready(plan);
 
     emit({ type: "phase", phase: "checks" });
     const changes = (): Promise<string[]> => workspace.checkout.changes();
     const perform = performOn({ runner: workspace.runner, reuse, changes, emit });
-    return await schedule(plan.checks, perform, { ...options, signal: interrupt.stop });
+    const results = await schedule(plan.checks, perform, { ...options, signal: interrupt.stop });
+    if (!results.some(({ outcome }) => outcome === "failed")) {
+      await workspace.runner.call("ping", {}, interrupt.hurry).catch((error) => {
+        for (const check of plan.checks) reuse.failed(check);
+        failingAs("The config threw an error that no check awaited")(error);
+      });
+    }
+    return results;
   } finally {
     await tearDown(workspace, plan, options);
   }

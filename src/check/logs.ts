@@ -23,9 +23,14 @@ export function logDirOf(runId: string): string {
   return join(logsDir(), runId);
 }
 
+/** The part of a run's logs that the repository's own code writes. */
+export function stepLogsIn(logDir: string): string {
+  return join(logDir, "steps");
+}
+
 /** A run's log files, in reading order. A run under way has no result yet, and so no names. */
 export function logSections(runId: string, result: RunResult | undefined): LogSection[] {
-  const dir = logDirOf(runId);
+  const dir = stepLogsIn(logDirOf(runId));
   const indexes = namesIn(dir).flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []));
   const checks = indexes
     .sort((a, b) => a - b)
@@ -37,7 +42,7 @@ export function logSections(runId: string, result: RunResult | undefined): LogSe
   return [
     { title: "Setup and teardown", path: join(dir, "setup.log") },
     ...checks,
-    { title: "Other output", path: join(dir, "other.log") },
+    { title: "Other output", path: join(logDirOf(runId), "other.log") },
     // The repository's code can write to this folder, so a link in it is never followed.
   ].filter(({ path }) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
 }
@@ -56,7 +61,8 @@ export function pruneLogs(): void {
   // Ids begin with the time, so they sort by age.
   for (const [age, runId] of namesIn(logsDir()).sort().reverse().entries()) {
     const dir = logDirOf(runId);
-    for (const name of namesIn(dir)) bytes += Bun.file(join(dir, name)).size;
+    for (const folder of [dir, stepLogsIn(dir)])
+      for (const name of namesIn(folder)) bytes += Bun.file(join(folder, name)).size;
     if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(runId)?.result !== null) remove(dir);
   }
 }

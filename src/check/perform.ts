@@ -31,16 +31,17 @@ export function limited(check: PlannedCheck, signal: AbortSignal): { signal: Abo
 /** Takes one check through skip, reuse, run and the proof that the checkout is still the commit. */
 export function performOn({ runner, reuse, changes, emit }: Stage): Perform {
   const active = new Set<PlannedCheck>();
+  let imported: string[] = [];
 
   async function attempt(check: PlannedCheck, turn: Turn): Promise<Omit<CheckResult, "name" | "durationMs">> {
     const { index } = check;
     using limit = limited(check, turn.signal);
     const reason = check.hasSkip ? await runner.call("skip", { index }, limit.signal) : null;
     if (reason) return { outcome: "skipped", reason };
-    const savedMs = turn.onKey ? reuse.claim(check) : undefined;
+    const savedMs = turn.onKey ? await reuse.claim(check) : undefined;
     if (savedMs !== undefined) return { outcome: "reused", savedMs };
     emit({ type: "started", index });
-    await runner.call("run", { index }, limit.signal);
+    imported = await runner.call("run", { index }, limit.signal);
     return { outcome: "passed" };
   }
 
@@ -64,7 +65,7 @@ export function performOn({ runner, reuse, changes, emit }: Stage): Perform {
     }
     if (changed.length > 0 || !runner.alive) turn.stopAll();
 
-    if (turn.onKey && ending.outcome === "passed") await reuse.passed(check, durationMs);
+    if (turn.onKey && ending.outcome === "passed") await reuse.passed(check, durationMs, imported);
     if (turn.onKey && ending.outcome === "failed") reuse.failed(check);
     return { name: check.name, ...ending, durationMs };
   };

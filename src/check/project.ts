@@ -9,6 +9,8 @@ export interface Project {
   settings: Settings;
   remotes: Remotes;
   scope: Scope;
+  /** The user's own folders, which a sandbox hides: they may hold a `.env` or a token in a remote's URL. */
+  privatePaths: string[];
 }
 
 export async function openProject(cwd?: string): Promise<Project> {
@@ -16,5 +18,6 @@ export async function openProject(cwd?: string): Promise<Project> {
   const remotes = await readRemotes(clone, settings);
   const aliases = [clone.commonDir, ...remotes.all.map((remote) => remote.identity)];
   const scope = { repo: remotes.base?.identity ?? clone.commonDir, clone: clone.commonDir, aliases };
-  return { clone, settings, remotes, scope };
+  const privatePaths = [clone.commonDir, ...(clone.worktree ? [clone.worktree] : [])];
+  return { clone, settings, remotes, scope, privatePaths };
 }

@@ -2,8 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { readFact, writeFact } from "../store/facts.ts";
+import { pruneMemos } from "../store/memos.ts";
 import { prunePasses } from "../store/passes.ts";
 import { pruneRuns } from "../store/runs.ts";
+import { pruneSpend } from "../store/spend.ts";
 import { pruneStatuses } from "../store/statuses.ts";
 import { DAY_MS } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
@@ -15,6 +17,7 @@ import { checkoutsDir, lockSlot, readSlot, slotsIn } from "./slot.ts";
 const RESULT_DAYS = 180;
 const MOST_RESULTS = 20_000;
 const UNUSED_DAYS = 30;
+const SPEND_DAYS = 400;
 const MOST_PASSES = 100_000;
 const DEFAULT_CACHE_GB = 30;
 
@@ -32,6 +35,8 @@ export async function pruneCaches(): Promise<void> {
   pruneRuns(RESULT_DAYS, MOST_RESULTS);
   pruneStatuses(RESULT_DAYS, MOST_RESULTS);
   prunePasses(UNUSED_DAYS, MOST_PASSES);
+  pruneMemos(RESULT_DAYS, MOST_RESULTS);
+  pruneSpend(SPEND_DAYS);
 
   let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
   const slots = namesIn(checkoutsDir())

@@ -5,15 +5,23 @@ import { lockPath, waitForLock } from "../system/lock.ts";
 import type { Project } from "./project.ts";
 
 export type Delivery =
-  { posted: true; to: string } | { posted: false; failure: ForgeFailure | "no-forge"; message: string };
+  { posted: true; to: string } | { posted: false; failure: ForgeFailure | "no-forge" | "not-sent"; message: string };
+
+export const NOT_SENT: Delivery = { posted: false, failure: "not-sent", message: "" };
+
+/** The forge answered, and did not take it. Being offline or not pushed yet is no refusal. */
+export function wasRefused(delivery: Delivery): boolean {
+  return !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");
+}
 
 const MOST_OWED = 20;
 
 /** Sends the statuses that the store holds to the project's forge. */
 export class Publisher {
-  private forge: Promise<Forge> | undefined;
-
-  constructor(private readonly project: Project) {}
+  constructor(
+    private readonly project: Project,
+    private forge?: Forge | Promise<Forge>,
+  ) {}
 
   /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. */
   async publish(sha: string, again: boolean = false): Promise<Delivery> {

@@ -19,7 +19,12 @@ export function markInterrupted(run: RunRow): void {
   const mark = store().transaction(() => {
     if (findRun(run.id)?.result !== null) return;
     const pending = pendingStatusesOf(run.id);
-    for (const status of pending) setStatus(run, { ...status, ...INTERRUPTED });
+    for (const status of pending)
+      setStatus(run, {
+        ...status,
+        ...INTERRUPTED,
+        ...(run.kind === "review" && { description: "The review was interrupted" }),
+      });
     const context = pending[0]?.context ?? DEFAULT_CONTEXT;
     const finishedAt = new Date().toISOString();
     saveResult(run.id, {

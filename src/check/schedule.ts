@@ -2,6 +2,8 @@ import type { CheckResult } from "./api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
 import type { Emit } from "./events.ts";
 
+export const DEFAULT_JOBS: number = Math.max(2, navigator.hardwareConcurrency);
+
 export interface ScheduleOptions {
   jobs: number;
   keepGoing: boolean;

@@ -14,14 +14,17 @@ export interface SlotRecord {
   usedAt: number;
 }
 
+/** Each use has slots of its own, so nothing that sandboxed code wrote is ever run as the user. */
+export type SlotUse = "check" | "confined" | "review" | "agent";
+
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");
 }
 
 /** A folder name for a clone: the same from each of its worktrees, and one that a person can recognise. */
-export function cloneName(commonDir: string): string {
+export function cloneName(commonDir: string, use: SlotUse = "check"): string {
   const name = basename(basename(commonDir) === ".git" ? dirname(commonDir) : commonDir);
-  return `${name.replace(/[^\w.-]/g, "_").slice(0, 40)}-${digest(commonDir).slice(0, 8)}`;
+  return `${name.replace(/[^\w.-]/g, "_").slice(0, 40)}-${digest(commonDir).slice(0, 8)}${use === "check" ? "" : `-${use}`}`;
 }
 
 /** While a run holds the slot, this file has the marker of its processes. */
@@ -68,8 +71,9 @@ export class Slot {
   constructor(
     private readonly commonDir: string,
     marker: string,
+    use: SlotUse,
   ) {
-    const cloneDir = join(checkoutsDir(), cloneName(commonDir));
+    const cloneDir = join(checkoutsDir(), cloneName(commonDir, use));
     let number = 0;
     let lock = lockSlot(join(cloneDir, "0"));
     while (!lock) lock = lockSlot(join(cloneDir, String(++number)));
@@ -82,7 +86,7 @@ export class Slot {
     this.remember(this.keep);
   }
 
-  path(part: "worktree" | "cache" | "records" | "outputs" | "config"): string {
+  path(part: "worktree" | "cache" | "records" | "outputs" | "config" | "tools"): string {
     return join(this.dir, part);
   }
 

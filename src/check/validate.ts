@@ -1,25 +1,18 @@
-import { mkdirSync } from "node:fs";
 import type { Commit } from "../git/clone.ts";
-import { outsideAnyRepository } from "../git/git.ts";
-import { insertRun, saveResult } from "../store/runs.ts";
-import { setStatus } from "../store/statuses.ts";
-import { store } from "../store/store.ts";
-import { remove } from "../system/files.ts";
-import { Guard } from "../system/guard.ts";
-import { newId } from "../system/hash.ts";
-import { waitForLock } from "../system/lock.ts";
 import type { CheckResult, RunResult } from "./api.ts";
-import { errandCommand, startErrand } from "./background.ts";
 import { type ExecuteOptions, execute } from "./execute.ts";
-import { logDirOf } from "./logs.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
 import type { Project } from "./project.ts";
-import { tidyUp } from "./prune.ts";
-import type { Delivery, Publisher } from "./publish.ts";
-import { recoverDeadRuns, runLockPath } from "./recover.ts";
+import { type Delivery, NOT_SENT, type Publisher } from "./publish.ts";
+import { Run } from "./run.ts";
 import { cancelled } from "./schedule.ts";
 import { INTERRUPTED, type Verdict, verdictOnChecks, verdictOnError } from "./verdict.ts";
-import { Workspace } from "./workspace.ts";
+import { Workspace, type WorkspaceOptions } from "./workspace.ts";
+
+export interface ValidateOptions extends ExecuteOptions, Pick<WorkspaceOptions, "sandbox" | "config"> {
+  /** Without it the result is only stored, as for a commit that has yet to be pushed. */
+  publisher?: Publisher;
+}
 
 export interface Validation {
   runId: string;
@@ -27,26 +20,11 @@ export interface Validation {
   delivery: Delivery;
 }
 
-interface Run {
-  id: string;
-  project: Project;
-  commit: Commit;
-  guard: Guard;
-  /** Called once the config has named the status. */
-  onContext(context: string): void;
-}
-
-async function reachResult(
-  { id, project, commit, guard, onContext }: Run,
-  options: ExecuteOptions,
-): Promise<RunResult> {
-  const { interrupt, emit } = options;
+async function reachResult(run: Run, project: Project, commit: Commit, options: ValidateOptions): Promise<RunResult> {
+  const { interrupt, emit, publisher } = options;
   const startedAt = performance.now();
   const elapsed = (): number => Math.round(performance.now() - startedAt);
-  const logDir = logDirOf(id);
-  mkdirSync(logDir, { recursive: true });
-  const onGroups = (groups: number[]): void => guard.remember(groups);
-  const workspace = new Workspace(project, commit, { runId: id, logDir, signal: interrupt.stop, emit, onGroups });
+  const workspace = new Workspace(project, commit, run, { ...options, signal: interrupt.stop });
 
   let context = DEFAULT_CONTEXT;
   let checks: CheckResult[] = [];
@@ -55,9 +33,11 @@ async function reachResult(
     const config = await workspace.loadConfig();
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
-    onContext(context);
+    if (publisher) run.showPending(publisher, context, "Validating...");
     emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name) });
-    checks = await execute(workspace, config, { commit, owner: project.scope.repo }, options);
+    // A pass from the sandbox, where a stranger's code may have run, is never reused outside it.
+    const owner = `${project.scope.repo}${options.sandbox ? " confined" : ""}`;
+    checks = await execute(workspace, config, { commit, owner }, options);
     verdict = verdictOnChecks(checks, elapsed());
   } catch (error) {
     verdict = verdictOnError(error);
@@ -68,39 +48,13 @@ async function reachResult(
   return { sha: commit.sha, context, ...verdict, finishedAt: new Date().toISOString(), durationMs: elapsed(), checks };
 }
 
-/** Validates one commit, stores the result and posts it. If this process is killed, its guard finishes the job. */
-export async function validate(
-  project: Project,
-  commit: Commit,
-  publisher: Publisher,
-  options: ExecuteOptions,
-): Promise<Validation> {
-  const { sha } = commit;
-  const id = newId();
-  await recoverDeadRuns();
-  using _alive = await waitForLock(runLockPath(id));
-  const guard = new Guard(errandCommand("recover", id), outsideAnyRepository());
-  insertRun(id, project.scope, sha);
-
-  let pending: Promise<Delivery> | undefined;
-  const onContext = (context: string): void => {
-    setStatus(project.scope, { sha, context, run: id, state: "pending", description: "Validating..." });
-    pending = publisher.publish(sha);
-    pending.catch(() => {});
-  };
-  const result = await reachResult({ id, project, commit, guard, onContext }, options);
-  const save = store().transaction(() => {
-    saveResult(id, result);
-    setStatus(project.scope, { ...result, run: id });
-  });
-  save.immediate();
-
-  const showsPending = (await pending)?.posted;
-  const delivery = await publisher.publish(sha);
-  if (showsPending && !delivery.posted && delivery.failure !== "refused")
-    startErrand("post", project.clone.commonDir, sha);
-  guard.dismiss();
-  remove(runLockPath(id));
-  tidyUp();
-  return { runId: id, result, delivery };
+/** Runs checks on one commit and stores the result. Only a run of the commit's own config gives it a status. */
+export async function validate(project: Project, commit: Commit, options: ValidateOptions): Promise<Validation> {
+  const publisher = options.config ? undefined : options.publisher;
+  using run = await Run.start(options.config ? "trial" : "check", project, commit.sha);
+  const result = await reachResult(run, project, commit, { ...options, publisher });
+  // An error before the config has named the status must not leave a red mark that no later run replaces.
+  const unnamed = result.state === "error" && result.checks.length === 0;
+  run.finish(result, options.config || unnamed ? undefined : result);
+  return { runId: run.id, result, delivery: publisher && !unnamed ? await run.deliver(publisher) : NOT_SENT };
 }

@@ -1,32 +1,35 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
-import { remove, writeText } from "../system/files.ts";
+import { emptyFolder, writeText } from "../system/files.ts";
 import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
 import { endProcesses } from "../system/processes.ts";
 import type { Plan } from "./config/plan.ts";
-import { type ConfigSource, configDigest, readConfigSource } from "./config/source.ts";
+import { type ConfigSource, commandSource, configDigest, mentions, readConfigSource } from "./config/source.ts";
+import type { Sandbox } from "./confinement.ts";
 import type { Emit } from "./events.ts";
+import { stepLogsIn } from "./logs.ts";
 import type { Project } from "./project.ts";
 import { Outputs } from "./reuse/outputs.ts";
-import { Runner } from "./runner/client.ts";
-import { checkEnvironment } from "./runner/environment.ts";
-import { markerVariable } from "./runner/protocol.ts";
+import type { Runner } from "./runner/client.ts";
+import { launchRunner, type RunHandle } from "./runner/launch.ts";
+import { markerVariable, type Site } from "./runner/protocol.ts";
 import { cloneName, Slot } from "./slot.ts";
 
 export interface WorkspaceOptions {
-  runId: string;
-  logDir: string;
   signal: AbortSignal;
   emit: Emit;
-  onGroups(groups: number[]): void;
+  sandbox?: Sandbox;
+  /** Checks to run in place of the commit's own: another commit's, or one shell command. */
+  config?: { from: Commit } | { command: string };
 }
 
 export interface LoadedConfig {
   file: string;
+  /** It and all that it imports. */
+  files: string[];
   plan: Plan;
   /** Of the config and all that it imports. */
   digest: string;
@@ -39,38 +42,43 @@ export class Workspace {
   readonly checkout: Checkout;
   readonly runner: Runner;
   private readonly slot: Slot;
+  private readonly site: Site;
+  private readonly marker: string;
   private synced: Promise<void> | undefined;
 
   constructor(
     private readonly project: Project,
     private readonly commit: Commit,
+    run: RunHandle,
     private readonly options: WorkspaceOptions,
   ) {
-    this.slot = new Slot(project.clone.commonDir, `${markerVariable(options.runId)}=`);
-    const worktree = this.slot.path("worktree");
-    const env = { [markerVariable(options.runId)]: "git" };
+    const use = options.sandbox ? "confined" : "check";
+    this.marker = markerVariable(run.id);
+    this.slot = new Slot(project.clone.commonDir, `${this.marker}=`, use);
+    this.site = {
+      sha: commit.sha,
+      worktree: this.slot.path("worktree"),
+      cacheDir: this.slot.path("cache"),
+      stateDir: join(stateDir(), "clones", cloneName(project.clone.commonDir, use)),
+      slot: this.slot.number,
+      logDir: stepLogsIn(run.logDir),
+    };
     this.tree = new Tree(project.clone.git, commit.tree);
-    this.outputs = new Outputs(worktree, this.slot.path("outputs"));
-    this.checkout = new Checkout({ source: project.clone, worktree, recordsDir: this.slot.path("records"), env });
-    this.runner = new Runner({ ...options, cwd: this.slot.dir, env: checkEnvironment(project.settings, worktree) });
+    this.outputs = new Outputs(this.site.worktree, this.slot.path("outputs"), this.tree);
+    this.checkout = this.checkoutAt(this.site.worktree, this.slot.path("records"));
+    this.runner = launchRunner(project, this.slot, this.site, run, options.sandbox);
   }
 
-  async loadConfig(): Promise<LoadedConfig> {
-    const source = await readConfigSource(this.tree);
+  async loadConfig(toRunIt: boolean = true): Promise<LoadedConfig> {
+    const { config, signal } = this.options;
+    const tree = config && "from" in config ? new Tree(this.project.clone.git, config.from.tree) : this.tree;
+    const source = config && "command" in config ? commandSource(config.command) : await readConfigSource(tree);
     // With no `inputs` nothing is reused, so the checkout may as well begin while the config loads.
-    if (![...source.files.values()].some(({ text }) => text.includes("inputs"))) this.sync().catch(() => {});
-    const root = source.selfContained ? this.writeAlone(source) : await this.sync().then(() => this.checkout.worktree);
-    const site = {
-      sha: this.commit.sha,
-      worktree: this.checkout.worktree,
-      cacheDir: this.slot.path("cache"),
-      stateDir: join(stateDir(), "clones", cloneName(this.project.clone.commonDir)),
-      slot: this.slot.number,
-      logDir: this.options.logDir,
-    };
-    mkdirSync(site.stateDir, { recursive: true });
-    const plan = await this.runner.call("load", { root, file: source.file, site }, this.options.signal);
-    return { file: source.file, plan, digest: await configDigest(this.tree, source, plan.loadedFiles) };
+    if (toRunIt && !mentions(source, "inputs")) this.sync().catch(() => {});
+    const root = await this.folderWith(source);
+    const plan = await this.runner.call("load", { root, file: source.file, site: this.site }, signal);
+    const files = [...new Set([...source.files.keys(), ...plan.loadedFiles])];
+    return { file: source.file, files, plan, digest: await configDigest(tree, source, plan.loadedFiles) };
   }
 
   /** Makes sure that the checkout holds the commit and nothing else but what the plan keeps. */
@@ -91,27 +99,37 @@ export class Workspace {
     this.slot[Symbol.dispose]();
   }
 
+  private checkoutAt(worktree: string, recordsDir: string): Checkout {
+    return new Checkout({ source: this.project.clone, worktree, recordsDir, env: { [this.marker]: "git" } });
+  }
+
   private sync(): Promise<void> {
     this.synced ??= (async () => {
       const { keep } = this.slot;
-      this.options.emit({ type: "phase", phase: "checkout" });
+      const { signal, emit } = this.options;
+      emit({ type: "phase", phase: "checkout" });
       // Git does not take its filters and transports with it, and they hold its output open.
-      const marker = `${markerVariable(this.options.runId)}=git`;
-      using _stop = onAbort(this.options.signal, () => endProcesses({ groups: [], marker }));
+      using _stop = onAbort(signal, () => endProcesses({ groups: [], marker: `${this.marker}=git` }));
       await this.outputs.setAside(keep);
-      await this.checkout.sync(this.commit.sha, {
-        keep,
-        remotes: this.project.remotes.all,
-        signal: this.options.signal,
-      });
+      await this.checkout.sync(this.commit.sha, { keep, remotes: this.project.remotes.all, signal });
     })();
     return this.synced;
   }
 
-  private writeAlone(source: ConfigSource): string {
+  /** Where the config can be loaded from: a folder of its files alone if they will do, else a whole checkout. */
+  private async folderWith(source: ConfigSource): Promise<string> {
+    const { config, signal } = this.options;
     const folder = this.slot.path("config");
-    remove(folder);
-    for (const [path, { text }] of source.files) writeText(join(folder, path), text);
+    if (source.selfContained) {
+      emptyFolder(folder);
+      for (const [path, { text }] of source.files) writeText(join(folder, path), text);
+    } else if (config && "from" in config) {
+      const checkout = this.checkoutAt(folder, join(this.slot.path("records"), "config"));
+      await checkout.sync(config.from.sha, { keep: [], remotes: [], signal });
+    } else {
+      await this.sync();
+      return this.checkout.worktree;
+    }
     return folder;
   }
 }

@@ -11,8 +11,10 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   check: () => import("./check.ts"),
   post: () => import("./post.ts"),
   log: () => import("./log.ts"),
+  review: () => import("./review.ts"),
   "install-hook": () => import("./install-hook.ts"),
   hook: () => import("./hook.ts"),
+  provider: () => import("./provider.ts"),
   protect: () => import("./protect.ts"),
 };
 

@@ -27,7 +27,7 @@ async function protect({ context: named, remove = false, dryRun = false, json }:
   const clone = await openClone();
   const address = baseAddress(await readRemotes(clone, await loadSettings()));
   const forge = await connect(address);
-  const context = named ?? (await (await import("../check/configured-context.ts")).configuredContext(clone));
+  const context = named ?? (await (await import("../check/read-plan.ts")).configuredContext(clone));
   const { branch, change } = await forge.protect({ context, remove, dryRun });
 
   const repository = `${address.host}/${address.owner}/${address.name}`;

@@ -9,6 +9,8 @@ export interface Clone {
   gitDir: string;
   /** The git folder that all its worktrees share; it identifies the clone. */
   commonDir: string;
+  /** The top of this worktree; a bare repository has none. */
+  worktree?: string;
 }
 
 export interface Commit {
@@ -23,15 +25,17 @@ export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
     "--path-format=absolute",
     "--git-dir",
     "--git-common-dir",
+    // Last, because it fails in a bare repository, after the others have been printed.
+    "--show-toplevel",
   ]);
   if (found.exitCode === NOT_STARTED) throw new DroverError("drover needs git 2.31 or later on the PATH.");
-  const [gitDir, commonDir] = found.stdout.split("\n");
-  if (found.exitCode !== 0 || !gitDir || !commonDir) {
+  const [gitDir, commonDir, worktree] = found.stdout.split("\n");
+  if (!gitDir || !commonDir) {
     throw new DroverError(`Run this inside a git repository. ${found.stderr.trim()}`);
   }
   if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
   const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };
-  return { git: new Git(cwd, env), gitDir, commonDir };
+  return { git: new Git(cwd, env), gitDir, commonDir, worktree: worktree || undefined };
 }
 
 export async function resolveCommit(clone: Clone, revision: string): Promise<Commit> {

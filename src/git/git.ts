@@ -13,6 +13,17 @@ export function outsideAnyRepository(env: Env = process.env): Env {
   return withoutVariables(env, REPOSITORY_VARIABLES);
 }
 
+/** Git settings as environment variables, which keeps them out of files and argument lists. A list repeats its key. */
+export function configEnvironment(settings: Record<string, string | string[]>, onTopOf: Env = {}): Env {
+  const first = Number(onTopOf.GIT_CONFIG_COUNT ?? 0);
+  const pairs = Object.entries(settings).flatMap(([key, values]) => [values].flat().map((value) => ({ key, value })));
+  const variables = pairs.flatMap(({ key, value }, index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...onTopOf, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + pairs.length) };
+}
+
 export class GitError extends DroverError {}
 
 export type RunOptions = Omit<CaptureOptions, "cwd">;

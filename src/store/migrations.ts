@@ -2,6 +2,7 @@
 export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE runs (
      id TEXT PRIMARY KEY,
+     kind TEXT NOT NULL,
      repo TEXT NOT NULL,
      clone TEXT NOT NULL,
      sha TEXT NOT NULL,
@@ -28,7 +29,28 @@ export const MIGRATIONS: readonly string[] = [
    );
    CREATE INDEX statuses_owed ON statuses (version) WHERE posted_to IS NULL;
 
-   CREATE TABLE passes (key TEXT PRIMARY KEY, duration_ms INTEGER NOT NULL, used_at INTEGER NOT NULL);
+   CREATE TABLE passes (key TEXT PRIMARY KEY, duration_ms INTEGER, used_at INTEGER NOT NULL);
 
-   CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);`,
+   CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+   CREATE TABLE memos (key TEXT PRIMARY KEY, value TEXT NOT NULL, used_at INTEGER NOT NULL);
+
+   CREATE TABLE dismissals (
+     repo TEXT NOT NULL,
+     id TEXT NOT NULL,
+     finding TEXT NOT NULL,
+     reason TEXT NOT NULL,
+     PRIMARY KEY (repo, id)
+   );
+
+   CREATE TABLE spend (
+     at INTEGER NOT NULL,
+     repo TEXT NOT NULL,
+     subject TEXT NOT NULL,
+     role TEXT NOT NULL,
+     tokens INTEGER NOT NULL,
+     cost_usd REAL NOT NULL
+   );
+   CREATE INDEX spend_by_subject ON spend (repo, subject);
+   CREATE INDEX spend_by_time ON spend (at);`,
 ];

@@ -1,8 +1,12 @@
 import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
 import { DAY_MS, store } from "./store.ts";
 
+/** A `check` is of a commit by its own config. A `trial` runs other checks on it, and never stands in for one. */
+export type RunKind = "check" | "trial" | "review" | "agent";
+
 export interface RunRow {
   id: string;
+  kind: RunKind;
   repo: string;
   clone: string;
   sha: string;
@@ -11,8 +15,8 @@ export interface RunRow {
   result: string | null;
 }
 
-export function insertRun(id: string, scope: Scope, sha: string): void {
-  store().run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, NULL)", [id, scope.repo, scope.clone, sha, Date.now()]);
+export function insertRun(id: string, kind: RunKind, scope: Scope, sha: string): void {
+  store().run("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, NULL)", [id, kind, scope.repo, scope.clone, sha, Date.now()]);
 }
 
 export function saveResult(id: string, result: unknown): void {
@@ -23,12 +27,14 @@ export function findRun(id: string): RunRow | null {
   return store().query<RunRow, [string]>("SELECT * FROM runs WHERE id = ?").get(id);
 }
 
-export function latestRun(scope: Scope, sha: string): RunRow | null {
+/** Newest first: of one commit or, with none, of all. */
+export function latestRuns(scope: Scope, kind: RunKind, sha: string | null, most: number): RunRow[] {
   return store()
-    .query<RunRow, Record<string, string>>(
-      `SELECT * FROM runs WHERE sha = $sha AND ${IN_SCOPE} ORDER BY started_at DESC LIMIT 1`,
+    .query<RunRow, Record<string, string | number | null>>(
+      `SELECT * FROM runs WHERE ${sha ? "sha = $sha AND" : ""} kind = $kind AND ${IN_SCOPE}
+       ORDER BY id DESC LIMIT $most`,
     )
-    .get({ sha, ...scopeParameters(scope) });
+    .all({ sha, kind, most, ...scopeParameters(scope) });
 }
 
 export function unfinishedRuns(): RunRow[] {

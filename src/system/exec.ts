@@ -12,6 +12,8 @@ export interface CaptureOptions {
   stdin?: string;
   signal?: AbortSignal;
   timeout?: number;
+  /** The program is killed once it has printed this many bytes. */
+  maxBuffer?: number;
 }
 
 /** The shell's exit code for a program that cannot be started. */

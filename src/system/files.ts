@@ -47,6 +47,12 @@ export function namesIn(folder: string): string[] {
   return existsSync(folder) ? readdirSync(folder) : [];
 }
 
+/** Keeps the folder itself, which a sandbox may have mounted. */
+export function emptyFolder(path: string, except?: string): void {
+  ensureFolder(path);
+  for (const name of readdirSync(path)) if (name !== except) remove(`${path}/${name}`);
+}
+
 /** Makes `path` a real folder, replacing a file or a symbolic link that stands there. */
 export function ensureFolder(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;

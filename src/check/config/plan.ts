@@ -1,4 +1,5 @@
 import { DroverError, ExitCode } from "../../system/errors.ts";
+import type { Policy } from "../api.ts";
 
 /** The commit's config is missing or wrong, which fails the commit. */
 export class ConfigError extends DroverError {
@@ -29,6 +30,7 @@ export interface Plan {
   context: string;
   keep: string[];
   hasSetup: boolean;
+  policy: Policy;
   /** In the config's order. */
   checks: PlannedCheck[];
   /** The files that loading the config read, relative to the repository's root. */

@@ -1,8 +1,9 @@
 import * as v from "valibot";
 import { duration } from "../../config/duration.ts";
 import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
-import { LOCAL_CHECK_CONFIG_FILE } from "../names.ts";
+import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT } from "../names.ts";
 import { ConfigError } from "./plan.ts";
+import { policyKeys } from "./policy-schema.ts";
 
 const MOST_CHECKS = 200;
 
@@ -65,7 +66,17 @@ function configSchema(object: ObjectSchema) {
       v.nonEmpty("expected at least one check"),
       v.maxLength(MOST_CHECKS, `expected at most ${MOST_CHECKS} checks`),
     ),
-    context: v.optional(v.pipe(text, v.maxLength(255, "expected at most 255 characters"))),
+    context: v.optional(
+      v.pipe(
+        text,
+        v.maxLength(255, "expected at most 255 characters"),
+        v.check(
+          (name) => name.trim().toLowerCase() !== REVIEW_CONTEXT.toLowerCase(),
+          "expected any name but the review's",
+        ),
+      ),
+    ),
+    ...policyKeys,
     setup: list(v.function()),
     worktree: v.optional(object({ keep: list(text) })),
   });

@@ -71,6 +71,17 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
   return source;
 }
 
+/** A config whose one check is a shell command. */
+export function commandSource(command: string): ConfigSource {
+  const text = `export default ${JSON.stringify({ checks: [{ name: "Tests", run: ["sh", "-c", command] }] })};`;
+  const entry = { mode: "100644", oid: digest(text), path: CONFIG_FILE };
+  return { file: CONFIG_FILE, files: new Map([[CONFIG_FILE, { entry, text }]]), selfContained: true };
+}
+
+export function mentions(source: ConfigSource, word: string): boolean {
+  return [...source.files.values()].some(({ text }) => text.includes(word));
+}
+
 /** Identifies the config and all that it imports. An import that is not part of the commit is an error. */
 export async function configDigest(tree: Tree, source: ConfigSource, loadedFiles: string[]): Promise<string> {
   const others = loadedFiles.filter((path) => !source.files.has(path));

@@ -62,14 +62,19 @@ export async function inputsDigest(tree: Tree, globs: readonly string[], where: 
   }
 
   const selected = entries.filter(({ path, mode }) => {
+    if (path.endsWith(".gitattributes")) return true;
     const last = patterns.findLast((pattern) => pattern.matches(path));
     if (last) return !last.excludes;
     // A glob could match files behind a link or in a submodule, which this listing does not show.
     const opaque = mode === Mode.symlink || mode === Mode.submodule;
-    return path.endsWith(".gitattributes") || (opaque && includes.some((pattern) => mayReachInto(pattern, path)));
+    return opaque && includes.some((pattern) => mayReachInto(pattern, path));
   });
   const all = [...selected, ...(await linkTargets(tree, selected, new Set()))];
   return Bun.CryptoHasher.hash("sha256", all.map(({ mode, oid, path }) => mode + oid + path).join("\0"), "hex");
+}
+
+export function selects(globs: readonly string[], path: string): boolean {
+  return globs.map(compile).findLast((pattern) => pattern.matches(path))?.excludes === false;
 }
 
 function mayReachInto(pattern: Pattern, folder: string): boolean {

@@ -7,8 +7,11 @@ export type Manifest = Record<string, string>;
 // An edit within the file system's clock tick of the last one can leave a file's time as it was.
 const CLOCK_TICK_MS = 15;
 
-function signatureOf(stats: Stats): string {
-  return stats.isDirectory() ? `folder ${stats.mode}` : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino}`;
+/** A root is renamed to set it aside, which moves its change time. */
+function signatureOf(stats: Stats, isRoot: boolean): string {
+  return stats.isDirectory()
+    ? `folder ${stats.mode}`
+    : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino} ${isRoot || stats.ctimeMs}`;
 }
 
 /** `visit` returns whether to go into a folder. */
@@ -22,7 +25,7 @@ export async function takeManifest(base: string, roots: readonly string[]): Prom
   const manifest: Manifest = Object.create(null);
   for (const root of roots) {
     walk(base, root, (path, stats) => {
-      manifest[path] = signatureOf(stats);
+      manifest[path] = signatureOf(stats, path === root);
       return true;
     });
   }
@@ -37,7 +40,7 @@ export function revertToManifest(base: string, roots: readonly string[], manifes
   for (const root of roots) {
     walk(base, root, (path, stats) => {
       if (!Object.hasOwn(manifest, path)) added.push(path);
-      else if (manifest[path] === signatureOf(stats)) intact.add(path);
+      else if (manifest[path] === signatureOf(stats, path === root)) intact.add(path);
       return intact.has(path);
     });
   }

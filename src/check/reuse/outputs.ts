@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ancestorsOf } from "../../git/tree.ts";
+import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
@@ -19,15 +19,20 @@ export class Outputs {
   constructor(
     private readonly worktree: string,
     private readonly folder: string,
+    private readonly tree: Tree,
   ) {}
 
-  async record(check: PlannedCheck, key: string): Promise<void> {
+  /** `rivals` may run at the same time, so in a path that they share nobody can tell whose files are whose. */
+  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[]): Promise<void> {
     const shelf = this.shelfOf(check);
     remove(shelf);
     const matches = (check.outputs ?? []).map((pattern) => this.expand(pattern));
     if (matches.length === 0 || matches.some((paths) => paths.length === 0)) return;
     const all = new Set(matches.flat());
     const paths = [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
+    const theirs = rivals.flatMap((rival) => rival.outputs ?? []).flatMap((pattern) => this.expand(pattern));
+    const overlap = (one: string, other: string): boolean => `${one}/`.startsWith(`${other}/`);
+    if (paths.some((path) => theirs.some((other) => overlap(path, other) || overlap(other, path)))) return;
     writeText(join(shelf, "manifest.json"), JSON.stringify(await takeManifest(this.worktree, paths)));
     writeText(join(shelf, "produced.json"), JSON.stringify({ key, paths } satisfies Produced));
   }
@@ -49,12 +54,13 @@ export class Outputs {
   }
 
   /** Puts the check's outputs in the checkout exactly as it made them on this key, or returns false. */
-  restore(check: PlannedCheck, key: string): boolean {
+  async restore(check: PlannedCheck, key: string): Promise<boolean> {
     if (check.outputs?.length === 0) return true;
     const shelf = this.shelfOf(check);
     const produced = readCached<Produced>(join(shelf, "produced.json"));
     const manifest = produced?.key === key ? readCached<Manifest>(join(shelf, "manifest.json")) : undefined;
     if (!produced || !manifest || !produced.paths.every((path) => this.isInside(path))) return false;
+    if ((await this.tree.files(produced.paths)).length > 0) return false;
     const moved = produced.paths.filter((path, at) => {
       if (this.stands(path) || !lstatSync(join(shelf, `${at}`), { throwIfNoEntry: false })) return false;
       mkdirSync(dirname(join(this.worktree, path)), { recursive: true });

@@ -15,6 +15,8 @@ export interface RunnerOptions {
   cwd: string;
   env: Env;
   logDir: string;
+  /** Puts the command in the sandbox. */
+  confine?(command: string[]): string[];
   /** Told the runner's process group and then its commands', whenever they change. */
   onGroups(groups: number[]): void;
 }
@@ -29,7 +31,8 @@ export class Runner {
   private ended: StepError | undefined;
 
   constructor(private readonly options: RunnerOptions) {
-    this.child = Bun.spawn(bunCommand(join(import.meta.dir, "main.ts"), options.runId), {
+    const command = bunCommand(join(import.meta.dir, "main.ts"), options.runId);
+    this.child = Bun.spawn(options.confine?.(command) ?? command, {
       cwd: options.cwd,
       env: { ...options.env, [markerVariable(options.runId)]: "runner" },
       stdio: ["ignore", "pipe", "pipe"],
@@ -94,6 +97,8 @@ export class Runner {
 
   private receive(message: FromRunner): void {
     if (message.type === "groups") {
+      // Sandboxed code does not get to name processes to kill. They end with the sandbox, or by their marker.
+      if (this.options.confine) return;
       this.commandGroups = message.groups;
       this.options.onGroups([this.child.pid, ...message.groups]);
     } else if (message.type === "answer") {

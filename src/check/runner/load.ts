@@ -63,6 +63,7 @@ export async function loadConfig(folder: string, file: string): Promise<{ config
   const plan = {
     context,
     keep: valid.worktree?.keep ?? [],
+    policy: { review: valid.review },
     hasSetup: Boolean(valid.setup?.length),
     checks,
     loadedFiles,

@@ -45,7 +45,7 @@ async function perform(call: Call): Promise<unknown> {
     session = new Session(config, site, markerVariable(runId), (groups) => send({ type: "groups", groups }));
     return plan;
   }
-  if (call.type === "setup" || call.type === "teardown") return session?.[call.type]();
+  if (call.type === "setup" || call.type === "ping" || call.type === "teardown") return session?.[call.type]();
   return session?.[call.type](call.request.index);
 }
 

@@ -17,7 +17,9 @@ export interface Calls {
   /** A digest of the check's `env` values and its `key` function's answer. */
   key(request: { index: number }): string;
   skip(request: { index: number }): string | null;
-  run(request: { index: number }): null;
+  /** The checkout's files that have been imported so far. */
+  run(request: { index: number }): string[];
+  ping(request: object): null;
   teardown(request: object): null;
 }
 

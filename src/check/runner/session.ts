@@ -56,9 +56,17 @@ export class Session {
     return reason ? String(reason) : null;
   }
 
-  async run(index: number): Promise<null> {
+  async run(index: number): Promise<string[]> {
     const check = this.check(index);
     await this.step(index).run((ctx) => (typeof check.run === "function" ? check.run(ctx) : ctx.exec(check.run)));
+    await this.step(index).finishCommands();
+    const root = `${this.shared.site.worktree}/`;
+    const imported = Object.keys(require.cache).filter((path) => path.startsWith(root));
+    return imported.map((path) => path.slice(root.length)).filter((path) => !path.includes("node_modules/"));
+  }
+
+  /** Its answer shows that no stray error has begun to end this process. */
+  async ping(): Promise<null> {
     return null;
   }
 

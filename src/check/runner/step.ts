@@ -28,6 +28,7 @@ export class Step {
   readonly groups = new LiveGroups();
   readonly context: Context;
   private readonly log: BoundedLog;
+  private readonly commands = new Set<Promise<unknown>>();
   private pipe: OutputPipe | undefined;
   private aborter = new AbortController();
 
@@ -65,6 +66,15 @@ export class Step {
     return await currentStep.run(this, action, this.context);
   }
 
+  /** Waits for commands that were started and not awaited, so that their failure is this step's. */
+  async finishCommands(): Promise<void> {
+    do {
+      await Promise.allSettled(this.commands);
+      // A rejection that nothing handles is reported at the end of the turn.
+      await new Promise(setImmediate);
+    } while (this.commands.size > 0);
+  }
+
   write(line: string): void {
     this.pipe?.drain();
     this.log.write(`${line}\n`);
@@ -96,10 +106,13 @@ export class Step {
     const { signal } = this.aborter;
     signal.throwIfAborted();
     this.write(`$ ${command.join(" ")}`);
-    const exitCode = await this.spawn(command, options).catch((error) => {
+    const exited = this.spawn(command, options).catch((error) => {
       this.write(messageOf(error));
       return NOT_STARTED;
     });
+    this.commands.add(exited);
+    const exitCode = await exited;
+    this.commands.delete(exited);
     this.shared.onGroupsChanged();
     // A program may answer TERM by exiting 0.
     signal.throwIfAborted();

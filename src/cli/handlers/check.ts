@@ -1,7 +1,9 @@
+import type { RunResult } from "../../check/api.ts";
 import { openProject, type Project } from "../../check/project.ts";
-import { Publisher } from "../../check/publish.ts";
+import { type Delivery, Publisher, wasRefused } from "../../check/publish.ts";
+import { DEFAULT_JOBS } from "../../check/schedule.ts";
 import { emptySlots } from "../../check/slot.ts";
-import { type Validation, validate } from "../../check/validate.ts";
+import { validate } from "../../check/validate.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
@@ -20,15 +22,14 @@ export interface CheckFlags {
   json?: boolean;
 }
 
-function exitCodeOf({ result, delivery }: Validation): ExitCode {
-  const refused = !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");
-  if (refused || result.state === "error") return ExitCode.couldNotRun;
+function exitCodeOf(result: RunResult, delivery: Delivery): ExitCode {
+  if (wasRefused(delivery) || result.state === "error") return ExitCode.couldNotRun;
   return result.state === "success" ? ExitCode.ok : ExitCode.failed;
 }
 
 async function dryRun(project: Project, commit: Commit, flags: CheckFlags): Promise<ExitCode> {
-  const { readPlan } = await import("../../check/configured-context.ts");
-  const { context, checks } = await readPlan(project, commit);
+  const { readPlan } = await import("../../check/read-plan.ts");
+  const { context, checks } = (await readPlan(project, commit)).plan;
   const postTo = project.remotes.base?.address ? project.remotes.base.identity : null;
   const listed = checks.map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.map((at) => checks[at]?.name) }));
   const output = Output.for(flags);
@@ -51,8 +52,9 @@ export async function check(revision: string, flags: CheckFlags): Promise<ExitCo
   const publisher = new Publisher(project);
   const interrupt = watchSignals();
   const progress = new CheckProgress(output);
-  const validation = await validate(project, commit, publisher, {
-    jobs: flags.jobs ?? Math.max(2, navigator.hardwareConcurrency),
+  const validation = await validate(project, commit, {
+    publisher,
+    jobs: flags.jobs ?? DEFAULT_JOBS,
     keepGoing: flags.keepGoing ?? false,
     force: Boolean(flags.force || flags.clean),
     interrupt,
@@ -69,5 +71,5 @@ export async function check(revision: string, flags: CheckFlags): Promise<ExitCo
     if (sent.length > 0)
       output.line(output.paint("dim", `Also posted the results of ${sent.map(shortSha).join(", ")}.`));
   }
-  return exitCodeOf(validation);
+  return exitCodeOf(result, delivery);
 }

@@ -2,7 +2,7 @@ import type { RunResult } from "../../check/api.ts";
 import { logSections } from "../../check/logs.ts";
 import { openProject } from "../../check/project.ts";
 import { resolveCommit } from "../../git/clone.ts";
-import { latestRun } from "../../store/runs.ts";
+import { latestRuns } from "../../store/runs.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
@@ -17,7 +17,7 @@ export interface LogFlags {
 export async function log(revision: string, flags: LogFlags): Promise<ExitCode> {
   const project = await openProject();
   const { sha } = await resolveCommit(project.clone, revision);
-  const run = latestRun(project.scope, sha);
+  const [run] = ["check" as const, "trial" as const].flatMap((kind) => latestRuns(project.scope, kind, sha, 1));
   if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
   const result: RunResult | undefined = run.result ? JSON.parse(run.result) : undefined;
   const names = result?.checks.map(({ name }) => name) ?? [];

@@ -8,11 +8,12 @@ const TAIL_LINES = 40;
 
 export function describeDelivery(delivery: Delivery, sha: string): string {
   if (delivery.posted) return `Posted to ${delivery.to}.`;
+  if (delivery.failure === "not-sent") return "Nothing was posted.";
   const later = `"drover post ${shortSha(sha)}"`;
   if (delivery.failure === "unknown-commit") {
     return `Nothing was posted: the commit is not pushed yet. The pre-push hook, ${later} or the next run will post it.`;
   }
-  return `Nothing was posted. ${delivery.message}\nThe result is kept: the pre-push hook, ${later} or the next run will post it.`;
+  return `Nothing was posted. ${delivery.message}\nThe result is kept: the pre-push hook, ${later} or the next run will post it when it can.`;
 }
 
 export async function printSummary(output: Output, { runId, result, delivery }: Validation): Promise<void> {

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { DroverError, messageOf } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
-import { ensureFolder, namesIn, readCached, remove, writeText } from "../../system/files.ts";
+import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
 import type { TreeEntry } from "../tree.ts";
@@ -21,6 +21,8 @@ export interface CheckoutPlace {
   recordsDir: string;
   /** Added to the environment of its git processes. */
   env?: Env;
+  /** For reading a stranger's change: no submodules or LFS files to fetch, and links written as plain text. */
+  inert?: boolean;
 }
 
 export interface SyncOptions {
@@ -44,6 +46,7 @@ export class Checkout {
       place.worktree,
       place.source.commonDir,
       place.env ?? {},
+      place.inert ?? false,
     );
     this.layoutFile = join(place.recordsDir, "layout.json");
   }
@@ -71,7 +74,7 @@ export class Checkout {
     const problem = await fetchMissing(this.place.source, sha, { signal, env: this.place.env });
     const fromNothing = (error: unknown): Promise<Layout> => {
       if (signal?.aborted) throw error;
-      remove(this.worktree);
+      emptyFolder(this.worktree, ".git");
       return this.write(sha, options);
     };
     return this.write(sha, options)
@@ -117,14 +120,13 @@ export class Checkout {
   }
 
   private async syncSubmodules(sha: string, gitlinks: TreeEntry[], options: SyncOptions): Promise<void> {
-    const described = await describeSubmodules(this.repo.git, sha, gitlinks);
+    const described = this.place.inert ? [] : await describeSubmodules(this.repo.git, sha, gitlinks);
     this.submodules = new Map();
     for (const { path } of gitlinks) {
       const worktree = join(this.worktree, path);
       const submodule = described.find(({ entry }) => entry.path === path);
       if (!submodule) {
-        ensureFolder(worktree);
-        for (const name of namesIn(worktree)) remove(join(worktree, name));
+        emptyFolder(worktree);
         continue;
       }
       const recordsDir = join(this.place.recordsDir, "submodules", digest(path).slice(0, 16));

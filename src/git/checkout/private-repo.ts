@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove, writeText } from "../../system/files.ts";
-import { Git, withoutVariables } from "../git.ts";
+import { configEnvironment, Git, withoutVariables } from "../git.ts";
 
 /**
  * The repository through which drover writes and inspects a checkout. It lies outside the checkout, borrows the
@@ -17,9 +17,10 @@ export class PrivateRepo {
     readonly worktree: string,
     private readonly sourceDir: string,
     extraEnv: Env,
+    inert: boolean,
   ) {
     this.gitDir = join(folder, ".git");
-    const settings = Object.entries({
+    const settings = configEnvironment({
       "core.attributesFile": "/dev/null",
       "core.excludesFile": "/dev/null",
       "core.hooksPath": "/dev/null",
@@ -32,17 +33,12 @@ export class PrivateRepo {
       "lfs.fetchexclude": "",
       "lfs.skipdownloaderrors": "false",
       "lfs.storage": join(sourceDir, "lfs"),
+      ...(inert && { "core.symlinks": "false", "filter.lfs.process": "", "filter.lfs.required": "false" }),
     });
     this.git = new Git(worktree, {
       ...withoutVariables(process.env, /^GIT_(?!EXEC_PATH$)/),
       ...extraEnv,
-      ...Object.fromEntries(
-        settings.flatMap(([key, value], index) => [
-          [`GIT_CONFIG_KEY_${index}`, key],
-          [`GIT_CONFIG_VALUE_${index}`, value],
-        ]),
-      ),
-      GIT_CONFIG_COUNT: String(settings.length),
+      ...settings,
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_ATTR_NOSYSTEM: "1",
       // Git finds the user's settings through these two; GIT_CONFIG_GLOBAL needs a newer git.

@@ -1,6 +1,6 @@
 import { constants, copyFileSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ensureFolder, namesIn, remove } from "../../system/files.ts";
+import { emptyFolder } from "../../system/files.ts";
 import type { Clone } from "../clone.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 
@@ -42,8 +42,7 @@ function remoteSection({ name, url }: NamedUrl): string {
  */
 export function writeVisibleRepo(from: PrivateRepo, sha: string, refs: string, remotes: readonly NamedUrl[]): void {
   const gitDir = join(from.worktree, ".git");
-  ensureFolder(gitDir);
-  for (const name of namesIn(gitDir)) remove(join(gitDir, name));
+  emptyFolder(gitDir);
   for (const name of ["refs", "hooks", "info"]) mkdirSync(join(gitDir, name));
   from.borrowObjects(gitDir);
   writeFileSync(join(gitDir, "HEAD"), `${sha}\n`);

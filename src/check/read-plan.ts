@@ -5,23 +5,27 @@ import { type Clone, type Commit, resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
-import type { Plan } from "./config/plan.ts";
 import { findConfig } from "./config/source.ts";
+import type { Sandbox } from "./confinement.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
 import { openProject, type Project } from "./project.ts";
-import { Workspace } from "./workspace.ts";
+import { contentDigests } from "./reuse/keys.ts";
+import { type LoadedConfig, Workspace } from "./workspace.ts";
+
+const LOAD_LIMIT_MS = 300_000;
 
 /** Loads a commit's config and runs nothing else of it. */
-export async function readPlan(project: Project, commit: Commit): Promise<Plan> {
-  const logDir = mkdtempSync(join(tmpdir(), "drover-"));
-  const ignore = (): void => {};
-  const options = { runId: newId(), logDir, signal: new AbortController().signal, emit: ignore, onGroups: ignore };
-  const workspace = new Workspace(project, commit, options);
+export async function readPlan(project: Project, commit: Commit, sandbox?: Sandbox): Promise<LoadedConfig> {
+  const run = { id: newId(), logDir: mkdtempSync(join(tmpdir(), "drover-")) };
+  const options = { signal: AbortSignal.timeout(LOAD_LIMIT_MS), emit: () => {}, sandbox };
+  const workspace = new Workspace(project, commit, run, options);
   try {
-    return (await workspace.loadConfig()).plan;
+    const config = await workspace.loadConfig(false);
+    await contentDigests(workspace.tree, commit.tree, config.plan.checks, config.file);
+    return config;
   } finally {
     await workspace.close();
-    remove(logDir);
+    remove(run.logDir);
   }
 }
 
@@ -29,5 +33,5 @@ export async function readPlan(project: Project, commit: Commit): Promise<Plan> 
 export async function configuredContext(clone: Clone): Promise<string> {
   const commit = await resolveCommit(clone, "HEAD");
   if (!(await findConfig(new Tree(clone.git, commit.tree)))) return DEFAULT_CONTEXT;
-  return (await readPlan(await openProject(clone.git.cwd), commit)).context;
+  return (await readPlan(await openProject(clone.git.cwd), commit)).plan.context;
 }

@@ -1,0 +1,51 @@
+import type { Commit } from "../git/clone.ts";
+import { Tree } from "../git/tree.ts";
+import { recall, remember } from "../store/memos.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
+import { digest } from "../system/hash.ts";
+import type { Policy } from "./api.ts";
+import { configDigest, findConfig, readConfigSource } from "./config/source.ts";
+import { sandboxFor } from "./confinement.ts";
+import type { Project } from "./project.ts";
+
+/** What a base branch's config lays down for the changes that are proposed to it. */
+export interface BaseConfig {
+  context: string;
+  policy: Policy;
+  /** The config's files: it and all that it imports. */
+  files: string[];
+}
+
+/** Loads it in the sandbox, once for each content. A branch with no config gives nothing. */
+export async function readBaseConfig(
+  project: Project,
+  base: Commit,
+  dryRun: boolean = false,
+): Promise<BaseConfig | undefined> {
+  const tree = new Tree(project.clone.git, base.tree);
+  if (!(await findConfig(tree))) return undefined;
+  const source = await readConfigSource(tree);
+  const key = digest("base-config", source.selfContained ? await configDigest(tree, source, []) : base.tree);
+  const known = recall<BaseConfig>(key);
+  if (known) return known;
+
+  const { readPlan } = await import("./read-plan.ts");
+  const { plan, files } = await readPlan(project, base, sandboxFor(project)).catch((error) => {
+    throw new DroverError(`The base branch's config could not be loaded. ${messageOf(error)}`);
+  });
+  const config = { context: plan.context, policy: plan.policy, files };
+  if (!dryRun) remember(key, config);
+  return config;
+}
+
+/** Whether a commit's checks are the base's own, so that passing them means what the base intends. */
+export async function hasSameConfig(
+  project: Project,
+  config: BaseConfig,
+  base: Commit,
+  commit: Commit,
+): Promise<boolean> {
+  const [ours, theirs] = [base, commit].map(({ tree }) => new Tree(project.clone.git, tree)) as [Tree, Tree];
+  const listing = async (tree: Tree): Promise<unknown> => [await findConfig(tree), await tree.files(config.files)];
+  return Bun.deepEquals(await listing(ours), await listing(theirs));
+}

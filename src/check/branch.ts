@@ -1,0 +1,28 @@
+import type { RepoName } from "../forge/pulls.ts";
+import type { Clone } from "../git/clone.ts";
+import type { Project } from "./project.ts";
+
+export async function currentBranch({ git }: Clone): Promise<string | undefined> {
+  const { stdout } = await git.attempt(["symbolic-ref", "--quiet", "HEAD"]);
+  return stdout.trim().replace(/^refs\/heads\//, "") || undefined;
+}
+
+/** Where the current branch may have been pushed, and under which name; the likeliest first. */
+export async function publishedNames({
+  clone,
+  remotes,
+}: Project): Promise<{ repo: RepoName; branch: string; remote: string }[]> {
+  const local = await currentBranch(clone);
+  if (!local) return [];
+  const format = "%(push:remotename)%00%(upstream:remotename)%00%(upstream:remoteref)";
+  const line = await clone.git.run(["for-each-ref", `--format=${format}`, `refs/heads/${local}`]);
+  const [pushRemote, upstreamRemote, upstreamRef = ""] = line.split("\0");
+  const own = (remote: string | undefined): [string | undefined, string] => [remote, local];
+  const upstream: [string | undefined, string] = [upstreamRemote, upstreamRef.replace(/^refs\/heads\//, "")];
+  const names = [own(pushRemote), upstream, own("origin"), ...remotes.all.map(({ name }) => own(name))];
+  const found = names.flatMap(([remote = "", branch]) => {
+    const repo = remotes.all.find(({ name }) => name === remote)?.address;
+    return repo && repo.host === remotes.base?.address?.host ? [{ repo, branch, remote }] : [];
+  });
+  return [...new Map(found.map((name) => [`${name.remote} ${name.branch}`, name])).values()];
+}

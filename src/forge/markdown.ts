@@ -1,0 +1,39 @@
+import { MOST_BODY_CHARACTERS } from "./pulls.ts";
+
+const BREAK = "\u200b";
+
+/** Other people's text as Markdown that only shows it: no mention, link, image, HTML, bot command or marker. */
+export function inert(text: string): string {
+  const visible = text.replace(/[^\P{Cc}\n\t]/gu, "").replace(/@|<(?=!)|:(?=\/\/)|www(?=\.)/g, `$&${BREAK}`);
+  // A plain code span is already inert. Its neighbours are escaped, backticks too, so it cannot be made to run on.
+  const escaped = visible.replace(/(?<!`)`[^`\n|<]+`(?!`)|[\\`*_[\]<>|#~&$]/g, (match) =>
+    match.length > 1 ? match : `\\${match}`,
+  );
+  return escaped.replace(/^([ \t]*)\//gm, `$1${BREAK}/`);
+}
+
+export function inertLine(text: string): string {
+  return inert(text.replace(/\s+/g, " ").trim());
+}
+
+/** A hidden first line by which drover knows its own comments. It counts only in one by the user's own login. */
+export function marker(kind: string): string {
+  return `<!-- drover:${kind} -->`;
+}
+
+export function isMarked(comment: { author: { login: string }; body: string }, viewer: string, kind?: string): boolean {
+  const own = comment.author.login.toLowerCase() === viewer.toLowerCase();
+  return own && comment.body.startsWith(kind === undefined ? "<!-- drover:" : marker(kind));
+}
+
+/** Joins paragraphs, leaving out those at the end that would pass the forge's limit. */
+export function fitBody(paragraphs: string[]): string {
+  const kept: string[] = [];
+  let room = MOST_BODY_CHARACTERS - 100;
+  for (const paragraph of paragraphs.filter(Boolean)) {
+    room -= paragraph.length + 2;
+    if (room < 0) return [...kept, "_The rest is too long to show here._"].join("\n\n");
+    kept.push(paragraph);
+  }
+  return kept.join("\n\n");
+}

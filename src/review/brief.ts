@@ -1,0 +1,63 @@
+import type { Agent } from "../agent/agent.ts";
+import { instructions } from "../agent/prompt.ts";
+import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
+import { mergeBase } from "../git/diff.ts";
+import { Tree } from "../git/tree.ts";
+import { digest } from "../system/hash.ts";
+import { isReleaseBump } from "./bump.ts";
+import { type Change, readChange } from "./change.ts";
+import { JUDGES } from "./findings.ts";
+import { readGuidelines } from "./guidelines.ts";
+import { Sources } from "./sources.ts";
+import type { Target } from "./target.ts";
+
+/** All that is known of a review before any model is asked. */
+export interface Brief {
+  target: Target;
+  mergeBase: string;
+  change: Change;
+  sources: Sources;
+  baseConfig: BaseConfig | undefined;
+  guidelines: string;
+  /** Changes with the rubrics, the guidelines or the model, and so ends the reuse of earlier answers. */
+  policyKey: string;
+  /** Why no judge is needed, if none is. */
+  exemption?: "no changes" | "release bump";
+}
+
+function isBump({ project }: Target, { files }: Change): Promise<boolean> {
+  const described = files.map(({ path, status, mode, oldMode }) => ({
+    path,
+    status,
+    modeChanged: status === "modified" && mode !== oldMode,
+    regular: (status === "deleted" ? oldMode : mode) === "100644",
+  }));
+  return isReleaseBump(described, (side, path) => {
+    const file = files.find((candidate) => candidate.path === path);
+    return project.clone.git.run(["cat-file", "blob", `${side === "before" ? file?.oldOid : file?.oid}`]);
+  });
+}
+
+export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean = false): Promise<Brief> {
+  const { project, head, base } = target;
+  const { clone } = project;
+  const from = await mergeBase(clone, base.sha, head.sha);
+  const [change, baseConfig] = await Promise.all([
+    readChange(clone, from, head.sha),
+    readBaseConfig(project, base, dryRun),
+  ]);
+  const paths = change.files.flatMap(({ path, oldPath }) => (path === oldPath ? [path] : [path, oldPath]));
+  const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, baseConfig?.policy.review);
+  const rubrics = [...JUDGES, "judging", "verify"].map(instructions);
+  const brief = {
+    target,
+    mergeBase: from,
+    change,
+    sources: new Sources(new Tree(clone.git, head.tree), change.files),
+    baseConfig,
+    guidelines,
+    policyKey: digest(rubrics, guidelines, agent.identity.fingerprint),
+  };
+  if (change.files.length === 0) return { ...brief, exemption: "no changes" };
+  return (await isBump(target, change)) ? { ...brief, exemption: "release bump" } : brief;
+}

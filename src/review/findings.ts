@@ -1,0 +1,94 @@
+import { digest } from "../system/hash.ts";
+
+export const JUDGES = ["review", "security", "maintenance"] as const;
+export type JudgeName = (typeof JUDGES)[number];
+
+/** Worst first. */
+export const SEVERITIES = ["critical", "major", "minor", "nit"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export type Verdict = "approve" | "changes_requested" | "blocked" | "error";
+
+export const VERDICT_NAMES: Record<Verdict, string> = {
+  approve: "Approve",
+  changes_requested: "Changes Requested",
+  blocked: "Blocked",
+  error: "Error",
+};
+
+/** The code that a finding is about, by which it is followed from one commit to the next. */
+export interface Anchor {
+  /** The line's text or, where there is none, the whole file's object id. */
+  text: string;
+  /** How many lines with that text come before it. */
+  repeats: number;
+}
+
+export interface Finding {
+  id: string;
+  path: string;
+  line: number;
+  endLine?: number;
+  severity: Severity;
+  title: string;
+  scenario: string;
+  fix: string;
+  anchor: Anchor;
+  judges: JudgeName[];
+  /** The verifier has looked at it in this diff, and let it stand. */
+  verified?: boolean;
+  /** The verifier's reason for dropping it. */
+  rejected?: string;
+}
+
+export function blocks({ severity }: Pick<Finding, "severity">): boolean {
+  return severity === "critical" || severity === "major";
+}
+
+export function verdictOf(findings: Finding[]): Verdict {
+  if (findings.some(({ severity }) => severity === "critical")) return "blocked";
+  return findings.some(blocks) ? "changes_requested" : "approve";
+}
+
+function wordsOf(title: string): Set<string> {
+  return new Set(title.toLowerCase().match(/[\p{L}\p{N}]+/gu));
+}
+
+export function findingId(path: string, anchor: Anchor, title: string): string {
+  return digest(path, anchor, [...wordsOf(title)]).slice(0, 8);
+}
+
+/** Judges word one defect differently, so titles count as the same when they share most of their words. */
+export function alikeTitles(one: Finding, other: Finding): boolean {
+  const [ours, theirs] = [wordsOf(one.title), wordsOf(other.title)];
+  return ours.intersection(theirs).size > ours.union(theirs).size / 2;
+}
+
+export function sameDefect(one: Finding, other: Finding): boolean {
+  return (
+    one.id === other.id || (one.path === other.path && Math.abs(one.line - other.line) <= 1 && alikeTitles(one, other))
+  );
+}
+
+/** Groups the reports of each defect, the gravest first in each group and among the groups. */
+export function groupDuplicates(findings: Finding[]): [Finding, ...Finding[]][] {
+  const gravity = (finding: Finding): number => SEVERITIES.indexOf(finding.severity);
+  const groups: [Finding, ...Finding[]][] = [];
+  const byPath = new Map<string, typeof groups>();
+  for (const finding of findings.toSorted(
+    (a, b) => gravity(a) - gravity(b) || a.path.localeCompare(b.path) || a.line - b.line,
+  )) {
+    const inFile = byPath.get(finding.path) ?? [];
+    const group = inFile.find(([first]) => sameDefect(first, finding));
+    if (group) group.push(finding);
+    else {
+      groups.push([finding]);
+      byPath.set(finding.path, [...inFile, ...groups.slice(-1)]);
+    }
+  }
+  return groups;
+}
+
+export function merged(group: [Finding, ...Finding[]]): Finding {
+  return { ...group[0], judges: JUDGES.filter((name) => group.some(({ judges }) => judges.includes(name))) };
+}

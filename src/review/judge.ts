@@ -1,0 +1,150 @@
+import * as v from "valibot";
+import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { DroverError } from "../system/errors.ts";
+import { someOf } from "../system/text.ts";
+import type { Brief } from "./brief.ts";
+import { type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
+import { changedSince, type Judgement } from "./judgements.ts";
+import type { Panel } from "./panel.ts";
+import { type Part, splitIntoParts } from "./parts.ts";
+
+const MOST_FINDINGS = 500;
+const MOST_LISTED_PATHS = 300;
+const MOST_DESCRIPTION = 8000;
+
+const lineNumber = v.pipe(v.number(), v.integer(), v.minValue(0));
+const reported = v.object({
+  path: v.string(),
+  line: lineNumber,
+  endLine: v.nullish(lineNumber),
+  severity: v.picklist(SEVERITIES),
+  title: v.string(),
+  scenario: v.string(),
+  fix: v.string(),
+  id: v.nullish(v.string()),
+});
+const answerSchema = v.object({
+  summary: v.string(),
+  findings: v.pipe(v.array(reported), v.maxLength(MOST_FINDINGS)),
+  resolved: v.nullish(v.array(v.string())),
+});
+
+export class NoAnswerError extends DroverError {}
+
+/** A finding as a model is shown it. */
+export function shown({ id, path, line, severity, title, scenario, fix }: Finding): object {
+  return { id, path, line, severity, title, scenario, fix };
+}
+
+interface Round {
+  open: Finding[];
+  /** Set in a later round, which reads only these. */
+  changed?: string[];
+}
+
+function promptFor(name: JudgeName, brief: Brief, round: Round, part: Part, place: string): string {
+  const { target, change, guidelines } = brief;
+  const listed = (paths: string[]): string => quoted("paths", someOf(paths, MOST_LISTED_PATHS));
+  return assemble(
+    instructions(name),
+    instructions("judging"),
+    section("The repository's guidelines, from the base branch", guidelines),
+    section("What the author says", quoted("description", target.description.slice(0, MOST_DESCRIPTION))),
+    section("All the files that the change touches", listed(change.files.map(({ path }) => path))),
+    section("Changed, but not shown to you", change.unread.length > 0 && listed(change.unread.map(({ path }) => path))),
+    section(
+      "Changed since your last round; one that is missing from the diff was put back as it was",
+      round.changed && listed(round.changed),
+    ),
+    section(
+      "Open findings",
+      round.open.length > 0 && quoted("findings", JSON.stringify(round.open.map(shown), null, 1)),
+    ),
+    section(`The diff${place}`, quoted("diff", part.diff)),
+  );
+}
+
+async function toFinding(
+  given: v.InferOutput<typeof reported>,
+  name: JudgeName,
+  { sources }: Brief,
+  worktree: string,
+): Promise<Finding> {
+  const path = sources.pathOf(given.path.slice(0, 1000), worktree);
+  const line = Math.max(1, given.line);
+  const anchor = await sources.anchor(path, line);
+  const [title, scenario, fix] = [given.title.slice(0, 300), given.scenario.slice(0, 4000), given.fix.slice(0, 4000)];
+  const endLine = given.endLine && given.endLine > line ? given.endLine : undefined;
+  return {
+    id: findingId(path, anchor, title),
+    path,
+    line,
+    endLine,
+    severity: given.severity,
+    title,
+    scenario,
+    fix,
+    anchor,
+    judges: [name],
+  };
+}
+
+/**
+ * Asks one judge about what it has not seen. An open finding ends only when the judge says it is fixed, or when its
+ * code has changed and the judge, shown it, does not raise it again. Forgetting it changes nothing.
+ */
+export async function judge(
+  name: JudgeName,
+  brief: Brief,
+  panel: Panel,
+  options: { last?: Judgement; readAll: boolean; onPart(part: number, parts: number): void },
+): Promise<Judgement> {
+  const { last } = options;
+  const { change, sources, policyKey, target } = brief;
+  const earlier = last?.findings.filter(({ rejected }) => rejected === undefined) ?? [];
+  const followed = await Promise.all(earlier.map((finding) => sources.follow(finding)));
+  const open = earlier.map((finding, at) => followed[at] ?? finding);
+  const changed = last?.policyKey === policyKey && !options.readAll ? changedSince(brief, last) : undefined;
+  const [wanted, unread] = [changed && new Set(changed), new Set(change.unread.map(({ path }) => path))];
+  const parts = splitIntoParts(change.files.filter(({ path }) => !unread.has(path) && (wanted?.has(path) ?? true)));
+
+  const findings: Finding[] = [];
+  const summaries = new Set<string>();
+  const resolved = new Set<string>();
+  for (const [at, part] of parts.entries()) {
+    options.onPart(at + 1, parts.length);
+    const prompt = promptFor(
+      name,
+      brief,
+      { open, changed },
+      part,
+      parts.length > 1 ? `, part ${at + 1} of ${parts.length}` : "",
+    );
+    const input = {
+      sha: target.head.sha,
+      base: brief.mergeBase,
+      files: part.paths,
+      part: at + 1,
+      parts: parts.length,
+      open: open.map(shown),
+    };
+    const reply = await panel.ask({ role: name, prompt, input, schema: answerSchema });
+    if (!reply.ok) throw new NoAnswerError(reply.message);
+    summaries.add(reply.answer.summary);
+    for (const id of reply.answer.resolved ?? []) resolved.add(id);
+    for (const given of reply.answer.findings) {
+      const finding = await toFinding(given, name, brief, panel.worktree);
+      const known = open.find((old) => old.id === given.id || sameDefect(old, finding));
+      findings.push({ ...finding, id: known?.id ?? finding.id });
+    }
+  }
+  const standing = followed.flatMap((old) =>
+    old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [{ ...old, verified: false }] : [],
+  );
+  return {
+    summary: [...summaries].join(" ").slice(0, 2000),
+    findings: [...findings, ...standing],
+    policyKey,
+    digests: change.digests,
+  };
+}

@@ -1,0 +1,52 @@
+import { recall, remember } from "../store/memos.ts";
+import { digest } from "../system/hash.ts";
+import type { Brief } from "./brief.ts";
+import { changeDigest } from "./change.ts";
+import type { Finding, JudgeName } from "./findings.ts";
+
+/** One judge's standing view of one diff, with what it carried over from earlier rounds. */
+export interface Judgement {
+  summary: string;
+  findings: Finding[];
+  policyKey: string;
+  /** The patches that it covers. */
+  digests: Record<string, string>;
+}
+
+/** Where a review's judgements are kept: by diff, and as the latest round of its pull request or branch. */
+export class Judgements {
+  private readonly diffKey: string;
+
+  constructor(private readonly brief: Brief) {
+    this.diffKey = digest(brief.target.project.scope.repo, brief.policyKey, changeDigest(brief.change));
+  }
+
+  ofThisDiff(judge: JudgeName): Judgement | undefined {
+    return recall(this.keyOf(judge));
+  }
+
+  ofLastRound(judge: JudgeName): Judgement | undefined {
+    const key = recall<string>(this.roundKey(judge));
+    return key === undefined ? undefined : recall(key);
+  }
+
+  save(judge: JudgeName, judgement: Judgement): void {
+    remember(this.keyOf(judge), judgement);
+    remember(this.roundKey(judge), this.keyOf(judge));
+  }
+
+  private keyOf(judge: JudgeName): string {
+    return digest("judgement", judge, this.diffKey);
+  }
+
+  private roundKey(judge: JudgeName): string {
+    const { project, subject } = this.brief.target;
+    return digest("last-round", judge, project.scope.repo, subject);
+  }
+}
+
+/** The paths whose patch is not what it was at that judgement, those that have left the diff included. */
+export function changedSince(brief: Brief, last: Judgement): string[] {
+  const { digests } = brief.change;
+  return Object.keys({ ...digests, ...last.digests }).filter((path) => digests[path] !== last.digests[path]);
+}

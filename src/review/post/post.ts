@@ -1,0 +1,71 @@
+import type { Hosted } from "../../check/hosted.ts";
+import { ForgeError } from "../../forge/forge.ts";
+import { isMarked, marker } from "../../forge/markdown.ts";
+import { type FileDiff, hunksOf } from "../../git/diff.ts";
+import { redact } from "../../system/redact.ts";
+import type { Finding } from "../findings.ts";
+import type { ReviewReport } from "../report.ts";
+import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
+
+const MOST_INLINE = 40;
+const FREE_TEXT = new Set(["title", "scenario", "fix", "summary", "reason", "path"]);
+
+/** A forge takes an inline comment only on lines that one hunk shows. */
+function isInDiff({ path, line, endLine = line }: Finding, files: FileDiff[]): boolean {
+  const file = files.find((candidate) => candidate.path === path);
+  return hunksOf(file?.patch ?? "").some(({ first, last }) => first <= line && endLine <= last);
+}
+
+/** Before the text is escaped, which would break a secret into pieces that no scanner knows. */
+async function withoutSecrets(report: ReviewReport, secrets: string[]): Promise<ReviewReport> {
+  const texts = new Set<string>();
+  const json = JSON.stringify(report, (key, value) => {
+    if (FREE_TEXT.has(key)) texts.add(value);
+    return value;
+  });
+  const clean = new Map(
+    await Promise.all([...texts].map(async (text) => [text, await redact(text, secrets)] as const)),
+  );
+  return JSON.parse(json, (key, value) => (FREE_TEXT.has(key) ? clean.get(value) : value));
+}
+
+/** Puts the findings on their lines and updates the audit comment. What is already there is not posted again. */
+export async function postReview(
+  hosted: Hosted,
+  number: number,
+  given: ReviewReport,
+  files: FileDiff[],
+  secrets: string[],
+): Promise<void> {
+  const { pulls } = hosted;
+  const [viewer, discussion, report] = await Promise.all([
+    pulls.viewer(),
+    pulls.discussion(number),
+    withoutSecrets(given, [...secrets, ...hosted.secrets]),
+  ]);
+  const onLines = discussion.threads.flatMap(({ comments }) => comments);
+  const isPosted = (finding: Finding): boolean =>
+    onLines.some((comment) => isMarked(comment, viewer, findingKind(finding)));
+  const inline = new Set(report.findings.filter(isPosted).map(({ id }) => id));
+  const fresh = report.findings
+    .filter((finding) => isInDiff(finding, files))
+    .slice(0, MOST_INLINE)
+    .filter(({ id }) => !inline.has(id));
+
+  if (fresh.length > 0) {
+    const comments = fresh.map((finding) => ({ path: finding.path, line: finding.line, body: inlineComment(finding) }));
+    const body = `${marker("findings")}\nFindings on ${report.sha}.`;
+    try {
+      await pulls.addReview(number, { sha: report.sha, event: "comment", body, comments });
+      for (const { id } of fresh) inline.add(id);
+    } catch (error) {
+      // The forge's diff can differ from ours. The audit comment then carries these findings in full.
+      if (!(error instanceof ForgeError && error.failure === "refused")) throw error;
+    }
+  }
+
+  const body = auditComment(report, inline);
+  const audit = discussion.comments.find((comment) => isMarked(comment, viewer, AUDIT));
+  if (!audit) await pulls.addComment(number, body);
+  else if (audit.body !== body) await pulls.editComment(audit, body);
+}

@@ -1,0 +1,51 @@
+import type { Agent } from "../agent/agent.ts";
+import { REVIEW_CONTEXT } from "../check/names.ts";
+import { type Delivery, NOT_SENT } from "../check/publish.ts";
+import { Run } from "../check/run.ts";
+import type { Brief } from "./brief.ts";
+import { JUDGES } from "./findings.ts";
+import { decide, type GateOptions } from "./gate.ts";
+import { Panel } from "./panel.ts";
+import { headline, type ReviewReport, statusStateOf } from "./report.ts";
+
+export interface ReviewOptions extends GateOptions {
+  signal: AbortSignal;
+  /** Lowers the review's own budget. */
+  mostUsd?: number;
+}
+
+export interface Reviewed {
+  report: ReviewReport;
+  logDir: string;
+  delivery: Delivery;
+}
+
+/** Reviews a change and stores the report. A whole review of a pull request also gets its status. */
+export async function review(brief: Brief, agent: Agent, options: ReviewOptions): Promise<Reviewed> {
+  const { target } = brief;
+  const partial = options.judges.length < JUDGES.length;
+  const publisher = partial ? undefined : target.on?.hosted.publisher;
+  using run = await Run.start("review", target.project, target.head.sha);
+  if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
+  using panel = new Panel(agent, target, run, options.signal, options.mostUsd);
+
+  const decision = await decide(brief, panel, options);
+  const { fingerprint: _, ...identity } = agent.identity;
+  const report: ReviewReport = {
+    sha: target.head.sha,
+    base: target.baseName,
+    mergeBase: brief.mergeBase,
+    pr: target.on?.pull.number ?? null,
+    partial,
+    ...decision,
+    unread: brief.exemption ? [] : brief.change.unread,
+    exemption: brief.exemption,
+    agent: identity,
+    usage: panel.usage,
+  };
+  run.finish(
+    report,
+    publisher && { context: REVIEW_CONTEXT, state: statusStateOf(report), description: headline(report) },
+  );
+  return { report, logDir: run.logDir, delivery: publisher ? await run.deliver(publisher) : NOT_SENT };
+}

@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import type { Brief } from "./brief.ts";
+import { blocks, type Finding, groupDuplicates } from "./findings.ts";
+import { shown } from "./judge.ts";
+import type { Panel } from "./panel.ts";
+import { splitIntoParts } from "./parts.ts";
+
+const answerSchema = v.object({ rejected: v.array(v.object({ id: v.string(), reason: v.string() })) });
+
+/** The defects that would block and that the verifier has not seen in this diff. */
+export function unverified(findings: Finding[]): [Finding, ...Finding[]][] {
+  return groupDuplicates(findings).filter(([gravest]) => blocks(gravest) && !gravest.verified);
+}
+
+/** Marks each finding as verified or rejected. With no valid answer they all stand, and it returns why. */
+export async function verify(
+  groups: [Finding, ...Finding[]][],
+  brief: Brief,
+  panel: Panel,
+): Promise<string | undefined> {
+  const findings = groups.map(([gravest]) => shown(gravest));
+  const paths = new Set(groups.map(([{ path }]) => path));
+  const [part] = splitIntoParts(brief.change.files.filter(({ path }) => paths.has(path)));
+  const prompt = assemble(
+    instructions("verify"),
+    section("The repository's guidelines, from the base branch", brief.guidelines),
+    section("The findings", quoted("findings", JSON.stringify(findings, null, 1))),
+    section("The diff of their files", quoted("diff", part?.diff ?? "")),
+  );
+  const input = { sha: brief.target.head.sha, base: brief.mergeBase, findings };
+  const reply = await panel.ask({ role: "verify", prompt, input, schema: answerSchema });
+  if (!reply.ok) return reply.message;
+  for (const group of groups) {
+    const reason = reply.answer.rejected
+      .find(({ id }) => id === group[0].id)
+      ?.reason.trim()
+      .slice(0, 1000);
+    for (const finding of group) Object.assign(finding, reason ? { rejected: reason } : { verified: true });
+  }
+  return undefined;
+}
