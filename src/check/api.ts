@@ -76,9 +76,25 @@ export interface ReviewPolicy {
   judges?: Partial<Record<"review" | "security" | "maintenance", { always?: boolean; paths?: readonly string[] }>>;
 }
 
+export interface BabysitPolicy {
+  /** Globs of paths that an agent's change may not touch without the user, besides the built-in ones. */
+  protected?: readonly string[];
+  /** The review bots whose comments are acted on, in place of the default list. */
+  bots?: readonly string[];
+  /** A pull request with this label is left alone. */
+  label?: string;
+  /** The most lines and files that one repair may change without the user. */
+  maxLines?: number;
+  maxFiles?: number;
+  /** Tries for one failure, and rounds for one push of the user's. */
+  tries?: number;
+  rounds?: number;
+}
+
 /** The parts of a config that are read from the base branch, so that a change cannot set its own rules. */
 export interface Policy {
   review?: ReviewPolicy;
+  babysit?: BabysitPolicy;
 }
 
 export interface Config extends Policy {

@@ -3,7 +3,8 @@ import { Tree } from "../git/tree.ts";
 import { recall, remember } from "../store/memos.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import type { Policy } from "./api.ts";
+import type { Check, Policy } from "./api.ts";
+import type { PlannedCheck } from "./config/plan.ts";
 import { configDigest, findConfig, readConfigSource } from "./config/source.ts";
 import { sandboxFor } from "./confinement.ts";
 import type { Project } from "./project.ts";
@@ -14,6 +15,12 @@ export interface BaseConfig {
   policy: Policy;
   /** The config's files: it and all that it imports. */
   files: string[];
+  /** The commands that leave outputs for other checks, such as installed dependencies. */
+  producers: Check[];
+}
+
+function asProducer({ name, definition, inputs, outputs }: PlannedCheck): Check[] {
+  return outputs?.length && definition.startsWith("[") ? [{ name, run: JSON.parse(definition), inputs, outputs }] : [];
 }
 
 /** Loads it in the sandbox, once for each content. A branch with no config gives nothing. */
@@ -33,7 +40,7 @@ export async function readBaseConfig(
   const { plan, files } = await readPlan(project, base, sandboxFor(project)).catch((error) => {
     throw new DroverError(`The base branch's config could not be loaded. ${messageOf(error)}`);
   });
-  const config = { context: plan.context, policy: plan.policy, files };
+  const config = { context: plan.context, policy: plan.policy, files, producers: plan.checks.flatMap(asProducer) };
   if (!dryRun) remember(key, config);
   return config;
 }

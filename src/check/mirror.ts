@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { RepoAddress } from "../forge/forge.ts";
 import { findLogin } from "../forge/login.ts";
 import type { RepoName } from "../forge/pulls.ts";
@@ -11,6 +11,7 @@ import { digest } from "../system/hash.ts";
 import { waitForLock } from "../system/lock.ts";
 import { stateDir } from "../system/paths.ts";
 
+const BORROWED = "users-config";
 const FETCH_LIMIT_MS = 1_800_000;
 
 /** The web address of a repository on the same forge as `address`. */
@@ -29,6 +30,10 @@ export async function loginEnvironment(address: RepoAddress): Promise<Env> {
     outsideAnyRepository(),
   );
   return { ...env, DROVER_GIT_TOKEN: (await findLogin(address)).token, GIT_TERMINAL_PROMPT: "0" };
+}
+
+export function mirrorDir(identity: string): string {
+  return join(stateDir(), "repos", `${basename(identity).replace(/[^\w.-]/g, "_")}-${digest(identity).slice(0, 8)}`);
 }
 
 function isWhole({ commonDir }: Clone): boolean {
@@ -61,8 +66,20 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   }
   await git.run(["config", "remote.origin.url", url]);
   await git.run(["config", "core.hooksPath", "/dev/null"]);
-  await git.run(["config", "include.path", "route"]);
+  await git.run(["config", "include.path", BORROWED]);
   renameSync(draft, dir);
+}
+
+/** How the user's clone reaches the repository, and whose commits it makes. Work in the background needs both too. */
+async function settingsToBorrow({ git }: Clone, theirUrl: string, url: string): Promise<string> {
+  const names = "^(user\\.(name|email|signingkey)|commit\\.gpgsign|gpg\\..*|core\\.sshcommand)$";
+  const entries = (await git.attempt(["config", "-z", "--get-regexp", names])).stdout.split("\0").filter(Boolean);
+  if (theirUrl !== url) entries.push(`url.${theirUrl}.insteadOf\n${url}`);
+  const lines = entries.map((entry) => {
+    const [, section, subsection, key, value = "true"] = /^(\w+)\.(?:(.*)\.)?(\w+)(?:\n([\s\S]*))?$/.exec(entry) ?? [];
+    return `[${section}${subsection ? ` ${JSON.stringify(subsection)}` : ""}]\n${key} = ${JSON.stringify(value)}\n`;
+  });
+  return lines.join("");
 }
 
 /** drover's own bare copy of a hosted repository. Fetches, merges and commits happen here, never in the user's clone. */
@@ -76,16 +93,15 @@ export class Mirror {
     env: Env,
     user?: { clone: Clone; url: string },
   ): Promise<Mirror> {
-    const dir = join(stateDir(), "repos", `${address.name.replace(/[^\w.-]/g, "_")}-${digest(identity).slice(0, 8)}`);
+    const dir = mirrorDir(identity);
     const url = cloneUrl(address);
     if (!existsSync(dir)) {
       mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
       using _lock = await waitForLock(`${dir}.lock`);
       if (!existsSync(dir)) await create(dir, url, user?.clone);
     }
-    const route =
-      user && user.url !== url ? `[url ${JSON.stringify(user.url)}]\ninsteadOf = ${JSON.stringify(url)}\n` : "";
-    if (user && route !== (readText(join(dir, "route")) ?? "")) writeText(join(dir, "route"), route);
+    const borrowed = user && (await settingsToBorrow(user.clone, user.url, url));
+    if (borrowed !== undefined && borrowed !== readText(join(dir, BORROWED))) writeText(join(dir, BORROWED), borrowed);
     return new Mirror({ git: new Git(dir, { ...env, GIT_DIR: dir }), gitDir: dir, commonDir: dir });
   }
 

@@ -15,7 +15,7 @@ export interface SlotRecord {
 }
 
 /** Each use has slots of its own, so nothing that sandboxed code wrote is ever run as the user. */
-export type SlotUse = "check" | "confined" | "review" | "agent";
+export type SlotUse = "check" | "confined" | "review" | "agent" | `agent-${string}`;
 
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");

@@ -8,7 +8,9 @@ import { type ValidateOptions, type Validation, validate } from "./validate.ts";
 
 const LIMIT_MS = 3_600_000;
 
-type Options = { interrupt: Interrupt } & Partial<Pick<ValidateOptions, "config" | "publisher" | "emit" | "force">>;
+type Options = { interrupt: Interrupt } & Partial<
+  Pick<ValidateOptions, "config" | "publisher" | "emit" | "keepGoing" | "slot">
+>;
 
 /** Validates a commit that the user did not ask about: in the sandbox, and for an hour at most. */
 export function validateUnattended(project: Project, commit: Commit, options: Options): Promise<Validation> {

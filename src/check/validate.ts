@@ -1,4 +1,5 @@
 import type { Commit } from "../git/clone.ts";
+import { markFailed, statusesOf } from "../store/statuses.ts";
 import type { CheckResult, RunResult } from "./api.ts";
 import { type ExecuteOptions, execute } from "./execute.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
@@ -9,7 +10,7 @@ import { cancelled } from "./schedule.ts";
 import { INTERRUPTED, type Verdict, verdictOnChecks, verdictOnError } from "./verdict.ts";
 import { Workspace, type WorkspaceOptions } from "./workspace.ts";
 
-export interface ValidateOptions extends ExecuteOptions, Pick<WorkspaceOptions, "sandbox" | "config"> {
+export interface ValidateOptions extends ExecuteOptions, Pick<WorkspaceOptions, "sandbox" | "config" | "slot"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
   publisher?: Publisher;
 }
@@ -56,5 +57,7 @@ export async function validate(project: Project, commit: Commit, options: Valida
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, options.config || unnamed ? undefined : result);
+  // Later runs then spend no request on it until it has been pushed.
+  if (!publisher) for (const status of statusesOf(project.scope, commit.sha)) markFailed(status, "unknown-commit");
   return { runId: run.id, result, delivery: publisher && !unnamed ? await run.deliver(publisher) : NOT_SENT };
 }

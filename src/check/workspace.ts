@@ -6,8 +6,9 @@ import { emptyFolder, writeText } from "../system/files.ts";
 import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
 import { endProcesses } from "../system/processes.ts";
+import type { Check } from "./api.ts";
 import type { Plan } from "./config/plan.ts";
-import { type ConfigSource, commandSource, configDigest, mentions, readConfigSource } from "./config/source.ts";
+import { type ConfigSource, configDigest, dataSource, mentions, readConfigSource } from "./config/source.ts";
 import type { Sandbox } from "./confinement.ts";
 import type { Emit } from "./events.ts";
 import { stepLogsIn } from "./logs.ts";
@@ -22,8 +23,10 @@ export interface WorkspaceOptions {
   signal: AbortSignal;
   emit: Emit;
   sandbox?: Sandbox;
-  /** Checks to run in place of the commit's own: another commit's, or one shell command. */
-  config?: { from: Commit } | { command: string };
+  /** Checks to run in place of the commit's own: another commit's, or ones that are plain data. */
+  config?: { from: Commit } | { checks: Check[] };
+  /** One that the caller holds, and goes on to use. */
+  slot?: Slot;
 }
 
 export interface LoadedConfig {
@@ -54,7 +57,7 @@ export class Workspace {
   ) {
     const use = options.sandbox ? "confined" : "check";
     this.marker = markerVariable(run.id);
-    this.slot = new Slot(project.clone.commonDir, `${this.marker}=`, use);
+    this.slot = options.slot ?? new Slot(project.clone.commonDir, `${this.marker}=`, use);
     this.site = {
       sha: commit.sha,
       worktree: this.slot.path("worktree"),
@@ -72,7 +75,7 @@ export class Workspace {
   async loadConfig(toRunIt: boolean = true): Promise<LoadedConfig> {
     const { config, signal } = this.options;
     const tree = config && "from" in config ? new Tree(this.project.clone.git, config.from.tree) : this.tree;
-    const source = config && "command" in config ? commandSource(config.command) : await readConfigSource(tree);
+    const source = config && "checks" in config ? dataSource(config.checks) : await readConfigSource(tree);
     // With no `inputs` nothing is reused, so the checkout may as well begin while the config loads.
     if (toRunIt && !mentions(source, "inputs")) this.sync().catch(() => {});
     const root = await this.folderWith(source);
@@ -96,7 +99,7 @@ export class Workspace {
   async close(graceMs?: number): Promise<void> {
     await this.synced?.catch(() => {});
     await this.runner.end(graceMs);
-    this.slot[Symbol.dispose]();
+    if (!this.options.slot) this.slot[Symbol.dispose]();
   }
 
   private checkoutAt(worktree: string, recordsDir: string): Checkout {

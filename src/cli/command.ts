@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import ms from "ms";
 import type { ExitCode } from "../system/errors.ts";
 
 /** Adapts a command's handler to commander: what it returns becomes the exit code. */
@@ -23,4 +24,15 @@ export function wholeNumber(least: number): (text: string) => number {
     if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`Expected a whole number, ${least} or more.`);
   };
+}
+
+export function pullNumber(text: string): number {
+  return wholeNumber(1)(text.replace(/^#/, ""));
+}
+
+/** Milliseconds, from text such as `90s` or `7d`. */
+export function timeSpan(text: string): number {
+  const span = /\d\s*[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : 0;
+  if (span > 0) return span;
+  throw new InvalidArgumentError("Expected a time such as 90s, 2h or 7d.");
 }

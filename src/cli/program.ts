@@ -12,6 +12,8 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   post: () => import("./post.ts"),
   log: () => import("./log.ts"),
   review: () => import("./review.ts"),
+  babysit: () => import("./babysit.ts"),
+  inbox: () => import("./inbox.ts"),
   "install-hook": () => import("./install-hook.ts"),
   hook: () => import("./hook.ts"),
   provider: () => import("./provider.ts"),
@@ -20,6 +22,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
 
 function exitCodeOf(error: unknown): ExitCode {
   if (error instanceof CommanderError) return error.exitCode === 0 ? ExitCode.ok : ExitCode.couldNotRun;
+  if (error instanceof Error && error.name === "AbortError") return ExitCode.interrupted;
   // An error with a code comes from the system (a full disk, say); any other is a bug and keeps its stack.
   const expected = error instanceof DroverError || (error instanceof Error && "code" in error);
   console.error(expected ? `drover: ${error.message}` : error);

@@ -8,8 +8,23 @@ const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.option
 
 const dollars = v.optional(v.pipe(v.number(), v.gtValue(0)));
 
+const repo = typedObject({
+  sandbox: v.optional(v.boolean()),
+  test_cmd: v.optional(v.pipe(v.string(), v.regex(/\S/, "expected a command"))),
+  repair_others: v.optional(v.boolean()),
+  local: v.optional(v.boolean()),
+});
+
 export const settingsSchema = typedObject({
-  repos: v.optional(v.record(v.string(), typedObject({ sandbox: v.optional(v.boolean()) }))),
+  babysit: v.optional(
+    typedObject({
+      pr_budget_usd: dollars,
+      day_budget_usd: dollars,
+      agent_timeout: v.optional(duration),
+      time_limit: v.optional(duration),
+    }),
+  ),
+  repos: v.optional(v.record(v.string(), repo)),
   review: v.optional(typedObject({ budget_usd: dollars, timeout: v.optional(duration) })),
   agent: v.optional(agentSettings),
   providers: v.optional(providersSettings),

@@ -52,5 +52,32 @@ export const MIGRATIONS: readonly string[] = [
      cost_usd REAL NOT NULL
    );
    CREATE INDEX spend_by_subject ON spend (repo, subject);
-   CREATE INDEX spend_by_time ON spend (at);`,
+   CREATE INDEX spend_by_time ON spend (at);
+
+   CREATE TABLE events (
+     id INTEGER PRIMARY KEY AUTOINCREMENT,
+     repo TEXT NOT NULL,
+     subject TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     event TEXT NOT NULL
+   );
+   CREATE INDEX events_by_subject ON events (repo, subject);
+
+   CREATE TABLE pulls (
+     repo TEXT NOT NULL,
+     number INTEGER NOT NULL,
+     view TEXT NOT NULL,
+     updated_at INTEGER NOT NULL,
+     PRIMARY KEY (repo, number)
+   );
+
+   CREATE TABLE flakes (
+     repo TEXT NOT NULL,
+     signature TEXT NOT NULL,
+     occurrence TEXT NOT NULL,
+     title TEXT NOT NULL,
+     check_name TEXT NOT NULL,
+     at INTEGER NOT NULL,
+     PRIMARY KEY (repo, signature, occurrence)
+   );`,
 ];

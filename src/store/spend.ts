@@ -16,6 +16,15 @@ export function recordSpend({ repo, subject }: Account, role: string, { tokens, 
   store().run("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?)", [Date.now(), repo, subject, role, tokens, costUsd]);
 }
 
+/** Since a time, on one account or on all. */
+export function spentSince(since: number, account?: Account): Spend {
+  const sums = "SELECT total(tokens) AS tokens, total(cost_usd) AS costUsd FROM spend WHERE at >= ?";
+  const row = account
+    ? store().query(`${sums} AND repo = ? AND subject = ?`).get(since, account.repo, account.subject)
+    : store().query(sums).get(since);
+  return row as Spend;
+}
+
 export function pruneSpend(days: number): void {
   store().run("DELETE FROM spend WHERE at < ?", [Date.now() - days * DAY_MS]);
 }

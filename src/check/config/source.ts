@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { ancestorsOf, Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
+import type { Check } from "../api.ts";
 import { CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE, PACKAGE_NAMES } from "../names.ts";
 import { ConfigError } from "./plan.ts";
 
@@ -71,9 +72,9 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
   return source;
 }
 
-/** A config whose one check is a shell command. */
-export function commandSource(command: string): ConfigSource {
-  const text = `export default ${JSON.stringify({ checks: [{ name: "Tests", run: ["sh", "-c", command] }] })};`;
+/** A config of checks that are plain data. */
+export function dataSource(checks: Check[]): ConfigSource {
+  const text = `export default ${JSON.stringify({ checks })};`;
   const entry = { mode: "100644", oid: digest(text), path: CONFIG_FILE };
   return { file: CONFIG_FILE, files: new Map([[CONFIG_FILE, { entry, text }]]), selfContained: true };
 }

@@ -63,7 +63,7 @@ export async function loadConfig(folder: string, file: string): Promise<{ config
   const plan = {
     context,
     keep: valid.worktree?.keep ?? [],
-    policy: { review: valid.review },
+    policy: { review: valid.review, babysit: valid.babysit },
     hasSetup: Boolean(valid.setup?.length),
     checks,
     loadedFiles,

@@ -5,6 +5,7 @@ import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
 import type { TreeEntry } from "../tree.ts";
+import { captureTree, untrackedFiles } from "./capture.ts";
 import { changedPaths } from "./changes.ts";
 import { fetchMissing } from "./fetch-missing.ts";
 import { keepWithin } from "./keep.ts";
@@ -67,6 +68,16 @@ export class Checkout {
     return changes;
   }
 
+  /** The untracked files that git would add. */
+  untracked(): Promise<string[]> {
+    return untrackedFiles(this.repo);
+  }
+
+  /** Stores the edits that `wanted` accepts among the source's objects, on top of those stored so far, as a tree. */
+  capture(wanted: (path: string) => boolean): Promise<string> {
+    return captureTree(this.repo, this.place.source.commonDir, wanted);
+  }
+
   /** Fetches what the source lacks and writes every file again. Only if that fails too do the kept files go. */
   private async tryHarder(sha: string, options: SyncOptions): Promise<Layout> {
     const { signal } = options;
@@ -91,7 +102,8 @@ export class Checkout {
     remove(this.layoutFile);
     ensureFolder(this.worktree);
     if (!before) await repo.create(sha);
-    for (const leftover of ["index.lock", "HEAD.lock", "lfs"]) remove(join(repo.gitDir, leftover));
+    for (const leftover of ["index.lock", "HEAD.lock", "lfs", "captured", "captured.lock"])
+      remove(join(repo.gitDir, leftover));
     repo.borrowObjects();
 
     const checkout = repo.git.run(["checkout", "--quiet", "--force", "--detach", sha], { signal: options.signal });

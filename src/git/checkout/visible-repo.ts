@@ -1,7 +1,8 @@
-import { constants, copyFileSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { emptyFolder } from "../../system/files.ts";
 import type { Clone } from "../clone.ts";
+import { copyIndex } from "./capture.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 
 export interface NamedUrl {
@@ -49,10 +50,5 @@ export function writeVisibleRepo(from: PrivateRepo, sha: string, refs: string, r
   writeFileSync(join(gitDir, "packed-refs"), refs && `${refs}\n`);
   const base = readFileSync(join(from.gitDir, "config"), "utf8");
   writeFileSync(join(gitDir, "config"), base + SETTINGS + remotes.map(remoteSection).join(""));
-
-  const index = join(from.gitDir, "index");
-  copyFileSync(index, join(gitDir, "index"), constants.COPYFILE_FICLONE);
-  // Git compares file times with the index's own to tell which entries it cannot trust.
-  const { atime, mtime } = statSync(index);
-  utimesSync(join(gitDir, "index"), atime, mtime);
+  copyIndex(join(from.gitDir, "index"), join(gitDir, "index"));
 }

@@ -1,0 +1,64 @@
+import { Hosted } from "../../check/hosted.ts";
+import { openProject } from "../../check/project.ts";
+import type { PullState } from "../../shepherd/decision.ts";
+import { itemsOf } from "../../shepherd/inbox.ts";
+import type { Choices } from "../../shepherd/policy.ts";
+import { Session } from "../../shepherd/session.ts";
+import { type Look, look } from "../../shepherd/step.ts";
+import { watch } from "../../shepherd/watch.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import { watchSignals } from "../../system/interrupt.ts";
+import { shortSha } from "../../system/text.ts";
+import { printJson } from "../command.ts";
+import { Output } from "../render/output.ts";
+import { narrator, printItem, STATE_STYLES } from "../render/pull.ts";
+
+export interface BabysitFlags extends Choices {
+  once?: boolean;
+  timeout?: number;
+  autoApprove?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export const DEFAULT_WAIT_MS = 7_200_000;
+const UNSETTLED: PullState[] = ["working", "waiting"];
+
+export function reportLook(
+  output: Output,
+  { view, decision }: Look,
+  flags: { json?: boolean; dryRun?: boolean },
+): void {
+  const { repo, number, url, sha, state, reason } = view;
+  const items = itemsOf(view);
+  const headline =
+    flags.dryRun && decision.action
+      ? `would ${reason}`
+      : items.length > 0 && state === "needs-you"
+        ? "it needs you"
+        : reason;
+  output.line(
+    output.paint(
+      STATE_STYLES[state],
+      `#${number} at ${shortSha(sha)}: ${state === "left-alone" ? `left alone, because ${reason}` : headline}.`,
+    ),
+  );
+  for (const item of items) printItem(output, item);
+  if (flags.json) printJson({ repo, pr: number, url, sha, state, reason, action: decision.action?.type, needs: items });
+}
+
+export async function babysit(number: number | undefined, flags: BabysitFlags): Promise<ExitCode> {
+  if (flags.autoApprove)
+    throw new DroverError('babysit never approves what it has repaired. Use "drover review --auto-approve" for that.');
+  const output = Output.for(flags);
+  const hosted = await Hosted.of(await openProject());
+  const options = { command: "babysit", choices: flags, interrupt: watchSignals(), say: narrator(output) };
+  const session = await Session.open(hosted, number ?? (await hosted.pull(undefined)).number, options);
+  if (flags.provider) await session.agent();
+
+  const deadline = flags.once ? 0 : Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS);
+  const isDone = ({ decision }: Look): boolean => !UNSETTLED.includes(decision.state);
+  const last = flags.dryRun ? await look(session, true) : await watch(session, { isDone, deadline });
+  reportLook(output, last, flags);
+  return flags.dryRun || ["green", "merged"].includes(last.decision.state) ? ExitCode.ok : ExitCode.needsYou;
+}

@@ -1,0 +1,55 @@
+import { findItem, inboxItems, type Verb } from "../../shepherd/inbox.ts";
+import { ExitCode } from "../../system/errors.ts";
+import { watchSignals } from "../../system/interrupt.ts";
+import { printJson } from "../command.ts";
+import { Output } from "../render/output.ts";
+import { narrator, printItem } from "../render/pull.ts";
+
+export type InboxVerb = Verb | "show" | "edit";
+
+export interface InboxFlags {
+  text?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export async function listInbox(flags: InboxFlags): Promise<ExitCode> {
+  const items = inboxItems();
+  const output = Output.for(flags);
+  if (flags.json) printJson({ items });
+  else if (items.length === 0) output.line("Nothing waits for you.");
+  else for (const item of items) printItem(output, item);
+  return ExitCode.ok;
+}
+
+export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags): Promise<ExitCode> {
+  const item = findItem(id);
+  const output = Output.for(flags);
+  if (verb === "show" || flags.dryRun) {
+    if (flags.dryRun) output.line(`Would ${verb}:`);
+    printItem(output, item, true);
+    if (item.commit) {
+      const { mirrorDir } = await import("../../check/mirror.ts");
+      output.line(
+        output.paint("dim", `    To get the commit: git fetch ${Bun.$.escape(mirrorDir(item.repo))} ${item.commit}`),
+      );
+    }
+    if (flags.json) printJson(item);
+    return ExitCode.ok;
+  }
+
+  const text =
+    verb === "edit" && item.draft !== undefined ? await (await import("../editor.ts")).edit(item.draft) : flags.text;
+  const { settle } = await import("../../shepherd/settle.ts");
+  const options = { command: "inbox", interrupt: watchSignals(), say: narrator(output) };
+  const last = await settle(item, verb === "edit" ? "send" : verb, text, options);
+  const pushed = verb !== "accept" || last?.view.sha === item.commit || last?.decision.state === "waiting";
+  output.line(
+    output.paint(
+      undefined,
+      last ? `#${item.pr}: ${last.decision.action ? "next is to " : ""}${last.decision.reason}.` : "Discarded.",
+    ),
+  );
+  if (flags.json) printJson({ id, verb, state: last?.decision.state });
+  return pushed ? ExitCode.ok : ExitCode.needsYou;
+}

@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+import { addExamples, handler } from "./command.ts";
+import type { InboxFlags, InboxVerb } from "./handlers/inbox.ts";
+
+const VERBS: Record<InboxVerb, string> = {
+  show: "show an item in full",
+  send: "post a held reply",
+  edit: "open a held reply in your editor, then post it",
+  accept: "let a held change through; it is pushed if its checks pass",
+  retry: "lift the pull request's caps, and try a refused push again",
+  discard: "drop an item",
+};
+
+export function register(program: Command): void {
+  const handlers = (): Promise<typeof import("./handlers/inbox.ts")> => import("./handlers/inbox.ts");
+  const command = program
+    .command("inbox")
+    .description("what waits for you")
+    .option("--dry-run", "with a verb: say what it would do")
+    .option("--json", "print JSON")
+    .action(handler(async (flags: InboxFlags) => (await handlers()).listInbox(flags)));
+  for (const [verb, description] of Object.entries(VERBS)) {
+    const act = async (id: string, _: unknown, self: Command) =>
+      (await handlers()).actOnItem(verb as InboxVerb, id, self.optsWithGlobals());
+    const sub = command.command(verb).description(description).argument("<id>", "the item's id").action(handler(act));
+    if (verb === "send") sub.option("--text <reply>", "send this in place of the draft");
+  }
+  addExamples(
+    command,
+    "drover inbox",
+    'drover inbox send 1a2b3c --text "Good point, but..."',
+    "drover inbox accept 4d5e6f",
+  );
+}

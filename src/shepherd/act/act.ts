@@ -1,0 +1,125 @@
+import { wasRefused } from "../../check/publish.ts";
+import { validateUnattended } from "../../check/unattended.ts";
+import { ForgeError } from "../../forge/forge.ts";
+import { recordFlake } from "../../store/flakes.ts";
+import { store } from "../../store/store.ts";
+import { shortSha } from "../../system/text.ts";
+import type { Action } from "../decision.ts";
+import type { Candidate, Triage } from "../events.ts";
+import type { Scene } from "../observe/observe.ts";
+import { rememberTrial } from "../observe/results.ts";
+import { pushCommit } from "../push.ts";
+import { passGate, Repair, TryFailed } from "../repair/repair.ts";
+import type { Session } from "../session.ts";
+import { address, reply } from "./comments.ts";
+import { fix } from "./fix.ts";
+import { mergeBaseIn } from "./merge-base.ts";
+import { reviewHead } from "./review.ts";
+import { triage } from "./triage.ts";
+
+/** `later`: it could not be done yet, and looking again at once would not help. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most actions have nothing to report
+export type Acted = "later" | void;
+
+async function validateHead(session: Session, { commits: { head }, checks }: Scene): Promise<void> {
+  const { hosted, options } = session;
+  session.record({ type: "started", what: "validate", head: head.sha });
+  const { runId, result } = await validateUnattended(hosted.project, head, {
+    interrupt: options.interrupt,
+    config: checks,
+    keepGoing: true,
+    publisher: hosted.publisher,
+  });
+  if (checks) rememberTrial(head.sha, checks, runId);
+  options.say(`${shortSha(head.sha)}: ${result.description}`);
+}
+
+async function publish({ hosted }: Session, sha: string): Promise<Acted> {
+  const delivery = await hosted.publisher.publish(sha);
+  if (delivery.posted) return;
+  if (wasRefused(delivery))
+    throw new ForgeError(delivery.failure === "refused" ? "refused" : "unavailable", delivery.message);
+  return "later";
+}
+
+function saveFlake(session: Session, { checkId, name, signature }: Triage): void {
+  const save = store().transaction(() => {
+    recordFlake({
+      repo: session.account.repo,
+      signature: signature.id,
+      title: signature.title,
+      occurrence: checkId,
+      check: name,
+    });
+    session.record({ type: "flaked", checkId, title: signature.title });
+  });
+  save.immediate();
+}
+
+async function gateAccepted(session: Session, scene: Scene, candidate: Candidate): Promise<void> {
+  try {
+    await passGate(session, scene, candidate);
+  } catch (error) {
+    if (!(error instanceof TryFailed)) throw error;
+    session.record({
+      type: "failed",
+      head: candidate.from,
+      keys: candidate.keys,
+      reason: error.message,
+      feedback: error.feedback,
+    });
+    session.record({ type: "dropped", to: candidate.to });
+    session.options.say(`Nothing was pushed: ${error.message}`);
+  }
+}
+
+async function push(session: Session, { seen }: Scene, { from, to }: Candidate): Promise<void> {
+  const { hosted, progress, options } = session;
+  const { repo, branch } = seen.pull.head;
+  if (seen.outstandingLanded || !repo) return void session.record({ type: repo ? "pushed" : "dropped", to });
+  const isOwnRepo = repo.owner.toLowerCase() === hosted.forge.address.owner.toLowerCase();
+  if (isOwnRepo && branch === (await progress.defaultBranch())) {
+    return void session.record({
+      type: "refused",
+      to,
+      message: `drover does not push to ${branch}, the default branch.`,
+    });
+  }
+  const result = await pushCommit(hosted, { repo, branch, from, to }, options.interrupt.stop);
+  if (result.outcome === "refused") session.record({ type: "refused", to, message: result.message });
+  else session.record({ type: result.outcome === "pushed" ? "pushed" : "dropped", to });
+  if (result.outcome === "moved") options.say("The branch moved meanwhile, so nothing was pushed");
+}
+
+/** Carries out one action. The caller holds the pull request's lock. */
+export async function act(session: Session, scene: Scene, action: Action): Promise<Acted> {
+  const head = scene.commits.head.sha;
+  switch (action.type) {
+    case "validate":
+      return validateHead(session, scene);
+    case "review":
+      return reviewHead(session, scene, action.budgetUsd);
+    case "publish":
+      return publish(session, head);
+    case "triage":
+      return triage(session, scene, action.failures);
+    case "rerun":
+      session.record({ type: "rerun", head, checkIds: action.checkIds });
+      for (const run of action.runs) await session.progress.rerunFailedJobs(run);
+      return;
+    case "record-flake":
+      return saveFlake(session, action.triage);
+    case "fix":
+      return Repair.run(session, scene, action.attempt, (repair) => fix(repair, action));
+    case "address":
+      return Repair.run(session, scene, action.attempt, (repair) => address(repair, action.remarks));
+    case "merge-base":
+      return Repair.run(session, scene, action.attempt, mergeBaseIn);
+    case "gate":
+      return gateAccepted(session, scene, action.candidate);
+    case "push":
+      return push(session, scene, action.candidate);
+    case "reply":
+      return reply(session, action);
+  }
+}

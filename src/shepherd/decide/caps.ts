@@ -1,0 +1,91 @@
+import { formatDuration } from "../../system/text.ts";
+import type { Action, Attempt, Need, Opinion } from "../decision.ts";
+import { type Arm, type EventOf, eventsOf, originOf, sinceRetry } from "../events.ts";
+import type { Facts } from "./facts.ts";
+
+const MOST_IDLE_ROUNDS = 3;
+
+function cap(key: string, title: string, detail?: string): Need {
+  return { key: `cap:${key}`, kind: "cap", title, detail };
+}
+
+/** What may still be spent on this pull request, or the limit that has been reached. */
+export function moneyLeft({ seen, policy }: Facts): number | Need {
+  const [forPull, today] = [policy.pullBudgetUsd - seen.spentUsd.pull, policy.dayBudgetUsd - seen.spentUsd.today];
+  if (forPull <= 0) return cap("pull-money", `This pull request has used its $${policy.pullBudgetUsd} (pr_budget_usd)`);
+  if (today <= 0) return cap("day-money", `Today's $${policy.dayBudgetUsd} is used up (day_budget_usd)`);
+  return Math.min(forPull, today);
+}
+
+/** The repairs since the user last pushed or said to try again. drover's own commits do not start the count afresh. */
+function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"attempted">[]; workedMs: number } {
+  const origin = originOf(history, seen.pull.head.sha);
+  const recent = sinceRetry(history);
+  const ends = new Map(eventsOf(recent, "ended").map((end) => [end.attempt, end]));
+  const attempts = eventsOf(recent, "attempted").filter(
+    (event) => event.origin === origin && !ends.get(event.id)?.uncounted,
+  );
+  const workedMs = attempts.reduce((sum, { id, at }) => sum + (ends.get(id)?.at ?? at) - at, 0);
+  return { origin, attempts, workedMs };
+}
+
+/** A problem to repair. `key` stays the same while it is the same problem. */
+export interface Problem {
+  key: string;
+  name: string;
+}
+
+/** The only way to an action that may use the agent: it is offered for those of the problems that no cap forbids. */
+export function withinCaps(
+  facts: Facts,
+  arm: Arm,
+  problems: Problem[],
+  all: string[],
+  action: (attempt: Attempt) => Action,
+): Opinion {
+  const { seen, history, policy } = facts;
+  if (problems.length === 0) return {};
+  const { origin, attempts, workedMs } = rounds(facts);
+  const failures = eventsOf(sinceRetry(history), "failed").filter(({ head }) => head === seen.pull.head.sha);
+  const lastFailure = (keys: string[]): EventOf<"failed"> | undefined =>
+    failures.findLast((failure) => failure.keys.some((key) => keys.includes(key)));
+
+  const needs: Need[] = [];
+  const open = problems.filter(({ key, name }) => {
+    const failure = lastFailure([key]);
+    const spent = attempts.filter(({ keys }) => keys.includes(key)).length >= policy.tries;
+    if (failure?.gaveUp)
+      needs.push({
+        ...cap(key, `${name}: ${failure.reason}`, failure.feedback),
+        kind: arm === "conflicts" ? "conflict" : "cap",
+      });
+    else if (spent)
+      needs.push(
+        cap(
+          key,
+          `${name}: not mended in ${policy.tries} tries${failure ? `; the last time, ${failure.reason}` : ""}`,
+          failure?.feedback,
+        ),
+      );
+    return !failure?.gaveUp && !spent;
+  });
+  if (open.length === 0) return { needs };
+
+  const money = moneyLeft(facts);
+  const stop = (need: Need): Opinion => ({ needs: [...needs, need] });
+  if (typeof money !== "number") return stop(money);
+  if (attempts.length >= policy.rounds) return stop(cap("rounds", `Stopped after ${policy.rounds} rounds of repairs`));
+  if (workedMs >= policy.timeLimitMs) return stop(cap("time", `Stopped after ${formatDuration(workedMs)} of repairs`));
+  if (attempts.at(-MOST_IDLE_ROUNDS)?.problems.every((key) => all.includes(key))) {
+    return stop(cap("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no progress`));
+  }
+  if (seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
+    return stop(cap("gate", "Nothing would test a repair: add a drover config, or give --test-cmd"));
+  }
+  const keys = open.map(({ key }) => key);
+  const { feedback, byChecks: failedChecks } = lastFailure(keys) ?? {};
+  return {
+    needs,
+    action: action({ origin, arm, keys, problems: all, feedback, failedChecks, budgetUsd: money }),
+  };
+}

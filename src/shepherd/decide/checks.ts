@@ -1,0 +1,97 @@
+import { REVIEW_CONTEXT } from "../../check/names.ts";
+import type { HostedCheck } from "../../forge/progress.ts";
+import { someOf } from "../../system/text.ts";
+import type { Failure, Need, Opinion } from "../decision.ts";
+import type { Observation } from "../observation.ts";
+import { type Facts, MINUTE_MS } from "./facts.ts";
+
+const REGISTER_MS = 2 * MINUTE_MS;
+const REQUIRED_MS = 30 * MINUTE_MS;
+const STUCK_MS = 360 * MINUTE_MS;
+
+export function checkKey({ workflow, name }: Pick<HostedCheck, "workflow" | "name">): string {
+  return `ci:${workflow ?? ""}/${name}`;
+}
+
+/** Gitea's required checks are patterns, in which `*` also matches a slash. */
+export function satisfies(name: string, required: string): boolean {
+  const flat = (text: string): string => text.toLowerCase().replaceAll("/", "\u0001");
+  return flat(name) === flat(required) || new Bun.Glob(flat(required)).match(flat(name));
+}
+
+export function requires({ rules }: Observation, name: string): boolean {
+  return rules.requiredChecks.some((required) => required !== "*" && satisfies(name, required));
+}
+
+export function wantsReview({ seen, policy }: Facts): boolean {
+  return policy.local || requires(seen, REVIEW_CONTEXT);
+}
+
+/** The statuses for which drover goes by its own store. */
+function ownContexts(facts: Facts): string[] {
+  const { gate, validation } = facts.seen;
+  return [
+    ...(gate === "own" && validation ? [validation.context] : []),
+    ...(wantsReview(facts) ? [REVIEW_CONTEXT] : []),
+  ];
+}
+
+export function hostedChecks(facts: Facts): HostedCheck[] {
+  const own = [...ownContexts(facts), REVIEW_CONTEXT].map((name) => name.toLowerCase());
+  return facts.policy.local ? [] : facts.seen.checks.filter(({ name }) => !own.includes(name.toLowerCase()));
+}
+
+export function failures(facts: Facts): Failure[] {
+  const { validation } = facts.seen;
+  const local =
+    validation?.state === "failure"
+      ? validation.failed.length > 0
+        ? validation.failed
+        : [validation.description]
+      : [];
+  const { runId } = validation ?? {};
+  return [
+    ...local.map((name) => ({ id: `${runId}:${name}`, key: `local:${name}`, name, url: "", runId })),
+    ...hostedChecks(facts)
+      .filter(({ state }) => state === "failed")
+      .map((hosted) => ({ id: hosted.id, key: checkKey(hosted), name: hosted.name, url: hosted.url, hosted })),
+  ];
+}
+
+export function notice(key: string, title: string, url?: string): Need {
+  return { key, kind: "notice", title, url };
+}
+
+/** The hosted checks that have not passed or failed: running, not yet registered, cancelled or held for approval. */
+export function onUnfinishedChecks(facts: Facts): Opinion {
+  const { seen, policy } = facts;
+  if (policy.local) return {};
+  const head = seen.pull.head.sha;
+  const checks = hostedChecks(facts);
+  const named = (state: HostedCheck["state"]): string[] =>
+    checks.filter((check) => check.state === state).map(({ name }) => name);
+  const [pending, cancelled, unapproved] = [named("pending"), named("cancelled"), named("awaiting-approval")];
+  const reported = [...checks.map(({ name }) => name), ...ownContexts(facts)];
+  const missing = seen.rules.requiredChecks.filter((required) => !reported.some((name) => satisfies(name, required)));
+  const age = seen.now - seen.headSince;
+
+  if (unapproved.length > 0)
+    return { needs: [notice(`approval:${head}`, `A maintainer has to approve the run of ${someOf(unapproved)}`)] };
+  if (pending.length > 0) {
+    return age < STUCK_MS
+      ? { waits: [someOf(pending)] }
+      : { needs: [notice(`stuck:${head}`, `${someOf(pending)} has not finished in six hours`)] };
+  }
+  if (named("failed").length > 0) return {};
+  if (cancelled.length > 0)
+    return { needs: [notice(`cancelled:${head}`, `${someOf(cancelled)} was cancelled, and has not run again`)] };
+  if (missing.length > 0) {
+    const what = `${someOf(missing)}, which ${seen.pull.base.branch} requires`;
+    return age < REQUIRED_MS
+      ? { waits: [what] }
+      : { needs: [notice(`missing:${head}`, `Nothing has reported ${what}`)] };
+  }
+  return seen.hasWorkflows && checks.length === 0 && age < REGISTER_MS
+    ? { waits: ["the commit's workflows to start"] }
+    : {};
+}

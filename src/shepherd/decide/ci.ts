@@ -1,0 +1,108 @@
+import { someOf } from "../../system/text.ts";
+import type { Failure, Need, Opinion } from "../decision.ts";
+import { type Cause, eventsOf, sinceRetry, type Triage } from "../events.ts";
+import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
+import { type Facts, MINUTE_MS } from "./facts.ts";
+
+const MOST_RERUNS = 2;
+const RERUN_SHOWS_MS = 2 * MINUTE_MS;
+
+export interface Diagnosis extends Opinion {
+  /** The failures that are this pull request's own. */
+  real: Triage[];
+  /** A failure was the base's, and the base has since been mended. */
+  wantsBase: boolean;
+}
+
+function reruns({ seen, history }: Facts): { at: number; checkIds: string[] }[] {
+  return eventsOf(sinceRetry(history), "rerun").filter(({ head }) => head === seen.pull.head.sha);
+}
+
+function onSuspects(facts: Facts, suspects: Failure[]): Opinion {
+  const { now } = facts.seen;
+  const justAsked = reruns(facts)
+    .filter(({ at }) => now - at < RERUN_SHOWS_MS)
+    .flatMap(({ checkIds }) => checkIds);
+  if (suspects.some(({ id }) => justAsked.includes(id))) return { waits: ["the re-run to start"] };
+  if (suspects.some(({ hosted }) => !hosted?.job?.runFinished))
+    return { waits: ["the run to finish, so that its failed jobs can run again"] };
+  const runs = [...new Set(suspects.map(({ hosted }) => hosted?.job?.run ?? ""))];
+  return runs.length > 0 ? { action: { type: "rerun", runs, checkIds: suspects.map(({ id }) => id) } } : {};
+}
+
+/** A check that failed on this head and now passes on it. */
+function newFlake(facts: Facts): Triage | undefined {
+  const { seen, history } = facts;
+  const passed = new Set(
+    hostedChecks(facts)
+      .filter(({ state }) => state === "passed")
+      .map(checkKey),
+  );
+  const recorded = new Set(eventsOf(history, "flaked").map(({ checkId }) => checkId));
+  return eventsOf(history, "triaged").find(
+    ({ head, triage }) =>
+      head === seen.pull.head.sha &&
+      ["suspect", "real"].includes(triage.cause) &&
+      passed.has(triage.key) &&
+      !recorded.has(triage.checkId),
+  )?.triage;
+}
+
+/** Sorts the failed checks by their cause, and deals with each that needs no agent. */
+export function diagnose(facts: Facts): Diagnosis {
+  const { seen, history } = facts;
+  const head = seen.pull.head.sha;
+  const nothing = { real: [], wantsBase: false };
+  const flake = newFlake(facts);
+  if (flake) return { ...nothing, action: { type: "record-flake", triage: flake } };
+
+  const triaged = eventsOf(history, "triaged").filter((event) => event.head === head);
+  const found = failures(facts).map((failure) => ({
+    failure,
+    last: triaged.findLast(({ triage }) => triage.checkId === failure.id),
+  }));
+  const unread = found.filter(({ last }) => !last || (last.triage.cause === "base" && last.base !== seen.baseSha));
+  if (unread.length > 0)
+    return { ...nothing, action: { type: "triage", failures: unread.map(({ failure }) => failure) } };
+
+  const mayRerun = (failure: Failure): boolean => seen.canRerun && failure.hosted?.job !== undefined;
+  const rerunsLeft = reruns(facts).length < MOST_RERUNS;
+  const by = Map.groupBy(found, ({ failure, last }): Cause | "rerun" => {
+    const cause = last?.triage.cause ?? "real";
+    if ((cause !== "suspect" && cause !== "runner") || !mayRerun(failure)) return cause;
+    if (
+      rerunsLeft ||
+      reruns(facts).some(({ at, checkIds }) => checkIds.includes(failure.id) && seen.now - at < RERUN_SHOWS_MS)
+    )
+      return "rerun";
+    return cause === "suspect" ? "real" : cause;
+  });
+  const needs: Need[] = [];
+  const tell = (cause: Cause, title: (names: string) => string): void => {
+    const group = by.get(cause)?.map(({ failure }) => failure);
+    if (group) needs.push(notice(`${cause}:${head}`, title(someOf(group.map(({ name }) => name))), group[0]?.url));
+  };
+  tell(
+    "billing",
+    () =>
+      'Hosted CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
+  );
+  tell("base", (names) => `${names} fails on ${seen.pull.base.branch} too, so it is not this pull request's fault`);
+  tell("runner", (names) => `${names} lost its runner`);
+  tell("suspect", (names) => `${names} looks flaky, and cannot be re-run from here; run it again on the forge`);
+
+  // While the base fails a local check, no repair could get through the gate.
+  const gateShut = by.get("base")?.some(({ failure }) => failure.runId);
+  const real = gateShut ? [] : (by.get("real") ?? []).flatMap(({ last }) => (last ? [last.triage] : []));
+  const wasBases = (key: string): boolean =>
+    triaged.some(({ triage }) => triage.key === key && triage.cause === "base");
+  // A repair makes a new commit, which runs everything again anyway.
+  const suspects =
+    real.length > 0
+      ? {}
+      : onSuspects(
+          facts,
+          (by.get("rerun") ?? []).map(({ failure }) => failure),
+        );
+  return { ...suspects, needs, real, wantsBase: seen.behind && real.some(({ key }) => wasBases(key)) };
+}

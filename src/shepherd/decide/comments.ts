@@ -1,0 +1,62 @@
+import type { Action, Need, Opinion } from "../decision.ts";
+import { type Answer, eventsOf, pushedCandidates } from "../events.ts";
+import type { Remark } from "../observation.ts";
+import type { Facts } from "./facts.ts";
+
+/** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */
+function answersIn({ history }: Facts): Map<string, Answer & { commit?: string }> {
+  const alone = eventsOf(history, "answered").flatMap(({ answers }) => answers);
+  const pushed = pushedCandidates(history).flatMap(({ answers, to }) =>
+    answers.map((answer) => ({ ...answer, commit: to })),
+  );
+  return new Map([...alone, ...pushed].map((answer) => [answer.key, answer]));
+}
+
+export function unanswered(facts: Facts): Remark[] {
+  const answers = answersIn(facts);
+  return facts.seen.remarks.filter(({ key, hasReply }) => !answers.has(key) && !hasReply);
+}
+
+export function remarkName({ thread, messages }: Remark): string {
+  return `${messages[0]?.author}'s comment${thread ? ` on ${thread.path}` : ""}`;
+}
+
+/** Sends the replies that are due. A disagreement with a person goes out only in words that the user released. */
+export function onReplies(facts: Facts): Opinion {
+  const { seen, history } = facts;
+  const answers = answersIn(facts);
+  const replied = new Set(eventsOf(history, "replied").map(({ key }) => key));
+  const actions: Action[] = [];
+  const needs: Need[] = [];
+  for (const remark of seen.remarks) {
+    const answer = answers.get(remark.key);
+    if (!answer || replied.has(remark.key)) continue;
+    const { decision, reply, commit } = answer;
+    const key = `reply:${remark.key}`;
+    if (decision === "noted" && !(remark.fromBot && remark.thread)) continue;
+    if (decision === "fixed" || remark.fromBot) {
+      actions.push({
+        type: "reply",
+        remark,
+        text: reply,
+        commit: decision === "fixed" ? commit : undefined,
+        byUser: false,
+      });
+      continue;
+    }
+    const released = eventsOf(history, "released").findLast((event) => event.key === key);
+    if (released) actions.push({ type: "reply", remark, text: released.text, byUser: true });
+    else if (!eventsOf(history, "discarded").some((event) => event.key === key)) {
+      const detail = remark.messages.map(({ author, body }) => `${author}: ${body}`).join("\n\n");
+      needs.push({
+        key,
+        kind: "reply",
+        title: `The agent disagrees with ${remarkName(remark)}`,
+        detail,
+        draft: reply,
+        url: remark.url,
+      });
+    }
+  }
+  return { action: actions[0], needs };
+}

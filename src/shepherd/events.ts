@@ -1,0 +1,109 @@
+import type { Stored } from "../store/events.ts";
+
+export const ARMS = ["ci", "comments", "conflicts"] as const;
+export type Arm = (typeof ARMS)[number];
+
+/** Why a check failed. `suspect` is worth a re-run; only a pass then makes it a flake. */
+export type Cause = "real" | "suspect" | "base" | "billing" | "runner";
+
+export interface Triage {
+  /** The failed try. */
+  checkId: string;
+  /** The check, whichever try. */
+  key: string;
+  name: string;
+  url: string;
+  cause: Cause;
+  step?: string;
+  excerpt: string;
+  signature: { id: string; title: string };
+}
+
+/** The agent's answer to one remark. */
+export interface Answer {
+  /** The remark as it then stood. */
+  key: string;
+  decision: "fixed" | "disagree" | "noted";
+  reply: string;
+}
+
+/** A commit of drover's, on top of the head `from`. */
+export interface Candidate {
+  from: string;
+  to: string;
+  arm: Arm;
+  summary: string;
+  /** The problems that it is meant to solve. */
+  keys: string[];
+  /** Replies that become true once it is pushed. */
+  answers: Answer[];
+  /** It is git's own merge of the base, with nothing else in it. */
+  cleanMerge: boolean;
+}
+
+/** What drover did to a pull request, and what the user asked. An outside effect is recorded before it is sent. */
+export type PullEvent =
+  | { type: "started"; what: "validate" | "review"; head: string }
+  | { type: "triaged"; head: string; base: string; triage: Triage }
+  | { type: "rerun"; head: string; checkIds: string[] }
+  | { type: "flaked"; checkId: string; title: string }
+  /** `origin` is the last head that was not drover's. `problems` is all that was then wrong. */
+  | { type: "attempted"; head: string; origin: string; arm: Arm; keys: string[]; problems: string[] }
+  /** With `uncounted`, the agent could not be reached, which says nothing about the problem. */
+  | { type: "ended"; attempt: number; uncounted?: boolean }
+  | {
+      type: "failed";
+      head: string;
+      keys: string[];
+      reason: string;
+      feedback: string;
+      gaveUp?: boolean;
+      byChecks?: boolean;
+    }
+  | { type: "answered"; answers: Answer[] }
+  | { type: "held"; candidate: Candidate; objections: string[]; diff: string }
+  | { type: "prepared"; candidate: Candidate; gated: boolean }
+  | { type: "pushed"; to: string }
+  | { type: "refused"; to: string; message: string }
+  /** The branch moved first, or the commit failed its checks after the user had accepted it. */
+  | { type: "dropped"; to: string }
+  | { type: "replied"; key: string }
+  | { type: "accepted"; to: string }
+  | { type: "released"; key: string; text: string }
+  /** `key` is that of an inbox item. */
+  | { type: "discarded"; key: string }
+  /** The user lifts the caps that have been reached. */
+  | { type: "retry" };
+
+export type History = Stored<PullEvent>[];
+export type EventOf<Type extends PullEvent["type"]> = Stored<Extract<PullEvent, { type: Type }>>;
+
+export function eventsOf<Type extends PullEvent["type"]>(history: History, type: Type): EventOf<Type>[] {
+  return history.filter((event): event is EventOf<Type> & History[number] => event.type === type);
+}
+
+export function sinceRetry(history: History): History {
+  return history.slice(history.findLastIndex(({ type }) => type === "retry") + 1);
+}
+
+/** The candidates that reached the branch, oldest first. */
+export function pushedCandidates(history: History): Candidate[] {
+  const pushed = new Set(eventsOf(history, "pushed").map(({ to }) => to));
+  return eventsOf(history, "prepared").flatMap(({ candidate }) => (pushed.has(candidate.to) ? [candidate] : []));
+}
+
+/** Follows drover's own commits back from a head, through those that `over` accepts. */
+export function originOf(history: History, head: string, over: (candidate: Candidate) => boolean = () => true): string {
+  return pushedCandidates(history).reduceRight(
+    (at, candidate) => (candidate.to === at && over(candidate) ? candidate.from : at),
+    head,
+  );
+}
+
+/** The newest commit that passed the gate and whose push has not been seen to succeed or be overtaken. */
+export function outstanding(history: History): Candidate | undefined {
+  const last = eventsOf(history, "prepared").at(-1);
+  const isSettled = (event: History[number]): boolean =>
+    (event.type === "pushed" || event.type === "dropped") && event.to === last?.candidate.to && event.id > last.id;
+  return history.some(isSettled) ? undefined : last?.candidate;
+}

@@ -1,0 +1,56 @@
+import type { Snapshot } from "../forge/progress.ts";
+import type { Thread } from "../forge/pulls.ts";
+import type { Verdict } from "../review/findings.ts";
+
+/** A thread, a review's summary or a comment that may ask for a change. It holds only trusted people's words. */
+export interface Remark {
+  id: string;
+  /** Changes when one of them edits it or replies. */
+  key: string;
+  /** No person has spoken in it. */
+  fromBot: boolean;
+  url: string;
+  messages: { author: string; body: string }[];
+  thread?: Thread;
+  /** drover's reply to it, as it now stands, is on the forge. */
+  hasReply: boolean;
+}
+
+/** Which checks a commit has to pass before drover pushes it. */
+export type Gate = "own" | "base" | "command" | "none";
+
+export interface LocalValidation {
+  runId: string;
+  state: "running" | "success" | "failure" | "error";
+  context: string;
+  description: string;
+  failed: string[];
+}
+
+export interface LocalReview {
+  verdict: Verdict;
+  blockers: object[];
+}
+
+/** All that is known of a pull request at one moment, as plain data. */
+export interface Observation extends Omit<Snapshot, "discussion"> {
+  now: number;
+  /** When drover first saw this head. */
+  headSince: number;
+  own: boolean;
+  canRerun: boolean;
+  /** The base has commits that the head lacks. */
+  behind: boolean;
+  /** The paths that conflict with the base, by a merge on this machine. */
+  conflicts: string[];
+  hasWorkflows: boolean;
+  gate: Gate;
+  validation: LocalValidation | null;
+  review: LocalReview | null;
+  /** The head has a stored status that the forge lacks. */
+  statusOwed: boolean;
+  remarks: Remark[];
+  /** drover's outstanding commit is in the branch: its push went through after all. */
+  outstandingLanded: boolean;
+  spentUsd: { pull: number; today: number };
+}

@@ -1,0 +1,92 @@
+import { type BaseConfig, readBaseConfig } from "../../check/base-config.ts";
+import type { PullCommits } from "../../check/hosted.ts";
+import { recoverDeadRuns } from "../../check/recover.ts";
+import type { WorkspaceOptions } from "../../check/workspace.ts";
+import type { Snapshot } from "../../forge/progress.ts";
+import { isAncestor } from "../../git/history.ts";
+import { findView } from "../../store/pulls.ts";
+import { spentSince } from "../../store/spend.ts";
+import { statusesOf } from "../../store/statuses.ts";
+import type { Facts } from "../decide/facts.ts";
+import { eventsOf, type History, outstanding } from "../events.ts";
+import type { Gate, Observation } from "../observation.ts";
+import { policyFor } from "../policy.ts";
+import type { Session } from "../session.ts";
+import type { PullView } from "../view.ts";
+import { readRemarks } from "./remarks.ts";
+import { localReview, localValidation } from "./results.ts";
+import { readShape } from "./shape.ts";
+
+/** The facts for a decision, and what acting on it needs besides. */
+export interface Scene extends Facts {
+  commits: PullCommits;
+  baseConfig: BaseConfig | undefined;
+  /** The gate's checks, unless they are the commit's own. */
+  checks: WorkspaceOptions["config"];
+}
+
+export function gateFor(
+  hasConfig: boolean,
+  baseConfig: BaseConfig | undefined,
+  { base }: PullCommits,
+  testCmd: string | undefined,
+): { gate: Gate; checks: Scene["checks"] } {
+  if (hasConfig) return { gate: "own", checks: undefined };
+  if (baseConfig) return { gate: "base", checks: { from: base } };
+  if (testCmd) return { gate: "command", checks: { checks: [{ name: "Tests", run: ["sh", "-c", testCmd] }] } };
+  return { gate: "none", checks: undefined };
+}
+
+/** Looks at a pull request that is still open. It fetches into the mirror, and changes nothing else. */
+export async function observe(
+  session: Session,
+  { discussion, ...snapshot }: Snapshot,
+  history: History,
+  dryRun: boolean,
+): Promise<Scene> {
+  const { hosted, progress, account, number } = session;
+  const { project } = hosted;
+  const { pull } = snapshot;
+  const head = pull.head.sha;
+  const [commits, viewer] = await Promise.all([hosted.fetchPull(pull, snapshot.baseSha), hosted.pulls.viewer()]);
+  const [shape, baseConfig] = await Promise.all([
+    readShape(project.clone, commits),
+    readBaseConfig(project, commits.base, dryRun),
+  ]);
+  const policy = policyFor(account.repo, baseConfig?.policy, project.settings, session.options.choices);
+  const own = viewer.toLowerCase() === pull.author.toLowerCase();
+  const { gate, checks } = gateFor(shape.hasConfig, baseConfig, commits, policy.testCmd);
+  const audience = {
+    viewer,
+    canWrite: (login: string) => progress.canWrite(login),
+    marksBots: hosted.forge.address.kind === "github",
+  };
+  const candidate = outstanding(history);
+  const view = findView<PullView>(account.repo, number);
+  const now = Date.now();
+  if (!dryRun) await recoverDeadRuns();
+
+  const seen: Observation = {
+    ...snapshot,
+    now,
+    headSince: view?.sha === head ? view.headSince : now,
+    own,
+    canRerun: progress.can.rerun,
+    behind: shape.behind,
+    conflicts: shape.conflicts,
+    hasWorkflows: shape.hasWorkflows,
+    gate,
+    validation: gate === "none" ? null : localValidation(project, head, checks),
+    review: localReview(project, head, number, pull.base.branch),
+    statusOwed: statusesOf(project.scope, head).some(
+      ({ state, posted_to }) => state !== "pending" && posted_to !== account.repo,
+    ),
+    remarks: await readRemarks(discussion, audience, policy),
+    outstandingLanded: candidate !== undefined && (await isAncestor(project.clone, candidate.to, head)),
+    spentUsd: {
+      pull: spentSince(eventsOf(history, "retry").at(-1)?.at ?? 0, account).costUsd,
+      today: spentSince(new Date().setHours(0, 0, 0, 0)).costUsd,
+    },
+  };
+  return { seen, history, policy, commits, baseConfig, checks };
+}

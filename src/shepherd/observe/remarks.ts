@@ -1,0 +1,73 @@
+import { isMarked } from "../../forge/markdown.ts";
+import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
+import { digest } from "../../system/hash.ts";
+import type { Remark } from "../observation.ts";
+import type { Policy } from "../policy.ts";
+
+const MOST_CHARACTERS = 20_000;
+
+export interface Audience {
+  viewer: string;
+  canWrite(login: string): Promise<boolean>;
+  /** The forge marks bot accounts, so an unmarked one that has a bot's name is an impostor. */
+  marksBots: boolean;
+}
+
+export function replyKind(key: string): string {
+  return `reply:${key}`;
+}
+
+async function standingOf(
+  { login, bot }: Comment["author"],
+  audience: Audience,
+  policy: Policy,
+): Promise<"bot" | "person" | undefined> {
+  const listed = policy.bots.includes(login.toLowerCase());
+  if (bot) return listed ? "bot" : undefined;
+  if (listed && policy.botsNamed && !audience.marksBots) return "bot";
+  if (login.toLowerCase() !== audience.viewer.toLowerCase() && !(await audience.canWrite(login))) return undefined;
+  return listed && !audience.marksBots ? "bot" : "person";
+}
+
+/** What listed bots and people with write access have said. Nobody else's words are kept. */
+export async function readRemarks(discussion: Discussion, audience: Audience, policy: Policy): Promise<Remark[]> {
+  const isDrovers = (comment: Comment, kind?: string): boolean => isMarked(comment, audience.viewer, kind);
+
+  async function remarkOf(id: string, comments: Comment[], thread?: Thread): Promise<Remark[]> {
+    const others = comments.filter((comment) => comment.body.trim() && !isDrovers(comment));
+    // A resolved thread is over, unless drover answered in it and someone has spoken since.
+    const answeredAt = comments.findLastIndex((comment) => isDrovers(comment));
+    if (thread?.resolved && (answeredAt < 1 || answeredAt === comments.length - 1)) return [];
+    const standings = new Map(
+      await Promise.all(others.map(async (one) => [one, await standingOf(one.author, audience, policy)] as const)),
+    );
+    if (thread?.resolved && !comments.slice(answeredAt).some((comment) => standings.get(comment) === "person"))
+      return [];
+    const trusted = others.filter((comment) => standings.get(comment));
+    const [first] = trusted;
+    if (!first) return [];
+
+    const key = digest(
+      id,
+      trusted.map((comment) => [comment.id, comment.body]),
+    ).slice(0, 16);
+    const messages = comments
+      .filter((comment) => trusted.includes(comment) || isDrovers(comment))
+      .map((comment) => ({
+        author: isDrovers(comment) ? "drover" : comment.author.login,
+        body: comment.body.slice(0, MOST_CHARACTERS),
+      }));
+    const hasReply = (thread ? comments : discussion.comments).some((comment) => isDrovers(comment, replyKind(key)));
+    const fromBot = trusted.every((comment) => standings.get(comment) === "bot");
+    // The thread is kept for its place and ids, so strangers' words are taken out of it.
+    const place = thread && { ...thread, comments: thread.comments.map((comment) => ({ ...comment, body: "" })) };
+    return [{ id, key, fromBot, url: first.url, messages, thread: place, hasReply }];
+  }
+
+  const summaries = discussion.reviews.filter(({ state }) => state === "commented" || state === "changes_requested");
+  const found = await Promise.all([
+    ...discussion.threads.map((thread) => remarkOf(thread.id, thread.comments, thread)),
+    ...[...summaries, ...discussion.comments].map((comment) => remarkOf(comment.id, [comment])),
+  ]);
+  return found.flat();
+}

@@ -1,0 +1,67 @@
+import type { Policy as BasePolicy } from "../check/api.ts";
+import { repoSettings } from "../config/repo-settings.ts";
+import type { Settings } from "../config/settings.ts";
+import { ARMS, type Arm } from "./events.ts";
+
+/** What the user asked for on this occasion. */
+export interface Choices {
+  /** Wait for no hosted CI: the local checks and review are the verdict. */
+  local?: boolean;
+  only?: readonly Arm[];
+  testCmd?: string;
+  provider?: string;
+  dynamicSkip?: boolean;
+}
+
+export interface Policy {
+  local: boolean;
+  arms: readonly Arm[];
+  testCmd: string | undefined;
+  repairOthers: boolean;
+  optOutLabels: string[];
+  bots: readonly string[];
+  /** The config names the bots, and so vouches for accounts that the forge does not mark as bots. */
+  botsNamed: boolean;
+  protectedPaths: readonly string[];
+  mostLines: number;
+  mostFiles: number;
+  tries: number;
+  rounds: number;
+  timeLimitMs: number;
+  agentTimeoutMs: number;
+  pullBudgetUsd: number;
+  dayBudgetUsd: number;
+}
+
+const BOTS = [
+  "greptile-apps",
+  "coderabbitai",
+  "copilot-pull-request-reviewer",
+  "copilot",
+  "chatgpt-codex-connector",
+  "claude",
+];
+
+/** Rules come from the base branch; money, time and whose pull requests to touch from the user's own settings. */
+export function policyFor(repo: string, base: BasePolicy | undefined, settings: Settings, choices: Choices): Policy {
+  const rules = base?.babysit;
+  const own = repoSettings(settings, repo);
+  return {
+    local: choices.local ?? own?.local ?? false,
+    arms: choices.only ?? ARMS,
+    testCmd: choices.testCmd ?? own?.test_cmd,
+    repairOthers: own?.repair_others ?? false,
+    optOutLabels: rules?.label ? [rules.label.toLowerCase()] : ["no-drover", "no-auto-fix"],
+    bots: (rules?.bots ?? BOTS).map((login) => login.toLowerCase().replace(/\[bot\]$/, "")),
+    botsNamed: rules?.bots !== undefined,
+    protectedPaths: rules?.protected ?? [],
+    mostLines: rules?.maxLines ?? 600,
+    mostFiles: rules?.maxFiles ?? 30,
+    tries: rules?.tries ?? 3,
+    rounds: rules?.rounds ?? 12,
+    timeLimitMs: settings.babysit?.time_limit ?? 7_200_000,
+    agentTimeoutMs: settings.babysit?.agent_timeout ?? 1_200_000,
+    pullBudgetUsd: settings.babysit?.pr_budget_usd ?? 20,
+    dayBudgetUsd: settings.babysit?.day_budget_usd ?? 50,
+  };
+}

@@ -1,0 +1,196 @@
+import * as v from "valibot";
+import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
+import { type Commit, resolveCommit } from "../../git/clone.ts";
+import { makeCommit } from "../../git/history.ts";
+import { DroverError } from "../../system/errors.ts";
+import { redact } from "../../system/redact.ts";
+import { printable } from "../../system/text.ts";
+import type { Attempt } from "../decision.ts";
+import type { Answer, Candidate } from "../events.ts";
+import type { Scene } from "../observe/observe.ts";
+import type { Session } from "../session.ts";
+import { type Inspection, inspect, runChecks } from "./gate.ts";
+import { type Question, Workbench } from "./workbench.ts";
+
+export const outcomeSchema = v.object({ outcome: v.picklist(["done", "gave_up"]), summary: v.string() });
+
+const MOST_FEEDBACK_DIFF = 12_000;
+
+/** This try came to nothing. The next starts from the same head, and is told `feedback`. */
+export class TryFailed extends Error {
+  constructor(
+    reason: string,
+    readonly feedback: string = reason,
+    readonly why: { gaveUp?: boolean; byChecks?: boolean } = {},
+  ) {
+    super(reason);
+  }
+}
+
+export interface Proposal {
+  tree: string;
+  /** A second parent. */
+  merges?: string;
+  subject: string;
+  summary: string;
+  /** Of the agent's part in it; none when no agent had one. */
+  inspection?: Inspection;
+  answers?: Answer[];
+  cleanMerge?: boolean;
+}
+
+/** Words of a model's that go into a commit message must close no issue and call on nobody. */
+export async function commitText(text: string, secrets: string[]): Promise<string> {
+  const safe = printable(await redact(text.slice(0, 2000), secrets));
+  return safe
+    .replace(/[@#](?=\w)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ")
+    .replace(/^([\w-]+):/gm, "$1 -")
+    .trim();
+}
+
+/** One try at a repair: the agent's turn, then the gate. It never pushes; it only records a commit that may be. */
+export class Repair {
+  private bench: Workbench | undefined;
+  private secrets: string[] = [];
+
+  private constructor(
+    readonly session: Session,
+    readonly scene: Scene,
+    readonly attempt: Attempt,
+  ) {}
+
+  /** The try is recorded first, so that it counts even if drover is killed. */
+  static async run(
+    session: Session,
+    scene: Scene,
+    attempt: Attempt,
+    work: (repair: Repair) => Promise<void>,
+  ): Promise<void> {
+    const { origin, arm, keys, problems } = attempt;
+    const head = scene.commits.head.sha;
+    const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
+    const repair = new Repair(session, scene, attempt);
+    let uncounted = false;
+    try {
+      await work(repair);
+    } catch (error) {
+      uncounted = error instanceof AgentUnreachable;
+      if (!(error instanceof TryFailed)) throw error;
+      const [reason, feedback] = await Promise.all([
+        redact(error.message, repair.known),
+        redact(error.feedback, repair.known),
+      ]);
+      session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
+      session.options.say(`Nothing was pushed: ${reason}`);
+    } finally {
+      await repair.bench?.[Symbol.asyncDispose]();
+      session.record({ type: "ended", attempt: id, uncounted });
+    }
+  }
+
+  private get known(): string[] {
+    return [...this.secrets, ...this.session.hosted.secrets];
+  }
+
+  async workbench(): Promise<Workbench> {
+    const { hosted, options } = this.session;
+    this.bench ??= await Workbench.open(hosted.project, this.scene.commits.head.sha, options.interrupt);
+    return this.bench;
+  }
+
+  /** Lets the agent work on `start`. `facts` is the part of the prompt that is particular to this job. */
+  async ask<Reply>(
+    start: Commit,
+    question: Omit<Question<Reply>, "prompt" | "input"> & { facts: string; input: object },
+  ): Promise<{ answer: Reply; tree: string; inspection: Inspection }> {
+    const { session, scene, attempt } = this;
+    const { pull } = scene.seen;
+    const agent = await session.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
+    this.secrets = agent.secrets;
+    const bench = await this.workbench();
+    await bench.prepare(start, scene.baseConfig);
+    const prompt = assemble(
+      instructions(question.role),
+      instructions("repairing"),
+      section("The pull request", quoted("title", `${pull.title}\n(into ${pull.base.branch})`)),
+      question.facts,
+      section(
+        "Why the last try was not pushed; its changes are gone",
+        attempt.feedback && quoted("feedback", attempt.feedback),
+      ),
+    );
+    const input = {
+      pr: pull.number,
+      sha: pull.head.sha,
+      base: scene.seen.baseSha,
+      feedback: attempt.feedback,
+      ...question.input,
+    };
+    const limits = { timeoutMs: scene.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
+    const reply = await bench.ask(agent, session.account, { ...question, prompt, input }, limits);
+    session.options.interrupt.stop.throwIfAborted();
+    if (!reply.ok && (reply.failure === "unavailable" || reply.failure === "provider"))
+      throw new AgentUnreachable(reply.message);
+    if (!reply.ok) throw new TryFailed(reply.message);
+    const tree = await bench.capture();
+    return {
+      answer: reply.answer,
+      tree,
+      inspection: await inspect(session.hosted, [start.tree, tree], { ...scene, secrets: this.secrets }),
+    };
+  }
+
+  /** Commits, and holds the commit for the user or runs the checks on it. */
+  async propose({
+    tree,
+    merges,
+    subject,
+    summary,
+    inspection,
+    answers = [],
+    cleanMerge = false,
+  }: Proposal): Promise<void> {
+    const { session, scene, attempt } = this;
+    const from = scene.commits.head.sha;
+    const message = `${await commitText(subject, this.known)}\n\n${await commitText(summary, this.known)}`;
+    const commit = await makeCommit(session.hosted.project.clone, tree, merges ? [from, merges] : [from], message);
+    const candidate: Candidate = {
+      from,
+      to: commit.sha,
+      arm: attempt.arm,
+      keys: attempt.keys,
+      summary: message.trim(),
+      answers,
+      cleanMerge,
+    };
+    if (inspection?.objections.length)
+      session.record({ type: "held", candidate, objections: inspection.objections, diff: await inspection.diff() });
+    else await passGate(session, scene, candidate, inspection);
+  }
+}
+
+export class AgentUnreachable extends DroverError {}
+
+/** Runs the checks on a candidate and records it as ready to push, or throws `TryFailed`. */
+export async function passGate(
+  session: Session,
+  scene: Scene,
+  candidate: Candidate,
+  inspection?: Inspection,
+): Promise<void> {
+  const { hosted, options } = session;
+  const gated = scene.seen.gate !== "none";
+  const commit = await resolveCommit(hosted.project.clone, candidate.to);
+  const failure = gated ? await runChecks(hosted, commit, scene.checks, options.interrupt) : undefined;
+  if (failure) {
+    const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
+    throw new TryFailed(
+      `the checks failed on it (${failure.description})`,
+      `The checks failed:\n${failure.log}${change}`,
+      { byChecks: true },
+    );
+  }
+  if (!gated)
+    options.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
+  session.record({ type: "prepared", candidate, gated });
+}

@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { Hosted, identityOf } from "../check/hosted.ts";
+import { openProject } from "../check/project.ts";
+import { loadSettings } from "../config/settings.ts";
+import type { RepoAddress } from "../forge/forge.ts";
+import { appendEvent } from "../store/events.ts";
+import { findView } from "../store/pulls.ts";
+import { DroverError } from "../system/errors.ts";
+import type { Action } from "./decision.ts";
+import type { PullEvent } from "./events.ts";
+import type { InboxItem, Verb } from "./inbox.ts";
+import { pullAccount, Session, type SessionOptions } from "./session.ts";
+import { advance, type Look, look } from "./step.ts";
+import type { PullView } from "./view.ts";
+
+const DELIVERIES: Action["type"][] = ["gate", "push", "publish", "reply"];
+
+/** Opens a repository as the user last had it: through their clone, if that is still there and still the same repository. */
+export async function reopen(address: RepoAddress, clone: string | undefined): Promise<Hosted> {
+  const user = clone && existsSync(clone) ? await openProject(clone).catch(() => undefined) : undefined;
+  return Hosted.open(
+    address,
+    user?.settings ?? (await loadSettings()),
+    user?.scope.repo === identityOf(address) ? user : undefined,
+  );
+}
+
+function eventFor({ key, commit = "", draft = "" }: InboxItem, verb: Verb, text: string | undefined): PullEvent {
+  if (verb === "send") return { type: "released", key, text: text ?? draft };
+  if (verb === "accept") return { type: "accepted", to: commit };
+  return verb === "retry" ? { type: "retry" } : { type: "discarded", key };
+}
+
+/** Records the user's word on an inbox item, and delivers what that sets free. It starts no new repair. */
+export async function settle(
+  item: InboxItem,
+  verb: Verb,
+  text: string | undefined,
+  options: Omit<SessionOptions, "choices">,
+): Promise<Look | undefined> {
+  if (!item.verbs.includes(verb))
+    throw new DroverError(`"${verb}" does not apply to this item. Use ${item.verbs.join(" or ")}.`);
+  if (text?.trim() === "") throw new DroverError("The reply is empty, so nothing was sent.");
+  const view = findView<PullView>(item.repo, item.pr) as PullView;
+  const event = eventFor(item, verb, text);
+  if (verb === "discard") return void appendEvent(pullAccount(item.repo, item.pr), event);
+
+  const session = await Session.open(await reopen(view.address, view.clone), item.pr, {
+    ...options,
+    choices: view.choices ?? {},
+  });
+  if (!(await look(session)).decision.needs.some(({ key }) => key === item.key)) {
+    throw new DroverError("The pull request has changed, and that item no longer applies.");
+  }
+  session.record(event);
+  return advance(session, ({ decision: { action } }) => action !== undefined && DELIVERIES.includes(action.type));
+}

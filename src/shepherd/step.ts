@@ -1,0 +1,92 @@
+import { lockPull } from "../check/pull-lock.ts";
+import type { Snapshot } from "../forge/progress.ts";
+import { lastEventId } from "../store/events.ts";
+import { saveView } from "../store/pulls.ts";
+import { DroverError } from "../system/errors.ts";
+import { act } from "./act/act.ts";
+import { decide } from "./decide/decide.ts";
+import type { Decision } from "./decision.ts";
+import { observe, type Scene } from "./observe/observe.ts";
+import type { Session } from "./session.ts";
+import { checksSummary, type PullView } from "./view.ts";
+
+export interface Look {
+  decision: Decision;
+  view: PullView;
+  /** Absent once the pull request is merged or closed. */
+  scene?: Scene;
+}
+
+function viewOf(
+  { hosted, account, options }: Session,
+  { pull, baseSha, checks }: Snapshot,
+  decision: Decision,
+  scene?: Scene,
+): PullView {
+  const seen = scene?.seen;
+  const { local, testCmd, provider } = options.choices;
+  return {
+    repo: account.repo,
+    address: hosted.forge.address,
+    number: pull.number,
+    url: pull.url,
+    title: pull.title,
+    draft: pull.draft,
+    sha: pull.head.sha,
+    baseSha,
+    headSince: seen?.headSince ?? Date.now(),
+    lookedAt: Date.now(),
+    state: decision.state,
+    reason: decision.reason,
+    needs: decision.needs,
+    checks: checksSummary(checks, seen?.validation ?? null),
+    review: seen?.review?.verdict ?? null,
+    conflicting: Boolean(seen?.conflicts.length),
+    clone: hosted.user?.clone.worktree,
+    choices: { local, testCmd, provider },
+  };
+}
+
+/** Observes and decides. Unless it is a dry run, it stores what it saw. */
+export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
+  // Read first: whatever another process records later is then noticed before acting.
+  const history = session.history();
+  const snapshot = await session.progress.snapshot(session.number);
+  const { state } = snapshot.pull;
+  const scene = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
+  if (session.options.choices.local && scene?.seen.gate === "none") {
+    throw new DroverError(
+      "--local needs something to test with: a drover config, --test-cmd, or test_cmd in your settings.",
+    );
+  }
+  const decision: Decision = scene
+    ? decide(scene)
+    : { state: state as "merged" | "closed", reason: `it is ${state}`, needs: [] };
+  const view = viewOf(session, snapshot, decision, scene);
+  if (!dryRun) saveView(view);
+  return { decision, view, scene };
+}
+
+/** Takes the decided action under the pull request's lock. Returns whether it is worth looking again at once. */
+export async function carryOut(session: Session, { decision, scene }: Look): Promise<boolean> {
+  if (!decision.action || !scene) return false;
+  using _lock = lockPull(session.account.repo, session.number, session.options.command);
+  // The user, or another drover, has spoken since the decision was made.
+  if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
+  session.options.say(decision.reason.replace(/^./, (letter) => letter.toUpperCase()));
+  return (await act(session, scene, decision.action)) !== "later";
+}
+
+// Far more than the caps allow, so it only stops a fault from spinning.
+const MOST_STEPS = 500;
+
+/** Acts until there is nothing to do but wait, or until `wanted` declines the next action. */
+export async function advance(session: Session, wanted: (look: Look) => boolean = () => true): Promise<Look> {
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const current = await look(session);
+    session.options.interrupt.stop.throwIfAborted();
+    if (!wanted(current) || !(await carryOut(session, current))) return current;
+    session.options.interrupt.stop.throwIfAborted();
+  }
+  throw new DroverError(`#${session.number} did not come to rest in ${MOST_STEPS} steps.`);
+}

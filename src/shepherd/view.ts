@@ -1,0 +1,37 @@
+import type { RepoAddress } from "../forge/forge.ts";
+import type { HostedCheck } from "../forge/progress.ts";
+import type { Verdict } from "../review/findings.ts";
+import type { Need, PullState } from "./decision.ts";
+import type { Observation } from "./observation.ts";
+import type { Choices } from "./policy.ts";
+
+/** What drover last saw of a pull request and made of it. The inbox and every listing read this, not the forge. */
+export interface PullView {
+  repo: string;
+  address: RepoAddress;
+  number: number;
+  url: string;
+  title: string;
+  draft: boolean;
+  sha: string;
+  baseSha: string;
+  headSince: number;
+  lookedAt: number;
+  state: PullState;
+  reason: string;
+  needs: Need[];
+  checks: "none" | "pending" | "passed" | "failed";
+  review: Verdict | null;
+  conflicting: boolean;
+  /** The user's clone and flags at the last command, so that the inbox can carry on in the same way. */
+  clone?: string;
+  choices?: Choices;
+}
+
+export function checksSummary(checks: HostedCheck[], validation: Observation["validation"]): PullView["checks"] {
+  const local = { running: "pending", success: "passed", failure: "failed", error: "failed" } as const;
+  const states = [...checks.map(({ state }) => state), ...(validation ? [local[validation.state]] : [])];
+  if (states.includes("failed") || states.includes("cancelled")) return "failed";
+  if (states.length === 0) return "none";
+  return states.every((state) => state === "passed") ? "passed" : "pending";
+}
