@@ -1,4 +1,5 @@
 import { DroverError } from "../system/errors.ts";
+import type { Progress } from "./progress.ts";
 import type { Pulls } from "./pulls.ts";
 
 export type ForgeKind = "github" | "gitea";
@@ -13,6 +14,9 @@ export interface RepoAddress {
   owner: string;
   name: string;
 }
+
+/** A forge, with no repository in mind. */
+export type ForgeHost = Pick<RepoAddress, "kind" | "host" | "api">;
 
 export type StatusState = "pending" | "success" | "failure" | "error";
 
@@ -67,4 +71,6 @@ export interface Forge {
   protect(request: ProtectRequest): Promise<ProtectResult>;
   /** Loads the code for pull requests, and sends nothing. */
   pulls(): Promise<Pulls>;
+  /** Loads the code for checks, rules and merging, and sends nothing. */
+  progress(): Promise<Progress>;
 }

@@ -1,5 +1,5 @@
 import type { Settings } from "../config/settings.ts";
-import type { ForgeKind, RepoAddress } from "./forge.ts";
+import type { ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
 import type { NetworkUrl } from "./remote-url.ts";
 
 /** A forge that the user trusts with a token. Its key is `hostname[:port][/sub/path]`. */
@@ -40,7 +40,7 @@ function hostsNamed(hostname: string, settings: Settings): Host[] {
   return implied ? parseHost(implied, { kind: "github" }).filter(named) : [];
 }
 
-function overHttp(url: NetworkUrl): boolean {
+function overHttp(url: Pick<NetworkUrl, "scheme">): boolean {
   return url.scheme === "http" || url.scheme === "https";
 }
 
@@ -54,11 +54,24 @@ function pickHost(hosts: Host[], url: NetworkUrl, subPath: string): Host | undef
   return hosts.length === 1 ? hosts[0] : hosts.find(({ port, path }) => port === url.port && !path);
 }
 
-function defaultApi(host: Host, url: NetworkUrl, subPath: string): string {
+function defaultApi(host: Host, url: Pick<NetworkUrl, "scheme">, subPath: string): string {
   if (isGitHubCloud(host.key)) return `https://api.${host.key}`;
   const origin = `${url.scheme === "http" ? "http" : "https"}://${host.hostname}${host.port && `:${host.port}`}`;
   const root = [origin, overHttp(url) ? subPath : host.path].filter(Boolean).join("/");
   return `${root}/api/${host.kind === "github" ? "v3" : "v1"}`;
+}
+
+/** Every configured forge, then github.com and `GH_HOST`. Some may have no login. */
+export function knownHosts(settings: Settings): ForgeHost[] {
+  const configured = Object.entries(settings.forges ?? {}).flatMap(([key, entry]) => parseHost(key, entry));
+  const implied = [...new Set(["github.com", process.env.GH_HOST?.toLowerCase() || "github.com"])]
+    .flatMap((key) => parseHost(key, { kind: "github" }))
+    .filter(({ hostname }) => !configured.some((host) => host.hostname === hostname));
+  return [...configured, ...implied].map((host) => ({
+    kind: host.kind,
+    host: host.key,
+    api: host.api ?? defaultApi(host, { scheme: "https" }, host.path),
+  }));
 }
 
 /** The repository that a URL names, if its host is a known forge. */

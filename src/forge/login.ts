@@ -1,7 +1,8 @@
 import { secret, secretsPath } from "../config/secrets.ts";
 import { capture } from "../system/exec.ts";
-import { ForgeError, type RepoAddress } from "./forge.ts";
+import { ForgeError, type ForgeHost } from "./forge.ts";
 import { isGitHubCloud } from "./hosts.ts";
+import { once } from "./requests.ts";
 import { ENTERPRISE_TOKEN_VARIABLES, GITEA_TOKEN_VARIABLES, GITHUB_TOKEN_VARIABLES } from "./token-names.ts";
 
 export interface Login {
@@ -13,18 +14,31 @@ export interface Login {
 // A locked keychain can keep gh waiting for a password that nobody is there to type.
 const GH_TIMEOUT_MS = 8000;
 
-function variablesFor({ kind, host }: RepoAddress): readonly string[] {
+function variablesFor({ kind, host }: ForgeHost): readonly string[] {
   if (kind === "gitea") return GITEA_TOKEN_VARIABLES;
   return isGitHubCloud(host) ? GITHUB_TOKEN_VARIABLES : ENTERPRISE_TOKEN_VARIABLES;
 }
 
-async function askGh(host: string): Promise<string | undefined> {
+const fromGh = new Map<string, Promise<string | undefined>>();
+
+/** Makes the next `findLogin` ask gh again, so that a long-running process notices a new login. */
+export function forgetLogin(host: string): void {
+  fromGh.delete(host);
+}
+
+async function runGh(host: string): Promise<string | undefined> {
   const { exitCode, stdout } = await capture(["gh", "auth", "token", "--hostname", host], { timeout: GH_TIMEOUT_MS });
   return exitCode === 0 ? stdout.trim() : undefined;
 }
 
+async function askGh(host: string): Promise<string | undefined> {
+  const token = await once(fromGh, host, () => runGh(host));
+  if (!token) forgetLogin(host);
+  return token;
+}
+
 /** Looks only at this host's login, so another host's expired one does no harm. */
-export async function findLogin(address: RepoAddress): Promise<Login> {
+export async function findLogin(address: ForgeHost): Promise<Login> {
   const { kind, host } = address;
   const variables = variablesFor(address);
   const setVariable = `${variables[0]} in the environment or in ${secretsPath()}`;

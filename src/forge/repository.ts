@@ -6,10 +6,18 @@ export interface Repository {
   permissions?: { admin: boolean };
   /** Gitea only. */
   empty?: boolean;
+  allow_merge_commits?: boolean;
+  allow_squash_merge?: boolean;
+  allow_rebase?: boolean;
 }
 
 export async function readRepository(gateway: Gateway): Promise<Repository> {
   return (await gateway.request<Repository>("GET /repos/{owner}/{repo}")).data;
+}
+
+export function noSuchBranch({ host, owner, name }: RepoAddress, branch: string): ForgeError {
+  const fix = "Restore it, or give the pull request another base.";
+  return new ForgeError("refused", `${owner}/${name} on ${host} has no branch ${branch}. ${fix}`);
 }
 
 export function notAnAdmin({ host, owner, name }: RepoAddress): ForgeError {

@@ -5,6 +5,7 @@ import { answered } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
 import type { Comment, Discussion, NewReview, PullRequest, Pulls, RepoName } from "./pulls.ts";
 import { readRepository } from "./repository.ts";
+import { once } from "./requests.ts";
 
 export const PULLS = "/repos/{owner}/{repo}/pulls";
 export const ISSUES = "/repos/{owner}/{repo}/issues";
@@ -24,6 +25,10 @@ export interface PullJson {
   body: string | null;
   state: "open" | "closed";
   merged_at: string | null;
+  merge_commit_sha?: string | null;
+  mergeable?: boolean | null;
+  /** Gitea only. */
+  merge_base?: string;
   draft?: boolean;
   user: { login: string } | null;
   labels: { name: string }[] | null;
@@ -35,12 +40,12 @@ function nameOf({ owner, name }: RepoJson): RepoName {
   return { owner: owner.login, name };
 }
 
-function sameRepo(a: RepoName, b: RepoName | null): boolean {
+export function sameRepo(a: RepoName, b: RepoName | null): boolean {
   return `${a.owner}/${a.name}`.toLowerCase() === `${b?.owner}/${b?.name}`.toLowerCase();
 }
 
 export abstract class RestPulls implements Pulls {
-  private login?: string;
+  private readonly logins = new Map<"viewer", Promise<string>>();
 
   constructor(protected readonly gateway: Gateway) {}
 
@@ -49,14 +54,17 @@ export abstract class RestPulls implements Pulls {
   /** Open pull requests, among them all that come from this branch. */
   protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
 
-  async viewer(): Promise<string> {
-    this.login ??= (await this.gateway.request<{ login: string }>("GET /user")).data.login;
-    return this.login;
+  viewer(): Promise<string> {
+    const ask = async (): Promise<string> => (await this.gateway.request<{ login: string }>("GET /user")).data.login;
+    return once(this.logins, "viewer", ask);
   }
 
   async get(number: number): Promise<PullRequest> {
-    const { data } = await this.about(number, this.gateway.request<PullJson>(`GET ${PULLS}/{number}`, { number }));
-    return this.toPull(data);
+    return this.toPull(await this.json(number));
+  }
+
+  async json(number: number): Promise<PullJson> {
+    return (await this.about(number, this.gateway.request<PullJson>(`GET ${PULLS}/{number}`, { number }))).data;
   }
 
   async findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined> {
@@ -77,7 +85,7 @@ export abstract class RestPulls implements Pulls {
     await this.gateway.request(`PATCH ${ISSUES}/comments/{id}`, { id, body });
   }
 
-  protected toPull(json: PullJson): PullRequest {
+  toPull(json: PullJson): PullRequest {
     const { head } = json;
     return {
       number: json.number,
@@ -94,7 +102,7 @@ export abstract class RestPulls implements Pulls {
   }
 
   /** Awaits a call about one pull request, and says so plainly when there is no such pull request. */
-  protected async about<Result>(number: number, call: Promise<Result>): Promise<Result> {
+  async about<Result>(number: number, call: Promise<Result>): Promise<Result> {
     try {
       return await call;
     } catch (error) {

@@ -1,6 +1,8 @@
 import { type CommentKind, commentId } from "../comment-id.ts";
+import { ForgeError } from "../forge.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
+import { fewAtOnce } from "../requests.ts";
 import { GHOST, ISSUES, PULLS } from "../rest-pulls.ts";
 
 interface CommentJson {
@@ -28,7 +30,6 @@ interface InlineJson extends CommentJson {
 
 /** The only account that Gitea's API shows to be a program. */
 const ACTIONS_USER_ID = -2;
-const REQUESTS_AT_ONCE = 8;
 
 /** The list also holds pending reviews and requests for a review. */
 const SUBMITTED: Record<string, Review["state"]> = {
@@ -52,14 +53,18 @@ function toReviews(json: ReviewJson): Review[] {
   return [{ ...toComment("review", json), state: json.dismissed ? "dismissed" : state, sha: json.commit_id }];
 }
 
+function threadId(first: InlineJson): string {
+  return `thread-${first.id}`;
+}
+
 /** Gitea shows the comments at one line as a conversation, and marks the first when that is resolved. */
 function toThreads(inline: InlineJson[]): Thread[] {
   const threads = new Map<string, Thread>();
   for (const json of oldestFirst(inline)) {
-    const { id, path, position, original_position, resolver } = json;
+    const { path, position, original_position, resolver } = json;
     const place = `${position}:${original_position}:${path}`;
     const thread = threads.get(place) ?? {
-      id: `thread-${id}`,
+      id: threadId(json),
       path,
       line: position || null,
       resolved: Boolean(resolver),
@@ -72,16 +77,19 @@ function toThreads(inline: InlineJson[]): Thread[] {
 }
 
 async function inlineComments(gateway: Gateway, number: number, reviews: ReviewJson[]): Promise<InlineJson[]> {
-  const waiting = reviews.filter(({ state, comments_count }) => SUBMITTED[state] && comments_count > 0).values();
-  const all: InlineJson[] = [];
-  const work = async (): Promise<void> => {
-    for (const { id } of waiting) {
-      const route = `GET ${PULLS}/{number}/reviews/{id}/comments` as const;
-      all.push(...(await gateway.request<InlineJson[]>(route, { number, id })).data);
-    }
-  };
-  await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
-  return all;
+  const having = reviews.filter(({ state, comments_count }) => SUBMITTED[state] && comments_count > 0);
+  const route = `GET ${PULLS}/{number}/reviews/{id}/comments` as const;
+  const answers = await fewAtOnce(having, ({ id }) => gateway.request<InlineJson[]>(route, { number, id }));
+  return answers.flatMap(({ data }) => data);
+}
+
+/** Where a new comment must go to join a thread. */
+export async function placeOf(gateway: Gateway, number: number, { id, path, line }: Thread): Promise<object> {
+  if (line !== null) return { path, new_position: line };
+  const inline = await inlineComments(gateway, number, await listReviews(gateway, number));
+  const first = inline.find((json) => threadId(json) === id);
+  if (!first) throw new ForgeError("refused", `The thread on ${path} in #${number} has been deleted.`);
+  return { path, old_position: first.original_position };
 }
 
 export function listReviews(gateway: Gateway, number: number): Promise<ReviewJson[]> {

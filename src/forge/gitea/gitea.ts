@@ -2,13 +2,16 @@ import type { CommitStatus, Forge, ProtectRequest, ProtectResult, RepoAddress } 
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
-import type { Pulls } from "../pulls.ts";
+import type { Progress } from "../progress.ts";
 import type { Repository } from "../repository.ts";
 import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
+import type { GiteaPulls } from "./pulls.ts";
 
 /** Gitea and Forgejo. */
 export class Gitea implements Forge {
   private readonly gateway: Gateway;
+  private loadedPulls?: GiteaPulls;
+  private loadedProgress?: Progress;
 
   constructor(
     readonly address: RepoAddress,
@@ -33,9 +36,16 @@ export class Gitea implements Forge {
     return (await import("./protect.ts")).protect(this.gateway, request);
   }
 
-  async pulls(): Promise<Pulls> {
+  async pulls(): Promise<GiteaPulls> {
     const { GiteaPulls } = await import("./pulls.ts");
-    return new GiteaPulls(this.gateway);
+    this.loadedPulls ??= new GiteaPulls(this.gateway);
+    return this.loadedPulls;
+  }
+
+  async progress(): Promise<Progress> {
+    const [{ GiteaProgress }, pulls] = await Promise.all([import("./progress.ts"), this.pulls()]);
+    this.loadedProgress ??= new GiteaProgress(this.gateway, pulls);
+    return this.loadedProgress;
   }
 
   /** True only when the repository is there and the commit is not. */

@@ -1,8 +1,8 @@
 import { ForgeError } from "../forge.ts";
 import { answered } from "../http/failures.ts";
-import type { Discussion, NewReview, PullRequest } from "../pulls.ts";
+import type { Discussion, NewReview, PullRequest, Thread } from "../pulls.ts";
 import { PULLS, type PullJson, RestPulls } from "../rest-pulls.ts";
-import { listReviews, readDiscussion } from "./discussion.ts";
+import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
 
 const DRAFT_PREFIX = /^(WIP:|\[WIP\])\s*/i;
 
@@ -33,11 +33,18 @@ export class GiteaPulls extends RestPulls {
     });
   }
 
+  /** Gitea has no replies, but shows a new review's comment at the same line as one. */
+  async reply(number: number, thread: Thread, body: string): Promise<void> {
+    const [place] = await Promise.all([placeOf(this.gateway, number, thread), this.refuseIfDrafting(number)]);
+    const review = { event: "COMMENT", body: "", comments: [{ ...place, body }] };
+    await this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, ...review });
+  }
+
   protected candidates(): Promise<PullJson[]> {
     return this.gateway.list(`GET ${PULLS}`, { state: "open", sort: "oldest" });
   }
 
-  protected override toPull(json: PullJson): PullRequest {
+  override toPull(json: PullJson): PullRequest {
     const pull = super.toPull(json);
     return {
       ...pull,

@@ -30,7 +30,7 @@ interface ThreadNode {
   comments: Connection<InlineNode>;
 }
 
-interface PullNode {
+export interface DiscussionNode {
   id: string;
   comments: Connection<CommentNode>;
   reviews: Connection<ReviewNode> | null;
@@ -47,9 +47,11 @@ const THREADS: ListField = {
   select: `id path line diffSide isResolved ${pageOf(INLINE)}`,
 };
 
+export const DISCUSSION = `id ${pageOf(COMMENTS)} ${pageOf(REVIEWS)} ${pageOf(THREADS)}`;
+
 const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
-    pullRequest(number: $number) { id ${pageOf(COMMENTS)} ${pageOf(REVIEWS)} ${pageOf(THREADS)} }
+    pullRequest(number: $number) { ${DISCUSSION} }
   }
 }`;
 
@@ -86,9 +88,14 @@ async function toThread(gateway: Gateway, node: ThreadNode): Promise<Thread> {
 
 export async function readDiscussion(gateway: Gateway, number: number): Promise<Discussion> {
   const { owner, name } = gateway.address;
-  type Data = { repository: { pullRequest: PullNode | null } | null };
+  type Data = { repository: { pullRequest: DiscussionNode | null } | null };
   const pull = (await gateway.graphql<Data>(QUERY, { owner, name, number })).repository?.pullRequest;
   if (!pull) throw incomplete(gateway.address);
+  return wholeDiscussion(gateway, pull);
+}
+
+/** Reads on from the first page of each list. */
+export async function wholeDiscussion(gateway: Gateway, pull: DiscussionNode): Promise<Discussion> {
   const [comments, reviews, threadNodes] = await Promise.all([
     allNodes(gateway, pull.id, COMMENTS, pull.comments),
     allNodes(gateway, pull.id, REVIEWS, pull.reviews),

@@ -9,12 +9,15 @@ import {
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
-import type { Pulls } from "../pulls.ts";
+import type { Progress } from "../progress.ts";
 import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
+import type { GitHubPulls } from "./pulls.ts";
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
 export class GitHub implements Forge {
   private readonly gateway: Gateway;
+  private loadedPulls?: GitHubPulls;
+  private loadedProgress?: Progress;
 
   constructor(
     readonly address: RepoAddress,
@@ -40,8 +43,15 @@ export class GitHub implements Forge {
     return (await import("./protect.ts")).protect(this.gateway, request);
   }
 
-  async pulls(): Promise<Pulls> {
+  async pulls(): Promise<GitHubPulls> {
     const { GitHubPulls } = await import("./pulls.ts");
-    return new GitHubPulls(this.gateway);
+    this.loadedPulls ??= new GitHubPulls(this.gateway);
+    return this.loadedPulls;
+  }
+
+  async progress(): Promise<Progress> {
+    const [{ GitHubProgress }, pulls] = await Promise.all([import("./progress.ts"), this.pulls()]);
+    this.loadedProgress ??= new GitHubProgress(this.gateway, pulls);
+    return this.loadedProgress;
   }
 }

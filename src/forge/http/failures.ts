@@ -28,6 +28,17 @@ export function answered(error: unknown, status: number, reason: RegExp = /^/): 
   return error instanceof AnswerError && error.status === status && reason.test(error.reason);
 }
 
+/** The answer to a call, or undefined when the forge refuses it with one of these statuses. A rate limit still throws. */
+export async function unless<Result>(statuses: number[], call: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof AnswerError && error.failure === "refused" && statuses.includes(error.status))
+      return undefined;
+    throw error;
+  }
+}
+
 export function unreachable(error: unknown, { host }: RepoAddress): ForgeError {
   const cause = (error as Error).cause ?? error;
   const { name, code } = cause as { name?: string; code?: unknown };
@@ -69,7 +80,7 @@ function whenItResets(seconds: number): string {
 }
 
 function adviceFor({ status, headers }: Answer, address: RepoAddress, login: Login): string {
-  const repo = `${address.owner}/${address.name}`;
+  const repo = address.name ? `${address.owner}/${address.name}` : address.api;
   const checkApi = `Check \`api\` under [forges."${address.host}"] in ${settingsPath()}.`;
   if (status < 300) return `${address.api} did not answer as an API does. ${checkApi}`;
   if (status < 400) {

@@ -1,8 +1,9 @@
 import { Octokit, type OctokitOptions } from "@octokit/core";
 import type { RepoAddress } from "../forge.ts";
 import { isGitHubCloud } from "../hosts.ts";
-import type { Login } from "../login.ts";
+import { forgetLogin, type Login } from "../login.ts";
 import { type Answer, answerError, unreachable } from "./failures.ts";
+import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
 import { transport } from "./transport.ts";
 
@@ -35,12 +36,21 @@ export class Gateway {
 
   /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
   async graphql<Data>(query: string, variables: Parameters = {}): Promise<Data> {
-    const writes = /^\s*mutation\b/.test(query);
-    const [client, { dataOf }] = await Promise.all([this.patient(this.pace(writes)), import("./graphql.ts")]);
-    // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
-    const baseUrl = this.address.api.replace(/\/v3$/, "");
-    const parameters = { baseUrl, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
-    return dataOf<Data>(await this.send(client, "POST /graphql", parameters), this.address, this.login);
+    const [answer, { dataOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
+    return dataOf<Data>(answer, this.address, this.login);
+  }
+
+  /** GitHub only. For a caller that can use part of an answer, and can tell which part is missing. */
+  async partialGraphql<Data>(query: string, variables: Parameters = {}): Promise<Body<Data>> {
+    const [answer, { partOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
+    return partOf<Data>(answer, this.address, this.login);
+  }
+
+  /** An Actions job's log. Empty when it has expired or there is none. */
+  async jobLog(job: string | number): Promise<string> {
+    const { api, owner, name } = this.address;
+    const { downloadLog } = await import("./log.ts");
+    return downloadLog(new URL(`${api}/repos/${owner}/${name}/actions/jobs/${job}/logs`), this.address, this.login);
   }
 
   /** One attempt, at once. It loads no plugin and waits in no queue. */
@@ -71,6 +81,14 @@ export class Gateway {
     }
   }
 
+  private async query(query: string, variables: Parameters): Promise<Answer> {
+    const writes = /^\s*mutation\b/.test(query);
+    // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
+    const baseUrl = this.address.api.replace(/\/v3$/, "");
+    const parameters = { baseUrl, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
+    return this.send(await this.patient(this.pace(writes)), "POST /graphql", parameters);
+  }
+
   /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
   private pace(writes: boolean): Pace {
     return { throttled: this.address.kind === "github", spaced: writes && isGitHubCloud(this.address.host) };
@@ -83,10 +101,13 @@ export class Gateway {
 
   private async send<Data>(client: Octokit, route: Route, parameters: Parameters): Promise<Answer<Data>> {
     const { owner, name: repo } = this.address;
-    const answer: Answer = await client.request(route as string, { owner, repo, ...parameters }).catch((error) => {
+    // Octokit would send parameters that the path does not use as a query.
+    const filled = route.includes("{owner}") ? { owner, repo, ...parameters } : parameters;
+    const answer: Answer = await client.request(route as string, filled).catch((error) => {
       if (!error.response) throw unreachable(error, this.address);
       return error.response;
     });
+    if (answer.status === 401) forgetLogin(this.address.host);
     if (answer.status >= 300 || !isJson(answer)) throw answerError(answer, this.address, this.login);
     return answer as Answer<Data>;
   }

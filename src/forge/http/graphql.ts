@@ -3,10 +3,10 @@ import { ForgeError, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
 import { type Answer, AnswerError, rateLimited, reasonIn } from "./failures.ts";
 
-interface Body<Data> {
+export interface Body<Data> {
   data?: Data | null;
   /** `extensions.code` marks a query that does not fit the server's schema. */
-  errors?: { type?: string; extensions?: { code?: string } }[];
+  errors?: { type?: string; path?: (string | number)[]; extensions?: { code?: string } }[];
 }
 
 const REFUSALS = /^(NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES|UNPROCESSABLE|.*PAGINATION.*|MAX_NODE_LIMIT_EXCEEDED)$/;
@@ -16,9 +16,16 @@ export function incomplete({ host }: RepoAddress): ForgeError {
 }
 
 /** A node that GitHub hides or fails to load is a null in its list. */
-function hasHole(value: unknown): boolean {
+export function hasHole(value: unknown): boolean {
   if (Array.isArray(value)) return value.some((item) => item === null || hasHole(item));
   return typeof value === "object" && value !== null && Object.values(value).some(hasHole);
+}
+
+/** Whatever data came, with the errors beside it. Throws when there is none, or on a rate limit. */
+export function partOf<Data>(answer: Answer, address: RepoAddress, login: Login): Body<Data> {
+  const body = answer.data as Body<Data>;
+  const limited = body.errors?.some(({ type = "" }) => type.startsWith("RATE_LIMIT"));
+  return body.data && !limited ? body : { data: dataOf<Data>(answer, address, login) };
 }
 
 export function dataOf<Data>(answer: Answer, address: RepoAddress, login: Login): Data {

@@ -1,0 +1,78 @@
+// Gitea has only statuses. Actions posts one for each job, which links to that job's page.
+import { unless } from "../http/failures.ts";
+import type { Gateway } from "../http/gateway.ts";
+import type { HostedCheck, JobFailure } from "../progress.ts";
+import { readRepository } from "../repository.ts";
+import { unknownCommit } from "../statuses.ts";
+
+interface StatusJson {
+  id: number;
+  context: string;
+  status: string;
+  description: string | null;
+  target_url: string | null;
+}
+
+interface JobJson {
+  id: number;
+  html_url: string;
+  steps: { name: string; conclusion?: string }[] | null;
+}
+
+const JOB_PAGE = /\/actions\/runs\/(\d+)\/jobs\/(\d+)$/;
+const STATES: Record<string, HostedCheck["state"]> = { success: "passed", skipped: "passed", pending: "pending" };
+
+/** Actions links to its own server without naming it. */
+function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck {
+  const { id, context: name, status } = json;
+  const [link, description] = [json.target_url ?? "", json.description ?? ""];
+  const url = (link && URL.parse(link, api)?.href) || "";
+  const check: HostedCheck = { id: `status-${id}`, name, state: STATES[status] ?? "failed", description, url };
+  const [, run, job] = (link.startsWith("/") && link.match(JOB_PAGE)) || [];
+  if (!run || !job) return check;
+  const running = all.some((other) => other.status === "pending" && other.target_url?.match(JOB_PAGE)?.[1] === run);
+  return {
+    ...check,
+    ...(description === "Has been cancelled" && { state: "cancelled" }),
+    workflow: name.split(" / ")[0],
+    job: { id: job, run, runFinished: !running },
+  };
+}
+
+export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
+  const listing = gateway.list(
+    "GET /repos/{owner}/{repo}/commits/{sha}/status",
+    { sha },
+    (page: { statuses: StatusJson[] | null }) => page.statuses ?? [],
+  );
+  const statuses = await unless([404], listing);
+  if (statuses) return statuses.map((json) => toCheck(json, statuses, gateway.address.api));
+  await readRepository(gateway);
+  throw unknownCommit(gateway, sha);
+}
+
+/** A page's address counts runs per repository, and the API takes ids. The newest runs come first. */
+async function findJob(gateway: Gateway, url: string): Promise<JobJson | undefined> {
+  const path = new URL(url).pathname;
+  const pathOf = ({ html_url }: { html_url: string }): string => new URL(html_url, url).pathname;
+  for (let page = 1; ; page++) {
+    type Runs = { workflow_runs: { id: number; html_url: string }[] | null };
+    const { data } = await gateway.request<Runs>("GET /repos/{owner}/{repo}/actions/runs", { page, limit: 50 });
+    if (!data.workflow_runs?.length) return undefined;
+    const run = data.workflow_runs.find((known) => path.startsWith(`${pathOf(known)}/`));
+    if (!run) continue;
+    const route = "GET /repos/{owner}/{repo}/actions/runs/{run}/jobs";
+    const jobs = await gateway.list(route, { run: run.id }, (list: { jobs: JobJson[] | null }) => list.jobs ?? []);
+    return jobs.find((job) => pathOf(job) === path);
+  }
+}
+
+/** Older servers and Forgejo lack these routes, and there the status's description is all there is. */
+export async function readJobFailure(gateway: Gateway, check: HostedCheck): Promise<JobFailure> {
+  const notes = [check.description].filter(Boolean);
+  const job = check.job && (await unless([403, 404], findJob(gateway, check.url)));
+  if (!job) return { started: true, notes, log: "" };
+  const steps = job.steps ?? [];
+  const step = steps.find(({ conclusion }) => conclusion === "failure")?.name;
+  return { step, started: steps.length > 0, notes, log: await gateway.jobLog(job.id) };
+}

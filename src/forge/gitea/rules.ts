@@ -1,0 +1,42 @@
+import { unless } from "../http/failures.ts";
+import type { Gateway } from "../http/gateway.ts";
+import type { Rules } from "../progress.ts";
+import { readRepository } from "../repository.ts";
+
+/** Any reader gets these. */
+interface BranchJson {
+  commit: { id: string };
+  enable_status_check: boolean;
+  status_check_contexts: string[] | null;
+  required_approvals: number;
+  /** Empty for anyone but an admin. */
+  effective_branch_protection_name: string;
+}
+
+async function demandsUpToDate(gateway: Gateway, name: string | undefined): Promise<boolean> {
+  if (!name) return false;
+  const route = "GET /repos/{owner}/{repo}/branch_protections/{name}";
+  const rule = await unless([403, 404], gateway.request<{ block_on_outdated_branch: boolean }>(route, { name }));
+  return rule?.data.block_on_outdated_branch ?? false;
+}
+
+/** A branch's tip and rules. One that does not exist has no tip. */
+export async function readBranch(gateway: Gateway, branch: string): Promise<{ tip?: string; rules: Rules }> {
+  const [repository, answer] = await Promise.all([
+    readRepository(gateway),
+    unless([404], gateway.request<BranchJson>("GET /repos/{owner}/{repo}/branches/{branch}", { branch })),
+  ]);
+  const json = answer?.data;
+  const { allow_merge_commits: merge, allow_squash_merge: squash, allow_rebase: rebase } = repository;
+  // An empty list demands that every status pass.
+  const patterns = json?.status_check_contexts?.length ? json.status_check_contexts : ["*"];
+  const rules: Rules = {
+    requiredChecks: json?.enable_status_check ? patterns : [],
+    upToDate: await demandsUpToDate(gateway, json?.effective_branch_protection_name),
+    approvals: json?.required_approvals ?? 0,
+    resolvedThreads: false,
+    mergeQueue: false,
+    methods: (["merge", "squash", "rebase"] as const).filter((method) => ({ merge, squash, rebase })[method]),
+  };
+  return { tip: json?.commit.id, rules };
+}

@@ -1,0 +1,49 @@
+import { unless } from "../http/failures.ts";
+import type { Gateway } from "../http/gateway.ts";
+import type { HostedCheck, Snapshot } from "../progress.ts";
+import type { PullRequest } from "../pulls.ts";
+import { noSuchBranch } from "../repository.ts";
+import type { PullJson } from "../rest-pulls.ts";
+import { readChecks } from "./checks.ts";
+import type { GiteaPulls } from "./pulls.ts";
+import { readBranch } from "./rules.ts";
+
+interface RefJson {
+  ref: string;
+  object: { sha: string };
+}
+
+/**
+ * Asks git, because Gitea's own record trails a push. Once a pull request has ended its head is its own ref,
+ * which stays put, though Gitea goes on showing the branch's tip.
+ */
+export async function realHead(gateway: Gateway, { number, state, head }: PullRequest): Promise<string> {
+  const from = state === "open" && head.repo;
+  const ref = from ? `heads/${head.branch}` : `pull/${number}/head`;
+  const parameters = { ref, ...(from && { owner: from.owner, repo: from.name }) };
+  const route = "GET /repos/{owner}/{repo}/git/refs/{ref}";
+  const answer = await unless([404], gateway.request<RefJson | RefJson[]>(route, parameters));
+  // The answer holds every ref that starts that way.
+  return [answer?.data].flat().find((known) => known?.ref === `refs/${ref}`)?.object.sha ?? head.sha;
+}
+
+async function headWithChecks(gateway: Gateway, pull: PullRequest): Promise<[sha: string, checks: HostedCheck[]]> {
+  const [sha, checks] = await Promise.all([realHead(gateway, pull), readChecks(gateway, pull.head.sha)]);
+  return [sha, sha === pull.head.sha ? checks : await readChecks(gateway, sha)];
+}
+
+export async function snapshotOf(gateway: Gateway, pulls: GiteaPulls, json: PullJson): Promise<Snapshot> {
+  const pull = pulls.toPull(json);
+  const [[sha, checks], discussion, { tip, rules }] = await Promise.all([
+    headWithChecks(gateway, pull),
+    pulls.discussion(pull.number),
+    readBranch(gateway, pull.base.branch),
+  ]);
+  if (!tip && pull.state === "open") throw noSuchBranch(gateway.address, pull.base.branch);
+  return {
+    pull: { ...pull, head: { ...pull.head, sha } },
+    baseSha: tip ?? json.merge_base ?? sha,
+    ...{ checks, discussion, rules, queue: null, removal: null },
+    mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
+  };
+}

@@ -1,0 +1,73 @@
+import { unless } from "../http/failures.ts";
+import type { Gateway } from "../http/gateway.ts";
+import { incomplete } from "../http/graphql.ts";
+import type { HostedCheck } from "../progress.ts";
+import { unknownCommit } from "../statuses.ts";
+import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
+import { CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
+
+interface RunJson {
+  id: number;
+  name: string | null;
+  workflow_id: number;
+  event: string;
+  status: string;
+  conclusion: string | null;
+  run_attempt?: number;
+  html_url: string;
+}
+
+interface Data {
+  repository: {
+    object: { statusCheckRollup?: { id: string; contexts: Connection<ContextNode> } | null } | null;
+  } | null;
+}
+
+const CONTEXTS: ListField = { on: "StatusCheckRollup", name: "contexts", select: CONTEXT };
+
+const QUERY = `query ($owner: String!, $name: String!, $sha: GitObjectID!) {
+  repository(owner: $owner, name: $name) {
+    object(oid: $sha) { ... on Commit { statusCheckRollup { id ${pageOf(CONTEXTS)} } } }
+  }
+}`;
+
+/** A scheduled or hand-started run has a commit too, but does not judge it. */
+const JUDGING_EVENTS = /^(push|pull_request|pull_request_target|merge_group)$/;
+
+async function readRollup(gateway: Gateway, sha: string): Promise<ContextNode[]> {
+  const { owner, name } = gateway.address;
+  const { repository } = await gateway.graphql<Data>(QUERY, { owner, name, sha });
+  if (!repository) throw incomplete(gateway.address);
+  const rollup = repository.object?.statusCheckRollup;
+  if (rollup === undefined) throw unknownCommit(gateway, sha);
+  return rollup ? allNodes(gateway, rollup.id, CONTEXTS, rollup.contexts) : [];
+}
+
+/** The newest of each workflow and event. An Enterprise Server without Actions answers 404. */
+async function readRuns(gateway: Gateway, sha: string): Promise<RunJson[]> {
+  const listing = gateway.list(
+    "GET /repos/{owner}/{repo}/actions/runs",
+    { head_sha: sha, exclude_pull_requests: true },
+    (page: { workflow_runs: RunJson[] }) => page.workflow_runs,
+  );
+  const runs = ((await unless([404], listing)) ?? []).filter(({ event }) => JUDGING_EVENTS.test(event));
+  return [...new Map(runs.sort((a, b) => a.id - b.id).map((run) => [`${run.workflow_id} ${run.event}`, run])).values()];
+}
+
+/** The rollup holds only jobs. A run that awaits approval, could not start or has jobs to come needs its own entry. */
+function unlisted(run: RunJson, checks: HostedCheck[]): HostedCheck[] {
+  const jobs = checks.filter(({ job }) => job?.run === String(run.id));
+  const state = stateOf(run.status === "action_required" ? run.status : run.conclusion);
+  const shown = state === "pending" ? jobs.some((job) => job.state === "pending") : jobs.length > 0;
+  if (shown || state === "passed") return [];
+  const name = run.name ?? "workflow";
+  const id = `workflow-${run.id}-${run.run_attempt ?? 1}`;
+  const description = (run.conclusion ?? run.status).replaceAll("_", " ");
+  return [{ id, name, workflow: name, state, description, url: run.html_url }];
+}
+
+export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
+  const [nodes, runs] = await Promise.all([readRollup(gateway, sha), readRuns(gateway, sha)]);
+  const checks = newestChecks(nodes);
+  return [...checks, ...runs.flatMap((run) => unlisted(run, checks))];
+}

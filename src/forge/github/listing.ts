@@ -1,0 +1,119 @@
+// Each list that is read per pull request costs a point for a page of 100, so there are only three.
+import type { RepoAddress } from "../forge.ts";
+import { answered } from "../http/failures.ts";
+import { Gateway } from "../http/gateway.ts";
+import { type Body, hasHole, incomplete } from "../http/graphql.ts";
+import type { Login } from "../login.ts";
+import { fingerprintOf, holdsConfig, overall, type PullListing, type PullSummary } from "../summary.ts";
+import type { Connection } from "./connection.ts";
+import { CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
+
+interface Rollup {
+  state: string;
+  contexts: { totalCount: number; nodes: ContextNode[] | null };
+}
+
+interface PullNode {
+  number: number;
+  title: string;
+  url: string;
+  isDraft: boolean;
+  updatedAt: string;
+  headRefOid: string;
+  mergeable: string;
+  repository: { name: string; owner: { login: string } };
+  baseRef: { target: { oid: string; tree?: { entries: { name: string }[] | null } } | null } | null;
+  statusCheckRollup: Rollup | null;
+  mergeQueueEntry: object | null;
+  totalCommentsCount: number | null;
+  reviewThreads: object;
+  timelineItems: object;
+}
+
+type Data = { viewer: { pullRequests: Connection<PullNode | null> } | null };
+
+const QUERY = `query ($size: Int!, $after: String) {
+  viewer {
+    pullRequests(first: $size, after: $after, states: OPEN, orderBy: { field: UPDATED_AT, direction: DESC }) {
+      pageInfo { hasNextPage endCursor }
+      nodes {
+        number title url isDraft updatedAt headRefOid mergeable totalCommentsCount
+        repository { name owner { login } }
+        baseRef { target { oid ... on Commit { tree { entries { name } } } } }
+        mergeQueueEntry { state headCommit { oid } }
+        statusCheckRollup {
+          state
+          contexts(first: 100) {
+            totalCount checkRunCountsByState { state count } statusContextCountsByState { state count }
+            nodes { ${CONTEXT} }
+          }
+        }
+        reviewThreads(last: 100) { totalCount nodes { isResolved } }
+        timelineItems(last: 10, itemTypes: [
+          ISSUE_COMMENT, PULL_REQUEST_REVIEW, LABELED_EVENT, UNLABELED_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT
+        ]) {
+          nodes { ... on Node { id } ... on Comment { updatedAt } ... on PullRequestReview { state } }
+        }
+      }
+    }
+  }
+}`;
+
+const FULL_PAGE = 100;
+const SMALL_PAGE = 20;
+
+function toSummary(node: PullNode, account: RepoAddress): PullSummary | undefined {
+  const { number, title, url, isDraft: draft, headRefOid: headSha, statusCheckRollup: rollup } = node;
+  const base = node.baseRef?.target;
+  const { nodes, ...counts } = rollup?.contexts ?? { nodes: [], totalCount: 0 };
+  if (!base?.tree?.entries || !nodes || hasHole(node)) return undefined;
+  const checks = newestChecks(nodes);
+  // Past the first 100 checks, only GitHub's own verdict and its counts are known.
+  const verdict = rollup && counts.totalCount > nodes.length ? overall([{ state: stateOf(rollup.state) }]) : undefined;
+  // Only the update time shows an edit to an inline or an older comment.
+  const said = [node.updatedAt, node.totalCommentsCount, node.reviewThreads, node.timelineItems];
+  return {
+    address: { ...account, owner: node.repository.owner.login, name: node.repository.name },
+    ...{ number, title, url, draft, headSha, baseSha: base.oid, updatedAt: Date.parse(node.updatedAt) },
+    checks: verdict ?? overall(checks),
+    conflicting: node.mergeable === "UNKNOWN" ? null : node.mergeable === "CONFLICTING",
+    hasConfig: holdsConfig(base.tree.entries),
+    fingerprint: fingerprintOf(checks, counts, headSha, base.oid, draft, node.mergeQueueEntry, said),
+  };
+}
+
+/** GitHub gives up on a query after 10 seconds, and the gateway a little sooner. */
+function tookTooLong(error: unknown): boolean {
+  const silent = error instanceof Error && error.message.includes("no answer in");
+  return silent || answered(error, 502) || answered(error, 504) || answered(error, 200, /time ?out|resource limits/i);
+}
+
+export async function listPulls(account: RepoAddress, login: Login, since: number): Promise<PullListing> {
+  const gateway = new Gateway(account, login);
+  let size = FULL_PAGE;
+  const read = (after: string | null): Promise<Body<Data>> =>
+    gateway.partialGraphql<Data>(QUERY, { size, after }).catch((error) => {
+      if (size === SMALL_PAGE || !tookTooLong(error)) throw error;
+      size = SMALL_PAGE;
+      return read(after);
+    });
+
+  // By address, because an update during the listing shifts the pages.
+  const pulls = new Map<string, PullSummary>();
+  let complete = true;
+  for (let after: string | null = null; ; ) {
+    const { data, errors = [] }: Body<Data> = await read(after);
+    const page = data?.viewer?.pullRequests;
+    if (!page?.nodes) throw incomplete(account);
+    const spoiled = new Set(errors.map(({ path }) => path?.[3]));
+    complete &&= errors.length === 0;
+    for (const [index, node] of page.nodes.entries()) {
+      if (node && Date.parse(node.updatedAt) < since) return { pulls: [...pulls.values()], complete };
+      const summary = node && !spoiled.has(index) && toSummary(node, account);
+      if (summary) pulls.set(summary.url, summary);
+      else complete = false;
+    }
+    if (!page.pageInfo.hasNextPage) return { pulls: [...pulls.values()], complete };
+    after = page.pageInfo.endCursor;
+  }
+}

@@ -1,0 +1,146 @@
+import { answered } from "../http/failures.ts";
+import { incomplete } from "../http/graphql.ts";
+import type {
+  HostedCheck,
+  JobFailure,
+  MergeMethod,
+  MergeOutcome,
+  NewPull,
+  Progress,
+  Rules,
+  Snapshot,
+} from "../progress.ts";
+import type { PullRequest, Thread } from "../pulls.ts";
+import { outcomeAfter, RestProgress } from "../rest-progress.ts";
+import { PULLS } from "../rest-pulls.ts";
+import { readChecks } from "./checks.ts";
+import { readJobFailure } from "./job-failure.ts";
+import type { GitHubPulls } from "./pulls.ts";
+import { readRules } from "./rules.ts";
+import { readSnapshot } from "./snapshot.ts";
+
+interface StateNode {
+  id: string;
+  state: string;
+  isDraft: boolean;
+  headRefOid: string;
+  mergeable: string;
+  isInMergeQueue: boolean;
+}
+
+const STATE = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { id state isDraft headRefOid mergeable isInMergeQueue }
+  }
+}`;
+
+function stillComputing({ state, mergeable }: StateNode): boolean {
+  return state === "OPEN" && mergeable === "UNKNOWN";
+}
+
+export class GitHubProgress extends RestProgress<GitHubPulls> implements Progress {
+  readonly can = { rerun: true, resolveThreads: true };
+
+  snapshot(number: number): Promise<Snapshot> {
+    return this.pulls.about(number, readSnapshot(this.gateway, number));
+  }
+
+  checksOn(sha: string): Promise<HostedCheck[]> {
+    return readChecks(this.gateway, sha);
+  }
+
+  rules(branch: string): Promise<Rules> {
+    return readRules(this.gateway, branch);
+  }
+
+  jobFailure(check: HostedCheck): Promise<JobFailure> {
+    return readJobFailure(this.gateway, check);
+  }
+
+  async rerunFailedJobs(run: string): Promise<void> {
+    try {
+      await this.gateway.request("POST /repos/{owner}/{repo}/actions/runs/{run}/rerun-failed-jobs", { run });
+    } catch (error) {
+      // Its success may come without a body.
+      if (!answered(error, 201)) throw error;
+    }
+  }
+
+  reply(_number: number, thread: Thread, body: string): Promise<void> {
+    return this.mutate("addPullRequestReviewThreadReply", { pullRequestReviewThreadId: thread.id, body });
+  }
+
+  resolve(thread: Thread): Promise<void> {
+    return this.mutate("resolveReviewThread", { threadId: thread.id });
+  }
+
+  async markReady(number: number): Promise<void> {
+    const { id, isDraft } = await this.state(number);
+    if (!isDraft) return;
+    await this.mutate("markPullRequestReadyForReview", { pullRequestId: id }).catch(async (error) => {
+      if ((await this.state(number)).isDraft) throw error;
+    });
+  }
+
+  async merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome> {
+    try {
+      await this.gateway.request(`PUT ${PULLS}/{number}/merge`, { number, sha, merge_method: method });
+      return { outcome: "accepted" };
+    } catch (error) {
+      const now = await this.state(number);
+      const moved = answered(error, 409) || answered(error, 405, /Base branch was modified/i);
+      const passing = moved || stillComputing(now);
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done: now.state === "MERGED", passing });
+    }
+  }
+
+  async enqueue(number: number, sha: string): Promise<MergeOutcome> {
+    const { id } = await this.state(number);
+    try {
+      await this.mutate("enqueuePullRequest", { pullRequestId: id, expectedHeadOid: sha });
+      return { outcome: "accepted" };
+    } catch (error) {
+      const now = await this.state(number);
+      const done = now.isInMergeQueue || now.state === "MERGED";
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done, passing: stillComputing(now) });
+    }
+  }
+
+  async dequeue(number: number): Promise<void> {
+    const { id, isInMergeQueue } = await this.state(number);
+    if (!isInMergeQueue) return;
+    await this.mutate("dequeuePullRequest", { id }).catch(async (error) => {
+      if ((await this.state(number)).isInMergeQueue) throw error;
+    });
+  }
+
+  protected async openDraft(pull: NewPull): Promise<PullRequest> {
+    try {
+      return await this.create(pull, { draft: true });
+    } catch (error) {
+      if (!answered(error, 422, /Draft pull requests are not supported/i)) throw error;
+      return this.create(pull, { draft: false });
+    }
+  }
+
+  /** GitHub tells only those who may push who else may. */
+  protected async seemsToWrite(): Promise<boolean> {
+    return false;
+  }
+
+  private async state(number: number): Promise<StateNode> {
+    const { owner, name } = this.gateway.address;
+    type Data = { repository: { pullRequest: StateNode | null } | null };
+    const { repository } = await this.pulls.about(number, this.gateway.graphql<Data>(STATE, { owner, name, number }));
+    if (!repository?.pullRequest) throw incomplete(this.gateway.address);
+    return repository.pullRequest;
+  }
+
+  /** Every mutation takes one input, whose type is named after it. */
+  private async mutate(name: string, input: object): Promise<void> {
+    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
+    const mutation = `mutation ($input: ${type}!) { result: ${name}(input: $input) { clientMutationId } }`;
+    const { result } = await this.gateway.graphql<{ result: object | null }>(mutation, { input });
+    if (!result) throw incomplete(this.gateway.address);
+  }
+}

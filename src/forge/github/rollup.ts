@@ -1,0 +1,97 @@
+// A commit's statuses and check runs, as GraphQL lists them together.
+import type { HostedCheck } from "../progress.ts";
+
+interface StatusNode {
+  __typename: "StatusContext";
+  id: string;
+  context: string;
+  state: string;
+  createdAt: string;
+  description: string | null;
+  targetUrl: string | null;
+}
+
+interface CheckRunNode {
+  __typename: "CheckRun";
+  databaseId: number;
+  name: string;
+  status: string;
+  conclusion: string | null;
+  startedAt: string | null;
+  title: string | null;
+  detailsUrl: string | null;
+  checkSuite: {
+    status: string;
+    workflowRun: { databaseId: number; event: string; workflow: { id: string; name: string } } | null;
+  };
+}
+
+export type ContextNode = StatusNode | CheckRunNode;
+
+export const CONTEXT = `__typename
+  ... on StatusContext { id context state createdAt description targetUrl }
+  ... on CheckRun {
+    databaseId name status conclusion startedAt title detailsUrl
+    checkSuite { status workflowRun { databaseId event workflow { id name } } }
+  }`;
+
+const CHECK_RUN_PREFIX = "check-";
+
+const STATES: Record<string, HostedCheck["state"]> = {
+  SUCCESS: "passed",
+  NEUTRAL: "passed",
+  SKIPPED: "passed",
+  PENDING: "pending",
+  EXPECTED: "pending",
+  CANCELLED: "cancelled",
+  ACTION_REQUIRED: "awaiting-approval",
+};
+
+/** A word that drover does not know is not a pass. */
+export function stateOf(word: string | null): HostedCheck["state"] {
+  return STATES[word?.toUpperCase() ?? "PENDING"] ?? "failed";
+}
+
+/** GitHub's number for a check, if it is a check run. */
+export function checkRunId({ id }: HostedCheck): string | undefined {
+  return id.startsWith(CHECK_RUN_PREFIX) ? id.slice(CHECK_RUN_PREFIX.length) : undefined;
+}
+
+function fromStatus({ id, context, state, createdAt, description, targetUrl }: StatusNode): HostedCheck {
+  const details = { description: description ?? "", url: targetUrl ?? "" };
+  return { id: `status-${id}-${createdAt}`, name: context, state: stateOf(state), ...details };
+}
+
+function fromCheckRun(node: CheckRunNode): HostedCheck {
+  const { workflowRun: run, status } = node.checkSuite;
+  return {
+    id: `${CHECK_RUN_PREFIX}${node.databaseId}`,
+    name: node.name,
+    state: node.status === "COMPLETED" ? stateOf(node.conclusion) : "pending",
+    description: node.title ?? "",
+    url: node.detailsUrl ?? "",
+    ...(run && {
+      workflow: run.workflow.name,
+      job: { id: String(node.databaseId), run: String(run.databaseId), runFinished: status === "COMPLETED" },
+    }),
+  };
+}
+
+/** A try that still waits for a runner is the newest. */
+function startOf({ startedAt, status }: CheckRunNode): number {
+  if (startedAt) return Date.parse(startedAt);
+  return status === "COMPLETED" ? 0 : Number.MAX_SAFE_INTEGER;
+}
+
+function identityOf({ name, checkSuite: { workflowRun: run } }: CheckRunNode): string {
+  return JSON.stringify([name, run?.workflow.id, run?.event]);
+}
+
+/** Superseded check runs stay in the list, in no dependable order. Statuses are there once each. */
+export function newestChecks(nodes: ContextNode[]): HostedCheck[] {
+  const runs = nodes
+    .filter((node) => node.__typename === "CheckRun")
+    .sort((a, b) => startOf(a) - startOf(b) || a.databaseId - b.databaseId);
+  const newest = new Map(runs.map((node) => [identityOf(node), fromCheckRun(node)]));
+  return [...nodes.filter((node) => node.__typename === "StatusContext").map(fromStatus), ...newest.values()];
+}

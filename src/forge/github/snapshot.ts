@@ -1,0 +1,128 @@
+// Two rounds: the pull request with its discussion, then side by side its head's checks and its base's rules.
+import type { Gateway } from "../http/gateway.ts";
+import { incomplete } from "../http/graphql.ts";
+import type { QueueRemoval, Snapshot } from "../progress.ts";
+import type { PullRequest } from "../pulls.ts";
+import { noSuchBranch } from "../repository.ts";
+import { GHOST } from "../rest-pulls.ts";
+import { readChecks } from "./checks.ts";
+import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
+import { DISCUSSION, type DiscussionNode, wholeDiscussion } from "./discussion.ts";
+import { BRANCH, type BranchNode, SETTINGS, type SettingsNode, wholeRules } from "./rules.ts";
+
+type CommitNode = { oid: string } | null;
+
+interface RemovalNode {
+  id: string;
+  reason: string | null;
+  createdAt: string;
+  beforeCommit: CommitNode;
+}
+
+interface PullNode extends DiscussionNode {
+  number: number;
+  url: string;
+  title: string;
+  body: string;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  isDraft: boolean;
+  author: { __typename: string; login: string } | null;
+  labels: Connection<{ name: string }> | null;
+  headRefOid: string;
+  headRefName: string;
+  headRepository: { name: string; owner: { login: string } } | null;
+  baseRefName: string;
+  baseRefOid: string;
+  baseRef: BranchNode | null;
+  mergeStateStatus: string;
+  mergeCommit: CommitNode;
+  isMergeQueueEnabled: boolean;
+  mergeQueueEntry: { headCommit: CommitNode } | null;
+  timelineItems: { nodes: RemovalNode[] | null };
+}
+
+const LABELS: ListField = { on: "PullRequest", name: "labels", select: "name" };
+
+const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    ${SETTINGS}
+    pullRequest(number: $number) {
+      number url title body state isDraft author { __typename login } ${pageOf(LABELS)}
+      headRefOid headRefName headRepository { name owner { login } }
+      baseRefName baseRefOid baseRef { ${BRANCH} }
+      mergeStateStatus mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
+      timelineItems(last: 2, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
+        nodes { ... on RemovedFromMergeQueueEvent { id reason createdAt beforeCommit { oid } } }
+      }
+      ${DISCUSSION}
+    }
+  }
+}`;
+
+const STATES = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
+
+/** The reason is free text, seen in the timeline's spelling and in that of webhooks. */
+const REASONS: Record<string, QueueRemoval["reason"]> = {
+  failed_checks: "failed-checks",
+  ci_failure: "failed-checks",
+  checks_timed_out: "timed-out",
+  ci_timeout: "timed-out",
+  merge_conflict: "conflict",
+  manual: "manual",
+};
+
+/** A merge by the queue is a removal too. */
+function lastRemoval(nodes: RemovalNode[], merged: boolean): QueueRemoval | null {
+  const removals = nodes
+    .filter(({ reason }) => !/^merged?$/i.test(reason ?? ""))
+    .map(({ id, reason, createdAt, beforeCommit }) => ({
+      id,
+      reason: REASONS[reason?.toLowerCase() ?? ""] ?? "other",
+      sha: beforeCommit?.oid ?? null,
+      at: Date.parse(createdAt),
+    }));
+  return removals.findLast(({ reason }) => !merged || reason !== "other") ?? null;
+}
+
+function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
+  const { number, url, title, body, author, headRepository: from } = node;
+  return {
+    ...{ number, url, title, body, state: STATES[node.state], draft: node.isDraft },
+    // As REST spells it, so that an app is not taken for the user of the same name.
+    author: author ? `${author.login}${author.__typename === "Bot" ? "[bot]" : ""}` : GHOST,
+    labels: labels.map(({ name }) => name),
+    head: {
+      sha: node.headRefOid,
+      branch: node.headRefName,
+      repo: from && { owner: from.owner.login, name: from.name },
+    },
+    base: { branch: node.baseRefName },
+  };
+}
+
+export async function readSnapshot(gateway: Gateway, number: number): Promise<Snapshot> {
+  const { owner, name } = gateway.address;
+  type Data = { repository: (SettingsNode & { pullRequest: PullNode | null }) | null };
+  const { repository: settings } = await gateway.graphql<Data>(QUERY, { owner, name, number });
+  const node = settings?.pullRequest;
+  if (!settings || !node?.timelineItems.nodes) throw incomplete(gateway.address);
+  const tip = node.baseRef?.target?.oid;
+  if (!tip && node.state === "OPEN") throw noSuchBranch(gateway.address, node.baseRefName);
+  const [labels, discussion, checks, rules] = await Promise.all([
+    allNodes(gateway, node.id, LABELS, node.labels),
+    wholeDiscussion(gateway, node),
+    readChecks(gateway, node.headRefOid),
+    wholeRules(gateway, node.baseRefName, { settings, node: node.baseRef, mergeQueue: node.isMergeQueueEnabled }),
+  ]);
+  return {
+    pull: toPull(node, labels),
+    baseSha: tip ?? node.baseRefOid,
+    checks,
+    discussion,
+    // Only an admin can read that classic protection demands this, but anyone sees its effect.
+    rules: { ...rules, upToDate: rules.upToDate || node.mergeStateStatus === "BEHIND" },
+    queue: node.mergeQueueEntry && { sha: node.mergeQueueEntry.headCommit?.oid ?? null },
+    removal: lastRemoval(node.timelineItems.nodes, node.state === "MERGED"),
+    mergedAs: node.state === "MERGED" ? (node.mergeCommit?.oid ?? null) : null,
+  };
+}
