@@ -4,6 +4,7 @@ import { sharedGitea } from "./gitea.ts";
 import { callDirectly } from "./github/api.ts";
 import { GitHubServer } from "./github/server.ts";
 import { testWith } from "./programs.ts";
+import { progressFixtures } from "./progress.ts";
 import { pullFixtures } from "./pulls.ts";
 
 const OWNER = "acme";
@@ -102,9 +103,11 @@ export async function hostRepo(kind, world, repo, options = {}) {
   const url = `http://${host}/${owner}/${name}.git`;
   const settings = logIn(world, hosted);
   await repo.git("remote", "add", options.remote ?? "origin", url);
+  const pulls = pullFixtures({ ...hosted, send, admit });
   return {
     ...hosted,
-    ...pullFixtures({ ...hosted, send, admit }),
+    ...pulls,
+    ...progressFixtures({ ...hosted, send }, pulls),
     url,
     /** A user with the role `read` or `write`, as `{ login, token }`, which every `as` option takes. */
     person: (login, role) => admit(login, role),

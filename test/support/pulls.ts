@@ -26,6 +26,8 @@ function readers({ address: { kind }, stored }, call) {
   }
 
   return {
+    /** The inline comments as the forge gives them, oldest first. */
+    inlineJson: inline,
     async comments(number) {
       const path = `/issues/${number}/comments`;
       // Gitea does not page this list.
@@ -88,7 +90,13 @@ export function pullFixtures(hosted) {
   return {
     ...readers(hosted, call),
     review,
-    inlineComment: (number, { as, ...comment }) => review(number, { comments: [comment], as }),
+
+    /** Takes `{ path, line, body, as }`. Gives the review's `id`, and on GitHub the comment's own as `commentId`. */
+    async inlineComment(number, { as, ...comment }) {
+      const { id } = await review(number, { comments: [comment], as });
+      const threads = hosted.stored?.pulls.find((pull) => pull.number === number).threads;
+      return { id, commentId: threads?.find(({ comments }) => comments[0].review.id === id).comments[0].id };
+    },
 
     async comment(number, body, { as } = {}) {
       return { id: (await call("POST", `/issues/${number}/comments`, { body }, as)).id };

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { SERVER_ENV } from "./repository.ts";
 
 export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
@@ -17,6 +18,19 @@ function fromCgi(output) {
   });
 }
 
+/** Turns the hook on only when it may have something to refuse. */
+function refusals(state, repo) {
+  const queued = state.repositories.flatMap(({ queue }) => queue).filter(({ pull }) => pull.headRepo === repo);
+  if (!repo.pushRefusal && queued.length === 0) return {};
+  return {
+    REFUSAL: repo.pushRefusal ?? "",
+    QUEUED_REFS: queued.map(({ pull }) => `refs/heads/${pull.branch}`).join(" "),
+    GIT_CONFIG_COUNT: "1",
+    GIT_CONFIG_KEY_0: "core.hooksPath",
+    GIT_CONFIG_VALUE_0: join(import.meta.dir, "hooks"),
+  };
+}
+
 /** Git's smart HTTP protocol, served by git itself. The password is a token. */
 export async function serveGit(state, request, url) {
   const [, fullName, action] = url.pathname.match(GIT_PATH);
@@ -28,11 +42,23 @@ export async function serveGit(state, request, url) {
     if (!repo?.allows(user, "read")) return new Response("Repository not found.", { status: 404 });
     return new Response(`Permission to ${fullName}.git denied to ${user.login}.`, { status: 403 });
   }
+  const stdin = Buffer.from(await request.arrayBuffer());
+  const run = () => runBackend({ state, repo, user, request, url, action, stdin });
+  if (action !== "git-receive-pack") return run();
+  return repo.changed(async () => {
+    const response = await run();
+    for (const pull of state.pulls) if (pull.headRepo === repo) await pull.followBranch();
+    return response;
+  });
+}
+
+async function runBackend({ state, repo, user, request, url, action, stdin }) {
   const backend = Bun.spawn(["git", "http-backend"], {
-    stdin: Buffer.from(await request.arrayBuffer()),
+    stdin,
     stderr: "ignore",
     env: {
       ...SERVER_ENV,
+      ...refusals(state, repo),
       GIT_PROJECT_ROOT: repo.dir,
       GIT_HTTP_EXPORT_ALL: "1",
       GIT_PROTOCOL: request.headers.get("git-protocol") ?? "",
@@ -44,9 +70,5 @@ export async function serveGit(state, request, url) {
       HTTP_CONTENT_ENCODING: request.headers.get("content-encoding") ?? "",
     },
   });
-  const output = Buffer.from(await new Response(backend.stdout).arrayBuffer());
-  if (action === "git-receive-pack") {
-    for (const pull of state.pulls) if (pull.headRepo === repo) await pull.followBranch();
-  }
-  return fromCgi(output);
+  return fromCgi(Buffer.from(await new Response(backend.stdout).arrayBuffer()));
 }

@@ -1,4 +1,7 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { now } from "./clock.ts";
+import { advanceQueue } from "./queue.ts";
 
 const ROLES = ["read", "write", "admin"];
 
@@ -13,7 +16,7 @@ export const SERVER_ENV = {
 export class Repository {
   defaultBranch = "main";
   private = true;
-  /** A private repository on the free plan has no rulesets. */
+  /** A private repository on the free plan has no rulesets and no drafts. */
   plan = "pro";
   /** Each login's role. */
   roles = new Map();
@@ -25,9 +28,58 @@ export class Repository {
   pulls = [];
   /** The repository that this is a fork of. */
   parent = undefined;
+  issues = [];
+  /** Classic protection by branch, as `{ contexts, upToDate, approvals, resolvedThreads }`. */
+  protections = new Map();
+  methods = ["merge", "squash", "rebase"];
+  /** Workflow runs, oldest first. */
+  runs = [];
+  reruns = [];
+  /** The scripted CI, and the commits that it has been started on. */
+  ci = undefined;
+  tested = new Set();
+  /** The merge queue, front first, and every commit that it has built. */
+  queue = [];
+  groupCommits = new Set();
+  merges = [];
+  /** While set, every push is refused with it. */
+  pushRefusal = undefined;
+  /** Whether two commits conflict, by `<base> <head>`. */
+  conflicts = new Map();
+  createdAt = now();
+  #state;
+  #lastNumber = 0;
+  #names = new Map();
+  #turn = Promise.resolve();
 
-  constructor(root, id, owner, name) {
-    Object.assign(this, { id, owner, name, dir: join(root, `${id}.git`) });
+  constructor(state, owner, name) {
+    const id = state.nextId();
+    this.#state = state;
+    Object.assign(this, { id, owner, name, dir: join(state.root, `${id}.git`) });
+  }
+
+  nextId() {
+    return this.#state.nextId();
+  }
+
+  /** Issues and pull requests share their numbers. */
+  nextNumber() {
+    return ++this.#lastNumber;
+  }
+
+  /** Makes one change at a time, and lets the merge queue catch up after each. */
+  changed(change = () => {}) {
+    const done = this.#turn.then(async () => {
+      const result = await change();
+      await advanceQueue(this);
+      return result;
+    });
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  get url() {
+    return `${this.#state.origin}/${this.fullName}`;
   }
 
   get fullName() {
@@ -57,6 +109,19 @@ export class Repository {
     const child = Bun.spawn(["git", `--git-dir=${this.dir}`, ...args], { env: SERVER_ENV, stderr: "ignore" });
     const [output, code] = await Promise.all([child.stdout.text(), child.exited]);
     return code === 0 ? output.trim() : undefined;
+  }
+
+  /** Starts no process for a loose ref, so that a benchmark does not measure the stand-in. */
+  async tip(branch) {
+    const file = join(this.dir, "refs/heads", branch);
+    if (existsSync(file) && statSync(file).isFile()) return readFileSync(file, "utf8").trim();
+    return this.commitOf(`refs/heads/${branch}`);
+  }
+
+  /** The names at the top of a commit's tree. */
+  async namesAt(sha) {
+    if (!this.#names.has(sha)) this.#names.set(sha, this.git("ls-tree", "--name-only", sha));
+    return (await this.#names.get(sha)).split("\n");
   }
 
   commitOf(ref) {

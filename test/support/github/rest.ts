@@ -1,6 +1,9 @@
 import { notFound } from "./http.ts";
+import { actionRoutes } from "./routes/actions.ts";
 import { commentRoutes } from "./routes/comments.ts";
+import { issueRoutes } from "./routes/issues.ts";
 import { labelRoutes } from "./routes/labels.ts";
+import { mergeRoutes } from "./routes/merges.ts";
 import { pullRoutes } from "./routes/pulls.ts";
 import { repoRoutes } from "./routes/repos.ts";
 import { reviewRoutes } from "./routes/reviews.ts";
@@ -10,6 +13,7 @@ import { statusRoutes } from "./routes/statuses.ts";
 
 // A route is [method, path below the repository, role needed, handler]. A handler returns a Response or a 200's JSON.
 const ROUTES = [repoRoutes, statusRoutes, rulesetRoutes, pullRoutes, commentRoutes, reviewRoutes, labelRoutes]
+  .concat([actionRoutes, mergeRoutes, issueRoutes])
   .flat()
   .map(([method, path, role, handle]) => ({
     method,

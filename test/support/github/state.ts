@@ -2,12 +2,14 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Repository } from "./repository.ts";
+import { Storage } from "./storage.ts";
 
 /** Everything the stand-in knows. Tests may read and change it directly. */
 export class State {
   root = mkdtempSync(join(tmpdir(), "drover-github-"));
   /** Where the web pages would be. */
   origin = "";
+  storage = new Storage();
   users = [];
   repositories = [];
   // Real ids no longer fit in 32 bits.
@@ -37,7 +39,7 @@ export class State {
   }
 
   async createRepository(owner, name, admin) {
-    const repository = new Repository(this.root, this.nextId(), owner, name);
+    const repository = new Repository(this, owner, name);
     repository.roles.set(admin.login, "admin");
     await repository.git("init", "--bare", "--template=", `--initial-branch=${repository.defaultBranch}`);
     this.repositories.push(repository);
@@ -65,6 +67,7 @@ export class State {
   }
 
   remove() {
+    this.storage.stop();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }

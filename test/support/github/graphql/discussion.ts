@@ -3,15 +3,22 @@ import { connection } from "./connection.ts";
 
 /** Unlike REST, GraphQL gives a bot's login without `[bot]`. */
 export function actorNode(user) {
-  return user && { __typename: user.type, login: user.login.replace(/\[bot\]$/, "") };
+  return user && { __typename: user.type, id: `U_${user.id}`, name: null, login: user.login.replace(/\[bot\]$/, "") };
 }
 
 function remarkNode(__typename, prefix, { id, user, body, url, createdAt, updatedAt }) {
   const author = actorNode(user);
-  return { __typename, id: `${prefix}_${id}`, fullDatabaseId: String(id), author, body, url, createdAt, updatedAt };
+  return {
+    ...{ __typename, id: `${prefix}_${id}`, fullDatabaseId: String(id), author, body, url, createdAt, updatedAt },
+    ...{ includesCreatedEdit: updatedAt !== createdAt, submittedAt: createdAt, authorAssociation: "NONE" },
+    ...{ isMinimized: false, minimizedReason: null, reactionGroups: [] },
+    viewerDidAuthor: (_, context) => context.user === user,
+  };
 }
 
-function reviewNode(review) {
+export const commentNode = (comment) => remarkNode("IssueComment", "IC", comment);
+
+export function reviewNode(review) {
   return { ...remarkNode("PullRequestReview", "PRR", review), state: review.state, commit: { oid: review.sha } };
 }
 
@@ -42,7 +49,7 @@ export function threadNode(thread) {
 /** The fields of a pull request that hold what was said on it. */
 export function discussionFields(pull) {
   return {
-    comments: (page) => connection(pull.comments, page, (comment) => remarkNode("IssueComment", "IC", comment)),
+    comments: (page) => connection(pull.comments, page, commentNode),
     reviews({ states, ...page }, { user }) {
       const listed = pull.reviews.filter(
         (review) => visibleTo(user, review) && (states?.includes(review.state) ?? true),

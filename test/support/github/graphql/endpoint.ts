@@ -4,6 +4,7 @@ import {
   defaultFieldResolver,
   execute,
   GraphQLError,
+  GraphQLInt,
   getOperationAST,
   getVariableValues,
   parse,
@@ -13,6 +14,9 @@ import { spend } from "../quota.ts";
 import { pointsOf } from "./cost.ts";
 import { errorJson, TypedError } from "./errors.ts";
 import { root } from "./root.ts";
+
+// GitHub types its ids as Int, though they no longer fit in 32 bits.
+GraphQLInt.serialize = Number;
 
 const schema = buildClientSchema(published.json, { assumeValid: true });
 

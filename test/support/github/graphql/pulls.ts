@@ -1,6 +1,24 @@
+import { demandsOf } from "../rules.ts";
+import { branchNode, commitNode } from "./commits.ts";
 import { connection } from "./connection.ts";
 import { actorNode, discussionFields } from "./discussion.ts";
-import { found } from "./errors.ts";
+import { found, TypedError } from "./errors.ts";
+import { progressFields } from "./progress.ts";
+
+/** A repository with `saml` set hides its pull requests, as an organization does from a token it has not authorized. */
+function listedNode(pull) {
+  if (!pull.repo.saml) return pullNode(pull);
+  return new TypedError("FORBIDDEN", "Resource protected by organization SAML enforcement.");
+}
+
+export function pullConnection(pulls, { states, baseRefName, headRefName, orderBy, ...page }) {
+  const time = orderBy?.field === "UPDATED_AT" ? "updatedAt" : "createdAt";
+  const listed = pulls
+    .filter((pull) => states?.includes(pull.state.toUpperCase()) ?? true)
+    .filter(({ base, branch }) => (baseRefName ?? base) === base && (headRefName ?? branch) === branch)
+    .sort((a, b) => Date.parse(a[time]) - Date.parse(b[time]) || a.id - b.id);
+  return connection(orderBy?.direction === "DESC" ? listed.reverse() : listed, page, listedNode);
+}
 
 export function repositoryNode(repo) {
   return {
@@ -8,7 +26,15 @@ export function repositoryNode(repo) {
     id: `R_${repo.id}`,
     name: repo.name,
     nameWithOwner: repo.fullName,
-    owner: { __typename: "User", login: repo.owner },
+    owner: { __typename: "User", id: `U_${repo.owner}`, name: null, login: repo.owner },
+    viewerPermission: (_, { user }) => repo.roleOf(user).toUpperCase(),
+    mergeCommitAllowed: repo.methods.includes("merge"),
+    squashMergeAllowed: repo.methods.includes("squash"),
+    rebaseMergeAllowed: repo.methods.includes("rebase"),
+    mergeQueue: ({ branch }) => (demandsOf(repo, branch ?? repo.defaultBranch).queue ? { id: `MQ_${repo.id}` } : null),
+    ref: ({ qualifiedName }) => branchNode(repo, qualifiedName.replace(/^refs\/heads\//, "")),
+    object: async ({ oid }) => ((await repo.commitOf(oid)) ? commitNode(repo, oid) : null),
+    pullRequests: (args) => pullConnection(repo.pulls, args),
     pullRequest({ number }) {
       const pull = repo.pulls.find((known) => known.number === number);
       return pullNode(found(pull, `a PullRequest with the number of ${number}`));
@@ -35,7 +61,11 @@ export function pullNode(pull) {
     headRefOid: pull.sha,
     repository: repositoryNode(pull.repo),
     headRepository: pull.headRepo && repositoryNode(pull.headRepo),
-    labels: (page) => connection(pull.labels, page, (name) => ({ name })),
+    labels: (page) =>
+      connection(pull.labels, page, (name) => ({ id: `LA_${name}`, name, description: null, color: "cccccc" })),
+    headRepositoryOwner: pull.headRepo && repositoryNode(pull.headRepo).owner,
+    isCrossRepository: pull.headRepo !== pull.repo,
     ...discussionFields(pull),
+    ...progressFields(pull),
   };
 }

@@ -1,17 +1,26 @@
 // The fields of Query and Mutation. A node is a plain object, and a field with arguments is a method of it.
+
+import { rollupNode } from "./commits.ts";
 import { actorNode, threadNode } from "./discussion.ts";
 import { found } from "./errors.ts";
-import { pullNode, repositoryNode } from "./pulls.ts";
+import { mutations } from "./mutations.ts";
+import { pullConnection, pullNode, repositoryNode } from "./pulls.ts";
 
 /** By the prefix of a node's id: the items of that kind in a repository, and how to show one. */
 const KINDS = {
   R: [(repo) => [repo], repositoryNode],
   PR: [(repo) => repo.pulls, pullNode],
+  SCR: [(repo) => [repo], rollupNode],
   PRRT: [(repo) => repo.pulls.flatMap((pull) => pull.threads), threadNode],
 };
 
 export const root = {
-  viewer: (_, { user }) => actorNode(user),
+  ...mutations,
+
+  viewer(_, { state, user }) {
+    const own = () => state.pulls.filter((pull) => pull.user === user && pull.repo.allows(user, "read"));
+    return { ...actorNode(user), pullRequests: (args) => pullConnection(own(), args) };
+  },
 
   repository({ owner, name }, { state, user }) {
     const repo = state.repository(`${owner}/${name}`);
@@ -19,12 +28,12 @@ export const root = {
   },
 
   node({ id }, { state, user }) {
-    const [prefix, number] = id.split("_");
+    const [prefix, number, sha] = id.split("_");
     const [itemsOf = () => [], toNode] = KINDS[prefix] ?? [];
     const items = state.repositories.filter((repo) => repo.allows(user, "read")).flatMap(itemsOf);
     const item = items.find((known) => known.id === Number(number));
     found(item, `a node with the global id of '${id}'`);
-    return toNode(item);
+    return toNode(item, sha);
   },
 
   rateLimit(_, { user: { graphqlQuota: quota }, points }) {

@@ -1,5 +1,5 @@
+import { now } from "../clock.ts";
 import { ApiError, notFound, paginate } from "../http.ts";
-import { now } from "../pull.ts";
 import { checkedBody, commentJson, findPull } from "./shapes.ts";
 
 const textOf = ({ body }) => checkedBody("IssueComment", body.body, { required: true });

@@ -2,8 +2,10 @@ import { ApiError } from "../http.ts";
 import { findPull } from "./shapes.ts";
 
 function relabel(pull, labels) {
-  pull.labels = [...new Set(labels)];
-  pull.touch();
+  const [before, after] = [new Set(pull.labels), new Set(labels)];
+  for (const name of after.difference(before)) pull.record("LabeledEvent", { label: { name } });
+  for (const name of before.difference(after)) pull.record("UnlabeledEvent", { label: { name } });
+  pull.labels = [...after];
   return pull.labels.map((name) => ({ name }));
 }
 

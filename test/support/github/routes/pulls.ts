@@ -25,7 +25,11 @@ function summary(pull) {
   };
 }
 
-const detail = (pull) => ({ ...summary(pull), merged: pull.state === "merged" });
+const detail = (pull) => ({
+  ...summary(pull),
+  merged: pull.state === "merged",
+  merge_commit_sha: pull.mergedAs ?? null,
+});
 
 async function tipOf(repo, branch, field) {
   const tip = await repo?.commitOf(`refs/heads/${branch}`);
@@ -38,6 +42,9 @@ async function create({ state, repo, user, body }) {
   const [branch, owner = repo.owner] = String(body.head).split(":").reverse();
   const headRepo = state.repositories.find((known) => known.network === repo.network && known.owner === owner);
   if (!title) throw invalid("PullRequest", "title", "title cannot be blank");
+  if (draft && repo.private && repo.plan === "free") {
+    throw invalid("PullRequest", undefined, "Draft pull requests are not supported in this repository.");
+  }
   const text = checkedBody("Issue", body.body);
   const [from, to] = await Promise.all([tipOf(repo, base, "base"), tipOf(headRepo, branch, "head")]);
   if ((await repo.git("rev-list", "--count", `${from}..${to}`)) === "0") {
@@ -47,9 +54,9 @@ async function create({ state, repo, user, body }) {
   if (repo.pulls.some((pull) => pull.state === "open" && twin(pull))) {
     throw invalid("PullRequest", undefined, `A pull request already exists for ${owner}:${branch}.`);
   }
-  const number = repo.pulls.length + 1;
+  const number = repo.nextNumber();
   const identity = { id: state.nextId(), number, url: `${state.origin}/${repo.fullName}/pull/${number}` };
-  const pull = new Pull({ ...identity, repo, base, headRepo, branch, user, title, body: text, draft });
+  const pull = new Pull({ ...identity, repo, base, baseSha: from, headRepo, branch, user, title, body: text, draft });
   repo.pulls.push(pull);
   await pull.followBranch();
   return Response.json(detail(pull), { status: 201 });
@@ -77,7 +84,7 @@ async function update(call) {
   checkedBody("Issue", body.body);
   for (const field of ["title", "body", "base", "state"]) pull[field] = body[field] ?? pull[field];
   pull.touch();
-  await pull.followBranch();
+  await repo.changed(() => pull.followBranch());
   return detail(pull);
 }
 

@@ -82,7 +82,32 @@ function listInline(call) {
   return paginate(call.url, all);
 }
 
+function findInline({ repo, id }) {
+  for (const pull of repo.pulls) {
+    for (const thread of pull.threads) {
+      const comment = thread.comments.find((known) => known.id === Number(id));
+      if (comment) return { pull, thread, comment };
+    }
+  }
+  throw notFound();
+}
+
+const inlineText = ({ body }) => checkedBody("PullRequestReviewComment", body.body, { required: true });
+
+function reply(call) {
+  const { pull, thread } = findInline(call);
+  return Response.json(commentJson(pull.reply(thread, call.user, inlineText(call))), { status: 201 });
+}
+
+function editInline(call) {
+  const { pull, comment } = findInline(call);
+  pull.touch();
+  return commentJson(Object.assign(comment, { body: inlineText(call), updatedAt: pull.updatedAt }));
+}
+
 export const reviewRoutes = [
+  ["POST", "/pulls/:number/comments/:id/replies", "read", reply],
+  ["PATCH", "/pulls/comments/:id", "write", editInline],
   ["GET", "/pulls/:number/reviews", "read", list],
   ["POST", "/pulls/:number/reviews", "read", create],
   ["PUT", "/pulls/:number/reviews/:id/dismissals", "write", dismiss],

@@ -1,9 +1,10 @@
 import { ApiError, notFound, paginate } from "../http.ts";
+import { activeRules, hasRules } from "../rules.ts";
 
 const FIELDS = ["name", "target", "enforcement", "bypass_actors", "conditions", "rules"];
 
 function rulesetsOf(repo) {
-  if (repo.private && repo.plan === "free") {
+  if (!hasRules(repo)) {
     throw new ApiError(403, "Upgrade to GitHub Pro or make this repository public to enable this feature.");
   }
   return repo.rulesets;
@@ -63,18 +64,8 @@ function remove(call) {
 }
 
 function rulesForBranch({ repo, branch, url }) {
-  const matches = (pattern) =>
-    pattern === "~ALL" ||
-    (pattern === "~DEFAULT_BRANCH"
-      ? branch === repo.defaultBranch
-      : new Bun.Glob(pattern).match(`refs/heads/${branch}`));
-  const rules = rulesetsOf(repo)
-    .filter(({ enforcement, target }) => enforcement === "active" && target === "branch")
-    .filter(({ conditions: { ref_name } }) => ref_name?.include.some(matches) && !ref_name.exclude.some(matches))
-    .flatMap(({ id, source, source_type, rules }) =>
-      rules.map((rule) => ({ ...rule, ruleset_id: id, ruleset_source: source, ruleset_source_type: source_type })),
-    );
-  return paginate(url, rules);
+  rulesetsOf(repo);
+  return paginate(url, activeRules(repo, branch));
 }
 
 export const rulesetRoutes = [

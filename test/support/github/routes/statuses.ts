@@ -33,6 +33,7 @@ async function create({ state, repo, user, sha, body }) {
   };
   validate(status, statusesOn(repo, sha));
   repo.statuses.push({ ...status, sha });
+  if (repo.queue.length > 0) await repo.changed();
   return Response.json(status, { status: 201 });
 }
 

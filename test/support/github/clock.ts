@@ -1,0 +1,2 @@
+/** Finer than GitHub's whole seconds, because a test makes several changes within one. */
+export const now = () => new Date().toISOString();

@@ -1,0 +1,84 @@
+// What a branch demands, and whether a pull request meets it. Nobody is exempt here, not even an admin.
+import { jobsOn, passes } from "./actions.ts";
+
+export const hasRules = (repo) => !(repo.private && repo.plan === "free");
+
+export function activeRules(repo, branch) {
+  const matches = (pattern) =>
+    pattern === "~ALL" ||
+    (pattern === "~DEFAULT_BRANCH"
+      ? branch === repo.defaultBranch
+      : new Bun.Glob(pattern).match(`refs/heads/${branch}`));
+  return repo.rulesets
+    .filter(({ enforcement, target }) => enforcement === "active" && target === "branch")
+    .filter(({ conditions: { ref_name } }) => ref_name?.include.some(matches) && !ref_name.exclude.some(matches))
+    .flatMap(({ id, source, source_type, rules }) =>
+      rules.map((rule) => ({ ...rule, ruleset_id: id, ruleset_source: source, ruleset_source_type: source_type })),
+    );
+}
+
+export function demandsOf(repo, branch) {
+  const rules = activeRules(repo, branch);
+  const set = rules.flatMap(({ parameters }) => parameters ?? []);
+  const classic = repo.protections.get(branch) ?? {};
+  const linear = rules.some(({ type }) => type === "required_linear_history");
+  const contexts = set.flatMap((rule) => rule.required_status_checks ?? []).map(({ context }) => context);
+  return {
+    contexts: [...contexts, ...(classic.contexts ?? [])],
+    upToDate: classic.upToDate || set.some((rule) => rule.strict_required_status_checks_policy),
+    approvals: Math.max(classic.approvals ?? 0, ...set.map((rule) => rule.required_approving_review_count ?? 0)),
+    resolvedThreads: classic.resolvedThreads || set.some((rule) => rule.required_review_thread_resolution),
+    queue: rules.find(({ type }) => type === "merge_queue")?.parameters,
+    methods: repo.methods
+      .filter((method) => !(linear && method === "merge"))
+      .filter((method) => set.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true)),
+  };
+}
+
+export function latestStatuses(repo, sha) {
+  const statuses = repo.statuses.filter((status) => status.sha === sha);
+  return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
+}
+
+/** `success`, `pending` or `failure`, for one required check. */
+export function resultOf(repo, sha, context) {
+  const jobs = jobsOn(repo, sha).filter(({ name }) => name === context);
+  const newest = [...new Map(jobs.map((job) => [job.run.workflow, job])).values()];
+  const statuses = latestStatuses(repo, sha).filter((status) => status.context.toLowerCase() === context.toLowerCase());
+  const states = [
+    ...newest.map((job) => (job.conclusion ? (passes(job) ? "success" : "failure") : "pending")),
+    ...statuses.map(({ state }) => state),
+  ];
+  if (states.includes("failure") || states.includes("error")) return "failure";
+  return states.length === 0 || states.includes("pending") ? "pending" : "success";
+}
+
+/** GraphQL's `reviewDecision`. Each writer's latest verdict counts. */
+export function reviewDecision({ repo, base, reviews }) {
+  const { approvals } = demandsOf(repo, base);
+  if (approvals === 0) return null;
+  const verdicts = reviews.filter(({ state, user }) => !/COMMENTED|PENDING/.test(state) && repo.allows(user, "write"));
+  const states = [...new Map(verdicts.map(({ user, state }) => [user, state])).values()];
+  if (states.includes("CHANGES_REQUESTED")) return "CHANGES_REQUESTED";
+  return states.filter((state) => state === "APPROVED").length >= approvals ? "APPROVED" : "REVIEW_REQUIRED";
+}
+
+/** Why a pull request may be neither merged nor queued, as `[mergeStateStatus, message]`, or undefined. */
+export async function obstacleTo(pull) {
+  const { repo, base, sha } = pull;
+  const { contexts, upToDate, approvals, resolvedThreads, queue } = demandsOf(repo, base);
+  if (pull.state !== "open") return ["UNKNOWN", "Pull Request is not mergeable"];
+  if (await pull.conflicts()) return ["DIRTY", "Pull Request is not mergeable"];
+  if (upToDate && !queue && (await repo.git("merge-base", "--is-ancestor", `refs/heads/${base}`, sha)) === undefined) {
+    return ["BEHIND", "Head branch is not up to date with the base branch."];
+  }
+  if (pull.draft) return ["BLOCKED", "Pull Request is still a draft"];
+  const unmet = contexts.find((context) => resultOf(repo, sha, context) !== "success");
+  if (unmet) return ["BLOCKED", `Required status check "${unmet}" is expected.`];
+  if (approvals > 0 && reviewDecision(pull) !== "APPROVED") {
+    return ["BLOCKED", `At least ${approvals} approving review is required by reviewers with write access.`];
+  }
+  if (resolvedThreads && pull.threads.some(({ resolved }) => !resolved)) {
+    return ["BLOCKED", "All comments must be resolved."];
+  }
+}
