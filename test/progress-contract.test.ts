@@ -6,6 +6,7 @@ import { connect } from "../src/forge/connect.ts";
 import { findLogin } from "../src/forge/login.ts";
 import { connected, failureOf, withEnv } from "./support/connected.ts";
 import { eachForge, forgeTest } from "./support/forges.ts";
+import { sharedGitea } from "./support/gitea.ts";
 import { until } from "./support/world.ts";
 
 const ACCEPTED = { outcome: "accepted" };
@@ -366,6 +367,29 @@ github("gh, the viewer and a writer are each asked about once, and gh again afte
     await findLogin(hosted.address);
     expect(timesAsked()).toBe(2);
   });
+});
+
+forgeTest("gitea")("in an organization, owners and teams that may push are writers, whoever asks", async () => {
+  using at = await connected("gitea", { push: false });
+  const { api, tokenOf } = await sharedGitea();
+  const headers = { authorization: `token ${at.hosted.token}`, "content-type": "application/json" };
+  const post = async (path, body) =>
+    (await fetch(api + path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  await post("/orgs", { username: "crew" });
+  await post("/orgs/crew/repos", { name: "app", private: true });
+  for (const [login, permission] of Object.entries({ alice: "write", bob: "read" })) {
+    const team = { name: permission, permission, includes_all_repositories: true, units: ["repo.code", "repo.pulls"] };
+    const [{ id }] = await Promise.all([post("/orgs/crew/teams", team), tokenOf(login)]);
+    await fetch(`${api}/teams/${id}/members/${login}`, { method: "PUT", headers });
+  }
+  for (const asker of ["acme", "alice"]) {
+    const progress = await (await at.connect({ owner: "crew", name: "app", token: await tokenOf(asker) })).progress();
+    expect(await Promise.all(["acme", "alice", "bob"].map((login) => progress.canWrite(login)))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+  }
 });
 
 test("the known hosts are the configured ones, github.com and GH_HOST", async () => {

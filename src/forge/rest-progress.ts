@@ -46,14 +46,14 @@ export abstract class RestProgress<Pulls extends RestPulls> {
   ) {}
 
   protected abstract openDraft(pull: NewPull): Promise<PullRequest>;
-  /** For a token that may not ask about other users' access. */
+  /** A second opinion, when the forge has not named the user as a writer. */
   protected abstract seemsToWrite(login: string): Promise<boolean>;
 
   canWrite(login: string): Promise<boolean> {
     return once(this.writers, login.toLowerCase(), async () => {
       const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
       const answer = await unless([403, 404], this.gateway.request<{ permission: string }>(route, { login }));
-      if (answer) return ["write", "admin", "owner"].includes(answer.data.permission);
+      if (["write", "admin", "owner"].includes(answer?.data.permission ?? "")) return true;
       return login.toLowerCase() === this.gateway.address.owner.toLowerCase() || this.seemsToWrite(login);
     });
   }

@@ -1,4 +1,4 @@
-// Only an admin may ask Gitea about another user's access, so anyone else must work it out.
+// Only an admin may ask Gitea about another user's access, and the answer leaves out a team's rights to just the code.
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 
@@ -22,5 +22,11 @@ export async function isListedWriter(gateway: Gateway, login: string): Promise<b
   const asked = teams
     .filter(pushes)
     .map(({ id }) => unless([403, 404], gateway.request("GET /teams/{id}/members/{login}", { id, login })));
-  return (await Promise.all(asked)).some(Boolean);
+  // Only its members may look into the team of owners.
+  const route = "GET /users/{login}/orgs/{owner}/permissions";
+  const [role, ...memberships] = await Promise.all([
+    unless([403, 404], gateway.request<{ is_owner: boolean }>(route, { login })),
+    ...asked,
+  ]);
+  return role?.data.is_owner || memberships.some(Boolean);
 }
