@@ -162,3 +162,14 @@ test("a second review is told who has the pull request, and a killed one leaves 
       .match(/^[^Z]/);
   await until(() => !pull.agent.calls().some(alive), "the agents to end");
 });
+
+testWith("bwrap")("interrupting the checks of --auto-approve exits 130 and approves nothing", async () => {
+  using world = new World();
+  const base = configOf([{ name: "Tests", run: ["sleep", "60"] }]);
+  using pull = await reviewedPull("github", world, { "a.js": "x\n" }, { colleague: true, base });
+  const { child, done } = pull.repo.start(["review", "--auto-approve"]);
+  const sha = await pull.repo.git("rev-parse", "HEAD");
+  await until(async () => (await pull.states(sha)).includes("Validate (local) pending"), "the checks");
+  child.kill("SIGINT");
+  expect([(await done).code, await pull.approvals()]).toEqual([130, []]);
+});

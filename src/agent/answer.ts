@@ -34,19 +34,24 @@ function endOfObject(text: string, start: number): number {
 
 export interface Found {
   objects: JsonObject[];
+  /** Each of those as it was written. */
+  texts: string[];
   /** The first key of each object that is cut short or malformed. */
   brokenKeys: string[];
 }
 
 /** The outermost JSON objects in a text, in one pass. */
 export function findObjects(text: string): Found {
-  const found: Found = { objects: [], brokenKeys: [] };
+  const found: Found = { objects: [], texts: [], brokenKeys: [] };
   const opening = /\{\s*(?:"([^"\n]{0,100})"\s*:|\})/g;
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
     opening.lastIndex = endOfObject(text, match.index);
-    const object = parseObject(text.slice(match.index, opening.lastIndex));
-    if (object) found.objects.push(object);
-    else found.brokenKeys.push(match[1] ?? "");
+    const written = text.slice(match.index, opening.lastIndex);
+    const object = parseObject(written);
+    if (object) {
+      found.objects.push(object);
+      found.texts.push(written);
+    } else found.brokenKeys.push(match[1] ?? "");
   }
   return found;
 }
@@ -88,4 +93,20 @@ export function extractAnswer<Answer>(
   if (answer === undefined) return { problem: "it gave no JSON answer" };
   if (answers.some((other) => !Bun.deepEquals(other, answer))) return { problem: "it gave two different answers" };
   return { answer };
+}
+
+/** The same, unless the answer is only a quotation among chatter: a diff or a description can hold one. */
+export function ownAnswer<Answer>(
+  text: string,
+  { schema, prompt }: { schema: GenericSchema<unknown, Answer>; prompt: string },
+  jsonSchema: JsonSchema,
+): Extracted<Answer> {
+  const extracted = extractAnswer(text, schema, jsonSchema);
+  if ("problem" in extracted || parseObject(text)) return extracted;
+  const squeezed = (words: string): string => words.replace(/[\s+-]/g, "");
+  const asked = squeezed(prompt);
+  const answers = findObjects(text).texts.filter((one) => "answer" in extractAnswer(one, schema, jsonSchema));
+  return answers.every((one) => asked.includes(squeezed(one)))
+    ? { problem: "its only JSON is a quotation from the prompt" }
+    : extracted;
 }

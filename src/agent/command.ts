@@ -12,7 +12,7 @@ import {
   type Transcript,
 } from "./adapter.ts";
 import type { Usage } from "./agent.ts";
-import { extractAnswer, findObjects } from "./answer.ts";
+import { findObjects, ownAnswer } from "./answer.ts";
 import { agentEnvironment, secretsIn } from "./environment.ts";
 import { NO_USAGE, priced, reportedUsage } from "./usage.ts";
 
@@ -32,7 +32,7 @@ class CommandTranscript implements Transcript {
   }
 
   finished(): boolean {
-    return "answer" in extractAnswer(this.text, this.attempt.schema, this.attempt.jsonSchema);
+    return "answer" in ownAnswer(this.text, this.attempt, this.attempt.jsonSchema);
   }
 
   usage(): Usage {

@@ -6,7 +6,9 @@ import type { Account } from "./account.ts";
 import { knownProviders } from "./providers.ts";
 
 const NEVER =
-  /^((SLACK|LINEAR)_.*|(GH|GITHUB|GITEA|FORGEJO|GITLAB)_.*(TOKEN|PAT|KEY|SECRET)|(SSH|GIT)_ASKPASS|SSH_AUTH_SOCK|GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)|(OLD)?PWD|CLAUDECODE)$/;
+  /^((SLACK|LINEAR)_.*|(.*_)?(GH|GITHUB|GITEA|FORGEJO|GITLAB|SLACK|LINEAR)_.*(TOKEN|PAT|KEY|SECRET)|(SSH|GIT)_ASKPASS|SSH_AUTH_SOCK|GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)|(OLD)?PWD|CLAUDECODE)$/;
+/** Such a token under any other name, as in `NODE_AUTH_TOKEN` or a registry's address. */
+const TOKEN_SHAPE = /\b(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|lin_(api|oauth)_)[\w-]{20}/;
 const OTHER_KEYS: readonly string[] = ["ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY"];
 
 /** Whatever would send a request, or a login, somewhere other than the chosen provider. */
@@ -28,6 +30,7 @@ function accountVariables({ api, key, base_url }: Account, model?: string): Env 
 /** The user's environment with no token of a forge, Slack or Linear, and no provider's key but the account's. */
 export function agentEnvironment(settings: Settings, account: Account | undefined, model?: string): Env {
   const env = withoutVariables(outsideAnyRepository(), NEVER);
+  for (const [name, value] of Object.entries(env)) if (TOKEN_SHAPE.test(value ?? "")) delete env[name];
   // The address goes with its key, or the user's own login would be sent there.
   if (env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN) {
     for (const name of Object.keys(env))

@@ -8,7 +8,7 @@ import { configDir } from "../system/paths.ts";
 import { formatDuration, printable } from "../system/text.ts";
 import type { Adapter, Attempt, Failure, Launch } from "./adapter.ts";
 import type { AgentFailure, Job, Reply, Usage } from "./agent.ts";
-import { extractAnswer } from "./answer.ts";
+import { ownAnswer } from "./answer.ts";
 import { masked } from "./environment.ts";
 import { runProcess } from "./process.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
@@ -53,7 +53,7 @@ async function tryOnce<Answer>(adapter: Adapter, job: Job<Answer>, log: BoundedL
   const outcome = ended.stopped ? { failure: ended.stopped, message: "" } : transcript.outcome(ended);
   const [usage, session] = [transcript.usage(), transcript.session];
   if ("failure" in outcome) return failed(outcome, usage, session);
-  const extracted = extractAnswer(outcome.text, job.schema, jsonSchema);
+  const extracted = ownAnswer(outcome.text, job, jsonSchema);
   if ("problem" in extracted) return failed({ failure: "no-answer", message: extracted.problem }, usage, session);
   return { ok: true, answer: extracted.answer, usage, session };
 }

@@ -50,6 +50,7 @@ async function evidenceFor(
   const how = same ? { publisher: target.on?.hosted.publisher } : { config: { from: base } };
   const result =
     stored?.state === "success" ? stored : (await validateUnattended(project, head, { ...options, ...how })).result;
+  if (options.interrupt.stop.aborted) return withheld("the checks were interrupted", ExitCode.interrupted);
   if (result.state === "error")
     throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);
   return result.state === "success"

@@ -41,7 +41,7 @@ function isBump({ project }: Target, { files }: Change): Promise<boolean> {
 export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean = false): Promise<Brief> {
   const { project, head, base } = target;
   const { clone } = project;
-  const from = await mergeBase(clone, base.sha, head.sha);
+  const from = target.since ?? (await mergeBase(clone, base.sha, head.sha));
   const [change, baseConfig] = await Promise.all([
     readChange(clone, from, head.sha),
     readBaseConfig(project, base, dryRun),

@@ -1,7 +1,7 @@
 import { dismissalsIn, saveDismissal } from "../store/dismissals.ts";
 import type { Scope } from "../store/scope.ts";
 import { DroverError } from "../system/errors.ts";
-import { alikeTitles, type Finding } from "./findings.ts";
+import { alikeTitles, blocks, type Finding } from "./findings.ts";
 import { storedReports } from "./report.ts";
 
 /** Tells why the user dismissed a finding, if they did. A dismissal holds for as long as that line of code stays. */
@@ -11,6 +11,8 @@ export function dismissalReasons(scope: Scope): (finding: Finding) => string | u
     dismissals.find(
       ({ finding: old }) =>
         old.path === finding.path &&
+        // Waving a nit away says nothing about a blocker.
+        (blocks(old) || !blocks(finding)) &&
         Bun.deepEquals(old.anchor, finding.anchor) &&
         (old.id === finding.id || alikeTitles(old, finding)),
     )?.reason;

@@ -70,6 +70,17 @@ export function sameDefect(one: Finding, other: Finding): boolean {
   );
 }
 
+/** A judge says each thing once, so two of its findings are two defects, however alike. */
+function groupFor<Group extends [Finding, ...Finding[]]>(finding: Finding, groups: Group[]): Group | undefined {
+  const bySameJudge = ({ judges }: Finding): boolean => judges.some((name) => finding.judges.includes(name));
+  const alike = groups.filter((group) => sameDefect(group[0], finding) && !group.some(bySameJudge));
+  return (
+    groups.find((group) => group.some(({ id }) => id === finding.id)) ??
+    alike.find(([{ line }]) => line === finding.line) ??
+    alike[0]
+  );
+}
+
 /** Groups the reports of each defect, the gravest first in each group and among the groups. */
 export function groupDuplicates(findings: Finding[]): [Finding, ...Finding[]][] {
   const gravity = (finding: Finding): number => SEVERITIES.indexOf(finding.severity);
@@ -79,7 +90,7 @@ export function groupDuplicates(findings: Finding[]): [Finding, ...Finding[]][] 
     (a, b) => gravity(a) - gravity(b) || a.path.localeCompare(b.path) || a.line - b.line,
   )) {
     const inFile = byPath.get(finding.path) ?? [];
-    const group = inFile.find(([first]) => sameDefect(first, finding));
+    const group = groupFor(finding, inFile);
     if (group) group.push(finding);
     else {
       groups.push([finding]);

@@ -101,7 +101,7 @@ export async function decide(brief: Brief, panel: Panel, options: GateOptions): 
   if (doubtful.length > 0) {
     options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });
     verifyProblem = await verify(doubtful, brief, panel);
-    const findings = doubtful.filter(([gravest]) => stands(gravest)).length;
+    const findings = doubtful.filter((group) => group.some(stands)).length;
     options.emit({ type: "answered", role: "verify", status: verifyProblem ? "error" : "judged", findings });
   }
   for (const { name, status, judgement } of opinions) {

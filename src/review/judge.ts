@@ -3,7 +3,8 @@ import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { DroverError } from "../system/errors.ts";
 import { someOf } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
-import { type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
+import { clipped } from "./clip.ts";
+import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
 import { changedSince, type Judgement } from "./judgements.ts";
 import type { Panel } from "./panel.ts";
 import { type Part, splitIntoParts } from "./parts.ts";
@@ -73,7 +74,7 @@ async function toFinding(
   const path = sources.pathOf(given.path.slice(0, 1000), worktree);
   const line = Math.max(1, given.line);
   const anchor = await sources.anchor(path, line);
-  const [title, scenario, fix] = [given.title.slice(0, 300), given.scenario.slice(0, 4000), given.fix.slice(0, 4000)];
+  const [title, scenario, fix] = [clipped(given.title, 300), clipped(given.scenario, 4000), clipped(given.fix, 4000)];
   const endLine = given.endLine && given.endLine > line ? given.endLine : undefined;
   return {
     id: findingId(path, anchor, title),
@@ -87,6 +88,19 @@ async function toFinding(
     anchor,
     judges: [name],
   };
+}
+
+/** Gives an open finding's id to one that rewords it on its line. A lesser remark does not replace a blocker. */
+function keepIds(findings: Finding[], open: Finding[]): void {
+  const unnamed = new Set(findings.filter(({ id }) => !open.some((old) => old.id === id)));
+  for (const old of open.filter(({ id }) => !findings.some((finding) => finding.id === id))) {
+    const heir = [...unnamed].find(
+      (finding) => finding.line === old.line && sameDefect(old, finding) && (blocks(finding) || !blocks(old)),
+    );
+    if (!heir) continue;
+    heir.id = old.id;
+    unnamed.delete(heir);
+  }
 }
 
 /**
@@ -134,15 +148,16 @@ export async function judge(
     for (const id of reply.answer.resolved ?? []) resolved.add(id);
     for (const given of reply.answer.findings) {
       const finding = await toFinding(given, name, brief, panel.worktree);
-      const known = open.find((old) => old.id === given.id || sameDefect(old, finding));
+      const known = open.find((old) => old.id === given.id) ?? open.find((old) => old.id === finding.id);
       findings.push({ ...finding, id: known?.id ?? finding.id });
     }
   }
+  keepIds(findings, open);
   const standing = followed.flatMap((old) =>
     old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [{ ...old, verified: false }] : [],
   );
   return {
-    summary: [...summaries].join(" ").slice(0, 2000),
+    summary: clipped([...summaries].join(" "), 2000),
     findings: [...findings, ...standing],
     policyKey,
     digests: change.digests,

@@ -2,7 +2,7 @@ import { recall, remember } from "../store/memos.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { changeDigest } from "./change.ts";
-import type { Finding, JudgeName } from "./findings.ts";
+import { blocks, type Finding, type JudgeName } from "./findings.ts";
 
 /** One judge's standing view of one diff, with what it carried over from earlier rounds. */
 export interface Judgement {
@@ -21,8 +21,19 @@ export class Judgements {
     this.diffKey = digest(brief.target.project.scope.repo, brief.policyKey, changeDigest(brief.change));
   }
 
+  /** None when a later round found a blocker that this diff also has: going back to it must not forget that. */
   ofThisDiff(judge: JudgeName): Judgement | undefined {
-    return recall(this.keyOf(judge));
+    const known = recall<Judgement>(this.keyOf(judge));
+    const last = known && this.ofLastRound(judge);
+    if (!last) return known;
+    const { files, digests } = this.brief.change;
+    const isNews = (finding: Finding): boolean =>
+      blocks(finding) && !finding.rejected && !known.findings.some(({ id }) => id === finding.id);
+    const isHere = ({ path, anchor }: Finding): boolean =>
+      files.some(
+        (file) => file.path === path && (digests[path] === last.digests[path] || file.patch.includes(anchor.text)),
+      );
+    return last.findings.filter(isNews).some(isHere) ? undefined : known;
   }
 
   ofLastRound(judge: JudgeName): Judgement | undefined {

@@ -4,6 +4,7 @@ import { recall, remember } from "../store/memos.ts";
 import { matcher } from "../system/globs.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
+import { clipped } from "./clip.ts";
 import { blocks, type JudgeName } from "./findings.ts";
 import { changedSince, type Judgement } from "./judgements.ts";
 import type { Panel } from "./panel.ts";
@@ -23,7 +24,10 @@ function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): bo
   if (last.findings.some((finding) => blocks(finding) && finding.rejected === undefined)) return false;
   // Until the config narrows them, a critical judge's paths are everything.
   const watched = paths?.length ? paths : name === "maintenance" ? [] : ["**"];
-  return !changedSince(brief, last).some(matcher(watched));
+  const changed = new Set(changedSince(brief, last));
+  // Moving a file out of a folder changes that folder too.
+  const origins = brief.change.files.filter(({ path }) => changed.has(path)).map(({ oldPath }) => oldPath);
+  return ![...changed, ...origins].some(matcher(watched));
 }
 
 async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, panel: Panel): Promise<Advice> {
@@ -63,7 +67,7 @@ export async function chooseSkips(
     [...candidates.keys()].flatMap((name) => {
       const given = advice.find((entry) => entry.name === name);
       const convincing = given && given.skippable >= 7 && given.confidence >= 7 && given.risk <= 3;
-      return convincing ? [[name, given.reason.slice(0, 300)] as const] : [];
+      return convincing ? [[name, clipped(given.reason, 300)] as const] : [];
     }),
   );
 }

@@ -11,6 +11,8 @@ export interface Target {
   head: Commit;
   base: Commit;
   baseName: string;
+  /** Where the diff starts, if not at the merge base. */
+  since?: string;
   /** Rounds and open findings belong to this: `#12`, or a branch. */
   subject: string;
   description: string;

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import type { Brief } from "./brief.ts";
+import { clipped } from "./clip.ts";
 import { blocks, type Finding, groupDuplicates } from "./findings.ts";
 import { shown } from "./judge.ts";
 import type { Panel } from "./panel.ts";
@@ -10,7 +11,7 @@ const answerSchema = v.object({ rejected: v.array(v.object({ id: v.string(), rea
 
 /** The defects that would block and that the verifier has not seen in this diff. */
 export function unverified(findings: Finding[]): [Finding, ...Finding[]][] {
-  return groupDuplicates(findings).filter(([gravest]) => blocks(gravest) && !gravest.verified);
+  return groupDuplicates(findings).filter((group) => group.some((finding) => blocks(finding) && !finding.verified));
 }
 
 /** Marks each finding as verified or rejected. With no valid answer they all stand, and it returns why. */
@@ -19,7 +20,10 @@ export async function verify(
   brief: Brief,
   panel: Panel,
 ): Promise<string | undefined> {
-  const findings = groups.map(([gravest]) => shown(gravest));
+  // Every wording that blocks, because alike titles can be two defects, and rejecting one must not end the other.
+  const findings = [...Map.groupBy(groups.flat().filter(blocks), ({ id }) => id).values()].flatMap((same) =>
+    same.slice(0, 1).map(shown),
+  );
   const paths = new Set(groups.map(([{ path }]) => path));
   const [part] = splitIntoParts(brief.change.files.filter(({ path }) => paths.has(path)));
   const prompt = assemble(
@@ -32,11 +36,11 @@ export async function verify(
   const reply = await panel.ask({ role: "verify", prompt, input, schema: answerSchema });
   if (!reply.ok) return reply.message;
   for (const group of groups) {
-    const reason = reply.answer.rejected
-      .find(({ id }) => id === group[0].id)
-      ?.reason.trim()
-      .slice(0, 1000);
-    for (const finding of group) Object.assign(finding, reason ? { rejected: reason } : { verified: true });
+    for (const finding of group) {
+      const asked = blocks(finding) ? finding : group[0];
+      const reason = clipped(reply.answer.rejected.find(({ id }) => id === asked.id)?.reason.trim() ?? "", 1000);
+      Object.assign(finding, reason ? { rejected: reason } : { verified: true });
+    }
   }
   return undefined;
 }
