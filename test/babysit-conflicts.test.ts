@@ -145,7 +145,7 @@ test("the real claude makes a repair in each arm, with dependencies installed an
 
   expect((await pull.babysit()).json.reason).toBe("it is green");
 
-  expect(await Promise.all(["list.txt", "app.txt", "note.txt"].map((path) => pull.show(path)))).toEqual([
+  expect([await pull.show("list.txt"), await pull.show("app.txt"), await pull.show("note.txt")]).toEqual([
     "a\nwork\nmain",
     "installed",
     "note",

@@ -95,6 +95,8 @@ export interface BabysitPolicy {
 export interface Policy {
   review?: ReviewPolicy;
   babysit?: BabysitPolicy;
+  /** How `drover merge` merges where the forge allows several ways. */
+  merge?: { method?: "merge" | "squash" | "rebase" };
 }
 
 export interface Config extends Policy {

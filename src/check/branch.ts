@@ -1,4 +1,6 @@
+import type { RepoAddress } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
+import { baseAddress, type Remote } from "../forge/remotes.ts";
 import type { Clone } from "../git/clone.ts";
 import type { Project } from "./project.ts";
 
@@ -25,4 +27,22 @@ export async function publishedNames({
     return repo && repo.host === remotes.base?.address?.host ? [{ repo, branch, remote }] : [];
   });
   return [...new Map(found.map((name) => [`${name.remote} ${name.branch}`, name])).values()];
+}
+
+/** The remote that the user's new branches go to: their fork, if they work from one. */
+export async function pushRemote({ clone, remotes }: Project): Promise<Remote & { address: RepoAddress }> {
+  const setting = async (key: string): Promise<string> =>
+    (await clone.git.attempt(["config", "--get", key])).stdout.trim();
+  const names = [
+    await setting(`branch.${await currentBranch(clone)}.pushRemote`),
+    await setting("remote.pushDefault"),
+    "origin",
+  ];
+  const base = baseAddress(remotes);
+  const onForge = remotes.all.filter(({ address }) => address?.host === base.host);
+  const remote =
+    names.flatMap((name) => onForge.filter((known) => known.name === name))[0] ??
+    onForge[0] ??
+    (remotes.base as Remote);
+  return { ...remote, address: remote.address ?? base };
 }

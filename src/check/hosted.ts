@@ -1,6 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import { connect } from "../forge/connect.ts";
-import type { Forge, RepoAddress } from "../forge/forge.ts";
+import { type Forge, identityOf, type RepoAddress } from "../forge/forge.ts";
 import type { PullRequest, Pulls } from "../forge/pulls.ts";
 import { baseAddress } from "../forge/remotes.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
@@ -10,10 +10,6 @@ import { publishedNames } from "./branch.ts";
 import { cloneUrl, loginEnvironment, Mirror } from "./mirror.ts";
 import type { Project } from "./project.ts";
 import { Publisher } from "./publish.ts";
-
-export function identityOf({ host, owner, name }: RepoAddress): string {
-  return `${host}/${owner}/${name}`.toLowerCase();
-}
 
 /** A pull request's commits, as they are in the mirror. */
 export interface PullCommits {
@@ -47,7 +43,13 @@ export class Hosted {
       aliases: [identity, ...(user?.scope.aliases ?? [])],
     };
     const remotes = { all: [origin], base: origin };
-    this.project = { clone: mirror.clone, settings, remotes, scope, privatePaths: user?.privatePaths ?? [] };
+    this.project = {
+      clone: mirror.clone,
+      settings,
+      remotes,
+      scope,
+      privatePaths: mirror.privatePaths(user?.privatePaths),
+    };
     this.publisher = new Publisher(this.project, forge);
   }
 

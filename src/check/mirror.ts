@@ -6,7 +6,7 @@ import type { RepoName } from "../forge/pulls.ts";
 import type { Clone } from "../git/clone.ts";
 import { configEnvironment, Git, outsideAnyRepository } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
-import { namesIn, readText, remove, writeText } from "../system/files.ts";
+import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { waitForLock } from "../system/lock.ts";
 import { stateDir } from "../system/paths.ts";
@@ -103,6 +103,15 @@ export class Mirror {
     const borrowed = user && (await settingsToBorrow(user.clone, user.url, url));
     if (borrowed !== undefined && borrowed !== readText(join(dir, BORROWED))) writeText(join(dir, BORROWED), borrowed);
     return new Mirror({ git: new Git(dir, { ...env, GIT_DIR: dir }), gitDir: dir, commonDir: dir });
+  }
+
+  /** The folders of the user's clones, with these added. Work in the background has to hide them too. */
+  privatePaths(added: string[] = []): string[] {
+    const file = join(this.clone.commonDir, "users-paths.json");
+    const known = readCached<string[]>(file) ?? [];
+    const all = [...new Set([...known, ...added])].filter((path) => existsSync(path));
+    if (!Bun.deepEquals(all, known)) writeText(file, JSON.stringify(all));
+    return all;
   }
 
   /** Fetches `{ local ref: remote ref or commit }` in one go. A ref that is already at its commit costs nothing. */

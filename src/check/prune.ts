@@ -4,6 +4,7 @@ import { loadSettings } from "../config/settings.ts";
 import { readFact, writeFact } from "../store/facts.ts";
 import { pruneMemos } from "../store/memos.ts";
 import { prunePasses } from "../store/passes.ts";
+import { prunePulls } from "../store/pulls.ts";
 import { pruneRuns } from "../store/runs.ts";
 import { pruneSpend } from "../store/spend.ts";
 import { pruneStatuses } from "../store/statuses.ts";
@@ -12,6 +13,7 @@ import { capture } from "../system/exec.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { startErrand } from "./background.ts";
 import { pruneLogs } from "./logs.ts";
+import { pruneMirrors } from "./mirror-prune.ts";
 import { checkoutsDir, lockSlot, readSlot, slotsIn } from "./slot.ts";
 
 const RESULT_DAYS = 180;
@@ -37,6 +39,8 @@ export async function pruneCaches(): Promise<void> {
   prunePasses(UNUSED_DAYS, MOST_PASSES);
   pruneMemos(RESULT_DAYS, MOST_RESULTS);
   pruneSpend(SPEND_DAYS);
+  prunePulls(RESULT_DAYS);
+  await pruneMirrors(RESULT_DAYS);
 
   let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
   const slots = namesIn(checkoutsDir())

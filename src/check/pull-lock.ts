@@ -6,11 +6,13 @@ import { lockPath, tryLock } from "../system/lock.ts";
 export class PullBusyError extends DroverError {}
 
 /** The one lock of a pull request, for every command that acts on it. A second arrival is told who holds it. */
-export function lockPull(repo: string, number: number, command: string): Disposable {
+export function lockPull(repo: string, number: number | `task-${number}`, command: string): Disposable {
   const path = lockPath(`pull-${digest(repo).slice(0, 12)}-${number}`);
   const lock = tryLock(path);
   if (!lock)
-    throw new PullBusyError(`#${number} is being worked on by ${readText(`${path}.holder`) ?? "another drover"}.`);
+    throw new PullBusyError(
+      `${typeof number === "number" ? `#${number}` : "This task"} is being worked on by ${readText(`${path}.holder`) ?? "another drover"}.`,
+    );
   writeText(
     `${path}.holder`,
     `"drover ${command}" (process ${process.pid}, since ${new Date().toTimeString().slice(0, 8)})`,

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { agentSettings, providersSettings } from "./agent-settings.ts";
-import { duration } from "./duration.ts";
+import { anyDuration, duration } from "./duration.ts";
 import { typedObject } from "./schema.ts";
+import { linearSettings, serviceSettings, slackSettings } from "./service-settings.ts";
 import { httpUrl } from "./url.ts";
 
 const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.optional(httpUrl) });
@@ -16,6 +17,14 @@ const repo = typedObject({
 });
 
 export const settingsSchema = typedObject({
+  sweep: v.optional(
+    typedObject({
+      since: v.optional(anyDuration),
+      jobs: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+      owners: v.optional(v.array(v.string())),
+      repos: v.optional(v.array(v.string())),
+    }),
+  ),
   babysit: v.optional(
     typedObject({
       pr_budget_usd: dollars,
@@ -24,6 +33,9 @@ export const settingsSchema = typedObject({
       time_limit: v.optional(duration),
     }),
   ),
+  service: v.optional(serviceSettings),
+  slack: v.optional(slackSettings),
+  linear: v.optional(linearSettings),
   repos: v.optional(v.record(v.string(), repo)),
   review: v.optional(typedObject({ budget_usd: dollars, timeout: v.optional(duration) })),
   agent: v.optional(agentSettings),

@@ -18,6 +18,10 @@ export interface RepoAddress {
 /** A forge, with no repository in mind. */
 export type ForgeHost = Pick<RepoAddress, "kind" | "host" | "api">;
 
+export function identityOf({ host, owner, name }: RepoAddress): string {
+  return `${host}/${owner}/${name}`.toLowerCase();
+}
+
 export type StatusState = "pending" | "success" | "failure" | "error";
 
 export interface CommitStatus {

@@ -1,7 +1,7 @@
 import { type Settings, settingsPath } from "../config/settings.ts";
 import type { Clone } from "../git/clone.ts";
 import { DroverError } from "../system/errors.ts";
-import type { RepoAddress } from "./forge.ts";
+import { identityOf, type RepoAddress } from "./forge.ts";
 import { addressOf } from "./hosts.ts";
 import { commonDirAt } from "./local-repository.ts";
 import { type RemoteConfig, readRemoteConfig } from "./remote-config.ts";
@@ -29,7 +29,7 @@ type Location = Pick<Remote, "identity" | "address">;
 const PREFERRED_NAMES: readonly string[] = ["upstream", "github", "origin"];
 
 function onForge(address: RepoAddress): Location {
-  return { identity: `${address.host}/${address.owner}/${address.name}`.toLowerCase(), address };
+  return { identity: identityOf(address), address };
 }
 
 function locator(clone: Clone, settings: Settings, config: RemoteConfig): (text: string) => Promise<Location> {

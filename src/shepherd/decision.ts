@@ -1,4 +1,4 @@
-import type { HostedCheck } from "../forge/progress.ts";
+import type { HostedCheck, MergeMethod, QueueRemoval } from "../forge/progress.ts";
 import type { Arm, Candidate, Triage } from "./events.ts";
 import type { Remark } from "./observation.ts";
 
@@ -23,9 +23,10 @@ export interface Failure extends Pick<HostedCheck, "id" | "name" | "url"> {
 }
 
 export type Action =
-  | { type: "validate" }
-  | { type: "review"; budgetUsd: number }
-  | { type: "publish" }
+  /** `sha` is the head, or the merge queue's commit. */
+  | { type: "validate"; sha: string }
+  | { type: "review"; sha: string; budgetUsd: number }
+  | { type: "publish"; sha: string }
   | { type: "triage"; failures: Failure[] }
   | { type: "rerun"; runs: string[]; checkIds: string[] }
   | { type: "record-flake"; triage: Triage }
@@ -34,12 +35,18 @@ export type Action =
   | { type: "merge-base"; attempt: Attempt }
   | { type: "gate"; candidate: Candidate }
   | { type: "push"; candidate: Candidate }
-  | { type: "reply"; remark: Remark; text: string; commit?: string; byUser: boolean };
+  | { type: "reply"; remark: Remark; text: string; commit?: string; byUser: boolean }
+  | { type: "end-approval"; reason: string }
+  | { type: "mark-ready" }
+  /** With no method, it joins the queue. */
+  | { type: "merge"; method?: MergeMethod; conditions: string }
+  | { type: "read-removal"; removal: QueueRemoval }
+  | { type: "dequeue" };
 
 /** Something that only the user can settle. It is in the inbox for as long as a decision lists it. */
 export interface Need {
   key: string;
-  kind: "reply" | "change" | "refused" | "conflict" | "cap" | "notice";
+  kind: "reply" | "change" | "refused" | "conflict" | "cap" | "notice" | "turn";
   title: string;
   detail?: string;
   url?: string;
@@ -53,7 +60,11 @@ export interface Need {
 export interface Opinion {
   action?: Action;
   needs?: Need[];
+  /** For the inbox too, but they do not keep the pull request from being green. */
+  asides?: Need[];
   waits?: string[];
+  /** When this opinion will change even if nothing on the forge does. */
+  wakeAt?: number;
 }
 
 export type PullState = "working" | "waiting" | "green" | "needs-you" | "left-alone" | "merged" | "closed";
@@ -63,4 +74,5 @@ export interface Decision {
   reason: string;
   action?: Action;
   needs: Need[];
+  wakeAt?: number;
 }

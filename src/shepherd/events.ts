@@ -1,3 +1,4 @@
+import type { MergeMethod, MergeOutcome } from "../forge/progress.ts";
 import type { Stored } from "../store/events.ts";
 
 export const ARMS = ["ci", "comments", "conflicts"] as const;
@@ -72,6 +73,18 @@ export type PullEvent =
   | { type: "released"; key: string; text: string }
   /** `key` is that of an inbox item. */
   | { type: "discarded"; key: string }
+  /** The user's word to merge this commit into this branch. `removal` is the queue's last, which it supersedes. */
+  | { type: "approved"; sha: string; base: string; method?: MergeMethod; removal: string | null }
+  /** With a `reason`, drover ended the approval at the head `head`; without, the user did. */
+  | { type: "unapproved"; reason?: string; head?: string }
+  | { type: "readied" }
+  /** The result of the checks on the head merged with the base. */
+  | { type: "tried"; head: string; base: string; failure?: string }
+  | { type: "merging"; sha: string; queue: boolean; removal: string | null }
+  /** `conditions` is what the forge's answer may have depended on. */
+  | { type: "merge-answered"; sha: string; outcome: MergeOutcome["outcome"]; reason?: string; conditions: string }
+  | { type: "requeue"; removal: string; why: string }
+  | { type: "dequeued" }
   /** The user lifts the caps that have been reached. */
   | { type: "retry" };
 
@@ -106,4 +119,15 @@ export function outstanding(history: History): Candidate | undefined {
   const isSettled = (event: History[number]): boolean =>
     (event.type === "pushed" || event.type === "dropped") && event.to === last?.candidate.to && event.id > last.id;
   return history.some(isSettled) ? undefined : last?.candidate;
+}
+
+/** The user's approval, unless it has ended. */
+export function approvalIn(history: History): EventOf<"approved"> | undefined {
+  const last = history.findLast(({ type }) => type === "approved" || type === "unapproved");
+  return last?.type === "approved" ? last : undefined;
+}
+
+/** Whether `head` is the commit `seen`, or that with nothing on top but drover's own clean merges of the base. */
+export function covers(history: History, seen: string, head: string): boolean {
+  return originOf(history, head, ({ cleanMerge, to }) => cleanMerge && to !== seen) === seen;
 }

@@ -1,32 +1,49 @@
 import { readEvents } from "../store/events.ts";
 import { allViews } from "../store/pulls.ts";
-import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import type { Need } from "./decision.ts";
 import { eventsOf, type PullEvent } from "./events.ts";
-import type { PullView } from "./view.ts";
+import { nameOf, type PullView } from "./view.ts";
 
 export type Verb = "send" | "accept" | "retry" | "discard";
 
 export interface InboxItem extends Need {
   id: string;
   repo: string;
-  pr: number;
+  /** `owner/name#12`. */
+  where: string;
+  pr: number | null;
+  task?: number;
   prUrl: string;
   /** What the user can do with it. */
   verbs: Verb[];
 }
 
-const VERBS: Record<Need["kind"], Verb[]> = {
+export const VERBS: Record<Need["kind"], Verb[]> = {
   reply: ["send", "discard"],
   change: ["accept", "discard"],
   refused: ["retry", "discard"],
   conflict: ["retry", "discard"],
   cap: ["retry", "discard"],
   notice: ["discard"],
+  turn: [],
 };
 
-export function itemsOf({ repo, number, url, needs }: PullView): InboxItem[] {
+const FAULTS_BEFORE_NOTICE = 3;
+
+export function itemsOf({ repo, number, url, fault, ...view }: PullView): InboxItem[] {
+  const stuck: Need[] =
+    fault && fault.count >= FAULTS_BEFORE_NOTICE
+      ? [
+          {
+            key: `fault:${view.sha}`,
+            kind: "notice",
+            title: "drover keeps failing on this pull request",
+            detail: fault.message,
+          },
+        ]
+      : [];
+  const needs = [...view.needs, ...stuck];
   if (needs.length === 0) return [];
   const discarded = eventsOf(readEvents<PullEvent>({ repo, subject: `#${number}` }), "discarded").map(({ key }) => key);
   return needs
@@ -34,6 +51,7 @@ export function itemsOf({ repo, number, url, needs }: PullView): InboxItem[] {
     .map((need) => ({
       id: digest(repo, number, need.key).slice(0, 6),
       repo,
+      where: nameOf({ address: view.address, number }),
       pr: number,
       prUrl: url,
       ...need,
@@ -42,13 +60,6 @@ export function itemsOf({ repo, number, url, needs }: PullView): InboxItem[] {
 }
 
 /** What waits for the user, as of drover's last look at each pull request. */
-export function inboxItems(): InboxItem[] {
+export function pullItems(): InboxItem[] {
   return allViews<PullView>().flatMap(itemsOf);
-}
-
-export function findItem(id: string): InboxItem {
-  const item = inboxItems().find((known) => known.id === id);
-  if (!item)
-    throw new DroverError(`The inbox has no item "${id}". It may no longer apply; "drover inbox" lists the rest.`);
-  return item;
 }

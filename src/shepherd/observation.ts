@@ -50,6 +50,18 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   /** The head has a stored status that the forge lacks. */
   statusOwed: boolean;
   remarks: Remark[];
+  /** The standing verdict of each reviewer with write access. */
+  verdicts: { login: string; approves: boolean; sha: string }[];
+  openThreads: number;
+  /** What is stored for the merge queue's own commit. */
+  queueCommit: {
+    sha: string;
+    validation: LocalValidation | null;
+    review: LocalReview | null;
+    statusOwed: boolean;
+  } | null;
+  /** The name of the status that the base's config posts. */
+  baseContext: string | undefined;
   /** drover's outstanding commit is in the branch: its push went through after all. */
   outstandingLanded: boolean;
   spentUsd: { pull: number; today: number };

@@ -1,6 +1,7 @@
 import type { Policy as BasePolicy } from "../check/api.ts";
 import { repoSettings } from "../config/repo-settings.ts";
 import type { Settings } from "../config/settings.ts";
+import type { MergeMethod } from "../forge/progress.ts";
 import { ARMS, type Arm } from "./events.ts";
 
 /** What the user asked for on this occasion. */
@@ -18,6 +19,7 @@ export interface Policy {
   arms: readonly Arm[];
   testCmd: string | undefined;
   repairOthers: boolean;
+  mergeMethod: MergeMethod | undefined;
   optOutLabels: string[];
   bots: readonly string[];
   /** The config names the bots, and so vouches for accounts that the forge does not mark as bots. */
@@ -51,6 +53,7 @@ export function policyFor(repo: string, base: BasePolicy | undefined, settings: 
     arms: choices.only ?? ARMS,
     testCmd: choices.testCmd ?? own?.test_cmd,
     repairOthers: own?.repair_others ?? false,
+    mergeMethod: base?.merge?.method,
     optOutLabels: rules?.label ? [rules.label.toLowerCase()] : ["no-drover", "no-auto-fix"],
     bots: (rules?.bots ?? BOTS).map((login) => login.toLowerCase().replace(/\[bot\]$/, "")),
     botsNamed: rules?.bots !== undefined,

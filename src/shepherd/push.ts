@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Hosted, identityOf } from "../check/hosted.ts";
+import type { Hosted } from "../check/hosted.ts";
 import { cloneUrl } from "../check/mirror.ts";
+import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { Git, GitError } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { Hosted, identityOf } from "../check/hosted.ts";
+import { Hosted } from "../check/hosted.ts";
 import { openProject } from "../check/project.ts";
 import { loadSettings } from "../config/settings.ts";
-import type { RepoAddress } from "../forge/forge.ts";
+import { identityOf, type RepoAddress } from "../forge/forge.ts";
 import { appendEvent } from "../store/events.ts";
 import { findView } from "../store/pulls.ts";
 import { DroverError } from "../system/errors.ts";
@@ -33,13 +33,11 @@ function eventFor({ key, commit = "", draft = "" }: InboxItem, verb: Verb, text:
 
 /** Records the user's word on an inbox item, and delivers what that sets free. It starts no new repair. */
 export async function settle(
-  item: InboxItem,
+  item: InboxItem & { pr: number },
   verb: Verb,
   text: string | undefined,
   options: Omit<SessionOptions, "choices">,
 ): Promise<Look | undefined> {
-  if (!item.verbs.includes(verb))
-    throw new DroverError(`"${verb}" does not apply to this item. Use ${item.verbs.join(" or ")}.`);
   if (text?.trim() === "") throw new DroverError("The reply is empty, so nothing was sent.");
   const view = findView<PullView>(item.repo, item.pr) as PullView;
   const event = eventFor(item, verb, text);

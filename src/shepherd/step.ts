@@ -1,11 +1,12 @@
 import { lockPull } from "../check/pull-lock.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import { lastEventId } from "../store/events.ts";
-import { saveView } from "../store/pulls.ts";
+import { findView, saveView } from "../store/pulls.ts";
 import { DroverError } from "../system/errors.ts";
 import { act } from "./act/act.ts";
 import { decide } from "./decide/decide.ts";
 import type { Decision } from "./decision.ts";
+import { approvalIn, covers } from "./events.ts";
 import { observe, type Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
 import { checksSummary, type PullView } from "./view.ts";
@@ -25,6 +26,7 @@ function viewOf(
 ): PullView {
   const seen = scene?.seen;
   const { local, testCmd, provider } = options.choices;
+  const before = findView<PullView>(account.repo, pull.number);
   return {
     repo: account.repo,
     address: hosted.forge.address,
@@ -39,11 +41,17 @@ function viewOf(
     state: decision.state,
     reason: decision.reason,
     needs: decision.needs,
+    wakeAt: decision.wakeAt,
+    lastEvent: scene?.history.at(-1)?.id ?? 0,
     checks: checksSummary(checks, seen?.validation ?? null),
     review: seen?.review?.verdict ?? null,
     conflicting: Boolean(seen?.conflicts.length),
-    clone: hosted.user?.clone.worktree,
-    choices: { local, testCmd, provider },
+    approvedBy: scene?.seen.verdicts
+      .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))
+      .map(({ login }) => login),
+    merging: scene && approvalIn(scene.history) !== undefined,
+    clone: hosted.user?.clone.worktree ?? before?.clone,
+    choices: hosted.user ? { local, testCmd, provider } : before?.choices,
   };
 }
 

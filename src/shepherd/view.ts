@@ -23,6 +23,19 @@ export interface PullView {
   checks: "none" | "pending" | "passed" | "failed";
   review: Verdict | null;
   conflicting: boolean;
+  /** The reviewers who have approved this head. */
+  approvedBy?: string[];
+  /** The user has approved it, so it is seen to at all hours. */
+  merging?: boolean;
+  wakeAt?: number;
+  /** The last event that the decision knew of. */
+  lastEvent: number;
+  /** The listing's fingerprint when a sweep last brought it to rest. */
+  sweptAt?: string;
+  /** When drover last asked about it because the listing lacked it. */
+  confirmedAt?: number;
+  /** Why sweeps have been failing on it. */
+  fault?: { message: string; count: number; retryAt: number };
   /** The user's clone and flags at the last command, so that the inbox can carry on in the same way. */
   clone?: string;
   choices?: Choices;
@@ -34,4 +47,12 @@ export function checksSummary(checks: HostedCheck[], validation: Observation["va
   if (states.includes("failed") || states.includes("cancelled")) return "failed";
   if (states.length === 0) return "none";
   return states.every((state) => state === "passed") ? "passed" : "pending";
+}
+
+export function isOpen({ state }: PullView): boolean {
+  return state !== "merged" && state !== "closed";
+}
+
+export function nameOf({ address, number }: Pick<PullView, "address" | "number">): string {
+  return `${address.owner}/${address.name}#${number}`;
 }

@@ -2,16 +2,20 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PullBusyError } from "../check/pull-lock.ts";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
-import type { Session } from "./session.ts";
+import type { PullState } from "./decision.ts";
+import type { Session, SessionOptions } from "./session.ts";
 import { advance, type Look } from "./step.ts";
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;
 const MOST_FAULTS = 8;
 
-export interface WatchOptions {
+export interface WatchOptions<Seen> {
+  /** Does all that can be done now. */
+  step(): Promise<Seen>;
+  reasonOf(seen: Seen): string;
   /** Whether to stop at this look. */
-  isDone(look: Look): boolean;
+  isDone(seen: Seen): boolean;
   /** When to give up waiting, in epoch milliseconds. */
   deadline: number;
 }
@@ -23,17 +27,19 @@ function mayPass(error: unknown): error is Error {
 }
 
 /** Acts and waits in turn. Waiting costs no tokens, holds no lock, and rides out a short outage. */
-export async function watch(session: Session, { isDone, deadline }: WatchOptions): Promise<Look> {
-  const { say, interrupt } = session.options;
-  let last: Look | undefined;
+export async function keepAt<Seen>(
+  { say, interrupt }: Pick<SessionOptions, "say" | "interrupt">,
+  { step, reasonOf, isDone, deadline }: WatchOptions<Seen>,
+): Promise<Seen> {
+  let last: Seen | undefined;
   let said = "";
   for (let pause = FIRST_PAUSE_MS, faults = 0; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
     let reason: string;
     let until = 0;
     try {
-      last = await advance(session);
+      last = await step();
       if (isDone(last) || Date.now() >= deadline) return last;
-      reason = last.decision.reason.replace(/^./, (letter) => letter.toUpperCase());
+      reason = reasonOf(last).replace(/^./, (letter) => letter.toUpperCase());
       faults = 0;
     } catch (error) {
       const busy = error instanceof PullBusyError;
@@ -51,4 +57,20 @@ export async function watch(session: Session, { isDone, deadline }: WatchOptions
       signal: interrupt.stop,
     });
   }
+}
+
+export const DEFAULT_WAIT_MS = 7_200_000;
+
+export function isUnsettled({ state }: { state: PullState }): boolean {
+  return state === "working" || state === "waiting";
+}
+
+/** Stays with a pull request until nothing more will happen without the user, or until `until` holds. */
+export function watch(session: Session, deadline: number, until: (look: Look) => boolean = () => false): Promise<Look> {
+  return keepAt(session.options, {
+    step: () => advance(session, (look) => !until(look)),
+    reasonOf: ({ decision }) => decision.reason,
+    isDone: (look) => until(look) || !isUnsettled(look.decision),
+    deadline,
+  });
 }

@@ -26,3 +26,17 @@ export function lastEventId({ repo, subject }: Account): number {
   );
   return query.get(repo, subject)?.id ?? 0;
 }
+
+/** Of every pull request and task, oldest first. */
+export function eventsAfter<Event>(id: number): (Stored<Event> & Account)[] {
+  return store()
+    .query<{ id: number; at: number; event: string } & Account, [number]>(
+      "SELECT * FROM events WHERE id > ? ORDER BY id",
+    )
+    .all(id)
+    .map(({ event, ...row }) => ({ ...JSON.parse(event), ...row }));
+}
+
+export function newestEventId(): number {
+  return store().query<{ id: number | null }, []>("SELECT max(id) AS id FROM events").get()?.id ?? 0;
+}

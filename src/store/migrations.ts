@@ -71,6 +71,8 @@ export const MIGRATIONS: readonly string[] = [
      PRIMARY KEY (repo, number)
    );
 
+   CREATE TABLE tasks (id INTEGER PRIMARY KEY AUTOINCREMENT, task TEXT NOT NULL);
+
    CREATE TABLE flakes (
      repo TEXT NOT NULL,
      signature TEXT NOT NULL,
@@ -79,5 +81,15 @@ export const MIGRATIONS: readonly string[] = [
      check_name TEXT NOT NULL,
      at INTEGER NOT NULL,
      PRIMARY KEY (repo, signature, occurrence)
+   );
+
+   CREATE TABLE outbox (
+     key TEXT PRIMARY KEY,
+     service TEXT NOT NULL,
+     payload TEXT,
+     queued_at INTEGER NOT NULL,
+     tried_at INTEGER,
+     refusals INTEGER NOT NULL DEFAULT 0,
+     due_at INTEGER NOT NULL DEFAULT 0
    );`,
 ];

@@ -25,6 +25,17 @@ export function spentSince(since: number, account?: Account): Spend {
   return row as Spend;
 }
 
+/** Looks up each account's total, from one query. */
+export function spendByAccount(): (account: Account) => Spend {
+  const rows = store()
+    .query<Account & Spend, []>(
+      "SELECT repo, subject, total(tokens) AS tokens, total(cost_usd) AS costUsd FROM spend GROUP BY 1, 2",
+    )
+    .all();
+  const totals = new Map(rows.map(({ repo, subject, ...spend }) => [`${repo} ${subject}`, spend]));
+  return ({ repo, subject }) => totals.get(`${repo} ${subject}`) ?? { tokens: 0, costUsd: 0 };
+}
+
 export function pruneSpend(days: number): void {
   store().run("DELETE FROM spend WHERE at < ?", [Date.now() - days * DAY_MS]);
 }

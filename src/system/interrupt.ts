@@ -4,6 +4,9 @@ export interface Interrupt {
   hurry: AbortSignal;
 }
 
+const never = new AbortController().signal;
+export const UNINTERRUPTED: Interrupt = { stop: never, hurry: never };
+
 export function watchSignals(): Interrupt {
   const stop = new AbortController();
   const hurry = new AbortController();

@@ -7,6 +7,7 @@ const judge = v.optional(typedObject({ always: v.optional(v.boolean()), paths: v
 const count = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
 
 export const policyKeys = {
+  merge: v.optional(typedObject({ method: v.optional(v.picklist(["merge", "squash", "rebase"])) })),
   babysit: v.optional(
     typedObject({
       protected: v.optional(globs),

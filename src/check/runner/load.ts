@@ -63,7 +63,7 @@ export async function loadConfig(folder: string, file: string): Promise<{ config
   const plan = {
     context,
     keep: valid.worktree?.keep ?? [],
-    policy: { review: valid.review, babysit: valid.babysit },
+    policy: { review: valid.review, babysit: valid.babysit, merge: valid.merge },
     hasSetup: Boolean(valid.setup?.length),
     checks,
     loadedFiles,

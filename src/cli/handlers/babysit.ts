@@ -1,11 +1,11 @@
 import { Hosted } from "../../check/hosted.ts";
 import { openProject } from "../../check/project.ts";
-import type { PullState } from "../../shepherd/decision.ts";
 import { itemsOf } from "../../shepherd/inbox.ts";
+import { markShown } from "../../shepherd/landing/shown.ts";
 import type { Choices } from "../../shepherd/policy.ts";
 import { Session } from "../../shepherd/session.ts";
 import { type Look, look } from "../../shepherd/step.ts";
-import { watch } from "../../shepherd/watch.ts";
+import { DEFAULT_WAIT_MS, watch } from "../../shepherd/watch.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
@@ -21,16 +21,25 @@ export interface BabysitFlags extends Choices {
   json?: boolean;
 }
 
-export const DEFAULT_WAIT_MS = 7_200_000;
-const UNSETTLED: PullState[] = ["working", "waiting"];
+const APPROVED = {
+  state: "waiting",
+  reason: 'you have approved it, so "drover merge" or the service takes it from here',
+} as const;
 
+/** An approval may stand from an earlier command, but babysit itself never merges or marks ready. */
+function mergesNext({ decision }: Look): boolean {
+  return decision.action?.type === "merge" || decision.action?.type === "mark-ready";
+}
+
+/** With `unseen`, naming the head does not count as showing it: the user has had no chance to look at a new one. */
 export function reportLook(
   output: Output,
   { view, decision }: Look,
-  flags: { json?: boolean; dryRun?: boolean },
+  flags: { json?: boolean; dryRun?: boolean; unseen?: boolean },
 ): void {
   const { repo, number, url, sha, state, reason } = view;
   const items = itemsOf(view);
+  if (!flags.dryRun && !flags.unseen) markShown(view, sha);
   const headline =
     flags.dryRun && decision.action
       ? `would ${reason}`
@@ -57,8 +66,7 @@ export async function babysit(number: number | undefined, flags: BabysitFlags): 
   if (flags.provider) await session.agent();
 
   const deadline = flags.once ? 0 : Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS);
-  const isDone = ({ decision }: Look): boolean => !UNSETTLED.includes(decision.state);
-  const last = flags.dryRun ? await look(session, true) : await watch(session, { isDone, deadline });
-  reportLook(output, last, flags);
+  const last = flags.dryRun ? await look(session, true) : await watch(session, deadline, mergesNext);
+  reportLook(output, mergesNext(last) ? { ...last, view: { ...last.view, ...APPROVED } } : last, flags);
   return flags.dryRun || ["green", "merged"].includes(last.decision.state) ? ExitCode.ok : ExitCode.needsYou;
 }

@@ -1,6 +1,7 @@
-import { findItem, inboxItems, type Verb } from "../../shepherd/inbox.ts";
+import type { Verb } from "../../shepherd/inbox.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
+import { findItem, inboxItems } from "../../task/inbox.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
 import { narrator, printItem } from "../render/pull.ts";
@@ -40,16 +41,10 @@ export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags):
 
   const text =
     verb === "edit" && item.draft !== undefined ? await (await import("../editor.ts")).edit(item.draft) : flags.text;
-  const { settle } = await import("../../shepherd/settle.ts");
+  const { settleItem } = await import("../../task/settle.ts");
   const options = { command: "inbox", interrupt: watchSignals(), say: narrator(output) };
-  const last = await settle(item, verb === "edit" ? "send" : verb, text, options);
-  const pushed = verb !== "accept" || last?.view.sha === item.commit || last?.decision.state === "waiting";
-  output.line(
-    output.paint(
-      undefined,
-      last ? `#${item.pr}: ${last.decision.action ? "next is to " : ""}${last.decision.reason}.` : "Discarded.",
-    ),
-  );
-  if (flags.json) printJson({ id, verb, state: last?.decision.state });
-  return pushed ? ExitCode.ok : ExitCode.needsYou;
+  const { done, message } = await settleItem(item, verb === "edit" ? "send" : verb, text, options);
+  output.line(output.paint(undefined, message));
+  if (flags.json) printJson({ id, verb, done, message });
+  return done ? ExitCode.ok : ExitCode.needsYou;
 }

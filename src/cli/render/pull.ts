@@ -22,8 +22,10 @@ export function narrator(output: Output): (line: string) => void {
 
 export function printItem(output: Output, item: InboxItem, whole: boolean = false): void {
   const indented = (text: string): string => output.paint(undefined, text.replace(/^/gm, "    "));
-  output.line(`${output.paint("yellow", item.id)}  ${output.paint("bold", item.title)}`);
-  output.line(output.paint("dim", `    ${item.url || item.prUrl}`));
+  output.line(
+    `${output.paint("yellow", item.id)}  ${output.paint(undefined, item.where)}  ${output.paint("bold", item.title)}`,
+  );
+  if (item.url || item.prUrl) output.line(output.paint("dim", `    ${item.url || item.prUrl}`));
   const lines = item.detail?.trim().split("\n") ?? [];
   const cut = !whole && lines.length > SHORT_DETAIL_LINES;
   if (lines.length > 0)
@@ -33,5 +35,15 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
     ...(cut ? ["show"] : []),
     ...item.verbs.flatMap((verb) => (verb === "send" ? [verb, "edit"] : [verb])),
   ];
-  output.line(output.paint("cyan", `    drover inbox ${verbs.join("|")} ${item.id}`));
+  if (verbs.length > 0) output.line(output.paint("cyan", `    drover inbox ${verbs.join("|")} ${item.id}`));
+}
+
+export function printDiff(output: Output, diff: string): void {
+  const styles: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
+  output.line(
+    diff
+      .split("\n")
+      .map((line) => output.paint(styles[line.charAt(0)], line))
+      .join("\n"),
+  );
 }

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { DroverError, messageOf } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
-import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../system/files.ts";
+import { emptyFolder, ensureFolder, readCached, readText, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
 import type { TreeEntry } from "../tree.ts";
@@ -66,6 +66,11 @@ export class Checkout {
     // Git's record of file times can be fooled, by a moved folder for one, so stop relying on it.
     if (changes.length > 0) remove(this.layoutFile);
     return changes;
+  }
+
+  /** The commit that it was last brought to, by this process or another. */
+  get sha(): string | undefined {
+    return this.repo.exists ? readText(join(this.repo.gitDir, "HEAD"))?.trim() : undefined;
   }
 
   /** The untracked files that git would add. */

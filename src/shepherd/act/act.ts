@@ -1,11 +1,14 @@
 import { wasRefused } from "../../check/publish.ts";
 import { validateUnattended } from "../../check/unattended.ts";
 import { ForgeError } from "../../forge/forge.ts";
+import { queueFlake } from "../../notify/outbox.ts";
 import { recordFlake } from "../../store/flakes.ts";
 import { store } from "../../store/store.ts";
 import { shortSha } from "../../system/text.ts";
 import type { Action } from "../decision.ts";
 import type { Candidate, Triage } from "../events.ts";
+import { land } from "../landing/land.ts";
+import { fetchQueueCommit, readRemoval } from "../landing/queue.ts";
 import type { Scene } from "../observe/observe.ts";
 import { rememberTrial } from "../observe/results.ts";
 import { pushCommit } from "../push.ts";
@@ -14,24 +17,21 @@ import type { Session } from "../session.ts";
 import { address, reply } from "./comments.ts";
 import { fix } from "./fix.ts";
 import { mergeBaseIn } from "./merge-base.ts";
-import { reviewHead } from "./review.ts";
+import { reviewCommit } from "./review.ts";
 import { triage } from "./triage.ts";
 
 /** `later`: it could not be done yet, and looking again at once would not help. */
 // biome-ignore lint/suspicious/noConfusingVoidType: most actions have nothing to report
 export type Acted = "later" | void;
 
-async function validateHead(session: Session, { commits: { head }, checks }: Scene): Promise<void> {
+async function validateCommit(session: Session, { commits: { head }, checks }: Scene, sha: string): Promise<void> {
   const { hosted, options } = session;
-  session.record({ type: "started", what: "validate", head: head.sha });
-  const { runId, result } = await validateUnattended(hosted.project, head, {
-    interrupt: options.interrupt,
-    config: checks,
-    keepGoing: true,
-    publisher: hosted.publisher,
-  });
-  if (checks) rememberTrial(head.sha, checks, runId);
-  options.say(`${shortSha(head.sha)}: ${result.description}`);
+  const [commit, config] = sha === head.sha ? [head, checks] : [await fetchQueueCommit(session, sha), undefined];
+  session.record({ type: "started", what: "validate", head: sha });
+  const how = { interrupt: options.interrupt, config, keepGoing: true, publisher: hosted.publisher };
+  const { runId, result } = await validateUnattended(hosted.project, commit, how);
+  if (config) rememberTrial(sha, config, runId);
+  options.say(`${shortSha(sha)}: ${result.description}`);
 }
 
 async function publish({ hosted }: Session, sha: string): Promise<Acted> {
@@ -42,15 +42,17 @@ async function publish({ hosted }: Session, sha: string): Promise<Acted> {
   return "later";
 }
 
-function saveFlake(session: Session, { checkId, name, signature }: Triage): void {
+function saveFlake(session: Session, { checkId, name, signature, url, excerpt }: Triage): void {
   const save = store().transaction(() => {
-    recordFlake({
+    const flake = {
       repo: session.account.repo,
       signature: signature.id,
       title: signature.title,
       occurrence: checkId,
       check: name,
-    });
+    };
+    recordFlake(flake);
+    queueFlake(session.hosted.project.settings, { ...flake, url, excerpt });
     session.record({ type: "flaked", checkId, title: signature.title });
   });
   save.immediate();
@@ -96,11 +98,11 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
   const head = scene.commits.head.sha;
   switch (action.type) {
     case "validate":
-      return validateHead(session, scene);
+      return validateCommit(session, scene, action.sha);
     case "review":
-      return reviewHead(session, scene, action.budgetUsd);
+      return reviewCommit(session, scene, action.sha, action.budgetUsd);
     case "publish":
-      return publish(session, head);
+      return publish(session, action.sha);
     case "triage":
       return triage(session, scene, action.failures);
     case "rerun":
@@ -121,5 +123,17 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
       return push(session, scene, action.candidate);
     case "reply":
       return reply(session, action);
+    case "end-approval":
+      return void session.record({ type: "unapproved", reason: action.reason, head });
+    case "mark-ready":
+      await session.progress.markReady(session.number);
+      return void session.record({ type: "readied" });
+    case "merge":
+      return land(session, scene, action);
+    case "read-removal":
+      return readRemoval(session, scene, action.removal);
+    case "dequeue":
+      await session.progress.dequeue(session.number);
+      return void session.record({ type: "dequeued" });
   }
 }

@@ -4,14 +4,22 @@ import { postReview } from "../../review/post/post.ts";
 import { headline } from "../../review/report.ts";
 import { review } from "../../review/review.ts";
 import { pullTarget } from "../../review/target.ts";
+import { fetchQueueCommit } from "../landing/queue.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
-export async function reviewHead(session: Session, { seen }: Scene, mostUsd: number): Promise<void> {
+/** Reviews the head or, for its status alone, the merge queue's commit. That one's diff is usually known already. */
+export async function reviewCommit(session: Session, { seen }: Scene, sha: string, mostUsd: number): Promise<void> {
   const { hosted, options } = session;
   const agent = await session.agent();
-  session.record({ type: "started", what: "review", head: seen.pull.head.sha });
-  const brief = await prepareBrief(await pullTarget(hosted, seen.pull, seen.baseSha), agent);
+  const target = await pullTarget(hosted, seen.pull, seen.baseSha);
+  const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
+  // A merge's first parent holds the entries ahead, which have had reviews of their own.
+  const isMerge =
+    queued && (await hosted.project.clone.git.attempt(["rev-parse", "--quiet", "--verify", `${sha}^2`])).exitCode === 0;
+  const since = isMerge ? await hosted.project.clone.git.run(["rev-parse", `${sha}^1`]) : undefined;
+  session.record({ type: "started", what: "review", head: sha });
+  const brief = await prepareBrief({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);
   const { report } = await review(brief, agent, {
     judges: JUDGES,
@@ -23,5 +31,5 @@ export async function reviewHead(session: Session, { seen }: Scene, mostUsd: num
   });
   options.interrupt.stop.throwIfAborted();
   options.say(headline(report));
-  await postReview(hosted, session.number, report, brief.change.files, agent.secrets);
+  if (!queued) await postReview(hosted, session.number, report, brief.change.files, agent.secrets);
 }

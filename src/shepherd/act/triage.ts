@@ -44,7 +44,7 @@ async function failingOnBase({ hosted, options }: Session, { commits, checks, ba
   return validation?.state === "failure" ? [...validation.failed, validation.description] : [];
 }
 
-async function hostedEvidence(
+export async function hostedEvidence(
   session: Session,
   check: HostedCheck,
   onBase: HostedCheck[],

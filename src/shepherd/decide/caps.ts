@@ -1,7 +1,7 @@
 import { formatDuration } from "../../system/text.ts";
 import type { Action, Attempt, Need, Opinion } from "../decision.ts";
 import { type Arm, type EventOf, eventsOf, originOf, sinceRetry } from "../events.ts";
-import type { Facts } from "./facts.ts";
+import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_IDLE_ROUNDS = 3;
 
@@ -29,6 +29,14 @@ function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"
   return { origin, attempts, workedMs };
 }
 
+export function whyLeftAlone({ seen, policy }: Facts): string | undefined {
+  const label = seen.pull.labels.find((name) => policy.optOutLabels.includes(name.toLowerCase()));
+  if (label) return `it has the label "${label}"`;
+  if (!seen.own && !policy.repairOthers)
+    return `it is ${seen.pull.author}'s; repair_others in your settings would allow it`;
+  return seen.pull.head.repo ? undefined : "its fork has been deleted";
+}
+
 /** A problem to repair. `key` stays the same while it is the same problem. */
 export interface Problem {
   key: string;
@@ -45,6 +53,9 @@ export function withinCaps(
 ): Opinion {
   const { seen, history, policy } = facts;
   if (problems.length === 0) return {};
+  const leftAlone = whyLeftAlone(facts);
+  if (leftAlone)
+    return { needs: problems.map(({ key, name }) => cap(key, `${name}: not repaired, because ${leftAlone}`)) };
   const { origin, attempts, workedMs } = rounds(facts);
   const failures = eventsOf(sinceRetry(history), "failed").filter(({ head }) => head === seen.pull.head.sha);
   const lastFailure = (keys: string[]): EventOf<"failed"> | undefined =>
@@ -73,7 +84,7 @@ export function withinCaps(
 
   const money = moneyLeft(facts);
   const stop = (need: Need): Opinion => ({ needs: [...needs, need] });
-  if (typeof money !== "number") return stop(money);
+  if (typeof money !== "number") return { ...stop(money), wakeAt: seen.now + 60 * MINUTE_MS };
   if (attempts.length >= policy.rounds) return stop(cap("rounds", `Stopped after ${policy.rounds} rounds of repairs`));
   if (workedMs >= policy.timeLimitMs) return stop(cap("time", `Stopped after ${formatDuration(workedMs)} of repairs`));
   if (attempts.at(-MOST_IDLE_ROUNDS)?.problems.every((key) => all.includes(key))) {

@@ -2,6 +2,7 @@ import { REVIEW_CONTEXT } from "../../check/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Need, Opinion } from "../decision.ts";
+import { approvalIn } from "../events.ts";
 import type { Observation } from "../observation.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -38,7 +39,13 @@ function ownContexts(facts: Facts): string[] {
 
 export function hostedChecks(facts: Facts): HostedCheck[] {
   const own = [...ownContexts(facts), REVIEW_CONTEXT].map((name) => name.toLowerCase());
-  return facts.policy.local ? [] : facts.seen.checks.filter(({ name }) => !own.includes(name.toLowerCase()));
+  const { checks, rules } = facts.seen;
+  const hosted = checks.filter(({ name }) => !own.includes(name.toLowerCase()));
+  const isRequired = ({ name, state }: HostedCheck): boolean =>
+    state === "awaiting-approval" || rules.requiredChecks.some((required) => satisfies(name, required));
+  // Once the user has approved, a base that says which checks it requires is taken at its word.
+  if (approvalIn(facts.history) && rules.requiredChecks.length > 0) return hosted.filter(isRequired);
+  return facts.policy.local ? [] : hosted;
 }
 
 export function failures(facts: Facts): Failure[] {
@@ -65,7 +72,7 @@ export function notice(key: string, title: string, url?: string): Need {
 /** The hosted checks that have not passed or failed: running, not yet registered, cancelled or held for approval. */
 export function onUnfinishedChecks(facts: Facts): Opinion {
   const { seen, policy } = facts;
-  if (policy.local) return {};
+  if (policy.local && !approvalIn(facts.history)) return {};
   const head = seen.pull.head.sha;
   const checks = hostedChecks(facts);
   const named = (state: HostedCheck["state"]): string[] =>
@@ -79,7 +86,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
     return { needs: [notice(`approval:${head}`, `A maintainer has to approve the run of ${someOf(unapproved)}`)] };
   if (pending.length > 0) {
     return age < STUCK_MS
-      ? { waits: [someOf(pending)] }
+      ? { waits: [someOf(pending)], wakeAt: seen.headSince + STUCK_MS }
       : { needs: [notice(`stuck:${head}`, `${someOf(pending)} has not finished in six hours`)] };
   }
   if (named("failed").length > 0) return {};
@@ -88,10 +95,12 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   if (missing.length > 0) {
     const what = `${someOf(missing)}, which ${seen.pull.base.branch} requires`;
     return age < REQUIRED_MS
-      ? { waits: [what] }
+      ? { waits: [what], wakeAt: seen.headSince + REQUIRED_MS }
       : { needs: [notice(`missing:${head}`, `Nothing has reported ${what}`)] };
   }
-  return seen.hasWorkflows && checks.length === 0 && age < REGISTER_MS
-    ? { waits: ["the commit's workflows to start"] }
+  const expected =
+    seen.hasWorkflows && !policy.local && !(approvalIn(facts.history) && seen.rules.requiredChecks.length > 0);
+  return expected && checks.length === 0 && age < REGISTER_MS
+    ? { waits: ["the commit's workflows to start"], wakeAt: seen.headSince + REGISTER_MS }
     : {};
 }

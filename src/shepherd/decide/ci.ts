@@ -23,9 +23,9 @@ function onSuspects(facts: Facts, suspects: Failure[]): Opinion {
   const justAsked = reruns(facts)
     .filter(({ at }) => now - at < RERUN_SHOWS_MS)
     .flatMap(({ checkIds }) => checkIds);
-  if (suspects.some(({ id }) => justAsked.includes(id))) return { waits: ["the re-run to start"] };
+  if (suspects.some(({ id }) => justAsked.includes(id))) return { waits: ["the re-run to start"], wakeAt: now };
   if (suspects.some(({ hosted }) => !hosted?.job?.runFinished))
-    return { waits: ["the run to finish, so that its failed jobs can run again"] };
+    return { waits: ["the run to finish, so that its failed jobs can run again"], wakeAt: now };
   const runs = [...new Set(suspects.map(({ hosted }) => hosted?.job?.run ?? ""))];
   return runs.length > 0 ? { action: { type: "rerun", runs, checkIds: suspects.map(({ id }) => id) } } : {};
 }

@@ -1,17 +1,19 @@
 import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Action, Decision, Opinion, PullState } from "../decision.ts";
-import { ARMS } from "../events.ts";
+import { ARMS, approvalIn } from "../events.ts";
+import { whyLeftAlone } from "./caps.ts";
 import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
 import type { Facts } from "./facts.ts";
+import { inQueue, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onRepairs } from "./repairs.ts";
 
 export function describeAction(action: Action): string {
   switch (action.type) {
     case "validate":
-      return "run the checks on the head";
+      return `run the checks on ${shortSha(action.sha)}`;
     case "review":
-      return "review the head";
+      return `review ${shortSha(action.sha)}`;
     case "publish":
       return "post the stored status";
     case "triage":
@@ -30,6 +32,16 @@ export function describeAction(action: Action): string {
       return `check the accepted change ${shortSha(action.candidate.to)}`;
     case "push":
       return `push ${shortSha(action.candidate.to)}`;
+    case "end-approval":
+      return `end the approval: ${action.reason}`;
+    case "mark-ready":
+      return "mark it ready for review";
+    case "merge":
+      return action.method ? `merge it (${action.method})` : "add it to the merge queue";
+    case "read-removal":
+      return "find out why it left the merge queue";
+    case "dequeue":
+      return "take it out of the merge queue";
     case "reply":
       return `reply to ${action.remark.messages[0]?.author}`;
   }
@@ -39,41 +51,54 @@ function hasNothing({ action, needs, waits }: Opinion): boolean {
   return !action && !needs?.length && !waits?.length;
 }
 
-function combine(opinions: Opinion[], otherwise: string): Decision {
+function weigh(opinions: Opinion[], otherwise: string): Decision {
   const needs = [
     ...new Map(opinions.flatMap((opinion) => opinion.needs ?? []).map((need) => [need.key, need])).values(),
   ];
   const waits = opinions.flatMap((opinion) => opinion.waits ?? []);
   const action = opinions.find((opinion) => opinion.action)?.action;
   if (action) return { state: "working", reason: describeAction(action), action, needs };
+  const wakes = opinions.flatMap((opinion) => opinion.wakeAt ?? []);
+  const wakeAt = wakes.length > 0 ? Math.min(...wakes) : undefined;
   // A held reply stops nothing, so checks that are still running are seen to their end first.
   if (waits.length > 0 && needs.every(({ kind }) => kind === "reply"))
-    return { state: "waiting", reason: `waiting for ${waits.join("; ")}`, needs };
-  if (needs.length > 0) return { state: "needs-you", reason: needs.map(({ title }) => title).join("; "), needs };
+    return { state: "waiting", reason: `waiting for ${waits.join("; ")}`, needs, wakeAt };
+  if (needs.length > 0)
+    return { state: "needs-you", reason: needs.map(({ title }) => title).join("; "), needs, wakeAt };
   return { state: "green", reason: otherwise, needs };
 }
 
-function whyLeftAlone({ seen, policy }: Facts): string | undefined {
-  const label = seen.pull.labels.find((name) => policy.optOutLabels.includes(name.toLowerCase()));
-  if (label) return `it has the label "${label}"`;
-  if (!seen.own && !policy.repairOthers)
-    return `it is ${seen.pull.author}'s; repair_others in your settings would allow it`;
-  return seen.pull.head.repo ? undefined : "its fork has been deleted";
+function combine(opinions: Opinion[], otherwise: string): Decision {
+  const decision = weigh(opinions, otherwise);
+  return { ...decision, needs: [...decision.needs, ...opinions.flatMap(({ asides }) => asides ?? [])] };
 }
 
 /** The next thing to do for a pull request. It reads nothing but its argument, and changes nothing. */
 export function decide(facts: Facts): Decision {
-  const { seen, policy } = facts;
+  const { seen, history, policy } = facts;
   const rest = (state: PullState, reason: string): Decision => ({ state, reason, needs: [] });
   if (seen.pull.state !== "open") return rest(seen.pull.state, `it is ${seen.pull.state}`);
+  const approval = approvalIn(history);
+  const withdrawal = onWithdrawal(facts);
+  if (withdrawal.action) return combine([withdrawal], "");
   const leftAlone = whyLeftAlone(facts);
-  if (leftAlone) return rest("left-alone", leftAlone);
+  if (leftAlone && !approval) return rest("left-alone", leftAlone);
   // A push would throw it out of the queue.
-  if (seen.queue) return rest("waiting", "it is in the merge queue");
+  if (seen.queue) return combine(inQueue(facts), "");
 
-  const status: Opinion = seen.statusOwed ? { action: { type: "publish" } } : {};
-  const delivery = onDelivery(facts);
-  const opinions = [delivery, status, onReplies(facts), ...(hasNothing(delivery) ? onRepairs(facts) : [])];
+  const delivery = leftAlone ? {} : onDelivery(facts);
+  // The head may be drover's own clean merge, whose push has yet to be recorded.
+  const lapse = approval && !seen.outstandingLanded ? onLapse(facts, approval) : {};
+  const status: Opinion = seen.statusOwed ? { action: { type: "publish", sha: seen.pull.head.sha } } : {};
+  const first = [
+    lapse,
+    delivery,
+    status,
+    leftAlone ? {} : onReplies(facts),
+    approval ? onDraft(facts, approval) : withdrawal,
+  ];
+  const opinions = [...first, ...(hasNothing(delivery) ? onRepairs(facts) : [])];
+  if (approval && opinions.every(hasNothing)) opinions.push(onMerge(facts, approval));
   return combine(
     opinions,
     policy.arms.length === ARMS.length ? "it is green" : `nothing is left to do for ${policy.arms.join(" or ")}`,

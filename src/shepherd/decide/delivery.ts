@@ -21,7 +21,7 @@ export function onDelivery({ seen, history }: Facts): Opinion {
 
   const lastPush = eventsOf(history, "pushed").at(-1);
   if (lastPush && pushedCandidates(history).at(-1)?.from === head && seen.now - lastPush.at < MINUTE_MS) {
-    return { waits: ["the forge to show the new commit"] };
+    return { waits: ["the forge to show the new commit"], wakeAt: seen.now };
   }
 
   const held = eventsOf(history, "held").at(-1);

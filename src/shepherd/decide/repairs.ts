@@ -1,12 +1,13 @@
 import { someOf } from "../../system/text.ts";
 import { isMigration } from "../conflicts/kinds.ts";
 import type { Opinion } from "../decision.ts";
+import { approvalIn } from "../events.ts";
 import { withinCaps } from "./caps.ts";
 import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
 import { diagnose } from "./ci.ts";
 import { remarkName, unanswered } from "./comments.ts";
 import type { Facts } from "./facts.ts";
-import { onReview, onValidation } from "./local.ts";
+import { ofHead, onReview, onValidation } from "./local.ts";
 
 const FINDINGS = "review";
 
@@ -65,11 +66,16 @@ export function onRepairs(facts: Facts): Opinion[] {
       failures: real.filter(({ key }) => attempt.keys.includes(key)),
       findings: [],
     }));
-    opinions.push(onValidation(facts), diagnosis, diagnosis.wantsBase && conflicts ? mergeBase(facts) : fix);
+    opinions.push(
+      onValidation(facts, ofHead(facts)),
+      diagnosis,
+      diagnosis.wantsBase && conflicts ? mergeBase(facts) : fix,
+    );
   }
   // While the head fails its own checks, no other repair could get through the gate.
   const passable = !ci || seen.validation?.state !== "failure";
-  if (comments && passable) {
+  // A repair would end an approval, so with one, comments are left unless they stand in the way of the merge.
+  if (comments && passable && (!approvalIn(facts.history) || seen.rules.resolvedThreads)) {
     const remarks = unanswered(facts);
     const problems = remarks.map((remark) => ({ key: remark.key, name: remarkName(remark) }));
     opinions.push(
@@ -86,7 +92,7 @@ export function onRepairs(facts: Facts): Opinion[] {
     const findings = blockersOf(facts);
     const problems = findings.length > 0 && passable ? [{ key: FINDINGS, name: "The review's findings" }] : [];
     const fix = withinCaps(facts, "ci", problems, all, (attempt) => ({ type: "fix", attempt, failures: [], findings }));
-    opinions.push(onReview(facts), fix, onUnfinishedChecks(facts));
+    opinions.push(onReview(facts, ofHead(facts)), fix, onUnfinishedChecks(facts));
   }
   return opinions;
 }

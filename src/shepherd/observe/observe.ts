@@ -13,7 +13,7 @@ import type { Gate, Observation } from "../observation.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
 import type { PullView } from "../view.ts";
-import { readRemarks } from "./remarks.ts";
+import { readRemarks, readVerdicts } from "./remarks.ts";
 import { localReview, localValidation } from "./results.ts";
 import { readShape } from "./shape.ts";
 
@@ -28,7 +28,7 @@ export interface Scene extends Facts {
 export function gateFor(
   hasConfig: boolean,
   baseConfig: BaseConfig | undefined,
-  { base }: PullCommits,
+  { base }: Pick<PullCommits, "base">,
   testCmd: string | undefined,
 ): { gate: Gate; checks: Scene["checks"] } {
   if (hasConfig) return { gate: "own", checks: undefined };
@@ -64,6 +64,13 @@ export async function observe(
   const candidate = outstanding(history);
   const view = findView<PullView>(account.repo, number);
   const now = Date.now();
+  const resultsOf = (sha: string, config?: unknown): Pick<Observation, "validation" | "review" | "statusOwed"> => ({
+    validation: gate === "none" ? null : localValidation(project, sha, config),
+    review: localReview(project, sha, number, pull.base.branch),
+    statusOwed: statusesOf(project.scope, sha).some(
+      ({ state, posted_to }) => state !== "pending" && posted_to !== account.repo,
+    ),
+  });
   if (!dryRun) await recoverDeadRuns();
 
   const seen: Observation = {
@@ -76,11 +83,11 @@ export async function observe(
     conflicts: shape.conflicts,
     hasWorkflows: shape.hasWorkflows,
     gate,
-    validation: gate === "none" ? null : localValidation(project, head, checks),
-    review: localReview(project, head, number, pull.base.branch),
-    statusOwed: statusesOf(project.scope, head).some(
-      ({ state, posted_to }) => state !== "pending" && posted_to !== account.repo,
-    ),
+    ...resultsOf(head, checks),
+    queueCommit: snapshot.queue?.sha ? { sha: snapshot.queue.sha, ...resultsOf(snapshot.queue.sha) } : null,
+    baseContext: baseConfig?.context,
+    verdicts: await readVerdicts(discussion, audience, pull.author),
+    openThreads: discussion.threads.filter(({ resolved }) => !resolved).length,
     remarks: await readRemarks(discussion, audience, policy),
     outstandingLanded: candidate !== undefined && (await isAncestor(project.clone, candidate.to, head)),
     spentUsd: {

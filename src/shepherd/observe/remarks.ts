@@ -1,7 +1,7 @@
 import { isMarked } from "../../forge/markdown.ts";
 import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
-import type { Remark } from "../observation.ts";
+import type { Observation, Remark } from "../observation.ts";
 import type { Policy } from "../policy.ts";
 
 const MOST_CHARACTERS = 20_000;
@@ -70,4 +70,22 @@ export async function readRemarks(discussion: Discussion, audience: Audience, po
     ...[...summaries, ...discussion.comments].map((comment) => remarkOf(comment.id, [comment])),
   ]);
   return found.flat();
+}
+
+/** A reviewer's last approval or request for changes stands until it is dismissed. */
+export async function readVerdicts(
+  { reviews }: Discussion,
+  audience: Audience,
+  author: string,
+): Promise<Observation["verdicts"]> {
+  const decisive = reviews.filter(
+    (review) => review.state !== "commented" && review.author.login.toLowerCase() !== author.toLowerCase(),
+  );
+  const latest = [...new Map(decisive.map((review) => [review.author.login, review])).values()];
+  const verdicts: Observation["verdicts"] = [];
+  for (const { author: reviewer, state, sha } of latest) {
+    const counts = state !== "dismissed" && !reviewer.bot && (await audience.canWrite(reviewer.login));
+    if (counts) verdicts.push({ login: reviewer.login, approves: state === "approved", sha });
+  }
+  return verdicts;
 }

@@ -16,6 +16,7 @@ import { Tree } from "../../git/tree.ts";
 import { writeFact } from "../../store/facts.ts";
 import type { Account } from "../../store/spend.ts";
 import { type Captured, capture } from "../../system/exec.ts";
+import { readCached, writeText } from "../../system/files.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { endProcesses } from "../../system/processes.ts";
 import { installsFor } from "./installs.ts";
@@ -35,7 +36,6 @@ export const LAST_CONVERSATION = "last-conversation";
 /** The checkout in which an agent works. Nothing leaves it but the tree that `capture` returns. */
 export class Workbench implements AsyncDisposable {
   private readonly checkout: Checkout;
-  private installed = new Set<string>();
 
   private constructor(
     private readonly project: Project,
@@ -62,9 +62,14 @@ export class Workbench implements AsyncDisposable {
     return this.checkout.worktree;
   }
 
+  /** The commit that the edits in it were made to. */
+  get sha(): string | undefined {
+    return this.checkout.sha;
+  }
+
   async checkOut({ sha }: Commit): Promise<void> {
     await this.checkout.sync(sha, { keep: [], remotes: [], signal: this.interrupt.stop });
-    this.installed = new Set();
+    this.installed = [];
   }
 
   /** Checks out with dependencies, so that the agent can run tests. They may be what is broken, so failing is no error. */
@@ -76,7 +81,7 @@ export class Workbench implements AsyncDisposable {
     const options = { interrupt: this.interrupt, config: { checks }, slot: this.slot, keepGoing: true };
     const { result } = await validateUnattended(this.project, commit, options);
     if (result.checks.at(-1)?.outcome !== "passed") return this.checkOut(commit);
-    this.installed = new Set(await this.checkout.untracked());
+    this.installed = await this.checkout.untracked();
   }
 
   async ask<Answer>(
@@ -122,7 +127,17 @@ export class Workbench implements AsyncDisposable {
 
   /** The commit's tree with the edits made since; with `only`, just those to these paths are added. */
   capture(only?: string[]): Promise<string> {
-    return this.checkout.capture((path) => only?.includes(path) ?? !this.installed.has(path));
+    const installed = new Set(this.installed);
+    return this.checkout.capture((path) => only?.includes(path) ?? !installed.has(path));
+  }
+
+  /** The files that installing left and git does not ignore. They are nobody's edits. */
+  private get installed(): string[] {
+    return readCached<string[]>(join(this.slot.dir, "installed.json")) ?? [];
+  }
+
+  private set installed(paths: string[]) {
+    writeText(join(this.slot.dir, "installed.json"), JSON.stringify(paths));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

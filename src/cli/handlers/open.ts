@@ -1,0 +1,114 @@
+import { currentBranch, publishedNames, pushRemote } from "../../check/branch.ts";
+import { findConfig } from "../../check/config/source.ts";
+import { Hosted } from "../../check/hosted.ts";
+import { openProject, type Project } from "../../check/project.ts";
+import { wasRefused } from "../../check/publish.ts";
+import { DEFAULT_JOBS } from "../../check/schedule.ts";
+import { storedValidation } from "../../check/unattended.ts";
+import { validate } from "../../check/validate.ts";
+import { type Commit, resolveCommit } from "../../git/clone.ts";
+import { Git } from "../../git/git.ts";
+import { Tree } from "../../git/tree.ts";
+import { findOrOpen } from "../../shepherd/landing/open.ts";
+import { markShown } from "../../shepherd/landing/shown.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import { watchSignals } from "../../system/interrupt.ts";
+import { shortSha } from "../../system/text.ts";
+import { printJson } from "../command.ts";
+import { CheckProgress } from "../render/check-progress.ts";
+import { describeDelivery, printSummary } from "../render/check-summary.ts";
+import { Output } from "../render/output.ts";
+
+export interface OpenFlags {
+  base?: string;
+  title?: string;
+  body?: string;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+/** Throws unless the commit has passed, passes now or has no checks. */
+async function requirePass(project: Project, commit: Commit, output: Output): Promise<void> {
+  if (!(await findConfig(new Tree(project.clone.git, commit.tree))))
+    return output.line("This commit has no drover config, so no checks ran.");
+  if (storedValidation(project, commit.sha)?.result.state === "success")
+    return output.line(`${shortSha(commit.sha)} has already passed.`);
+  const interrupt = watchSignals();
+  const progress = new CheckProgress(output);
+  const options = { jobs: DEFAULT_JOBS, keepGoing: false, force: false, interrupt, emit: progress.emit };
+  const validation = await validate(project, commit, options).finally(() => progress[Symbol.dispose]());
+  interrupt.stop.throwIfAborted();
+  if (validation.result.state === "success") return;
+  await printSummary(output, validation);
+  throw new DroverError(
+    "Nothing was pushed.",
+    validation.result.state === "failure" ? ExitCode.failed : ExitCode.couldNotRun,
+  );
+}
+
+/** The branch's own commit messages, oldest first. */
+async function messagesSince(hosted: Hosted, { clone }: Project, base: Commit, head: Commit): Promise<string[]> {
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${hosted.mirror.clone.commonDir}/objects`) };
+  return clone.git.list(
+    ["log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", `${base.sha}..${head.sha}`],
+    { env },
+  );
+}
+
+export async function open(flags: OpenFlags): Promise<ExitCode> {
+  const output = Output.for(flags);
+  const project = await openProject();
+  const [local, commit, hosted] = await Promise.all([
+    currentBranch(project.clone),
+    resolveCommit(project.clone, "HEAD"),
+    Hosted.of(project),
+  ]);
+  const [known, defaultBranch] = await Promise.all([
+    hosted.pullOfCurrentBranch(),
+    (await hosted.forge.progress()).defaultBranch(),
+  ]);
+  const baseName = known?.base.branch ?? flags.base ?? defaultBranch;
+  if (!local || local === baseName || local === defaultBranch)
+    throw new DroverError('Make a branch for the change first, with "git switch -c NAME".');
+  const fresh = await pushRemote(project);
+  const published = (await publishedNames(project)).find(
+    ({ repo, branch }) =>
+      branch === known?.head.branch && repo.owner.toLowerCase() === known.head.repo?.owner.toLowerCase(),
+  );
+  const { remote, repo, branch } = published ?? { remote: fresh.name, repo: fresh.address, branch: local };
+
+  const base = await hosted.fetchBranch(baseName);
+  const messages = await messagesSince(hosted, project, base, commit);
+  if (messages.length === 0 && !known) throw new DroverError(`${local} has no commit that ${baseName} lacks.`);
+  const subjects = messages.map((message) => message.split("\n")[0]);
+  const title = flags.title ?? subjects[0] ?? local;
+  const body =
+    flags.body ??
+    (messages.length === 1 ? (messages[0] ?? "").replace(/^.*/, "") : subjects.map((line) => `- ${line}`).join("\n"));
+  if (flags.dryRun) {
+    output.line(
+      output.paint(
+        undefined,
+        `Would validate ${shortSha(commit.sha)}, push it to ${remote}/${branch} and ${known ? `keep ${known.url}` : `open the draft "${title}" into ${baseName}`}.`,
+      ),
+    );
+    if (flags.json)
+      printJson({ dryRun: true, sha: commit.sha, remote, branch, base: baseName, title, pr: known?.number ?? null });
+    return ExitCode.ok;
+  }
+
+  await requirePass(project, commit, output);
+  const git = new Git(project.clone.git.cwd, hosted.gitLogin);
+  await git.run(["push", "--quiet", "--no-follow-tags", "--", remote, `${commit.sha}:refs/heads/${branch}`]);
+  await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
+  const { pull, created } = await findOrOpen(hosted, { head: { repo, branch }, base: baseName, title, body }, base);
+  markShown({ repo: project.scope.repo, number: pull.number }, commit.sha);
+  const delivery = await hosted.publisher.publishWhenPossible(commit.sha, {
+    waitMs: 10_000,
+    retryOn: ["unknown-commit"],
+  });
+  if (!delivery.posted) output.line(output.paint("yellow", describeDelivery(delivery, commit.sha)));
+  output.line(output.paint(undefined, `${created ? "Opened" : "Updated"} ${pull.url}`));
+  if (flags.json) printJson({ pr: pull.number, url: pull.url, sha: commit.sha, created });
+  return wasRefused(delivery) ? ExitCode.couldNotRun : ExitCode.ok;
+}

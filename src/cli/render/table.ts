@@ -1,0 +1,39 @@
+import { printable } from "../../system/text.ts";
+import type { Output, Style } from "./output.ts";
+
+export type Cell = string | [text: string, style: Style | undefined];
+
+const GAP = 2;
+const NARROWEST = 6;
+
+function fit(text: string, width: number): string {
+  const cut = Bun.stringWidth(text) > width ? `${Bun.sliceAnsi(text, 0, width - 1)}…` : text;
+  return cut + " ".repeat(Math.max(0, width - Bun.stringWidth(cut)));
+}
+
+/** Aligned columns. On a terminal the widest are cut to fit; in a pipe nothing is. */
+export function tableLines(output: Output, header: string[] | undefined, body: Cell[][]): string[] {
+  const rows = [...(header ? [header.map((text): Cell => [text, "dim"])] : []), ...body].map((row) =>
+    row.map((cell) => {
+      const [text, style] = typeof cell === "string" ? [cell] : cell;
+      return { text: printable(text).replace(/\s+/g, " "), style };
+    }),
+  );
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, Bun.stringWidth(row[column]?.text ?? "")), 0),
+  );
+  const room = output.isTerminal ? (output.stream.columns || 80) - GAP * (widths.length - 1) : Number.POSITIVE_INFINITY;
+  while (widths.reduce((sum, width) => sum + width, 0) > room && Math.max(...widths) > NARROWEST) {
+    widths[widths.indexOf(Math.max(...widths))] = Math.max(...widths) - 1;
+  }
+  return rows.map((row) =>
+    row
+      .map(({ text, style }, column) => output.paint(style, fit(text, widths[column] ?? 0)))
+      .join(" ".repeat(GAP))
+      .trimEnd(),
+  );
+}
+
+export function printTable(output: Output, header: string[] | undefined, body: Cell[][]): void {
+  if (body.length > 0) output.line(tableLines(output, header, body).join("\n"));
+}

@@ -1,0 +1,62 @@
+import { shortSha } from "../../system/text.ts";
+import { describeTaskEvent } from "../../task/describe.ts";
+import { taskItems } from "../../task/inbox.ts";
+import type { TaskRow } from "../../task/overview.ts";
+import { lastOf, type TaskHistory } from "../../task/task.ts";
+import type { Output } from "./output.ts";
+import { printItem } from "./pull.ts";
+import { tableLines } from "./table.ts";
+
+const TURNS = { user: "yours", agent: "the agent's", drover: "drover's", nobody: "-" };
+
+function tokensOf({ tokens, estimate, costUsd }: TaskRow): string {
+  const compact = new Intl.NumberFormat("en", { notation: "compact" });
+  return `${compact.format(tokens)}${estimate === null ? "" : ` of ${compact.format(estimate)}`} ($${costUsd.toFixed(2)})`;
+}
+
+export function taskLines(output: Output, rows: TaskRow[]): string[] {
+  if (rows.length === 0) return [];
+  return tableLines(
+    output,
+    ["Task", "Title", "State", "Turn", "PR", "Tokens", "Now"],
+    rows.map((row) => [
+      [String(row.id), "bold"],
+      row.title,
+      row.state,
+      [TURNS[row.turn], row.turn === "user" ? "yellow" : undefined],
+      row.pr ? `#${row.pr}` : "-",
+      tokensOf(row),
+      row.reason,
+    ]),
+  );
+}
+
+/** `whole` adds the plan in any state, and the history. */
+export function printTask(output: Output, row: TaskRow, history: TaskHistory, whole: boolean): void {
+  const say = (text: string): void => output.line(output.paint(undefined, text));
+  const plan = lastOf(history, "planned")?.plan;
+  if (plan && (whole || row.state === "PLANNING")) say(`${plan.trim()}\n`);
+  if (whole) {
+    for (const event of history)
+      output.line(
+        `${output.paint("dim", new Date(event.at).toLocaleString())} ${output.paint(undefined, describeTaskEvent(event))}`,
+      );
+    output.line();
+  }
+  output.line(output.paint("bold", `Task ${row.id}: ${row.title}`));
+  say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${TURNS[row.turn]} · `}${row.reason}`);
+  output.line(
+    output.paint(
+      "dim",
+      [row.url, row.sha && shortSha(row.sha), row.branch, `tokens: ${tokensOf(row)}`].filter(Boolean).join(" · "),
+    ),
+  );
+  for (const item of taskItems(row).filter(({ kind }) => kind !== "turn")) printItem(output, item);
+  if (row.needs.some(({ kind }) => kind === "turn"))
+    output.line(
+      output.paint(
+        "cyan",
+        `Approve with "drover task advance ${row.id}", or answer with "drover task say ${row.id} '...'".`,
+      ),
+    );
+}

@@ -1,0 +1,65 @@
+import { Argument, type Command, Option } from "commander";
+import { addExamples, handler, timeSpan, wholeNumber } from "./command.ts";
+
+const WORKFLOWS = ["self-reviewed", "peer-reviewed"];
+
+const reading = (): Promise<typeof import("./handlers/task-read.ts")> => import("./handlers/task-read.ts");
+const acting = (): Promise<typeof import("./handlers/task.ts")> => import("./handlers/task.ts");
+
+function taskId(): Argument {
+  return new Argument("[id]", "the task (default: this repository's only open one)").argParser(wholeNumber(1));
+}
+
+export function register(program: Command): void {
+  const task = program.command("task").description("carry a task from one sentence to a merged pull request");
+  const verb = (name: string, description: string): Command =>
+    task.command(name).description(description).option("--json", "print JSON");
+  const changing = (name: string, description: string): Command =>
+    verb(name, description).option("--dry-run", "say what would happen");
+  const driving = (name: string, description: string): Command =>
+    changing(name, description)
+      .option("--detach", "leave the work to the service")
+      .option("--provider <name>", "the model provider for this run")
+      .option("--timeout <time>", "how long to wait for CI (default: 2h)", timeSpan);
+
+  verb("enable", "opt this repository into a workflow")
+    .addArgument(new Argument("[workflow]").choices(WORKFLOWS).default(WORKFLOWS[0]))
+    .action(handler(async (workflow, flags) => (await reading()).enableWorkflow(workflow, flags)));
+  driving("new", "start a task; the agent writes a plan")
+    .argument("[request]", "what to do")
+    .option("--from-issue <number>", "take the task from an issue", wholeNumber(1))
+    .addOption(new Option("--workflow <name>", "default: the one enabled last").choices(WORKFLOWS))
+    .option("--base <branch>", "the branch to merge into")
+    .action(handler(async (request, flags) => (await acting()).newTask(request, flags)));
+  verb("list", "every task, and whose turn it is").action(handler(async (flags) => (await reading()).listTasks(flags)));
+  verb("show", "a task's plan, pull request, tokens and history")
+    .addArgument(taskId())
+    .action(handler(async (id, flags) => (await reading()).showTask(id, flags)));
+  driving("say", "answer a question or give feedback")
+    .argument("<id>", "the task", wholeNumber(1))
+    .argument("<message>")
+    .action(handler(async (id, message, flags) => (await acting()).sayTo(id, message, flags)));
+  driving("advance", "approve the plan, or the commit that you have seen")
+    .addArgument(taskId())
+    .option("--sha <commit>", "the commit that you approve")
+    .action(handler(async (id, flags) => (await acting()).advance(id, flags)));
+  driving("resume", "go on with a task that was interrupted; it approves nothing")
+    .addArgument(taskId())
+    .action(handler(async (id, flags) => (await acting()).resume(id, flags)));
+  changing("back", "return to ITERATING, and take the pull request out of the queue")
+    .addArgument(taskId())
+    .action(handler(async (id, flags) => (await acting()).goBack(id, flags)));
+  changing("drop", "end a task, keeping its unpushed work on its branch")
+    .addArgument(taskId())
+    .action(handler(async (id, flags) => (await acting()).dropTask(id, flags)));
+  verb("attach", "continue the agent's conversation in your terminal")
+    .addArgument(taskId())
+    .action(handler(async (id, flags) => (await acting()).attach(id, flags)));
+  addExamples(
+    task,
+    "drover task enable",
+    'drover task new "Add a --quiet flag"',
+    'drover task say 1 "Silence warnings too"',
+    "drover task advance 1",
+  );
+}

@@ -1,0 +1,60 @@
+import type { Settings } from "../config/settings.ts";
+import { queueSlack } from "../notify/outbox.ts";
+import { type PullEvent, pushedCandidates } from "../shepherd/events.ts";
+import { nameOf, type PullView } from "../shepherd/view.ts";
+import { eventsAfter, newestEventId, readEvents, type Stored } from "../store/events.ts";
+import { readFact, writeFact } from "../store/facts.ts";
+import { findView } from "../store/pulls.ts";
+import type { Account } from "../store/spend.ts";
+import { store } from "../store/store.ts";
+import { shortSha } from "../system/text.ts";
+import { inboxItems } from "../task/inbox.ts";
+
+interface Announced {
+  event: number;
+  items: string[];
+}
+
+const FACT = "announced";
+
+function news(event: Stored<PullEvent> & Account): string | undefined {
+  if (event.type === "pushed") {
+    const candidate = pushedCandidates(readEvents<PullEvent>(event)).find(({ to }) => to === event.to);
+    return `pushed ${shortSha(event.to)}: ${candidate?.summary.split("\n")[0]}`;
+  }
+  if (event.type === "rerun") return "re-ran the failed jobs";
+  if (event.type === "flaked") return `a flake passed on a re-run: ${event.title}`;
+  if (event.type === "merge-answered" && event.outcome === "accepted")
+    return `sent ${shortSha(event.sha)} to be merged`;
+  if (event.type === "requeue") return `goes back into the merge queue: ${event.why}`;
+  return event.type === "replied" ? "answered a comment" : undefined;
+}
+
+/** From now on, what happens is news. What happened before the first sweep is not. */
+export function beginAnnouncing(): void {
+  if (readFact(FACT) === undefined) writeFact(FACT, { event: newestEventId(), items: [] } satisfies Announced);
+}
+
+/** Queues one message for all that has happened or newly needs the user since the last one; for nothing, none. */
+export function announce(settings: Settings): void {
+  const queue = store().transaction(() => {
+    const before = readFact<Announced>(FACT) ?? { event: newestEventId(), items: [] };
+    const events = eventsAfter<PullEvent>(before.event);
+    const items = inboxItems();
+    const happenings = events.flatMap((event) => {
+      const view = event.subject.startsWith("#")
+        ? findView<PullView>(event.repo, Number(event.subject.slice(1)))
+        : undefined;
+      const text = view && news(event);
+      return text ? [{ label: nameOf(view), url: view.url, text: `${view.title}: ${text}` }] : [];
+    });
+    const needs = items
+      .filter(({ id }) => !before.items.includes(id))
+      .map(({ where, prUrl, title }) => ({ label: where, url: prUrl, text: `needs you: ${title}` }));
+    const lines = [...new Map([...needs, ...happenings].map((line) => [line.label + line.text, line])).values()];
+    if (lines.length > 0) queueSlack(settings, lines);
+    const after = { event: events.at(-1)?.id ?? before.event, items: items.map(({ id }) => id) };
+    if (!Bun.deepEquals(after, before)) writeFact(FACT, after);
+  });
+  queue.immediate();
+}

@@ -1,0 +1,60 @@
+import { PullBusyError } from "../check/pull-lock.ts";
+import { pausedUntil } from "../shepherd/sweep/listing.ts";
+import { keyOf, type SweepPlan } from "../shepherd/sweep/sweep.ts";
+import type { Tending } from "../shepherd/sweep/tend.ts";
+import { isOpen, type PullView } from "../shepherd/view.ts";
+import { allViews } from "../store/pulls.ts";
+import { messageOf } from "../system/errors.ts";
+import type { WorkQueue } from "../system/work-queue.ts";
+import { decideTask } from "../task/decide.ts";
+import { pullFactsOf } from "../task/overview.ts";
+import { allTasks, historyOf, lastOf, stateOf, type Task } from "../task/task.ts";
+
+const RETRY_MS = 300_000;
+
+/** When a task that failed in this process is next tried. */
+const retryAt = new Map<number, number>();
+
+/** A detached task's own work goes on by itself. Any task notices that its pull request has ended, or goes on merging. */
+function isDue(task: Task): boolean {
+  const history = historyOf(task);
+  const { turn, action } = decideTask(history, pullFactsOf(task, history));
+  if (
+    turn === "user" ||
+    turn === "nobody" ||
+    pausedUntil(task.address.host) ||
+    Date.now() < (retryAt.get(task.id) ?? 0)
+  )
+    return false;
+  return action?.type === "move" || stateOf(history) === "MERGING" || lastOf(history, "detached") !== undefined;
+}
+
+async function workOn(task: Task, { interrupt, say }: Tending): Promise<boolean> {
+  const tell = (line: string): void => say(`task ${task.id}: ${line}`);
+  try {
+    const [{ Desk }, { stepTask }] = await Promise.all([import("../task/desk.ts"), import("../task/drive.ts")]);
+    await stepTask(await Desk.open(task, { command: "sweep", choices: {}, interrupt, say: tell }, true));
+  } catch (error) {
+    if (!(error instanceof PullBusyError)) retryAt.set(task.id, Date.now() + RETRY_MS);
+    if (!interrupt.stop.aborted) tell(messageOf(error));
+  }
+  return false;
+}
+
+/** Queues what the user has asked for by name, which goes on at any hour and in any repository. */
+export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: SweepPlan): Promise<void> {
+  for (const task of allTasks().filter(isDue)) {
+    const number = lastOf(historyOf(task), "opened")?.number;
+    // Under its pull request's key, so that the sweep does not start on that as well.
+    queue.add(number === undefined ? `task ${task.id}` : keyOf({ repo: task.repo, number }), () =>
+      workOn(task, tending),
+    );
+  }
+  const swept = new Set(plan.pulls.filter(({ activity }) => activity !== "reported").map(({ view }) => keyOf(view)));
+  const merging = allViews<PullView>().filter(
+    (view) => view.merging && isOpen(view) && !swept.has(keyOf(view)) && Date.now() >= (view.fault?.retryAt ?? 0),
+  );
+  for (const view of merging) {
+    queue.add(keyOf(view), async () => (await import("../shepherd/sweep/tend.ts")).tend(view, view.sweptAt, tending));
+  }
+}

@@ -1,0 +1,144 @@
+import { REVIEW_CONTEXT } from "../../check/names.ts";
+import { digest } from "../../system/hash.ts";
+import { plural, shortSha } from "../../system/text.ts";
+import type { Opinion } from "../decision.ts";
+import { ARMS, approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry } from "../events.ts";
+import { notice, requires } from "./checks.ts";
+import type { Facts } from "./facts.ts";
+import { onReview, onValidation } from "./local.ts";
+
+type Approval = EventOf<"approved">;
+
+const MOST_REQUEUES = 3;
+const MOST_CALLS = 20;
+const FORGE_LAG_MS = 30_000;
+
+function after(history: History, { id }: { id: number }): History {
+  return history.filter((event) => event.id > id);
+}
+
+function end(reason: string): Opinion {
+  return { action: { type: "end-approval", reason } };
+}
+
+/** With no approval: undoes drover's own enqueueing, and tells the user why drover ended one. */
+export function onWithdrawal({ seen, history }: Facts): Opinion {
+  const ended = eventsOf(history, "unapproved").at(-1);
+  if (!ended || approvalIn(history)) return {};
+  const enqueued = history.findLast(({ type }) => type === "merging" || type === "dequeued");
+  if (seen.queue && enqueued?.type === "merging" && enqueued.removal === (seen.removal?.id ?? null))
+    return { action: { type: "dequeue" } };
+  const key = `unapproved:${ended.id}`;
+  const stands =
+    ended.reason &&
+    ended.head === seen.pull.head.sha &&
+    !eventsOf(history, "discarded").some((event) => event.key === key);
+  return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
+}
+
+/** What ends an approval: any new commit but drover's clean merge, another base, or leaving the queue for good. */
+export function onLapse({ seen, history }: Facts, approval: Approval): Opinion {
+  const { head, base } = seen.pull;
+  if (!covers(history, approval.sha, head.sha))
+    return end(`you approved ${shortSha(approval.sha)}, and the head is now ${shortSha(head.sha)}`);
+  if (base.branch !== approval.base)
+    return end(`you approved a merge into ${approval.base}, and the base is now ${base.branch}`);
+  const { removal } = seen;
+  const requeues = eventsOf(after(history, approval), "requeue");
+  if (!removal || removal.id === approval.removal || requeues.some((event) => event.removal === removal.id)) return {};
+  if (removal.reason === "manual") return end("someone took it out of the merge queue");
+  if (removal.reason === "other") return end("it left the merge queue, for a reason that drover does not know");
+  if (requeues.length >= MOST_REQUEUES) return end(`it has fallen out of the merge queue ${requeues.length + 1} times`);
+  return { action: { type: "read-removal", removal } };
+}
+
+/** Before the checks are waited for, because some do not run on a draft. */
+export function onDraft({ seen, history }: Facts, approval: Approval): Opinion {
+  if (!seen.pull.draft) return {};
+  const readied = eventsOf(after(history, approval), "readied").at(-1);
+  if (!readied) return { action: { type: "mark-ready" } };
+  return seen.now - readied.at < FORGE_LAG_MS
+    ? { waits: ["the forge to mark it ready"], wakeAt: seen.now }
+    : end("someone made it a draft again");
+}
+
+/** A required local status has to reach the queue's own commit, or the queue stalls behind it. */
+export function inQueue(facts: Facts): Opinion[] {
+  const { seen, history } = facts;
+  const { queueCommit, baseContext } = seen;
+  const approval = approvalIn(history);
+  const waiting = { waits: ["the merge queue"], wakeAt: queueCommit ? undefined : seen.now };
+  if (approval && !covers(history, approval.sha, seen.pull.head.sha)) return [onLapse(facts, approval)];
+  if (!queueCommit) return [waiting];
+  const validation = baseContext && requires(seen, baseContext) ? onValidation(facts, queueCommit) : {};
+  const status: Opinion = queueCommit.statusOwed ? { action: { type: "publish", sha: queueCommit.sha } } : {};
+  return [status, validation, requires(seen, REVIEW_CONTEXT) ? onReview(facts, queueCommit) : {}, waiting];
+}
+
+function onPeople({ seen }: Facts): Opinion | undefined {
+  const { rules, verdicts, openThreads, pull } = seen;
+  const objector = verdicts.find(({ approves }) => !approves);
+  const lacking = rules.approvals - verdicts.filter(({ approves }) => approves).length;
+  if (objector && rules.approvals > 0)
+    return { needs: [notice(`objection:${objector.sha}`, `${objector.login} has requested changes`)] };
+  if (rules.resolvedThreads && openThreads > 0) {
+    return {
+      needs: [
+        notice(
+          `threads:${pull.head.sha}`,
+          `${pull.base.branch} requires ${plural(openThreads, "open thread")} to be resolved`,
+        ),
+      ],
+    };
+  }
+  return lacking > 0 ? { waits: [`${plural(lacking, "more approval")} from a reviewer`] } : undefined;
+}
+
+/** The last step, once the approved head is green and nothing else is to be done. */
+export function onMerge(facts: Facts, approval: Approval): Opinion {
+  const { seen, history, policy } = facts;
+  const { rules, pull, baseSha } = seen;
+  const head = pull.head.sha;
+  // Arms that were left out have not had their say.
+  if (policy.arms.length < ARMS.length) return {};
+  const people = onPeople(facts);
+  if (people) return people;
+
+  const trial = eventsOf(after(history, approval), "tried").findLast(
+    (event) => event.head === head && event.base === baseSha,
+  );
+  if (trial?.failure) return end(`merged with ${pull.base.branch} as it is now, ${trial.failure}`);
+  const recent = sinceRetry(after(history, approval));
+  const sinceRequeue = recent.slice(recent.findLastIndex(({ type }) => type === "requeue") + 1);
+  const answer = eventsOf(sinceRequeue, "merge-answered").findLast(({ sha }) => sha === head);
+  const conditions = digest(
+    baseSha,
+    seen.verdicts,
+    seen.openThreads,
+    rules,
+    seen.checks.map(({ id, state }) => id + state).sort(),
+  );
+  if (answer?.outcome === "accepted" && seen.now - answer.at < FORGE_LAG_MS)
+    return { waits: ["the forge to show the merge"], wakeAt: seen.now };
+  const refused = answer?.outcome === "refused" && answer.conditions === conditions;
+  if (refused || eventsOf(recent, "merging").length >= MOST_CALLS) {
+    return {
+      needs: [
+        {
+          key: `cap:merge:${head}`,
+          kind: "cap",
+          title: `The forge will not merge it: ${answer?.reason ?? "it keeps saying to try again"}`,
+        },
+      ],
+    };
+  }
+  if (rules.mergeQueue) return { action: { type: "merge", conditions } };
+
+  const method =
+    approval.method ??
+    policy.mergeMethod ??
+    (["merge", "squash", "rebase"] as const).find((one) => rules.methods.includes(one));
+  if (!method || !rules.methods.includes(method))
+    return end(`${pull.base.branch} allows only ${rules.methods.join(" or ")}, not ${method}`);
+  return { action: { type: "merge", method, conditions } };
+}

@@ -1,0 +1,69 @@
+import type { Settings } from "../../config/settings.ts";
+import { knownHosts, listMyPulls, type PullSummary } from "../../forge/account.ts";
+import { ForgeError, type RepoAddress } from "../../forge/forge.ts";
+import { readFact, writeFact } from "../../store/facts.ts";
+
+export interface Filter {
+  sinceMs: number;
+  owners: string[];
+  /** `owner/name`. */
+  repos: string[];
+}
+
+export interface Listing {
+  pulls: PullSummary[];
+  /** The hosts that listed everything, so that a pull request which is missing has closed or grown old. */
+  completeHosts: string[];
+  problems: string[];
+  /** Set when every forge is paused, to when the first resumes. */
+  retryAt?: number;
+}
+
+export function passes({ owners, repos }: Filter, { owner, name }: RepoAddress): boolean {
+  const has = (names: string[], wanted: string): boolean =>
+    names.some((given) => given.toLowerCase() === wanted.toLowerCase());
+  return owners.length + repos.length === 0 || has(owners, owner) || has(repos, `${owner}/${name}`) || has(repos, name);
+}
+
+export function pausedUntil(host: string): number | undefined {
+  const until = readFact<number>(`paused:${host}`);
+  return until !== undefined && until > Date.now() ? until : undefined;
+}
+
+/** A forge whose quota has run out is left alone until it resets, by every process. */
+export function noteRateLimit(host: string, error: unknown): void {
+  if (error instanceof ForgeError && error.retryAt) writeFact(`paused:${host}`, error.retryAt);
+}
+
+/** The user's open pull requests on every forge. One forge's trouble does not hide the others'. */
+export async function listEverywhere(settings: Settings, filter: Filter, dryRun: boolean): Promise<Listing> {
+  const listing: Listing = { pulls: [], completeHosts: [], problems: [] };
+  const withLogin: string[] = [];
+  const listHost = async (forge: ReturnType<typeof knownHosts>[number]): Promise<void> => {
+    const { host } = forge;
+    const paused = pausedUntil(host);
+    try {
+      if (paused)
+        throw new ForgeError(
+          "unavailable",
+          `${host} is paused until its rate limit resets, at ${new Date(paused).toTimeString().slice(0, 5)}.`,
+        );
+      const { pulls, complete } = await listMyPulls(forge, Date.now() - filter.sinceMs);
+      listing.pulls.push(...pulls.filter(({ address }) => passes(filter, address)));
+      if (complete) listing.completeHosts.push(host);
+    } catch (error) {
+      if (!(error instanceof ForgeError)) throw error;
+      // github.com is known without being configured, and the user may have no account there.
+      if (error.failure === "no-login" && !Object.keys(settings.forges ?? {}).some((key) => key.toLowerCase() === host))
+        return;
+      if (!dryRun) noteRateLimit(host, error);
+      listing.problems.push(error.message);
+    }
+    withLogin.push(host);
+  };
+  await Promise.all(knownHosts(settings).map(listHost));
+  if (withLogin.length === 0)
+    listing.problems.push('There is no forge login. Run "gh auth login", or add a forge to your settings.');
+  const pauses = withLogin.map((host) => pausedUntil(host) ?? 0);
+  return { ...listing, retryAt: (pauses.length > 0 && Math.min(...pauses)) || undefined };
+}

@@ -1,0 +1,14 @@
+import { store } from "./store.ts";
+
+/** A task's fixed facts. All that changes is in its events. */
+export function insertTask(task: object): number {
+  return Number(store().run("INSERT INTO tasks (task) VALUES (?)", [JSON.stringify(task)]).lastInsertRowid);
+}
+
+/** One task or, with no id, all of them. */
+export function selectTasks<Task>(id?: number): (Task & { id: number })[] {
+  return store()
+    .query<{ id: number; task: string }, [number | null]>("SELECT * FROM tasks WHERE ?1 IS NULL OR id = ?1 ORDER BY id")
+    .all(id ?? null)
+    .map((row) => ({ ...JSON.parse(row.task), id: row.id }));
+}

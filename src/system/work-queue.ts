@@ -1,0 +1,42 @@
+/** Returns whether it has more to do, in which case it goes to the back of the queue. It must not throw. */
+export type Work = () => Promise<boolean>;
+
+/** Runs a few pieces of work at once, in the order given, and never two with one key. */
+export class WorkQueue {
+  limit = 1;
+  private readonly waiting = new Map<string, Work>();
+  private readonly running = new Map<string, Promise<void>>();
+
+  constructor(private readonly signal: AbortSignal) {}
+
+  has(key: string): boolean {
+    return this.waiting.has(key) || this.running.has(key);
+  }
+
+  get contended(): boolean {
+    return this.waiting.size > 0;
+  }
+
+  add(key: string, work: Work): void {
+    if (!this.has(key)) this.waiting.set(key, work);
+    this.start();
+  }
+
+  async idle(): Promise<void> {
+    while (this.running.size > 0) await Promise.all(this.running.values());
+  }
+
+  private start(): void {
+    if (this.signal.aborted) this.waiting.clear();
+    for (const [key, work] of this.waiting) {
+      if (this.running.size >= this.limit) return;
+      this.waiting.delete(key);
+      const finish = (again: boolean): void => {
+        this.running.delete(key);
+        if (again) this.waiting.set(key, work);
+        this.start();
+      };
+      this.running.set(key, work().then(finish));
+    }
+  }
+}

@@ -1,0 +1,41 @@
+import { resumeCommand } from "../agent/open.ts";
+import { lockPull } from "../check/pull-lock.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { DroverError } from "../system/errors.ts";
+import { startingPoint } from "./agent-work.ts";
+import type { Desk } from "./desk.ts";
+import { salvage } from "./keep.ts";
+import { lastOf, stateOf } from "./task.ts";
+
+/** Hands the terminal to the agent's conversation, in the task's worktree. Returns whether files were edited there. */
+export async function attachTo(desk: Desk): Promise<boolean> {
+  const { task, hosted, options } = desk;
+  const history = desk.history();
+  const conversation = lastOf(history, "conversed");
+  if (!conversation)
+    throw new DroverError(
+      `Task ${task.id} has no saved conversation. A command agent keeps none; use "drover task say".`,
+    );
+  using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
+  await salvage(desk, { summary: "Unfinished work.", unfinished: true });
+  {
+    const { base, baseConfig } = await desk.ground();
+    const last = lastOf(desk.history(), "drafted");
+    const isUnpushed = last && last.sha !== lastOf(history, "pushed")?.sha;
+    const start = await (isUnpushed ? resolveCommit(hosted.project.clone, last.sha) : startingPoint(desk, base));
+    await using bench = await desk.workbench(start.sha);
+    await bench.prepare(start, baseConfig);
+    const where = {
+      worktree: bench.worktree,
+      provider: options.choices.provider,
+      repoDir: hosted.user?.clone.worktree,
+    };
+    const { argv, env } = await resumeCommand(hosted.project.settings, conversation.session, where);
+    await Bun.spawn(argv, { cwd: bench.worktree, env, stdio: ["inherit", "inherit", "inherit"] }).exited;
+  }
+  // Before the plan is approved, edits are kept for the agent to go on from, and are not pushed as they are.
+  return salvage(desk, {
+    summary: "Edits from an interactive session.",
+    unfinished: stateOf(desk.history()) === "PLANNING",
+  });
+}

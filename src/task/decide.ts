@@ -1,0 +1,144 @@
+import type { Need } from "../shepherd/decision.ts";
+import type { PullView } from "../shepherd/view.ts";
+import { shortSha } from "../system/text.ts";
+import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
+import type { TaskState } from "./workflows.ts";
+
+const MOST_TRIES = 3;
+
+export type Draft = TaskEventOf<"drafted">;
+
+export type TaskAction =
+  | { type: "plan" }
+  /** `resume` is a draft that was not pushed, to go on from. */
+  | { type: "implement"; resume?: Draft; feedback?: string }
+  | { type: "gate"; draft: Draft; guarded: boolean }
+  | { type: "push"; draft: Draft }
+  | { type: "open" }
+  | { type: "move"; to: TaskState; why: string };
+
+export interface TaskDecision {
+  turn: "user" | "agent" | "drover" | "nobody";
+  reason: string;
+  action?: TaskAction;
+  needs: Need[];
+  /** The task has work of its own that is not on the forge, so its pull request is not the whole story. */
+  unpushed?: boolean;
+}
+
+/** What drover has observed of the task's pull request. */
+export interface PullFacts {
+  view: PullView | undefined;
+  approved: boolean;
+}
+
+function doing(action: TaskAction, reason: string): TaskDecision {
+  const turn = action.type === "plan" || action.type === "implement" ? "agent" : "drover";
+  return { turn, reason, action, needs: [], unpushed: action.type !== "move" };
+}
+
+function needing(need: Need, unpushed: boolean = false): TaskDecision {
+  return { turn: "user", reason: need.title, needs: [need], unpushed };
+}
+
+/** The user's last word starts the count afresh. */
+function sinceUser(history: TaskHistory): TaskHistory {
+  const isUsers = (event: TaskHistory[number]): boolean =>
+    ["said", "retry"].includes(event.type) || (event.type === "moved" && event.by === "user");
+  return history.slice(history.findLastIndex(isUsers) + 1);
+}
+
+function withinTries(history: TaskHistory, action: TaskAction, reason: string): TaskDecision {
+  const recent = sinceUser(history);
+  const failure = lastOf(recent, "failed");
+  const tries =
+    recent.filter(({ type }) => type === "asked").length -
+    recent.filter((event) => event.type === "failed" && event.uncounted).length;
+  if (!failure?.stop && tries < MOST_TRIES) return doing(action, reason);
+  const title = failure?.stop
+    ? failure.reason
+    : `Stopped after ${MOST_TRIES} tries${failure ? `; the last time, ${failure.reason}` : ""}`;
+  return needing({ key: `cap:${failure?.id}`, kind: "cap", title, detail: failure?.feedback }, true);
+}
+
+/** Nothing, once all that the user has asked for is pushed. */
+function onWork(history: TaskHistory): TaskDecision | undefined {
+  const draft = lastOf(history, "drafted");
+  const later = history.filter(({ id }) => id > (draft?.id ?? 0));
+  const implement = (resume?: Draft): TaskDecision =>
+    withinTries(
+      history,
+      { type: "implement", resume, feedback: lastOf(later, "failed")?.feedback },
+      "the agent is implementing it",
+    );
+  if (!draft || lastOf(later, "overtaken")) return implement();
+  const unheard = (lastOf(history, "said")?.id ?? 0) > draft.heard;
+  if (lastOf(later, "pushed")) return unheard ? implement() : undefined;
+  // A push may have taken effect before it could be recorded, so it is seen through before anything else.
+  const refusal = lastOf(sinceUser(later), "refused");
+  if (refusal)
+    return needing(
+      {
+        key: `refused:${draft.sha}`,
+        kind: "refused",
+        title: `The push of ${shortSha(draft.sha)} was refused`,
+        detail: refusal.message,
+        commit: draft.sha,
+      },
+      true,
+    );
+  if (lastOf(later, "passed") && !(unheard && lastOf(later, "refused")))
+    return doing({ type: "push", draft }, "pushing it");
+  if (unheard || draft.unfinished || later.some((event) => event.type === "failed" && event.sha === draft.sha))
+    return implement(draft);
+  const held = lastOf(later, "held");
+  if (held && !lastOf(later, "accepted")) {
+    return needing(
+      {
+        key: `change:${draft.sha}`,
+        kind: "change",
+        title: `The change is held: ${held.objections.join("; ")}`,
+        detail: held.diff,
+        commit: draft.sha,
+      },
+      true,
+    );
+  }
+  return doing({ type: "gate", draft, guarded: !held }, "checking it");
+}
+
+function yourTurn(key: string, title: string, url?: string): TaskDecision {
+  return needing({ key, kind: "turn", title, url });
+}
+
+/** The next thing to do for a task. It only ever moves one back or ends it: advancing is the user's alone. */
+export function decideTask(history: TaskHistory, { view, approved }: PullFacts): TaskDecision {
+  const state = stateOf(history);
+  const move = (to: TaskState, why: string): TaskDecision => doing({ type: "move", to, why }, why);
+  if (isOver(state)) return { turn: "nobody", reason: lastOf(history, "moved")?.why ?? "", needs: [] };
+  if (view?.state === "merged") return move("COMPLETE", "its pull request has merged");
+  if (view?.state === "closed") return move("DROPPED", "its pull request was closed");
+  if (state === "PLANNING") {
+    const plan = lastOf(history, "planned");
+    if (plan && plan.heard >= (lastOf(history, "said")?.id ?? 0))
+      return yourTurn(`plan:${plan.id}`, "The plan is ready");
+    return withinTries(history, { type: "plan" }, "the agent is planning");
+  }
+  if (state === "MERGING" && !approved) return move("ITERATING", "the approval has ended");
+
+  const work = onWork(history);
+  if (work) return state === "ITERATING" ? work : move("ITERATING", "there is more to implement");
+  if (!lastOf(history, "opened")) return doing({ type: "open" }, "opening the draft");
+  if (!view || view.state === "working" || view.state === "waiting")
+    return { turn: "drover", reason: view?.reason ?? "looking at its pull request", needs: [] };
+  // What the pull request needs is in the inbox already, under its own name.
+  if (view.state !== "green") return { turn: "user", reason: view.reason, needs: [] };
+  if (state === "MERGING") return { turn: "drover", reason: "about to merge it", needs: [] };
+  if (state === "REVIEW" && !view.approvedBy?.length)
+    return { turn: "user", reason: "it waits for a reviewer's approval on the forge", needs: [] };
+  return yourTurn(
+    `${state}:${view.sha}`,
+    `${shortSha(view.sha)} is green${state === "REVIEW" ? ` and approved by ${view.approvedBy?.join(", ")}` : " and ready for your review"}`,
+    view.url,
+  );
+}

@@ -1,0 +1,88 @@
+import { findConfig } from "../check/config/source.ts";
+import { inert } from "../forge/markdown.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { Tree } from "../git/tree.ts";
+import { findOrOpen } from "../shepherd/landing/open.ts";
+import { gateFor } from "../shepherd/observe/observe.ts";
+import { pushCommit } from "../shepherd/push.ts";
+import { inspect, runChecks } from "../shepherd/repair/gate.ts";
+import { commitText } from "../shepherd/repair/repair.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { redact } from "../system/redact.ts";
+import type { Draft } from "./decide.ts";
+import type { Desk } from "./desk.ts";
+import { titleOf } from "./overview.ts";
+import { branchOf, lastOf } from "./task.ts";
+
+// The user approved a plan, so a task's change may be much larger than a repair.
+const SIZE_FACTOR = 10;
+const MOST_PLAN_SHOWN = 20_000;
+
+/** The same gate as a repair's: the guards, unless the user has accepted the change, and then the checks. */
+export async function gate(desk: Desk, { sha, from }: Draft, guarded: boolean, interrupt: Interrupt): Promise<void> {
+  const { hosted } = desk;
+  const { clone } = hosted.project;
+  const { base, baseConfig, policy } = await desk.ground();
+  const { secrets } = await desk.agent();
+  if (guarded) {
+    const roomy = { ...policy, mostLines: policy.mostLines * SIZE_FACTOR, mostFiles: policy.mostFiles * SIZE_FACTOR };
+    const { objections, diff } = await inspect(hosted, [from, sha], { policy: roomy, baseConfig, secrets });
+    if (objections.length > 0) return desk.record({ type: "held", sha, objections, diff: await diff() });
+  }
+  const commit = await resolveCommit(clone, sha);
+  const hasConfig = (await findConfig(new Tree(clone.git, commit.tree))) !== undefined;
+  const { gate: kind, checks } = gateFor(hasConfig, baseConfig, { base }, policy.testCmd);
+  if (kind === "none") desk.options.say("No local checks ran, because there is no config or test command");
+  const failure = kind === "none" ? undefined : await runChecks(hosted, commit, checks, interrupt);
+  if (!failure) return desk.record({ type: "passed", sha });
+  const feedback = await redact(`The checks failed:\n${failure.log}`, [...secrets, ...hosted.secrets]);
+  desk.record({ type: "failed", sha, reason: `the checks failed on it (${failure.description})`, feedback });
+}
+
+export async function push(desk: Desk, { sha, from }: Draft): Promise<void> {
+  const { task, hosted, options } = desk;
+  const session = await desk.session();
+  // A push would throw it out of the queue, which the user has to do by name.
+  if (session && (await session.progress.snapshot(session.number)).queue) {
+    return desk.record({
+      type: "refused",
+      sha,
+      message: `Its pull request is in the merge queue. "drover task back ${task.id}" takes it out.`,
+    });
+  }
+  const target = {
+    repo: task.headRepo,
+    branch: branchOf(task),
+    from: lastOf(desk.history(), "pushed") ? from : undefined,
+    to: sha,
+  };
+  const result = await pushCommit(hosted, target, options.interrupt.stop);
+  if (result.outcome === "refused") desk.record({ type: "refused", sha, message: result.message });
+  else desk.record({ type: result.outcome === "pushed" ? "pushed" : "overtaken", sha });
+}
+
+export async function openDraft(desk: Desk): Promise<void> {
+  const { task, hosted } = desk;
+  const history = desk.history();
+  const secrets = [...(await desk.agent()).secrets, ...hosted.secrets];
+  // "Fixes #1" in a model's words would close that issue.
+  const safe = async (text: string): Promise<string> => inert((await redact(text, secrets)).replace(/#(?=\d)/g, "# "));
+  const plan = await safe((lastOf(history, "planned")?.plan ?? "").slice(0, MOST_PLAN_SHOWN));
+  const body = [
+    await safe(lastOf(history, "drafted")?.summary ?? ""),
+    task.issue ? `Closes #${task.issue}` : "",
+    `<details><summary>The plan</summary>\n\n${plan}\n\n</details>`,
+  ];
+  const wanted = {
+    head: { repo: task.headRepo, branch: branchOf(task) },
+    base: task.base,
+    title: await commitText(titleOf(task, history), secrets),
+  };
+  const { pull } = await findOrOpen(
+    hosted,
+    { ...wanted, body: body.filter(Boolean).join("\n\n") },
+    await hosted.fetchBranch(task.base),
+  );
+  desk.record({ type: "opened", number: pull.number, url: pull.url });
+  desk.options.say(`Opened ${pull.url}`);
+}

@@ -1,0 +1,75 @@
+import type { Agent } from "../agent/agent.ts";
+import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
+import type { Hosted } from "../check/hosted.ts";
+import type { Commit } from "../git/clone.ts";
+import { type Policy, policyFor } from "../shepherd/policy.ts";
+import { Workbench } from "../shepherd/repair/workbench.ts";
+import { announcedAgent, Session, type SessionOptions } from "../shepherd/session.ts";
+import { reopen } from "../shepherd/settle.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { branchOf, historyOf, lastOf, record, type Task, type TaskEvent, type TaskHistory } from "./task.ts";
+
+/** The base branch as it is now, and the rules that it sets. */
+export interface Ground {
+  base: Commit;
+  baseConfig: BaseConfig | undefined;
+  policy: Policy;
+}
+
+/** One command's dealings with one task. */
+export class Desk {
+  private opened: Promise<Agent> | undefined;
+  private pull: Promise<Session> | undefined;
+
+  private constructor(
+    readonly task: Task,
+    readonly hosted: Hosted,
+    readonly options: SessionOptions,
+  ) {}
+
+  /** In the background the user's clone is not used, so that none of its hooks runs unattended. */
+  static async open(task: Task, options: SessionOptions, inBackground: boolean = false): Promise<Desk> {
+    return new Desk(task, await reopen(task.address, inBackground ? undefined : task.clone), options);
+  }
+
+  history(): TaskHistory {
+    return historyOf(this.task);
+  }
+
+  record(event: TaskEvent): void {
+    record(this.task, event);
+  }
+
+  agent(): Promise<Agent> {
+    this.opened ??= announcedAgent(this.hosted, this.options);
+    return this.opened;
+  }
+
+  /** Its pull request, once it has one. */
+  session(): Promise<Session> | undefined {
+    const number = lastOf(this.history(), "opened")?.number;
+    if (number !== undefined) this.pull ??= Session.open(this.hosted, number, this.options);
+    return this.pull;
+  }
+
+  async ground(): Promise<Ground> {
+    const { project } = this.hosted;
+    const base = await this.hosted.fetchBranch(this.task.base);
+    const baseConfig = await readBaseConfig(project, base);
+    return {
+      base,
+      baseConfig,
+      policy: policyFor(this.task.repo, baseConfig?.policy, project.settings, this.options.choices),
+    };
+  }
+
+  /** The task's own worktree. */
+  workbench(sha: string, interrupt: Interrupt = this.options.interrupt): Promise<Workbench> {
+    return Workbench.open(this.hosted.project, sha, interrupt, `task${this.task.id}`);
+  }
+
+  /** Moves the task's branch in drover's copy of the repository. */
+  async setBranch(sha: string): Promise<void> {
+    await this.hosted.project.clone.git.run(["update-ref", `refs/heads/${branchOf(this.task)}`, sha]);
+  }
+}

@@ -1,0 +1,88 @@
+import { lockPull } from "../check/pull-lock.ts";
+import { advance } from "../shepherd/step.ts";
+import { keepAt } from "../shepherd/watch.ts";
+import { lastEventId } from "../store/events.ts";
+import { store } from "../store/store.ts";
+import { DroverError } from "../system/errors.ts";
+import { implement, plan } from "./agent-work.ts";
+import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
+import { gate, openDraft, push } from "./deliver.ts";
+import type { Desk } from "./desk.ts";
+import { pullFactsOf } from "./overview.ts";
+import { accountOf, isOver, lastOf, stateOf } from "./task.ts";
+
+const DROP_POLL_MS = 250;
+const MOST_STEPS = 200;
+
+function decideNow(desk: Desk): { decision: TaskDecision; lastEvent: number } {
+  const history = desk.history();
+  return { decision: decideTask(history, pullFactsOf(desk.task, history)), lastEvent: history.at(-1)?.id ?? 0 };
+}
+
+async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>): Promise<void> {
+  const { task, options } = desk;
+  // The user drops a task without its lock, and the agent should stop spending when they do.
+  const dropped = new AbortController();
+  const poll = setInterval(() => isOver(stateOf(desk.history())) && dropped.abort(), DROP_POLL_MS);
+  const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, dropped.signal]) };
+  const number = lastOf(desk.history(), "opened")?.number;
+  try {
+    using _pull = number === undefined ? undefined : lockPull(task.repo, number, options.command);
+    if (action.type === "plan") await plan(desk, interrupt);
+    else if (action.type === "implement") await implement(desk, action, interrupt);
+    else if (action.type === "gate") await gate(desk, action.draft, action.guarded, interrupt);
+    else if (action.type === "push") await push(desk, action.draft);
+    else await openDraft(desk);
+  } catch (error) {
+    if (!dropped.signal.aborted) throw error;
+  } finally {
+    clearInterval(poll);
+  }
+}
+
+async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<void> {
+  const { task, options } = desk;
+  const isCurrent = (): boolean => lastEventId(accountOf(task)) === lastEvent;
+  if (action.type === "move") {
+    const move = store().transaction(
+      () => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why: action.why }),
+    );
+    move.immediate();
+    return;
+  }
+  using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
+  if (!isCurrent()) return;
+  options.say(reason.replace(/^./, (letter) => letter.toUpperCase()));
+  await perform(desk, action);
+}
+
+/** Does all that can be done now: the task's own work first, and then the loop that every pull request has. */
+export async function stepTask(desk: Desk, wanted: (type: string) => boolean = () => true): Promise<TaskDecision> {
+  let looked = false;
+  for (let step = 0; step < MOST_STEPS; step++) {
+    desk.options.interrupt.stop.throwIfAborted();
+    const session = await desk.session();
+    if (session && !looked && decideNow(desk).decision.turn !== "nobody") {
+      // The pull request is left alone while the task has work of its own, or has a move to make.
+      const mayAct = (): boolean => !decideNow(desk).decision.unpushed && decideNow(desk).decision.turn !== "nobody";
+      await advance(session, ({ decision: { action } }) => action !== undefined && wanted(action.type) && mayAct());
+    }
+    const { decision, lastEvent } = decideNow(desk);
+    const { action } = decision;
+    if (!action || !(action.type === "move" || wanted(action.type))) return decision;
+    await carryOut(desk, action, decision.reason, lastEvent);
+    looked = action.type === "move" || action.type === "implement";
+  }
+  throw new DroverError(`Task ${desk.task.id} did not come to rest in ${MOST_STEPS} steps.`);
+}
+
+/** Stays with a task until it is the user's turn or it is over. */
+export function driveTask(desk: Desk, deadline: number): Promise<TaskDecision> {
+  const isDone = ({ turn }: TaskDecision): boolean => turn === "user" || turn === "nobody";
+  return keepAt(desk.options, { step: () => stepTask(desk), reasonOf: ({ reason }) => reason, isDone, deadline });
+}
+
+/** Notices what has happened to its pull request, and does no work. */
+export function refreshTask(desk: Desk): Promise<TaskDecision> {
+  return stepTask(desk, () => false);
+}

@@ -1,0 +1,74 @@
+import { lockPull, PullBusyError } from "../check/pull-lock.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { isAncestor } from "../git/history.ts";
+import { draft } from "./agent-work.ts";
+import type { Desk } from "./desk.ts";
+import { branchOf, lastOf } from "./task.ts";
+
+const STOP_WAIT_MS = 30_000;
+
+/** Drafts whatever was edited in the task's worktree and never committed, by a killed agent or by the user. */
+export async function salvage(desk: Desk, how: { summary: string; unfinished: boolean }): Promise<boolean> {
+  const history = desk.history();
+  const last = lastOf(history, "drafted");
+  await using bench = await desk.workbench(last?.sha ?? "");
+  if (!bench.sha) return false;
+  const { clone } = desk.hosted.project;
+  const [start, tree] = await Promise.all([resolveCommit(clone, bench.sha), bench.capture()]);
+  if (tree === start.tree || (last && tree === (await resolveCommit(clone, last.sha)).tree)) return false;
+  // An unpushed draft is replaced, so that what it was held for is never slipped in underneath.
+  const unpushed = history.find(
+    (event) =>
+      event.type === "drafted" &&
+      event.sha === start.sha &&
+      !history.some((other) => other.type === "pushed" && other.sha === start.sha),
+  );
+  await draft(desk, {
+    tree,
+    from: unpushed?.type === "drafted" ? unpushed.from : start.sha,
+    heard: last?.heard ?? 0,
+    ...how,
+  });
+  return true;
+}
+
+/** Waits for whoever is working on the task to notice that it is over. */
+async function lockWhenFree(desk: Desk): Promise<Disposable> {
+  for (const deadline = Date.now() + STOP_WAIT_MS; ; await Bun.sleep(100)) {
+    try {
+      return lockPull(desk.task.repo, `task-${desk.task.id}`, desk.options.command);
+    } catch (error) {
+      if (!(error instanceof PullBusyError) || Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export interface Kept {
+  sha: string;
+  branch: string;
+  /** The repository that has the branch. */
+  repository: string;
+}
+
+/** Sees that a dropped task's unpushed work is on its branch, in the user's clone if that is at hand. */
+export async function keepWork(desk: Desk): Promise<Kept | undefined> {
+  using _lock = await lockWhenFree(desk);
+  if (lastOf(desk.history(), "asked")?.role === "implement")
+    await salvage(desk, { summary: "Unfinished work.", unfinished: true });
+  const history = desk.history();
+  const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
+  const { project, user } = desk.hosted;
+  if (!last || (pushed && (await isAncestor(project.clone, last.sha, pushed.sha)))) return undefined;
+  const branch = branchOf(desk.task);
+  const ref = `refs/heads/${branch}`;
+  // Not forced: a branch of that name with other work on it is left as it is.
+  const copied = await user?.clone.git.attempt([
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-write-fetch-head",
+    project.clone.commonDir,
+    `${ref}:${ref}`,
+  ]);
+  return { sha: last.sha, branch, repository: copied?.exitCode === 0 ? desk.task.clone : project.clone.commonDir };
+}

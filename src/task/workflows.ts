@@ -1,0 +1,42 @@
+import type { RepoAddress } from "../forge/forge.ts";
+import { readFact, writeFact } from "../store/facts.ts";
+
+export type TaskState = "PLANNING" | "ITERATING" | "REVIEW" | "MERGING" | "COMPLETE" | "DROPPED";
+
+/** Something that drover has to have observed. */
+export type Condition = "planned" | "pushed" | "green" | "seen" | "peer-approved";
+
+/** The user's `advance` leads from one state to the next, if the conditions hold. Only a merge leaves MERGING. */
+export const WORKFLOWS = {
+  "self-reviewed": {
+    PLANNING: { to: "ITERATING", given: ["planned"] },
+    ITERATING: { to: "MERGING", given: ["pushed", "seen", "green"] },
+  },
+  "peer-reviewed": {
+    PLANNING: { to: "ITERATING", given: ["planned"] },
+    ITERATING: { to: "REVIEW", given: ["pushed", "seen", "green"] },
+    REVIEW: { to: "MERGING", given: ["seen", "green", "peer-approved"] },
+  },
+} satisfies Record<string, Workflow>;
+
+export type Workflow = Partial<Record<TaskState, { to: TaskState; given: Condition[] }>>;
+export type WorkflowName = keyof typeof WORKFLOWS;
+
+/** A repository that the user has opted in. The last of its workflows is the default. */
+export interface Enabled {
+  address: RepoAddress;
+  clone: string;
+  workflows: WorkflowName[];
+}
+
+const FACT = "enabled-workflows";
+
+export function enabledRepos(): Record<string, Enabled> {
+  return readFact(FACT) ?? {};
+}
+
+export function enable(repo: string, place: Omit<Enabled, "workflows">, workflow: WorkflowName): void {
+  const all = enabledRepos();
+  const others = all[repo]?.workflows.filter((name) => name !== workflow) ?? [];
+  writeFact(FACT, { ...all, [repo]: { ...place, workflows: [...others, workflow] } });
+}
