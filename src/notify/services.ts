@@ -1,0 +1,40 @@
+import type { Settings } from "../config/settings.ts";
+import { messageOf } from "../system/errors.ts";
+import { printable } from "../system/text.ts";
+import type { Destination, Notifier } from "./notifier.ts";
+
+export type Service = "slack" | "linear";
+
+interface Description {
+  name: string;
+  variable: string;
+  /** The setting that names the target. */
+  key: string;
+  target(settings: Settings): string | undefined;
+  open(destination: Destination): Promise<Notifier>;
+}
+
+export const SERVICES: Record<Service, Description> = {
+  slack: {
+    name: "Slack",
+    variable: "SLACK_BOT_TOKEN",
+    key: "channel",
+    target: (settings) => settings.slack?.channel,
+    open: async (destination) => new (await import("./slack.ts")).Slack(destination),
+  },
+  linear: {
+    name: "Linear",
+    variable: "LINEAR_API_KEY",
+    key: "team",
+    target: (settings) => settings.linear?.team,
+    open: async (destination) => new (await import("./linear.ts")).Linear(destination),
+  },
+};
+
+export const SERVICE_NAMES = Object.keys(SERVICES) as Service[];
+
+/** What went wrong, on one line. An HTTP client may quote a header in its error, and a proxy the whole request. */
+export function describeFailure(service: Service, error: unknown, token: string | undefined): string {
+  const message = token ? messageOf(error).replaceAll(token, "[masked]") : messageOf(error);
+  return `${SERVICES[service].name}: ${printable(message).replace(/\s+/g, " ").slice(0, 300)}`;
+}
