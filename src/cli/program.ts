@@ -16,6 +16,8 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   sweep: () => import("./sweep.ts"),
   status: () => import("./status.ts"),
   inbox: () => import("./inbox.ts"),
+  service: () => import("./service.ts"),
+  setup: () => import("./setup.ts"),
   open: () => import("./open.ts"),
   merge: () => import("./merge.ts"),
   task: () => import("./task.ts"),

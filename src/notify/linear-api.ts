@@ -26,7 +26,10 @@ export async function askLinear<Data>({ api, token }: Destination, query: string
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   const { data, errors = [] } = ((await response.json().catch(() => null)) ?? {}) as Answer<Data>;
-  if (response.status === 429 || errors.some(({ extensions }) => extensions?.code === "RATELIMITED")) {
+  if (
+    response.status === 429 ||
+    errors.some(({ extensions: about }) => about?.code === "RATELIMITED" || about?.type === "ratelimited")
+  ) {
     throw new RateLimited(resetTime(response.headers));
   }
   const [error] = errors;

@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { loadSettings } from "../config/settings.ts";
+import { DroverError } from "../system/errors.ts";
+import { capture, NOT_STARTED } from "../system/exec.ts";
+import { remove, writeText } from "../system/files.ts";
+import { eventually } from "../system/processes.ts";
+import { logPath } from "./log.ts";
+import { tokenWarnings } from "./needs.ts";
+import { isRunning } from "./presence.ts";
+import { launchd } from "./units/launchd.ts";
+import { systemd } from "./units/systemd.ts";
+import { type Command, currentUnit, type Manager, type Verb } from "./units/unit.ts";
+
+const COMMAND_MS = 90_000;
+const STOP_MS = 5000;
+const STILL_RUNNING = 'The service is still running. If you started "drover service run" yourself, end it with Ctrl-C.';
+
+export interface Change {
+  path: string;
+  /** The file's text, when it is written. */
+  unit?: string;
+  commands: string[][];
+  notes: string[];
+}
+
+export function serviceManager(): Manager {
+  return process.platform === "darwin" ? launchd() : systemd();
+}
+
+async function execute(commands: Command[]): Promise<void> {
+  for (const { argv, mayFail, tries = 1 } of commands) {
+    let result = await capture(argv, { timeout: COMMAND_MS });
+    for (let left = tries - 1; left > 0 && ![0, NOT_STARTED].includes(result.exitCode); left--) {
+      await Bun.sleep(500);
+      result = await capture(argv, { timeout: COMMAND_MS });
+    }
+    if (result.exitCode === 0 || mayFail) continue;
+    throw new DroverError(
+      `"${argv.join(" ")}" failed: ${result.stderr.trim() || `exit code ${result.exitCode}`}\n` +
+        'Where there is no service manager for your user, start "drover service run" yourself.',
+    );
+  }
+}
+
+async function install(manager: Manager, dryRun: boolean): Promise<Change> {
+  const { path, commands, advice } = manager;
+  const notes = [...(await tokenWarnings(await loadSettings())), ...advice];
+  const unit = manager.render(currentUnit());
+  if (!dryRun) {
+    const isNew = !existsSync(path);
+    mkdirSync(dirname(logPath()), { recursive: true, mode: 0o700 });
+    writeText(path, unit);
+    await execute(commands.install).catch(async (error: unknown) => {
+      if (isNew) await uninstall(manager);
+      throw error;
+    });
+  }
+  return { path, unit, commands: commands.install.map(({ argv }) => argv), notes };
+}
+
+async function uninstall({ path, commands, afterRemoval }: Manager): Promise<void> {
+  await execute(commands.uninstall);
+  remove(path);
+  await execute(afterRemoval);
+}
+
+/** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
+export async function control(verb: Verb, dryRun: boolean): Promise<Change | undefined> {
+  const manager = serviceManager();
+  if (verb === "install") return install(manager, dryRun);
+  if (!existsSync(manager.path)) {
+    if (verb === "uninstall") return undefined;
+    if (verb === "stop" && isRunning()) throw new DroverError(STILL_RUNNING);
+    throw new DroverError('The service is not installed. Run "drover service install".');
+  }
+  if (!dryRun) await (verb === "uninstall" ? uninstall(manager) : execute(manager.commands[verb]));
+  if (!dryRun && verb !== "start" && !(await eventually(() => !isRunning(), STOP_MS)))
+    throw new DroverError(STILL_RUNNING);
+  const commands = [...manager.commands[verb], ...(verb === "uninstall" ? manager.afterRemoval : [])];
+  return { path: manager.path, commands: commands.map(({ argv }) => argv), notes: [] };
+}

@@ -1,0 +1,53 @@
+import { capture } from "../system/exec.ts";
+import { readText } from "../system/files.ts";
+import { serviceManager } from "./control.ts";
+import { logPath } from "./log.ts";
+import { unmetNeeds } from "./needs.ts";
+import { isRunning, readHeartbeat } from "./presence.ts";
+import type { Unit } from "./units/unit.ts";
+
+const STUCK_MS = 900_000;
+
+export interface Health {
+  manager: string;
+  unit: string;
+  log: string;
+  installed: boolean;
+  running: boolean;
+  /** These come from the heartbeat, with times in epoch milliseconds. */
+  lastPassAt: number | null;
+  nextPassAt: number | null;
+  workingHours: boolean | null;
+  problems: string[];
+}
+
+/** Asks the unit's own drover, in the unit's own environment. */
+async function needsOf({ argv, env }: Unit): Promise<string[]> {
+  const asking = [...argv.slice(0, argv.lastIndexOf("service")), "service", "needs"];
+  const { exitCode, stdout, stderr } = await capture(asking, { env, cwd: "/", timeout: 20_000 });
+  if (exitCode === 0) return JSON.parse(stdout);
+  return [`The installed unit cannot start drover: ${stderr.trim()}\nRun "drover service install" again.`];
+}
+
+export async function serviceHealth(): Promise<Health> {
+  const manager = serviceManager();
+  const text = readText(manager.path);
+  const needs = await (text === undefined ? unmetNeeds() : needsOf(manager.parse(text)));
+  const running = isRunning();
+  const last = readHeartbeat();
+  const live = running ? last : undefined;
+  const stuck = live && Date.now() - (live.nextPassAt ?? live.lastPassAt) > STUCK_MS;
+  return {
+    manager: manager.name,
+    unit: manager.path,
+    log: logPath(),
+    installed: text !== undefined,
+    running,
+    lastPassAt: last?.lastPassAt ?? null,
+    nextPassAt: live?.nextPassAt ?? null,
+    workingHours: live?.workingHours ?? null,
+    problems: [
+      ...new Set([...needs, ...(live?.problems ?? []), ...(stuck ? ["A pass is over 15 minutes late."] : [])]),
+    ],
+  };
+}

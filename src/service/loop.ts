@@ -1,0 +1,80 @@
+import { loadSettings } from "../config/settings.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
+import { localTime, log, safeText } from "./log.ts";
+import { type Heartbeat, writeHeartbeat } from "./presence.ts";
+import type { Rounds } from "./rounds.ts";
+import { isWorkingTime, nextPassAt, type Schedule, scheduleOf, waitUntil } from "./schedule.ts";
+
+interface Outcome {
+  problems: string[];
+  retryAt?: number;
+}
+
+/** Runs passes, one at a time, until it is stopped. Nothing that goes wrong in one ends it. */
+export class Loop {
+  private failures = 0;
+  private heartbeat: Heartbeat = {
+    startedAt: Date.now(),
+    lastPassAt: 0,
+    nextPassAt: null,
+    workingHours: true,
+    problems: [],
+  };
+
+  constructor(
+    private readonly rounds: Pick<Rounds, "pass">,
+    private schedule: Schedule,
+    private readonly allHours: boolean,
+  ) {}
+
+  async run(stop: AbortSignal): Promise<void> {
+    while (!stop.aborted) {
+      const startedAt = Date.now();
+      this.beat({ lastPassAt: startedAt, nextPassAt: null });
+      const { problems, retryAt } = await this.pass();
+      if (stop.aborted) return;
+      const next = nextPassAt(this.schedule.interval, { startedAt, failures: this.failures, retryAt });
+      this.report(problems);
+      if (retryAt && retryAt > startedAt + this.schedule.interval) log(`Rate limited until ${localTime(next)}.`);
+      this.beat({ nextPassAt: next, problems });
+      await waitUntil(next, startedAt, stop);
+    }
+  }
+
+  private async pass(): Promise<Outcome> {
+    try {
+      this.schedule = scheduleOf(await loadSettings());
+    } catch (error) {
+      // Reading a file again costs nothing, so there is no backing off: a fix takes effect at the next pass.
+      this.failures = 0;
+      return { problems: [messageOf(error)] };
+    }
+    const workingHours = this.allHours || isWorkingTime(this.schedule, new Date());
+    if (workingHours !== this.heartbeat.workingHours) {
+      log(workingHours ? "Working hours have begun." : "Outside working hours: only approved merges and tasks go on.");
+      this.beat({ workingHours });
+    }
+    const outcome = await this.rounds.pass({ workingHours }).catch((error: unknown): Outcome => {
+      const unexpected = error instanceof Error && !(error instanceof DroverError);
+      return { problems: [(unexpected && error.stack) || messageOf(error)] };
+    });
+    this.failures = outcome.problems.length > 0 ? this.failures + 1 : 0;
+    return outcome;
+  }
+
+  /** A problem that lasts is logged once. */
+  private report(problems: string[]): void {
+    const before = this.heartbeat.problems;
+    for (const problem of problems) if (!before.includes(problem)) log(problem);
+    if (problems.length === 0 && before.length > 0) log("Working again.");
+  }
+
+  private beat(change: Partial<Heartbeat>): void {
+    Object.assign(this.heartbeat, change);
+    try {
+      writeHeartbeat({ ...this.heartbeat, problems: this.heartbeat.problems.map(safeText) });
+    } catch (error) {
+      log(`Could not write the heartbeat: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { settingsPath } from "../../config/settings.ts";
+import type { Destination } from "../../notify/notifier.ts";
+import { describeFailure, SERVICES, type Service } from "../../notify/services.ts";
+import { readText } from "../../system/files.ts";
+import { printable } from "../../system/text.ts";
+import { saveSecret } from "./secrets-file.ts";
+import { saveSettings, withSetting } from "./settings-file.ts";
+
+export interface Connection {
+  state: "saved" | "valid" | "skipped" | "failed";
+  detail: string;
+}
+
+/** Tries a token and a channel or team on the service itself, and saves them only if they work. */
+export async function connect(service: Service, destination: Destination, dryRun: boolean): Promise<Connection> {
+  const { name, variable, key, open } = SERVICES[service];
+  const { token, target, api } = destination;
+  try {
+    if (!token) throw new Error(`set ${variable} in the environment`);
+    if (/[^!-~]|["'`#]/.test(token)) throw new Error(`${variable} holds a space or an unusual character`);
+    let settings = withSetting(readText(settingsPath()) ?? "", service, key, target);
+    if (api) settings = withSetting(settings, service, "api", api);
+    const place = printable(await (await open(destination)).validate(dryRun));
+    if (dryRun) return { state: "valid", detail: `${name}: the token works; would save it and ${place}.` };
+    saveSecret(variable, token);
+    saveSettings(settings);
+    return { state: "saved", detail: `${name}: saved ${place}.` };
+  } catch (error) {
+    return { state: "failed", detail: describeFailure(service, error, token) };
+  }
+}

@@ -1,0 +1,69 @@
+import { dirname, join } from "node:path";
+import { configDir } from "../../system/paths.ts";
+import type { Command, Manager, Unit } from "./unit.ts";
+
+const NAME = "drover.service";
+
+function quoted(text: string): string {
+  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
+}
+
+function wordsOf(text: string, key: string): string[] {
+  const lines = text.split("\n").filter((line) => line.startsWith(`${key}=`));
+  const words = lines.flatMap((line) => [...line.slice(key.length + 1).matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)]);
+  return words.map(([bare, inner = bare]) => inner.replace(/\\(.)/g, "$1").replaceAll("%%", "%"));
+}
+
+function render({ argv, env }: Unit): string {
+  // Through sh, because systemd refuses a program whose own path holds a quote. Only this line expands `$`.
+  const command = argv.map((word) => quoted(word).replaceAll("$", () => "$$")).join(" ");
+  const variables = Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`);
+  return `# Written by "drover service install", which replaces it.
+[Unit]
+Description=drover, which looks after your pull requests
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=/bin/sh ${command}
+${variables.join("\n")}
+SyslogIdentifier=drover
+Restart=on-failure
+RestartSec=30
+# drover ends its own agents and checks, in order.
+KillMode=mixed
+TimeoutStopSec=60
+
+[Install]
+WantedBy=default.target
+`;
+}
+
+function parse(text: string): Unit {
+  return {
+    argv: wordsOf(text, "ExecStart").map((word) => word.replaceAll("$$", "$")),
+    env: Object.fromEntries(wordsOf(text, "Environment").map((entry) => entry.split(/=(.*)/))),
+  };
+}
+
+function systemctl(...words: string[]): Command {
+  return { argv: ["systemctl", "--user", ...words] };
+}
+
+export function systemd(): Manager {
+  const path = join(dirname(configDir()), "systemd/user", NAME);
+  return {
+    name: "systemd",
+    path,
+    render,
+    parse,
+    commands: {
+      // Enabled by its path, since systemd may not share this shell's XDG_CONFIG_HOME.
+      install: [systemctl("enable", path), systemctl("daemon-reload"), systemctl("restart", NAME)],
+      uninstall: [{ ...systemctl("disable", "--now", NAME), mayFail: true }],
+      start: [systemctl("start", NAME)],
+      stop: [systemctl("stop", NAME)],
+    },
+    afterRemoval: [{ ...systemctl("daemon-reload"), mayFail: true }],
+    advice: ['To keep it running after you log out, run "loginctl enable-linger".'],
+  };
+}
