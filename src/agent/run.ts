@@ -16,7 +16,7 @@ import { addUsage, NO_USAGE } from "./usage.ts";
 const WORTH_ANOTHER_TRY: readonly AgentFailure[] = ["no-answer", "provider"];
 
 /** A relative path starts at the user's settings: from the checkout, it would run the branch's code. */
-export function findProgram({ program }: Adapter): string | undefined {
+export function findProgram({ program }: Pick<Adapter, "program">): string | undefined {
   const path = program.replace(/^~(?=\/)/, process.env.HOME ?? "~");
   const PATH = process.env.PATH?.split(":").filter((folder) => folder.startsWith("/"));
   return Bun.which(path.includes("/") ? resolve(configDir(), path) : path, { PATH: PATH?.join(":") }) ?? undefined;

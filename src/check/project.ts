@@ -18,6 +18,7 @@ export async function openProject(cwd?: string): Promise<Project> {
   const remotes = await readRemotes(clone, settings);
   const aliases = [clone.commonDir, ...remotes.all.map((remote) => remote.identity)];
   const scope = { repo: remotes.base?.identity ?? clone.commonDir, clone: clone.commonDir, aliases };
-  const privatePaths = [clone.commonDir, ...(clone.worktree ? [clone.worktree] : [])];
+  const mainWorktree = clone.commonDir.replace(/\/\.git$/, "");
+  const privatePaths = [...new Set([clone.commonDir, mainWorktree, clone.worktree ?? mainWorktree])];
   return { clone, settings, remotes, scope, privatePaths };
 }

@@ -1,5 +1,4 @@
 import { chooseAccount } from "../agent/account.ts";
-import type { Adapter } from "../agent/adapter.ts";
 import { findProgram } from "../agent/run.ts";
 import { secret, secretsPath } from "../config/secrets.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
@@ -24,7 +23,7 @@ export async function unmetNeeds(): Promise<string[]> {
     const settings = await loadSettings();
     const { kind = "claude", command = [], path = kind } = settings.agent ?? {};
     const program = kind === "command" ? command[0] : path;
-    if (!findProgram({ program } as Adapter)) problems.push(`The agent, ${program}, was not found.`);
+    if (!findProgram({ program })) problems.push(`The agent, ${program}, was not found.`);
     for (const name of notifierVariables(settings))
       if (!secret(name)) problems.push(`${name} is not in ${secretsPath()}.`);
     await chooseAccount({ settings });

@@ -16,10 +16,10 @@ function pathFor(worktree: string): string {
   return [...new Set(folders)].join(":");
 }
 
-/** The user's environment, less their forge tokens and what would lead a tool back to their own checkout. */
+/** The user's environment, less drover's tokens and what would lead a tool back to their own checkout. */
 export function checkEnvironment(settings: Settings, worktree: string): Env {
   const env = withoutVariables(outsideAnyRepository(), ABOUT_THE_USERS_FOLDER);
-  for (const name of FORGE_TOKEN_VARIABLES) {
+  for (const name of [...FORGE_TOKEN_VARIABLES, "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) {
     if (!settings.check?.pass_env?.includes(name)) delete env[name];
   }
   return { ...env, PATH: pathFor(worktree) };

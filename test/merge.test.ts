@@ -1,0 +1,190 @@
+import { expect } from "bun:test";
+import { APP, openedPull } from "./support/babysit.ts";
+import { configOf, sh } from "./support/checks.ts";
+import { eachForge, hostRepo } from "./support/forges.ts";
+import { testWith } from "./support/programs.ts";
+import { until, World } from "./support/world.ts";
+
+const test = testWith("bwrap");
+const NO_CONFIG = { "app.txt": "fine\n" };
+const merge = (pull, ...flags) => pull.repo.drover(["merge", "--json", ...flags]);
+const stateOf = async ({ hosted, number }) => (await hosted.pull(number)).state;
+
+eachForge((kind, test) => {
+  test("open validates, pushes and opens one draft from the template; merge sees it merged", async () => {
+    using world = new World();
+    const repo = await world.repo("app", { ...APP, ".github/pull_request_template.md": "## Checklist\n" });
+    using hosted = await hostRepo(kind, world, repo);
+    await repo.git("push", "-qu", "origin", "main");
+    if (kind === "gitea") await until(() => hosted.api("GET", "/branches/main").catch(() => false));
+    await hosted.require(["Validate (local)"]);
+    await repo.git("checkout", "-qb", "work");
+    await repo.commit({ "app.txt": "bug\n" }, "Add a thing");
+    expect([(await repo.drover(["open"])).code, await hosted.tip("work")]).toEqual([1, undefined]);
+
+    const sha = await repo.commit({ "app.txt": "a thing\n" }, "Mend it");
+    const { json } = await repo.drover(["open", "--json"]);
+    expect(await hosted.pull(json.pr)).toMatchObject({
+      draft: true,
+      sha,
+      body: "- Add a thing\n- Mend it\n\n## Checklist",
+    });
+    expect((await repo.drover(["open", "--json"])).json).toMatchObject({ pr: json.pr, created: false });
+    expect([(await repo.drover(["merge"])).code, (await hosted.pull(json.pr)).state]).toEqual([0, "merged"]);
+  });
+
+  test("two green pull requests cannot break the base together", async () => {
+    using world = new World();
+    const base = configOf([{ name: "Tests", run: sh("! test -e one -a -e two") }]);
+    using pull = await openedPull(kind, world, { base, change: { one: "" } });
+    const { repo, hosted } = pull;
+    const others = [];
+    for (const name of ["two", "three"]) {
+      await repo.git("checkout", "-qb", name, "main");
+      await repo.commit({ [name]: name });
+      await repo.git("push", "-qu", "origin", name);
+      others.push((await hosted.openPull({ branch: name })).number);
+    }
+    const runs = await Promise.all([pull.number, ...others].map((number) => merge(pull, String(number))));
+    expect([
+      runs
+        .slice(0, 2)
+        .map(({ code }) => code)
+        .sort(),
+      runs[2].code,
+    ]).toEqual([[0, 3], 0]);
+    expect(runs.find(({ code }) => code === 3).stderr).toContain("merged with main as it is now, Tests failed");
+  });
+});
+
+test("a head that the user has not seen is shown, not merged", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const head = await pull.pushTo("work", { "sneaky.txt": "sneaky\n" });
+  const refused = await merge(pull);
+  expect([refused.code, refused.stderr, (await merge(pull)).code]).toEqual([3, expect.stringContaining("+sneaky"), 3]);
+  expect([
+    (await merge(pull, "--sha", pull.sha)).code,
+    (await merge(pull, "--sha", "work")).code,
+    await stateOf(pull),
+  ]).toEqual([3, 2, "open"]);
+  await pull.hosted.allowMethods(["squash"]);
+  expect([(await merge(pull, "--sha", head.slice(0, 7))).code, pull.hosted.merges]).toMatchObject([
+    0,
+    [{ head, method: "squash" }],
+  ]);
+});
+
+test("a commit pushed just before the merge call is not merged", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  let calling = false;
+  pull.hosted.server.latency = ({ method }) => {
+    calling ||= method === "PUT";
+    return method === "PUT" ? 1000 : 0;
+  };
+  const run = merge(pull);
+  await until(() => calling, "the merge call");
+  await pull.pushTo("work", { "late.txt": "" });
+  expect([(await run).code, pull.hosted.merges]).toEqual([3, []]);
+});
+
+test("the approval survives drover's clean merge of the base, and not a repair", async () => {
+  using world = new World();
+  using clean = await openedPull("github", world);
+  await clean.hosted.require(["Validate (local)"], { upToDate: true, classic: true });
+  await clean.pushTo("main", { "other.txt": "" });
+  expect([(await merge(clean)).code, await clean.show("", { format: "%P" })]).toEqual([
+    0,
+    expect.stringContaining(clean.sha),
+  ]);
+
+  using broken = await openedPull("github", world, {
+    change: { "app.txt": "bug\n" },
+    name: "broken",
+    beside: clean.hosted,
+    script: null,
+  });
+  expect([(await merge(broken)).code, await stateOf(broken), await broken.show("app.txt")]).toEqual([
+    3,
+    "open",
+    "mended",
+  ]);
+  await world.drover(["sweep"]);
+  expect(await stateOf(broken)).toBe("open");
+});
+
+test("unknown mergeability is asked about again, and the required check among 130 decides", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  const { hosted, sha } = pull;
+  await hosted.require(["needed"], { approvals: 1 });
+  for (let at = 0; at < 129; at++)
+    await hosted.job(sha, { name: `job ${at}`, conclusion: ["success", "skipped", "neutral", "failure"][at % 4] });
+  await hosted.job(sha, { name: "needed", status: "in_progress" });
+  expect((await merge(pull, "--timeout", "1ms")).json.reason).toBe("waiting for needed");
+  await hosted.job(sha, { name: "needed" });
+  expect((await merge(pull, "--timeout", "1ms")).json.reason).toContain("1 more approval");
+  await hosted.review(pull.number, { event: "approve", as: await hosted.person("colleague", "write") });
+  hosted.unknownMergeability(pull.number, 3);
+  expect([(await merge(pull)).code, hosted.merges.length, pull.roles()]).toEqual([0, 1, []]);
+});
+
+test("a detached approval is merged by a sweep and never by babysit; a cancelled one by nobody", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  await merge(pull, "--detach");
+  await pull.babysit();
+  await merge(pull, "--cancel");
+  await world.drover(["sweep"]);
+  expect(await stateOf(pull)).toBe("open");
+  await merge(pull, "--detach");
+  await world.drover(["sweep"]);
+  expect(await stateOf(pull)).toBe("merged");
+});
+
+test("required local statuses reach the queue's commit, with no second review", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const { hosted } = pull;
+  await pull.pushTo("main", { "other.txt": "" });
+  hosted.requireQueue(["Validate (local)", "Review (local)"]);
+  expect((await merge(pull)).json.state).toBe("merged");
+  const passed = (await hosted.statuses(hosted.merges[0].sha)).filter(({ state }) => state === "success");
+  expect([passed.map(({ context }) => context), hosted.merges[0].by, pull.roles().length]).toEqual([
+    ["Validate (local)", "Review (local)"],
+    "queue",
+    3,
+  ]);
+});
+
+const RESET = "npm error network read ECONNRESET";
+for (const [what, log, failures, expected] of [
+  ["a flake is queued again", RESET, 1, { code: 0, tries: 2 }],
+  ["a flake that persists stops at the cap", RESET, 99, { code: 3, tries: 4 }],
+  ["a real failure is handed back", "AssertionError: expected 1 to be 2", 1, { code: 3, tries: 1 }],
+]) {
+  test(`thrown out of the queue: ${what}`, async () => {
+    using world = new World();
+    using pull = await openedPull("github", world, { base: NO_CONFIG });
+    let tries = 0;
+    pull.hosted.requireQueue(["test"]);
+    pull.hosted.ci((sha) => [sha !== pull.sha && ++tries <= failures ? { conclusion: "failure", log } : {}]);
+    expect({ code: (await merge(pull)).code, tries }).toEqual(expected);
+  });
+}
+
+test("while queued nothing is pushed for a bot's comment, and a person's removal is not undone", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  const { hosted, number } = pull;
+  hosted.requireQueue(["test"]);
+  await hosted.job(pull.sha);
+  const run = merge(pull);
+  await until(() => hosted.queue().length > 0, "the queue");
+  await hosted.inlineComment(number, { path: "new.txt", line: 1, body: "Change this", as: hosted.bot("coderabbitai") });
+  expect((await pull.babysit("--once")).json.state).toBe("waiting");
+  await hosted.eject(number, "manual");
+  expect([(await run).code, hosted.queue(), pull.roles()]).toEqual([3, [], []]);
+  expect(await pull.inbox()).toMatchObject([{ title: "Not merged: someone took it out of the merge queue" }]);
+});
