@@ -169,6 +169,8 @@ export type Outcome = "passed" | "failed" | "skipped" | "reused" | "cancelled";
 export interface CheckResult {
   name: string;
   outcome: Outcome;
+  /** How long after the first check it began. */
+  startedMs?: number;
   durationMs: number;
   /** Why it failed, was skipped or was cancelled. */
   reason?: string;

@@ -31,6 +31,7 @@ export function limited(check: PlannedCheck, signal: AbortSignal): { signal: Abo
 /** Takes one check through skip, reuse, run and the proof that the checkout is still the commit. */
 export function performOn({ runner, reuse, changes, emit }: Stage): Perform {
   const active = new Set<PlannedCheck>();
+  const firstAt = performance.now();
   let imported: string[] = [];
 
   async function attempt(check: PlannedCheck, turn: Turn): Promise<Omit<CheckResult, "name" | "durationMs">> {
@@ -67,6 +68,6 @@ export function performOn({ runner, reuse, changes, emit }: Stage): Perform {
 
     if (turn.onKey && ending.outcome === "passed") await reuse.passed(check, durationMs, imported);
     if (turn.onKey && ending.outcome === "failed") reuse.failed(check);
-    return { name: check.name, ...ending, durationMs };
+    return { name: check.name, ...ending, startedMs: Math.round(startedAt - firstAt), durationMs };
   };
 }

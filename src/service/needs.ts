@@ -23,7 +23,7 @@ export async function unmetNeeds(): Promise<string[]> {
     const settings = await loadSettings();
     const { kind = "claude", command = [], path = kind } = settings.agent ?? {};
     const program = kind === "command" ? command[0] : path;
-    if (!findProgram({ program })) problems.push(`The agent, ${program}, was not found.`);
+    if (!findProgram({ program: program ?? "" })) problems.push(`The agent, ${program}, was not found.`);
     for (const name of notifierVariables(settings))
       if (!secret(name)) problems.push(`${name} is not in ${secretsPath()}.`);
     await chooseAccount({ settings });

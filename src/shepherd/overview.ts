@@ -1,5 +1,5 @@
 import { allViews } from "../store/pulls.ts";
-import { spendByAccount } from "../store/spend.ts";
+import { type Account, type Spend, spendByAccount, spentSince } from "../store/spend.ts";
 import { DAY_MS } from "../store/store.ts";
 import { type InboxItem, itemsOf } from "./inbox.ts";
 import { isOpen, nameOf, type PullView } from "./view.ts";
@@ -10,15 +10,22 @@ export interface PullRow extends Omit<PullView, "needs"> {
   needs: InboxItem[];
 }
 
+export function pullRow(
+  view: PullView,
+  spend: (account: Account) => Spend = (account) => spentSince(0, account),
+): PullRow {
+  return {
+    ...view,
+    name: nameOf(view),
+    costUsd: spend({ repo: view.repo, subject: `#${view.number}` }).costUsd,
+    needs: itemsOf(view),
+  };
+}
+
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
 export function pullRows(): PullRow[] {
   const spend = spendByAccount();
   return allViews<PullView>()
     .filter((view) => isOpen(view) || Date.now() - (view.confirmedAt ?? view.lookedAt) < DAY_MS)
-    .map((view) => ({
-      ...view,
-      name: nameOf(view),
-      costUsd: spend({ repo: view.repo, subject: `#${view.number}` }).costUsd,
-      needs: itemsOf(view),
-    }));
+    .map((view) => pullRow(view, spend));
 }

@@ -21,6 +21,8 @@ export interface PullView {
   reason: string;
   needs: Need[];
   checks: "none" | "pending" | "passed" | "failed";
+  /** Up to 30, those that have not passed first. */
+  hostedChecks?: Pick<HostedCheck, "name" | "state" | "url">[];
   review: Verdict | null;
   conflicting: boolean;
   /** The reviewers who have approved this head. */
@@ -49,7 +51,7 @@ export function checksSummary(checks: HostedCheck[], validation: Observation["va
   return states.every((state) => state === "passed") ? "passed" : "pending";
 }
 
-export function isOpen({ state }: PullView): boolean {
+export function isOpen({ state }: Pick<PullView, "state">): boolean {
   return state !== "merged" && state !== "closed";
 }
 

@@ -48,3 +48,13 @@ export function pruneRuns(days: number, most: number): void {
     [Date.now() - days * DAY_MS, most],
   );
 }
+
+/** Those of any kind on these commits, and those with these ids; newest first. */
+export function runsOn(repo: string, shas: string[], ids: string[], most: number): RunRow[] {
+  return store()
+    .query<RunRow, [string, string, string, number]>(
+      `SELECT * FROM runs WHERE (sha IN (SELECT value FROM json_each(?)) AND repo = ?)
+         OR id IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?`,
+    )
+    .all(JSON.stringify(shas), repo, JSON.stringify(ids), most);
+}

@@ -1,0 +1,68 @@
+import { plural, shortSha } from "../system/text.ts";
+import type { Cause, PullEvent } from "./events.ts";
+
+const CAUSES: Record<Cause, string> = {
+  real: "a real failure",
+  suspect: "it may be a flake",
+  base: "the base fails it too",
+  billing: "a spending limit stopped it",
+  runner: "it lost its runner",
+};
+
+const ARM_WORK = { ci: "repair a failure", comments: "address comments", conflicts: "merge the base in" };
+
+/** What was done and why; nothing for mere bookkeeping. */
+export function describeEvent(event: PullEvent): string | undefined {
+  switch (event.type) {
+    case "started":
+      return `Began to ${event.what} ${shortSha(event.head)}`;
+    case "triaged":
+      return `${event.triage.name} failed on ${shortSha(event.head)}: ${CAUSES[event.triage.cause]}`;
+    case "rerun":
+      return `Re-ran ${plural(event.checkIds.length, "failed job")}`;
+    case "flaked":
+      return `Passed on a re-run, so recorded as a flake: ${event.title}`;
+    case "attempted":
+      return `Began to ${ARM_WORK[event.arm]}`;
+    case "failed":
+      return `Pushed nothing: ${event.reason}`;
+    case "answered":
+      return `The agent answered ${plural(event.answers.length, "comment")} with no change`;
+    case "held":
+      return `Held ${shortSha(event.candidate.to)}: ${event.objections.join("; ")}`;
+    case "prepared":
+      return `${shortSha(event.candidate.to)} is ready to push: ${event.candidate.summary}`;
+    case "pushed":
+      return `Pushed ${shortSha(event.to)}`;
+    case "refused":
+      return `The push of ${shortSha(event.to)} was refused: ${event.message}`;
+    case "dropped":
+      return `Gave up on pushing ${shortSha(event.to)}`;
+    case "replied":
+      return "Replied to a comment";
+    case "accepted":
+      return `You accepted ${shortSha(event.to)}`;
+    case "released":
+      return "You sent a held reply";
+    case "discarded":
+      return "You discarded an inbox item";
+    case "retry":
+      return "You said to try again";
+    case "approved":
+      return `You approved ${shortSha(event.sha)} for ${event.base}`;
+    case "unapproved":
+      return event.reason ? `The approval ended: ${event.reason}` : "You withdrew the approval";
+    case "readied":
+      return "Marked it ready for review";
+    case "tried":
+      return `Checked it merged with ${shortSha(event.base)}: ${event.failure ?? "it passed"}`;
+    case "merge-answered":
+      return `Asked the forge to merge ${shortSha(event.sha)}: ${event.reason ?? event.outcome}`;
+    case "requeue":
+      return `It left the merge queue because ${event.why}`;
+    case "dequeued":
+      return "Took it out of the merge queue";
+    default:
+      return undefined;
+  }
+}

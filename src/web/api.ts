@@ -1,0 +1,104 @@
+// What the dashboard's server and its page say to each other. It imports nothing, so that both can use it.
+
+export const COLUMNS = ["Needs you", "Working", "Waiting", "Ready to merge", "Done"] as const;
+export type Column = (typeof COLUMNS)[number];
+
+export interface Card {
+  /** `task:3`, or `host/owner/name#12`. */
+  key: string;
+  column: Column;
+  name: string;
+  title: string;
+  status: string;
+  url: string | null;
+  /** Of a task. */
+  state?: string;
+  checks: "none" | "pending" | "passed" | "failed";
+  review: string | null;
+  conflicting: boolean;
+  costUsd: number;
+}
+
+export interface Board {
+  cards: Card[];
+  /** Where a task can be started. */
+  repos: { repo: string; workflows: string[] }[];
+}
+
+export interface Item {
+  id: string;
+  title: string;
+  detail?: string;
+  draft?: string;
+  verbs: string[];
+}
+
+export interface RunSummary {
+  id: string;
+  kind: string;
+  sha: string;
+  startedAt: number;
+  state: string;
+  checks: { name: string; outcome: string; startedMs?: number; durationMs: number }[];
+  logs: { name: string; title: string }[];
+}
+
+export interface Note {
+  id: string;
+  path: string;
+  line: number;
+  severity: string;
+  title: string;
+  scenario: string;
+  fix: string;
+}
+
+export interface Detail {
+  card: Card;
+  task: number | null;
+  /** The commit that there is to look at. */
+  sha: string | null;
+  /** Whether it has a pull request that has not ended. */
+  open: boolean;
+  plan: { id: number; text: string } | null;
+  tokens: number;
+  estimate: number | null;
+  items: Item[];
+  hostedChecks: { name: string; state: string; url: string }[];
+  runs: RunSummary[];
+  history: { at: number; text: string }[];
+}
+
+export interface Diff {
+  sha: string;
+  /** `cut` is set when the patch is too long to send whole. */
+  files: { path: string; status: string; patch: string; cut: boolean }[];
+  findings: Note[];
+}
+
+export interface LogChunk {
+  text: string;
+  from: number;
+  to: number;
+  size: number;
+}
+
+export interface Stats {
+  days: { day: string; checkMs: number; savedMs: number; costUsd: number }[];
+  flakes: { name: string; count: number }[];
+}
+
+/** `from`, `plan` and `sha` say what was on screen, and the server approves nothing else. */
+export type Request =
+  | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "discard"; text?: string }
+  | { do: "new"; repo: string; workflow: string; text: string }
+  | { do: "say"; task: number; text: string }
+  | { do: "advance"; task: number; from: string; plan?: number; sha?: string }
+  | { do: "back" | "drop" | "resume"; task: number }
+  | { do: "merge"; key: string; sha: string };
+
+export interface Reply {
+  message: string;
+  /** The card to show next. */
+  key?: string;
+}

@@ -1,0 +1,32 @@
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}
+
+export function count(amount: number): string {
+  return compact.format(amount);
+}
+
+export function duration(ms: number): string {
+  if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
+  return ms < 3_600_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+}
+
+export function moment(at: number): string {
+  return new Date(at).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+}
+
+export function sentence(text: string): string {
+  return /^(drover|[0-9a-f]{7})\b/.test(text) ? text : text.replace(/^./, (letter) => letter.toUpperCase());
+}
+
+const TONES: Record<string, string[]> = {
+  good: ["passed", "success", "approve", "reused", "done"],
+  bad: ["failed", "failure", "error", "blocked", "changes_requested", "critical", "major"],
+  busy: ["pending", "running", "minor", "awaiting-approval"],
+};
+
+export function toneOf(state: string): string {
+  return Object.keys(TONES).find((tone) => TONES[tone]?.includes(state)) ?? "plain";
+}

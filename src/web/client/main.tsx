@@ -1,0 +1,84 @@
+import { render, type VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Board } from "../api.ts";
+import { Announce } from "./acting.tsx";
+import { BoardView } from "./board.tsx";
+import { useData } from "./data.ts";
+import { DetailView } from "./detail.tsx";
+import { Help, NewTask } from "./dialogs.tsx";
+import { useKeys } from "./keys.ts";
+import { go, hrefOf, useRoute } from "./route.ts";
+import { TrendsView } from "./trends.tsx";
+
+const MESSAGE_MS = 10_000;
+
+function App(): VNode {
+  const route = useRoute();
+  const { data: board, problem } = useData<Board>("board", true);
+  const [search, setSearch] = useState("");
+  const [dialog, openDialog] = useState<"new" | "help">();
+  const [message, announce] = useState("");
+  const lastKey = useRef<string | undefined>(undefined);
+  lastKey.current = route.key ?? lastKey.current;
+  useKeys(route, openDialog);
+  useEffect(() => {
+    const timer = setTimeout(() => announce(""), MESSAGE_MS);
+    return () => clearTimeout(timer);
+  }, [message]);
+  const waiting = board?.cards.filter(({ column }) => column === "Needs you").length;
+  document.title = waiting ? `(${waiting}) drover` : "drover";
+  const close = (): void => openDialog(undefined);
+
+  function find(text: string): void {
+    setSearch(text);
+    if (route.key || route.view) go({});
+  }
+
+  return (
+    <Announce.Provider value={announce}>
+      <header class="top">
+        <h1>
+          <img src={`/icon.svg${location.search}`} alt="" width={24} height={24} /> drover
+        </h1>
+        <nav class="tabs" aria-label="Pages">
+          <a href={hrefOf({})} aria-current={route.view ? undefined : "page"}>
+            Board
+          </a>
+          <a href={hrefOf({ view: "trends" })} aria-current={route.view ? "page" : undefined}>
+            Trends
+          </a>
+        </nav>
+        <input
+          type="search"
+          aria-label="Search"
+          placeholder="Search  /"
+          value={search}
+          onInput={(event) => find(event.currentTarget.value)}
+        />
+        <button type="button" class="primary" onClick={() => openDialog("new")}>
+          New task
+        </button>
+        <button type="button" aria-label="Keys" onClick={() => openDialog("help")}>
+          ?
+        </button>
+      </header>
+      <main>
+        {problem && (
+          <p class="panel item" role="alert">
+            {problem}
+          </p>
+        )}
+        {route.view && <TrendsView />}
+        {route.key && <DetailView cardKey={route.key} tab={route.tab} />}
+        {board && !route.view && !route.key && (
+          <BoardView cards={board.cards} search={search} lastKey={lastKey.current} />
+        )}
+      </main>
+      {dialog === "help" && <Help onClose={close} />}
+      {dialog === "new" && <NewTask repos={board?.repos ?? []} onClose={close} />}
+      <output class="toast">{message}</output>
+    </Announce.Provider>
+  );
+}
+
+render(<App />, document.body);

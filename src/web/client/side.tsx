@@ -1,0 +1,134 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Detail, Item } from "../api.ts";
+import { ActionButton, useAction } from "./acting.tsx";
+import { count, dollars, sentence } from "./format.ts";
+import { hrefOf } from "./route.ts";
+
+type Verb = "send" | "accept" | "retry" | "discard";
+
+export function ItemPanel({ item }: { item: Item }): VNode {
+  const [text, setText] = useState(item.draft);
+  return (
+    <section class="panel item" aria-label="Waits for you">
+      <h3>{item.title}</h3>
+      {item.detail && <pre>{item.detail}</pre>}
+      {text !== undefined && (
+        <textarea
+          aria-label="Your reply"
+          rows={3}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+      )}
+      <div class="buttons">
+        {(item.verbs as Verb[]).map((verb) => (
+          <ActionButton
+            key={verb}
+            kind={verb === "discard" ? undefined : "primary"}
+            request={{ do: "inbox", id: item.id, verb, text }}
+          >
+            {sentence(verb)}
+          </ActionButton>
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Say({ task }: { task: number }): VNode {
+  const [text, setText] = useState("");
+  const { busy, act } = useAction();
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    if (await act({ do: "say", task, text })) setText("");
+  }
+  return (
+    <form class="panel" onSubmit={submit}>
+      <label for="say">Tell the agent</label>
+      <textarea
+        id="say"
+        rows={3}
+        required
+        placeholder="An answer, or what to change"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+      />
+      <button type="submit" disabled={busy}>
+        Say
+      </button>
+    </form>
+  );
+}
+
+/** `shown` is what the open tab has on screen. Only that can be approved. */
+function Approval({ detail, shown }: { detail: Detail; shown: { plan?: number; sha?: string } }): VNode | null {
+  const { card, task, open, plan } = detail;
+  const from = card.state ?? "";
+  if (task !== null && from === "PLANNING" && plan) {
+    if (shown.plan === undefined)
+      return <a href={hrefOf({ key: card.key, tab: "Plan" })}>Read the plan to approve it</a>;
+    return (
+      <ActionButton kind="primary" request={{ do: "advance", task, from, plan: shown.plan }}>
+        Advance: approve this plan
+      </ActionButton>
+    );
+  }
+  if (!open || (task !== null && from !== "ITERATING" && from !== "REVIEW")) return null;
+  const { sha } = shown;
+  if (!sha) return <a href={hrefOf({ key: card.key, tab: "Diff" })}>Read the diff to approve it</a>;
+  return (
+    <ActionButton
+      kind="primary"
+      request={task === null ? { do: "merge", key: card.key, sha } : { do: "advance", task, from, sha }}
+    >
+      {task === null ? "Merge" : "Advance"}: approve {sha.slice(0, 7)}
+    </ActionButton>
+  );
+}
+
+export function Side({ detail, shown }: { detail: Detail; shown: { plan?: number; sha?: string } }): VNode {
+  const { card, task, tokens, estimate } = detail;
+  const isLive = task !== null && card.column !== "Done";
+  return (
+    <aside aria-label="Actions">
+      <section class="panel">
+        <h3>{card.column}</h3>
+        <p class="status">{sentence(card.status)}</p>
+        <Approval detail={detail} shown={shown} />
+        {isLive && (
+          <div class="buttons">
+            {card.column !== "Ready to merge" && <ActionButton request={{ do: "resume", task }}>Resume</ActionButton>}
+            {(card.state === "REVIEW" || card.state === "MERGING") && (
+              <ActionButton request={{ do: "back", task }}>Back</ActionButton>
+            )}
+            <ActionButton
+              kind="danger"
+              question="Drop this task? Its work stays on its branch."
+              request={{ do: "drop", task }}
+            >
+              Drop
+            </ActionButton>
+          </div>
+        )}
+      </section>
+      {isLive && <Say task={task} />}
+      <section class="panel">
+        <h3>Spent</h3>
+        <p class="figure">{dollars(card.costUsd)}</p>
+        {estimate ? (
+          <meter
+            aria-label="Tokens against the estimate"
+            value={tokens}
+            max={Math.max(estimate, tokens)}
+            high={estimate}
+            optimum={0}
+          />
+        ) : null}
+        <p class="name">
+          {count(tokens)} tokens{estimate ? ` of an estimated ${count(estimate)}` : ""}
+        </p>
+      </section>
+    </aside>
+  );
+}

@@ -1,0 +1,128 @@
+import type { RunResult } from "../check/api.ts";
+import type { RepoAddress } from "../forge/forge.ts";
+import { mergeBase, readDiff } from "../git/diff.ts";
+import { storedReports } from "../review/report.ts";
+import { describeEvent } from "../shepherd/describe.ts";
+import type { History, PullEvent } from "../shepherd/events.ts";
+import { type PullRow, pullRow } from "../shepherd/overview.ts";
+import { reopen } from "../shepherd/settle.ts";
+import { isOpen, type PullView } from "../shepherd/view.ts";
+import { readEvents } from "../store/events.ts";
+import { findView } from "../store/pulls.ts";
+import { type RunRow, runsOn } from "../store/runs.ts";
+import { spentSince } from "../store/spend.ts";
+import { DroverError } from "../system/errors.ts";
+import { describeTaskEvent } from "../task/describe.ts";
+import { taskItems } from "../task/inbox.ts";
+import { rowOf } from "../task/overview.ts";
+import { findTask, historyOf, lastOf, type Task } from "../task/task.ts";
+import type { Detail, Diff, RunSummary } from "./api.ts";
+import { pullCard, taskCard } from "./board.ts";
+import { logsOf } from "./logs.ts";
+
+const MOST_RUNS = 12;
+const MOST_PATCH = 300_000;
+const MOST_DIFF = 4_000_000;
+
+interface Subject {
+  repo: string;
+  address: RepoAddress;
+  task?: Task;
+  pull?: PullRow;
+}
+
+export function subjectOf(key: string): Subject {
+  const id = /^task:(\d+)$/.exec(key)?.[1];
+  const task = id ? findTask(Number(id)) : undefined;
+  const [repo = "", number] = task ? [task.repo, lastOf(historyOf(task), "opened")?.number] : key.split("#");
+  const view = findView<PullView>(repo, Number(number ?? 0));
+  const address = task?.address ?? view?.address;
+  if (!address) throw new DroverError("drover knows no such pull request.");
+  return { repo, address, task, pull: view && pullRow(view) };
+}
+
+function commitsIn(history: History): string[] {
+  return history.flatMap((event) => [
+    ...("head" in event && event.head ? [event.head] : []),
+    ...("candidate" in event ? [event.candidate.to] : []),
+  ]);
+}
+
+function summaryOf({ id, kind, sha, started_at: startedAt, result }: RunRow): RunSummary {
+  const {
+    state,
+    verdict,
+    checks = [],
+  }: Partial<RunResult> & { verdict?: string } = JSON.parse(result ?? '{"state":"running"}');
+  return {
+    id,
+    kind,
+    sha,
+    startedAt,
+    state: verdict ?? state ?? "done",
+    checks,
+    logs: logsOf(id, checks).map(({ name, title }) => ({ name, title })),
+  };
+}
+
+export function readDetail(key: string): Detail {
+  const { repo, task, pull } = subjectOf(key);
+  const account = { repo, subject: `#${pull?.number}` };
+  const [own, pulls] = [task ? historyOf(task) : [], readEvents<PullEvent>(account)];
+  const row = task && rowOf(task, own);
+  const plan = lastOf(own, "planned");
+  const held = row?.needs.find(({ commit }) => commit)?.commit;
+  const sha = held ?? row?.sha ?? pull?.sha ?? null;
+  const shas = [
+    sha ?? "",
+    ...commitsIn(pulls),
+    ...own.flatMap((event) => (event.type === "drafted" ? [event.sha] : [])),
+  ];
+  const history = [
+    ...own.filter(({ type }) => type !== "conversed").map((event) => ({ ...event, text: describeTaskEvent(event) })),
+    ...pulls.map((event) => ({ ...event, text: describeEvent(event) ?? "" })),
+  ];
+  return {
+    card: row ? taskCard(row, pull) : pullCard(pull as PullRow),
+    task: task?.id ?? null,
+    sha,
+    open: pull !== undefined && isOpen(pull),
+    plan: plan ? { id: plan.id, text: plan.plan } : null,
+    tokens: row?.tokens ?? spentSince(0, account).tokens,
+    estimate: row?.estimate ?? null,
+    items: [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn"),
+    hostedChecks: pull?.hostedChecks ?? [],
+    runs: runsOn(
+      repo,
+      shas,
+      own.flatMap((event) => (event.type === "asked" ? [event.run] : [])),
+      MOST_RUNS,
+    ).map(summaryOf),
+    history: history
+      .filter(({ text }) => text)
+      .sort((a, b) => b.id - a.id)
+      .slice(0, 300)
+      .map(({ at, text }) => ({ at, text })),
+  };
+}
+
+/** All that a commit would bring to the base, with the findings of its latest review. */
+export async function diffOf(key: string, sha: string): Promise<Diff> {
+  const { address, task, pull } = subjectOf(key);
+  const hosted = await reopen(address, undefined);
+  const { clone, scope } = hosted.project;
+  if (pull?.sha === sha)
+    await hosted.mirror.fetch({
+      [`refs/drover/pull/${pull.number}`]: sha,
+      [`refs/drover/base/${pull.number}`]: pull.baseSha,
+    });
+  const from = await mergeBase(clone, pull?.baseSha ?? `refs/remotes/origin/${task?.base}`, sha);
+  let room = MOST_DIFF;
+  const files = (await readDiff(clone, from, sha)).map(({ path, status, patch, binary }) => {
+    const whole = binary ? "" : patch.slice(patch.indexOf("\n@@ ") + 1 || patch.indexOf("\n") + 1);
+    const sent = whole.slice(0, Math.max(0, Math.min(MOST_PATCH, room)));
+    room -= sent.length;
+    return { path, status: binary ? `${status}, binary` : status, patch: sent, cut: sent.length < whole.length };
+  });
+  return { sha, files, findings: storedReports(scope, sha).find(({ partial }) => !partial)?.findings ?? [] };
+}
