@@ -6,7 +6,7 @@ import { Git } from "../git/git.ts";
 import { readFact, writeFact } from "../store/facts.ts";
 import { storePath } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
+import { readSaved } from "../system/files.ts";
 import { OWN_LOGIN, type Provider, providerNamed } from "./providers.ts";
 
 export interface AgentOptions {
@@ -46,7 +46,7 @@ async function untrackedDotEnv(repoDir: string | undefined): Promise<NodeJS.Dict
   if (!repoDir || !statSync(join(repoDir, ".env"), { throwIfNoEntry: false })?.isFile()) return {};
   const tracked = await new Git(repoDir).attempt(["ls-files", "--", ":(icase).env"]);
   if (tracked.exitCode !== 0 || tracked.stdout) return {};
-  return process.getBuiltinModule("node:util").parseEnv(readText(join(repoDir, ".env")) ?? "");
+  return process.getBuiltinModule("node:util").parseEnv(readSaved(join(repoDir, ".env")) ?? "");
 }
 
 function accountAt(provider: Provider, source: string, dotEnv: NodeJS.Dict<string>): Account {

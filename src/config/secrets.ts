@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readText } from "../system/files.ts";
+import { readSaved } from "../system/files.ts";
 import { configDir } from "../system/paths.ts";
 
 export function secretsPath(): string {
@@ -17,7 +17,7 @@ function firstSet(values: NodeJS.Dict<string>, names: string[]): string | undefi
 export function secret(...names: string[]): string | undefined {
   const exported = firstSet(process.env, names);
   if (exported) return exported;
-  const text = readText(secretsPath());
+  const text = readSaved(secretsPath());
   // Loading node:util takes 2 ms, so only a user with such a file pays for it.
   return text ? firstSet(process.getBuiltinModule("node:util").parseEnv(text), names) : undefined;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { DroverError, messageOf } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
+import { readSaved } from "../system/files.ts";
 import { configDir } from "../system/paths.ts";
 import type { Settings } from "./settings-schema.ts";
 
@@ -21,7 +21,7 @@ function parseToml(text: string, path: string): unknown {
 /** The user's own settings. A malformed file is an error, never a fall back to the defaults. */
 export async function loadSettings(): Promise<Settings> {
   const path = settingsPath();
-  const text = readText(path);
+  const text = readSaved(path);
   if (text === undefined) return {};
   const [{ parseWith }, { settingsSchema }] = await Promise.all([
     import("./schema.ts"),

@@ -9,10 +9,21 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { DroverError, messageOf } from "./errors.ts";
 
 /** A UTF-8 file's text, or nothing when there is no such file. */
 export function readText(path: string): string | undefined {
   return existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : undefined;
+}
+
+/** The same for settings that a person saved, where another encoding must be an error and not a silent misreading. */
+export function readSaved(path: string): string | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw new DroverError(`Could not read ${path} as UTF-8 text: ${messageOf(error)}`);
+  }
 }
 
 /** Writes a file and its folders. A crash leaves the old content or the new, never a part. */

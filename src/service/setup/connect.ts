@@ -1,7 +1,7 @@
 import { settingsPath } from "../../config/settings.ts";
 import type { Destination } from "../../notify/notifier.ts";
 import { describeFailure, SERVICES, type Service } from "../../notify/services.ts";
-import { readText } from "../../system/files.ts";
+import { readSaved } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
 import { saveSecret } from "./secrets-file.ts";
 import { saveSettings, withSetting } from "./settings-file.ts";
@@ -18,7 +18,7 @@ export async function connect(service: Service, destination: Destination, dryRun
   try {
     if (!token) throw new Error(`set ${variable} in the environment`);
     if (/[^!-~]|["'`#]/.test(token)) throw new Error(`${variable} holds a space or an unusual character`);
-    let settings = withSetting(readText(settingsPath()) ?? "", service, key, target);
+    let settings = withSetting(readSaved(settingsPath()) ?? "", service, key, target);
     if (api) settings = withSetting(settings, service, "api", api);
     const place = printable(await (await open(destination)).validate(dryRun));
     if (dryRun) return { state: "valid", detail: `${name}: the token works; would save it and ${place}.` };

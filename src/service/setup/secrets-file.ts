@@ -2,18 +2,18 @@ import { existsSync, realpathSync } from "node:fs";
 import { parseEnv } from "node:util";
 import { secretsPath } from "../../config/secrets.ts";
 import { DroverError } from "../../system/errors.ts";
-import { readText, writeText } from "../../system/files.ts";
+import { readSaved, writeText } from "../../system/files.ts";
 
 /** What the secrets file sets, whatever the environment does. */
 export function storedSecrets(): NodeJS.Dict<string> {
-  return parseEnv(readText(secretsPath()) ?? "");
+  return parseEnv(readSaved(secretsPath()) ?? "");
 }
 
 /** Sets one variable and keeps every other line. */
 export function saveSecret(name: string, value: string): void {
   // The file may be a link into the user's dotfiles.
   const path = existsSync(secretsPath()) ? realpathSync(secretsPath()) : secretsPath();
-  const before = (readText(path) ?? "").replace(/[^\n]$/, "$&\n");
+  const before = (readSaved(path) ?? "").replace(/[^\n]$/, "$&\n");
   const assignment = new RegExp(`^([ \\t]*(?:export[ \\t]+)?${name})[ \\t]*=.*?([ \\t]+#.*)?$`, "gm");
   const replaced = before.replace(
     assignment,

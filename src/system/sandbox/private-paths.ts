@@ -12,13 +12,14 @@ const IN_HOME = words(`
   .nuget/NuGet .aws .azure .oci .boto .s3cfg .fly .pulumi .terraformrc .terraform.d .docker .kube .colima .lima
   .orbstack .1password .pgpass .my.cnf .Xauthority .env .mozilla .thunderbird snap/firefox snap/chromium .var/app
   .codex .gemini .cache/huggingface/token .zsh_sessions .bash_sessions
+  .profile .bashrc .bash_profile .bash_login .zshrc .zshenv .zprofile .zlogin .envrc
 `);
 const IN_HOME_BY_PATTERN = /^\.claude|^\..*history$/;
 
 const IN_CONFIG = words(`
   gh hub git glab-cli tea github-copilot gcloud doctl hcloud rclone containers helm op 1Password sops pip pypoetry
   uv/uv.toml pnpm/rc pnpm/auth.ini composer/auth.json claude anthropic google-chrome chromium BraveSoftware
-  microsoft-edge vivaldi opera mozilla Slack Code/User
+  microsoft-edge vivaldi opera mozilla Slack Code/User fish environment.d
 `);
 const IN_DATA = words("keyrings kwalletd python_keyring fish/fish_history atuin uv/credentials");
 
