@@ -197,6 +197,7 @@ test("--local repairs the review's findings and ignores hosted CI; it needs a te
 test("it waits for checks that register late, at no cost", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { base: { ".github/workflows/ci.yml": "on: pull_request\n" } });
+  await pull.hosted.setStatus(pull.sha, { context: "licence" });
   expect((await pull.babysit("--once")).json.state).toBe("waiting");
   const run = pull.repo.start(["babysit"]);
   await Bun.sleep(700);
@@ -234,3 +235,68 @@ test("the checks that drover starts can read no credential or store, and write o
   expect([(await pull.babysit()).code, await Bun.file(`${world.home}/escaped`).exists()]).toEqual([0, false]);
   expect((await pull.repo.drover(["check"])).code).toBe(1);
 });
+
+test("a repair is not green until the check that had failed has judged it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  const { hosted } = pull;
+  await hosted.setStatus(pull.sha, { context: "other-ci", state: "failure" });
+  expect((await pull.babysit("--only", "comments")).code).toBe(0);
+  expect((await world.drover(["status", "--json"])).json.pulls[0].state).not.toBe("green");
+
+  const { code, json } = await pull.babysit("--once");
+  expect([code, json.reason, pull.roles()]).toEqual([3, "waiting for other-ci to judge the repair", ["fix"]]);
+  await hosted.setStatus(json.sha, { context: "licence" });
+  expect((await pull.babysit("--once")).code).toBe(3);
+  await hosted.setStatus(json.sha, { context: "other-ci" });
+  expect((await pull.babysit("--once")).code).toBe(0);
+});
+
+test("a failing base that moves is not taken for mended while its check runs", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  await notOurs["fails on main too"](pull);
+  await pull.babysit();
+  await pull.hosted.job(await pull.pushTo("main", { "more.txt": "" }), { status: "in_progress" });
+  expect((await pull.babysit("--once")).json.reason).toContain("fails on main too");
+  expect([await pull.hosted.tip("work"), pull.roles()]).toEqual([pull.sha, []]);
+});
+
+test("a discarded cap is shown again when a later commit reaches it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, {
+    base: NO_CONFIG,
+    script: '() => ({ outcome: "gave_up", summary: "" })',
+  });
+  await pull.hosted.job(pull.sha, job("failure"));
+  await pull.babysit();
+  await world.drover(["inbox", "discard", (await pull.inbox())[0].id]);
+  expect(await pull.inbox()).toEqual([]);
+  await pull.hosted.job(await pull.pushTo("work", BUG), job("failure"));
+  expect((await pull.babysit()).json.needs).toMatchObject([{ kind: "cap" }]);
+});
+
+testWith("bwrap", "ssh-keygen")(
+  "a sandboxed agent's repair is signed, and kept when the forge refuses it",
+  async () => {
+    using world = new World();
+    using pull = await openedPull("github", world, { change: BUG, script: null });
+    const { repo, hosted } = pull;
+    const agent = ["sh", "-c", `echo mended >app.txt; echo '{"outcome":"done","summary":"Mended"}'`];
+    appendSettings(world, `[agent]\nkind = "command"\ncommand = ${JSON.stringify(agent)}`);
+    const key = world.path("key");
+    await world.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key]);
+    await Bun.write(`${key}.signers`, `test@example.com ${await Bun.file(`${key}.pub`).text()}`);
+    const signing = { "commit.gpgsign": "true", "gpg.format": "ssh", "user.signingkey": key };
+    for (const setting of Object.entries({ ...signing, "gpg.ssh.allowedSignersFile": `${key}.signers` }))
+      await repo.git("config", ...setting);
+    hosted.refusePushes("The branch is frozen");
+
+    expect([(await pull.babysit()).code, (await world.drover(["sweep"])).code]).toEqual([3, 0]);
+    const items = await pull.inbox();
+    expect(items).toMatchObject([{ kind: "refused", detail: expect.stringContaining("frozen") }]);
+    hosted.refusePushes();
+    await world.drover(["inbox", "retry", items[0].id]);
+    expect(await pull.show("", { format: "%H %G?" })).toBe(`${items[0].commit} G`);
+  },
+);

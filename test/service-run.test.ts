@@ -2,7 +2,9 @@ import { expect, test } from "bun:test";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { bunCommand } from "../src/system/exec.ts";
+import { appendSettings } from "./support/agents.ts";
 import { openedPull } from "./support/babysit.ts";
+import { withSlack } from "./support/slack.ts";
 import { projectRoot, until, World, writeFiles } from "./support/world.ts";
 
 const DROVER = join(projectRoot, "bin/drover");
@@ -140,3 +142,23 @@ test("resume opens the last conversation in its checkout, without tokens", async
   const { code, stdout } = await world.drover(["service", "resume"], { env: { GH_TOKEN: "secret" } });
   expect([code, stdout]).toEqual([0, expect.stringMatching(/\/home .*--resume.talk-1.* token=\n$/)]);
 });
+
+test("one forge's trouble and Slack's are logged once and shown in the status, and slow no sweep", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: { "app.txt": "" } });
+  using slack = withSlack(world);
+  slack.down = true;
+  await pull.hosted.awaitApproval(pull.sha);
+  const other = `[forges."other.test"]\nkind = "gitea"\napi = "${slack.api}"`;
+  appendSettings(world, `${other}\n[repos."acme/*"]\n${OFF_DUTY}`);
+  using _service = start(world, "run", "--all-hours");
+  await logged(world, "kept for later");
+  const { requests } = pull.hosted.server;
+  requests.length = 0;
+  await until(() => requests.length >= 2, "two more sweeps");
+  const [{ problems }, lines] = [await status(world), (await logOf(world)).split("\n")];
+  for (const words of ["other.test", "kept for later"]) {
+    const saying = (texts) => texts.filter((text) => text.includes(words)).length;
+    expect([saying(problems), saying(lines)]).toEqual([1, 1]);
+  }
+}, 30_000);

@@ -1,11 +1,14 @@
+import { Database } from "bun:sqlite";
 import { expect } from "bun:test";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { appendSettings } from "./support/agents.ts";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { eachForge } from "./support/forges.ts";
+import { withLinear } from "./support/linear.ts";
 import { testWith } from "./support/programs.ts";
-import { World } from "./support/world.ts";
+import { withSlack } from "./support/slack.ts";
+import { projectRoot, until, World } from "./support/world.ts";
 
 const test = testWith("bwrap");
 const BUG = { "app.txt": "bug\n" };
@@ -129,3 +132,66 @@ test("a spent quota pauses the forge, and a pull request that comes back null is
     1,
   ]);
 });
+
+function openStore(world) {
+  return new Database(join(world.env.XDG_STATE_HOME, "drover/drover.db"));
+}
+
+test("Slack hears once of each eventful sweep, also after an outage, and Linear once of a flake", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  using slack = withSlack(world);
+  using linear = withLinear(world);
+  const { hosted, sha } = pull;
+  appendSettings(world, '[repos."acme/*"]');
+  await hosted.job(sha, { status: "in_progress" });
+  await sweep(world);
+  expect(slack.requests).toEqual([]);
+
+  await hosted.job(sha, { conclusion: "failure", log: "npm error network read ECONNRESET\n" });
+  await settle(world);
+  expect(slack.texts).toEqual([expect.stringContaining("re-ran")]);
+
+  slack.down = linear.down = true;
+  await hosted.job(sha, { conclusion: "success" });
+  expect(await sweep(world)).toMatchObject({ code: 0, pulls: [{ state: "green" }], problems: { length: 2 } });
+  slack.down = linear.down = false;
+  using db = openStore(world);
+  db.run("UPDATE facts SET value = json_set(value, '$.until', 0) WHERE name LIKE 'outbox-pause %'");
+  await settle(world);
+  expect(slack.texts.slice(1)).toEqual([expect.stringContaining("a flake")]);
+  expect([linear.issues.length, linear.comments]).toEqual([1, []]);
+}, 30_000);
+
+test("a pull request that keeps failing is tried less often, until it changes", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: { "drover.config.ts": "export default 1" } });
+  const activity = async () => (await sweep(world)).pulls[0].activity;
+  await settle(world);
+  await pull.pushTo("work", APP);
+  expect([await activity(), await activity()]).toEqual(["active", "quiet"]);
+  await pull.pushTo("main", APP);
+  expect((await sweep(world)).pulls[0].state).toBe("green");
+}, 30_000);
+
+test("a dry run leaves the store as it was, and status --watch follows a real one", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const watcher = Bun.spawn([join(projectRoot, "bin/drover"), "status", "--watch"], { env: world.env });
+  using _end = { [Symbol.dispose]: () => watcher.kill() };
+  const chunks = [];
+  watcher.stdout.pipeTo(new WritableStream({ write: (bytes) => void chunks.push(bytes) }));
+  const shown = () => Buffer.concat(chunks).toString();
+  await until(() => shown().includes("no pull request yet"));
+  using db = openStore(world);
+  const tables = db.query("SELECT name FROM sqlite_master WHERE type = 'table'").values().flat();
+  const contents = () => tables.map((table) => [table, db.query(`SELECT * FROM ${table}`).all()]);
+  const before = contents();
+  expect([(await sweep(world, "--dry-run")).code, (await pull.babysit("--dry-run")).code]).toEqual([0, 0]);
+  expect(contents()).toEqual(before);
+
+  await sweep(world);
+  await until(() => /acme\/app#1 .*green/.test(shown()));
+  watcher.kill("SIGINT");
+  expect([0, 130]).toContain(await watcher.exited);
+}, 30_000);

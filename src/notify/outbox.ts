@@ -23,6 +23,7 @@ interface Pause {
   failures: number;
   /** A digest of the destination: new settings or a new token end the pause. */
   of: string;
+  problem?: string;
 }
 
 export function queueSlack(settings: Settings, lines: SlackLine[]): void {
@@ -31,6 +32,10 @@ export function queueSlack(settings: Settings, lines: SlackLine[]): void {
 
 export function queueFlake(settings: Settings, flake: FlakeReport): void {
   if (settings.linear?.team) enqueue("linear", occurrenceKey(flake), trimmed(flake));
+}
+
+function pauseFact(service: Service): string {
+  return `outbox-pause ${service}`;
 }
 
 function retryTime(failures: number): number {
@@ -72,7 +77,7 @@ async function flush(service: Service, settings: Settings): Promise<string[]> {
   const problems = dropped > 0 ? [`${name}: dropped ${plural(dropped, "old message")} that could not be sent`] : [];
 
   const destination = { target, token: secret(variable) ?? "", api: settings[service]?.api };
-  const fact = `outbox-pause ${service}`;
+  const fact = pauseFact(service);
   const of = digest(destination);
   const stored = readFact<Pause | null>(fact);
   const { until, failures } = stored?.of === of ? stored : { until: 0, failures: 0 };
@@ -85,9 +90,17 @@ async function flush(service: Service, settings: Settings): Promise<string[]> {
     return problems;
   } catch (error) {
     const asked = error instanceof RateLimited && error.until > Date.now() ? error.until : retryTime(failures);
-    writeFact(fact, { until: Math.min(asked, Date.now() + LONGEST_PAUSE_MS), failures: failures + 1, of });
-    return [...problems, `${describeFailure(service, error, destination.token)}; its messages are kept for later`];
+    const problem = `${describeFailure(service, error, destination.token)}; its messages are kept for later`;
+    writeFact(fact, { until: Math.min(asked, Date.now() + LONGEST_PAUSE_MS), failures: failures + 1, of, problem });
+    return [...problems, problem];
   }
+}
+
+/** Why messages are waiting. Unlike a flush's answer, it holds between one try and the next. */
+export function outboxTrouble(settings: Settings): string[] {
+  return SERVICE_NAMES.filter((service) => SERVICES[service].target(settings) && nextLetter(service)).flatMap(
+    (service) => readFact<Pause | null>(pauseFact(service))?.problem ?? [],
+  );
 }
 
 /** Sends what is due and returns what went wrong. It never throws. */

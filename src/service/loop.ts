@@ -2,13 +2,8 @@ import { loadSettings } from "../config/settings.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { localTime, log, safeText } from "./log.ts";
 import { type Heartbeat, writeHeartbeat } from "./presence.ts";
-import type { Rounds } from "./rounds.ts";
+import type { PassOutcome, Rounds } from "./rounds.ts";
 import { isWorkingTime, nextPassAt, type Schedule, scheduleOf, waitUntil } from "./schedule.ts";
-
-interface Outcome {
-  problems: string[];
-  retryAt?: number;
-}
 
 /** Runs passes, one at a time, until it is stopped. Nothing that goes wrong in one ends it. */
 export class Loop {
@@ -31,7 +26,8 @@ export class Loop {
     while (!stop.aborted) {
       const startedAt = Date.now();
       this.beat({ lastPassAt: startedAt, nextPassAt: null });
-      const { problems, retryAt } = await this.pass();
+      const { problems: failures, warnings = [], retryAt } = await this.pass();
+      const problems = [...failures, ...warnings];
       if (stop.aborted) return;
       const next = nextPassAt(this.schedule.interval, { startedAt, failures: this.failures, retryAt });
       this.report(problems);
@@ -41,7 +37,7 @@ export class Loop {
     }
   }
 
-  private async pass(): Promise<Outcome> {
+  private async pass(): Promise<PassOutcome> {
     try {
       this.schedule = scheduleOf(await loadSettings());
     } catch (error) {
@@ -54,7 +50,7 @@ export class Loop {
       log(workingHours ? "Working hours have begun." : "Outside working hours: only approved merges and tasks go on.");
       this.beat({ workingHours });
     }
-    const outcome = await this.rounds.pass({ workingHours }).catch((error: unknown): Outcome => {
+    const outcome = await this.rounds.pass({ workingHours }).catch((error: unknown): PassOutcome => {
       const unexpected = error instanceof Error && !(error instanceof DroverError);
       return { problems: [(unexpected && error.stack) || messageOf(error)] };
     });

@@ -1,6 +1,6 @@
 import { tidyUp } from "../check/prune.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
-import { flushOutbox } from "../notify/outbox.ts";
+import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
 import type { Filter } from "../shepherd/sweep/listing.ts";
 import { planSweep, type SweepPlan, startSweep } from "../shepherd/sweep/sweep.ts";
 import type { Tending } from "../shepherd/sweep/tend.ts";
@@ -18,6 +18,13 @@ export interface PassOptions extends Partial<Filter> {
   workingHours: boolean;
   jobs?: number;
   dryRun?: boolean;
+}
+
+export interface PassOutcome {
+  problems: string[];
+  /** Problems that are no reason to sweep less often. */
+  warnings?: string[];
+  retryAt?: number;
 }
 
 /** Sweeps, one after another. Work that one starts may still be under way during the next, which leaves it be. */
@@ -58,11 +65,13 @@ export class Rounds {
     return flushOutbox(this.settings);
   }
 
-  async pass(options: PassOptions): Promise<{ problems: string[]; retryAt?: number }> {
+  async pass(options: PassOptions): Promise<PassOutcome> {
     const { problems, retryAt, pulls } = await this.start(options);
     // The outbox keeps its own time, and one forge's trouble must not slow the sweeps of another.
-    for (const problem of [...(await this.notify()), ...(pulls.length > 0 ? problems : [])]) this.options.say(problem);
-    return { problems: pulls.length > 0 ? [] : problems, retryAt };
+    const warnings = [...new Set([...(await this.notify()), ...outboxTrouble(this.settings)])];
+    return pulls.length > 0
+      ? { problems: [], warnings: [...problems, ...warnings], retryAt }
+      : { problems, warnings, retryAt };
   }
 
   finish(): Promise<void> {

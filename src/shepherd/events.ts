@@ -45,7 +45,8 @@ export interface Candidate {
 /** What drover did to a pull request, and what the user asked. An outside effect is recorded before it is sent. */
 export type PullEvent =
   | { type: "started"; what: "validate" | "review"; head: string }
-  | { type: "triaged"; head: string; base: string; triage: Triage }
+  /** With `baseUnfinished`, the cause is carried over from an earlier base, until this one has its result. */
+  | { type: "triaged"; head: string; base: string; triage: Triage; baseUnfinished?: boolean }
   | { type: "rerun"; head: string; checkIds: string[] }
   | { type: "flaked"; checkId: string; title: string }
   /** `origin` is the last head that was not drover's. `problems` is all that was then wrong. */
@@ -71,8 +72,8 @@ export type PullEvent =
   | { type: "replied"; key: string }
   | { type: "accepted"; to: string }
   | { type: "released"; key: string; text: string }
-  /** `key` is that of an inbox item. */
-  | { type: "discarded"; key: string }
+  /** `key` is that of an inbox item. With `head`, it is hidden only while that is the head. */
+  | { type: "discarded"; key: string; head?: string }
   /** The user's word to merge this commit into this branch. `removal` is the queue's last, which it supersedes. */
   | { type: "approved"; sha: string; base: string; method?: MergeMethod; removal: string | null }
   /** With a `reason`, drover ended the approval at the head `head`; without, the user did. */

@@ -45,7 +45,9 @@ export function itemsOf({ repo, number, url, fault, ...view }: PullView): InboxI
       : [];
   const needs = [...view.needs, ...stuck];
   if (needs.length === 0) return [];
-  const discarded = eventsOf(readEvents<PullEvent>({ repo, subject: `#${number}` }), "discarded").map(({ key }) => key);
+  const discarded = eventsOf(readEvents<PullEvent>({ repo, subject: `#${number}` }), "discarded")
+    .filter(({ head = view.sha }) => head === view.sha)
+    .map(({ key }) => key);
   return needs
     .filter(({ key }) => !discarded.includes(key))
     .map((need) => ({

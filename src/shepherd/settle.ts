@@ -25,10 +25,17 @@ export async function reopen(address: RepoAddress, clone: string | undefined): P
   );
 }
 
-function eventFor({ key, commit = "", draft = "" }: InboxItem, verb: Verb, text: string | undefined): PullEvent {
+function eventFor(
+  { key, kind, commit = "", draft = "" }: InboxItem,
+  verb: Verb,
+  head: string,
+  text: string | undefined,
+): PullEvent {
   if (verb === "send") return { type: "released", key, text: text ?? draft };
   if (verb === "accept") return { type: "accepted", to: commit };
-  return verb === "retry" ? { type: "retry" } : { type: "discarded", key };
+  if (verb === "retry") return { type: "retry" };
+  // A cap or a conflict has the same key when a later commit runs into it, and is news again then.
+  return { type: "discarded", key, head: kind === "cap" || kind === "conflict" ? head : undefined };
 }
 
 /** Records the user's word on an inbox item, and delivers what that sets free. It starts no new repair. */
@@ -40,7 +47,7 @@ export async function settle(
 ): Promise<Look | undefined> {
   if (text?.trim() === "") throw new DroverError("The reply is empty, so nothing was sent.");
   const view = findView<PullView>(item.repo, item.pr) as PullView;
-  const event = eventFor(item, verb, text);
+  const event = eventFor(item, verb, view.sha, text);
   if (verb === "discard") return void appendEvent(pullAccount(item.repo, item.pr), event);
 
   const session = await Session.open(await reopen(view.address, view.clone), item.pr, {

@@ -6,7 +6,7 @@ import { DroverError } from "../system/errors.ts";
 import { act } from "./act/act.ts";
 import { decide } from "./decide/decide.ts";
 import type { Decision } from "./decision.ts";
-import { approvalIn, covers } from "./events.ts";
+import { ARMS, approvalIn, covers } from "./events.ts";
 import { observe, type Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
 import { checksSummary, type PullView } from "./view.ts";
@@ -34,6 +34,7 @@ function viewOf(
     url: pull.url,
     title: pull.title,
     draft: pull.draft,
+    branch: pull.head.branch,
     sha: pull.head.sha,
     baseSha,
     headSince: seen?.headSince ?? Date.now(),
@@ -44,6 +45,10 @@ function viewOf(
     wakeAt: decision.wakeAt,
     lastEvent: scene?.history.at(-1)?.id ?? 0,
     checks: checksSummary(checks, seen?.validation ?? null),
+    hostedChecks: checks
+      .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
+      .slice(0, 30)
+      .map(({ name, state, url }) => ({ name, state, url })),
     review: seen?.review?.verdict ?? null,
     conflicting: Boolean(seen?.conflicts.length),
     approvedBy: scene?.seen.verdicts
@@ -55,12 +60,21 @@ function viewOf(
   };
 }
 
+/** What `--only` leaves out still counts in the status table and the inbox. */
+function withEveryArm(scene: Scene, narrow: Decision): Decision {
+  const whole = decide({ ...scene, policy: { ...scene.policy, arms: ARMS } });
+  const needs = [...new Map([...narrow.needs, ...whole.needs].map((need) => [need.key, need])).values()];
+  return { ...(narrow.state === "green" ? whole : narrow), needs };
+}
+
 /** Observes and decides. Unless it is a dry run, it stores what it saw. */
 export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
   // Read first: whatever another process records later is then noticed before acting.
   const history = session.history();
   const snapshot = await session.progress.snapshot(session.number);
   const { state } = snapshot.pull;
+  // Or reopening it would merge it.
+  if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
   const scene = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
   if (session.options.choices.local && scene?.seen.gate === "none") {
     throw new DroverError(
@@ -71,7 +85,8 @@ export async function look(session: Session, dryRun: boolean = false): Promise<L
     ? decide(scene)
     : { state: state as "merged" | "closed", reason: `it is ${state}`, needs: [] };
   const view = viewOf(session, snapshot, decision, scene);
-  if (!dryRun) saveView(view);
+  const narrowed = scene && session.options.choices.only;
+  if (!dryRun) saveView(narrowed ? viewOf(session, snapshot, withEveryArm(scene, decision), scene) : view);
   return { decision, view, scene };
 }
 

@@ -20,10 +20,12 @@ export interface WatchOptions<Seen> {
   deadline: number;
 }
 
-function mayPass(error: unknown): error is Error {
-  return (
-    error instanceof GitError || (error instanceof ForgeError && ["unreachable", "unavailable"].includes(error.failure))
-  );
+export function isOutage(error: unknown): boolean {
+  return error instanceof ForgeError && ["unreachable", "unavailable"].includes(error.failure);
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof GitError || isOutage(error);
 }
 
 /** Acts and waits in turn. Waiting costs no tokens, holds no lock, and rides out a short outage. */

@@ -17,10 +17,13 @@ const FURTHER: Record<string, RegExp> = {
 };
 
 async function lint(content: string): Promise<Secret[]> {
-  const [{ lintSource }, preset] = await Promise.all([
+  const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
   ]);
+  // It keeps every mark for as long as the process lives, and has no switch.
+  secretLintProfiler.mark = (): void => {};
   // One rule of the preset obeys `secretlint-disable` comments in the text.
   const rules = preset.rules
     .filter((rule) => rule.meta.id !== `${RULE_PREFIX}filter-comments`)

@@ -16,6 +16,8 @@ import { localValidation, rememberTrial } from "../observe/results.ts";
 import { failureText } from "../repair/gate.ts";
 import type { Session } from "../session.ts";
 
+const BASE_FINISHES_MS = 3_600_000;
+
 interface Evidence {
   cause: Cause;
   step?: string;
@@ -71,6 +73,13 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
   const changed = anyHosted ? await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha) : [];
   const localOnBase = failures.some(({ runId }) => runId) ? await failingOnBase(session, scene) : [];
   const earlier = eventsOf(scene.history, "triaged").filter((event) => event.head === head.sha);
+  // A base that has just moved has no result yet, which does not show that it has been mended.
+  const awaitsBase = (key: string): boolean => {
+    const before = earlier.filter((event) => event.triage.key === key);
+    const since = before.find((event) => event.base === base.sha)?.at ?? scene.seen.now;
+    const finished = onBase.some((other) => checkKey(other) === key && ["passed", "failed"].includes(other.state));
+    return before.at(-1)?.triage.cause === "base" && !finished && scene.seen.now - since < BASE_FINISHES_MS;
+  };
 
   for (const { id: checkId, key, name, url, hosted: check, runId = "" } of failures) {
     const local = async (): Promise<Evidence> => {
@@ -97,9 +106,10 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
       progress.can.rerun &&
       !seenBefore &&
       isKnownFlake(account.repo, signature.id);
+    const baseUnfinished = (check && evidence.cause === "real" && awaitsBase(key)) || undefined;
     const found = {
       ...evidence,
-      cause: flaky ? "suspect" : evidence.cause,
+      cause: baseUnfinished ? "base" : flaky ? "suspect" : evidence.cause,
       checkId,
       key,
       name,
@@ -107,6 +117,6 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
       excerpt,
       signature,
     } as const;
-    session.record({ type: "triaged", head: head.sha, base: base.sha, triage: found });
+    session.record({ type: "triaged", head: head.sha, base: base.sha, triage: found, baseUnfinished });
   }
 }

@@ -2,7 +2,7 @@ import { REVIEW_CONTEXT } from "../../check/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Need, Opinion } from "../decision.ts";
-import { approvalIn } from "../events.ts";
+import { approvalIn, eventsOf, originOf } from "../events.ts";
 import type { Observation } from "../observation.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -40,7 +40,7 @@ function ownContexts(facts: Facts): string[] {
 export function hostedChecks(facts: Facts): HostedCheck[] {
   const own = [...ownContexts(facts), REVIEW_CONTEXT].map((name) => name.toLowerCase());
   const { checks, rules } = facts.seen;
-  const hosted = checks.filter(({ name }) => !own.includes(name.toLowerCase()));
+  const hosted = checks.filter(({ name, job }) => job || !own.includes(name.toLowerCase()));
   const isRequired = ({ name, state }: HostedCheck): boolean =>
     state === "awaiting-approval" || rules.requiredChecks.some((required) => satisfies(name, required));
   // Once the user has approved, a base that says which checks it requires is taken at its word.
@@ -67,6 +67,22 @@ export function failures(facts: Facts): Failure[] {
 
 export function notice(key: string, title: string, url?: string): Need {
   return { key, kind: "notice", title, url };
+}
+
+/** What has yet to judge drover's own commit: the checks that failed before it, or any if none ran on this machine. */
+function owedOnRepair({ seen, history }: Facts, checks: HostedCheck[]): string[] {
+  const head = seen.pull.head.sha;
+  const origin = originOf(history, head);
+  if (origin === head) return [];
+  const reported = new Set(checks.map(checkKey));
+  const owed = eventsOf(history, "triaged")
+    .filter((event) => originOf(history, event.head) === origin && event.triage.cause === "real")
+    .filter(({ triage: { key } }) => key.startsWith("ci:") && !reported.has(key))
+    .map(({ triage }) => triage.name)
+    // A workflow that could not start is listed by its own name, and by its jobs' once it can.
+    .filter((name) => !checks.some(({ workflow }) => workflow === name));
+  const untested = seen.gate === "none" && checks.length === 0;
+  return owed.length === 0 && untested ? ["hosted CI"] : [...new Set(owed)];
 }
 
 /** The hosted checks that have not passed or failed: running, not yet registered, cancelled or held for approval. */
@@ -98,9 +114,17 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
       ? { waits: [what], wakeAt: seen.headSince + REQUIRED_MS }
       : { needs: [notice(`missing:${head}`, `Nothing has reported ${what}`)] };
   }
-  const expected =
-    seen.hasWorkflows && !policy.local && !(approvalIn(facts.history) && seen.rules.requiredChecks.length > 0);
-  return expected && checks.length === 0 && age < REGISTER_MS
+  if (policy.local || (approvalIn(facts.history) && seen.rules.requiredChecks.length > 0)) return {};
+  const owed = owedOnRepair(facts, checks);
+  if (owed.length > 0) {
+    const key = `unjudged:${head}`;
+    if (age < REQUIRED_MS)
+      return { waits: [`${someOf(owed)} to judge the repair`], wakeAt: seen.headSince + REQUIRED_MS };
+    if (!eventsOf(facts.history, "discarded").some((event) => event.key === key))
+      return { needs: [notice(key, `Nothing has come from ${someOf(owed)} since drover's repair`)] };
+  }
+  // Another app's status often arrives before the first job does.
+  return seen.hasWorkflows && !checks.some(({ job }) => job) && age < REGISTER_MS
     ? { waits: ["the commit's workflows to start"], wakeAt: seen.headSince + REGISTER_MS }
     : {};
 }

@@ -6,6 +6,7 @@ import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_RERUNS = 2;
 const RERUN_SHOWS_MS = 2 * MINUTE_MS;
+const BASE_RECHECK_MS = 5 * MINUTE_MS;
 
 export interface Diagnosis extends Opinion {
   /** The failures that are this pull request's own. */
@@ -33,17 +34,14 @@ function onSuspects(facts: Facts, suspects: Failure[]): Opinion {
 /** A check that failed on this head and now passes on it. */
 function newFlake(facts: Facts): Triage | undefined {
   const { seen, history } = facts;
-  const passed = new Set(
-    hostedChecks(facts)
-      .filter(({ state }) => state === "passed")
-      .map(checkKey),
-  );
+  // One job can run twice on a commit, for the push and for the pull request.
+  const tries = Map.groupBy(hostedChecks(facts), checkKey);
   const recorded = new Set(eventsOf(history, "flaked").map(({ checkId }) => checkId));
   return eventsOf(history, "triaged").find(
     ({ head, triage }) =>
       head === seen.pull.head.sha &&
       ["suspect", "real"].includes(triage.cause) &&
-      passed.has(triage.key) &&
+      tries.get(triage.key)?.every(({ state }) => state === "passed") &&
       !recorded.has(triage.checkId),
   )?.triage;
 }
@@ -61,7 +59,12 @@ export function diagnose(facts: Facts): Diagnosis {
     failure,
     last: triaged.findLast(({ triage }) => triage.checkId === failure.id),
   }));
-  const unread = found.filter(({ last }) => !last || (last.triage.cause === "base" && last.base !== seen.baseSha));
+  const recheckAt = ({ last }: (typeof found)[number]): number =>
+    last?.baseUnfinished ? last.at + BASE_RECHECK_MS : Number.POSITIVE_INFINITY;
+  const unread = found.filter(
+    (one) =>
+      !one.last || (one.last.triage.cause === "base" && one.last.base !== seen.baseSha) || recheckAt(one) <= seen.now,
+  );
   if (unread.length > 0)
     return { ...nothing, action: { type: "triage", failures: unread.map(({ failure }) => failure) } };
 
@@ -97,12 +100,14 @@ export function diagnose(facts: Facts): Diagnosis {
   const wasBases = (key: string): boolean =>
     triaged.some(({ triage }) => triage.key === key && triage.cause === "base");
   // A repair makes a new commit, which runs everything again anyway.
-  const suspects =
+  const suspects: Opinion =
     real.length > 0
       ? {}
       : onSuspects(
           facts,
           (by.get("rerun") ?? []).map(({ failure }) => failure),
         );
-  return { ...suspects, needs, real, wantsBase: seen.behind && real.some(({ key }) => wasBases(key)) };
+  const soonest = Math.min(suspects.wakeAt ?? Number.POSITIVE_INFINITY, ...found.map(recheckAt));
+  const wakeAt = Number.isFinite(soonest) ? soonest : undefined;
+  return { ...suspects, wakeAt, needs, real, wantsBase: seen.behind && real.some(({ key }) => wasBases(key)) };
 }

@@ -1,4 +1,4 @@
-import { type BaseConfig, readBaseConfig } from "../../check/base-config.ts";
+import type { BaseConfig } from "../../check/base-config.ts";
 import type { PullCommits } from "../../check/hosted.ts";
 import { recoverDeadRuns } from "../../check/recover.ts";
 import type { WorkspaceOptions } from "../../check/workspace.ts";
@@ -13,9 +13,9 @@ import type { Gate, Observation } from "../observation.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
 import type { PullView } from "../view.ts";
+import { readCommits } from "./commits.ts";
 import { readRemarks, readVerdicts } from "./remarks.ts";
 import { localReview, localValidation } from "./results.ts";
-import { readShape } from "./shape.ts";
 
 /** The facts for a decision, and what acting on it needs besides. */
 export interface Scene extends Facts {
@@ -48,10 +48,9 @@ export async function observe(
   const { project } = hosted;
   const { pull } = snapshot;
   const head = pull.head.sha;
-  const [commits, viewer] = await Promise.all([hosted.fetchPull(pull, snapshot.baseSha), hosted.pulls.viewer()]);
-  const [shape, baseConfig] = await Promise.all([
-    readShape(project.clone, commits),
-    readBaseConfig(project, commits.base, dryRun),
+  const [{ commits, shape, baseConfig }, viewer] = await Promise.all([
+    readCommits(session, snapshot, dryRun),
+    hosted.pulls.viewer(),
   ]);
   const policy = policyFor(account.repo, baseConfig?.policy, project.settings, session.options.choices);
   const own = viewer.toLowerCase() === pull.author.toLowerCase();

@@ -38,10 +38,11 @@ export function classify(
   if (!view) return active("drover has not seen it before");
   if (lastEvent > view.lastEvent && !view.fault) return active("you or another drover have acted on it");
   if (view.fault)
-    return now < view.fault.retryAt && summary.headSha === view.sha
+    return now < view.fault.retryAt && view.sweptAt === fingerprint
       ? quiet(`the last try failed: ${view.fault.message}`)
       : active("the last try failed");
-  if (view.sweptAt !== fingerprint) return active(whatChanged(summary, view));
+  // The look may have been answered from before the push that the listing already showed.
+  if (view.sweptAt !== fingerprint || summary.headSha !== view.sha) return active(whatChanged(summary, view));
   if (view.state === "working" || (view.wakeAt !== undefined && view.wakeAt <= now)) return active(view.reason);
   return quiet(view.reason);
 }

@@ -9,6 +9,7 @@ import type { Action } from "../decision.ts";
 import { Session } from "../session.ts";
 import { advance, look } from "../step.ts";
 import { nameOf, type PullView } from "../view.ts";
+import { isOutage } from "../watch.ts";
 import { noteRateLimit, pausedUntil } from "./listing.ts";
 
 const SLOW: Action["type"][] = ["validate", "review", "fix", "address", "merge-base", "gate"];
@@ -53,7 +54,7 @@ export async function tend(known: PullView, fingerprint: string | undefined, ten
     // The first failure is tried again at the next sweep.
     const retryAt = count === 1 ? 0 : Date.now() + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
     const fault = { message: messageOf(error), count, retryAt };
-    saveView({ ...(findView<PullView>(repo, number) ?? known), fault });
+    saveView({ ...(findView<PullView>(repo, number) ?? known), fault, sweptAt: fingerprint });
     return false;
   }
 }
@@ -62,8 +63,10 @@ export async function tend(known: PullView, fingerprint: string | undefined, ten
 export async function confirm(view: PullView): Promise<void> {
   const pull = await connect(view.address)
     .then(async (forge) => (await forge.pulls()).get(view.number))
-    .catch(() => undefined);
+    .catch((error: unknown) => (isOutage(error) ? null : undefined));
+  // The next sweep asks again, rather than tomorrow's.
+  if (pull === null) return;
   const ended = pull &&
     pull.state !== "open" && { state: pull.state, reason: `it is ${pull.state}`, needs: [], fault: undefined };
-  saveView({ ...view, ...ended, confirmedAt: Date.now() });
+  saveView({ ...(findView<PullView>(view.repo, view.number) ?? view), ...ended, confirmedAt: Date.now() });
 }
