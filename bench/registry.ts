@@ -1,10 +1,14 @@
 import { checkout } from "./benchmarks/checkout.ts";
 import { commits } from "./benchmarks/commits.ts";
+import { dashboard } from "./benchmarks/dashboard.ts";
 import { hook } from "./benchmarks/hook.ts";
 import { memory } from "./benchmarks/memory.ts";
+import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
 import { reviewJudges, reviewSize } from "./benchmarks/review.ts";
+import { serviceEndurance, serviceReaction } from "./benchmarks/service.ts";
+import { sweepQuiet, sweepScale } from "./benchmarks/sweep.ts";
 import type { Benchmark } from "./harness/benchmark.ts";
 
 /** By the name that selects it, in the order of the table. */
@@ -18,4 +22,10 @@ export const benchmarks: Record<string, Benchmark> = {
   memory,
   "review-judges": reviewJudges,
   "review-size": reviewSize,
+  repair,
+  "sweep-quiet": sweepQuiet,
+  "sweep-scale": sweepScale,
+  reaction: serviceReaction,
+  endurance: serviceEndurance,
+  dashboard,
 };
