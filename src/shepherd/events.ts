@@ -96,6 +96,10 @@ export function eventsOf<Type extends PullEvent["type"]>(history: History, type:
   return history.filter((event): event is EventOf<Type> & History[number] => event.type === type);
 }
 
+export function wasDiscarded(history: History, key: string): boolean {
+  return eventsOf(history, "discarded").some((event) => event.key === key);
+}
+
 export function sinceRetry(history: History): History {
   return history.slice(history.findLastIndex(({ type }) => type === "retry") + 1);
 }

@@ -2,7 +2,7 @@ import { REVIEW_CONTEXT } from "../../check/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Need, Opinion } from "../decision.ts";
-import { approvalIn, eventsOf, originOf } from "../events.ts";
+import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -120,11 +120,16 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
     const key = `unjudged:${head}`;
     if (age < REQUIRED_MS)
       return { waits: [`${someOf(owed)} to judge the repair`], wakeAt: seen.headSince + REQUIRED_MS };
-    if (!eventsOf(facts.history, "discarded").some((event) => event.key === key))
+    if (!wasDiscarded(facts.history, key))
       return { needs: [notice(key, `Nothing has come from ${someOf(owed)} since drover's repair`)] };
   }
   // Another app's status often arrives before the first job does.
-  return seen.hasWorkflows && !checks.some(({ job }) => job) && age < REGISTER_MS
-    ? { waits: ["the commit's workflows to start"], wakeAt: seen.headSince + REGISTER_MS }
+  if (!seen.hasWorkflows || checks.some(({ job }) => job)) return {};
+  if (age < REGISTER_MS) return { waits: ["the commit's workflows to start"], wakeAt: seen.headSince + REGISTER_MS };
+  // A path filter may be the reason, but with no local checks either, nothing has tested this commit.
+  const key = `untested:${head}`;
+  const untested = seen.gate === "none" && checks.length === 0 && !wasDiscarded(facts.history, key);
+  return untested
+    ? { needs: [notice(key, "Its workflows never started, so nothing has tested it. Discard this to go on")] }
     : {};
 }

@@ -1,5 +1,5 @@
 import type { Action, Need, Opinion } from "../decision.ts";
-import { type Answer, eventsOf, pushedCandidates } from "../events.ts";
+import { type Answer, eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Remark } from "../observation.ts";
 import type { Facts } from "./facts.ts";
 
@@ -33,7 +33,8 @@ export function onReplies(facts: Facts): Opinion {
     if (!answer || replied.has(remark.key)) continue;
     const { decision, reply, commit } = answer;
     const key = `reply:${remark.key}`;
-    if (decision === "noted" && !(remark.fromBot && remark.thread)) continue;
+    // A person's comment on a line asks for something, so passing over it is put to the user like a disagreement.
+    if (decision === "noted" && !remark.thread) continue;
     if (decision === "fixed" || remark.fromBot) {
       actions.push({
         type: "reply",
@@ -46,12 +47,12 @@ export function onReplies(facts: Facts): Opinion {
     }
     const released = eventsOf(history, "released").findLast((event) => event.key === key);
     if (released) actions.push({ type: "reply", remark, text: released.text, byUser: true });
-    else if (!eventsOf(history, "discarded").some((event) => event.key === key)) {
+    else if (!wasDiscarded(history, key)) {
       const detail = remark.messages.map(({ author, body }) => `${author}: ${body}`).join("\n\n");
       needs.push({
         key,
         kind: "reply",
-        title: `The agent disagrees with ${remarkName(remark)}`,
+        title: `The agent ${decision === "noted" ? "sees nothing to do for" : "disagrees with"} ${remarkName(remark)}`,
         detail,
         draft: reply,
         url: remark.url,

@@ -152,3 +152,9 @@ test("no sequence of snapshots makes decide pass a cap, act twice on one fact or
     expect(reached).toContain(name);
   }
 });
+
+test("workflows that never start are not green unless local checks have passed", () => {
+  const seen = { ...new Model().seen, hasWorkflows: true, now: 600_000 };
+  const stateOf = (facts) => decide({ seen: { ...seen, ...facts }, history: [], policy }).state;
+  expect([stateOf({}), stateOf({ gate: "none", validation: null })]).toEqual(["green", "needs-you"]);
+});
