@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 /** From the top down. Folders of one layer may use each other, in one direction. */
 const LAYERS: string[][] = [
   ["cli", "web"],
+  ["onboard"],
   ["service"],
   ["task"],
   ["shepherd"],

@@ -15,7 +15,7 @@ const ADAPTERS: Record<AgentIdentity["kind"], (setup: Setup) => Promise<Adapter>
   command: async (setup) => (await import("./command.ts")).commandAdapter(setup),
 };
 
-function adapterFor(settings: Settings, account: Account | undefined): Promise<Adapter> {
+export function adapterFor(settings: Settings, account: Account | undefined): Promise<Adapter> {
   const agent = settings.agent ?? {};
   // A provider that names its own model would not know the one that `[agent]` names.
   const chosen = account?.model ? account : { ...agent, ...account };

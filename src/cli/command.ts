@@ -11,12 +11,25 @@ export function handler<Args extends unknown[]>(
   };
 }
 
+/** Each subcommand's help shows those of the examples that are about it. */
 export function addExamples(command: Command, ...examples: string[]): Command {
+  for (const sub of command.parent ? command.commands : []) {
+    const own = examples.filter((line) => `${line} `.includes(` ${command.name()} ${sub.name()} `));
+    if (own.length > 0) addExamples(sub, ...own);
+  }
   return command.addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
 }
 
+let printedJson = false;
+
 export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
+  printedJson = true;
+}
+
+/** Stdout holds one value, so a command that has printed its own keeps it. */
+export function printJsonError(error: string): void {
+  if (!printedJson) printJson({ error });
 }
 
 export function wholeNumber(least: number): (text: string) => number {

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { prePush } from "./pre-push.ts";
+import { addExamples } from "./command.ts";
 
 export function register(program: Command): void {
-  program
-    .command("hook")
-    .description("what git's hooks call")
+  const hook = program.command("hook").description("what git's hooks call");
+  hook
     .command("pre-push")
     .description("post the results of the commits being pushed; it never blocks a push")
     .arguments("[remote] [url]")
-    .action((_remote?: string, url?: string) => prePush(url));
+    .action(async (_remote?: string, url?: string) => (await import("./pre-push.ts")).prePush(url));
+  addExamples(hook, 'drover hook pre-push "$@"');
 }

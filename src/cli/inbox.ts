@@ -29,6 +29,10 @@ export function register(program: Command): void {
     command,
     "drover inbox",
     'drover inbox send 1a2b3c --text "Good point, but..."',
+    "drover inbox edit 1a2b3c",
+    "drover inbox show 4d5e6f --json",
     "drover inbox accept 4d5e6f",
+    "drover inbox retry 7a8b9c --dry-run",
+    "drover inbox discard 7a8b9c",
   );
 }

@@ -1,6 +1,9 @@
-import { Command, CommanderError } from "commander";
+import { Command } from "commander";
 import { version } from "../../package.json";
-import { DroverError, ExitCode } from "../system/errors.ts";
+import { ExitCode } from "../system/errors.ts";
+import { printJsonError } from "./command.ts";
+import { reportFailure } from "./failure.ts";
+import { describeProgram, styleHelp } from "./help.ts";
 
 interface CommandModule {
   /** Declares the command. Its handler imports what it needs, so that help stays quick. */
@@ -8,6 +11,7 @@ interface CommandModule {
 }
 
 const COMMANDS: Record<string, () => Promise<CommandModule>> = {
+  init: () => import("./init.ts"),
   check: () => import("./check.ts"),
   post: () => import("./post.ts"),
   log: () => import("./log.ts"),
@@ -16,6 +20,7 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   sweep: () => import("./sweep.ts"),
   status: () => import("./status.ts"),
   inbox: () => import("./inbox.ts"),
+  dashboard: () => import("./dashboard.ts"),
   service: () => import("./service.ts"),
   setup: () => import("./setup.ts"),
   open: () => import("./open.ts"),
@@ -25,28 +30,40 @@ const COMMANDS: Record<string, () => Promise<CommandModule>> = {
   hook: () => import("./hook.ts"),
   provider: () => import("./provider.ts"),
   protect: () => import("./protect.ts"),
+  doctor: () => import("./doctor.ts"),
+  skills: () => import("./skills.ts"),
+  completion: () => import("./completion.ts"),
 };
 
-function exitCodeOf(error: unknown): ExitCode {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? ExitCode.ok : ExitCode.couldNotRun;
-  if (error instanceof Error && error.name === "AbortError") return ExitCode.interrupted;
-  // An error with a code comes from the system (a full disk, say); any other is a bug and keeps its stack.
-  const expected = error instanceof DroverError || (error instanceof Error && "code" in error);
-  console.error(expected ? `drover: ${error.message}` : error);
-  return error instanceof DroverError ? error.exitCode : ExitCode.couldNotRun;
+/** The whole tree or, when `wanted` names a command, only what that one needs. */
+export async function buildProgram(wanted?: string): Promise<Command> {
+  const program = new Command("drover")
+    .description(
+      "Take a commit to a merged pull request from your own machine.\n" +
+        "With no command, show where this branch stands and what to run next.",
+    )
+    .version(version)
+    .exitOverride();
+  styleHelp(program);
+  const named = Object.entries(COMMANDS).filter(([name]) => name === wanted && name !== "completion");
+  const loaders = named.length > 0 ? named : Object.entries(COMMANDS);
+  for (const module of await Promise.all(loaders.map(([, load]) => load()))) module.register(program);
+  if (named.length === 0) describeProgram(program);
+  return program;
 }
 
 export async function runProgram(args: string[]): Promise<void> {
-  const program = new Command("drover")
-    .description("Take a commit to a merged pull request from your own machine.")
-    .version(version)
-    .exitOverride();
+  const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
+  const first = args.findIndex((arg) => arg !== "--json");
   try {
-    const named = Object.entries(COMMANDS).filter(([name]) => name === args[0]);
-    const loaders = named.length > 0 ? named : Object.entries(COMMANDS);
-    for (const module of await Promise.all(loaders.map(([, load]) => load()))) module.register(program);
-    await program.parseAsync(args, { from: "user" });
+    if (first < 0) return await (await import("./overview.ts")).overview(json);
+    // A --json before the command is meant for the command.
+    const ordered = [...args.slice(first), ...args.slice(0, first)];
+    await (await buildProgram(ordered[0])).parseAsync(ordered, { from: "user" });
+    if (json && process.exitCode) printJsonError("It did not finish; stderr says why.");
   } catch (error) {
-    process.exitCode = exitCodeOf(error);
+    const { exitCode, message } = reportFailure(error);
+    if (json && exitCode !== ExitCode.ok) printJsonError(message);
+    process.exitCode = exitCode;
   }
 }

@@ -47,5 +47,15 @@ export function register(program: Command): void {
   service
     .command("needs", { hidden: true })
     .action(handler(async () => (await import("./handlers/service.ts")).needs()));
-  addExamples(service, "drover service install", "drover service logs -f", "drover service run --all-hours");
+  addExamples(
+    service,
+    "drover service install",
+    "drover service status",
+    "drover service logs -f",
+    "drover service stop",
+    "drover service start",
+    "drover service run --all-hours",
+    "drover service resume",
+    "drover service uninstall",
+  );
 }

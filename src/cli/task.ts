@@ -60,6 +60,12 @@ export function register(program: Command): void {
     "drover task enable",
     'drover task new "Add a --quiet flag"',
     'drover task say 1 "Silence warnings too"',
+    "drover task list",
+    "drover task show 1",
     "drover task advance 1",
+    "drover task resume 1",
+    "drover task attach 1",
+    "drover task back 1",
+    "drover task drop 1",
   );
 }

@@ -3,7 +3,7 @@ import type { Gateway } from "./http/gateway.ts";
 
 export interface Repository {
   default_branch: string;
-  permissions?: { admin: boolean };
+  permissions?: { admin: boolean; push: boolean };
   /** Gitea only. */
   empty?: boolean;
   allow_merge_commits?: boolean;

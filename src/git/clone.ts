@@ -18,6 +18,8 @@ export interface Commit {
   tree: string;
 }
 
+export class NotARepository extends DroverError {}
+
 export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
   // Only this call honours an inherited GIT_DIR: inside a hook, it names the repository.
   const found = await new Git(cwd, process.env).attempt([
@@ -31,7 +33,7 @@ export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
   if (found.exitCode === NOT_STARTED) throw new DroverError("drover needs git 2.31 or later on the PATH.");
   const [gitDir, commonDir, worktree] = found.stdout.split("\n");
   if (!gitDir || !commonDir) {
-    throw new DroverError(`Run this inside a git repository. ${found.stderr.trim()}`);
+    throw new NotARepository(`Run this inside a git repository. ${found.stderr.trim()}`);
   }
   if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
   const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };

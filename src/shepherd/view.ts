@@ -13,6 +13,8 @@ export interface PullView {
   url: string;
   title: string;
   draft: boolean;
+  /** The head branch. A view made from a listing has none. */
+  branch?: string;
   sha: string;
   baseSha: string;
   headSince: number;

@@ -9,6 +9,7 @@ import { validate } from "../../check/validate.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { Git } from "../../git/git.ts";
 import { Tree } from "../../git/tree.ts";
+import { rememberOpened } from "../../onboard/overview/pull.ts";
 import { findOrOpen } from "../../shepherd/landing/open.ts";
 import { markShown } from "../../shepherd/landing/shown.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
@@ -103,6 +104,7 @@ export async function open(flags: OpenFlags): Promise<ExitCode> {
   await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
   const { pull, created } = await findOrOpen(hosted, { head: { repo, branch }, base: baseName, title, body }, base);
   markShown({ repo: project.scope.repo, number: pull.number }, commit.sha);
+  rememberOpened(project.scope.repo, branch, pull);
   const delivery = await hosted.publisher.publishWhenPossible(commit.sha, {
     waitMs: 10_000,
     retryOn: ["unknown-commit"],

@@ -1,0 +1,27 @@
+import { diagnose, type Line } from "../../onboard/doctor/diagnose.ts";
+import { ExitCode } from "../../system/errors.ts";
+import { printJson } from "../command.ts";
+import { Output, type Style } from "../render/output.ts";
+import { labelled } from "../render/wrap.ts";
+
+const STYLES: Record<Line["state"], Style> = { working: "green", optional: "yellow", broken: "red" };
+const COLUMN = 10;
+
+function print(output: Output, { name, state, detail, fix }: Line): void {
+  const label =
+    output.paint(STYLES[state], state.padEnd(COLUMN)) + output.paint("bold", name) + " ".repeat(COLUMN - name.length);
+  const text = [output.paint(undefined, detail), ...(fix ? [output.paint("cyan", fix)] : [])];
+  output.line(labelled(output, label, text.join(output.isTerminal ? "\n" : " ")));
+}
+
+export async function doctor(flags: { json?: boolean }): Promise<ExitCode> {
+  const checks = await diagnose();
+  const failing = [...new Set(checks.filter(({ state }) => state === "broken").map(({ name }) => name))];
+  if (flags.json) printJson({ ok: failing.length === 0, checks });
+  else {
+    const output = Output.for(flags);
+    for (const line of checks) print(output, line);
+    output.line(`\n${failing.length > 0 ? `To mend: ${failing.join(", ")}.` : "All that is set up works."}`);
+  }
+  return failing.length > 0 ? ExitCode.couldNotRun : ExitCode.ok;
+}

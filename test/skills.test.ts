@@ -1,0 +1,111 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import manifest from "../package.json";
+import plugin from "../plugin/.claude-plugin/plugin.json";
+import { MODEL_KEY, ModelServer } from "./support/agents.ts";
+import { projectRoot, World, writeFiles } from "./support/world.ts";
+
+const CLAUDE = join(projectRoot, `node_modules/@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`);
+const CODEX = join(projectRoot, "node_modules/@openai/codex/bin/codex.js");
+const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1", ANTHROPIC_API_KEY: MODEL_KEY };
+
+const COMMANDS = {
+  babysit: "babysit",
+  "babysit-ci": "babysit --only ci",
+  "babysit-comments": "babysit --only comments",
+  "babysit-conflicts": "babysit --only conflicts",
+  "babysit-local": "babysit --local",
+  check: "check",
+  open: "open",
+  review: "review",
+  sweep: "sweep",
+};
+
+test("each skill is a few lines, and allows exactly its one command", () => {
+  const folder = join(projectRoot, "plugin/skills");
+  expect(readdirSync(folder).sort()).toEqual(Object.keys(COMMANDS));
+  for (const [name, command] of Object.entries(COMMANDS)) {
+    const [, head, body] = readFileSync(join(folder, name, "SKILL.md"), "utf8").split("---\n");
+    const facts = Bun.YAML.parse(head);
+    expect(facts).toMatchObject({ name, "allowed-tools": `Bash(drover ${command} --json)` });
+    expect(body).toContain(`\`drover ${command} --json\``);
+    expect(body).not.toMatch(/drover (merge|task|inbox)/);
+    expect(body.length).toBeLessThan(800);
+    const pushes = !["check", "review"].includes(name);
+    expect(facts["disable-model-invocation"] ?? false).toBe(pushes);
+    expect(existsSync(join(folder, name, "agents/openai.yaml"))).toBe(pushes);
+  }
+  expect(plugin.version).toBe(manifest.version);
+  expect(manifest.files).toEqual(expect.arrayContaining(["plugin", ".claude-plugin"]));
+});
+
+test.each(["plugin", "."])("the real claude validates %s", async (path) => {
+  using world = new World();
+  const { code, output } = await world.run([CLAUDE, "plugin", "validate", "--strict", join(projectRoot, path)], {
+    env,
+  });
+  expect(output).toContain("Validation passed");
+  expect(code).toBe(0);
+});
+
+test("the real claude runs an installed skill's command, and no other", async () => {
+  using world = new World();
+  await world.drover(["skills", "install", "claude"]);
+  world.program("drover", `#!/bin/sh\necho "$*" >> '${world.path("calls")}'\n`);
+  using server = new ModelServer([
+    { run: "drover babysit --only ci --json" },
+    { run: "drover merge --json" },
+    { text: "Done" },
+  ]);
+  await world.run([CLAUDE, "-p", "--permission-mode", "default", "/drover:babysit-ci"], {
+    env: { ...env, ANTHROPIC_BASE_URL: server.url },
+  });
+  expect(server.seen).toContain("CI needs nothing more");
+  expect(server.seen).toContain("drover merge --json");
+  expect(readFileSync(world.path("calls"), "utf8")).toBe("babysit --only ci --json\n");
+}, 30_000);
+
+test("the real codex offers the model only the skills that push nothing, and loads another by name", async () => {
+  using world = new World();
+  await world.drover(["skills", "install", "codex"]);
+  using server = new ModelServer([{ text: "Done" }]);
+  writeFiles(world.home, {
+    ".codex/config.toml": `model_provider = "scripted"\ncheck_for_update_on_startup = false
+      [analytics]\nenabled = false\n[features]\nplugins = false
+      [model_providers.scripted]\nname = "scripted"\nbase_url = "${server.url}/v1"\n`,
+  });
+  await world.run([CODEX, "exec", "--skip-git-repo-check", "$drover:sweep"]);
+  expect(server.seen.match(/(?<=- )drover:[a-z-]+/g)).toEqual(["drover:check", "drover:review"]);
+  expect(server.seen).toContain("drover sweep --json");
+}, 30_000);
+
+test("installing is repeatable and reversible, and a dry run writes nothing", async () => {
+  using world = new World();
+  const options = { env: { CLAUDE_CONFIG_DIR: world.path("claude") } };
+  const run = async (...args) => (await world.drover(["skills", ...args, "claude", "--json"], options)).json;
+  const path = world.path("claude/skills/drover");
+  expect(await run("install", "--dry-run")).toMatchObject({ state: "installed", dryRun: true, path });
+  expect(existsSync(world.path("claude"))).toBe(false);
+
+  // As a removed copy of drover leaves it.
+  mkdirSync(world.path("claude/skills"), { recursive: true });
+  symlinkSync(world.path("old/node_modules/drover/plugin"), path);
+  expect((await run("install")).state).toBe("installed");
+  expect(readlinkSync(path)).toBe(join(projectRoot, "plugin"));
+  expect((await run("install")).state).toBe("unchanged");
+  expect((await run("uninstall")).state).toBe("removed");
+  expect((await run("uninstall")).state).toBe("unchanged");
+  expect(readdirSync(world.path("claude/skills"))).toEqual([]);
+});
+
+test("a folder or a link of the user's is left alone", async () => {
+  using world = new World();
+  writeFiles(world.home, { ".agents/skills/drover/SKILL.md": "mine", "dotfiles/plugin/SKILL.md": "mine" });
+  mkdirSync(join(world.home, ".claude/skills"), { recursive: true });
+  symlinkSync("../../dotfiles/plugin", join(world.home, ".claude/skills/drover"));
+  for (const [agent, folder] of Object.entries({ claude: ".claude", codex: ".agents" })) {
+    for (const verb of ["install", "uninstall"]) expect((await world.drover(["skills", verb, agent])).code).toBe(2);
+    expect(readFileSync(join(world.home, folder, "skills/drover/SKILL.md"), "utf8")).toBe("mine");
+  }
+});
