@@ -1,0 +1,126 @@
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { type HookReport, installHook } from "../../check/hook/install.ts";
+import { CONFIG_FILE, DEFAULT_CONTEXT } from "../../check/names.ts";
+import { loadSettings } from "../../config/settings.ts";
+import type { ProtectResult } from "../../forge/forge.ts";
+import { baseAddress, readRemotes } from "../../forge/remotes.ts";
+import { type Clone, openClone } from "../../git/clone.ts";
+import { Git } from "../../git/git.ts";
+import { existingConfig, type Proposal, propose, writeConfig } from "../../onboard/init/init.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import { printJson } from "../command.ts";
+import { NOTHING_FOUND, printProposal, proposalJson } from "../render/init.ts";
+import { Output } from "../render/output.ts";
+
+export interface InitFlags {
+  yes?: boolean;
+  hook?: boolean;
+  protect?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+type Protection = (ProtectResult & { context: string }) | { error: string };
+
+async function confirm(message: string, initialValue: boolean): Promise<boolean> {
+  const prompts = await import("@clack/prompts");
+  const answer = await prompts.confirm({ message, initialValue });
+  if (prompts.isCancel(answer)) throw new DroverError("Init was cancelled.", ExitCode.interrupted);
+  return answer;
+}
+
+async function isOnForge(clone: Clone): Promise<boolean> {
+  return (await readRemotes(clone, await loadSettings())).base?.address !== undefined;
+}
+
+/** A refusal is reported with the rest, since the config and the hook are in place by now. */
+async function protect(clone: Clone, isNew: boolean, dryRun: boolean): Promise<Protection> {
+  try {
+    const address = baseAddress(await readRemotes(clone, await loadSettings()));
+    const forge = await (await import("../../forge/connect.ts")).connect(address);
+    const context = isNew ? DEFAULT_CONTEXT : await (await import("../../check/read-plan.ts")).configuredContext(clone);
+    return { ...(await forge.protect({ context, remove: false, dryRun })), context };
+  } catch (error) {
+    if (error instanceof DroverError) return { error: error.message };
+    throw error;
+  }
+}
+
+function describeProtection(protection: Protection, dryRun: boolean): string {
+  if ("error" in protection) return `The status is not required yet: ${protection.error}`;
+  const verb = protection.change === "none" ? "already requires" : dryRun ? "would require" : "now requires";
+  return `${protection.branch} ${verb} "${protection.context}".`;
+}
+
+/** `drover check` reads the commit, so what was written has to be committed first. */
+async function nextCommands(root: string, config: string, hook: HookReport | undefined): Promise<string[]> {
+  const hookPath = hook?.state === "installed" && hook.hook ? relative(root, resolve(root, hook.hook)) : "";
+  const candidates = [
+    config,
+    ...(hookPath && !isAbsolute(hookPath) && !/^(\.\.|\.git)\//.test(hookPath) ? [hookPath] : []),
+  ];
+  const changed = await new Git(root).list(
+    ["status", "--porcelain", "-z", "-uall", "--no-renames", "--", ...candidates],
+    { env: { GIT_OPTIONAL_LOCKS: "0" } },
+  );
+  const paths = changed.map((entry) => Bun.$.escape(relative(process.cwd(), join(root, entry.slice(3))))).join(" ");
+  return [...(paths ? [`git add ${paths} && git commit -m "Add drover"`] : []), "drover check"];
+}
+
+export async function init(flags: InitFlags): Promise<ExitCode> {
+  const { dryRun = false, yes = false, json = false } = flags;
+  const clone = await openClone();
+  const root = clone.worktree;
+  if (!root) throw new DroverError("Run this in a worktree: a bare repository has no place for a config.");
+  const output = Output.for(flags);
+  const say = (text: string): void => output.line(output.paint(undefined, text));
+  const asks = Boolean(process.stdin.isTTY) && output.isTerminal && !yes && !json && !dryRun;
+
+  const existing = existingConfig(root);
+  const file = existing ?? CONFIG_FILE;
+  let proposal: Proposal | undefined;
+  if (existing) say(`${existing} is already here, and stays as it is.`);
+  else {
+    proposal = await propose(root, process.platform === "darwin" ? "darwin" : "linux");
+    printProposal(output, proposal, dryRun);
+    if (!proposal.text) {
+      if (json)
+        printJson({ state: "nothing", file, dryRun, ...proposalJson(proposal), hook: null, protect: null, next: [] });
+      throw new DroverError(NOTHING_FOUND);
+    }
+    if (!dryRun) writeConfig(root, proposal.text);
+    say(`${dryRun ? "Would write" : "Wrote"} ${relative(process.cwd(), join(root, file))}.`);
+  }
+
+  const offersHook = asks && flags.hook === undefined && (await installHook(true)).state !== "unchanged";
+  const wantsHook = offersHook
+    ? await confirm("Install the pre-push hook, which posts results when you push?", true)
+    : (flags.hook ?? yes);
+  const hook = wantsHook ? await installHook(dryRun) : undefined;
+  if (hook) say(hook.line ? `${hook.message}\n\n${hook.line}` : hook.message);
+
+  const question = "Require the status on the default branch? This changes the repository's settings on the forge.";
+  const wantsProtection = flags.protect || (asks && (await isOnForge(clone)) && (await confirm(question, false)));
+  const protection = wantsProtection ? await protect(clone, !existing, dryRun) : undefined;
+  if (protection) say(describeProtection(protection, dryRun));
+
+  const next = dryRun ? ["drover init"] : await nextCommands(root, file, hook);
+  if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
+  if (!dryRun && !protection) say("Once it is green, `drover protect` makes the status required.");
+  output.line(
+    `\n${output.paint("bold", "Next:")}\n${next.map((line) => `  ${output.paint("cyan", line)}`).join("\n")}`,
+  );
+  if (json) {
+    const state = existing ? "exists" : "written";
+    printJson({
+      state,
+      file,
+      dryRun,
+      ...proposalJson(proposal),
+      hook: hook ?? null,
+      protect: protection ?? null,
+      next,
+    });
+  }
+  return protection && "error" in protection ? ExitCode.couldNotRun : ExitCode.ok;
+}

@@ -1,0 +1,75 @@
+import { dirname } from "node:path";
+import type { Draft, Omission, Task } from "../draft.ts";
+import { arrange, type Sequence } from "../order.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { isInstall, unsuitable } from "../shell/kinds.ts";
+import { publishingReason } from "../shell/publishing.ts";
+import { reach } from "../shell/reach.ts";
+import { detectCargo, detectGo, detectMake } from "./compiled.ts";
+import type { Detector, Found } from "./found.ts";
+import { detectNode } from "./node.ts";
+import { detectPython } from "./python.ts";
+import { detectXcode } from "./xcode.ts";
+
+const DETECTORS: Detector[] = [detectNode, detectCargo, detectGo, detectPython, detectXcode];
+const NOT_THE_PROJECT = /^(\..*|docs?|examples?|samples?|tests?|fixtures|templates?|vendor|third[-_]party|Pods)$/;
+
+/** Each kind of project at the root or, failing that, in the folders directly below it. */
+async function findProjects(files: RepoFiles): Promise<Found[]> {
+  const tops = new Set(files.paths.flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []));
+  const folders = [...tops].filter((name) => !NOT_THE_PROJECT.test(name) && !/\.xc\w+$/.test(name));
+  const found: Found[] = [];
+  for (const detector of DETECTORS) {
+    const atRoot = await detector(files, ".");
+    const below = atRoot?.tasks.length ? [] : await Promise.all(folders.map((folder) => detector(files, folder)));
+    found.push(...[atRoot, ...below].filter((project) => project !== undefined));
+  }
+  return found;
+}
+
+function objectionTo(files: RepoFiles, task: Task): Omit<Omission, "where"> | undefined {
+  const reached = reach(files, task);
+  const publishing = publishingReason(reached);
+  if (publishing) return { kind: "publishes", reason: publishing };
+  const reason = isInstall(task.script) ? undefined : reached.map(({ words }) => unsuitable(words)).find(Boolean);
+  return reason ? { kind: "unsuitable", reason } : undefined;
+}
+
+/** The usual checks for the kinds of project that the repository holds. */
+export async function detect(files: RepoFiles): Promise<Draft> {
+  const omissions: Omission[] = [];
+  function vet(project: Found): Found {
+    omissions.push(...(project.omissions ?? []));
+    const tasks = project.tasks.filter((task) => {
+      const objection = objectionTo(files, task);
+      if (objection) omissions.push({ ...objection, where: `${project.from} › ${task.name}` });
+      return !objection;
+    });
+    return { ...project, tasks };
+  }
+  const hasChecks = ({ tasks }: Found): boolean => tasks.some((task) => !isInstall(task.script));
+
+  const projects = (await findProjects(files)).map(vet).filter(hasChecks);
+  const make = detectMake(files, projects.length === 0);
+  // A Makefile beside a project usually wraps the same commands, so it adds only those that lead elsewhere.
+  const covered = new Set(projects.flatMap(({ tasks }) => tasks.map((task) => task.argv[0])));
+  const adds = (task: Task): boolean =>
+    !projects.some(({ tasks }) => tasks.some(({ name }) => name === task.name)) ||
+    !reach(files, task).some(({ words }) => covered.has(words[0]) || words[0] === "pytest");
+  if (make) projects.push(...[vet({ ...make, tasks: make.tasks.filter(adds) })].filter(hasChecks));
+
+  const sequences = projects.flatMap(({ from, tasks }): Sequence[] => {
+    const id = projects.length === 1 ? "" : dirname(from) === "." ? (tasks[0]?.argv[0] ?? "") : dirname(from);
+    const install = { id, needs: [], tasks: tasks.filter((task) => isInstall(task.script)) };
+    const others = tasks.filter((task) => !isInstall(task.script));
+    return [install, ...others.map((task) => ({ id, needs: [install], tasks: [task] }))];
+  });
+  const simulator = projects.find((project) => project.simulator)?.simulator;
+  return {
+    source: "detected",
+    from: projects.map(({ from }) => from),
+    checks: arrange(sequences),
+    omissions,
+    simulator,
+  };
+}

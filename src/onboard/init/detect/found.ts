@@ -1,0 +1,19 @@
+import type { SimulatorOptions } from "../../../check/api.ts";
+import type { Omission, Task } from "../draft.ts";
+import type { RepoFiles } from "../repo-files.ts";
+
+export interface Found {
+  /** The file that gave the project away. */
+  from: string;
+  tasks: Task[];
+  omissions?: Omission[];
+  simulator?: SimulatorOptions;
+}
+
+/** Looks for one kind of project in one folder. */
+export type Detector = (files: RepoFiles, folder: string) => Found | undefined | Promise<Found | undefined>;
+
+/** Whether a lockfile will be in the commit: it is tracked, or its project is as new as it is. */
+export function isLocked(files: RepoFiles, lockfile: string | undefined, manifest: string): boolean {
+  return lockfile !== undefined && (files.isTracked(lockfile) || !files.isTracked(manifest));
+}
