@@ -1,9 +1,9 @@
 import { expect } from "bun:test";
-import { APP, openedPull } from "./support/babysit.ts";
+import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
 import { eachForge, hostRepo } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
-import { until, World } from "./support/world.ts";
+import { projectRoot, until, World } from "./support/world.ts";
 
 const test = testWith("bwrap");
 const NO_CONFIG = { "app.txt": "fine\n" };
@@ -187,4 +187,97 @@ test("while queued nothing is pushed for a bot's comment, and a person's removal
   await hosted.eject(number, "manual");
   expect([(await run).code, hosted.queue(), pull.roles()]).toEqual([3, [], []]);
   expect(await pull.inbox()).toMatchObject([{ title: "Not merged: someone took it out of the merge queue" }]);
+});
+
+test("a queue commit that changes is validated again, and the failure of the entry ahead is not held against it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const { repo, hosted } = pull;
+  hosted.requireQueue(["Validate (local)", "test"]);
+  await repo.git("checkout", "-qb", "behind", "main");
+  await hosted.job(await repo.commit({ "behind.txt": "" }));
+  await repo.git("push", "-qu", "origin", "behind");
+  const { number } = await hosted.openPull({ branch: "behind" });
+  await hosted.job(pull.sha);
+  for (const one of [pull.number, number]) await merge(pull, String(one), "--timeout", "1ms");
+
+  const failure = { conclusion: "failure", log: "AssertionError: expected 1 to be 2" };
+  const [ahead, behind] = hosted.queue();
+  await hosted.job(behind.sha, failure);
+  await hosted.eject(number, "failed_checks");
+  await hosted.job(ahead.sha, failure);
+  await world.drover(["sweep"]);
+  const [requeued] = hosted.queue();
+  expect(hosted.queue()).toMatchObject([{ number }]);
+
+  await pull.pushTo("main", { "other.txt": "" });
+  const [rebuilt] = hosted.queue();
+  await hosted.job(rebuilt.sha);
+  await world.drover(["sweep"]);
+  expect([rebuilt.sha === requeued.sha, hosted.merges]).toMatchObject([false, [{ number, sha: rebuilt.sha }]]);
+});
+
+test("Ctrl-C takes it out of the queue, and so does a cancel while the call to enqueue is on its way", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  const { hosted } = pull;
+  hosted.requireQueue(["test"]);
+  await hosted.job(pull.sha);
+  const stopped = pull.repo.start(["merge"]);
+  await until(() => hosted.queue().length > 0, "the queue");
+  stopped.child.kill("SIGINT");
+  expect([(await stopped.done).code, hosted.queue()]).toEqual([130, []]);
+
+  let call;
+  hosted.server.latency = (arrived) => {
+    if (!arrived.body?.query?.includes("enqueuePullRequest")) return 0;
+    call = arrived;
+    return 1500;
+  };
+  const run = merge(pull);
+  await until(() => call, "the call to enqueue");
+  expect([(await merge(pull, "--cancel")).code, call.status, hosted.queue(), (await run).code]).toEqual([
+    0,
+    200,
+    [],
+    3,
+  ]);
+});
+
+test("an approval ends when the pull request is closed, and with a cancel that cannot reach the forge", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  const { hosted, number } = pull;
+  await merge(pull, "--detach");
+  await hosted.close(number);
+  expect((await merge(pull, "1")).code).toBe(3);
+  hosted.stored.pulls[0].state = "open";
+  await world.drover(["sweep"]);
+  expect(await stateOf(pull)).toBe("open");
+
+  await merge(pull, "--detach");
+  hosted.server.fault({ status: 401, times: 99 });
+  expect((await merge(pull, "1", "--cancel")).code).toBe(2);
+  hosted.server.faults.length = 0;
+  await world.drover(["sweep"]);
+  expect(await stateOf(pull)).toBe("open");
+});
+
+test("a required check that turns red while the merged result is checked stops the call to merge", async () => {
+  using world = new World();
+  const base = configOf([{ name: "Tests", run: sh("test ! -e other.txt || sleep 1") }]);
+  using pull = await openedPull("github", world, { base, script: repairing("") });
+  const { hosted, sha } = pull;
+  await hosted.require(["test"]);
+  await hosted.job(sha);
+  await pull.pushTo("main", { "other.txt": "" });
+  const mergeCalls = () => hosted.server.requests.filter(({ method }) => method === "PUT");
+  const run = Bun.spawn([`${projectRoot}/bin/drover`, "merge", "--json"], {
+    cwd: pull.repo.dir,
+    env: world.env,
+    stderr: "pipe",
+  });
+  for await (const chunk of run.stderr.pipeThrough(new TextDecoderStream()))
+    if (chunk.includes("checked first")) await hosted.job(sha, { conclusion: "failure", log: "AssertionError" });
+  expect([await run.exited, mergeCalls()]).toEqual([3, []]);
 });

@@ -182,3 +182,62 @@ test("the real claude plans, implements and is attached to", async () => {
     "built\nresumed",
   ]);
 });
+
+test("work that someone's push overtakes is carried over, and does not hide their commit", async () => {
+  using world = new World();
+  using app = await taskRepo("github", world);
+  const { task, hosted } = app;
+  await task("new", "Add a feature");
+  const { branch } = await task("advance");
+  const other = await world.clone(hosted.url, "other", "-b", branch);
+  await other.commit({ "sneaky.txt": "sneaky\n" });
+  app.agent.rewrite(
+    tasking(
+      `fs.writeFileSync("more.txt", "more"); Bun.spawnSync(["git", "push"], { cwd: ${JSON.stringify(other.dir)} })`,
+    ),
+  );
+  expect([(await task("say", "1", "More")).code, app.roles()]).toEqual([0, ["plan", "implement", "implement"]]);
+  expect(await task("advance")).toMatchObject({ code: 3, stderr: expect.stringMatching(/\+more[\s\S]*\+sneaky/) });
+  expect([(await task("advance")).state, (await task("say", "1", "Too late")).code]).toEqual(["COMPLETE", 2]);
+});
+
+test("a killed agent's edits are built on, and what is said while another drover works is heard", async () => {
+  using world = new World();
+  const edit = `if (!fs.existsSync("half.txt")) { fs.writeFileSync("half.txt", "half");
+    fs.writeFileSync(process.env.HOME + "/working", ""); await Bun.sleep(60_000); }
+    fs.writeFileSync("feature.txt", input.messages.join())`;
+  using app = await taskRepo("github", world, { script: tasking(edit) });
+  await app.task("new", "Add a feature");
+  const run = app.repo.start(["task", "advance"]);
+  await until(() => Bun.file(`${world.home}/working`).exists(), "the agent");
+  expect(await app.task("say", "1", "Shorter", "--timeout", "1ms")).toMatchObject({ code: 3, turn: "agent" });
+  run.child.kill("SIGKILL");
+  await run.child.exited;
+  const { code, branch } = await app.task("resume");
+  expect([code, await app.onBranch(branch, "feature.txt")]).toEqual([0, "Shorter"]);
+});
+
+test("a task from a fork pushes there; say ends an approval given by merge; closing drops it", async () => {
+  using world = new World();
+  using app = await taskRepo("github", world);
+  const { task, hosted, repo } = app;
+  await repo.git("remote", "rename", "origin", "upstream");
+  await repo.git("remote", "add", "origin", (await hosted.fork()).url);
+  expect((await task("new", "Add a feature", "--base", "missing")).code).toBe(2);
+  await task("new", "Add a feature");
+  const { id, branch, pr, sha } = await task("advance");
+  expect([id, await hosted.tip(branch), await app.onBranch(branch, "feature.txt")]).toEqual([
+    1,
+    undefined,
+    "Add a feature",
+  ]);
+
+  hosted.requireQueue(["test"]);
+  await hosted.job(sha);
+  await repo.drover(["merge", String(pr), "--timeout", "1ms"]);
+  expect(hosted.queue()).toHaveLength(1);
+  await task("say", "1", "Not yet", "--detach");
+  expect(hosted.queue()).toEqual([]);
+  await hosted.close(pr);
+  expect(await task("resume")).toMatchObject({ code: 3, state: "DROPPED" });
+});

@@ -57,6 +57,8 @@ export interface Snapshot {
   checks: HostedCheck[];
   discussion: Discussion;
   rules: Rules;
+  /** The forge says that its rules on reviews are not met, which takes in those that `rules` cannot express. */
+  reviewOwed?: boolean;
   /** Set while it is in the merge queue; `sha` is the queue's commit for it, once there is one. */
   queue: { sha: string | null } | null;
   /** The latest time that it left the queue without merging. */

@@ -1,17 +1,18 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
-import { makeCommit } from "../git/history.ts";
+import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
 import { AgentUnreachable, commitText, outcomeSchema } from "../shepherd/repair/repair.ts";
 import type { Question, Workbench } from "../shepherd/repair/workbench.ts";
 import { spentSince } from "../store/spend.ts";
 import { writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { redact } from "../system/redact.ts";
-import type { TaskAction } from "./decide.ts";
+import { shortSha } from "../system/text.ts";
+import type { Draft, TaskAction } from "./decide.ts";
 import type { Desk, Ground } from "./desk.ts";
 import { titleOf } from "./overview.ts";
-import { accountOf, lastOf, planPath, type TaskHistory } from "./task.ts";
+import { accountOf, branchOf, lastOf, planPath, type TaskHistory } from "./task.ts";
 
 const planSchema = v.object({
   plan: v.pipe(v.string(), v.nonEmpty(), v.maxLength(200_000)),
@@ -45,7 +46,7 @@ async function askAgent<Answer>(
     });
 
   const agent = await desk.agent();
-  desk.record({ type: "asked", role: question.role });
+  desk.record({ type: "asked", role: question.role, run: bench.runId });
   const reply = await bench.ask(agent, account, question, { budgetUsd, timeoutMs: 3 * policy.agentTimeoutMs });
   if (reply.session) desk.record({ type: "conversed", session: reply.session, worktree: bench.worktree });
   if (reply.ok) return reply.answer;
@@ -60,7 +61,7 @@ export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
   const history = desk.history();
   const [messages, earlier] = [messagesIn(history), lastOf(history, "planned")?.plan];
   const ground = await desk.ground();
-  await desk.setBranch(ground.base.sha);
+  if (!lastOf(history, "drafted")) await desk.setBranch(ground.base.sha);
   await using bench = await desk.workbench(ground.base.sha, interrupt);
   await bench.checkOut(ground.base);
   const said = messages.map(({ text }) => text);
@@ -118,6 +119,22 @@ export async function draft(
   });
 }
 
+/** Puts a draft on top of what was pushed ahead of it. It may hold the user's own edits, so it is never thrown away. */
+async function carryOver(desk: Desk, { sha, from, summary, heard }: Draft, head: Commit): Promise<boolean> {
+  const { clone } = desk.hosted.project;
+  // After a forced push, merging would bring back what was taken out.
+  const isAhead = head.sha !== from && (await isAncestor(clone, from, head.sha));
+  const merged = isAhead ? await mergeTrees(clone, head.sha, sha) : undefined;
+  if (merged?.conflicts.length === 0 && merged.tree !== head.tree) {
+    await draft(desk, { tree: merged.tree, from: head.sha, summary, heard });
+    return true;
+  }
+  const branch = `${branchOf(desk.task)}-${shortSha(sha)}`;
+  await clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
+  desk.options.say(`${shortSha(sha)} no longer fits the branch. It is kept on ${branch} in ${clone.commonDir}`);
+  return false;
+}
+
 export async function implement(
   desk: Desk,
   { resume, feedback }: Extract<TaskAction, { type: "implement" }>,
@@ -127,6 +144,8 @@ export async function implement(
   const history = desk.history();
   const ground = await desk.ground();
   const from = await (resume ? resolveCommit(hosted.project.clone, resume.from) : startingPoint(desk, ground.base));
+  const last = lastOf(history, "drafted");
+  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(desk, last, from))) return;
   const start = resume ? await resolveCommit(hosted.project.clone, resume.sha) : from;
   await using bench = await desk.workbench(start.sha, interrupt);
   await bench.prepare(start, ground.baseConfig);

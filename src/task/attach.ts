@@ -4,7 +4,7 @@ import { resolveCommit } from "../git/clone.ts";
 import { DroverError } from "../system/errors.ts";
 import { startingPoint } from "./agent-work.ts";
 import type { Desk } from "./desk.ts";
-import { salvage } from "./keep.ts";
+import { salvage, UNFINISHED } from "./keep.ts";
 import { lastOf, stateOf } from "./task.ts";
 
 /** Hands the terminal to the agent's conversation, in the task's worktree. Returns whether files were edited there. */
@@ -17,7 +17,7 @@ export async function attachTo(desk: Desk): Promise<boolean> {
       `Task ${task.id} has no saved conversation. A command agent keeps none; use "drover task say".`,
     );
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
-  await salvage(desk, { summary: "Unfinished work.", unfinished: true });
+  await salvage(desk, UNFINISHED);
   {
     const { base, baseConfig } = await desk.ground();
     const last = lastOf(desk.history(), "drafted");
@@ -31,6 +31,8 @@ export async function attachTo(desk: Desk): Promise<boolean> {
       repoDir: hosted.user?.clone.worktree,
     };
     const { argv, env } = await resumeCommand(hosted.project.settings, conversation.session, where);
+    // Should the terminal be closed, this tells the next command to look for edits.
+    desk.record({ type: "conversed", session: conversation.session, worktree: bench.worktree });
     await Bun.spawn(argv, { cwd: bench.worktree, env, stdio: ["inherit", "inherit", "inherit"] }).exited;
   }
   // Before the plan is approved, edits are kept for the agent to go on from, and are not pushed as they are.

@@ -1,4 +1,4 @@
-import { lockPull } from "../check/pull-lock.ts";
+import { lockPull, PullBusyError } from "../check/pull-lock.ts";
 import { advance } from "../shepherd/step.ts";
 import { keepAt } from "../shepherd/watch.ts";
 import { lastEventId } from "../store/events.ts";
@@ -8,8 +8,9 @@ import { implement, plan } from "./agent-work.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { gate, openDraft, push } from "./deliver.ts";
 import type { Desk } from "./desk.ts";
+import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { pullFactsOf } from "./overview.ts";
-import { accountOf, isOver, lastOf, stateOf } from "./task.ts";
+import { accountOf, branchOf, isOver, lastOf, stateOf } from "./task.ts";
 
 const DROP_POLL_MS = 250;
 const MOST_STEPS = 200;
@@ -28,6 +29,9 @@ async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>
   const number = lastOf(desk.history(), "opened")?.number;
   try {
     using _pull = number === undefined ? undefined : lockPull(task.repo, number, options.command);
+    // The agent starts from a clean checkout, which would wipe what a killed agent or `attach` left there.
+    const usesWorktree = action.type === "plan" || action.type === "implement";
+    if (usesWorktree && hasLooseEdits(desk.history()) && (await salvage(desk, UNFINISHED))) return;
     if (action.type === "plan") await plan(desk, interrupt);
     else if (action.type === "implement") await implement(desk, action, interrupt);
     else if (action.type === "gate") await gate(desk, action.draft, action.guarded, interrupt);
@@ -40,12 +44,21 @@ async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>
   }
 }
 
+/** A task that ends by itself says where its unpushed work is. */
+function leftBehind(desk: Desk): string {
+  const history = desk.history();
+  const last = lastOf(history, "drafted");
+  if (!last || last.sha === lastOf(history, "pushed")?.sha) return "";
+  return `; unpushed work is on the branch ${branchOf(desk.task)} in ${desk.hosted.project.clone.commonDir}`;
+}
+
 async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<void> {
   const { task, options } = desk;
   const isCurrent = (): boolean => lastEventId(accountOf(task)) === lastEvent;
   if (action.type === "move") {
+    const why = action.why + (isOver(action.to) ? leftBehind(desk) : "");
     const move = store().transaction(
-      () => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why: action.why }),
+      () => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why }),
     );
     move.immediate();
     return;
@@ -65,7 +78,11 @@ export async function stepTask(desk: Desk, wanted: (type: string) => boolean = (
     if (session && !looked && decideNow(desk).decision.turn !== "nobody") {
       // The pull request is left alone while the task has work of its own, or has a move to make.
       const mayAct = (): boolean => !decideNow(desk).decision.unpushed && decideNow(desk).decision.turn !== "nobody";
-      await advance(session, ({ decision: { action } }) => action !== undefined && wanted(action.type) && mayAct());
+      await advance(
+        session,
+        ({ decision: { action } }) =>
+          action !== undefined && wanted(action.type) && (action.type === "dequeue" || mayAct()),
+      );
     }
     const { decision, lastEvent } = decideNow(desk);
     const { action } = decision;
@@ -79,7 +96,13 @@ export async function stepTask(desk: Desk, wanted: (type: string) => boolean = (
 /** Stays with a task until it is the user's turn or it is over. */
 export function driveTask(desk: Desk, deadline: number): Promise<TaskDecision> {
   const isDone = ({ turn }: TaskDecision): boolean => turn === "user" || turn === "nobody";
-  return keepAt(desk.options, { step: () => stepTask(desk), reasonOf: ({ reason }) => reason, isDone, deadline });
+  // What the user said is stored, so another drover that is at work on the task is waited for.
+  const step = (): Promise<TaskDecision> =>
+    stepTask(desk).catch((error: unknown) => {
+      if (!(error instanceof PullBusyError)) throw error;
+      return { turn: "drover", reason: error.message, needs: [] };
+    });
+  return keepAt(desk.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
 }
 
 /** Notices what has happened to its pull request, and does no work. */

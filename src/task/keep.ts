@@ -3,9 +3,17 @@ import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
 import { draft } from "./agent-work.ts";
 import type { Desk } from "./desk.ts";
-import { branchOf, lastOf } from "./task.ts";
+import { branchOf, lastOf, type TaskHistory } from "./task.ts";
 
 const STOP_WAIT_MS = 30_000;
+
+export const UNFINISHED = { summary: "Unfinished work.", unfinished: true };
+
+/** Whether the agent or the user was let into the worktree, and nothing has been recorded of what came of it. */
+export function hasLooseEdits(history: TaskHistory): boolean {
+  const last = history.findLast(({ type }) => ["asked", "conversed", "planned", "drafted", "failed"].includes(type));
+  return last?.type === "conversed" || (last?.type === "asked" && last.role === "implement");
+}
 
 /** Drafts whatever was edited in the task's worktree and never committed, by a killed agent or by the user. */
 export async function salvage(desk: Desk, how: { summary: string; unfinished: boolean }): Promise<boolean> {
@@ -53,8 +61,8 @@ export interface Kept {
 /** Sees that a dropped task's unpushed work is on its branch, in the user's clone if that is at hand. */
 export async function keepWork(desk: Desk): Promise<Kept | undefined> {
   using _lock = await lockWhenFree(desk);
-  if (lastOf(desk.history(), "asked")?.role === "implement")
-    await salvage(desk, { summary: "Unfinished work.", unfinished: true });
+  if (lastOf(desk.history(), "asked")?.role === "implement" || hasLooseEdits(desk.history()))
+    await salvage(desk, UNFINISHED);
   const history = desk.history();
   const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
   const { project, user } = desk.hosted;

@@ -61,6 +61,8 @@ export async function describeTask(project: Project, wanted: NewTask): Promise<T
   }
   const { forge } = await Hosted.of(project);
   const progress = await forge.progress();
+  // Throws for a branch that does not exist, on which a task could never start.
+  if (wanted.base !== undefined) await progress.rules(wanted.base);
   const issue = wanted.issue === undefined ? undefined : await progress.issue(wanted.issue);
   const request = checked([issue?.title, issue?.body, wanted.request].filter(Boolean).join("\n\n"), "The task");
   const words =
@@ -91,17 +93,17 @@ export function createTask(facts: TaskFacts): Task {
   return findTask(insertTask(facts));
 }
 
-/** Records the events, and in the same transaction ends any approval of the task's pull request. Returns the state before. */
-function recordAndUnapprove(task: Task, events: (state: TaskState) => TaskEvent[]): TaskState {
+/** Records the events, and in the same transaction ends any approval of the task's pull request. Returns whether there was one. */
+function recordAndUnapprove(task: Task, events: (state: TaskState) => TaskEvent[]): boolean {
   const change = store().transaction(() => {
     const history = historyOf(task);
     const state = stateOf(history);
     for (const event of events(state)) record(task, event);
     const number = lastOf(history, "opened")?.number;
     const account = pullAccount(task.repo, number ?? 0);
-    if (number !== undefined && approvalIn(readEvents<PullEvent>(account)))
-      appendEvent(account, { type: "unapproved" });
-    return state;
+    const approved = number !== undefined && approvalIn(readEvents<PullEvent>(account)) !== undefined;
+    if (approved) appendEvent(account, { type: "unapproved" });
+    return approved || state === "MERGING";
   });
   return change.immediate();
 }
@@ -113,12 +115,10 @@ function refuseIfOver({ id }: Task, state: TaskState): void {
 /** Feedback on a task that is past ITERATING takes it back there. Returns whether it had been approved to merge. */
 export function say(task: Task, text: string): boolean {
   const said: TaskEvent = { type: "said", text: checked(text, "The message") };
-  const returns = (state: TaskState): boolean => state === "REVIEW" || state === "MERGING";
-  return (
-    recordAndUnapprove(task, (state) =>
-      returns(state) ? [said, { type: "moved", to: "ITERATING", by: "user" }] : [said],
-    ) === "MERGING"
-  );
+  return recordAndUnapprove(task, (state) => {
+    refuseIfOver(task, state);
+    return state === "REVIEW" || state === "MERGING" ? [said, { type: "moved", to: "ITERATING", by: "user" }] : [said];
+  });
 }
 
 export function back(task: Task): void {
@@ -137,10 +137,10 @@ export function drop(task: Task): void {
   });
 }
 
-/** After `say`, `back` or `drop`: takes the pull request out of the queue at once. */
-export async function leaveQueue(desk: Desk): Promise<void> {
+/** After `say`, `back` or `drop`: takes the pull request out of the queue at once. Returns whether it has merged. */
+export async function leaveQueue(desk: Desk): Promise<boolean> {
   const session = await desk.session();
-  if (session) await withdraw(session);
+  return session !== undefined && withdraw(session);
 }
 
 export type Advanced =

@@ -1,14 +1,26 @@
-import { originOf, type PullEvent } from "../shepherd/events.ts";
-import { markShown } from "../shepherd/landing/shown.ts";
+import { type History, originOf, type PullEvent } from "../shepherd/events.ts";
+import { lastShown, markShown } from "../shepherd/landing/shown.ts";
 import { readEvents } from "../store/events.ts";
 import type { TaskRow } from "./overview.ts";
 import { lastOf, type TaskHistory } from "./task.ts";
 
+/** Whether all that lies under `head`, back to the base or to what was last shown, is drover's own work. */
+function isOwnWork(history: TaskHistory, pull: History, head: string, shown: string | undefined): boolean {
+  const pushes = history.flatMap((event) => (event.type === "pushed" ? [event.sha] : []));
+  const origin = originOf(pull, head);
+  if (origin === pushes[0] || (shown !== undefined && origin === originOf(pull, shown))) return true;
+  const draft = history.find((event) => event.type === "drafted" && event.sha === origin);
+  return draft?.type === "drafted" && isOwnWork(history, pull, draft.from, shown);
+}
+
 /** Naming the task's own head to the user counts as showing it. Someone else's commit is shown only by its difference. */
 export function noteShown({ repo, pr, sha, turn }: TaskRow, history: TaskHistory): void {
   if (pr === null || sha === null || turn !== "user") return;
-  const origin = originOf(readEvents<PullEvent>({ repo, subject: `#${pr}` }), sha);
+  const name = { repo, number: pr };
+  const pull = readEvents<PullEvent>({ repo, subject: `#${pr}` });
+  const origin = originOf(pull, sha);
   // A repair that ended an approval is news, and gets its difference shown too.
   const returned = lastOf(history, "moved")?.by === "drover";
-  if (origin === lastOf(history, "pushed")?.sha && (origin === sha || !returned)) markShown({ repo, number: pr }, sha);
+  if (origin !== lastOf(history, "pushed")?.sha || (origin !== sha && returned)) return;
+  if (isOwnWork(history, pull, sha, lastShown(name))) markShown(name, sha);
 }

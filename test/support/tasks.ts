@@ -28,7 +28,7 @@ export async function taskRepo(kind, world, { base = APP, script = tasking(), wo
       return { code, stderr, ...(stdout && JSON.parse(stdout)) };
     },
     async onBranch(branch, path) {
-      await repo.git("fetch", "-q");
+      await repo.git("fetch", "-q", "origin");
       return repo.git("show", `origin/${branch}:${path}`);
     },
     [Symbol.dispose]: hosted[Symbol.dispose],

@@ -34,13 +34,17 @@ async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
   try {
     return await watch(session, Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS), hasEnded);
   } catch (error) {
-    const interrupted = session.options.interrupt.stop.aborted;
-    // Someone who stops a merge does not expect the service to finish it.
-    if (interrupted && approvalIn(session.history())) session.record({ type: "unapproved" });
-    if (interrupted)
-      session.options.say(
-        `The approval is withdrawn. If it is in the queue, "drover merge ${session.number} --cancel" takes it out now`,
+    const { interrupt, say } = session.options;
+    const cancel = `"drover merge ${session.number} --cancel"`;
+    if (interrupt.stop.aborted) {
+      // Someone who stops a merge does not expect the service, or the queue, to finish it.
+      await withdraw(session).then(
+        (merged) => say(merged ? "It has merged already" : "The approval is withdrawn"),
+        () => say(`The approval is withdrawn, but it may still be in the queue. ${cancel} takes it out`),
       );
+    } else if (!(error instanceof AgentUnreachable) && approvalIn(session.history())) {
+      say(`Your approval of this commit stands. ${cancel} withdraws it`);
+    }
     if (!(error instanceof AgentUnreachable)) throw error;
     session.record({ type: "unapproved" });
     throw new DroverError(
@@ -55,6 +59,8 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
   const hosted = await Hosted.of(await openProject());
   const options = { command: "merge", choices: flags, interrupt: watchSignals(), say: narrator(output) };
   const session = await Session.open(hosted, number ?? (await hosted.pull(undefined)).number, options);
+  // Before the look, which needs the forge and may fail.
+  if (flags.cancel && !flags.dryRun) await withdraw(session);
   const first = await look(session, flags.dryRun);
   const { scene, view } = first;
   const finish = (state: string, message: string, code: ExitCode): ExitCode => {
@@ -69,10 +75,8 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
       `${view.reason}.`,
       view.state === "merged" && !flags.cancel ? ExitCode.ok : ExitCode.needsYou,
     );
-  if (flags.cancel) {
-    if (!flags.dryRun) await withdraw(session);
+  if (flags.cancel)
     return finish("open", flags.dryRun ? "would withdraw the approval." : "no approval stands.", ExitCode.ok);
-  }
 
   const difference = await differenceFromSeen(session, scene, flags.sha);
   if (difference) {

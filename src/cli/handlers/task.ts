@@ -2,6 +2,7 @@ import { openProject } from "../../check/project.ts";
 import { DEFAULT_WAIT_MS } from "../../shepherd/watch.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { UNINTERRUPTED, watchSignals } from "../../system/interrupt.ts";
+import { shortSha } from "../../system/text.ts";
 import { attachTo } from "../../task/attach.ts";
 import { Desk } from "../../task/desk.ts";
 import { driveTask, refreshTask } from "../../task/drive.ts";
@@ -74,7 +75,10 @@ export async function sayTo(id: number, message: string, flags: Flags): Promise<
   const wasMerging = say(task, message);
   const desk = await openDesk(task, flags);
   if (wasMerging) await leaveQueue(desk);
-  return drive(desk, flags);
+  const code = await drive(desk, flags);
+  if (stateOf(desk.history()) !== "COMPLETE") return code;
+  Output.for(flags).line("Its pull request merged without what you said.");
+  return ExitCode.needsYou;
 }
 
 export async function advance(id: number | undefined, flags: Flags & { sha?: string }): Promise<ExitCode> {
@@ -88,6 +92,8 @@ export async function advance(id: number | undefined, flags: Flags & { sha?: str
 
   if (advanced.difference) printDiff(output, advanced.difference.diff);
   output.line(output.paint("yellow", `Nothing was approved: ${advanced.why}.`));
+  if (advanced.difference)
+    output.line(`To approve the head: drover task advance ${desk.task.id} --sha ${shortSha(advanced.difference.head)}`);
   // Work that was interrupted goes on, and its result is the user's to approve next time.
   if (!flags.dryRun && ["planned", "pushed", "green"].includes(advanced.condition)) await drive(desk, flags);
   else reportTask(desk.task, flags, { json: { lacks: advanced.why } });
@@ -119,6 +125,9 @@ export async function dropTask(id: number | undefined, flags: Flags): Promise<Ex
   if (flags.dryRun) return wouldDo(flags, `drop task ${task.id}, and keep its unpushed work on its branch`);
   drop(task);
   const desk = await openDesk(task, flags);
+  // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.
+  const leaving = leaveQueue(desk);
+  await leaving.catch(() => {});
   const kept = await keepWork(desk);
   output.line(
     output.paint(
@@ -126,10 +135,11 @@ export async function dropTask(id: number | undefined, flags: Flags): Promise<Ex
       kept ? `Its unpushed work is on the branch ${kept.branch} in ${kept.repository}.` : "It had no unpushed work.",
     ),
   );
-  if (lastOf(desk.history(), "opened")) output.line("Its pull request stays open; drover never closes one.");
-  await leaveQueue(desk);
+  const merged = await leaving;
+  if (merged) output.line(output.paint("yellow", "Its pull request has merged already."));
+  else if (lastOf(desk.history(), "opened")) output.line("Its pull request is left as it is; drover never closes one.");
   reportTask(task, flags, { json: { kept: kept ?? null } });
-  return ExitCode.ok;
+  return merged ? ExitCode.needsYou : ExitCode.ok;
 }
 
 export async function attach(id: number | undefined, flags: Flags): Promise<ExitCode> {

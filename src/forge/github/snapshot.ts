@@ -35,6 +35,7 @@ interface PullNode extends DiscussionNode {
   baseRefOid: string;
   baseRef: BranchNode | null;
   mergeStateStatus: string;
+  reviewDecision: string | null;
   mergeCommit: CommitNode;
   isMergeQueueEnabled: boolean;
   mergeQueueEntry: { headCommit: CommitNode } | null;
@@ -50,7 +51,7 @@ const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
       number url title body state isDraft author { __typename login } ${pageOf(LABELS)}
       headRefOid headRefName headRepository { name owner { login } }
       baseRefName baseRefOid baseRef { ${BRANCH} }
-      mergeStateStatus mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
+      mergeStateStatus reviewDecision mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
       timelineItems(last: 2, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
         nodes { ... on RemovedFromMergeQueueEvent { id reason createdAt beforeCommit { oid } } }
       }
@@ -121,6 +122,7 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
     discussion,
     // Only an admin can read that classic protection demands this, but anyone sees its effect.
     rules: { ...rules, upToDate: rules.upToDate || node.mergeStateStatus === "BEHIND" },
+    reviewOwed: ["REVIEW_REQUIRED", "CHANGES_REQUESTED"].includes(node.reviewDecision ?? "") || undefined,
     queue: node.mergeQueueEntry && { sha: node.mergeQueueEntry.headCommit?.oid ?? null },
     removal: lastRemoval(node.timelineItems.nodes, node.state === "MERGED"),
     mergedAs: node.state === "MERGED" ? (node.mergeCommit?.oid ?? null) : null,

@@ -3,7 +3,7 @@ import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { ARMS, approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry } from "../events.ts";
-import { notice, requires } from "./checks.ts";
+import { failures, notice, requires, wantsReview } from "./checks.ts";
 import type { Facts } from "./facts.ts";
 import { onReview, onValidation } from "./local.ts";
 
@@ -65,12 +65,14 @@ export function onDraft({ seen, history }: Facts, approval: Approval): Opinion {
 /** A required local status has to reach the queue's own commit, or the queue stalls behind it. */
 export function inQueue(facts: Facts): Opinion[] {
   const { seen, history } = facts;
-  const { queueCommit, baseContext } = seen;
+  const { queueCommit } = seen;
+  // The base has no config yet when this is the pull request that adds one.
+  const context = seen.baseContext ?? seen.validation?.context;
   const approval = approvalIn(history);
   const waiting = { waits: ["the merge queue"], wakeAt: queueCommit ? undefined : seen.now };
   if (approval && !covers(history, approval.sha, seen.pull.head.sha)) return [onLapse(facts, approval)];
   if (!queueCommit) return [waiting];
-  const validation = baseContext && requires(seen, baseContext) ? onValidation(facts, queueCommit) : {};
+  const validation = context && requires(seen, context) ? onValidation(facts, queueCommit) : {};
   const status: Opinion = queueCommit.statusOwed ? { action: { type: "publish", sha: queueCommit.sha } } : {};
   return [status, validation, requires(seen, REVIEW_CONTEXT) ? onReview(facts, queueCommit) : {}, waiting];
 }
@@ -91,7 +93,16 @@ function onPeople({ seen }: Facts): Opinion | undefined {
       ],
     };
   }
-  return lacking > 0 ? { waits: [`${plural(lacking, "more approval")} from a reviewer`] } : undefined;
+  if (lacking > 0) return { waits: [`${plural(lacking, "more approval")} from a reviewer`] };
+  return seen.reviewOwed ? { waits: ["a review that the forge requires, such as a code owner's"] } : undefined;
+}
+
+/** That there is nothing left to repair does not show that it has passed. */
+function unpassed(facts: Facts): string | undefined {
+  const { gate, validation, review } = facts.seen;
+  if (gate !== "none" && validation?.state !== "success") return "The local checks";
+  if (wantsReview(facts) && review?.verdict !== "approve") return "The review";
+  return failures(facts)[0]?.name;
 }
 
 /** The last step, once the approved head is green and nothing else is to be done. */
@@ -101,6 +112,8 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
   const head = pull.head.sha;
   // Arms that were left out have not had their say.
   if (policy.arms.length < ARMS.length) return {};
+  const obstacle = unpassed(facts);
+  if (obstacle) return { needs: [notice(`unpassed:${head}`, `${obstacle} did not pass, so it is not merged`)] };
   const people = onPeople(facts);
   if (people) return people;
 

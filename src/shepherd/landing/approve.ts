@@ -3,10 +3,12 @@ import type { MergeMethod } from "../../forge/progress.ts";
 import { resolveCommit } from "../../git/clone.ts";
 import { mergeBase, patchText } from "../../git/diff.ts";
 import { DroverError } from "../../system/errors.ts";
+import { UNINTERRUPTED } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
 import { approvalIn, covers } from "../events.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
+import { lockMergeCall } from "./call-lock.ts";
 import { lastShown } from "./shown.ts";
 
 const MOST_DIFF_SHOWN = 40_000;
@@ -69,25 +71,23 @@ export async function differenceFromSeen(
   return { seen: seen?.sha, head: head.sha, explanation, diff: diff.slice(0, MOST_DIFF_SHOWN) + cut };
 }
 
-/** Records the user's word. Only a command or a click of theirs calls this. */
-export function approve(session: Session, { seen, history }: Scene, method?: MergeMethod): void {
+/** Records the user's word. Only a command or a click of theirs calls this. Giving it again lifts the merge's caps. */
+export function approve(session: Session, { seen }: Scene, method?: MergeMethod): void {
   const { head, base } = seen.pull;
-  const standing = approvalIn(history);
-  const removal = seen.removal?.id ?? null;
-  if (
-    standing?.sha === head.sha &&
-    standing.base === base.branch &&
-    standing.method === method &&
-    standing.removal === removal
-  )
-    return;
-  session.record({ type: "approved", sha: head.sha, base: base.branch, method, removal });
+  session.record({ type: "approved", sha: head.sha, base: base.branch, method, removal: seen.removal?.id ?? null });
 }
 
-/** Ends an approval at once, without the pull request's lock, and takes it out of the queue. */
-export async function withdraw(session: Session): Promise<void> {
+/**
+ * Ends an approval at once, without the pull request's lock, and takes it out of the queue.
+ * Returns whether that came too late, because it has merged.
+ */
+export async function withdraw(session: Session): Promise<boolean> {
+  const { progress, number } = session;
   if (approvalIn(session.history())) session.record({ type: "unapproved" });
-  if (!(await session.progress.snapshot(session.number)).queue) return;
-  await session.progress.dequeue(session.number);
+  using _call = await lockMergeCall(session, UNINTERRUPTED.stop);
+  const { queue, pull } = await progress.snapshot(number);
+  if (!queue) return pull.state === "merged";
+  await progress.dequeue(number);
   session.record({ type: "dequeued" });
+  return (await session.hosted.pulls.get(number)).state === "merged";
 }

@@ -1,18 +1,27 @@
+import type { Commit } from "../../git/clone.ts";
 import { isAncestor, mergeTrees, scratchCommit } from "../../git/history.ts";
+import { lastEventId } from "../../store/events.ts";
 import { digest } from "../../system/hash.ts";
 import { lockPath, waitForLock } from "../../system/lock.ts";
+import { decide } from "../decide/decide.ts";
 import type { Action } from "../decision.ts";
-import { approvalIn, covers, eventsOf } from "../events.ts";
-import type { Scene } from "../observe/observe.ts";
+import { eventsOf } from "../events.ts";
+import { observe, type Scene } from "../observe/observe.ts";
 import { runChecks } from "../repair/gate.ts";
 import type { Session } from "../session.ts";
+import { lockMergeCall } from "./call-lock.ts";
 
-/** Whether the head may be merged into the base as that is at this moment. If it has moved, the merged result is checked. */
-async function passesWithBase(session: Session, { seen, commits: { head }, checks, history }: Scene): Promise<boolean> {
+type Merge = Extract<Action, { type: "merge" }>;
+
+/** Whether the head may be merged into this tip of the base. If that has moved, the merged result is checked. */
+async function passesWithBase(
+  session: Session,
+  { seen, commits: { head }, checks, history }: Scene,
+  base: Commit,
+): Promise<boolean> {
   const { hosted, options } = session;
   const { clone } = hosted.project;
   const { branch } = seen.pull.base;
-  const base = await hosted.fetchBranch(branch);
   if (await isAncestor(clone, base.sha, head.sha)) return true;
   const { tree, conflicts } = await mergeTrees(clone, head.sha, base.sha);
   if (conflicts.length > 0 || seen.rules.upToDate) return false;
@@ -27,32 +36,40 @@ async function passesWithBase(session: Session, { seen, commits: { head }, check
   const merged = await scratchCommit(clone, tree, [base.sha, head.sha]);
   const failure = await runChecks(hosted, merged, checks ?? { from: merged }, options.interrupt);
   session.record({ type: "tried", head: head.sha, base: base.sha, failure: failure?.description });
-  return !failure && (await hosted.fetchBranch(branch)).sha === base.sha;
+  return !failure;
+}
+
+/** A fresh look, if it still says to make this merge. The forge may let an admin merge past its rules. */
+async function confirmed(session: Session, { seen }: Scene, { method }: Merge): Promise<Scene | undefined> {
+  const history = session.history();
+  const snapshot = await session.progress.snapshot(session.number);
+  const { state, head, base } = snapshot.pull;
+  if (state !== "open" || head.sha !== seen.pull.head.sha || base.branch !== seen.pull.base.branch) return undefined;
+  const scene = await observe(session, snapshot, history, false);
+  const { action } = decide(scene);
+  return action?.type === "merge" && action.method === method ? scene : undefined;
 }
 
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
-export async function land(
-  session: Session,
-  scene: Scene,
-  { method, conditions }: Extract<Action, { type: "merge" }>,
-): Promise<"later" | undefined> {
-  const { progress, number, account, options } = session;
-  const { pull, removal } = scene.seen;
+export async function land(session: Session, scene: Scene, action: Merge): Promise<"later" | undefined> {
+  const { hosted, progress, number, account, options } = session;
+  const { method, conditions } = action;
+  const { stop } = options.interrupt;
+  const { pull } = scene.seen;
   const { sha } = pull.head;
-  using _turn = await waitForLock(
-    lockPath(`land-${digest(account.repo, pull.base.branch).slice(0, 12)}`),
-    options.interrupt.stop,
-  );
-  if (method && !(await passesWithBase(session, scene)))
+  using _turn = await waitForLock(lockPath(`land-${digest(account.repo, pull.base.branch).slice(0, 12)}`), stop);
+  const base = method && (await hosted.fetchBranch(pull.base.branch));
+  if (base && !(await passesWithBase(session, scene, base)))
     return session.history().length > scene.history.length ? undefined : "later";
 
-  // The checks may have taken long enough for the user to change their mind, or someone the base.
-  const now = await session.hosted.pulls.get(number);
-  const history = session.history();
-  const approval = approvalIn(history);
-  if (!approval || !covers(history, approval.sha, sha) || now.base.branch !== approval.base || now.state !== "open")
-    return undefined;
-  session.record({ type: "merging", sha, queue: !method, removal: removal?.id ?? null });
+  // Its turn and the checks may have taken long enough for anything to change.
+  const now = await confirmed(session, scene, action);
+  if (!now) return undefined;
+  if (base && now.seen.baseSha !== base.sha) return "later";
+  using _call = await lockMergeCall(session, stop);
+  stop.throwIfAborted();
+  if (lastEventId(account) !== now.history.at(-1)?.id) return undefined;
+  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null });
   const answer = await (method ? progress.merge(number, sha, method) : progress.enqueue(number, sha));
   session.record({ type: "merge-answered", sha, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;
