@@ -32,7 +32,7 @@ export type TaskEvent =
   /** The service is to drive it. */
   | { type: "detached" }
   | { type: "retry" }
-  | { type: "asked"; role: "plan" | "implement" }
+  | { type: "asked"; role: "plan" | "implement"; run: string }
   | { type: "conversed"; session: string; worktree: string }
   | { type: "planned"; plan: string; tokens: number; title?: string; heard: number }
   /** A commit on top of `from`, on the task's branch on this machine. */

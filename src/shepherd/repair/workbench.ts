@@ -58,6 +58,10 @@ export class Workbench implements AsyncDisposable {
     );
   }
 
+  get runId(): string {
+    return this.run.id;
+  }
+
   get worktree(): string {
     return this.checkout.worktree;
   }
