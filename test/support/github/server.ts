@@ -31,6 +31,8 @@ export class GitHubServer {
   latency = 0;
   /** The faults that are still due; empty it to end them. */
   faults = [];
+  /** Stands around every request, git's too. `serve` gives the usual response. */
+  intercept = (_request, serve) => serve();
   port = 0;
   #listener;
 
@@ -48,7 +50,7 @@ export class GitHubServer {
 
   /** After `stop`, listens on the same port again, with the state as it was. */
   start() {
-    const fetch = (request) => this.#serve(request);
+    const fetch = (request) => this.intercept(request, (given = request) => this.#serve(given));
     this.#listener ??= Bun.serve({ hostname: "127.0.0.1", port: this.port, idleTimeout: 0, fetch });
     this.port = this.#listener.port;
     this.state.origin = `http://${this.host}`;

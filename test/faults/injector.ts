@@ -1,0 +1,155 @@
+// Runs drover, counts what it does, and strikes when a fault is due.
+import { join } from "node:path";
+import { sendSignal } from "../../src/system/processes.ts";
+import { projectRoot } from "../support/world.ts";
+import { isDisk, isForge, isKill } from "./plan.ts";
+import { agentAnswer } from "./stage.ts";
+
+const COMMAND_LIMIT_MS = 90_000;
+const LIMIT_SECONDS = 1;
+
+function clocksOf({ method, url }, body) {
+  if (url.endsWith("/git-receive-pack")) return ["request", "write", "push"];
+  const reads = url.endsWith("/graphql") ? !/"query":"\s*mutation/.test(body) : url.endsWith("/git-upload-pack");
+  return method === "GET" || reads ? ["request"] : ["request", "write"];
+}
+
+export class Injector {
+  /** Every command's output and every strike, in order. */
+  log = [];
+  struck = [];
+  ticks = {};
+  #armed = [];
+  #timers = [];
+  #running = new Set();
+  #serving = new Set();
+  #outage;
+  #limitedUntil = 0;
+  #gitListener;
+
+  constructor(stage, disk) {
+    Object.assign(this, { stage, disk });
+    stage.server.intercept = (request, serve) => this.#intercept(request, serve);
+    // Each git process reports to its trace socket as it starts, which makes a fine clock that load does not skew.
+    const unix = stage.world.path("git.sock");
+    this.#gitListener = Bun.listen({ unix, socket: { open: () => this.#strikeAll(this.#tick(["git"])), data() {} } });
+    this.env = { GIT_TRACE2: `af_unix:stream:${unix}` };
+  }
+
+  arm(faults) {
+    [this.#armed, this.ticks] = [faults, {}];
+    if (faults.some(({ kind }) => kind === "hang")) this.stage.configure('[babysit]\nagent_timeout = "1500ms"');
+    for (const fault of faults) if (fault.clock === "ms") this.#later(fault.at, () => this.#strikeAll([fault]));
+  }
+
+  /** Ends every fault, and waits out a rate limit and the requests that are under way. */
+  async disarm() {
+    [this.#armed, this.#outage] = [[], undefined];
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.disk?.free();
+    this.stage.configure();
+    await Promise.allSettled([...this.#serving, Bun.sleep(Math.max(0, this.#limitedUntil - Date.now()))]);
+  }
+
+  drover = async (...args) => {
+    const { world, repo } = this.stage;
+    const argv = [join(projectRoot, "bin/drover"), ...args];
+    const options = { cwd: repo.dir, env: this.env, detached: true };
+    const { child, done } = world.start(this.disk?.enter(repo.dir, argv) ?? argv, options);
+    this.#running.add(child);
+    const limit = setTimeout(() => {
+      this.hung = true;
+      child.kill("SIGKILL");
+    }, COMMAND_LIMIT_MS);
+    child.exited.then(() => this.#running.delete(child));
+    const result = await done.finally(() => clearTimeout(limit));
+    this.log.push(`$ drover ${args.join(" ")}\n${result.stderr}${result.stdout.slice(0, 600)}[exit ${result.code}]`);
+    return result;
+  };
+
+  #later(ms, action) {
+    this.#timers.push(setTimeout(action, ms));
+  }
+
+  #tick(clocks) {
+    for (const clock of clocks) this.ticks[clock] = (this.ticks[clock] ?? 0) + 1;
+    return this.#armed.filter(({ clock, at }) => clocks.includes(clock) && this.ticks[clock] === at);
+  }
+
+  #note(fault, where = "") {
+    this.struck.push(fault);
+    this.log.push(`! ${fault.kind} at ${JSON.stringify(this.ticks)} ${where}`);
+  }
+
+  #strikeAll(faults, where) {
+    for (const fault of faults) {
+      if (fault.delay) this.#later(fault.delay, () => this.#strike(fault, where));
+      else this.#strike(fault, where);
+    }
+  }
+
+  #strike(fault, where) {
+    if (isDisk(fault)) this.disk.fill(fault.freeKb);
+    else if (!isKill(fault)) return;
+    else if (this.#running.size === 0) return this.#later(5, () => this.#strike(fault, where));
+    else for (const { pid } of this.#running) sendSignal(fault.kind === "kill" ? pid : -pid, "SIGKILL");
+    this.#note(fault, where);
+  }
+
+  async #intercept(request, serve) {
+    const { pathname } = new URL(request.url);
+    if (pathname.startsWith("/agent/")) return this.#answerAgent(request, pathname.slice("/agent/".length));
+    // Read at once, because a forge acts on a whole request even if its sender has died.
+    const body = request.method === "GET" ? undefined : Buffer.from(await request.arrayBuffer());
+    const whole = new Request(request.url, { method: request.method, headers: request.headers, body });
+    const serving = this.#spoil(this.#tick(clocksOf(request, String(body))), `${request.method} ${pathname}`, () =>
+      serve(whole),
+    );
+    this.#serving.add(serving);
+    return serving.finally(() => this.#serving.delete(serving));
+  }
+
+  async #spoil(due, where, serve) {
+    const [early, late] = [due.filter((fault) => !fault.afterEffect), due.filter((fault) => fault.afterEffect)];
+    this.#strikeAll(early, where);
+    const fault = due.find(isForge);
+    if (fault) this.#note(fault, where);
+    if (fault?.times) this.#outage = { ...fault };
+    // A sender that is killed early never got its request out.
+    const response = early.some(isKill) ? new Response(null, { status: 502 }) : (this.#refusal() ?? (await serve()));
+    this.#strikeAll(late, where);
+    if (fault?.kind === "error-after") return Response.json({ message: "Bad Gateway" }, { status: 502 });
+    if (fault?.kind === "drop-after") {
+      this.stage.server.stop();
+      this.stage.server.start();
+    }
+    return response;
+  }
+
+  #refusal() {
+    if (!(this.#outage?.times > 0)) return undefined;
+    const turn = this.#outage.at + this.#outage.times--;
+    if (this.#outage.kind === "5xx")
+      return Response.json({ message: "Server Error" }, { status: [500, 502, 503, 504][turn % 4] });
+    this.#limitedUntil = Date.now() + LIMIT_SECONDS * 1000 + 200;
+    const headers = { "retry-after": String(LIMIT_SECONDS) };
+    return Response.json({ message: "You have exceeded a secondary rate limit." }, { status: 429, headers });
+  }
+
+  async #answerAgent(request, role) {
+    const input = await request.json();
+    const due = this.#tick(["agent"]);
+    this.#strikeAll(due, role);
+    const hang = due.find(({ kind }) => kind === "hang");
+    if (hang) this.#note(hang, role);
+    // The agent of a killed drover is kept waiting too, so that it would be seen if nothing ended it.
+    if ((hang || due.some(isKill)) && !request.signal.aborted)
+      await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
+    return Response.json(agentAnswer(role, input));
+  }
+
+  [Symbol.dispose]() {
+    for (const timer of this.#timers) clearTimeout(timer);
+    this.#gitListener.stop(true);
+  }
+}
