@@ -1,4 +1,5 @@
 import { checkout } from "./benchmarks/checkout.ts";
+import { commands } from "./benchmarks/commands.ts";
 import { commits } from "./benchmarks/commits.ts";
 import { dashboard } from "./benchmarks/dashboard.ts";
 import { hook } from "./benchmarks/hook.ts";
@@ -28,4 +29,5 @@ export const benchmarks: Record<string, Benchmark> = {
   reaction: serviceReaction,
   endurance: serviceEndurance,
   dashboard,
+  commands,
 };

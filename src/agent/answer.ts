@@ -69,7 +69,7 @@ function withoutNulls(value: unknown, schema: JsonSchema | boolean | undefined):
 export type Extracted<Answer> = { answer: Answer } | { problem: string };
 
 /** The one valid answer in a text. Chatter around it is fine; any doubt about what was meant is not. */
-export function extractAnswer<Answer>(
+function extractAnswer<Answer>(
   text: string,
   schema: GenericSchema<unknown, Answer>,
   jsonSchema: JsonSchema,

@@ -2,7 +2,7 @@ import { type Account, recordSpend } from "../store/spend.ts";
 import type { Agent, Job, Reply, Usage } from "./agent.ts";
 
 /** Tokens weighted by what they cost, so that one number can be set against an estimate. */
-export function weightedTokens(usage: Usage): number {
+function weightedTokens(usage: Usage): number {
   return Math.round(
     usage.inputTokens + 5 * usage.outputTokens + 1.25 * usage.cacheWriteTokens + 0.1 * usage.cacheReadTokens,
   );

@@ -5,7 +5,7 @@ import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import type { Check, Policy } from "./api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
-import { configDigest, findConfig, readConfigSource } from "./config/source.ts";
+import { configDigest, findConfig, mentions, readConfigSource } from "./config/source.ts";
 import { sandboxFor } from "./confinement.ts";
 import type { Project } from "./project.ts";
 
@@ -43,6 +43,14 @@ export async function readBaseConfig(
   const config = { context: plan.context, policy: plan.policy, files, producers: plan.checks.flatMap(asProducer) };
   if (!dryRun) remember(key, config);
   return config;
+}
+
+/** A config that plainly has no such key is not loaded, so that reviewing needs no sandbox for it. */
+export async function readReviewPolicy(project: Project, base: Commit, dryRun: boolean): Promise<Policy["review"]> {
+  const tree = new Tree(project.clone.git, base.tree);
+  const source = (await findConfig(tree)) && (await readConfigSource(tree));
+  if (!source || (source.selfContained && !mentions(source, "review"))) return undefined;
+  return (await readBaseConfig(project, base, dryRun))?.policy.review;
 }
 
 /** Whether a commit's checks are the base's own, so that passing them means what the base intends. */

@@ -2,12 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
 import { readFact, writeFact } from "../store/facts.ts";
-import { pruneMemos } from "../store/memos.ts";
-import { prunePasses } from "../store/passes.ts";
-import { prunePulls } from "../store/pulls.ts";
-import { pruneRuns } from "../store/runs.ts";
-import { pruneSpend } from "../store/spend.ts";
-import { pruneStatuses } from "../store/statuses.ts";
+import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
 import { DAY_MS } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
 import { namesIn, remove } from "../system/files.ts";
@@ -16,11 +11,6 @@ import { pruneLogs } from "./logs.ts";
 import { pruneMirrors } from "./mirror-prune.ts";
 import { checkoutsDir, lockSlot, readSlot, slotsIn } from "./slot.ts";
 
-const RESULT_DAYS = 180;
-const MOST_RESULTS = 20_000;
-const UNUSED_DAYS = 30;
-const SPEND_DAYS = 400;
-const MOST_PASSES = 100_000;
 const DEFAULT_CACHE_GB = 30;
 
 /** After each run. Measuring caches is slow, so that happens once a day, in the background. */
@@ -34,12 +24,7 @@ export function tidyUp(): void {
 
 /** Drops old results, and the checkouts that are unused, orphaned or past the size limit, oldest first. */
 export async function pruneCaches(): Promise<void> {
-  pruneRuns(RESULT_DAYS, MOST_RESULTS);
-  pruneStatuses(RESULT_DAYS, MOST_RESULTS);
-  prunePasses(UNUSED_DAYS, MOST_PASSES);
-  pruneMemos(RESULT_DAYS, MOST_RESULTS);
-  pruneSpend(SPEND_DAYS);
-  prunePulls(RESULT_DAYS);
+  pruneStore();
   await pruneMirrors(RESULT_DAYS);
 
   let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;

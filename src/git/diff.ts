@@ -18,8 +18,8 @@ export interface FileDiff extends ChangedFile {
   binary: boolean;
 }
 
-export const MOST_DIFF_BYTES = 100 << 20;
-export const MOST_DIFF_FILES = 20_000;
+const MOST_DIFF_BYTES = 100 << 20;
+const MOST_DIFF_FILES = 20_000;
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 

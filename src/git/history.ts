@@ -5,7 +5,7 @@ import { newId } from "../system/hash.ts";
 import type { Clone, Commit } from "./clone.ts";
 import type { TreeEntry } from "./tree.ts";
 
-export const TRAILER = "Made-by: drover";
+const TRAILER = "Made-by: drover";
 
 export async function isAncestor({ git }: Clone, ancestor: string, of: string): Promise<boolean> {
   return ancestor === of || (await git.attempt(["merge-base", "--is-ancestor", ancestor, of])).exitCode === 0;
@@ -20,7 +20,7 @@ export async function makeCommit({ git }: Clone, tree: string, parents: string[]
   return { sha, tree };
 }
 
-export function keptRef(sha: string): string {
+function keptRef(sha: string): string {
   return `refs/drover/kept/${sha}`;
 }
 

@@ -1,4 +1,4 @@
-import { hasSameConfig } from "../check/base-config.ts";
+import { hasSameConfig, readBaseConfig } from "../check/base-config.ts";
 import type { Emit } from "../check/events.ts";
 import type { Hosted } from "../check/hosted.ts";
 import { storedValidation, validateUnattended } from "../check/unattended.ts";
@@ -28,12 +28,9 @@ function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): Approva
 }
 
 /** What shows that this very commit passes its tests, or the refusal. */
-async function evidenceFor(
-  { target, baseConfig }: Brief,
-  pull: PullRequest,
-  options: Options,
-): Promise<string | Approval> {
+async function evidenceFor({ target }: Brief, pull: PullRequest, options: Options): Promise<string | Approval> {
   const { project, head, base } = target;
+  const baseConfig = await readBaseConfig(project, base);
   if (!baseConfig) {
     const counts = testEvidence(pull.body);
     if (counts && counts.failed === 0 && counts.passed > 0)

@@ -1,6 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
 import { instructions } from "../agent/prompt.ts";
-import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
+import type { ReviewPolicy } from "../check/api.ts";
+import { readReviewPolicy } from "../check/base-config.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Tree } from "../git/tree.ts";
 import { digest } from "../system/hash.ts";
@@ -17,7 +18,7 @@ export interface Brief {
   mergeBase: string;
   change: Change;
   sources: Sources;
-  baseConfig: BaseConfig | undefined;
+  policy: ReviewPolicy | undefined;
   guidelines: string;
   /** Changes with the rubrics, the guidelines or the model, and so ends the reuse of earlier answers. */
   policyKey: string;
@@ -42,19 +43,19 @@ export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean
   const { project, head, base } = target;
   const { clone } = project;
   const from = target.since ?? (await mergeBase(clone, base.sha, head.sha));
-  const [change, baseConfig] = await Promise.all([
+  const [change, policy] = await Promise.all([
     readChange(clone, from, head.sha),
-    readBaseConfig(project, base, dryRun),
+    readReviewPolicy(project, base, dryRun),
   ]);
   const paths = change.files.flatMap(({ path, oldPath }) => (path === oldPath ? [path] : [path, oldPath]));
-  const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, baseConfig?.policy.review);
+  const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, policy);
   const rubrics = [...JUDGES, "judging", "verify"].map(instructions);
   const brief = {
     target,
     mergeBase: from,
     change,
     sources: new Sources(new Tree(clone.git, head.tree), change.files),
-    baseConfig,
+    policy,
     guidelines,
     policyKey: digest(rubrics, guidelines, agent.identity.fingerprint),
   };

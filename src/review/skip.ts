@@ -19,7 +19,7 @@ const DIFF_SAMPLE = 8000;
 
 /** The rules that no advice can lift. `last` is the judge's last round, so there is none in the first. */
 function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): boolean {
-  const { always, paths } = brief.baseConfig?.policy.review?.judges?.[name] ?? {};
+  const { always, paths } = brief.policy?.judges?.[name] ?? {};
   if (!last || always || last.policyKey !== brief.policyKey) return false;
   if (last.findings.some((finding) => blocks(finding) && finding.rejected === undefined)) return false;
   // Until the config narrows them, a critical judge's paths are everything.
@@ -60,7 +60,7 @@ export async function chooseSkips(
 ): Promise<Map<JudgeName, string>> {
   const candidates = new Map([...due].filter((entry): entry is [JudgeName, Judgement] => maySkip(...entry, brief)));
   if (candidates.size === 0) return new Map();
-  const key = digest("skip", brief.target.head.sha, brief.policyKey, brief.baseConfig?.policy.review);
+  const key = digest("skip", brief.target.head.sha, brief.policyKey, brief.policy);
   const advice = recall<Advice>(key) ?? (await askAdvice(candidates, brief, panel));
   remember(key, advice);
   return new Map(

@@ -1,8 +1,8 @@
 import { PullBusyError } from "../check/pull-lock.ts";
 import { pausedUntil } from "../shepherd/sweep/listing.ts";
-import { keyOf, type SweepPlan } from "../shepherd/sweep/sweep.ts";
+import type { SweepPlan } from "../shepherd/sweep/sweep.ts";
 import type { Tending } from "../shepherd/sweep/tend.ts";
-import { isOpen, type PullView } from "../shepherd/view.ts";
+import { isOpen, keyOf, type PullView } from "../shepherd/view.ts";
 import { allViews } from "../store/pulls.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";

@@ -3,6 +3,7 @@ import type { Snapshot } from "../forge/progress.ts";
 import { lastEventId } from "../store/events.ts";
 import { findView, saveView } from "../store/pulls.ts";
 import { DroverError } from "../system/errors.ts";
+import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
 import { decide } from "./decide/decide.ts";
 import type { Decision } from "./decision.ts";
@@ -96,7 +97,7 @@ export async function carryOut(session: Session, { decision, scene }: Look): Pro
   using _lock = lockPull(session.account.repo, session.number, session.options.command);
   // The user, or another drover, has spoken since the decision was made.
   if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
-  session.options.say(decision.reason.replace(/^./, (letter) => letter.toUpperCase()));
+  session.options.say(sentence(decision.reason));
   return (await act(session, scene, decision.action)) !== "later";
 }
 

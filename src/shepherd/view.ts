@@ -60,3 +60,7 @@ export function isOpen({ state }: Pick<PullView, "state">): boolean {
 export function nameOf({ address, number }: Pick<PullView, "address" | "number">): string {
   return `${address.owner}/${address.name}#${number}`;
 }
+
+export function keyOf({ repo, number }: Pick<PullView, "repo" | "number">): string {
+  return `${repo}#${number}`;
+}

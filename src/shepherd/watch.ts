@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PullBusyError } from "../check/pull-lock.ts";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
+import { sentence } from "../system/text.ts";
 import type { PullState } from "./decision.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { advance, type Look } from "./step.ts";
@@ -41,7 +42,7 @@ export async function keepAt<Seen>(
     try {
       last = await step();
       if (isDone(last) || Date.now() >= deadline) return last;
-      reason = reasonOf(last).replace(/^./, (letter) => letter.toUpperCase());
+      reason = sentence(reasonOf(last));
       faults = 0;
     } catch (error) {
       const busy = error instanceof PullBusyError;
@@ -63,7 +64,7 @@ export async function keepAt<Seen>(
 
 export const DEFAULT_WAIT_MS = 7_200_000;
 
-export function isUnsettled({ state }: { state: PullState }): boolean {
+function isUnsettled({ state }: { state: PullState }): boolean {
   return state === "working" || state === "waiting";
 }
 

@@ -1,4 +1,4 @@
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 /** An answer that was costly to get, such as a judge's, kept under a digest of its question. */
 export function recall<T>(key: string): T | undefined {
@@ -8,11 +8,4 @@ export function recall<T>(key: string): T | undefined {
 
 export function remember(key: string, value: unknown): void {
   store().run("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", [key, JSON.stringify(value), Date.now()]);
-}
-
-export function pruneMemos(days: number, most: number): void {
-  store().run(
-    "DELETE FROM memos WHERE used_at < ? OR key IN (SELECT key FROM memos ORDER BY used_at DESC LIMIT -1 OFFSET ?)",
-    [Date.now() - days * DAY_MS, most],
-  );
 }

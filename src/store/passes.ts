@@ -1,4 +1,4 @@
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 /** How long the check took when it passed on this key, or nothing if it has not. */
 export function findPass(key: string): number | undefined {
@@ -21,11 +21,4 @@ export function recordPass(key: string, durationMs: number, runStartedAt: number
 /** Leaves a row with no duration, which says when the key failed. */
 export function cancelPass(key: string): void {
   store().run("INSERT OR REPLACE INTO passes VALUES (?, NULL, ?)", [key, Date.now()]);
-}
-
-export function prunePasses(days: number, most: number): void {
-  store().run(
-    "DELETE FROM passes WHERE used_at < ? OR key IN (SELECT key FROM passes ORDER BY used_at DESC LIMIT -1 OFFSET ?)",
-    [Date.now() - days * DAY_MS, most],
-  );
 }

@@ -1,4 +1,4 @@
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 /** Stores what drover last saw of a pull request. */
 export function saveView<View extends { repo: string; number: number }>(view: View): void {
@@ -20,13 +20,4 @@ export function findView<View>(repo: string, number: number): View | undefined {
 export function allViews<View>(): View[] {
   const rows = store().query<{ view: string }, []>("SELECT view FROM pulls ORDER BY repo, number").all();
   return rows.map(({ view }) => JSON.parse(view));
-}
-
-/** Forgets pull requests that nothing has looked at for so long, and their history. */
-export function prunePulls(days: number): void {
-  const old = "SELECT repo, '#' || number FROM pulls WHERE updated_at < ?1";
-  const before = [Date.now() - days * DAY_MS];
-  store().run(`DELETE FROM events WHERE (repo, subject) IN (${old})`, before);
-  store().run("DELETE FROM pulls WHERE updated_at < ?", before);
-  store().run("DELETE FROM flakes WHERE at < ?", before);
 }

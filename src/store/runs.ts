@@ -1,5 +1,5 @@
 import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 /** A `check` is of a commit by its own config. A `trial` runs other checks on it, and never stands in for one. */
 export type RunKind = "check" | "trial" | "review" | "agent";
@@ -39,14 +39,6 @@ export function latestRuns(scope: Scope, kind: RunKind, sha: string | null, most
 
 export function unfinishedRuns(): RunRow[] {
   return store().query<RunRow, []>("SELECT * FROM runs WHERE result IS NULL").all();
-}
-
-export function pruneRuns(days: number, most: number): void {
-  store().run(
-    `DELETE FROM runs WHERE result IS NOT NULL
-       AND (started_at < ? OR id IN (SELECT id FROM runs ORDER BY started_at DESC LIMIT -1 OFFSET ?))`,
-    [Date.now() - days * DAY_MS, most],
-  );
 }
 
 /** Those of any kind on these commits, and those with these ids; newest first. */

@@ -1,4 +1,4 @@
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 /** What a model was paid for: `subject` is a pull request, a branch or a task of `repo`. */
 export interface Account {
@@ -25,6 +25,10 @@ export function spentSince(since: number, account?: Account): Spend {
   return row as Spend;
 }
 
+export function spentToday(): Spend {
+  return spentSince(new Date().setHours(0, 0, 0, 0));
+}
+
 /** Looks up each account's total, from one query. */
 export function spendByAccount(): (account: Account) => Spend {
   const rows = store()
@@ -34,8 +38,4 @@ export function spendByAccount(): (account: Account) => Spend {
     .all();
   const totals = new Map(rows.map(({ repo, subject, ...spend }) => [`${repo} ${subject}`, spend]));
   return ({ repo, subject }) => totals.get(`${repo} ${subject}`) ?? { tokens: 0, costUsd: 0 };
-}
-
-export function pruneSpend(days: number): void {
-  store().run("DELETE FROM spend WHERE at < ?", [Date.now() - days * DAY_MS]);
 }

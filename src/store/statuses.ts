@@ -1,5 +1,5 @@
 import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
-import { DAY_MS, store } from "./store.ts";
+import { store } from "./store.ts";
 
 export interface Status {
   sha: string;
@@ -71,12 +71,4 @@ export function markPosted(status: StatusRow, repo: string): void {
 
 export function markFailed(status: StatusRow, failure: string): void {
   store().run("UPDATE statuses SET failure = ? WHERE version = ?", [failure, status.version]);
-}
-
-export function pruneStatuses(days: number, most: number): void {
-  store().run(
-    `DELETE FROM statuses WHERE updated_at < ?
-       OR version IN (SELECT version FROM statuses ORDER BY version DESC LIMIT -1 OFFSET ?)`,
-    [Date.now() - days * DAY_MS, most],
-  );
 }

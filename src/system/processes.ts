@@ -8,7 +8,7 @@ export interface ProcessSet {
 }
 
 /** A negative target is a process group. Returns whether there was anything to signal. */
-export function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
+function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(target, signal);
   } catch {

@@ -24,3 +24,7 @@ export function someOf(items: readonly string[], most: number = 5): string {
 export function printable(text: string): string {
   return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
+
+export function sentence(text: string): string {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
+}

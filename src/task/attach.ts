@@ -2,8 +2,8 @@ import { resumeCommand } from "../agent/open.ts";
 import { lockPull } from "../check/pull-lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { DroverError } from "../system/errors.ts";
-import { startingPoint } from "./agent-work.ts";
 import type { Desk } from "./desk.ts";
+import { startingPoint } from "./drafts.ts";
 import { salvage, UNFINISHED } from "./keep.ts";
 import { lastOf, stateOf } from "./task.ts";
 

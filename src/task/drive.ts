@@ -4,12 +4,14 @@ import { keepAt } from "../shepherd/watch.ts";
 import { lastEventId } from "../store/events.ts";
 import { store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
-import { implement, plan } from "./agent-work.ts";
+import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { gate, openDraft, push } from "./deliver.ts";
 import type { Desk } from "./desk.ts";
+import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { pullFactsOf } from "./overview.ts";
+import { plan } from "./plan.ts";
 import { accountOf, branchOf, isOver, lastOf, stateOf } from "./task.ts";
 
 const DROP_POLL_MS = 250;
@@ -65,7 +67,7 @@ async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEven
   }
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
   if (!isCurrent()) return;
-  options.say(reason.replace(/^./, (letter) => letter.toUpperCase()));
+  options.say(sentence(reason));
   await perform(desk, action);
 }
 

@@ -1,8 +1,8 @@
 import { lockPull, PullBusyError } from "../check/pull-lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
-import { draft } from "./agent-work.ts";
 import type { Desk } from "./desk.ts";
+import { draft } from "./drafts.ts";
 import { branchOf, lastOf, type TaskHistory } from "./task.ts";
 
 const STOP_WAIT_MS = 30_000;

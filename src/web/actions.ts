@@ -8,13 +8,14 @@ import { DEFAULT_WAIT_MS, watch } from "../shepherd/watch.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import { WorkQueue } from "../system/work-queue.ts";
+import { advanceTask } from "../task/advance.ts";
+import { createTask, describeTask } from "../task/create.ts";
 import { Desk } from "../task/desk.ts";
 import { driveTask } from "../task/drive.ts";
 import { findItem } from "../task/inbox.ts";
-import { keepWork } from "../task/keep.ts";
-import { advanceTask, back, createTask, describeTask, drop, leaveQueue, say } from "../task/operations.ts";
 import { settleItem } from "../task/settle.ts";
-import { findTask, lastOf, stateOf, type Task } from "../task/task.ts";
+import { back, drop, say } from "../task/steer.ts";
+import { findTask, historyOf, lastOf, stateOf, type Task } from "../task/task.ts";
 import { enabledRepos, type WorkflowName } from "../task/workflows.ts";
 import type { Reply, Request } from "./api.ts";
 import { subjectOf } from "./detail.ts";
@@ -60,16 +61,12 @@ export class Actions {
     if (request.do === "new") return this.start(request);
     if (request.do === "merge") return this.merge(request);
     const task = findTask(request.task);
-    const wasMerging = request.do === "say" && say(task, request.text);
-    if (request.do === "back") back(task);
-    if (request.do === "drop") drop(task);
-    const desk = await Desk.open(task, this.options);
-    const kept = request.do === "drop" ? await keepWork(desk) : undefined;
-    if (wasMerging || request.do === "back" || request.do === "drop") await leaveQueue(desk);
-    if (request.do === "advance") await this.advance(desk, request);
+    if (request.do === "drop") return { message: (await drop(task, this.options)).message };
+    if (request.do === "say") await say(task, request.text, this.options);
+    if (request.do === "back") await back(task, this.options);
+    if (request.do === "advance") await this.advance(await Desk.open(task, this.options), request);
     this.drive(task);
-    if (kept) return { message: `Its unpushed work is on the branch ${kept.branch} in ${kept.repository}.` };
-    return { message: `Task ${task.id} is in ${stateOf(desk.history())}.` };
+    return { message: `Task ${task.id} is in ${stateOf(historyOf(task))}.` };
   }
 
   private async settle({ id, verb, text }: Extract<Request, { do: "inbox" }>): Promise<Reply> {

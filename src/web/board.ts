@@ -1,4 +1,5 @@
 import { type PullRow, pullRows } from "../shepherd/overview.ts";
+import { keyOf } from "../shepherd/view.ts";
 import { DAY_MS } from "../store/store.ts";
 import { checkTimeByDay, flakiestChecks, spendByDay } from "../store/trends.ts";
 import { type TaskRow, taskRows } from "../task/overview.ts";
@@ -7,10 +8,6 @@ import type { Board, Card, Column, Stats } from "./api.ts";
 
 const PLOTTED_DAYS = 14;
 const MOST_DONE_TASKS = 20;
-
-export function pullKey({ repo, number }: { repo: string; number: number }): string {
-  return `${repo}#${number}`;
-}
 
 function pullColumn({ state, needs }: PullRow): Column {
   if (state === "merged" || state === "closed") return "Done";
@@ -22,7 +19,7 @@ function pullColumn({ state, needs }: PullRow): Column {
 export function pullCard(row: PullRow): Card {
   const { name, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
   const status = needs[0]?.title ?? fault?.message ?? reason;
-  return { key: pullKey(row), column: pullColumn(row), name, title, status, url, checks, review, conflicting, costUsd };
+  return { key: keyOf(row), column: pullColumn(row), name, title, status, url, checks, review, conflicting, costUsd };
 }
 
 function taskColumn({ turn, state, needs }: TaskRow, pull: PullRow | undefined): Column {
@@ -53,13 +50,13 @@ export function taskCard(row: TaskRow, pull: PullRow | undefined): Card {
 
 /** A task's pull request appears once, as the task. */
 export function readBoard(): Board {
-  const pulls = new Map(pullRows().map((row) => [pullKey(row), row]));
+  const pulls = new Map(pullRows().map((row) => [keyOf(row), row]));
   const tasks = taskRows().reverse();
   const done = new Set(tasks.filter(({ turn }) => turn === "nobody").slice(MOST_DONE_TASKS));
   const cards = tasks
     .filter((task) => !done.has(task))
     .map((task) => {
-      const key = pullKey({ repo: task.repo, number: task.pr ?? 0 });
+      const key = keyOf({ repo: task.repo, number: task.pr ?? 0 });
       const card = taskCard(task, pulls.get(key));
       // A dropped task's pull request lives on.
       if (task.state !== "DROPPED") pulls.delete(key);

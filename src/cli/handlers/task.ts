@@ -1,14 +1,16 @@
 import { openProject } from "../../check/project.ts";
+import type { SessionOptions } from "../../shepherd/session.ts";
 import { DEFAULT_WAIT_MS } from "../../shepherd/watch.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { UNINTERRUPTED, watchSignals } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
+import { advanceTask } from "../../task/advance.ts";
 import { attachTo } from "../../task/attach.ts";
+import { createTask, describeTask } from "../../task/create.ts";
 import { Desk } from "../../task/desk.ts";
 import { driveTask, refreshTask } from "../../task/drive.ts";
-import { keepWork } from "../../task/keep.ts";
-import { advanceTask, back, createTask, describeTask, drop, leaveQueue, say } from "../../task/operations.ts";
-import { findTask, historyOf, lastOf, record, stateOf, type Task } from "../../task/task.ts";
+import { back, drop, say } from "../../task/steer.ts";
+import { findTask, historyOf, lastOf, record, stateOf } from "../../task/task.ts";
 import type { WorkflowName } from "../../task/workflows.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
@@ -23,13 +25,13 @@ interface Flags {
   json?: boolean;
 }
 
-function openDesk(task: Task, flags: Flags): Promise<Desk> {
-  return Desk.open(task, {
+function optionsFor(flags: Flags): SessionOptions {
+  return {
     command: "task",
     choices: { provider: flags.provider },
     interrupt: watchSignals(),
     say: narrator(Output.for(flags)),
-  });
+  };
 }
 
 function wouldDo(flags: Flags, what: string): ExitCode {
@@ -66,15 +68,13 @@ export async function newTask(
     return wouldDo(flags, `start a ${facts.workflow} task on ${facts.base}, and have the agent plan: ${facts.request}`);
   const task = createTask(facts);
   Output.for(flags).line(`Started task ${task.id}. If this is interrupted, "drover task resume ${task.id}" goes on.`);
-  return drive(await openDesk(task, flags), flags);
+  return drive(await Desk.open(task, optionsFor(flags)), flags);
 }
 
 export async function sayTo(id: number, message: string, flags: Flags): Promise<ExitCode> {
   const task = findTask(id);
   if (flags.dryRun) return wouldDo(flags, `give task ${id} the message, and have the agent act on it`);
-  const wasMerging = say(task, message);
-  const desk = await openDesk(task, flags);
-  if (wasMerging) await leaveQueue(desk);
+  const desk = await say(task, message, optionsFor(flags));
   const code = await drive(desk, flags);
   if (stateOf(desk.history()) !== "COMPLETE") return code;
   Output.for(flags).line("Its pull request merged without what you said.");
@@ -83,7 +83,7 @@ export async function sayTo(id: number, message: string, flags: Flags): Promise<
 
 export async function advance(id: number | undefined, flags: Flags & { sha?: string }): Promise<ExitCode> {
   const output = Output.for(flags);
-  const desk = await openDesk(await chosenTask(id), flags);
+  const desk = await Desk.open(await chosenTask(id), optionsFor(flags));
   const advanced = await advanceTask(desk, flags.sha, flags.dryRun);
   if (advanced.outcome !== "lacks")
     return flags.dryRun
@@ -104,16 +104,14 @@ export async function resume(id: number | undefined, flags: Flags): Promise<Exit
   const task = await chosenTask(id);
   return flags.dryRun
     ? wouldDo(flags, `go on with task ${task.id} in ${stateOf(historyOf(task))}`)
-    : drive(await openDesk(task, flags), flags);
+    : drive(await Desk.open(task, optionsFor(flags)), flags);
 }
 
 export async function goBack(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const task = await chosenTask(id);
   if (flags.dryRun)
     return wouldDo(flags, `return task ${task.id} to ITERATING, and take its pull request out of the queue`);
-  back(task);
-  const desk = await openDesk(task, flags);
-  await leaveQueue(desk);
+  const desk = await back(task, optionsFor(flags));
   await refreshTask(desk);
   reportTask(task, flags);
   return stateOf(desk.history()) === "ITERATING" ? ExitCode.ok : ExitCode.needsYou;
@@ -123,21 +121,8 @@ export async function dropTask(id: number | undefined, flags: Flags): Promise<Ex
   const output = Output.for(flags);
   const task = await chosenTask(id);
   if (flags.dryRun) return wouldDo(flags, `drop task ${task.id}, and keep its unpushed work on its branch`);
-  drop(task);
-  const desk = await openDesk(task, flags);
-  // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.
-  const leaving = leaveQueue(desk);
-  await leaving.catch(() => {});
-  const kept = await keepWork(desk);
-  output.line(
-    output.paint(
-      undefined,
-      kept ? `Its unpushed work is on the branch ${kept.branch} in ${kept.repository}.` : "It had no unpushed work.",
-    ),
-  );
-  const merged = await leaving;
-  if (merged) output.line(output.paint("yellow", "Its pull request has merged already."));
-  else if (lastOf(desk.history(), "opened")) output.line("Its pull request is left as it is; drover never closes one.");
+  const { kept, merged, message } = await drop(task, optionsFor(flags));
+  output.line(output.paint(merged ? "yellow" : undefined, message));
   reportTask(task, flags, { json: { kept: kept ?? null } });
   return merged ? ExitCode.needsYou : ExitCode.ok;
 }

@@ -8,7 +8,7 @@ import type { Facts } from "./facts.ts";
 import { inQueue, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onRepairs } from "./repairs.ts";
 
-export function describeAction(action: Action): string {
+function describeAction(action: Action): string {
   switch (action.type) {
     case "validate":
       return `run the checks on ${shortSha(action.sha)}`;

@@ -2,7 +2,7 @@ import { REVIEW_CONTEXT } from "../../check/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
-import { ARMS, approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry } from "../events.ts";
+import { ARMS, approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry, wasDiscarded } from "../events.ts";
 import { failures, notice, requires, wantsReview } from "./checks.ts";
 import type { Facts } from "./facts.ts";
 import { onReview, onValidation } from "./local.ts";
@@ -29,10 +29,7 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   if (seen.queue && enqueued?.type === "merging" && enqueued.removal === (seen.removal?.id ?? null))
     return { action: { type: "dequeue" } };
   const key = `unapproved:${ended.id}`;
-  const stands =
-    ended.reason &&
-    ended.head === seen.pull.head.sha &&
-    !eventsOf(history, "discarded").some((event) => event.key === key);
+  const stands = ended.reason && ended.head === seen.pull.head.sha && !wasDiscarded(history, key);
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
 }
 

@@ -5,7 +5,7 @@ import type { WorkspaceOptions } from "../../check/workspace.ts";
 import type { Snapshot } from "../../forge/progress.ts";
 import { isAncestor } from "../../git/history.ts";
 import { findView } from "../../store/pulls.ts";
-import { spentSince } from "../../store/spend.ts";
+import { spentSince, spentToday } from "../../store/spend.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import type { Facts } from "../decide/facts.ts";
 import { eventsOf, type History, outstanding } from "../events.ts";
@@ -91,7 +91,7 @@ export async function observe(
     outstandingLanded: candidate !== undefined && (await isAncestor(project.clone, candidate.to, head)),
     spentUsd: {
       pull: spentSince(eventsOf(history, "retry").at(-1)?.at ?? 0, account).costUsd,
-      today: spentSince(new Date().setHours(0, 0, 0, 0)).costUsd,
+      today: spentToday().costUsd,
     },
   };
   return { seen, history, policy, commits, baseConfig, checks };

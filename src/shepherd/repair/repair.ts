@@ -4,11 +4,11 @@ import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { makeCommit } from "../../git/history.ts";
 import { DroverError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
-import { printable } from "../../system/text.ts";
 import type { Attempt } from "../decision.ts";
 import type { Answer, Candidate } from "../events.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
+import { commitText } from "./commit-text.ts";
 import { type Inspection, inspect, runChecks } from "./gate.ts";
 import { type Question, Workbench } from "./workbench.ts";
 
@@ -37,15 +37,6 @@ export interface Proposal {
   inspection?: Inspection;
   answers?: Answer[];
   cleanMerge?: boolean;
-}
-
-/** Words of a model's that go into a commit message must close no issue and call on nobody. */
-export async function commitText(text: string, secrets: string[]): Promise<string> {
-  const safe = printable(await redact(text.slice(0, 2000), secrets));
-  return safe
-    .replace(/[@#](?=\w)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ")
-    .replace(/^([\w-]+):/gm, "$1 -")
-    .trim();
 }
 
 /** One try at a repair: the agent's turn, then the gate. It never pushes; it only records a commit that may be. */

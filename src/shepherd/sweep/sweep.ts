@@ -5,7 +5,7 @@ import { allViews, saveView } from "../../store/pulls.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 import type { WorkQueue } from "../../system/work-queue.ts";
-import { isOpen, type PullView } from "../view.ts";
+import { isOpen, keyOf, type PullView } from "../view.ts";
 import { type Classified, classify, listedView } from "./classify.ts";
 import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
 import type { Tending } from "./tend.ts";
@@ -20,10 +20,6 @@ export interface SweepPlan extends Pick<Listing, "problems" | "retryAt"> {
   pulls: Swept[];
   /** Open at drover's last look, and missing from a listing that was complete. */
   missing: PullView[];
-}
-
-export function keyOf({ repo, number }: Pick<PullView, "repo" | "number">): string {
-  return `${repo}#${number}`;
 }
 
 /** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit. */

@@ -1,0 +1,56 @@
+import { type Commit, resolveCommit } from "../git/clone.ts";
+import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
+import { commitText } from "../shepherd/repair/commit-text.ts";
+import { redact } from "../system/redact.ts";
+import { shortSha } from "../system/text.ts";
+import type { Draft } from "./decide.ts";
+import type { Desk } from "./desk.ts";
+import { titleOf } from "./overview.ts";
+import { branchOf, lastOf } from "./task.ts";
+
+/** The commit that new work goes on top of: the pull request's head, the last push, or else the base. */
+export async function startingPoint(desk: Desk, base: Commit): Promise<Commit> {
+  const { hosted } = desk;
+  const history = desk.history();
+  const [opened, pushed] = [lastOf(history, "opened"), lastOf(history, "pushed")];
+  if (opened) return (await hosted.fetchPull(await hosted.pulls.get(opened.number), base.sha)).head;
+  return pushed ? resolveCommit(hosted.project.clone, pushed.sha) : base;
+}
+
+/** Puts a tree on the task's branch as one commit on top of `from`. */
+export async function draft(
+  desk: Desk,
+  work: { tree: string; from: string; summary: string; heard: number; unfinished?: boolean },
+  secrets: string[] = [],
+): Promise<void> {
+  const history = desk.history();
+  const known = [...secrets, ...desk.hosted.secrets];
+  const subject = lastOf(history, "pushed") ? "Apply feedback" : titleOf(desk.task, history);
+  const message = `${await commitText(subject, known)}\n\n${await commitText(work.summary, known)}`;
+  const { sha } = await makeCommit(desk.hosted.project.clone, work.tree, [work.from], message);
+  await desk.setBranch(sha);
+  desk.record({
+    type: "drafted",
+    sha,
+    from: work.from,
+    summary: await redact(work.summary.slice(0, 4000), known),
+    heard: work.heard,
+    unfinished: work.unfinished,
+  });
+}
+
+/** Puts a draft on top of what was pushed ahead of it. It may hold the user's own edits, so it is never thrown away. */
+export async function carryOver(desk: Desk, { sha, from, summary, heard }: Draft, head: Commit): Promise<boolean> {
+  const { clone } = desk.hosted.project;
+  // After a forced push, merging would bring back what was taken out.
+  const isAhead = head.sha !== from && (await isAncestor(clone, from, head.sha));
+  const merged = isAhead ? await mergeTrees(clone, head.sha, sha) : undefined;
+  if (merged?.conflicts.length === 0 && merged.tree !== head.tree) {
+    await draft(desk, { tree: merged.tree, from: head.sha, summary, heard });
+    return true;
+  }
+  const branch = `${branchOf(desk.task)}-${shortSha(sha)}`;
+  await clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
+  desk.options.say(`${shortSha(sha)} no longer fits the branch. It is kept on ${branch} in ${clone.commonDir}`);
+  return false;
+}

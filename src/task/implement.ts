@@ -1,0 +1,55 @@
+import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { outcomeSchema } from "../shepherd/repair/repair.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { askAgent, messagesIn } from "./ask.ts";
+import type { TaskAction } from "./decide.ts";
+import type { Desk } from "./desk.ts";
+import { carryOver, draft, startingPoint } from "./drafts.ts";
+import { lastOf } from "./task.ts";
+
+export async function implement(
+  desk: Desk,
+  { resume, feedback }: Extract<TaskAction, { type: "implement" }>,
+  interrupt: Interrupt,
+): Promise<void> {
+  const { task, hosted } = desk;
+  const history = desk.history();
+  const ground = await desk.ground();
+  const from = await (resume ? resolveCommit(hosted.project.clone, resume.from) : startingPoint(desk, ground.base));
+  const last = lastOf(history, "drafted");
+  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(desk, last, from))) return;
+  const start = resume ? await resolveCommit(hosted.project.clone, resume.sha) : from;
+  await using bench = await desk.workbench(start.sha, interrupt);
+  await bench.prepare(start, ground.baseConfig);
+
+  const approved = lastOf(history, "planned");
+  const messages = messagesIn(history);
+  const said = messages.filter(({ id }) => id > (approved?.heard ?? 0)).map(({ text }) => text);
+  const progress =
+    lastOf(history, "pushed") || resume
+      ? "Earlier work on this task is already in the checkout. Build on it."
+      : undefined;
+  const prompt = assemble(
+    instructions("implement"),
+    instructions("repairing"),
+    section("The task", quoted("request", task.request)),
+    section("The plan that the user approved", quoted("plan", approved?.plan ?? "")),
+    section("Where things stand", progress),
+    section("The user's feedback, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
+    section("Why the last try was not pushed", feedback && quoted("feedback", feedback)),
+  );
+  const input = { task: task.request, plan: approved?.plan, messages: said, feedback };
+  const answer = await askAgent(desk, bench, ground, { role: "implement", prompt, input, schema: outcomeSchema });
+
+  // Whatever became of the agent, its edits are kept.
+  const tree = await bench.capture();
+  const heard = messages.at(-1)?.id ?? 0;
+  if (answer?.outcome === "done" && tree !== from.tree)
+    return draft(desk, { tree, from: from.sha, summary: answer.summary, heard }, (await desk.agent()).secrets);
+  if (tree !== start.tree && tree !== from.tree)
+    await draft(desk, { tree, from: from.sha, summary: "Unfinished work.", heard, unfinished: true });
+  if (!answer) return;
+  const why = `The agent ${answer.outcome === "gave_up" ? "gave up" : "changed nothing"}: ${answer.summary}`;
+  desk.record({ type: "failed", reason: why.slice(0, 500), feedback: why.slice(0, 4000), stop: true });
+}

@@ -1,0 +1,45 @@
+import * as v from "valibot";
+import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { writeText } from "../system/files.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { askAgent, messagesIn } from "./ask.ts";
+import type { Desk } from "./desk.ts";
+import { lastOf, planPath } from "./task.ts";
+
+const planSchema = v.object({
+  plan: v.pipe(v.string(), v.nonEmpty(), v.maxLength(200_000)),
+  tokens: v.pipe(v.number(), v.minValue(0)),
+  title: v.nullish(v.string()),
+});
+
+export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
+  const { task } = desk;
+  const history = desk.history();
+  const [messages, earlier] = [messagesIn(history), lastOf(history, "planned")?.plan];
+  const ground = await desk.ground();
+  if (!lastOf(history, "drafted")) await desk.setBranch(ground.base.sha);
+  await using bench = await desk.workbench(ground.base.sha, interrupt);
+  await bench.checkOut(ground.base);
+  const said = messages.map(({ text }) => text);
+  const prompt = assemble(
+    instructions("plan"),
+    section("The task", quoted("request", task.request)),
+    section("Your last plan", earlier && quoted("plan", earlier)),
+    section("What the user has said since, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
+  );
+  const answer = await askAgent(desk, bench, ground, {
+    role: "plan",
+    prompt,
+    input: { task: task.request, plan: earlier, messages: said },
+    schema: planSchema,
+  });
+  if (!answer) return;
+  writeText(planPath(task), `${answer.plan.trim()}\n`);
+  desk.record({
+    type: "planned",
+    plan: answer.plan,
+    tokens: Math.round(answer.tokens),
+    title: answer.title?.trim(),
+    heard: messages.at(-1)?.id ?? 0,
+  });
+}
