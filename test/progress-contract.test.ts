@@ -1,10 +1,12 @@
 // What checks, rules, listing and merging must do on every forge, then what is particular to each.
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { knownHosts, listMyPulls } from "../src/forge/account.ts";
 import { connect } from "../src/forge/connect.ts";
+import { newestChecks } from "../src/forge/github/rollup.ts";
+import { downloadLog } from "../src/forge/http/log.ts";
 import { findLogin } from "../src/forge/login.ts";
-import { connected, failureOf, withEnv } from "./support/connected.ts";
+import { connected, failureOf, passed, withEnv } from "./support/connected.ts";
 import { eachForge, forgeTest } from "./support/forges.ts";
 import { sharedGitea } from "./support/gitea.ts";
 import { until } from "./support/world.ts";
@@ -246,6 +248,8 @@ github("a merge is tried again while GitHub is unsure, and a lost answer is not 
   expect(await merge()).toEqual({ outcome: "try-again" });
   hosted.server.fault({ method: "PUT", status: 405, message: "Base branch was modified. Review and try again." });
   expect(await merge()).toEqual({ outcome: "try-again" });
+  hosted.server.fault({ method: "PUT", status: 405, message: "Merge already in progress" });
+  expect(await merge()).toEqual({ outcome: "try-again" });
   hosted.server.fault({ method: "PUT", status: 502, times: 3 });
   expect((await failureOf(merge())).failure).toBe("unavailable");
   hosted.server.fault({ method: "PUT", status: 502, afterEffect: true });
@@ -253,6 +257,78 @@ github("a merge is tried again while GitHub is unsure, and a lost answer is not 
   expect(hosted.merges).toMatchObject([{ number, head: sha, method: "rebase" }]);
   const added = await hosted.stored.git("log", "--format=", "--name-only", `${base}..main`);
   expect(added.split(/\s+/)).toEqual(["second.txt", "topic.txt"]);
+});
+
+github("an admin does not merge past a rule that only GitHub can judge", async () => {
+  using at = await proposed("github");
+  const { hosted, progress, number, sha } = at;
+  await at.forge.protect({ context: "ci", remove: false, dryRun: false });
+  const [required] = hosted.stored.rulesets[0].rules[0].parameters.required_status_checks;
+  required.integration_id = 15368;
+  await hosted.setStatus(sha, { context: "ci" });
+  const writer = await at.progressOf(await hosted.person("alice", "write"));
+  expect((await writer.merge(number, sha, "merge")).reason).toContain("Required status check");
+  expect((await progress.merge(number, sha, "merge")).reason).toContain("bypass");
+  expect(hosted.merges).toEqual([]);
+  await hosted.job(sha, { name: "ci" });
+  expect(await progress.merge(number, sha, "merge")).toEqual(ACCEPTED);
+  const unchecked = await at.propose("other", { "other.txt": "other" });
+  expect((await hosted.api("PUT", `/pulls/${unchecked.number}/merge`, {})).merged).toBe(true);
+});
+
+github("a passing check does not hide a failed one of its name, nor an old head a new one", async () => {
+  using at = await proposed("github");
+  const { hosted, progress, number, sha } = at;
+  await hosted.job(sha, { name: "unit" });
+  hosted.stored.runs[0].conclusion = "failure";
+  expect(states(await progress.checksOn(sha))).toEqual(["CI failed", "unit passed"]);
+  const ofApps = ["FAILURE", "SUCCESS"].map((conclusion, databaseId) => ({
+    ...{ __typename: "CheckRun", databaseId, name: "scan", status: "COMPLETED", conclusion },
+    checkSuite: { id: `suite of app ${databaseId}`, workflowRun: null },
+  }));
+  expect(states(newestChecks(ofApps))).toEqual(["scan failed", "scan passed"]);
+
+  hosted.stored.pulls[0].lags = true;
+  const pushed = await at.push("my/topic", {});
+  expect((await hosted.pull(number)).sha).toBe(sha);
+  expect(await progress.snapshot(number)).toMatchObject({ pull: { head: { sha: pushed } }, checks: [] });
+  expect(await progress.merge(number, pushed, "merge")).toEqual({ outcome: "head-moved" });
+});
+
+github("a fork in the same organization is named, and GitHub's rarer refusals are understood", async () => {
+  using at = await proposed("github");
+  const { hosted, progress } = at;
+  const { server } = hosted;
+  const fork = await server.state.fork(hosted.stored, server.state.user("acme"));
+  fork.name = "app-fork";
+  const head = { repo: { owner: "acme", name: "app-fork" }, branch: "my/topic" };
+  const open = () => progress.open({ head, base: "main", title: "Forked", body: "" });
+  const hasty = { message: "Validation Failed", errors: [{ message: "was submitted too quickly" }] };
+  server.fault({ status: 422, body: hasty });
+  expect(await failureOf(open())).toEqual({ failure: "unavailable", message: expect.stringContaining("rate limit") });
+  expect((await open()).head).toMatchObject(head);
+
+  const errors = [{ type: "FORBIDDEN", message: "Resource not accessible by personal access token" }];
+  server.fault({ status: 200, body: { errors } });
+  expect((await failureOf(progress.snapshot(at.number))).message).toContain("classic token");
+  server.fault({ path: /status/, status: 409, message: "Git Repository is empty.", times: 2 });
+  expect(await at.forge.statuses(at.sha)).toEqual([]);
+  expect((await failureOf(at.forge.postStatus(at.sha, passed))).failure).toBe("unknown-commit");
+});
+
+test("a log that outlasts the time limit gives its start", async () => {
+  const endless = () => new Response(new ReadableStream({ start: (stream) => stream.enqueue("start") }));
+  const server = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: endless });
+  const soon = AbortSignal.timeout(1000);
+  const limit = spyOn(AbortSignal, "timeout").mockReturnValueOnce(soon);
+  try {
+    expect(await downloadLog(server.url, { host: server.url.host }, { token: "made-up" })).toMatch(
+      /^start\n.*too long/,
+    );
+  } finally {
+    limit.mockRestore();
+    server.stop(true);
+  }
 });
 
 github("the queue builds, rebuilds, ejects and merges, and a snapshot tells which", async () => {
@@ -340,6 +416,10 @@ github("a listing costs 3 points for 100, and says when it is incomplete or rate
   };
   const [first] = await at.hosted.seed({ pulls: 49 });
   expect(await listed()).toEqual([50, true, [3]]);
+  const errors = [{ type: "RESOURCE_LIMITS_EXCEEDED", message: "Resource limits for this query exceeded." }];
+  const data = { viewer: { pullRequests: { nodes: [null], pageInfo: { hasNextPage: false } } } };
+  server.fault({ status: 200, body: { data, errors }, times: 2 });
+  expect((await listed()).slice(0, 2)).toEqual([50, true]);
   await at.hosted.seed({ prefix: "more", repos: 9, pulls: 50 });
   expect(await listed()).toEqual([500, true, [3, 3, 3, 3, 3]]);
   first.saml = true;

@@ -23,6 +23,11 @@ export function unknownCommit({ address }: Gateway, sha: string): ForgeError {
   );
 }
 
+/** GitHub's two ways to say so. */
+export function lacksCommit(error: unknown): boolean {
+  return answered(error, 422, /No commit found/i) || answered(error, 409, /Repository is empty/i);
+}
+
 /** `diagnose` knows the forge's own refusals. What it does not recognise is repeated if it was a 5xx. */
 export async function postStatus(
   gateway: Gateway,
@@ -66,7 +71,7 @@ export async function latestStatuses(gateway: Gateway, sha: string): Promise<Com
       description: description ?? "",
     }));
   } catch (error) {
-    if (!answered(error, 404) && !answered(error, 422, /No commit found/i)) throw error;
+    if (!answered(error, 404) && !lacksCommit(error)) throw error;
     // A repository that the token cannot see is a 404 too, and must stay an error.
     await gateway.request("GET /repos/{owner}/{repo}");
     return [];

@@ -20,7 +20,7 @@ export type PushOutcome = { outcome: "pushed" } | { outcome: "moved" } | { outco
 
 const LIMIT_MS = 1_800_000;
 const PASSING_FAULT =
-  /returned error: 5\d\d|HTTP 5\d\d|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
+  /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
 
 /** From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no ref. */
 function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName): { git: Git; url: string } {

@@ -8,10 +8,12 @@ import { progressFixtures } from "./progress.ts";
 import { pullFixtures } from "./pulls.ts";
 
 const OWNER = "acme";
-const TIMEOUT = 60_000;
+
+/** How each forge makes a repository, and which tests cannot run. A live run changes these. */
+export const suite = { forges: { github: onGitHub, gitea: onGitea }, timeout: 60_000, unfit: undefined };
 
 /** Calls a REST API without any of drover's code, and throws unless it succeeds. */
-async function callApi(url, token, method, body) {
+export async function callApi(url, token, method, body) {
   const headers = { authorization: `token ${token}`, "content-type": "application/json" };
   const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) });
   const text = await response.text();
@@ -79,7 +81,7 @@ async function onGitea({ name: prefix = "app" }) {
 }
 
 /** Gives the world's user the forge's settings, its token, and a git login for every clone. */
-function logIn(world, { address: { kind, host, api }, token, tokenVariable }) {
+function logIn(world, { address: { kind, host, api }, token, tokenVariable }, origin) {
   const settings = `\n[forges."${host}"]\nkind = "${kind}"\napi = "${api}"\n`;
   world.env[tokenVariable] = token;
   world.forgeHosts ??= new Set();
@@ -89,7 +91,7 @@ function logIn(world, { address: { kind, host, api }, token, tokenVariable }) {
   mkdirSync(folder, { recursive: true });
   appendFileSync(join(folder, "config.toml"), settings);
   const header = `Authorization: Basic ${btoa(`${OWNER}:${token}`)}`;
-  appendFileSync(join(world.home, ".gitconfig"), `[http "http://${host}/"]\nextraHeader = ${header}\n`);
+  appendFileSync(join(world.home, ".gitconfig"), `[http "${origin}/"]\nextraHeader = ${header}\n`);
   return settings;
 }
 
@@ -98,10 +100,11 @@ function logIn(world, { address: { kind, host, api }, token, tokenVariable }) {
  * Options: `remote` (origin), `name`, and `beside`, another hosted repository whose server to share. Use with `using`.
  */
 export async function hostRepo(kind, world, repo, options = {}) {
-  const { history, send, admit, ...hosted } = await (kind === "github" ? onGitHub(options) : onGitea(options));
+  const { history, send, admit, ...hosted } = await suite.forges[kind](options);
   const { host, api, owner, name } = hosted.address;
-  const url = `http://${host}/${owner}/${name}.git`;
-  const settings = logIn(world, hosted);
+  const { origin = `http://${host}` } = hosted;
+  const url = `${origin}/${owner}/${name}.git`;
+  const settings = logIn(world, hosted, origin);
   await repo.git("remote", "add", options.remote ?? "origin", url);
   const pulls = pullFixtures({ ...hosted, send, admit });
   return {
@@ -125,10 +128,11 @@ export async function hostRepo(kind, world, repo, options = {}) {
 /** `test` for one forge: named after it, skipped when it cannot run here, and with time for it to start. */
 export function forgeTest(kind) {
   const test = kind === "gitea" ? testWith("gitea") : testWith();
-  return (name, body, timeout = TIMEOUT) => test(`${kind}: ${name}`, body, timeout);
+  return (name, body, timeout = suite.timeout) =>
+    (suite.unfit?.test(name) ? test.skip : test)(`${kind}: ${name}`, body, timeout);
 }
 
 /** Declares the same tests for both forges: `eachForge((kind, test) => { test("...", async () => {}) })`. */
 export function eachForge(declare) {
-  for (const kind of ["github", "gitea"]) declare(kind, forgeTest(kind));
+  for (const kind of Object.keys(suite.forges)) declare(kind, forgeTest(kind));
 }

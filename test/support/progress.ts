@@ -93,7 +93,7 @@ function onGitHub({ server, stored }) {
     },
 
     /** Every re-run that was asked for, as `{ sha, workflow, attempt, jobs }`. */
-    reruns: stored.reruns,
+    reruns: stored?.reruns,
 
     /** Refuses every push with this message, as a remote's hook does. Call it with nothing to allow them again. */
     refusePushes(message) {
@@ -122,7 +122,7 @@ function onGitHub({ server, stored }) {
     queue: () => stored.queue.map(({ pull, sha, ref }) => ({ number: pull.number, sha, ref })),
 
     /** Every merge, as `{ number, head, sha, method, by }`; `by` is `api`, `queue` or `hand`. */
-    merges: stored.merges,
+    merges: stored?.merges,
 
     /** Adds many repositories and pull requests quickly: `{ repos, pulls, files, status, prefix }`, as `seed` has them. */
     seed: (options) => seed(server.state, options),

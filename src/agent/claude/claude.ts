@@ -14,6 +14,9 @@ import { ClaudeTranscript } from "./transcript.ts";
 const UNATTENDED: string[] = `-p --output-format stream-json --verbose --restricted --safe-mode --strict-mcp-config
   --disable-slash-commands --permission-prompts none`.split(/\s+/);
 
+const LOGIN_VARIABLE =
+  /^(ANTHROPIC_|AWS_|CLOUD_ML_|VERTEX_REGION_|GOOGLE_APPLICATION_CREDENTIALS$|CLAUDE_CODE_(USE_|OAUTH_TOKEN$|SKIP_\w+_AUTH$))/;
+
 interface OwnSettings {
   model?: string;
   apiKeyHelper?: string;
@@ -24,7 +27,7 @@ interface OwnSettings {
 function ownSettings(): OwnSettings {
   const folder = process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude");
   const { model, apiKeyHelper, env } = readCached<OwnSettings>(join(folder, "settings.json")) ?? {};
-  const login = Object.entries(env ?? {}).filter(([name]) => /^(ANTHROPIC|AWS|CLOUD_ML|CLAUDE_CODE_USE)_/.test(name));
+  const login = Object.entries(env ?? {}).filter(([name]) => LOGIN_VARIABLE.test(name));
   return { model, apiKeyHelper, env: Object.fromEntries(login.map(([name, value]) => [name, String(value)])) };
 }
 

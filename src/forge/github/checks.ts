@@ -54,11 +54,14 @@ async function readRuns(gateway: Gateway, sha: string): Promise<RunJson[]> {
   return [...new Map(runs.sort((a, b) => a.id - b.id).map((run) => [`${run.workflow_id} ${run.event}`, run])).values()];
 }
 
-/** The rollup holds only jobs. A run that awaits approval, could not start or has jobs to come needs its own entry. */
+/**
+ * The rollup holds only jobs. A run needs its own entry when none of them shows its state: it awaits approval, has jobs
+ * to come, could not start one, or failed in a job that has the same name as one that passed.
+ */
 function unlisted(run: RunJson, checks: HostedCheck[]): HostedCheck[] {
   const jobs = checks.filter(({ job }) => job?.run === String(run.id));
   const state = stateOf(run.status === "action_required" ? run.status : run.conclusion);
-  const shown = state === "pending" ? jobs.some((job) => job.state === "pending") : jobs.length > 0;
+  const shown = jobs.some((job) => (state === "pending" ? job.state === "pending" : job.state !== "passed"));
   if (shown || state === "passed") return [];
   const name = run.name ?? "workflow";
   const id = `workflow-${run.id}-${run.run_attempt ?? 1}`;

@@ -10,7 +10,7 @@ import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
 import type { Progress } from "../progress.ts";
-import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
+import { lacksCommit, latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
 import type { GitHubPulls } from "./pulls.ts";
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
@@ -28,7 +28,7 @@ export class GitHub implements Forge {
 
   postStatus(sha: string, status: CommitStatus): Promise<void> {
     return postStatus(this.gateway, sha, status, async (error) => {
-      if (answered(error, 422, /No commit found/i)) return unknownCommit(this.gateway, sha);
+      if (lacksCommit(error)) return unknownCommit(this.gateway, sha);
       if (!answered(error, 422, /maximum number of statuses/i)) return undefined;
       const full = `${this.address.host} takes no more "${status.context}" statuses on ${sha.slice(0, 7)}`;
       return new ForgeError("refused", `${full}: its limit is 1000. Make a new commit.`);

@@ -59,8 +59,9 @@ const QUERY = `query ($size: Int!, $after: String) {
   }
 }`;
 
-const FULL_PAGE = 100;
-const SMALL_PAGE = 20;
+/** Each is tried when the one before proves too heavy. */
+const PAGE_SIZES: readonly number[] = [100, 20, 4];
+const TOO_HEAVY = /time ?out|timed out|resource limits/i;
 
 function toSummary(node: PullNode, account: RepoAddress): PullSummary | undefined {
   const { number, title, url, isDraft: draft, headRefOid: headSha, statusCheckRollup: rollup } = node;
@@ -85,18 +86,24 @@ function toSummary(node: PullNode, account: RepoAddress): PullSummary | undefine
 /** GitHub gives up on a query after 10 seconds, and the gateway a little sooner. */
 function tookTooLong(error: unknown): boolean {
   const silent = error instanceof Error && error.message.includes("no answer in");
-  return silent || answered(error, 502) || answered(error, 504) || answered(error, 200, /time ?out|resource limits/i);
+  return silent || answered(error, 502) || answered(error, 504) || answered(error, 200, TOO_HEAVY);
 }
 
 export async function listPulls(account: RepoAddress, login: Login, since: number): Promise<PullListing> {
   const gateway = new Gateway(account, login);
-  let size = FULL_PAGE;
-  const read = (after: string | null): Promise<Body<Data>> =>
-    gateway.partialGraphql<Data>(QUERY, { size, after }).catch((error) => {
-      if (size === SMALL_PAGE || !tookTooLong(error)) throw error;
-      size = SMALL_PAGE;
-      return read(after);
-    });
+  const sizes = [...PAGE_SIZES];
+  const read = async (after: string | null): Promise<Body<Data>> => {
+    for (; ; sizes.shift()) {
+      const smallest = sizes.length === 1;
+      try {
+        const body = await gateway.partialGraphql<Data>(QUERY, { size: sizes[0], after });
+        // A query that GitHub cuts short can still come with data, and the same size would be cut short every time.
+        if (smallest || !body.errors?.some(({ message = "" }) => TOO_HEAVY.test(message))) return body;
+      } catch (error) {
+        if (smallest || !tookTooLong(error)) throw error;
+      }
+    }
+  };
 
   // By address, because an update during the listing shifts the pages.
   const pulls = new Map<string, PullSummary>();

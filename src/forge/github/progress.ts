@@ -12,7 +12,8 @@ import type {
 } from "../progress.ts";
 import type { PullRequest, Thread } from "../pulls.ts";
 import { outcomeAfter, RestProgress } from "../rest-progress.ts";
-import { PULLS } from "../rest-pulls.ts";
+import { PULLS, sameRepo } from "../rest-pulls.ts";
+import { insteadOfBypass } from "./bypass.ts";
 import { readChecks } from "./checks.ts";
 import { readJobFailure } from "./job-failure.ts";
 import type { GitHubPulls } from "./pulls.ts";
@@ -83,12 +84,14 @@ export class GitHubProgress extends RestProgress<GitHubPulls> implements Progres
   }
 
   async merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome> {
+    const held = await this.pulls.about(number, insteadOfBypass(this.gateway, number, sha));
+    if (held) return held;
     try {
       await this.gateway.request(`PUT ${PULLS}/{number}/merge`, { number, sha, merge_method: method });
       return { outcome: "accepted" };
     } catch (error) {
       const now = await this.state(number);
-      const moved = answered(error, 409) || answered(error, 405, /Base branch was modified/i);
+      const moved = answered(error, 409) || answered(error, 405, /Base branch was modified|already in progress/i);
       const passing = moved || stillComputing(now);
       return outcomeAfter(error, sha, { sha: now.headRefOid, done: now.state === "MERGED", passing });
     }
@@ -115,11 +118,16 @@ export class GitHubProgress extends RestProgress<GitHubPulls> implements Progres
   }
 
   protected async openDraft(pull: NewPull): Promise<PullRequest> {
+    const { owner, name } = pull.head.repo;
+    const base = this.gateway.address;
+    // `owner:branch` cannot tell a fork from its parent when one organization has both.
+    const sibling = owner.toLowerCase() === base.owner.toLowerCase() && !sameRepo(base, pull.head.repo);
+    const fork = sibling && { head_repo: `${owner}/${name}` };
     try {
-      return await this.create(pull, { draft: true });
+      return await this.create(pull, { ...fork, draft: true });
     } catch (error) {
       if (!answered(error, 422, /Draft pull requests are not supported/i)) throw error;
-      return this.create(pull, { draft: false });
+      return this.create(pull, { ...fork, draft: false });
     }
   }
 

@@ -21,6 +21,7 @@ interface CheckRunNode {
   title: string | null;
   detailsUrl: string | null;
   checkSuite: {
+    id: string;
     status: string;
     workflowRun: { databaseId: number; event: string; workflow: { id: string; name: string } } | null;
   };
@@ -32,7 +33,7 @@ export const CONTEXT = `__typename
   ... on StatusContext { id context state createdAt description targetUrl }
   ... on CheckRun {
     databaseId name status conclusion startedAt title detailsUrl
-    checkSuite { status workflowRun { databaseId event workflow { id name } } }
+    checkSuite { id status workflowRun { databaseId event workflow { id name } } }
   }`;
 
 const CHECK_RUN_PREFIX = "check-";
@@ -83,8 +84,9 @@ function startOf({ startedAt, status }: CheckRunNode): number {
   return status === "COMPLETED" ? 0 : Number.MAX_SAFE_INTEGER;
 }
 
-function identityOf({ name, checkSuite: { workflowRun: run } }: CheckRunNode): string {
-  return JSON.stringify([name, run?.workflow.id, run?.event]);
+/** Outside Actions, the suite tells two apps' checks of one name apart. */
+function identityOf({ name, checkSuite: { id, workflowRun: run } }: CheckRunNode): string {
+  return JSON.stringify([name, run?.workflow.id ?? id, run?.event]);
 }
 
 /** Superseded check runs stay in the list, in no dependable order. Statuses are there once each. */

@@ -25,6 +25,7 @@ export interface BranchNode {
 
 interface RuleJson {
   type: string;
+  ruleset_id?: number;
   parameters?: {
     required_status_checks?: { context: string }[];
     strict_required_status_checks_policy?: boolean;
@@ -52,7 +53,7 @@ const QUERY = `query ($owner: String!, $name: String!, $branch: String!, $ref: S
   }
 }`;
 
-async function readRulesets(gateway: Gateway, branch: string): Promise<RuleJson[]> {
+export async function readRulesets(gateway: Gateway, branch: string): Promise<RuleJson[]> {
   try {
     return await gateway.list<RuleJson>("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch });
   } catch (error) {

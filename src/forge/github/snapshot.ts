@@ -29,6 +29,7 @@ interface PullNode extends DiscussionNode {
   author: { __typename: string; login: string } | null;
   labels: Connection<{ name: string }> | null;
   headRefOid: string;
+  headRef: { target: CommitNode } | null;
   headRefName: string;
   headRepository: { name: string; owner: { login: string } } | null;
   baseRefName: string;
@@ -49,7 +50,7 @@ const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
     ${SETTINGS}
     pullRequest(number: $number) {
       number url title body state isDraft author { __typename login } ${pageOf(LABELS)}
-      headRefOid headRefName headRepository { name owner { login } }
+      headRefOid headRef { target { oid } } headRefName headRepository { name owner { login } }
       baseRefName baseRefOid baseRef { ${BRANCH} }
       mergeStateStatus reviewDecision mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
       timelineItems(last: 2, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
@@ -85,6 +86,11 @@ function lastRemoval(nodes: RemovalNode[], merged: boolean): QueueRemoval | null
   return removals.findLast(({ reason }) => !merged || reason !== "other") ?? null;
 }
 
+/** GitHub moves a pull request's head some time after the push, and until then only the branch shows it. */
+function headOf({ state, headRef, headRefOid }: PullNode): string {
+  return (state === "OPEN" && headRef?.target?.oid) || headRefOid;
+}
+
 function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
   const { number, url, title, body, author, headRepository: from } = node;
   return {
@@ -93,7 +99,7 @@ function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
     author: author ? `${author.login}${author.__typename === "Bot" ? "[bot]" : ""}` : GHOST,
     labels: labels.map(({ name }) => name),
     head: {
-      sha: node.headRefOid,
+      sha: headOf(node),
       branch: node.headRefName,
       repo: from && { owner: from.owner.login, name: from.name },
     },
@@ -112,7 +118,7 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
   const [labels, discussion, checks, rules] = await Promise.all([
     allNodes(gateway, node.id, LABELS, node.labels),
     wholeDiscussion(gateway, node),
-    readChecks(gateway, node.headRefOid),
+    readChecks(gateway, headOf(node)),
     wholeRules(gateway, node.baseRefName, { settings, node: node.baseRef, mergeQueue: node.isMergeQueueEnabled }),
   ]);
   return {

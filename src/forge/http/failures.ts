@@ -62,7 +62,19 @@ export function reasonIn(data: unknown, token: string): string {
     .slice(0, 300);
 }
 
+/** GitHub reports its limit on new pull requests and comments as a mistake in the request. */
+export function cameTooQuickly(reason: string): boolean {
+  return /submitted too quickly/i.test(reason);
+}
+
+/** Adding permissions may not help: a fine-grained token has none for check runs. */
+export function tokenAdvice(reason: string): string | undefined {
+  if (!/not accessible by personal access token/i.test(reason)) return undefined;
+  return "This fine-grained token lacks a permission. `gh auth login`, or a classic token with the repo scope, has them all.";
+}
+
 function isRateLimit({ status, headers }: Answer, reason: string): boolean {
+  if (status === 422) return cameTooQuickly(reason);
   return status === 429 || (status === 403 && (announcedWait(headers) !== undefined || /rate limit/i.test(reason)));
 }
 
@@ -104,6 +116,6 @@ export function answerError(answer: Answer, address: RepoAddress, login: Login):
   const reason = reasonIn(answer.data, login.token);
   if (isRateLimit(answer, reason)) return rateLimited(answer, address, reason);
   const said = `${address.host} answered ${status}${reason && ` (${reason})`}.`;
-  const message = `${said} ${adviceFor(answer, address, login)}`.trim();
+  const message = `${said} ${tokenAdvice(reason) ?? adviceFor(answer, address, login)}`.trim();
   return new AnswerError(status >= 500 ? "unavailable" : "refused", message, status, reason);
 }

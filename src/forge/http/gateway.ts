@@ -85,7 +85,9 @@ export class Gateway {
     const writes = /^\s*mutation\b/.test(query);
     // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
     const baseUrl = this.address.api.replace(/\/v3$/, "");
-    const parameters = { baseUrl, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
+    // Some Enterprise Servers hide `mergeStateStatus` without this.
+    const headers = { accept: "application/vnd.github.merge-info-preview+json" };
+    const parameters = { baseUrl, headers, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
     return this.send(await this.patient(this.pace(writes)), "POST /graphql", parameters);
   }
 
@@ -102,7 +104,11 @@ export class Gateway {
   private async send<Data>(client: Octokit, route: Route, parameters: Parameters): Promise<Answer<Data>> {
     const { owner, name: repo } = this.address;
     // Octokit would send parameters that the path does not use as a query.
-    const filled = route.includes("{owner}") ? { owner, repo, ...parameters } : parameters;
+    const filled = {
+      ...(route.includes("{owner}") && { owner }),
+      ...(route.includes("{repo}") && { repo }),
+      ...parameters,
+    };
     const answer: Answer = await client.request(route as string, filled).catch((error) => {
       if (!error.response) throw unreachable(error, this.address);
       return error.response;

@@ -1,12 +1,12 @@
 // GraphQL reports most failures with HTTP 200, beside whatever data it did get.
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
-import { type Answer, AnswerError, rateLimited, reasonIn } from "./failures.ts";
+import { type Answer, AnswerError, cameTooQuickly, rateLimited, reasonIn, tokenAdvice } from "./failures.ts";
 
 export interface Body<Data> {
   data?: Data | null;
   /** `extensions.code` marks a query that does not fit the server's schema. */
-  errors?: { type?: string; path?: (string | number)[]; extensions?: { code?: string } }[];
+  errors?: { type?: string; message?: string; path?: (string | number)[]; extensions?: { code?: string } }[];
 }
 
 const REFUSALS = /^(NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES|UNPROCESSABLE|.*PAGINATION.*|MAX_NODE_LIMIT_EXCEEDED)$/;
@@ -21,11 +21,19 @@ export function hasHole(value: unknown): boolean {
   return typeof value === "object" && value !== null && Object.values(value).some(hasHole);
 }
 
+function isLimited(errors: Body<unknown>["errors"] = []): boolean {
+  return errors.some(({ type = "" }) => type.startsWith("RATE_LIMIT"));
+}
+
+function adviceFor(reason: string): string {
+  const outdated = /doesn't exist on type/.test(reason);
+  return outdated ? "The server may be too old for drover's work on pull requests." : (tokenAdvice(reason) ?? "");
+}
+
 /** Whatever data came, with the errors beside it. Throws when there is none, or on a rate limit. */
 export function partOf<Data>(answer: Answer, address: RepoAddress, login: Login): Body<Data> {
   const body = answer.data as Body<Data>;
-  const limited = body.errors?.some(({ type = "" }) => type.startsWith("RATE_LIMIT"));
-  return body.data && !limited ? body : { data: dataOf<Data>(answer, address, login) };
+  return body.data && !isLimited(body.errors) ? body : { data: dataOf<Data>(answer, address, login) };
 }
 
 export function dataOf<Data>(answer: Answer, address: RepoAddress, login: Login): Data {
@@ -35,8 +43,8 @@ export function dataOf<Data>(answer: Answer, address: RepoAddress, login: Login)
     return data;
   }
   const reason = reasonIn({ errors }, login.token);
-  if (errors.some(({ type = "" }) => type.startsWith("RATE_LIMIT"))) throw rateLimited(answer, address, reason);
+  if (isLimited(errors) || cameTooQuickly(reason)) throw rateLimited(answer, address, reason);
   const lasting = errors.some(({ type = "", extensions }) => REFUSALS.test(type) || extensions?.code);
-  const message = `${address.host} answered with an error (${reason}).${lasting ? "" : " Try again later."}`;
-  throw new AnswerError(lasting ? "refused" : "unavailable", message, answer.status, reason);
+  const message = `${address.host} answered with an error (${reason}). ${lasting ? adviceFor(reason) : "Try again later."}`;
+  throw new AnswerError(lasting ? "refused" : "unavailable", message.trim(), answer.status, reason);
 }

@@ -21,6 +21,16 @@ async function follow(first: URL, token: string, signal: AbortSignal): Promise<R
   }
 }
 
+/** A log that is too big for the connection is so on every try, and its start is better than a failure each time. */
+async function* untilTimeIsUp(body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  try {
+    yield* body;
+  } catch (error) {
+    if ((error as Error).name !== "TimeoutError") throw error;
+    yield Buffer.from("\n[The rest of the log took too long to download.]\n");
+  }
+}
+
 async function startAndEnd(body: AsyncIterable<Uint8Array>): Promise<string> {
   const start: Uint8Array[] = [];
   const end: Uint8Array[] = [];
@@ -44,7 +54,7 @@ async function startAndEnd(body: AsyncIterable<Uint8Array>): Promise<string> {
 export async function downloadLog(url: URL, address: RepoAddress, login: Login): Promise<string> {
   try {
     const response = await follow(url, login.token, AbortSignal.timeout(TIME_LIMIT_MS));
-    if (response.ok) return response.body ? await startAndEnd(response.body) : "";
+    if (response.ok) return response.body ? await startAndEnd(untilTimeIsUp(response.body)) : "";
     const { status, headers } = response;
     const data = await response.json().catch(() => undefined);
     if (status === 404 || status === 410) return "";

@@ -16,6 +16,8 @@ export class Pull {
   events = [];
   /** How many more times its mergeability reads as unknown. */
   unknownFor = 0;
+  /** While set, its head does not follow a push. */
+  lags = false;
   createdAt = now();
   updatedAt = now();
 
@@ -62,7 +64,7 @@ export class Pull {
 
   /** Catches up with a push. Deleting the branch closes the pull request, whose head then stays where it was. */
   async followBranch() {
-    if (this.state !== "open") return;
+    if (this.state !== "open" || this.lags) return;
     const tip = await this.headRepo.tip(this.branch);
     if (tip === this.sha) return;
     this.touch();

@@ -29,7 +29,7 @@ async function build(entry, parent, method) {
 
 /** Takes one step for one branch's queue, and says whether an entry left or the base moved. */
 async function step(repo, branch) {
-  const { contexts, queue } = demandsOf(repo, branch);
+  const { checks, queue } = demandsOf(repo, branch);
   const method = queue?.merge_method.toLowerCase();
   const entries = repo.queue.filter(({ pull }) => pull.base === branch);
   let parent = await repo.tip(branch);
@@ -45,7 +45,7 @@ async function step(repo, branch) {
   const [first] = entries;
   if (!first) return false;
   const { pull, sha } = first;
-  const results = contexts.map((context) => resultOf(repo, sha, context));
+  const results = checks.map((check) => resultOf(repo, sha, check));
   if (results.includes("failure")) await removeEntry(first, "failed_checks");
   else if (results.includes("pending")) return false;
   else if (await land(pull, { from: first.parent, sha, head: pull.sha, method, by: "queue" })) {

@@ -5,7 +5,7 @@ import { issueRoutes } from "./routes/issues.ts";
 import { labelRoutes } from "./routes/labels.ts";
 import { mergeRoutes } from "./routes/merges.ts";
 import { pullRoutes } from "./routes/pulls.ts";
-import { repoRoutes } from "./routes/repos.ts";
+import { createRepo, repoRoutes } from "./routes/repos.ts";
 import { reviewRoutes } from "./routes/reviews.ts";
 import { rulesetRoutes } from "./routes/rulesets.ts";
 import { userJson } from "./routes/shapes.ts";
@@ -29,7 +29,10 @@ function moved({ method, url, path }, repo, rest) {
 }
 
 export async function serveRest(state, user, call) {
-  if (call.method === "GET" && call.path === "/user") return Response.json(userJson(user));
+  if (call.method === "GET" && call.path === "/user") {
+    return Response.json(userJson(user), { headers: { "x-oauth-scopes": user.scopes } });
+  }
+  if (call.method === "POST" && call.path === "/user/repos") return createRepo(state, user, call.body);
   const [, fullName, id, rest] = call.path.match(/^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))(.*)/) ?? [];
   const repo = fullName ? state.repository(fullName) : state.repositories.find((known) => known.id === Number(id));
   if (!repo?.allows(user, "read")) throw notFound();

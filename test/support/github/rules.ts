@@ -1,9 +1,18 @@
-// What a branch demands, and whether a pull request meets it. Nobody is exempt here, not even an admin.
+// What a branch demands, and whether a pull request meets it.
 import { jobsOn, passes } from "./actions.ts";
 
 export const hasRules = (repo) => !(repo.private && repo.plan === "free");
 
-export function activeRules(repo, branch) {
+const ADMIN_ROLE_ID = 5;
+const ACTIONS_APP_ID = 15368;
+
+export function mayBypass(repo, user, { bypass_actors }) {
+  const isAdmins = ({ actor_type, actor_id }) => actor_type === "RepositoryRole" && actor_id === ADMIN_ROLE_ID;
+  return repo.allows(user, "admin") && bypass_actors.some(isAdmins);
+}
+
+/** With a `user`, less the rules that they may bypass. */
+export function activeRules(repo, branch, user) {
   const matches = (pattern) =>
     pattern === "~ALL" ||
     (pattern === "~DEFAULT_BRANCH"
@@ -12,19 +21,20 @@ export function activeRules(repo, branch) {
   return repo.rulesets
     .filter(({ enforcement, target }) => enforcement === "active" && target === "branch")
     .filter(({ conditions: { ref_name } }) => ref_name?.include.some(matches) && !ref_name.exclude.some(matches))
+    .filter((ruleset) => !mayBypass(repo, user, ruleset))
     .flatMap(({ id, source, source_type, rules }) =>
       rules.map((rule) => ({ ...rule, ruleset_id: id, ruleset_source: source, ruleset_source_type: source_type })),
     );
 }
 
-export function demandsOf(repo, branch) {
-  const rules = activeRules(repo, branch);
+export function demandsOf(repo, branch, user) {
+  const rules = activeRules(repo, branch, user);
   const set = rules.flatMap(({ parameters }) => parameters ?? []);
-  const classic = repo.protections.get(branch) ?? {};
+  const classic = (!repo.allows(user, "admin") && repo.protections.get(branch)) || {};
   const linear = rules.some(({ type }) => type === "required_linear_history");
-  const contexts = set.flatMap((rule) => rule.required_status_checks ?? []).map(({ context }) => context);
+  const checks = set.flatMap((rule) => rule.required_status_checks ?? []);
   return {
-    contexts: [...contexts, ...(classic.contexts ?? [])],
+    checks: [...checks, ...(classic.contexts ?? []).map((context) => ({ context }))],
     upToDate: classic.upToDate || set.some((rule) => rule.strict_required_status_checks_policy),
     approvals: Math.max(classic.approvals ?? 0, ...set.map((rule) => rule.required_approving_review_count ?? 0)),
     resolvedThreads: classic.resolvedThreads || set.some((rule) => rule.required_review_thread_resolution),
@@ -40,14 +50,14 @@ export function latestStatuses(repo, sha) {
   return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
 }
 
-/** `success`, `pending` or `failure`, for one required check. */
-export function resultOf(repo, sha, context) {
-  const jobs = jobsOn(repo, sha).filter(({ name }) => name === context);
+/** `success`, `pending` or `failure`, for one required check. No user's status meets one that is pinned to an app. */
+export function resultOf(repo, sha, { context, integration_id: app }) {
+  const jobs = jobsOn(repo, sha).filter(({ name }) => name === context && (!app || app === ACTIONS_APP_ID));
   const newest = [...new Map(jobs.map((job) => [job.run.workflow, job])).values()];
   const statuses = latestStatuses(repo, sha).filter((status) => status.context.toLowerCase() === context.toLowerCase());
   const states = [
     ...newest.map((job) => (job.conclusion ? (passes(job) ? "success" : "failure") : "pending")),
-    ...statuses.map(({ state }) => state),
+    ...(app ? [] : statuses).map(({ state }) => state),
   ];
   if (states.includes("failure") || states.includes("error")) return "failure";
   return states.length === 0 || states.includes("pending") ? "pending" : "success";
@@ -64,17 +74,17 @@ export function reviewDecision({ repo, base, reviews }) {
 }
 
 /** Why a pull request may be neither merged nor queued, as `[mergeStateStatus, message]`, or undefined. */
-export async function obstacleTo(pull) {
+export async function obstacleTo(pull, user) {
   const { repo, base, sha } = pull;
-  const { contexts, upToDate, approvals, resolvedThreads, queue } = demandsOf(repo, base);
+  const { checks, upToDate, approvals, resolvedThreads, queue } = demandsOf(repo, base, user);
   if (pull.state !== "open") return ["UNKNOWN", "Pull Request is not mergeable"];
   if (await pull.conflicts()) return ["DIRTY", "Pull Request is not mergeable"];
   if (upToDate && !queue && (await repo.git("merge-base", "--is-ancestor", `refs/heads/${base}`, sha)) === undefined) {
     return ["BEHIND", "Head branch is not up to date with the base branch."];
   }
   if (pull.draft) return ["BLOCKED", "Pull Request is still a draft"];
-  const unmet = contexts.find((context) => resultOf(repo, sha, context) !== "success");
-  if (unmet) return ["BLOCKED", `Required status check "${unmet}" is expected.`];
+  const unmet = checks.find((check) => resultOf(repo, sha, check) !== "success");
+  if (unmet) return ["BLOCKED", `Required status check "${unmet.context}" is expected.`];
   if (approvals > 0 && reviewDecision(pull) !== "APPROVED") {
     return ["BLOCKED", `At least ${approvals} approving review is required by reviewers with write access.`];
   }

@@ -25,7 +25,8 @@ export class State {
     if (known) return known;
     const quota = { limit: 5000, used: 0, reset: Math.floor(Date.now() / 1000) + 3600 };
     const token = `made-up-token-of-${login}`;
-    this.users.push({ id: this.nextId(), login, type: "User", token, quota, graphqlQuota: { ...quota } });
+    const scopes = "delete_repo, repo, workflow";
+    this.users.push({ id: this.nextId(), login, type: "User", token, scopes, quota, graphqlQuota: { ...quota } });
     return this.users.at(-1);
   }
 

@@ -16,6 +16,7 @@ function checkRunNode(repo, { id, run, name, status, conclusion, startedAt }) {
     completedAt: conclusion && startedAt,
     detailsUrl: `${repo.url}/actions/runs/${run.id}/job/${id}`,
     checkSuite: () => ({
+      id: `CS_${run.id}`,
       status: runState(run).status.toUpperCase(),
       workflowRun: { databaseId: run.id, event: run.event, workflow },
     }),

@@ -35,6 +35,10 @@ async function run(state, user, call) {
   const document = parse(query);
   const mistakes = validate(schema, document);
   if (mistakes.length > 0) return rejected(mistakes);
+  const previewed = !call.url.pathname.startsWith("/api/") || call.headers.accept?.includes("merge-info-preview");
+  if (!previewed && query.includes("mergeStateStatus")) {
+    throw new GraphQLError("Field 'mergeStateStatus' doesn't exist on type 'PullRequest'");
+  }
   const operation = getOperationAST(document, operationName);
   if (!operation) throw new GraphQLError("An operation name is required");
   const { coerced, errors: wrong } = getVariableValues(schema, operation.variableDefinitions, variables ?? {});

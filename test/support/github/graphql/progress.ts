@@ -39,11 +39,13 @@ export function progressFields(pull) {
   const entry = entryOf(pull);
   return {
     baseRef: () => branchNode(repo, pull.base),
+    headRef: () => pull.headRepo && branchNode(pull.headRepo, pull.branch),
     baseRefOid: pull.baseSha,
     commits: (page) => commits(pull, page),
     statusCheckRollup: () => rollupNode(repo, pull.sha),
     mergeable: () => mergeable(pull),
     mergeStateStatus: async () => (await obstacleTo(pull))?.[0] ?? "CLEAN",
+    viewerCanMergeAsAdmin: (_, { user }) => repo.protections.has(pull.base) && repo.allows(user, "admin"),
     reviewDecision: () => reviewDecision(pull),
     mergeCommit: pull.mergedAs ? commitNode(repo, pull.mergedAs) : null,
     isMergeQueueEnabled: () => Boolean(demandsOf(repo, pull.base).queue),

@@ -3,14 +3,15 @@ import { mergeNow } from "../merging.ts";
 import { demandsOf, hasRules, obstacleTo } from "../rules.ts";
 import { findPull } from "./shapes.ts";
 
-async function checkedMerge(pull, { sha: pinned, merge_method: method = "merge" }) {
-  const { methods, queue } = demandsOf(pull.repo, pull.base);
+async function checkedMerge(pull, user, { sha: pinned, merge_method: method = "merge" }) {
+  if (!["merge", "squash", "rebase"].includes(method)) throw new ApiError(422, "Invalid request.");
+  const { methods, queue } = demandsOf(pull.repo, pull.base, user);
   const head = pull.sha;
   if (pull.state === "open" && pinned && pinned !== head) {
     throw new ApiError(409, "Head branch was modified. Review and try the merge again.");
   }
   if (pull.unknownFor > 0) throw new ApiError(405, "Pull Request is not mergeable");
-  const obstacle = await obstacleTo(pull);
+  const obstacle = await obstacleTo(pull, user);
   if (obstacle) throw new ApiError(405, obstacle[1]);
   if (queue) throw new ApiError(405, "Changes must be made through the merge queue");
   if (!methods.includes(method)) throw new ApiError(405, `The ${method} method is not allowed on this repository.`);
@@ -21,7 +22,7 @@ async function checkedMerge(pull, { sha: pinned, merge_method: method = "merge" 
 
 function merge(call) {
   const pull = findPull(call);
-  return call.repo.changed(() => checkedMerge(pull, call.body));
+  return call.repo.changed(() => checkedMerge(pull, call.user, call.body));
 }
 
 function showProtection({ repo, branch }) {

@@ -40,8 +40,12 @@ async function tipOf(repo, branch, field) {
 async function create({ state, repo, user, body }) {
   const { title, base, draft = false } = body;
   const [branch, owner = repo.owner] = String(body.head).split(":").reverse();
-  const headRepo = state.repositories.find((known) => known.network === repo.network && known.owner === owner);
+  const owned = [repo, ...state.repositories].filter(
+    (known) => known.network === repo.network && known.owner === owner,
+  );
+  const headRepo = owned.find(({ fullName }) => fullName === (body.head_repo ?? fullName));
   if (!title) throw invalid("PullRequest", "title", "title cannot be blank");
+  if ([...title].length > 256) throw invalid("Issue", "title", "title is too long (maximum is 256 characters)");
   if (draft && repo.private && repo.plan === "free") {
     throw invalid("PullRequest", undefined, "Draft pull requests are not supported in this repository.");
   }

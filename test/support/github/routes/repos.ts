@@ -1,4 +1,4 @@
-import { ApiError } from "../http.ts";
+import { ApiError, invalid } from "../http.ts";
 import { repoJson, userJson } from "./shapes.ts";
 
 function show({ repo, user }) {
@@ -18,6 +18,18 @@ async function fork({ state, repo, user }) {
   return Response.json(repoJson(own ?? (await state.fork(repo, user))), { status: 202 });
 }
 
+function remove({ state, repo }) {
+  state.repositories.splice(state.repositories.indexOf(repo), 1);
+  return new Response(null, { status: 204 });
+}
+
+export async function createRepo(state, user, { name, private: hidden = false }) {
+  if (state.repository(`${user.login}/${name}`))
+    throw invalid("Repository", "name", "name already exists on this account");
+  const repo = Object.assign(await state.createRepository(user.login, name, user), { private: hidden });
+  return Response.json(repoJson(repo), { status: 201 });
+}
+
 function permission({ state, repo, user, login }) {
   if (!repo.allows(user, "write")) throw new ApiError(403, "Must have push access to view collaborator permission.");
   const asked = state.users.find((known) => known.login.toLowerCase() === login.toLowerCase());
@@ -30,6 +42,7 @@ function permission({ state, repo, user, login }) {
 export const repoRoutes = [
   ["GET", "", "read", show],
   ["PATCH", "", "admin", update],
+  ["DELETE", "", "admin", remove],
   ["POST", "/forks", "read", fork],
   ["GET", "/collaborators/:login/permission", "read", permission],
 ];

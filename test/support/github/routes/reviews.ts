@@ -7,7 +7,11 @@ const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMM
 const NOT_ON_ONES_OWN = { APPROVE: "approve", REQUEST_CHANGES: "request changes on" };
 
 const refusal = (reason) => new ApiError(422, "Unprocessable Entity", { errors: [reason] });
-const reviewJson = (review) => ({ ...commentJson(review), state: review.state, commit_id: review.sha });
+
+function reviewJson(review) {
+  const { created_at, updated_at: _updated, ...shared } = commentJson(review);
+  return { ...shared, state: review.state, commit_id: review.sha, submitted_at: created_at };
+}
 
 function checkEvent(pull, user, { event, body, comments = [] }) {
   if (event && !STATES[event]) throw refusal(`${event} is not a review event`);

@@ -1,5 +1,5 @@
 import { ApiError, notFound, paginate } from "../http.ts";
-import { activeRules, hasRules } from "../rules.ts";
+import { activeRules, hasRules, mayBypass } from "../rules.ts";
 
 const FIELDS = ["name", "target", "enforcement", "bypass_actors", "conditions", "rules"];
 
@@ -55,7 +55,9 @@ function list({ repo, url }) {
 }
 
 function show(call) {
-  return { ...find(call), ...(!call.repo.allows(call.user, "admin") && { bypass_actors: undefined }) };
+  const { repo, user } = call;
+  const ruleset = { ...find(call), current_user_can_bypass: mayBypass(repo, user, find(call)) ? "always" : "never" };
+  return { ...ruleset, ...(!repo.allows(user, "admin") && { bypass_actors: undefined }) };
 }
 
 function remove(call) {

@@ -53,7 +53,10 @@ async function combined({ repo, ref, url }) {
   const any = (...states) => latest.some(({ state }) => states.includes(state));
   const unfinished = latest.length === 0 || any("pending");
   const state = any("error", "failure") ? "failure" : unfinished ? "pending" : "success";
-  return paginate(url, latest, (statuses) => ({ state, sha, total_count: latest.length, statuses }));
+  return paginate(url, latest, (page) => {
+    const statuses = page.map(({ creator: _creator, ...status }) => status);
+    return { state, sha, total_count: latest.length, statuses };
+  });
 }
 
 export const statusRoutes = [
