@@ -21,7 +21,6 @@ export async function smallDisk(folder) {
   return {
     /** Where this process sees the namespace's files. */
     root,
-    pid: holder.pid,
     enter: (cwd, argv) => [...nsenter, "sh", "-c", 'cd "$0" && exec "$@"', cwd, ...argv],
     fill(freeKb) {
       const { bavail, bsize } = statfsSync(root + folder);

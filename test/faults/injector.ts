@@ -1,7 +1,7 @@
 // Runs drover, counts what it does, and strikes when a fault is due.
 import { join } from "node:path";
-import { sendSignal } from "../../src/system/processes.ts";
 import { projectRoot } from "../support/world.ts";
+import { kill } from "./kill.ts";
 import { isDisk, isForge, isKill } from "./plan.ts";
 import { agentAnswer } from "./stage.ts";
 
@@ -92,7 +92,7 @@ export class Injector {
     if (isDisk(fault)) this.disk.fill(fault.freeKb);
     else if (!isKill(fault)) return;
     else if (this.#running.size === 0) return this.#later(5, () => this.#strike(fault, where));
-    else for (const { pid } of this.#running) sendSignal(fault.kind === "kill" ? pid : -pid, "SIGKILL");
+    else for (const { pid } of this.#running) kill(fault.kind === "kill" ? pid : -pid);
     this.#note(fault, where);
   }
 

@@ -1,7 +1,8 @@
 // What has to hold whatever went wrong. Each function gives a list of what does not.
 import { Database } from "bun:sqlite";
 import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { eventually, markedProcesses, sendSignal } from "../../src/system/processes.ts";
+import { eventually, markedProcesses } from "../../src/system/processes.ts";
+import { kill } from "./kill.ts";
 
 const STRAY_AFTER_MS = 20_000;
 
@@ -19,7 +20,7 @@ export async function strayProcesses({ world }) {
   if (await eventually(() => left().length === 0, STRAY_AFTER_MS)) return [];
   return left().map((pid) => {
     const command = commandOf(pid).slice(0, 300);
-    sendSignal(pid, "SIGKILL");
+    kill(pid);
     return `stray process: ${command}`;
   });
 }
