@@ -10,10 +10,7 @@ export async function currentBranch({ git }: Clone): Promise<string | undefined>
 }
 
 /** Where the current branch may have been pushed, and under which name; the likeliest first. */
-export async function publishedNames({
-  clone,
-  remotes,
-}: Project): Promise<{ repo: RepoName; branch: string; remote: string }[]> {
+export async function remoteNames({ clone, remotes }: Project): Promise<{ branch: string; remote: string }[]> {
   const local = await currentBranch(clone);
   if (!local) return [];
   const format = "%(push:remotename)%00%(upstream:remotename)%00%(upstream:remoteref)";
@@ -23,10 +20,18 @@ export async function publishedNames({
   const upstream: [string | undefined, string] = [upstreamRemote, upstreamRef.replace(/^refs\/heads\//, "")];
   const names = [own(pushRemote), upstream, own("origin"), ...remotes.all.map(({ name }) => own(name))];
   const found = names.flatMap(([remote = "", branch]) => {
-    const repo = remotes.all.find(({ name }) => name === remote)?.address;
-    return repo && repo.host === remotes.base?.address?.host ? [{ repo, branch, remote }] : [];
+    const known = remotes.all.find(({ name }) => name === remote);
+    return known && known.address?.host === remotes.base?.address?.host ? [{ branch, remote }] : [];
   });
   return [...new Map(found.map((name) => [`${name.remote} ${name.branch}`, name])).values()];
+}
+
+/** The same, for a repository on a known forge. */
+export async function publishedNames(project: Project): Promise<{ repo: RepoName; branch: string; remote: string }[]> {
+  return (await remoteNames(project)).flatMap((found) => {
+    const repo = project.remotes.all.find(({ name }) => name === found.remote)?.address;
+    return repo ? [{ ...found, repo }] : [];
+  });
 }
 
 /** The remote that the user's new branches go to: their fork, if they work from one. */

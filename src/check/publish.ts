@@ -87,5 +87,5 @@ export class Publisher {
 
 function whyNoForge({ remotes: { base } }: Project): string {
   if (!base) return "This repository has no remote.";
-  return `The remote "${base.name}" is not on github.com or on a forge in your settings.`;
+  return `The remote "${base.name}" is not on github.com or on a forge in your settings; "drover doctor" says how to add it.`;
 }

@@ -9,6 +9,8 @@ export interface Remark {
   key: string;
   /** No person has spoken in it. */
   fromBot: boolean;
+  /** Who spoke last, drover aside. */
+  author: string;
   url: string;
   messages: { author: string; body: string }[];
   thread?: Thread;

@@ -72,8 +72,9 @@ export class Actions {
   private async settle({ id, verb, text }: Extract<Request, { do: "inbox" }>): Promise<Reply> {
     const item = findItem(id);
     const { message } = await settleItem(item, verb, text, this.options);
-    if (item.task !== undefined) this.drive(findTask(item.task));
-    return { message };
+    if (item.task === undefined) return { message };
+    this.drive(findTask(item.task));
+    return { message: `Task ${item.task} goes on.` };
   }
 
   private async start({ repo, workflow, text }: Extract<Request, { do: "new" }>): Promise<Reply> {

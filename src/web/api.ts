@@ -30,6 +30,8 @@ export interface Item {
   title: string;
   detail?: string;
   draft?: string;
+  /** Of a held change. */
+  commit?: string;
   verbs: string[];
 }
 

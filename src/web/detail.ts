@@ -1,6 +1,6 @@
 import type { RunResult } from "../check/api.ts";
 import type { RepoAddress } from "../forge/forge.ts";
-import { mergeBase, readDiff } from "../git/diff.ts";
+import { type FileDiff, mergeBase, readDiff } from "../git/diff.ts";
 import { storedReports } from "../review/report.ts";
 import { describeEvent } from "../shepherd/describe.ts";
 import type { History, PullEvent } from "../shepherd/events.ts";
@@ -23,6 +23,12 @@ import { logsOf } from "./logs.ts";
 const MOST_RUNS = 12;
 const MOST_PATCH = 300_000;
 const MOST_DIFF = 4_000_000;
+const MODES: Record<string, string> = {
+  100644: "now a plain file",
+  100755: "now executable",
+  120000: "a symbolic link",
+  160000: "a submodule",
+};
 
 interface Subject {
   repo: string;
@@ -71,10 +77,12 @@ export function readDetail(key: string): Detail {
   const [own, pulls] = [task ? historyOf(task) : [], readEvents<PullEvent>(account)];
   const row = task && rowOf(task, own);
   const plan = lastOf(own, "planned");
-  const held = row?.needs.find(({ commit }) => commit)?.commit;
+  const items = [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn");
+  const held = items.find(({ kind }) => kind === "change")?.commit;
   const sha = held ?? row?.sha ?? pull?.sha ?? null;
   const shas = [
     sha ?? "",
+    pull?.sha ?? "",
     ...commitsIn(pulls),
     ...own.flatMap((event) => (event.type === "drafted" ? [event.sha] : [])),
   ];
@@ -90,7 +98,7 @@ export function readDetail(key: string): Detail {
     plan: plan ? { id: plan.id, text: plan.plan } : null,
     tokens: row?.tokens ?? spentSince(0, account).tokens,
     estimate: row?.estimate ?? null,
-    items: [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn"),
+    items,
     hostedChecks: pull?.hostedChecks ?? [],
     runs: runsOn(
       repo,
@@ -106,6 +114,14 @@ export function readDetail(key: string): Detail {
   };
 }
 
+/** What a patch's header says and its lines do not. */
+function describeFile({ status, oldPath, oldMode, mode, binary }: FileDiff): string {
+  const isNewMode = status === "added" ? mode !== "100644" : status !== "deleted" && mode !== oldMode;
+  return [status === "renamed" ? `renamed from ${oldPath}` : status, isNewMode && MODES[mode], binary && "binary"]
+    .filter(Boolean)
+    .join(", ");
+}
+
 /** All that a commit would bring to the base, with the findings of its latest review. */
 export async function diffOf(key: string, sha: string): Promise<Diff> {
   const { address, task, pull } = subjectOf(key);
@@ -118,11 +134,12 @@ export async function diffOf(key: string, sha: string): Promise<Diff> {
     });
   const from = await mergeBase(clone, pull?.baseSha ?? `refs/remotes/origin/${task?.base}`, sha);
   let room = MOST_DIFF;
-  const files = (await readDiff(clone, from, sha)).map(({ path, status, patch, binary }) => {
-    const whole = binary ? "" : patch.slice(patch.indexOf("\n@@ ") + 1 || patch.indexOf("\n") + 1);
+  const files = (await readDiff(clone, from, sha)).map((file) => {
+    const { path, patch, binary } = file;
+    const whole = binary ? "" : patch.slice(patch.indexOf("\n@@ ") + 1 || patch.length);
     const sent = whole.slice(0, Math.max(0, Math.min(MOST_PATCH, room)));
     room -= sent.length;
-    return { path, status: binary ? `${status}, binary` : status, patch: sent, cut: sent.length < whole.length };
+    return { path, status: describeFile(file), patch: sent, cut: sent.length < whole.length };
   });
   return { sha, files, findings: storedReports(scope, sha).find(({ partial }) => !partial)?.findings ?? [] };
 }

@@ -4,11 +4,22 @@ import type { Output, Style } from "./output.ts";
 export type Cell = string | [text: string, style: Style | undefined];
 
 const GAP = 2;
-const NARROWEST = 6;
+const NARROWEST = 7;
 
 function fit(text: string, width: number): string {
   const cut = Bun.stringWidth(text) > width ? `${Bun.sliceAnsi(text, 0, width - 1)}…` : text;
   return cut + " ".repeat(Math.max(0, width - Bun.stringWidth(cut)));
+}
+
+/** For a terminal too narrow for columns: each row's first cell, then its others a line each. */
+function stacked(output: Output, header: string[] | undefined, rows: { text: string; style?: Style }[][]): string[] {
+  return rows.flatMap((row) =>
+    row.flatMap(({ text, style }, column) => {
+      if (column === 0) return output.paint(style, text);
+      const label = header ? output.paint("dim", `${header[column]}: `) : "";
+      return text && text !== "-" ? `  ${label}${output.paint(style, text)}` : [];
+    }),
+  );
 }
 
 /** Aligned columns. On a terminal the widest are cut to fit; in a pipe nothing is. */
@@ -23,8 +34,11 @@ export function tableLines(output: Output, header: string[] | undefined, body: C
     rows.reduce((most, row) => Math.max(most, Bun.stringWidth(row[column]?.text ?? "")), 0),
   );
   const room = output.isTerminal ? (output.stream.columns || 80) - GAP * (widths.length - 1) : Number.POSITIVE_INFINITY;
-  while (widths.reduce((sum, width) => sum + width, 0) > room && Math.max(...widths) > NARROWEST) {
-    widths[widths.indexOf(Math.max(...widths))] = Math.max(...widths) - 1;
+  while (widths.reduce((sum, width) => sum + width, 0) > room) {
+    // The first column names the row, so it stays whole.
+    const widest = Math.max(...widths.slice(1));
+    if (widest <= NARROWEST) return stacked(output, header, rows.slice(header ? 1 : 0));
+    widths[widths.indexOf(widest, 1)] = widest - 1;
   }
   return rows.map((row) =>
     row

@@ -39,15 +39,18 @@ export async function unless<Result>(statuses: number[], call: Promise<Result>):
   }
 }
 
-export function unreachable(error: unknown, { host }: RepoAddress): ForgeError {
+export function unreachable(error: unknown, { host, api }: RepoAddress): ForgeError {
   const cause = (error as Error).cause ?? error;
   const { name, code } = cause as { name?: string; code?: unknown };
   const named = typeof code === "string" ? code : messageOf(cause);
   const why = name === "TimeoutError" ? `no answer in ${TIMEOUT_MS / 1000} s` : named;
-  const fix = /CERT/.test(why)
-    ? "If its certificate comes from a private authority, name that in NODE_EXTRA_CA_CERTS."
-    : "Check the connection and try again.";
-  return new ForgeError("unreachable", `Could not reach ${host} (${why}). ${fix}`);
+  return new ForgeError("unreachable", `Could not reach ${host} (${why}). ${connectionFix(why, host, api)}`);
+}
+
+function connectionFix(why: string, host: string, api: string): string {
+  if (/CERT/.test(why)) return "If its certificate comes from a private authority, name that in NODE_EXTRA_CA_CERTS.";
+  if (!/EPROTO|WRONG_VERSION/.test(why)) return "Check the connection and try again.";
+  return `If it serves plain http, set api = "${api.replace(/^https/, "http")}" under [forges."${host}"] in your settings.`;
 }
 
 /** Only JSON is quoted: an HTML page from a proxy says nothing useful in one line. */

@@ -1,5 +1,5 @@
 import type { RunResult } from "../../check/api.ts";
-import { currentBranch, publishedNames } from "../../check/branch.ts";
+import { currentBranch, remoteNames } from "../../check/branch.ts";
 import { findConfig } from "../../check/config/source.ts";
 import type { Project } from "../../check/project.ts";
 import type { Commit } from "../../git/clone.ts";
@@ -89,7 +89,7 @@ export async function standingOf(project: Project): Promise<Standing> {
     currentBranch(clone),
     commitAt(clone, "HEAD"),
     defaultBranchOf(project),
-    publishedNames(project),
+    remoteNames(project),
   ]);
   // A branch that tracks the default branch started there, and is not pushed there.
   const names = published.filter((name) => name.branch === branch || name.branch !== defaultBranch);

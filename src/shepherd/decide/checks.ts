@@ -125,7 +125,10 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   }
   // Another app's status often arrives before the first job does.
   if (!seen.hasWorkflows || checks.some(({ job }) => job)) return {};
-  if (age < REGISTER_MS) return { waits: ["the commit's workflows to start"], wakeAt: seen.headSince + REGISTER_MS };
+  if (age < REGISTER_MS) {
+    const waits = ["the commit's workflows to start (two minutes at most; --local does not wait)"];
+    return { waits, wakeAt: seen.headSince + REGISTER_MS };
+  }
   // A path filter may be the reason, but with no local checks either, nothing has tested this commit.
   const key = `untested:${head}`;
   const untested = seen.gate === "none" && checks.length === 0 && !wasDiscarded(facts.history, key);

@@ -17,8 +17,8 @@ export function unanswered(facts: Facts): Remark[] {
   return facts.seen.remarks.filter(({ key, hasReply }) => !answers.has(key) && !hasReply);
 }
 
-export function remarkName({ thread, messages }: Remark): string {
-  return `${messages[0]?.author}'s comment${thread ? ` on ${thread.path}` : ""}`;
+export function remarkName({ thread, author }: Remark): string {
+  return `${author}'s comment${thread ? ` on ${thread.path}` : ""}`;
 }
 
 /** Sends the replies that are due. A disagreement with a person goes out only in words that the user released. */

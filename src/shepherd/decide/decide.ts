@@ -37,13 +37,13 @@ function describeAction(action: Action): string {
     case "mark-ready":
       return "mark it ready for review";
     case "merge":
-      return action.method ? `merge it (${action.method})` : "add it to the merge queue";
+      return action.method ? `merge it, by the ${action.method} method` : "add it to the merge queue";
     case "read-removal":
       return "find out why it left the merge queue";
     case "dequeue":
       return "take it out of the merge queue";
     case "reply":
-      return `reply to ${action.remark.messages[0]?.author}`;
+      return `reply to ${action.remark.author}`;
   }
 }
 

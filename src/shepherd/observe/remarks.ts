@@ -55,13 +55,14 @@ export async function readRemarks(discussion: Discussion, audience: Audience, po
       .filter((comment) => trusted.includes(comment) || isDrovers(comment))
       .map((comment) => ({
         author: isDrovers(comment) ? "drover" : comment.author.login,
-        body: comment.body.slice(0, MOST_CHARACTERS),
+        body: (isDrovers(comment) ? comment.body.replace(/^.*\n+/, "") : comment.body).slice(0, MOST_CHARACTERS),
       }));
     const hasReply = (thread ? comments : discussion.comments).some((comment) => isDrovers(comment, replyKind(key)));
     const fromBot = trusted.every((comment) => standings.get(comment) === "bot");
     // The thread is kept for its place and ids, so strangers' words are taken out of it.
     const place = thread && { ...thread, comments: thread.comments.map((comment) => ({ ...comment, body: "" })) };
-    return [{ id, key, fromBot, url: first.url, messages, thread: place, hasReply }];
+    const author = (trusted.at(-1) ?? first).author.login;
+    return [{ id, key, fromBot, author, url: first.url, messages, thread: place, hasReply }];
   }
 
   const summaries = discussion.reviews.filter(({ state }) => state === "commented" || state === "changes_requested");

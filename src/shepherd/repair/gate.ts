@@ -39,16 +39,12 @@ export async function inspect(
     mostLines,
     mostFiles,
   });
-  const diff = async (): Promise<string> =>
-    (
-      await redact(
-        files
-          .map(({ patch }) => patch)
-          .join("\n")
-          .slice(0, 2 * MOST_DIFF_SHOWN),
-        secrets,
-      )
-    ).slice(0, MOST_DIFF_SHOWN);
+  const diff = async (): Promise<string> => {
+    const whole = files.map(({ patch }) => patch).join("\n");
+    const safe = await redact(whole.slice(0, 2 * MOST_DIFF_SHOWN), secrets);
+    const isCut = Math.max(whole.length, safe.length) > MOST_DIFF_SHOWN;
+    return safe.slice(0, MOST_DIFF_SHOWN) + (isCut ? "\n[cut; the commit holds more than this]" : "");
+  };
   return { objections: [...new Set(tripped.map(({ message }) => message))].slice(0, 20), diff };
 }
 

@@ -41,9 +41,10 @@ export function ActionButton({ request, kind, question, children }: Props): VNod
     <button
       type="button"
       class={kind}
-      disabled={busy}
+      // A disabled button would lose the keyboard's place.
+      aria-disabled={busy}
       aria-busy={busy}
-      onClick={() => (!question || confirm(question)) && act(request)}
+      onClick={() => !busy && (!question || confirm(question)) && act(request)}
     >
       {children}
     </button>

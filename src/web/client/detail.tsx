@@ -78,7 +78,7 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
       </header>
       <div class="content">
         {detail.items.map((item) => (
-          <ItemPanel key={item.id} item={item} />
+          <ItemPanel key={item.id} item={item} shownSha={shown.sha} />
         ))}
         <nav class="tabs" aria-label="Views">
           {[...(detail.task === null ? [] : ["Plan"]), "Diff", "Checks", "History"].map((name) => (
@@ -89,7 +89,7 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
         </nav>
         {tab === "Diff" && pinned && detail.sha !== pinned && (
           <p class="panel item" role="status">
-            You are reading {pinned.slice(0, 7)}, and there is a newer commit.{" "}
+            You are reading {pinned.slice(0, 7)}, and the commit to look at is now another.{" "}
             <button type="button" onClick={() => pin(detail.sha)}>
               Show {detail.sha?.slice(0, 7)}
             </button>

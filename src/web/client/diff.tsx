@@ -25,6 +25,11 @@ function rowsOf(patch: string): Row[] {
   });
 }
 
+/** Direction marks would make code read differently from how it runs. */
+function visible(text: string): string {
+  return text.replace(/\p{Bidi_Control}/gu, (mark) => `<U+${mark.charCodeAt(0).toString(16).toUpperCase()}>`);
+}
+
 function Finding({ note, placed }: { note: Note; placed?: boolean }): VNode {
   return (
     <div class="finding">
@@ -46,7 +51,7 @@ function File({ file, notes, startsOpen }: { file: Diff["files"][number]; notes:
   return (
     <details class="file" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <code>{file.path}</code> <span class="name">{file.status}</span>
+        <code>{visible(file.path)}</code> <span class="name">{file.status}</span>
         {file.cut && <Badge state="pending">too long to show whole</Badge>}
       </summary>
       {open &&
@@ -58,7 +63,7 @@ function File({ file, notes, startsOpen }: { file: Diff["files"][number]; notes:
           <div class={`line ${kind}`}>
             <span aria-hidden="true">{old}</span>
             <span>{now}</span>
-            <code>{text}</code>
+            <code>{visible(text)}</code>
           </div>
           {notes
             .filter(({ line }) => line === now)

@@ -60,5 +60,10 @@ function one(token: MarkedToken): ComponentChild {
 }
 
 export function Markdown({ text }: { text: string }): VNode {
-  return <div class="prose">{all(lexer(text))}</div>;
+  try {
+    return <div class="prose">{all(lexer(text))}</div>;
+  } catch {
+    // Deep enough nesting overflows the stack.
+    return <pre class="prose">{text}</pre>;
+  }
 }

@@ -7,8 +7,11 @@ import { hrefOf } from "./route.ts";
 
 type Verb = "send" | "accept" | "retry" | "discard";
 
-export function ItemPanel({ item }: { item: Item }): VNode {
+/** A held change can be accepted only while its commit is `shownSha`, the one whose diff is on screen. */
+export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string }): VNode {
   const [text, setText] = useState(item.draft);
+  const unread = item.verbs.includes("accept") && item.commit !== shownSha;
+  const verbs = (item.verbs as Verb[]).filter((verb) => !unread || verb !== "accept");
   return (
     <section class="panel item" aria-label="Waits for you">
       <h3>{item.title}</h3>
@@ -22,7 +25,8 @@ export function ItemPanel({ item }: { item: Item }): VNode {
         />
       )}
       <div class="buttons">
-        {(item.verbs as Verb[]).map((verb) => (
+        {unread && <span>Read the diff of {item.commit?.slice(0, 7)} to accept it.</span>}
+        {verbs.map((verb) => (
           <ActionButton
             key={verb}
             kind={verb === "discard" ? undefined : "primary"}
@@ -75,6 +79,8 @@ function Approval({ detail, shown }: { detail: Detail; shown: { plan?: number; s
     );
   }
   if (!open || (task !== null && from !== "ITERATING" && from !== "REVIEW")) return null;
+  // The diff is then of the held commit, which is not the pull request's yet.
+  if (detail.items.some(({ verbs }) => verbs.includes("accept"))) return null;
   const { sha } = shown;
   if (!sha) return <a href={hrefOf({ key: card.key, tab: "Diff" })}>Read the diff to approve it</a>;
   return (
