@@ -48,17 +48,8 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   const git = new Git(draft);
   if (seed && isWhole(seed)) {
     // Hard links make this instant, and unlike borrowed objects they outlast the user's `git gc`.
-    await git.run([
-      "clone",
-      "--quiet",
-      "--bare",
-      "--local",
-      "--template=",
-      "--origin=origin",
-      "--",
-      seed.commonDir,
-      ".",
-    ]);
+    // Not `--local`: with it git fails across file systems, where otherwise it copies.
+    await git.run(["clone", "--quiet", "--bare", "--template=", "--origin=origin", "--", seed.commonDir, "."]);
   } else {
     await git.run(["init", "--quiet", "--bare", "--template="]);
     await git.run(["config", "remote.origin.promisor", "true"]);
