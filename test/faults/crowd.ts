@@ -6,7 +6,7 @@ import { stageFrom } from "./stage.ts";
 
 const times = (count, command) => Array(count).fill(command);
 
-// Each with the exit codes that it may have. A drover that finds a pull request taken exits 2 and says so.
+// Each with the exit codes that it may have. A drover that finds its work taken exits 2 and says so.
 const COMMANDS = [
   ...times(4, [["check", "harmless"], 0]),
   ...times(2, [["check", "buggy"], 1]),
@@ -30,7 +30,7 @@ export async function runCrowd(prepared) {
 
   async function run([args, goal], mayBeBusy) {
     const { code, stderr } = await injector.drover(...args);
-    const busy = mayBeBusy && code === 2 && stderr.includes("is being worked on by");
+    const busy = mayBeBusy && code === 2 && /is being worked on by|Another sweep is under way/.test(stderr);
     if (code !== goal && !busy) problems.push(`unfinished: ${args.join(" ")} exited ${code}`);
   }
   await Promise.all(COMMANDS.map((command) => run(command, true)));

@@ -13,7 +13,7 @@ export const isForge = ({ kind }) => FORGE_KINDS.includes(kind);
 
 function dice(seed) {
   let rolls = 0;
-  const fraction = () => Bun.SHA256.hash(`${seed} ${rolls++}`).readUInt32BE() / 2 ** 32;
+  const fraction = () => Buffer.from(Bun.SHA256.hash(`${seed} ${rolls++}`)).readUInt32BE() / 2 ** 32;
   const below = (limit) => Math.floor(fraction() * limit);
   return { fraction, below, pick: (items) => items[below(items.length)] };
 }
