@@ -174,6 +174,7 @@ testWith("bwrap")("a held reply is sent, and a pull request merged, through the 
   await act({ do: "inbox", id: (await pull.inbox())[0].id, verb: "send", text: "Because" });
   expect((await hosted.comments(number))[1].body).toEndWith("Because");
   expect((await act({ do: "merge", key, sha: await hosted.tip("main") })).status).toBe(409);
+  expect((await act({ do: "merge", key, sha, since: sha })).status).toBe(409);
   await act({ do: "merge", key, sha });
   expect(await until(() => hosted.merges[0])).toMatchObject({ head: sha });
 });

@@ -28,6 +28,8 @@ function viewOf(
   const seen = scene?.seen;
   const { local, testCmd, provider } = options.choices;
   const before = findView<PullView>(account.repo, pull.number);
+  // Once it has merged the base holds it, and only the base from before shows what it changed.
+  const whileOpen = !scene && before?.sha === pull.head.sha ? before : undefined;
   return {
     repo: account.repo,
     address: hosted.forge.address,
@@ -37,7 +39,7 @@ function viewOf(
     draft: pull.draft,
     branch: pull.head.branch,
     sha: pull.head.sha,
-    baseSha,
+    baseSha: whileOpen?.baseSha ?? baseSha,
     headSince: seen?.headSince ?? Date.now(),
     lookedAt: Date.now(),
     state: decision.state,
@@ -50,7 +52,7 @@ function viewOf(
       .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
       .slice(0, 30)
       .map(({ name, state, url }) => ({ name, state, url })),
-    review: seen?.review?.verdict ?? null,
+    review: seen?.review?.verdict ?? whileOpen?.review ?? null,
     conflicting: Boolean(seen?.conflicts.length),
     approvedBy: scene?.seen.verdicts
       .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))

@@ -12,6 +12,8 @@ export interface Settled {
   /** False when an accepted change did not reach the branch. */
   done: boolean;
   message: string;
+  /** The command that does the work which is now due. */
+  next?: string;
 }
 
 async function settleForTask(id: number, { commit = "" }: InboxItem, verb: Verb, options: Options): Promise<Settled> {
@@ -31,10 +33,9 @@ async function settleForTask(id: number, { commit = "" }: InboxItem, verb: Verb,
     ["gate", "push", "open", "publish"].includes(type),
   );
   const done = verb !== "accept" || lastOf(historyOf(task), "pushed")?.sha === commit;
-  return {
-    done,
-    message: decision.turn === "user" ? `Task ${id}: ${decision.reason}.` : `Run "drover task resume ${id}" to go on.`,
-  };
+  if (decision.turn === "user" || decision.turn === "nobody")
+    return { done, message: `Task ${id}: ${decision.reason}.` };
+  return { done, message: `Task ${id} can go on.`, next: `drover task resume ${id}` };
 }
 
 /** Does what the user says with an inbox item, of a pull request or of a task. */
@@ -51,5 +52,7 @@ export async function settleItem(
   const done =
     verb !== "accept" ||
     (last.scene?.history.some((event) => event.type === "pushed" && event.to === item.commit) ?? false);
-  return { done, message: `#${item.pr}: ${last.decision.action ? "next is to " : ""}${last.decision.reason}.` };
+  const { action, reason } = last.decision;
+  if (!action) return { done, message: `#${item.pr}: ${reason}.` };
+  return { done, message: `#${item.pr}: next is to ${reason}.`, next: `drover babysit ${item.pr}` };
 }

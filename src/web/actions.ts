@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { openProject } from "../check/project.ts";
-import { approve, differenceFromSeen } from "../shepherd/landing/approve.ts";
+import { mergeBase } from "../git/diff.ts";
+import { approve, differenceFromSeen, withdraw } from "../shepherd/landing/approve.ts";
+import type { Scene } from "../shepherd/observe/observe.ts";
 import { Session, type SessionOptions } from "../shepherd/session.ts";
 import { reopen } from "../shepherd/settle.ts";
 import { look } from "../shepherd/step.ts";
@@ -38,18 +40,27 @@ export const requestSchema: v.GenericSchema<unknown, Request> = v.variant("do", 
     from: v.string(),
     plan: v.optional(v.number()),
     sha: v.optional(commitId),
+    since: v.optional(commitId),
   }),
   v.object({ do: v.picklist(["back", "drop", "resume"]), task }),
-  v.object({ do: v.literal("merge"), key: v.string(), sha: commitId }),
+  v.object({ do: v.literal("merge"), key: v.string(), sha: commitId, since: v.optional(commitId) }),
+  v.object({ do: v.literal("withdraw"), key: v.string() }),
 ]);
 
 const MOST_AT_ONCE = 16;
+
+/** Against another base, the same commit brings other changes than those on screen. */
+async function refuseOtherBase(session: Session, { commits }: Scene, sha: string, since?: string): Promise<void> {
+  if (since && since !== (await mergeBase(session.hosted.project.clone, commits.base.sha, sha)))
+    throw new DroverError("Nothing was approved: its base has changed. Reload the page to see the new diff.");
+}
 
 /** Turns a click into the operation that the command line would call, and drives the result for as long as it runs. */
 export class Actions {
   /** By card: why the work that a click began has stopped. */
   readonly faults = new Map<string, string>();
   readonly queue: WorkQueue;
+  private readonly due = new Map<string, () => Promise<unknown>>();
 
   constructor(private readonly options: SessionOptions) {
     this.queue = new WorkQueue(options.interrupt.stop);
@@ -60,8 +71,9 @@ export class Actions {
     if (request.do === "inbox") return this.settle(request);
     if (request.do === "new") return this.start(request);
     if (request.do === "merge") return this.merge(request);
+    if (request.do === "withdraw") return this.withdraw(request.key);
     const task = findTask(request.task);
-    if (request.do === "drop") return { message: (await drop(task, this.options)).message };
+    if (request.do === "drop") return { message: `Dropped. ${(await drop(task, this.options)).message}` };
     if (request.do === "say") await say(task, request.text, this.options);
     if (request.do === "back") await back(task, this.options);
     if (request.do === "advance") await this.advance(await Desk.open(task, this.options), request);
@@ -71,10 +83,10 @@ export class Actions {
 
   private async settle({ id, verb, text }: Extract<Request, { do: "inbox" }>): Promise<Reply> {
     const item = findItem(id);
-    const { message } = await settleItem(item, verb, text, this.options);
-    if (item.task === undefined) return { message };
-    this.drive(findTask(item.task));
-    return { message: `Task ${item.task} goes on.` };
+    const { message, next } = await settleItem(item, verb, text, this.options);
+    if (item.task !== undefined) this.drive(findTask(item.task));
+    else if (next) this.tend(`${item.repo}#${item.pr}`);
+    return { message };
   }
 
   private async start({ repo, workflow, text }: Extract<Request, { do: "new" }>): Promise<Reply> {
@@ -87,29 +99,48 @@ export class Actions {
     return { message: `Started task ${task.id}.`, key: `task:${task.id}` };
   }
 
-  private async advance(desk: Desk, { from, plan, sha }: Extract<Request, { do: "advance" }>): Promise<void> {
+  private async advance(desk: Desk, { from, plan, sha, since }: Extract<Request, { do: "advance" }>): Promise<void> {
     const history = desk.history();
     const onScreen =
       from === stateOf(history) && (from === "PLANNING" ? plan === lastOf(history, "planned")?.id : sha !== undefined);
     if (!onScreen) throw new DroverError("The task has changed since this page showed it. Nothing was approved.");
+    const session = await desk.session();
+    const scene = session && (await look(session)).scene;
+    if (session && scene && sha === scene.commits.head.sha) await refuseOtherBase(session, scene, sha, since);
     const advanced = await advanceTask(desk, sha);
     if (advanced.outcome === "lacks")
       throw new DroverError(`Nothing was approved: ${advanced.difference ? "there is a newer commit" : advanced.why}.`);
   }
 
-  private async merge({ key, sha }: Extract<Request, { do: "merge" }>): Promise<Reply> {
+  private async open(key: string): Promise<Session> {
     const { address, pull, task } = subjectOf(key);
     if (!pull || task) throw new DroverError("A task is merged by advancing it.");
-    const session = await Session.open(await reopen(address, pull.clone), pull.number, {
+    return Session.open(await reopen(address, pull.clone), pull.number, {
       ...this.options,
       choices: pull.choices ?? {},
     });
+  }
+
+  private async withdraw(key: string): Promise<Reply> {
+    const session = await this.open(key);
+    const merged = await withdraw(session);
+    await look(session);
+    return { message: merged ? "It has merged already." : "The approval is withdrawn." };
+  }
+
+  private async merge({ key, sha, since }: Extract<Request, { do: "merge" }>): Promise<Reply> {
+    const session = await this.open(key);
     const { scene } = await look(session);
     if (!scene || (await differenceFromSeen(session, scene, sha)))
       throw new DroverError("Nothing was approved: the pull request has changed.");
+    await refuseOtherBase(session, scene, sha, since);
     approve(session, scene);
-    this.inBackground(key, () => watch(session, Date.now() + DEFAULT_WAIT_MS));
+    this.tend(key);
     return { message: `${shortSha(sha)} is approved.` };
+  }
+
+  private tend(key: string): void {
+    this.inBackground(key, async () => watch(await this.open(key), Date.now() + DEFAULT_WAIT_MS));
   }
 
   private drive(task: Task): void {
@@ -120,9 +151,13 @@ export class Actions {
 
   private inBackground(key: string, work: () => Promise<unknown>): void {
     this.faults.delete(key);
+    this.due.set(key, work);
     this.queue.add(key, async () => {
-      await work().catch((error) => this.faults.set(key, messageOf(error)));
-      return false;
+      const latest = this.due.get(key);
+      this.due.delete(key);
+      await latest?.().catch((error) => this.faults.set(key, messageOf(error)));
+      // A click may have come just as that work was ending.
+      return this.due.has(key);
     });
   }
 }

@@ -62,6 +62,8 @@ export interface Detail {
   sha: string | null;
   /** Whether it has a pull request that has not ended. */
   open: boolean;
+  /** Whether the user's approval to merge it stands. */
+  merging: boolean;
   plan: { id: number; text: string } | null;
   tokens: number;
   estimate: number | null;
@@ -73,6 +75,8 @@ export interface Detail {
 
 export interface Diff {
   sha: string;
+  /** The commit that it is compared with. */
+  since: string;
   /** `cut` is set when the patch is too long to send whole. */
   files: { path: string; status: string; patch: string; cut: boolean }[];
   findings: Note[];
@@ -90,14 +94,15 @@ export interface Stats {
   flakes: { name: string; count: number }[];
 }
 
-/** `from`, `plan` and `sha` say what was on screen, and the server approves nothing else. */
+/** `from`, `plan`, `sha` and `since` say what was on screen, and the server approves nothing else. */
 export type Request =
   | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "discard"; text?: string }
   | { do: "new"; repo: string; workflow: string; text: string }
   | { do: "say"; task: number; text: string }
-  | { do: "advance"; task: number; from: string; plan?: number; sha?: string }
+  | { do: "advance"; task: number; from: string; plan?: number; sha?: string; since?: string }
   | { do: "back" | "drop" | "resume"; task: number }
-  | { do: "merge"; key: string; sha: string };
+  | { do: "merge"; key: string; sha: string; since?: string }
+  | { do: "withdraw"; key: string };
 
 export interface Reply {
   message: string;

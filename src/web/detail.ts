@@ -95,6 +95,7 @@ export function readDetail(key: string): Detail {
     task: task?.id ?? null,
     sha,
     open: pull !== undefined && isOpen(pull),
+    merging: pull?.merging ?? false,
     plan: plan ? { id: plan.id, text: plan.plan } : null,
     tokens: row?.tokens ?? spentSince(0, account).tokens,
     estimate: row?.estimate ?? null,
@@ -141,5 +142,10 @@ export async function diffOf(key: string, sha: string): Promise<Diff> {
     room -= sent.length;
     return { path, status: describeFile(file), patch: sent, cut: sent.length < whole.length };
   });
-  return { sha, files, findings: storedReports(scope, sha).find(({ partial }) => !partial)?.findings ?? [] };
+  return {
+    sha,
+    since: from,
+    files,
+    findings: storedReports(scope, sha).find(({ partial }) => !partial)?.findings ?? [],
+  };
 }

@@ -43,8 +43,9 @@ export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags):
     verb === "edit" && item.draft !== undefined ? await (await import("../editor.ts")).edit(item.draft) : flags.text;
   const { settleItem } = await import("../../task/settle.ts");
   const options = { command: "inbox", interrupt: watchSignals(), say: narrator(output) };
-  const { done, message } = await settleItem(item, verb === "edit" ? "send" : verb, text, options);
+  const { done, message, next } = await settleItem(item, verb === "edit" ? "send" : verb, text, options);
   output.line(output.paint(undefined, message));
-  if (flags.json) printJson({ id, verb, done, message });
+  if (next) output.line(`The service does that; or run "${next}".`);
+  if (flags.json) printJson({ id, verb, done, message, next });
   return done ? ExitCode.ok : ExitCode.needsYou;
 }

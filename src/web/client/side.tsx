@@ -7,6 +7,12 @@ import { hrefOf } from "./route.ts";
 
 type Verb = "send" | "accept" | "retry" | "discard";
 
+interface OnScreen {
+  plan?: number;
+  sha?: string;
+  since?: string;
+}
+
 /** A held change can be accepted only while its commit is `shownSha`, the one whose diff is on screen. */
 export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string }): VNode {
   const [text, setText] = useState(item.draft);
@@ -66,7 +72,7 @@ function Say({ task }: { task: number }): VNode {
 }
 
 /** `shown` is what the open tab has on screen. Only that can be approved. */
-function Approval({ detail, shown }: { detail: Detail; shown: { plan?: number; sha?: string } }): VNode | null {
+function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode | null {
   const { card, task, open, plan } = detail;
   const from = card.state ?? "";
   if (task !== null && from === "PLANNING" && plan) {
@@ -79,21 +85,27 @@ function Approval({ detail, shown }: { detail: Detail; shown: { plan?: number; s
     );
   }
   if (!open || (task !== null && from !== "ITERATING" && from !== "REVIEW")) return null;
+  if (task === null && detail.merging)
+    return (
+      <ActionButton key="withdraw" request={{ do: "withdraw", key: card.key }}>
+        Withdraw the approval
+      </ActionButton>
+    );
   // The diff is then of the held commit, which is not the pull request's yet.
   if (detail.items.some(({ verbs }) => verbs.includes("accept"))) return null;
-  const { sha } = shown;
+  const { sha, since } = shown;
   if (!sha) return <a href={hrefOf({ key: card.key, tab: "Diff" })}>Read the diff to approve it</a>;
   return (
     <ActionButton
       kind="primary"
-      request={task === null ? { do: "merge", key: card.key, sha } : { do: "advance", task, from, sha }}
+      request={task === null ? { do: "merge", key: card.key, sha, since } : { do: "advance", task, from, sha, since }}
     >
       {task === null ? "Merge" : "Advance"}: approve {sha.slice(0, 7)}
     </ActionButton>
   );
 }
 
-export function Side({ detail, shown }: { detail: Detail; shown: { plan?: number; sha?: string } }): VNode {
+export function Side({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode {
   const { card, task, tokens, estimate } = detail;
   const isLive = task !== null && card.column !== "Done";
   return (
