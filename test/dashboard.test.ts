@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { APP, openedPull } from "./support/babysit.ts";
+import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
 import { openStore, startDashboard, storeView } from "./support/dashboard.ts";
 import { testWith } from "./support/programs.ts";
@@ -177,4 +177,22 @@ testWith("bwrap")("a held reply is sent, and a pull request merged, through the 
   expect((await act({ do: "merge", key, sha, since: sha })).status).toBe(409);
   await act({ do: "merge", key, sha });
   expect(await until(() => hosted.merges[0])).toMatchObject({ head: sha });
+});
+
+inBrowser("a held change can be accepted only beside its own diff, which hides no mode or direction mark", async () => {
+  using world = new World();
+  const script = repairing(
+    'fs.writeFileSync("AGENTS.md", "a\\u202eb", { mode: 0o755 }); fs.writeFileSync("app.txt", "ok")',
+  );
+  using pull = await openedPull("github", world, { change: { "app.txt": "bug\n" }, script });
+  await pull.babysit();
+  await using dashboard = await startDashboard(world);
+  const page = await dashboard.page();
+
+  await page.locator(".card").click();
+  await button(page, "Accept").waitFor();
+  expect(await page.locator(".file").first().innerText()).toMatch(/AGENTS.md added, now executable.*a<U\+202E>b/s);
+  expect(await button(page, "Merge").count()).toBe(0);
+  await page.getByRole("link", { name: "History" }).click();
+  await button(page, "Accept").waitFor({ state: "detached" });
 });

@@ -28,8 +28,12 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
   if (item.url || item.prUrl) output.line(output.paint("dim", `    ${item.url || item.prUrl}`));
   const lines = item.detail?.trim().split("\n") ?? [];
   const cut = !whole && lines.length > SHORT_DETAIL_LINES;
-  if (lines.length > 0)
-    output.line(indented((cut ? [...lines.slice(0, SHORT_DETAIL_LINES), "..."] : lines).join("\n")));
+  // A draft answers the end of its thread.
+  const short =
+    item.kind === "reply"
+      ? ["...", ...lines.slice(-SHORT_DETAIL_LINES)]
+      : [...lines.slice(0, SHORT_DETAIL_LINES), "..."];
+  if (lines.length > 0) output.line(indented((cut ? short : lines).join("\n")));
   if (item.draft !== undefined) output.line(indented(`Draft reply: ${item.draft}`));
   const verbs = [
     ...(cut ? ["show"] : []),
