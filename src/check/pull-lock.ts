@@ -13,9 +13,11 @@ export function lockPull(repo: string, number: number | `task-${number}`, comman
     throw new PullBusyError(
       `${typeof number === "number" ? `#${number}` : "This task"} is being worked on by ${readText(`${path}.holder`) ?? "another drover"}.`,
     );
+  using held = new DisposableStack();
+  held.use(lock);
   writeText(
     `${path}.holder`,
     `"drover ${command}" (process ${process.pid}, since ${new Date().toTimeString().slice(0, 8)})`,
   );
-  return lock;
+  return held.move();
 }

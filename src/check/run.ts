@@ -46,9 +46,11 @@ export class Run {
   static async start(kind: RunKind, project: Project, sha: string): Promise<Run> {
     await recoverDeadRuns();
     const id = newId();
-    const run = new Run(id, project, sha, await waitForLock(runLockPath(id)));
+    using onFailure = new DisposableStack();
+    const run = onFailure.use(new Run(id, project, sha, await waitForLock(runLockPath(id))));
     insertRun(id, kind, project.scope, sha);
     mkdirSync(run.logDir, { recursive: true });
+    onFailure.move();
     return run;
   }
 
@@ -82,6 +84,8 @@ export class Run {
   }
 
   [Symbol.dispose](): void {
+    // Freed even if the store cannot be written, so that a later run can record this one as interrupted.
+    using _alive = this.alive;
     const row = findRun(this.id);
     if (row?.result === null) {
       markInterrupted(row);
@@ -89,7 +93,6 @@ export class Run {
     }
     this.guard.dismiss();
     remove(runLockPath(this.id));
-    this.alive[Symbol.dispose]();
     tidyUp();
   }
 

@@ -77,13 +77,15 @@ export class Slot {
     let number = 0;
     let lock = lockSlot(join(cloneDir, "0"));
     while (!lock) lock = lockSlot(join(cloneDir, String(++number)));
-    this.lock = lock;
+    using onFailure = new DisposableStack();
+    this.lock = onFailure.use(lock);
     this.number = number;
     this.dir = join(realpathSync(cloneDir), String(number));
     mkdirSync(this.path("cache"), { recursive: true });
     writeText(holderFile(this.dir), marker);
     this.keep = readSlot(this.dir)?.keep ?? [];
     this.remember(this.keep);
+    onFailure.move();
   }
 
   path(part: "worktree" | "cache" | "records" | "outputs" | "config" | "tools"): string {

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { DroverError, ExitCode, messageOf } from "../system/errors.ts";
+import { DroverError, ExitCode, firstError, messageOf } from "../system/errors.ts";
 
 export interface Failure {
   exitCode: ExitCode;
@@ -7,7 +7,8 @@ export interface Failure {
 }
 
 /** Tells the user what went wrong, unless commander already has. */
-export function reportFailure(error: unknown): Failure {
+export function reportFailure(thrown: unknown): Failure {
+  const error = firstError(thrown);
   if (error instanceof CommanderError) {
     const message = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
     return { exitCode: error.exitCode === 0 ? ExitCode.ok : ExitCode.couldNotRun, message };

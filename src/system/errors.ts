@@ -11,6 +11,12 @@ export class DroverError extends Error {
   }
 }
 
-export function messageOf(error: unknown): string {
+/** When tidying up after an error fails too, as on a full disk, `using` wraps both in one that has no message. */
+export function firstError(error: unknown): unknown {
+  return error instanceof SuppressedError ? firstError(error.suppressed) : error;
+}
+
+export function messageOf(thrown: unknown): string {
+  const error = firstError(thrown);
   return error instanceof Error ? error.message : String(error);
 }

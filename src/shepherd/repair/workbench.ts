@@ -49,13 +49,11 @@ export class Workbench implements AsyncDisposable {
 
   /** `owner` gives the work a checkout of its own, in place of one that repairs share. */
   static async open(project: Project, sha: string, interrupt: Interrupt, owner?: string): Promise<Workbench> {
-    const run = await Run.start("agent", project, sha);
-    return new Workbench(
-      project,
-      run,
-      new Slot(project.clone.commonDir, `${run.marker}=`, owner ? `agent-${owner}` : "agent"),
-      interrupt,
-    );
+    using onFailure = new DisposableStack();
+    const run = onFailure.use(await Run.start("agent", project, sha));
+    const slot = new Slot(project.clone.commonDir, `${run.marker}=`, owner ? `agent-${owner}` : "agent");
+    onFailure.move();
+    return new Workbench(project, run, slot, interrupt);
   }
 
   get runId(): string {
@@ -145,9 +143,9 @@ export class Workbench implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await endProcesses({ groups: [], marker: `${this.run.marker}=` });
+    using run = this.run;
+    await endProcesses({ groups: [], marker: `${run.marker}=` });
     this.slot[Symbol.dispose]();
-    this.run.finish({});
-    this.run[Symbol.dispose]();
+    run.finish({});
   }
 }
