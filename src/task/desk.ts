@@ -6,6 +6,7 @@ import { type Policy, policyFor } from "../shepherd/policy.ts";
 import { Workbench } from "../shepherd/repair/workbench.ts";
 import { announcedAgent, Session, type SessionOptions } from "../shepherd/session.ts";
 import { reopen } from "../shepherd/settle.ts";
+import { remove } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { branchOf, historyOf, lastOf, record, type Task, type TaskEvent, type TaskHistory } from "./task.ts";
 
@@ -70,6 +71,10 @@ export class Desk {
 
   /** Moves the task's branch in drover's copy of the repository. */
   async setBranch(sha: string): Promise<void> {
-    await this.hosted.project.clone.git.run(["update-ref", `refs/heads/${branchOf(this.task)}`, sha]);
+    const { git, commonDir } = this.hosted.project.clone;
+    const ref = `refs/heads/${branchOf(this.task)}`;
+    // A git that was killed leaves this, and only the holder of the task's lock writes the branch.
+    remove(`${commonDir}/${ref}.lock`);
+    await git.run(["update-ref", ref, sha]);
   }
 }

@@ -134,8 +134,9 @@ export const SCENARIOS = {
     outcome: async ({ stored, moves }) => ({
       pushes: stored.pulls.map(({ branch }) => moves(branch)),
       merges: stored.merges.length,
+      files: await stored.namesAt(await stored.tip("main")),
       feature: await stored.git("show", "main:feature.txt"),
     }),
-    expected: { pushes: [1], merges: 1, feature: "feature" },
+    expected: { pushes: [1], merges: 1, files: ["app.txt", "drover.config.ts", "feature.txt"], feature: "feature" },
   },
 };

@@ -1,12 +1,16 @@
-import { constants, copyFileSync, existsSync, statSync, utimesSync } from "node:fs";
+import { constants, copyFileSync, existsSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { remove } from "../../system/files.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 
+/** A kill or a full disk leaves the whole copy or none. */
 export function copyIndex(from: string, to: string): void {
-  copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  const draft = `${to}.tmp`;
+  copyFileSync(from, draft, constants.COPYFILE_FICLONE);
   // Git compares file times with the index's own to tell which entries it cannot trust.
   const { atime, mtime } = statSync(from);
-  utimesSync(to, atime, mtime);
+  utimesSync(draft, atime, mtime);
+  renameSync(draft, to);
 }
 
 export async function untrackedFiles({ git }: PrivateRepo): Promise<string[]> {
@@ -21,6 +25,8 @@ export async function captureTree(
   wanted: (path: string) => boolean,
 ): Promise<string> {
   const index = join(repo.gitDir, "captured");
+  // A git that was killed leaves this, and a task's edits are captured again with no sync in between.
+  remove(`${index}.lock`);
   if (!existsSync(index)) copyIndex(join(repo.gitDir, "index"), index);
   const env = { GIT_INDEX_FILE: index, GIT_OBJECT_DIRECTORY: join(sourceDir, "objects") };
   const edited = repo.git.list(["diff-files", "-z", "--name-only", "--ignore-submodules=all"], { env });

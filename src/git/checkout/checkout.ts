@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { DroverError, messageOf } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
-import { emptyFolder, ensureFolder, readCached, readText, remove, writeText } from "../../system/files.ts";
+import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
 import type { TreeEntry } from "../tree.ts";
@@ -68,9 +68,9 @@ export class Checkout {
     return changes;
   }
 
-  /** The commit that it was last brought to, by this process or another. */
+  /** The commit that it was last brought to, by this process or another. None after a sync that was cut short. */
   get sha(): string | undefined {
-    return this.repo.exists ? readText(join(this.repo.gitDir, "HEAD"))?.trim() : undefined;
+    return this.repo.exists ? readCached<Layout>(this.layoutFile)?.sha : undefined;
   }
 
   /** The untracked files that git would add. */
