@@ -57,4 +57,18 @@ test("a task builds on neither a half-written checkout nor the locks of a killed
   expect([code, await wrongOutcome(stage, task)], injector.log.join("\n")).toEqual([0, []]);
 });
 
+test("a sandbox that fails to start is started again, and the commit is not blamed", async () => {
+  using stage = await stageFrom(prepared);
+  using injector = new Injector(stage);
+  const { merge } = SCENARIOS;
+  await merge.arrange(stage);
+  // Every other start of a runner fails, as it does when a folder vanishes while it is being mounted.
+  const failed = stage.world.path("failed");
+  const failing = `rm "${failed}" 2>/dev/null || { : >"${failed}"; echo "bwrap: Can't bind mount" >&2; exit 1; }`;
+  const script = `#!/bin/sh\ncase "$*" in *runner/main.ts*) ${failing} ;; esac\nexec "${Bun.which("bwrap")}" "$@"\n`;
+  stage.world.program("bwrap", script);
+  const code = await merge.play(injector.drover);
+  expect([code, await wrongOutcome(stage, merge)], injector.log.join("\n")).toEqual([0, []]);
+});
+
 test("twenty drovers share one store", async () => expectNoProblems(await runCrowd(prepared)));

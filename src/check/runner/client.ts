@@ -7,6 +7,10 @@ import { endProcesses, GRACE_MS } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import { type CallName, type Calls, type FromRunner, markerVariable, type Request } from "./protocol.ts";
 
+type Child = Bun.Subprocess<"ignore", "pipe", "pipe">;
+
+const MOST_STARTS = 3;
+
 /** The repository's own code threw, or quit. */
 export class StepError extends DroverError {}
 
@@ -23,16 +27,24 @@ export interface RunnerOptions {
 
 /** drover's end of the child process that runs a repository's code. */
 export class Runner {
-  private readonly child: Bun.Subprocess<"ignore", "pipe", "pipe">;
+  private child: Child;
   private readonly waiting = new Map<number, PromiseWithResolvers<unknown>>();
-  private readonly outputSaved: Promise<void>;
+  private outputSaved: Promise<void> = Promise.resolve();
+  /** What has been sent, until the runner first answers. */
+  private unheard: object[] | undefined = [];
+  private sandboxFailed = false;
   private commandGroups: number[] = [];
   private nextId = 0;
-  private ended: StepError | undefined;
+  private ended: Error | undefined;
 
   constructor(private readonly options: RunnerOptions) {
+    this.child = this.start(1);
+  }
+
+  private start(attempt: number): Child {
+    const { options } = this;
     const command = bunCommand(join(import.meta.dir, "main.ts"), options.runId);
-    this.child = Bun.spawn(options.confine?.(command) ?? command, {
+    const child: Child = Bun.spawn(options.confine?.(command) ?? command, {
       cwd: options.cwd,
       env: { ...options.env, [markerVariable(options.runId)]: "runner" },
       stdio: ["ignore", "pipe", "pipe"],
@@ -40,12 +52,26 @@ export class Runner {
       serialization: "json",
       ipc: (message: FromRunner) => this.receive(message),
     });
-    options.onGroups([this.child.pid]);
-    this.outputSaved = this.saveOutput();
-    this.child.exited.then((code) => {
-      this.ended = new StepError(`it quit the run (${this.child.signalCode ?? `exit code ${code}`})`);
-      for (const call of this.waiting.values()) call.reject(this.ended);
-    });
+    options.onGroups([child.pid]);
+    this.outputSaved = this.saveOutput(child);
+    child.exited.then((code) => this.onExit(code, attempt)).catch((error) => this.fail(error));
+    return child;
+  }
+
+  /** bubblewrap gives up when a folder in /tmp vanishes just as it is mounted, which says nothing of the commit. */
+  private async onExit(code: number, attempt: number): Promise<void> {
+    const sent = this.options.confine && code === 1 && attempt < MOST_STARTS ? this.unheard : undefined;
+    if (sent) await this.outputSaved;
+    if (!sent || !this.sandboxFailed || !this.unheard)
+      return this.fail(new StepError(`it quit the run (${this.child.signalCode ?? `exit code ${code}`})`));
+    [this.unheard, this.sandboxFailed] = [[], false];
+    this.child = this.start(attempt + 1);
+    for (const message of sent) this.send(message);
+  }
+
+  private fail(error: Error): void {
+    this.ended = error;
+    for (const call of this.waiting.values()) call.reject(error);
   }
 
   get alive(): boolean {
@@ -78,6 +104,7 @@ export class Runner {
 
   /** Ends the runner and everything that the run started. */
   async end(graceMs: number = GRACE_MS): Promise<void> {
+    this.unheard = undefined;
     this.child.kill("SIGKILL");
     await this.child.exited;
     const groups = [this.child.pid, ...this.commandGroups];
@@ -88,6 +115,7 @@ export class Runner {
   }
 
   private send(message: object): void {
+    this.unheard?.push(message);
     try {
       this.child.send(message);
     } catch {
@@ -96,6 +124,7 @@ export class Runner {
   }
 
   private receive(message: FromRunner): void {
+    this.unheard = undefined;
     if (message.type === "groups") {
       // Sandboxed code does not get to name processes to kill. They end with the sandbox, or by their marker.
       if (this.options.confine) return;
@@ -109,12 +138,15 @@ export class Runner {
   }
 
   /** What goes round the steps' logs: Bun Shell's output, and a crash's. */
-  private async saveOutput(): Promise<void> {
+  private async saveOutput(child: Child): Promise<void> {
     const log = new BoundedLog(join(this.options.logDir, "other.log"));
     const save = async (stream: ReadableStream<Uint8Array>): Promise<void> => {
-      for await (const chunk of stream) log.write(chunk);
+      for await (const chunk of stream) {
+        if (this.unheard && Buffer.from(chunk).includes("bwrap: ")) this.sandboxFailed = true;
+        log.write(chunk);
+      }
     };
-    await Promise.allSettled([save(this.child.stdout), save(this.child.stderr)]);
+    await Promise.allSettled([save(child.stdout), save(child.stderr)]);
     log.flush();
   }
 }
