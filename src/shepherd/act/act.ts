@@ -4,6 +4,7 @@ import { ForgeError } from "../../forge/forge.ts";
 import { queueFlake } from "../../notify/outbox.ts";
 import { recordFlake } from "../../store/flakes.ts";
 import { store } from "../../store/store.ts";
+import { requireRoom } from "../../system/disk.ts";
 import { shortSha } from "../../system/text.ts";
 import type { Action } from "../decision.ts";
 import type { Candidate, Triage } from "../events.ts";
@@ -93,8 +94,12 @@ async function push(session: Session, { seen }: Scene, { from, to }: Candidate):
   if (result.outcome === "moved") options.say("The branch moved meanwhile, so nothing was pushed");
 }
 
+const COUNTED: Action["type"][] = ["validate", "review", "fix", "address", "merge-base", "gate"];
+
 /** Carries out one action. The caller holds the pull request's lock. */
 export async function act(session: Session, scene: Scene, action: Action): Promise<Acted> {
+  // Or a full disk would use up the tries within a second, and leave the pull request to the user.
+  if (COUNTED.includes(action.type)) requireRoom();
   const head = scene.commits.head.sha;
   switch (action.type) {
     case "validate":
