@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { appendSettings, realClaude, realCodex } from "./support/agents.ts";
 import { configOf, sh } from "./support/checks.ts";
-import { eachForge, hostRepo } from "./support/forges.ts";
+import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { standInManagers, unitPath } from "./support/service.ts";
-import { until, World, writeFiles } from "./support/world.ts";
+import { World, writeFiles } from "./support/world.ts";
 
 const CHECKS = [{ name: "Tests", run: sh("true") }];
 
@@ -97,8 +97,7 @@ eachForge((kind, test) => {
     });
     using hosted = await hostRepo(kind, world, repo);
     await repo.git("push", "-q", "origin", "main");
-    // Gitea calls the repository empty until a moment after its first push returns.
-    if (kind === "gitea") await until(async () => !(await hosted.api("GET", "")).empty);
+    await untilMainIsKnown(hosted);
     await hosted.setStatus(await repo.git("rev-parse", "HEAD"), { context: "buildkite" });
     const jobs = kind === "github" ? ["Test linux", "lint (20)"] : ["CI / Test linux (pull_request)", "CI / lint*"];
     await hosted.require(["Validate (local)", "Review (local)", "buildkite", ...jobs, "retired"]);

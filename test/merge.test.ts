@@ -1,7 +1,7 @@
 import { expect } from "bun:test";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
-import { eachForge, hostRepo } from "./support/forges.ts";
+import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
 import { projectRoot, until, World } from "./support/world.ts";
 
@@ -16,7 +16,7 @@ eachForge((kind, test) => {
     const repo = await world.repo("app", { ...APP, ".github/pull_request_template.md": "## Checklist\n" });
     using hosted = await hostRepo(kind, world, repo);
     await repo.git("push", "-qu", "origin", "main");
-    if (kind === "gitea") await until(() => hosted.api("GET", "/branches/main").catch(() => false));
+    await untilMainIsKnown(hosted);
     await hosted.require(["Validate (local)"]);
     await repo.git("checkout", "-qb", "work");
     await repo.commit({ "app.txt": "bug\n" }, "Add a thing");

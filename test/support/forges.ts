@@ -6,6 +6,7 @@ import { GitHubServer } from "./github/server.ts";
 import { testWith } from "./programs.ts";
 import { progressFixtures } from "./progress.ts";
 import { pullFixtures } from "./pulls.ts";
+import { until } from "./world.ts";
 
 const OWNER = "acme";
 
@@ -135,4 +136,11 @@ export function forgeTest(kind) {
 /** Declares the same tests for both forges: `eachForge((kind, test) => { test("...", async () => {}) })`. */
 export function eachForge(declare) {
   for (const kind of Object.keys(suite.forges)) declare(kind, forgeTest(kind));
+}
+
+/** For a moment after its first push returns, Gitea lacks the branch and calls the repository empty. */
+export async function untilMainIsKnown(hosted) {
+  if (hosted.address.kind !== "gitea") return;
+  await until(() => hosted.api("GET", "/branches/main").catch(() => false));
+  await until(async () => !(await hosted.api("GET", "")).empty);
 }

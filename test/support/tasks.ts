@@ -1,7 +1,6 @@
 import { commandAgent } from "./agents.ts";
 import { APP, repairing } from "./babysit.ts";
-import { hostRepo } from "./forges.ts";
-import { until } from "./world.ts";
+import { hostRepo, untilMainIsKnown } from "./forges.ts";
 
 const PLANS =
   'if (role === "plan") return { plan: ["# Plan", input.task, ...input.messages].join("\\n"), tokens: 5000 };';
@@ -16,7 +15,7 @@ export async function taskRepo(kind, world, { base = APP, script = tasking(), wo
   const repo = await world.repo("app", base);
   const hosted = await hostRepo(kind, world, repo);
   await repo.git("push", "-qu", "origin", "main");
-  if (kind === "gitea") await until(() => hosted.api("GET", "/branches/main").catch(() => false));
+  await untilMainIsKnown(hosted);
   const agent = script ? commandAgent(world, script, { sandbox }) : undefined;
   if (workflow) await repo.drover(["task", "enable", ...workflow]);
   return {
