@@ -45,24 +45,76 @@ export interface Context {
 
 type MaybePromise<T> = T | Promise<T>;
 
+/** Values for environment variables. Each may hold placeholders such as `${{ worktree }}`. */
+export type Variables = Readonly<Record<string, string>>;
+
+/** By program: a version such as `"22"`, a range, `"*"`, or the path of the file that pins it. */
+export type Tools = Readonly<Record<string, string>>;
+
+/** A server that checks need. It ends with the run. */
+export interface Service {
+  /** Stays in the foreground. `${{ port }}` is the port to listen on. */
+  run: Command;
+  /** Tried until it succeeds. Without it, the service is ready once its port takes a connection. */
+  ready?: Command;
+  /** Run as the service is ended, for one that outlives its command, as a container does. */
+  stop?: Command;
+  /** For checks that know only one port. Otherwise a free one is chosen. */
+  port?: number;
+  variables?: Variables;
+  /** How long it may take to become ready; two minutes by default. */
+  timeout?: number | string;
+}
+
+/** Checks that have a checkout of their own, which no other check sees. */
+export interface Job {
+  /** Its checks may change tracked files. */
+  rewrites?: boolean;
+  /** Gitignore patterns of untracked files that survive between runs, besides `worktree.keep`. */
+  keep?: readonly string[];
+  variables?: Variables;
+  tools?: Tools;
+  services?: readonly string[];
+  ignore?: readonly string[];
+}
+
 export interface Check {
   name: string;
   /** A command, or a function that fails by throwing. */
   run: Command | ((ctx: Context) => unknown);
+  /** The job that it is part of. */
+  job?: string;
+  /** Lets later checks use what it writes to `$GITHUB_OUTPUT`, as `${{ outputs.ID.NAME }}`. */
+  id?: string;
+  /** Where its command runs; relative to the checkout. */
+  cwd?: string;
+  variables?: Variables;
+  /** The names of the services that it uses. */
+  services?: readonly string[];
   /** Returns a reason to skip the check, or nothing to run it. */
   skip?: (ctx: Context) => unknown;
   /** The checks to wait for. Without it, the check waits for all that come before it. */
   needs?: readonly string[];
   /** Milliseconds, or a duration such as `"90s"` or `"10m"`. */
   timeout?: number | string;
-  /** Globs of every tracked file that the result depends on. With them, a pass on the same content is reused. */
-  inputs?: readonly string[];
-  /** Untracked paths that later checks need from this one. `[]` says that there are none. */
-  outputs?: readonly string[];
+  /**
+   * What the result depends on, so that a pass on the same content is reused: globs of tracked files, `"auto"` to have
+   * drover work them out, or `"install"` for a package manager's install.
+   */
+  inputs?: readonly string[] | "auto" | "install";
+  /** With `inputs: "auto"`, globs of files whose content is irrelevant unless the check is seen to open them. */
+  ignore?: readonly string[];
+  /** Untracked paths that later checks need from this one. `[]` says that there are none, `"auto"` all that it adds. */
+  outputs?: readonly string[] | "auto";
   /** Environment variables whose values the result depends on. */
   env?: readonly string[];
   /** Anything else that the result depends on, such as tool versions. It runs after the setups, before any check. */
   key?: (ctx: Context) => unknown;
+}
+
+/** A check that runs shell text, with `bash -e`. */
+export interface ScriptCheck extends Omit<Check, "run"> {
+  script: string;
 }
 
 export type Teardown = () => unknown;
@@ -100,9 +152,16 @@ export interface Policy {
 }
 
 export interface Config extends Policy {
-  checks: readonly Check[];
+  checks: readonly (Check | ScriptCheck)[];
   /** The status's name; `Validate (local)` by default. */
   context?: string;
+  /** Commands get a scratch home, a scratch prefix for global installs, and the variables of a CI runner. */
+  scratch?: boolean;
+  variables?: Variables;
+  tools?: Tools;
+  ignore?: readonly string[];
+  jobs?: Readonly<Record<string, Job>>;
+  services?: Readonly<Record<string, Service>>;
   setup?: readonly Setup[];
   worktree?: {
     /** Gitignore patterns of untracked files that survive between runs. */
@@ -176,6 +235,20 @@ export interface CheckResult {
   reason?: string;
   /** For a reused check, how long it took when it passed. */
   savedMs?: number;
+  /** The tracked files that it changed, in a job that may. */
+  rewrote?: string[];
+  /** Tracked files outside its written `inputs` that it opened, and that count from now on. */
+  alsoRead?: string[];
+}
+
+/** A tool that a config names, as this machine has it. */
+export interface ToolResult {
+  name: string;
+  /** What the repository asks for. */
+  wanted: string;
+  /** What ran; nothing when the machine has no such tool. */
+  version?: string;
+  matches: boolean;
 }
 
 export interface RunResult {
@@ -188,4 +261,5 @@ export interface RunResult {
   finishedAt: string;
   durationMs: number;
   checks: CheckResult[];
+  tools?: ToolResult[];
 }

@@ -1,5 +1,8 @@
+export const TOML_CONFIG_FILE = "drover.toml";
 export const CONFIG_FILE = "drover.config.ts";
 export const LOCAL_CHECK_CONFIG_FILE = "local-check.config.ts";
+/** The first of these that a commit has is its config. */
+export const CONFIG_FILES: readonly string[] = [TOML_CONFIG_FILE, CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE];
 export const DEFAULT_CONTEXT = "Validate (local)";
 export const REVIEW_CONTEXT = "Review (local)";
 

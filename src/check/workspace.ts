@@ -88,8 +88,8 @@ export class Workspace {
   async ready(plan: Plan): Promise<void> {
     await this.synced;
     // A sync that began before the config had loaded kept what the config before it did.
-    if (!Bun.deepEquals(this.slot.keep, plan.keep)) {
-      this.slot.remember(plan.keep);
+    if (!Bun.deepEquals(this.slot.keep, plan.jobs[0]?.keep ?? [])) {
+      this.slot.remember(plan.jobs[0]?.keep ?? []);
       this.synced = undefined;
     }
     await this.sync();

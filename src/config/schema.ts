@@ -23,17 +23,26 @@ export function typedObject<Entries extends v.ObjectEntries>(
   });
 }
 
-function keyPath(issue: Issue): string {
-  const parts = (issue.path ?? []).map(({ key }) => {
-    if (typeof key === "number") return `[${key}]`;
-    return /^[\w-]+$/.test(String(key)) ? `.${key}` : `."${key}"`;
-  });
-  return parts.join("").replace(/^\./, "");
+export type KeyPath = (string | number)[];
+
+/** What is wrong with one key of a file. */
+export interface Mistake {
+  path: KeyPath;
+  message: string;
 }
 
-export type Parsed<T> = { ok: true; value: T } | { ok: false; problem: string };
+/** Names the source, the key and what was expected. */
+export function describeMistake(source: string, { path, message }: Mistake): string {
+  const parts = path.map((key) => {
+    if (typeof key === "number") return `[${key}]`;
+    return /^[\w-]+$/.test(key) ? `.${key}` : `."${key}"`;
+  });
+  return [source, parts.join("").replace(/^\./, ""), message].filter(Boolean).join(": ");
+}
 
-/** Each line of a `problem` names the source, the key and what was expected. */
+export type Parsed<T> = { ok: true; value: T } | { ok: false; problem: string; mistakes?: Mistake[] };
+
+/** A `problem` has a line for each mistake. */
 export function parseWith<Schema extends v.GenericSchema>(
   schema: Schema,
   input: unknown,
@@ -42,6 +51,9 @@ export function parseWith<Schema extends v.GenericSchema>(
   const message = (issue: Issue): string => `expected ${issue.expected}, got ${issue.received}`;
   const result = v.safeParse(schema, input, { message });
   if (result.success) return { ok: true, value: result.output };
-  const lines = result.issues.map((issue) => [source, keyPath(issue), issue.message].filter(Boolean).join(": "));
-  return { ok: false, problem: lines.join("\n") };
+  const mistakes = result.issues.map((issue) => ({
+    path: (issue.path ?? []).map(({ key }) => (typeof key === "number" ? key : String(key))),
+    message: issue.message,
+  }));
+  return { ok: false, problem: mistakes.map((mistake) => describeMistake(source, mistake)).join("\n"), mistakes };
 }

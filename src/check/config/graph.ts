@@ -1,14 +1,15 @@
 import { meantBy } from "../../config/schema.ts";
-import { ConfigError, type PlannedCheck } from "./plan.ts";
+import { KeyError, type PlannedCheck } from "./plan.ts";
 
 interface Node {
   name: string;
+  job?: string;
   needs?: readonly string[];
 }
 
 type Edges = Pick<PlannedCheck, "requires" | "waitsFor">;
 
-/** Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it. */
+/** Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it in its job. */
 export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
   const names = checks.map((check) => check.name);
   const resolved = new Map<number, Edges>();
@@ -19,7 +20,7 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
     const meant = meantBy(name, names);
     const hint = meant ? `; did you mean "${meant}"?` : "";
     const problem = index < 0 ? `no check is named "${name}"${hint}` : `more than one check is named "${name}"`;
-    throw new ConfigError(`${file}: checks[${from}].needs: ${problem}`);
+    throw new KeyError(file, [{ path: ["checks", from, "needs"], message: problem }]);
   }
 
   function edgesOf(index: number, path: number[]): Edges {
@@ -27,13 +28,15 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
     if (known) return known;
     if (path.includes(index)) {
       const cycle = [...path.slice(path.indexOf(index)), index].map((at) => names[at]).join(" → ");
-      throw new ConfigError(
-        `${file}: checks[${index}].needs: expected no cycle, got ${cycle} (a check without needs waits for all before it)`,
-      );
+      const message = `expected no cycle, got ${cycle} (a check without needs waits for all before it)`;
+      throw new KeyError(file, [{ path: ["checks", index, "needs"], message }]);
     }
     const named = checks[index]?.needs?.map((name) => indexOf(name, index));
     const [requires, waitsFor] = [new Set<number>(), new Set<number>()];
-    for (const need of named ?? Array(index).keys()) {
+    const earlier = Array(index)
+      .keys()
+      .filter((at) => checks[at]?.job === checks[index]?.job);
+    for (const need of named ?? earlier) {
       const theirs = edgesOf(need, [...path, index]);
       for (const at of [...theirs.waitsFor, need]) waitsFor.add(at);
       if (named) for (const at of [...theirs.requires, need]) requires.add(at);

@@ -1,5 +1,6 @@
+import { describeMistake, type Mistake } from "../../config/schema.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import type { Policy } from "../api.ts";
+import type { Command, Policy, Service, Tools, Variables } from "../api.ts";
 
 /** The commit's config is missing or wrong, which fails the commit. */
 export class ConfigError extends DroverError {
@@ -8,19 +9,58 @@ export class ConfigError extends DroverError {
   }
 }
 
+/** Some of its keys are wrong. */
+export class KeyError extends ConfigError {
+  constructor(
+    file: string,
+    private readonly mistakes: Mistake[],
+  ) {
+    super("");
+    this.message = this.describe(() => file);
+  }
+
+  describe(placeOf: (mistake: Mistake) => string): string {
+    return this.mistakes.map((mistake) => describeMistake(placeOf(mistake), mistake)).join("\n");
+  }
+}
+
+export interface PlannedService extends Omit<Service, "timeout"> {
+  timeoutMs?: number;
+}
+
+/** Checks that share a checkout. Those that name no job are the job "". */
+export interface PlannedJob {
+  name: string;
+  rewrites: boolean;
+  /** With the config's own. So are its tools. */
+  keep: string[];
+  tools: Tools;
+}
+
 /** A check as plain data. Its functions stay in the runner, which knows it by `index`. */
 export interface PlannedCheck {
   index: number;
   name: string;
   /** The command, or the function's source. */
   definition: string;
+  /** Nothing for a function. A `script` is a command too. */
+  command?: Command;
+  job: string;
+  id?: string;
+  cwd?: string;
+  /** The config's, its job's and its own, in the order in which they apply. */
+  variables: [config: Variables, job: Variables, own: Variables];
+  /** With its job's. */
+  services: string[];
   /** The checks that it names in `needs`, and those that they name. It cannot run once one of them has failed. */
   requires: number[];
   /** Every check that it waits for, directly or not, each after its own. */
   waitsFor: number[];
   timeoutMs?: number;
-  inputs?: string[];
-  outputs?: string[];
+  inputs?: string[] | "auto" | "install";
+  /** The config's, its job's and its own. */
+  ignore: string[];
+  outputs?: string[] | "auto";
   env: string[];
   hasSkip: boolean;
   hasKey: boolean;
@@ -28,7 +68,9 @@ export interface PlannedCheck {
 
 export interface Plan {
   context: string;
-  keep: string[];
+  scratch: boolean;
+  jobs: PlannedJob[];
+  services: Record<string, PlannedService>;
   hasSetup: boolean;
   policy: Policy;
   /** In the config's order. */

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { duration } from "../../config/duration.ts";
 import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
 import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT } from "../names.ts";
-import { ConfigError } from "./plan.ts";
+import { KeyError } from "./plan.ts";
 import { policyKeys } from "./policy-schema.ts";
 
 const MOST_CHECKS = 200;
@@ -20,26 +20,68 @@ const repoPath = v.pipe(
   ),
 );
 
-const command = v.pipe(
-  v.array(v.string(), (issue) => `expected a function or a command such as ["npm", "test"], got ${issue.received}`),
-  v.nonEmpty("expected a command with at least a program"),
+const commandOr = (other: string): v.GenericSchema<unknown, string[]> =>
+  v.pipe(
+    v.array(v.string(), (issue) => `expected ${other}a command such as ["npm", "test"], got ${issue.received}`),
+    v.nonEmpty("expected a command with at least a program"),
+  );
+const command = commandOr("");
+
+// These name folders and stand in placeholders.
+const label = v.pipe(v.string(), v.regex(/^\w[\w-]{0,79}$/, "expected a name of letters, digits, _ and -"));
+const variableName = v.pipe(v.string(), v.regex(/^[^=\0]+$/, "expected a variable's name"));
+const scalar = v.pipe(v.union([v.string(), v.number(), v.boolean()], "expected text"), v.transform(String));
+const variables = v.optional(v.record(variableName, scalar));
+// As a number, Python's 3.10 would be 3.1.
+const tools = v.optional(v.record(label, v.pipe(v.string('expected a version in quotes, such as "22"'), text)));
+const ignore = list(repoPath);
+
+const inputGlobs = v.pipe(
+  v.array(repoPath, (issue) => `expected "auto", "install" or a list of globs, got ${issue.received}`),
+  v.check((globs) => globs.some((glob) => !glob.startsWith("!")), "expected at least one glob that includes files"),
+);
+const outputGlobs = v.array(
+  v.pipe(repoPath, v.regex(/^[^!]/, "expected a path or a glob, without !")),
+  (issue) => `expected "auto" or a list of paths, got ${issue.received}`,
 );
 
 const checkKeys = {
   name: text,
-  run: v.lazy((run) => (typeof run === "function" ? v.function() : command)),
+  run: v.optional(v.lazy((run) => (typeof run === "function" ? v.function() : commandOr("a function or ")))),
+  script: v.optional(text),
+  job: v.optional(label),
+  id: v.optional(label),
+  cwd: v.optional(text),
+  variables,
+  services: list(label),
   skip: v.optional(v.function()),
   needs: list(text),
   timeout: v.optional(duration),
   inputs: v.optional(
-    v.pipe(
-      v.array(repoPath),
-      v.check((globs) => globs.some((glob) => !glob.startsWith("!")), "expected at least one glob that includes files"),
-    ),
+    v.lazy((inputs) => (inputs === "auto" || inputs === "install" ? v.picklist(["auto", "install"]) : inputGlobs)),
   ),
-  outputs: list(v.pipe(repoPath, v.regex(/^[^!]/, "expected a path or a glob, without !"))),
+  ignore,
+  outputs: v.optional(v.lazy((outputs) => (outputs === "auto" ? v.literal("auto") : outputGlobs))),
   env: list(text),
   key: v.optional(v.function()),
+};
+
+const jobKeys = {
+  rewrites: v.optional(v.boolean()),
+  keep: list(text),
+  variables,
+  tools,
+  services: list(label),
+  ignore,
+};
+
+const serviceKeys = {
+  run: command,
+  ready: v.optional(command),
+  stop: v.optional(command),
+  port: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(65_535))),
+  variables,
+  timeout: v.optional(duration),
 };
 
 type ObjectSchema = <Entries extends v.ObjectEntries>(
@@ -77,6 +119,12 @@ function configSchema(object: ObjectSchema) {
       ),
     ),
     ...policyKeys,
+    scratch: v.optional(v.boolean()),
+    variables,
+    tools,
+    ignore,
+    jobs: v.optional(v.record(label, object(jobKeys))),
+    services: v.optional(v.record(label, object(serviceKeys))),
     setup: list(v.function()),
     worktree: v.optional(object({ keep: list(text) })),
   });
@@ -86,6 +134,6 @@ export type ValidConfig = v.InferOutput<ReturnType<typeof configSchema>>;
 
 export function validateConfig(config: unknown, file: string): ValidConfig {
   const parsed = parseWith(configSchema(file === LOCAL_CHECK_CONFIG_FILE ? tolerantObject : typedObject), config, file);
-  if (!parsed.ok) throw new ConfigError(parsed.problem);
+  if (!parsed.ok) throw new KeyError(file, parsed.mistakes ?? []);
   return parsed.value;
 }

@@ -3,10 +3,10 @@ import { join, relative } from "node:path";
 import * as exported from "../../index.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Config } from "../api.ts";
-import { resolveNeeds } from "../config/graph.ts";
+import { makePlan } from "../config/make-plan.ts";
 import { ConfigError, type Plan } from "../config/plan.ts";
 import { validateConfig } from "../config/schema.ts";
-import { DEFAULT_CONTEXT, PACKAGE_NAMES } from "../names.ts";
+import { PACKAGE_NAMES } from "../names.ts";
 
 Bun.plugin({
   name: "drover",
@@ -44,30 +44,7 @@ export async function loadConfig(folder: string, file: string): Promise<{ config
   const loadedFiles = Object.keys(require.cache)
     .filter((path) => path.startsWith("/") && !ownModules.has(path))
     .map((path) => relative(root, path));
-  const valid = validateConfig(config, file);
-  const edges = resolveNeeds(valid.checks, file);
-  const checks = valid.checks.map((check, index) => ({
-    index,
-    name: check.name,
-    definition: typeof check.run === "function" ? String(check.run) : JSON.stringify(check.run),
-    requires: edges[index]?.requires ?? [],
-    waitsFor: edges[index]?.waitsFor ?? [],
-    timeoutMs: check.timeout,
-    inputs: check.inputs,
-    outputs: check.outputs,
-    env: check.env ?? [],
-    hasSkip: check.skip !== undefined,
-    hasKey: check.key !== undefined,
-  }));
-  const context = valid.context ?? DEFAULT_CONTEXT;
-  const plan = {
-    context,
-    keep: valid.worktree?.keep ?? [],
-    policy: { review: valid.review, babysit: valid.babysit, merge: valid.merge },
-    hasSetup: Boolean(valid.setup?.length),
-    checks,
-    loadedFiles,
-  };
+  const plan = makePlan(validateConfig(config, file), file, loadedFiles);
   // The user's own objects, so that a check's functions keep their `this`.
   return { config: config as Config, plan };
 }

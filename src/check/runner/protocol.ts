@@ -1,3 +1,4 @@
+import type { Env } from "../../system/exec.ts";
 import type { Plan } from "../config/plan.ts";
 
 /** Where a run takes place; the fixed part of every context. */
@@ -10,15 +11,33 @@ export interface Site {
   logDir: string;
 }
 
+/** Where one job's checks run. */
+export interface Place {
+  worktree: string;
+  cacheDir: string;
+  /** The job's own, and empty at the start of each run. */
+  scratchDir: string;
+  /** Every job's, and empty at the start of each run. */
+  sharedDir: string;
+  /** Where the commit left the default branch; only worked out for a config that asks. */
+  base?: string;
+  /** What its tools and its scratch home change in the runner's environment. */
+  env: Env;
+}
+
 /** What drover can ask of the runner: each call's arguments and its answer. */
 export interface Calls {
   load(request: { root: string; file: string; site: Site }): Plan;
-  setup(request: object): null;
+  /** In place of `load`, for a config that is only data. */
+  adopt(request: { plan: Plan; site: Site }): null;
+  setup(request: { place: Place }): null;
   /** A digest of the check's `env` values and its `key` function's answer. */
   key(request: { index: number }): string;
   skip(request: { index: number }): string | null;
+  /** Starts those of the check's services that its job has not started yet, and waits until all are ready. */
+  serve(request: { index: number; place: Place }): null;
   /** The checkout's files that have been imported so far. */
-  run(request: { index: number }): string[];
+  run(request: { index: number; place: Place }): string[];
   ping(request: object): null;
   teardown(request: object): null;
 }
