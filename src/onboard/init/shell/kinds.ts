@@ -1,45 +1,34 @@
-import { commandsIn, programOf, type Words } from "./commands.ts";
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(`^(${patterns.map((one) => one.source).join("|")})( |$)`);
+import { anyOf, commandsIn, lineOf, type Words } from "./commands.ts";
 
 const INSTALL = anyOf(
   /(npm|pnpm|yarn|bun) (ci|clean-install|install|i)|yarn( --\S+)*$/,
-  /(uv )?pip3? (un)?install|git clone|uv sync|(poetry|pipenv|pdm|bundle|composer) install|go mod download|cargo fetch/,
+  /(uv )?pip3? (un)?install|uv sync|(poetry|pipenv|pdm|bundle|composer) install|go mod download|cargo fetch/,
+  /(cargo|go|gem|pipx|uv tool) install/,
 );
 const SCRIPT = "(npm|pnpm|yarn|bun|make|just|turbo)( -\\S+)*( run)?";
 const LINT = anyOf(
   /eslint|stylelint|prettier|biome (ci|check|lint)|tsc .*--noEmit|ruff|flake8|pylint|mypy|pyright|shellcheck/,
   /(black|isort|cargo fmt) .*--check|go vet|gofmt -[ld]|golangci-lint run|swiftlint/,
+  /actionlint|zizmor|typos|codespell|yamllint|hadolint|staticcheck|jshint|oxlint|(rubocop|standardrb)(?!.* -[aA]\b)/,
   new RegExp(`${SCRIPT} (lint|type-?check|(format|fmt|prettier)[:-]check)`),
 );
 const BUILD_OR_TEST = anyOf(
   /(cargo( \+\S+)?|go|swift|dotnet) (build|test|check|clippy|nextest|doc|restore)/,
   /pytest|unittest|coverage (run|report)|jest|vitest|mocha|tsc|node --test|playwright test|rspec|ctest/,
   /tox|(run[-_])?tests?\.sh|(gradlew?|mvnw?)( -\S+)* (build|test|check|verify)/,
+  /cmake (?!--install)\S+|(rake|rails|task) (test|spec|lint)\S*|pre-commit run|govulncheck/,
   new RegExp(`${SCRIPT} (test|lint|build|check|compile|coverage|e2e)s?([:-]\\S+)?`),
 );
-const SYSTEM = anyOf(
-  /apt(-get|-key)?|add-apt-repository|dpkg|yum|dnf|apk|pacman|snap|brew|choco|systemctl|xcode-select/,
-  /(npm|pnpm|bun) .*(-g|--global|link)|yarn global|corepack (enable|prepare|install)|git config .*--(global|system)/,
-  /(cargo|go|gem|pipx|uv tool|uv python|nvm|conda) install|rustup (default|update|override|install|self|set)/,
-  /pyenv .*(install|global)|uv pip install .*--system/,
-  /rustup \w+ (add|install)|pip3? install .*--user|docker \w+ prune|playwright install(-deps|.* --with-deps)/,
-);
-// On a runner these touch a machine that is thrown away afterwards.
-const OUTSIDE_THE_CHECKOUT =
-  /(^|[\s;&|(])sudo\s|\b(curl|wget)\b[^\n]*\|\s*((ba|z)?sh|python3?)\b|(>>?|\b(rm|mv|cp|ln|tee|install|chmod)\b[^\n;&|]*\s)\s*["']?(~|\$\{?HOME\b|\/(usr|etc|opt|var)\/)/;
-const CHATTER = anyOf(/echo|printf|cd|set|pwd|ls|\[ -f|\S+ (--version|version)$/);
-
-const line = (words: Words): string => [programOf(words), ...words.slice(1)].join(" ");
+export const CHATTER = anyOf(/echo|printf|cd|set|pwd|ls|\[ -f|\S+ (--version|version)$/);
 
 function onlyRuns(script: string, ...kinds: RegExp[]): boolean {
-  const lines = commandsIn(script).map(line);
+  const lines = commandsIn(script).map(lineOf);
   const work = lines.filter((text) => !CHATTER.test(text));
   return work.length > 0 && work.every((text) => kinds.some((kind) => kind.test(text)));
 }
 
 export function onlyPrints(script: string): boolean {
-  return !script.includes(">") && commandsIn(script).every((words) => CHATTER.test(line(words)));
+  return !script.includes(">") && commandsIn(script).every((words) => CHATTER.test(lineOf(words)));
 }
 
 export function isInstall(script: string): boolean {
@@ -56,18 +45,13 @@ export function isRoutine(script: string): boolean {
   return onlyRuns(script, INSTALL, LINT, BUILD_OR_TEST);
 }
 
-export function changesTheMachine(script: string): boolean {
-  const code = script.replace(/^\s*#.*$/gm, "");
-  return OUTSIDE_THE_CHECKOUT.test(code) || commandsIn(code).some((words) => SYSTEM.test(line(words)));
-}
-
 export function installsWithPip(words: Words): boolean {
-  return /^(uv )?pip3? (un)?install\b/.test(line(words));
+  return /^(uv )?pip3? (un)?install\b/.test(lineOf(words));
 }
 
 /** Why a command cannot be a check that nobody watches, if it cannot. */
 export function unsuitable(words: Words): string | undefined {
-  const text = line(words);
+  const text = lineOf(words);
   if (/ --watch(All)?(=true)?( |$)|^(nodemon|ptw|\w+ watch)\b|^(tsc|mocha|vitest|rollup|ava)\b.* -w( |$)/.test(text)) {
     return "it watches for changes";
   }

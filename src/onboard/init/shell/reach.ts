@@ -1,36 +1,33 @@
-import { basename, dirname, join } from "node:path";
-import { LATE, type Task } from "../draft.ts";
+import { basename, dirname, join, relative } from "node:path";
+import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { commandsIn, programOf, type Words, withVariables } from "./commands.ts";
+import { callsIn, programOf, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
+import { recipesRunBy } from "./task-runners.ts";
 
 /** A command that a step leads to, and the script, target or file that holds it. */
 export interface Reached {
   words: Words;
   via?: string;
+  asRoot?: boolean;
 }
+
+export type Runnable = Pick<Task, "script" | "cwd" | "env">;
 
 /** Programs that never run their arguments, so that `mkdir release` and `pytest deploy` mean nothing. */
 export const INERT =
   /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
+const ROOT = placeholder("worktree");
 const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
-const TOOL_FILES = new Map<string, string[]>([
-  ["tox", ["tox.ini", "tox.toml"]],
-  ["nox", ["noxfile.py"]],
-  ["invoke", ["tasks.py"]],
-  ["rake", ["Rakefile"]],
-  ["task", ["Taskfile.yml", "Taskfile.yaml"]],
-  ["mage", ["magefile.go"]],
-  ["deno", ["deno.json", "deno.jsonc"]],
-  ["composer", ["composer.json"]],
-]);
 const COMMAND_IN_CODE =
-  /\b(npm|pnpm|yarn|npx|bun|deno|cargo|poetry|uv|twine|gem|git|gh|docker|kubectl|helm|terraform|aws|gcloud|bash|sh)\s+[\w./-]+.*|\b(make\s+[\w-]+\s*$|gh-pages|semantic-release|goreleaser)/gm;
+  /\b(npm|pnpm|yarn|npx|bun|deno|cargo|poetry|uv|twine|gem|git|gh|docker|kubectl|helm|terraform|aws|gcloud|bash|sh|sudo|apt-get)[ \t]+[\w./-]+.*|\b(make\s+[\w-]+\s*$|pytest\b|gh-pages|semantic-release|goreleaser)/gm;
 
 /** Follows a step through package scripts, Make and just targets, and the repository's own scripts. */
 class Follower {
   readonly reached: Reached[] = [];
+  /** The text of the programs in other languages that it runs. */
+  readonly sources: string[] = [];
   private readonly seen = new Set<string>();
   private readonly makefiles = new Map<string, Makefile>();
 
@@ -44,8 +41,12 @@ class Follower {
     const piped = /\|\s*(ba)?sh\b/.test(text) ? text.replace(/\b(echo|printf)\s/g, "") : text;
     // A `cd` may be in a subshell or a branch, so every folder that the script has been in stays possible.
     const folders = new Set([cwd]);
-    for (const words of commandsIn(withVariables(piped, this.env).replaceAll(LATE.worktree, "."))) {
-      this.reached.push({ words, via });
+    const filled = withVariables(piped, { GITHUB_WORKSPACE: ROOT, ...this.env }).replaceAll(
+      ROOT,
+      relative(cwd, ".") || ".",
+    );
+    for (const { words, asRoot } of callsIn(filled)) {
+      this.reached.push({ words, via, asRoot });
       const [program, target = "."] = words;
       if (program === "cd" || program === "pushd")
         for (const at of [...folders].slice(-8)) folders.add(join(at, target));
@@ -68,7 +69,13 @@ class Follower {
       }
       if (/^g?make$/.test(program)) this.make(args, cwd, MAKEFILES);
       if (program === "just") this.make(args, cwd, ["justfile", "Justfile", ".justfile"]);
-      for (const name of TOOL_FILES.get(program) ?? []) this.file(name, cwd);
+      // In `go build ./cmd/task` it is a folder, which is not run.
+      if (at === 0 || !rest[0]?.includes("/") || words[1] === "run") {
+        for (const { text, folder, via, isCode } of recipesRunBy(this.files, [program, ...args], cwd, this.env)) {
+          if (isCode) this.code(text, via, folder);
+          else this.script(text, folder, via);
+        }
+      }
       if (at === 0 || rest[0]?.startsWith("./")) this.file(rest[0] ?? "", cwd);
       if (INTERPRETER.test(program)) this.file(args.find((arg) => !/^(-|run$)/.test(arg)) ?? "", cwd);
     }
@@ -108,17 +115,24 @@ class Follower {
 
   /** In other languages, looks for what reads like a command line once quotes and commas are gone. */
   private code(text: string, path: string, cwd: string): void {
+    this.sources.push(text);
     const bare = text.replace(/^\s*(#|\/\/|\*).*$/gm, "").replace(/[[,]\s*\n/g, " ");
     const lines = bare.replace(/["'`,[\]();]/g, " ").match(COMMAND_IN_CODE) ?? [];
     this.script(lines.join("\n"), cwd, path);
-    for (const [, relative = ""] of bare.matchAll(/["'](\.\.?\/[\w./-]+)["']/g)) {
-      for (const folder of [dirname(path), cwd]) if (!/\.(json|md|txt)$/.test(relative)) this.file(relative, folder);
+    for (const [, named = ""] of bare.matchAll(/["'](\.\.?\/[\w./-]+)["']/g)) {
+      for (const folder of [dirname(path), cwd]) if (!/\.(json|md|txt)$/.test(named)) this.file(named, folder);
     }
   }
 }
 
-export function reach(files: RepoFiles, { script, cwd, env }: Pick<Task, "script" | "cwd" | "env">): Reached[] {
+/** All that a step leads to. One that starts outside the checkout is followed as if from its root. */
+export function follow(files: RepoFiles, { script, cwd, env }: Runnable): { reached: Reached[]; sources: string[] } {
   const follower = new Follower(files, env);
-  follower.script(script, cwd);
-  return follower.reached;
+  const folder = join(cwd.replace(ROOT, "."), ".");
+  follower.script(script, /^(\.\.(\/|$)|[/$])/.test(folder) ? "." : folder);
+  return follower;
+}
+
+export function reach(files: RepoFiles, task: Runnable): Reached[] {
+  return follow(files, task).reached;
 }

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { LATE, type Task } from "../draft.ts";
+import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { mentionsVariable } from "../shell/commands.ts";
 import { isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
@@ -38,7 +38,7 @@ function knownEnv({ env }: Scope): Record<string, string> {
 
 function folderOf(written: string, scope: Scope): string | Missing {
   const filled = fill(written, scope);
-  return filled instanceof Missing ? filled : join(filled.replace(LATE.worktree, "."), ".");
+  return filled instanceof Missing ? filled : join(filled.replace(placeholder("worktree"), "."), ".");
 }
 
 /** Asked of every step, also of one that could not run anyway, so that the report gives the reason that matters. */

@@ -1,4 +1,4 @@
-import { LATE } from "../draft.ts";
+import { placeholder } from "../draft.ts";
 import { asText, evaluate, type Lookup, UNKNOWN } from "./expression.ts";
 import type { Inputs } from "./schema.ts";
 
@@ -57,10 +57,10 @@ export function runnerOs(platform: Platform): string {
 function lookupIn(scope: Scope, missing: Missing[] = []): Lookup {
   const known = new Map<string, unknown>([
     ["github.event_name", "pull_request"],
-    ["github.workspace", LATE.worktree],
-    ["github.sha", LATE.sha],
-    ["github.event.pull_request.head.sha", LATE.sha],
-    ["github.action_path", scope.actionPath && `${LATE.worktree}/${scope.actionPath}`],
+    ["github.workspace", placeholder("worktree")],
+    ["github.sha", placeholder("sha")],
+    ["github.event.pull_request.head.sha", placeholder("sha")],
+    ["github.action_path", scope.actionPath && `${placeholder("worktree")}/${scope.actionPath}`],
     ["runner.os", runnerOs(scope.platform)],
   ]);
   return (path) => {

@@ -1,5 +1,6 @@
-import { LATE, type OmissionKind } from "../draft.ts";
-import { changesTheMachine } from "../shell/kinds.ts";
+import { type OmissionKind, placeholder } from "../draft.ts";
+import { callsIn } from "../shell/commands.ts";
+import { machineChange } from "../shell/system.ts";
 import { type Platform, runnerOs } from "./scope.ts";
 
 export interface Obstacle {
@@ -27,12 +28,12 @@ export function argvFor(script: string, shell: string | undefined): string[] | u
 /** Values for those of the runner's variables that a script uses and that have a meaning here. */
 export function runnerVariables(script: string, platform: Platform, actionPath?: string): Record<string, string> {
   const known = {
-    GITHUB_WORKSPACE: LATE.worktree,
-    GITHUB_SHA: LATE.sha,
+    GITHUB_WORKSPACE: placeholder("worktree"),
+    GITHUB_SHA: placeholder("sha"),
     GITHUB_EVENT_NAME: "pull_request",
     GITHUB_STEP_SUMMARY: "/dev/null",
     RUNNER_OS: runnerOs(platform),
-    ...(actionPath && { GITHUB_ACTION_PATH: `${LATE.worktree}/${actionPath}` }),
+    ...(actionPath && { GITHUB_ACTION_PATH: `${placeholder("worktree")}/${actionPath}` }),
   };
   return Object.fromEntries(Object.entries(known).filter(([name]) => script.includes(name)));
 }
@@ -44,7 +45,7 @@ export function variablesSetBy(script: string): string[] {
 }
 
 export function obstacleIn(script: string, env: Record<string, string>): Obstacle | undefined {
-  if (changesTheMachine(script)) {
+  if (machineChange(callsIn(script))) {
     const how = /\bsudo\s/.test(script) ? " with sudo" : "";
     return { kind: "system", reason: `it installs or changes things on the machine${how}; do that once yourself` };
   }
@@ -64,6 +65,7 @@ export function withoutRunnerLines(script: string): { kept: string; dropped: str
   const lines = script.split(/(?<!\\)\n/);
   if (lines.some((line) => /['"]/.test(line.replace(/"(\\.|[^"\\])*"|'[^']*'/gs, ""))))
     return { kept: script, dropped: "" };
-  const prepares = (line: string): boolean => HANDS_ON.test(line) || (changesTheMachine(line) && !/\bcd\s/.test(line));
+  const prepares = (line: string): boolean =>
+    HANDS_ON.test(line) || (!!machineChange(callsIn(line)) && !/\bcd\s/.test(line));
   return { kept: lines.filter((line) => !prepares(line)).join("\n"), dropped: lines.filter(prepares).join("\n") };
 }

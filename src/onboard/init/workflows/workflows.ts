@@ -1,16 +1,23 @@
 import { basename } from "node:path";
 import type { Draft, Omission } from "../draft.ts";
-import { arrange } from "../order.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { isInstall } from "../shell/kinds.ts";
 import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
 import { JobReader } from "./jobs.ts";
+import type { Machine, Platform } from "./machine.ts";
 import { readWorkflow, runsOnBranchPushes, runsOnPulls, type Workflow } from "./schema.ts";
-import type { Platform } from "./scope.ts";
 import type { Obstacle } from "./script.ts";
 
 const WORKFLOW_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
-const MOST_CHECKS = 200;
+
+export interface WorkflowOptions {
+  platform: Platform;
+  machine: Machine;
+  /** `owner/name`, if known. */
+  repository?: string;
+  /** The `where` of each doubt that the user said yes to. */
+  accepted: ReadonlySet<string>;
+}
 
 function isRelease(path: string, { name }: Workflow): boolean {
   return [basename(path), name ?? ""].some((text) => startsWithPublishing(text) || /^cd(\.|$)/i.test(text));
@@ -25,7 +32,7 @@ function doubtOf(path: string, workflow: Workflow): Obstacle | undefined {
 }
 
 /** The checks of the pull-request workflows or, when those give none, of the ones that run on pushes to branches. */
-export function fromWorkflows(files: RepoFiles, platform: Platform): Draft {
+export async function fromWorkflows(files: RepoFiles, { platform }: WorkflowOptions): Promise<Draft> {
   const workflows = new Map<string, Workflow>();
   const omissions: Omission[] = [];
   for (const path of files.paths.filter((one) => WORKFLOW_FILE.test(one))) {
@@ -52,9 +59,8 @@ export function fromWorkflows(files: RepoFiles, platform: Platform): Draft {
     omissions.push({ kind, where: basename(path), reason: "it does not run on each pull request" });
   }
 
-  const checks = isUsable() ? arrange(reader.jobs) : [];
-  for (const { name } of checks.splice(MOST_CHECKS)) {
-    omissions.push({ kind: "unsuitable", where: name, reason: `a config holds at most ${MOST_CHECKS} checks` });
-  }
-  return { source: "workflows", from: [...reader.paths], checks, omissions };
+  const jobs = reader.jobs
+    .filter(({ tasks }) => tasks.length > 0)
+    .map(({ id, tasks }) => ({ name: id, needs: [], tasks, tools: {}, services: {}, keep: [], ignore: [] }));
+  return { source: "workflows", from: [...reader.paths], jobs, coverage: [], omissions, doubts: [] };
 }

@@ -1,0 +1,82 @@
+import { anyOf, lineOf, programOf } from "./commands.ts";
+import { CHATTER, isInstall } from "./kinds.ts";
+import type { Reached } from "./reach.ts";
+
+const SYSTEM_PACKAGES = anyOf(
+  /apt(-get|-key|-fast|itude)?|add-apt-repository|apt-add-repository|dpkg(?! --print| -[lsL])|yum|dnf|apk|pacman|zypper/,
+  /snap|brew(?! --prefix)|port install|choco|playwright install(-deps|.* --with-deps)/,
+);
+// A job's scratch home does not protect these: it shares the user's toolchains, download caches, daemons and processes.
+const SHARED = anyOf(
+  /systemctl|service \S+ (start|stop|restart)|launchctl|sysctl (-w|\S+=\S+)|xcode-select (-s|--switch)|defaults write/,
+  /crontab|mount|swapoff|useradd|usermod|locale-gen|update-\w+|ldconfig|security|ssh-add|pkill|killall|reboot|shutdown/,
+  /git config .*--system|uv pip \w+ .*--system|gem update .*--system|uv (python install|self)|poetry self/,
+  /rustup (default|update|override|install|self|set|\w+ (add|install|remove|uninstall|set))/,
+  /(nvm|fnm|n|pyenv|rbenv|rvm|asdf|sdk|volta|mise|conda|mamba|micromamba) (env )?(install|global|use|create|update|alias)/,
+  /(npm|yarn|pnpm|pip3?|uv|bun pm) (cache|store) (clean|clear|purge|prune|rm)|go clean .*-(mod)?cache/,
+  /(docker|podman)( \w+)? (prune|rmi|rm|kill|stop)|(docker|podman)[ -]compose .*\b(down|rm|stop|kill)/,
+  /(docker|podman) .*(--privileged|docker\.sock|(-v|--volume)[ =]\/(etc|usr|var)?:\S*)|(kind|k3d|minikube) (create|delete|start|cluster)/,
+);
+const SYSTEM_PATH = /["']?\/(usr|etc|opt|var(?!\/tmp)|lib|bin|Applications|Library)\b/.source;
+const HOME_PATH = /(~|\$\{?HOME\b)/.source;
+const WRITES_OUTSIDE = new RegExp(
+  [
+    `>\\s*${SYSTEM_PATH}`,
+    `^(rm|mv|tee|chmod|chown|mkdir|touch|sed .*-i\\S*) (.* )?${SYSTEM_PATH}`,
+    `^(cp|ln|install|rsync) .* ${SYSTEM_PATH}\\S*$`,
+    `^(tar|unzip|curl|wget) .*(-\\w*[CdoOP]|--output|--directory)[ =]${SYSTEM_PATH}`,
+    `^rm (.* )?${HOME_PATH}`,
+  ].join("|"),
+);
+const READS_A_SCRIPT = /^((ba|z)?sh( -s\b.*| -| *<.*)?|python3? -( .*)?|python3?)$/;
+const INSTALLS_A_BUILD = /^((g?make|ninja)( \S+)* install|cmake .*(--install|--target install))( |$)/;
+const CHOOSES_A_PREFIX = /prefix|destdir/i;
+
+/** The first of these commands that changes the machine, beyond the job's own folders. */
+export function machineChange(reached: Reached[]): Reached | undefined {
+  const lines = reached.map(({ words }) => lineOf(words));
+  return reached.find(({ asRoot, via }, at) => {
+    const line = lines[at] ?? "";
+    if (asRoot || SYSTEM_PACKAGES.test(line) || SHARED.test(line) || WRITES_OUTSIDE.test(line)) return true;
+    // `curl | sh` installs who knows where.
+    const downloads = [at - 1, at + 1].some(
+      (near) => /^(curl|wget) /.test(lines[near] ?? "") && reached[near]?.via === via,
+    );
+    return downloads && READS_A_SCRIPT.test(line);
+  });
+}
+
+/** Whether it installs what was built into the system's folders, as far as the job's text shows. */
+export function installsABuild(reached: Reached[], jobText: string): boolean {
+  const follows = (at: number): boolean => reached[at + 1]?.via === 'the target "install"';
+  const installs = reached.some(({ words }, at) => INSTALLS_A_BUILD.test(lineOf(words)) && !follows(at));
+  return installs && !CHOOSES_A_PREFIX.test(jobText);
+}
+
+const HOUSEWORK =
+  /^(curl|wget|tar|unzip|gunzip|gpg|chmod|lsb_release|uname|dpkg|command|which|type|export|sleep|df|free|exit|true|cat|tee|grep|head|cut|awk|sha256sum|pushd|popd|\[\[?|\]\]?|test|for|case|esac|:)$/;
+
+/** Downloading, unpacking and looking around, which have no point once the install that they serve is left out. */
+export function isHousework({ words }: Reached): boolean {
+  const line = lineOf(words);
+  return (
+    !/GITHUB_(ENV|OUTPUT)/.test(line) &&
+    (HOUSEWORK.test(programOf(words)) || CHATTER.test(line) || !/^[\w./$]/.test(line))
+  );
+}
+
+/** Whether all that these commands do is to set a machine up, so that leaving them out loses no check. */
+export function onlyProvisions(reached: Reached[]): boolean {
+  const scripts = reached.flatMap(({ via }) => via?.split("/").at(-1) ?? []);
+  return reached.every((one) => {
+    const line = lineOf(one.words);
+    return (
+      isHousework(one) ||
+      isInstall(line) ||
+      [SYSTEM_PACKAGES, SHARED, WRITES_OUTSIDE, READS_A_SCRIPT, INSTALLS_A_BUILD].some((kind) => kind.test(line)) ||
+      /^(echo|rm|mv|cp|ln|mkdir|sed|install|chown|touch|source|\.) /.test(line) ||
+      /^((ba)?sh )?\S*(install|setup|deps|llvm)\S*( |$)/.test(line) ||
+      scripts.some((name) => line.includes(name))
+    );
+  });
+}
