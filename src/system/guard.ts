@@ -7,9 +7,9 @@ const SCRIPT = 'while read -r line; do [ "$line" = done ] && exit; last=$line; d
 export class Guard {
   private readonly shell: Bun.Subprocess<"pipe", "ignore", "ignore">;
 
-  constructor(rescue: string[], env: Env) {
+  constructor(rescue: string[], env: Env, cwd: string = "/") {
     this.shell = Bun.spawn(["/bin/sh", "-c", SCRIPT, "drover-guard", ...rescue], {
-      cwd: "/",
+      cwd,
       env,
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,

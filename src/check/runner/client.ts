@@ -5,7 +5,7 @@ import { bunCommand, type Env } from "../../system/exec.ts";
 import { after, onAbort } from "../../system/interrupt.ts";
 import { endProcesses, GRACE_MS } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
-import { type CallName, type Calls, type FromRunner, markerVariable, type Request } from "./protocol.ts";
+import { type CallName, type Calls, type FromRunner, markerVariable, type Place, type Request } from "./protocol.ts";
 
 type Child = Bun.Subprocess<"ignore", "pipe", "pipe">;
 
@@ -23,6 +23,14 @@ export interface RunnerOptions {
   confine?(command: string[]): string[];
   /** Told the runner's process group and then its commands', whenever they change. */
   onGroups(groups: number[]): void;
+}
+
+/** JSON drops `undefined`, so a variable that a place removes travels as `null`. */
+function withRemovals(request: object): object {
+  const { place } = request as { place?: Place };
+  if (!place) return request;
+  const env = Object.fromEntries(Object.entries(place.env).map(([name, value]) => [name, value ?? null]));
+  return { ...request, place: { ...place, env } };
 }
 
 /** drover's end of the child process that runs a repository's code. */
@@ -91,7 +99,7 @@ export class Runner {
     this.waiting.set(id, call);
     using cleanup = new DisposableStack();
     cleanup.defer(() => this.waiting.delete(id));
-    this.send({ type, id, request });
+    this.send({ type, id, request: withRemovals(request) });
     cleanup.use(
       onAbort(signal, () => {
         this.send({ type: "cancel", id });

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import type { Env } from "../../system/exec.ts";
 import { ensureFolder } from "../../system/files.ts";
 import type { Sandbox } from "../confinement.ts";
 import type { Project } from "../project.ts";
@@ -7,6 +8,8 @@ import type { Slot } from "../slot.ts";
 import { Runner } from "./client.ts";
 import { checkEnvironment } from "./environment.ts";
 import type { Site } from "./protocol.ts";
+
+type Confine = (command: string[]) => string[];
 
 /** What a runner needs of the run that it serves. */
 export interface RunHandle {
@@ -20,24 +23,40 @@ export function borrowedBy(project: Project, slot: Slot): string[] {
   return [join(project.clone.commonDir, "objects"), join(slot.path("records"), "submodules")];
 }
 
-/** Starts the runner as the user or, given a sandbox, inside it. */
-export function launchRunner(project: Project, slot: Slot, site: Site, run: RunHandle, sandbox?: Sandbox): Runner {
-  for (const folder of [site.stateDir, site.logDir]) mkdirSync(folder, { recursive: true });
-  const common = { runId: run.id, logDir: run.logDir, onGroups: (groups: number[]) => run.guard?.remember(groups) };
-  if (!sandbox) return new Runner({ ...common, cwd: slot.dir, env: checkEnvironment(project.settings, site.worktree) });
-
-  const gitDir = join(site.worktree, ".git");
-  const readable = [gitDir, slot.path("config"), ...borrowedBy(project, slot)];
-  // The sandbox mounts these now, before the checkout has filled them.
-  for (const folder of [site.worktree, gitDir, slot.path("config"), join(slot.path("records"), "submodules")])
-    ensureFolder(folder);
-  const writable = [site.worktree, site.cacheDir, site.stateDir, site.logDir, slot.path("tools")];
+/** The environment that the runner has. */
+export function runnerEnvironment(project: Project, slot: Slot, sandbox?: Sandbox): Env {
+  if (!sandbox) return checkEnvironment(project.settings, slot.path("worktree"));
   ensureFolder(slot.path("tools"));
-  return new Runner({
-    ...common,
-    // Not the worktree: Bun would take settings from files that the last run left there.
-    cwd: "/",
-    env: sandbox.confinedEnvironment(slot.path("tools")),
-    confine: (command) => sandbox.confine(command, { writable, readable, hidden: project.privatePaths }),
-  });
+  return sandbox.confinedEnvironment(slot.path("tools"));
+}
+
+/** Puts a command in the slot's sandbox, where the main checkout and the jobs' `folders` are writable. */
+export function confinerFor(project: Project, slot: Slot, sandbox: Sandbox, folders: string[]): Confine {
+  // The folder above a job's checkout is among its folders too.
+  const checkouts = [slot.path("worktree"), ...folders.filter((folder) => folders.includes(dirname(folder)))];
+  const gitDirs = checkouts.map((checkout) => join(checkout, ".git"));
+  const writable = [slot.path("worktree"), slot.path("cache"), slot.path("tools"), ...folders];
+  const records = join(slot.path("records"), "submodules");
+  const readable = [...gitDirs, slot.path("config"), ...borrowedBy(project, slot)];
+  // The sandbox mounts these as it starts, before the checkouts have filled them. Outer ones first: any may be a link.
+  for (const folder of [...writable, ...gitDirs, slot.path("config"), records].sort()) ensureFolder(folder);
+  return (command) => sandbox.confine(command, { writable, readable, hidden: project.privatePaths });
+}
+
+/** Starts the runner as the user or, given a sandbox, inside it, where it can write to the jobs' `folders`. */
+export function launchRunner(
+  project: Project,
+  slot: Slot,
+  site: Site,
+  run: RunHandle,
+  sandbox?: Sandbox,
+  folders: string[] = [],
+): Runner {
+  for (const folder of [site.stateDir, site.logDir]) mkdirSync(folder, { recursive: true });
+  const onGroups = (groups: number[]): void => run.guard?.remember(groups);
+  const common = { runId: run.id, logDir: run.logDir, onGroups, env: runnerEnvironment(project, slot, sandbox) };
+  if (!sandbox) return new Runner({ ...common, cwd: slot.dir });
+  const confine = confinerFor(project, slot, sandbox, [site.stateDir, site.logDir, ...folders]);
+  // Not the worktree: Bun would take settings from files that the last run left there.
+  return new Runner({ ...common, cwd: "/", confine });
 }

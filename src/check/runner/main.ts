@@ -2,7 +2,6 @@
 import { messageOf } from "../../system/errors.ts";
 import { GRACE_MS } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
-import { loadConfig } from "./load.ts";
 import { type FromRunner, markerVariable, type ToRunner } from "./protocol.ts";
 import { SETUP, Session } from "./session.ts";
 import { Cancelled, currentStep, type Step } from "./step.ts";
@@ -37,16 +36,27 @@ function settle(id: number, outcome: { value: unknown } | { error: unknown }): v
     });
 }
 
+function reportGroups(groups: number[]): void {
+  send({ type: "groups", groups });
+}
+
 async function perform(call: Call): Promise<unknown> {
   if (call.type === "load") {
     const { root, file, site } = call.request;
     process.chdir(root);
+    const { loadConfig } = await import("./load.ts");
     const { config, plan } = await loadConfig(root, file);
-    session = new Session(config, site, markerVariable(runId), (groups) => send({ type: "groups", groups }));
+    session = new Session({ plan, config, site }, markerVariable(runId), reportGroups);
     return plan;
   }
-  if (call.type === "setup" || call.type === "ping" || call.type === "teardown") return session?.[call.type]();
-  return session?.[call.type](call.request.index);
+  if (call.type === "adopt") {
+    session = new Session(call.request, markerVariable(runId), reportGroups);
+    return null;
+  }
+  if (call.type === "ping" || call.type === "teardown") return session?.[call.type]();
+  if (call.type === "setup") return session?.setup(call.request.place);
+  if (call.type === "key" || call.type === "skip") return session?.[call.type](call.request.index, call.request.place);
+  return session?.[call.type](call.request.index, call.request.place);
 }
 
 function begin(call: Call): void {

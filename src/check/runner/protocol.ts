@@ -17,11 +17,13 @@ export interface Place {
   cacheDir: string;
   /** The job's own, and empty at the start of each run. */
   scratchDir: string;
+  /** Each job's `scratchDir`, for the outputs of another job's checks. */
+  scratchDirs?: Record<string, string>;
   /** Every job's, and empty at the start of each run. */
   sharedDir: string;
   /** Where the commit left the default branch; only worked out for a config that asks. */
   base?: string;
-  /** What its tools and its scratch home change in the runner's environment. */
+  /** What its tools and its scratch home change in the runner's environment; `undefined` removes a variable. */
   env: Env;
 }
 
@@ -32,9 +34,9 @@ export interface Calls {
   adopt(request: { plan: Plan; site: Site }): null;
   setup(request: { place: Place }): null;
   /** A digest of the check's `env` values and its `key` function's answer. */
-  key(request: { index: number }): string;
-  skip(request: { index: number }): string | null;
-  /** Starts those of the check's services that its job has not started yet, and waits until all are ready. */
+  key(request: { index: number; place?: Place }): string;
+  skip(request: { index: number; place?: Place }): string | null;
+  /** Starts those of the check's services that its job has not started yet. Fails unless all are running and ready. */
   serve(request: { index: number; place: Place }): null;
   /** The checkout's files that have been imported so far. */
   run(request: { index: number; place: Place }): string[];

@@ -1,8 +1,15 @@
+import { resolve } from "node:path";
+import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
-import type { Check, Config } from "../api.ts";
-import type { Site } from "./protocol.ts";
+import type { Check, Command, Config } from "../api.ts";
+import type { Plan, PlannedCheck } from "../config/plan.ts";
+import { Handover } from "./handover.ts";
+import { fill } from "./placeholders.ts";
+import type { Place, Site } from "./protocol.ts";
+import { Services } from "./services.ts";
 import { Setups } from "./setups.ts";
 import { type Shared, Step } from "./step.ts";
+import { type RunFacts, Surroundings } from "./surroundings.ts";
 
 export const SETUP = "setup";
 
@@ -18,48 +25,75 @@ export class Session {
   readonly setups: Setups;
   private readonly steps = new Map<string, Step>();
   private readonly shared: Shared;
+  private readonly services: Services;
+  private readonly facts: RunFacts;
+  /** Nothing for a config that is only data. */
+  private readonly config: Config | undefined;
 
   constructor(
-    private readonly config: Config,
-    site: Site,
+    { plan, config, site }: { plan: Plan; config?: Config; site: Site },
     markerVariable: string,
     reportGroups: (groups: number[]) => void,
   ) {
     const onGroupsChanged = (): void => reportGroups([...this.steps.values()].flatMap((step) => [...step.groups]));
     this.shared = { site, env: {}, markerVariable, onGroupsChanged };
     this.setups = new Setups(this.step(SETUP));
+    this.config = config;
+    this.services = new Services(plan, markerVariable, (name) => this.step(name));
+    this.facts = {
+      plan,
+      site,
+      setupVariables: () => this.shared.env,
+      portOf: (job, name) => this.services.portOf(job, name),
+    };
   }
 
-  step(id: number | typeof SETUP): Step {
+  step(id: number | string): Step {
     const name = String(id);
     const step = this.steps.get(name) ?? new Step(name, this.shared);
     this.steps.set(name, step);
     return step;
   }
 
-  async setup(): Promise<null> {
-    await this.setups.run(this.config.setup ?? []);
+  async setup(place: Place): Promise<null> {
+    const surroundings = new Surroundings(this.facts, "", place);
+    this.step(SETUP).environment = () => surroundings.forSetups();
+    await this.setups.run(this.config?.setup ?? []);
     return null;
   }
 
-  async key(index: number): Promise<string> {
-    const check = this.check(index);
-    const values = (check.env ?? []).map((name) => ({ ...process.env, ...this.shared.env })[name] ?? null);
-    if (!check.key) return digest(values);
+  async key(index: number, place?: Place): Promise<string> {
+    if (place) this.enter(index, place);
+    const check = this.config?.checks[index];
+    const values = this.planned(index).env.map((name) => ({ ...process.env, ...this.shared.env })[name] ?? null);
+    if (!check?.key) return digest(values);
     const answer = await this.step(index).run((ctx) => check.key?.(ctx));
     if (answer === undefined) throw new Error("it returned nothing");
     return digest(values, JSON.stringify(answer, refuseOpaque));
   }
 
-  async skip(index: number): Promise<string | null> {
-    const reason = await this.step(index).run((ctx) => this.check(index).skip?.(ctx));
+  async skip(index: number, place?: Place): Promise<string | null> {
+    if (place) this.enter(index, place);
+    const reason = await this.step(index).run((ctx) => this.config?.checks[index]?.skip?.(ctx));
     return reason ? String(reason) : null;
   }
 
-  async run(index: number): Promise<string[]> {
-    const check = this.check(index);
-    await this.step(index).run((ctx) => (typeof check.run === "function" ? check.run(ctx) : ctx.exec(check.run)));
+  async serve(index: number, place: Place): Promise<null> {
+    const { job, services } = this.planned(index);
+    await this.services.serve(services, new Surroundings(this.facts, job, place));
+    return null;
+  }
+
+  async run(index: number, place: Place): Promise<string[]> {
+    const { id, command } = this.planned(index);
+    const handover = this.facts.plan.scratch || id ? new Handover(place.scratchDir, index) : undefined;
+    const surroundings = this.enter(index, place, handover?.open());
+    const check = this.config?.checks[index] as Check;
+    if (command) await this.runCommand(index, command, surroundings);
+    else await this.step(index).run((ctx) => typeof check.run === "function" && check.run(ctx));
     await this.step(index).finishCommands();
+    // A malformed file fails the check that wrote it, not the next.
+    for (const kind of ["ENV", "OUTPUT"] as const) handover?.values(kind);
     const root = `${this.shared.site.worktree}/`;
     const imported = Object.keys(require.cache).filter((path) => path.startsWith(root));
     return imported.map((path) => path.slice(root.length)).filter((path) => !path.includes("node_modules/"));
@@ -71,7 +105,7 @@ export class Session {
   }
 
   async teardown(): Promise<null> {
-    await this.setups.tearDown();
+    await Promise.all([this.setups.tearDown(), this.services.end()]);
     this.flush();
     return null;
   }
@@ -80,7 +114,25 @@ export class Session {
     for (const step of this.steps.values()) step.flush();
   }
 
-  private check(index: number): Check {
-    return this.config.checks[index] as Check;
+  /** Gives the check's commands the environment of its job. */
+  private enter(index: number, place: Place, files?: Env): Surroundings {
+    const check = this.planned(index);
+    const surroundings = new Surroundings(this.facts, check.job, place);
+    this.step(index).environment = () => surroundings.forCheck(check, files);
+    return surroundings;
+  }
+
+  private runCommand(index: number, command: Command, surroundings: Surroundings): Promise<void> {
+    const [check, step] = [this.planned(index), this.step(index)];
+    const lookup = surroundings.lookup(step.environment(), check);
+    const cwd = resolve(surroundings.place.worktree, fill(check.cwd ?? ".", lookup));
+    const argv = command.map((word) => fill(word, lookup));
+    // A variable may hold a secret, so the log has its name.
+    const shown = command.map((word) => fill(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))));
+    return step.exec(argv, { cwd }, shown);
+  }
+
+  private planned(index: number): PlannedCheck {
+    return this.facts.plan.checks[index] as PlannedCheck;
   }
 }

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BoundedLog } from "../../system/bounded-log.ts";
 import { messageOf } from "../../system/errors.ts";
@@ -23,17 +23,24 @@ export const currentStep = new AsyncLocalStorage<Step>();
 /** What a cancelled step's commands reject with. */
 export class Cancelled extends Error {}
 
-/** One check, or the setups and teardowns: its log, its processes and the context that its functions get. */
+/** The text of a check's `script`. */
+function scriptOf(command: Command): string | undefined {
+  return command.length === 4 && command.slice(0, 3).join(" ") === "bash -e -c" ? command[3] : undefined;
+}
+
+/** One check, a service, or the setups and teardowns: its log, its processes and the context that its functions get. */
 export class Step {
   readonly groups = new LiveGroups();
   readonly context: Context;
+  /** What its commands inherit, worked out as each starts. */
+  environment: () => Env = () => ({ ...process.env, ...this.shared.env });
   private readonly log: BoundedLog;
   private readonly commands = new Set<Promise<unknown>>();
   private pipe: OutputPipe | undefined;
   private aborter = new AbortController();
 
   constructor(
-    private readonly name: string,
+    readonly name: string,
     private readonly shared: Shared,
   ) {
     const { logDir, ...site } = shared.site;
@@ -95,19 +102,24 @@ export class Step {
     this.aborter = new AbortController();
   }
 
-  private spawnOptions(options: ExecOptions): { cwd: string; env: Record<string, string> } {
+  spawnOptions(options: ExecOptions): { cwd: string; env: Record<string, string> } {
     const cwd = resolve(this.shared.site.worktree, options.cwd ?? ".");
-    const env = { ...process.env, PWD: cwd, ...this.shared.env, ...options.env };
-    const defined = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
+    const env = { ...this.environment(), PWD: cwd, ...options.env };
+    const defined = Object.entries(env).filter((entry): entry is [string, string] => entry[1] != null);
     return { cwd, env: { ...Object.fromEntries(defined), [this.shared.markerVariable]: `${this.name}.` } };
   }
 
-  private async exec(command: Command, options: ExecOptions): Promise<void> {
+  /** `shown` stands for the command in the log and in errors. */
+  async exec(command: Command, options: ExecOptions, shown: Command = command): Promise<void> {
     const { signal } = this.aborter;
     signal.throwIfAborted();
-    this.write(`$ ${command.join(" ")}`);
+    const script = scriptOf(shown);
+    this.write(`$ ${script?.trimEnd().replaceAll("\n", "\n  ") ?? shown.join(" ")}`);
+    let obstacle = "";
     const exited = this.spawn(command, options).catch((error) => {
-      this.write(messageOf(error));
+      const reason = this.whyNotStarted(shown[0] ?? "", options, error);
+      this.write(reason);
+      obstacle = `: ${reason}`;
       return NOT_STARTED;
     });
     this.commands.add(exited);
@@ -116,7 +128,20 @@ export class Step {
     this.shared.onGroupsChanged();
     // A program may answer TERM by exiting 0.
     signal.throwIfAborted();
-    if (exitCode !== 0) throw new Error(`${command.join(" ")} exited with ${exitCode}`);
+    if (exitCode !== 0)
+      throw new Error(`${script ? "its script" : shown.join(" ")} exited with ${exitCode}${obstacle}`);
+  }
+
+  /** The system gives one error for a missing folder, program and interpreter. */
+  private whyNotStarted(program: string, options: ExecOptions, error: unknown): string {
+    const { cwd } = this.spawnOptions(options);
+    if (!existsSync(cwd) || !statSync(cwd).isDirectory()) return `there is no folder ${cwd}`;
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    if (code === "EACCES") return `"${program}" is not executable`;
+    if (code !== "ENOENT") return messageOf(error);
+    if (!program.includes("/") && !syscall) return `there is no program "${program}" on the PATH`;
+    const exists = !program.includes("/") || existsSync(resolve(cwd, program));
+    return exists ? `the interpreter on the first line of "${program}" is missing` : `there is no file "${program}"`;
   }
 
   private async spawn(command: Command, options: ExecOptions): Promise<number> {

@@ -1,0 +1,163 @@
+// A throwaway home and prefix, for steps that were written for a machine that is thrown away.
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Env } from "../../system/exec.ts";
+import { writeText } from "../../system/files.ts";
+import { cacheDir } from "../../system/paths.ts";
+import { quoted, scratchFolders } from "./folders.ts";
+import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
+import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES } from "./user-paths.ts";
+
+export { removeCopiedSettings } from "./scratch-settings.ts";
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+/** Version managers that are used where they are. */
+const TOOLCHAIN_VARIABLES = words(`
+  MISE_DATA_DIR ASDF_DATA_DIR NVM_DIR FNM_DIR VOLTA_HOME PYENV_ROOT RBENV_ROOT NODENV_ROOT GOENV_ROOT SDKMAN_DIR
+`);
+
+/** Linked, where the user has them. */
+const TOOLCHAINS = words(`
+  .rustup/toolchains .rustup/update-hashes .rustup/downloads .rustup/tmp .jenv .jdks .rvm .rubies .proto .ghcup .opam
+  .dotnet .swiftly .local/share/swiftly .local/share/aquaproj-aqua .config/mise/conf.d .docker/cli-plugins
+  .docker/contexts .local/share/containers Library/Developer Library/Java Library/Android Android
+`);
+
+/** Linked to the user's, or to one of drover's where they have none. */
+const DOWNLOADS = words(`
+  .npm .bun/install/cache .cargo/registry .cargo/git .gradle/caches .gradle/wrapper .gradle/jdks .m2/repository
+  .m2/wrapper .ivy2/cache .nuget/packages .bundle/cache .local/share/uv/python ${PNPM_HOME}/store ${PNPM_HOME}/.tools
+`);
+
+/** Cargo's locks have to be shared along with what they protect. */
+const CARGO_LOCKS = [".package-cache", ".package-cache-mutate"];
+
+/** Left to themselves, these would lead an install out of the scratch folders. */
+const REDIRECTS =
+  /^(p?npm_config_(prefix|global_prefix|userconfig|globalconfig|global_dir|global_bin_dir)|PREFIX|YARN_(PREFIX|GLOBAL_FOLDER)|BUN_INSTALL_(BIN|GLOBAL_DIR)|PIP_(USER|PREFIX|TARGET)|UV_SYSTEM_PYTHON|UV_(TOOL|PYTHON_BIN)_DIR|PIPX_(HOME|MAN_DIR)|XDG_BIN_HOME|BASH_ENV)$/i;
+
+/** The sandbox has caches of its own, which these name. */
+const SANDBOX_CACHES = words("COREPACK_HOME CARGO_HOME GRADLE_USER_HOME BUNDLE_USER_HOME YARN_GLOBAL_FOLDER");
+
+function link(target: string, path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
+}
+
+function downloadsAt(env: Env, path: string): string {
+  if (existsSync(userPath(env, path))) return userPath(env, path);
+  const folder = join(cacheDir(), "downloads", path);
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+/** Tools that `pip install --user` put there go on working. */
+function reachUserPackages(home: string, env: Env): void {
+  const inLib = listed(userPath(env, ".local/lib")).filter((name) => name.startsWith("python"));
+  for (const name of inLib) {
+    const packages = `.local/lib/${name}/site-packages`;
+    writeText(join(home, packages, "user.pth"), `${userPath(env, packages)}\n`);
+  }
+}
+
+function shareWithUser(scratchDir: string, env: Env): Env {
+  const { home } = scratchFolders(scratchDir);
+  copySettings(scratchDir, env);
+  for (const path of DOWNLOADS) link(downloadsAt(env, path), join(home, path));
+  for (const name of CARGO_LOCKS)
+    link(join(dirname(downloadsAt(env, ".cargo/registry")), name), join(home, ".cargo", name));
+  setYarnFolder(scratchDir, downloadsAt(env, ".yarn/berry"));
+  const cache = downloadsAt(env, ".cache");
+  link(cache, join(home, ".cache"));
+  if (process.platform === "darwin") link(downloadsAt(env, "Library/Caches"), join(home, "Library/Caches"));
+  // `corepack prepare --activate` writes the default version beside the downloads.
+  link(downloadsAt(env, `${COREPACK_HOME}/v1`), join(home, ".corepack/v1"));
+  for (const path of VERSION_CHOICES.filter((choice) => isFile(userPath(env, choice))))
+    writeText(join(home, path.replace(COREPACK_HOME, ".corepack")), readFileSync(userPath(env, path), "utf8"), 0o600);
+  const goModules = downloadsAt(env, "go/pkg/mod");
+  return { XDG_CACHE_HOME: cache, COREPACK_HOME: join(home, ".corepack"), GOMODCACHE: goModules };
+}
+
+/** Nothing is read here: a link leads only to what the sandbox shows, and read-only. */
+function shareWithSandbox(scratchDir: string, env: Env): Env {
+  const { home } = scratchFolders(scratchDir);
+  const choices = VERSION_CHOICES.filter((path) => !path.startsWith(".cache") && isFile(userPath(env, path)));
+  for (const path of [...choices, ".local/share/uv/python"].filter((one) => existsSync(userPath(env, one))))
+    link(userPath(env, path), join(home, path));
+  const kept = [...SANDBOX_CACHES, "XDG_CACHE_HOME"].map((name) => [name, env[name]]);
+  return { ...Object.fromEntries(kept), GOMODCACHE: userPath(env, "go/pkg/mod") };
+}
+
+/** For programs that no variable redirects. Each runs the next of its name on the PATH. */
+function writeWrappers(scratchDir: string, env: Env): void {
+  const { wrappers } = scratchFolders(scratchDir);
+  const wrap = (name: string, preparation: string): void => {
+    if (!Bun.which(name, { PATH: env.PATH ?? "" })) return;
+    const next = `next=$(PATH=\${PATH##*${quoted(`${wrappers}:`)}} command -v ${name})`;
+    writeText(join(wrappers, name), `#!/bin/sh\n${preparation}\n${next}\nexec "$next" "$@"\n`, 0o755);
+  };
+  const intoWrappers = `set -- "$verb" --install-directory ${quoted(wrappers)} "$@"`;
+  wrap("corepack", `case $1 in enable | disable) verb=$1; shift; ${intoWrappers};; esac`);
+  const allow = "export PIP_REQUIRE_VIRTUALENV=0 PIP_BREAK_SYSTEM_PACKAGES=1";
+  for (const name of ["pip", "pip3"]) wrap(name, `case " $* " in *" --user "*) ${allow};; esac`);
+}
+
+function gemPath(env: Env): string {
+  const roots = [".gem/ruby", ".local/share/gem/ruby"].map((path) => userPath(env, path));
+  const own = roots.flatMap((root) => listed(root).map((version) => join(root, version)));
+  // The empty last entry stands for Ruby's own folders.
+  return `${[env.GEM_HOME, env.GEM_PATH, ...own].filter(Boolean).join(":")}:`;
+}
+
+function installVariables(scratchDir: string, env: Env): Env {
+  const { home, prefix, wrappers } = scratchFolders(scratchDir);
+  const bin = join(prefix, "bin");
+  const inHome = [".local/bin", "go/bin", ".cargo/bin", PNPM_HOME, `${PNPM_HOME}/bin`, ".bun/bin", ".deno/bin"];
+  return {
+    PATH: [bin, ...inHome.map((path) => join(home, path)), wrappers, env.PATH].join(":"),
+    npm_config_prefix: prefix,
+    npm_config_globalconfig: globalNpmrcIn(scratchDir),
+    PNPM_HOME: join(home, PNPM_HOME),
+    BUN_INSTALL: join(home, ".bun"),
+    DENO_INSTALL_ROOT: join(home, ".deno"),
+    // Otherwise Volta takes over global installs.
+    VOLTA_UNSAFE_GLOBAL: "1",
+    COREPACK_ENABLE_AUTO_PIN: "0",
+    GOPATH: join(home, "go"),
+    GOBIN: join(home, "go/bin"),
+    CARGO_INSTALL_ROOT: join(home, ".cargo"),
+    GEM_HOME: prefix,
+    GEM_PATH: gemPath(env),
+    PYTHONUSERBASE: join(home, ".local"),
+    PIPX_BIN_DIR: bin,
+    UV_TOOL_BIN_DIR: bin,
+    PIP_REQUIRE_VIRTUALENV: "1",
+    // Poetry keeps its environments in the cache, beside the user's own.
+    POETRY_VIRTUALENVS_PATH: join(prefix, "virtualenvs"),
+  };
+}
+
+/**
+ * Builds a home and a prefix in an empty folder. Returns what changes in `env`, where `undefined` removes a variable.
+ * For a `confined` run it copies nothing.
+ */
+export function prepareScratch(scratchDir: string, env: Env, confined: boolean = false): Env {
+  const { home, prefix, temp, wrappers } = scratchFolders(scratchDir);
+  for (const folder of [home, join(prefix, "bin"), join(prefix, "lib"), temp, wrappers])
+    mkdirSync(folder, { recursive: true });
+  for (const path of TOOLCHAINS) if (existsSync(userPath(env, path))) link(userPath(env, path), join(home, path));
+  reachUserPackages(home, env);
+  writeWrappers(scratchDir, env);
+  const removed = Object.keys(env).filter((name) => Object.hasOwn(MOVED_BY, name) || REDIRECTS.test(name));
+  const toolchains = TOOLCHAIN_VARIABLES.map((name) => [name, userPath(env, MOVED_BY[name] ?? "")] as const);
+  return {
+    ...Object.fromEntries(removed.map((name) => [name, undefined])),
+    ...Object.fromEntries(toolchains.filter(([, folder]) => existsSync(folder))),
+    ...(confined ? shareWithSandbox(scratchDir, env) : shareWithUser(scratchDir, env)),
+    ...installVariables(scratchDir, env),
+    HOME: home,
+    // The checkout may lie below the user's home, where mise would take their settings for a project's, and distrust them.
+    MISE_IGNORED_CONFIG_PATHS: [env.MISE_IGNORED_CONFIG_PATHS, userPath(env, ".config/mise")].filter(Boolean).join(":"),
+  };
+}

@@ -1,0 +1,55 @@
+import { digest } from "../../system/hash.ts";
+import type { Plan, PlannedService } from "../config/plan.ts";
+import { freePort } from "./ports.ts";
+import { Service } from "./service.ts";
+import type { Step } from "./step.ts";
+import type { Surroundings } from "./surroundings.ts";
+
+/** The services that a run has started. Each logs to `service-NAME.log`, or in a job to `service-NAME@JOB.log`. */
+export class Services {
+  private readonly started: Service[] = [];
+  private ending: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly markerVariable: string,
+    private readonly stepNamed: (name: string) => Step,
+  ) {}
+
+  portOf(job: string, name: string): number | undefined {
+    return this.find(job, name)?.site.port;
+  }
+
+  async serve(names: string[], surroundings: Surroundings): Promise<void> {
+    if (this.ending) throw new Error("Cancelled");
+    // All have their ports before any starts, so that one can name another's.
+    const services = names.map((name) => this.find(surroundings.job, name) ?? this.add(name, surroundings));
+    await Promise.all(services.map((service) => service.ensure()));
+  }
+
+  async end(): Promise<void> {
+    this.ending ??= Promise.allSettled(this.started.map((service) => service.end()));
+    await this.ending;
+  }
+
+  private find(job: string, name: string): Service | undefined {
+    return this.started.find(({ site }) => site.name === name && site.surroundings.job === job);
+  }
+
+  private add(name: string, surroundings: Surroundings): Service {
+    const { markerVariable, started } = this;
+    const { job } = surroundings;
+    const planned = this.plan.services[name] as PlannedService;
+    const port = planned.port ?? freePort(started.map(({ site }) => site.port));
+    const rival = started.find(({ site }) => site.port === port)?.site;
+    if (rival) {
+      const holder = `${rival.name} of ${rival.surroundings.job ? `the job ${rival.surroundings.job}` : "this run"}`;
+      throw new Error(`The service ${name} needs port ${port}, which ${holder} has. Let drover choose the port`);
+    }
+    const uniqueName = `drover-${name}-${digest(markerVariable, job, name).slice(0, 12)}`;
+    const step = this.stepNamed(`service-${name}${job && `@${job}`}`);
+    const service = new Service(planned, { name, uniqueName, port, step, surroundings, markerVariable });
+    started.push(service);
+    return service;
+  }
+}
