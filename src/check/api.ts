@@ -110,11 +110,18 @@ export interface Check {
   env?: readonly string[];
   /** Anything else that the result depends on, such as tool versions. It runs after the setups, before any check. */
   key?: (ctx: Context) => unknown;
+  /** Run in its place, with its other keys, while the `split` of a `drover.toml` holds. */
+  parts?: readonly Part[];
 }
 
 /** A check that runs shell text, with `bash -e`. */
 export interface ScriptCheck extends Omit<Check, "run"> {
   script: string;
+}
+
+export interface Part extends Pick<Check, "name" | "cwd" | "needs" | "inputs" | "ignore" | "outputs"> {
+  run?: Command;
+  script?: string;
 }
 
 export type Teardown = () => unknown;
@@ -162,6 +169,8 @@ export interface Config extends Policy {
   ignore?: readonly string[];
   jobs?: Readonly<Record<string, Job>>;
   services?: Readonly<Record<string, Service>>;
+  /** What `init` worked the checks' `parts` and `needs` out from. Once that changes, whole checks run, in order. */
+  split?: { files: readonly string[]; scripts: readonly string[]; digest: string };
   setup?: readonly Setup[];
   worktree?: {
     /** Gitignore patterns of untracked files that survive between runs. */

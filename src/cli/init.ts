@@ -10,6 +10,7 @@ export function register(program: Command): void {
     .option("--hook", "install the pre-push hook")
     .option("--no-hook", "do not install it")
     .option("--protect", "also require the status on the forge's default branch")
+    .option("--try", "run the proposed checks on HEAD, and post nothing")
     .option("--dry-run", "show the config, and change nothing")
     .option("--json", "print the result as JSON")
     .action(handler(async (flags: InitFlags) => (await import("./handlers/init.ts")).init(flags)));
@@ -17,6 +18,7 @@ export function register(program: Command): void {
     command,
     "drover init",
     "drover init --dry-run",
+    "drover init --try",
     "drover init --yes --no-hook",
     "drover init --yes --protect",
   );

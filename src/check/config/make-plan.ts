@@ -3,6 +3,7 @@ import { DEFAULT_CONTEXT } from "../names.ts";
 import { resolveNeeds } from "./graph.ts";
 import { KeyError, type Plan, type PlannedCheck, type PlannedJob } from "./plan.ts";
 import type { ValidConfig } from "./schema.ts";
+import { withoutParts } from "./split.ts";
 
 type ValidCheck = ValidConfig["checks"][number];
 
@@ -61,7 +62,8 @@ function planJob(name: string, config: ValidConfig): PlannedJob {
 }
 
 /** A config as plain data, with all that each check inherits filled in. */
-export function makePlan(config: ValidConfig, file: string, loadedFiles: string[] = []): Plan {
+export function makePlan(written: ValidConfig, file: string, loadedFiles: string[] = []): Plan {
+  const config = withoutParts(written);
   for (const [name, job] of Object.entries(config.jobs ?? {})) {
     const problem = unknownAmong(job.services, config.services, "service");
     if (problem) throw new KeyError(file, [{ path: ["jobs", name, "services"], message: problem }]);

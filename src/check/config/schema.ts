@@ -5,7 +5,7 @@ import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT } from "../names.ts";
 import { KeyError } from "./plan.ts";
 import { policyKeys } from "./policy-schema.ts";
 
-const MOST_CHECKS = 200;
+export const MOST_CHECKS = 200;
 
 const text = v.pipe(v.string(), v.regex(/\S/, "expected some text"));
 const list = <Item extends v.GenericSchema>(item: Item): v.OptionalSchema<v.ArraySchema<Item, undefined>, undefined> =>
@@ -66,6 +66,17 @@ const checkKeys = {
   key: v.optional(v.function()),
 };
 
+const partKeys = {
+  name: text,
+  run: v.optional(command),
+  script: checkKeys.script,
+  cwd: checkKeys.cwd,
+  needs: checkKeys.needs,
+  inputs: checkKeys.inputs,
+  ignore,
+  outputs: checkKeys.outputs,
+};
+
 const jobKeys = {
   rewrites: v.optional(v.boolean()),
   keep: list(text),
@@ -104,7 +115,7 @@ const tolerantObject: ObjectSchema = (entries) =>
 function configSchema(object: ObjectSchema) {
   return object({
     checks: v.pipe(
-      v.array(object(checkKeys)),
+      v.array(object({ ...checkKeys, parts: list(object(partKeys)) })),
       v.nonEmpty("expected at least one check"),
       v.maxLength(MOST_CHECKS, `expected at most ${MOST_CHECKS} checks`),
     ),
@@ -125,6 +136,7 @@ function configSchema(object: ObjectSchema) {
     ignore,
     jobs: v.optional(v.record(label, object(jobKeys))),
     services: v.optional(v.record(label, object(serviceKeys))),
+    split: v.optional(object({ files: v.array(repoPath), scripts: v.array(text), digest: text })),
     setup: list(v.function()),
     worktree: v.optional(object({ keep: list(text) })),
   });

@@ -1,21 +1,32 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
+import type { RunResult } from "../../check/api.ts";
 import { type HookReport, installHook } from "../../check/hook/install.ts";
-import { CONFIG_FILE, DEFAULT_CONTEXT } from "../../check/names.ts";
+import { DEFAULT_CONTEXT, TOML_CONFIG_FILE } from "../../check/names.ts";
 import { loadSettings } from "../../config/settings.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
 import { baseAddress, readRemotes } from "../../forge/remotes.ts";
 import { type Clone, openClone } from "../../git/clone.ts";
 import { Git } from "../../git/git.ts";
-import { existingConfig, type Proposal, propose, writeConfig } from "../../onboard/init/init.ts";
+import { commitAt } from "../../onboard/head.ts";
+import type { Doubt } from "../../onboard/init/draft.ts";
+import { existingConfig, propose, writeConfig } from "../../onboard/init/init.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
-import { NOTHING_FOUND, printProposal, proposalJson } from "../render/init.ts";
+import {
+  describeDoubt,
+  NOTHING_FOUND,
+  printCoverage,
+  printLacking,
+  printProposal,
+  proposalJson,
+} from "../render/init.ts";
 import { Output } from "../render/output.ts";
 
 export interface InitFlags {
   yes?: boolean;
   hook?: boolean;
   protect?: boolean;
+  try?: boolean;
   dryRun?: boolean;
   json?: boolean;
 }
@@ -29,8 +40,15 @@ async function confirm(message: string, initialValue: boolean): Promise<boolean>
   return answer;
 }
 
-async function isOnForge(clone: Clone): Promise<boolean> {
-  return (await readRemotes(clone, await loadSettings())).base?.address !== undefined;
+function askAbout(doubt: Doubt): Promise<boolean> {
+  return confirm(describeDoubt(doubt), false);
+}
+
+/** Runs the proposal as a trial, which gives the commit no status. */
+async function tryOut(clone: Clone, toml: string, output: Output): Promise<RunResult> {
+  const commit = await commitAt(clone, "HEAD");
+  if (!commit) throw new DroverError("There is no commit to try the checks on. Commit, then run `drover check`.");
+  return (await import("./init-trial.ts")).runTrial(commit, toml, output);
 }
 
 /** A refusal is reported with the rest, since the config and the hook are in place by now. */
@@ -67,6 +85,11 @@ async function nextCommands(root: string, config: string, hook: HookReport | und
   return [...(paths ? [`git add ${paths} && git commit -m "Add drover"`] : []), "drover check"];
 }
 
+function exitCodeOf(tried: RunResult | undefined, protection: Protection | undefined): ExitCode {
+  if (tried?.state === "failure") return ExitCode.failed;
+  return tried?.state === "error" || (protection && "error" in protection) ? ExitCode.couldNotRun : ExitCode.ok;
+}
+
 export async function init(flags: InitFlags): Promise<ExitCode> {
   const { dryRun = false, yes = false, json = false } = flags;
   const clone = await openClone();
@@ -77,20 +100,46 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
   const asks = Boolean(process.stdin.isTTY) && output.isTerminal && !yes && !json && !dryRun;
 
   const existing = existingConfig(root);
-  const file = existing ?? CONFIG_FILE;
-  let proposal: Proposal | undefined;
-  if (existing) say(`${existing} is already here, and stays as it is.`);
+  const file = existing ?? TOML_CONFIG_FILE;
+  const address = (await readRemotes(clone, await loadSettings())).base?.address;
+  const proposal = await propose(root, {
+    platform: process.platform === "darwin" ? "darwin" : "linux",
+    repository: address && `${address.owner}/${address.name}`,
+    ask: asks && !existing ? askAbout : undefined,
+  });
+  const { text } = proposal;
+  const report = (state: string, rest: object): void => {
+    if (json)
+      printJson({
+        state,
+        file,
+        dryRun,
+        ...proposalJson(proposal),
+        tried: null,
+        hook: null,
+        protect: null,
+        next: [],
+        ...rest,
+      });
+  };
+
+  if (existing) printLacking(output, existing, proposal, dryRun);
   else {
-    proposal = await propose(root, process.platform === "darwin" ? "darwin" : "linux");
     printProposal(output, proposal, dryRun);
-    if (!proposal.text) {
-      if (json)
-        printJson({ state: "nothing", file, dryRun, ...proposalJson(proposal), hook: null, protect: null, next: [] });
+    printCoverage(output, proposal);
+    if (!text) {
+      report("nothing", {});
       throw new DroverError(NOTHING_FOUND);
     }
-    if (!dryRun) writeConfig(root, proposal.text);
+    if (!dryRun) writeConfig(root, text);
     say(`${dryRun ? "Would write" : "Wrote"} ${relative(process.cwd(), join(root, file))}.`);
   }
+
+  const offersTrial = asks && !existing && !flags.try && (await commitAt(clone, "HEAD")) !== undefined;
+  const wantsTrial = offersTrial ? await confirm("Try these checks on HEAD now? Nothing is posted.", true) : flags.try;
+  if (wantsTrial && !text)
+    throw new DroverError("There is nothing to try: `drover check` runs the config that you have.");
+  const tried = wantsTrial && text ? await tryOut(clone, text, output) : undefined;
 
   const offersHook = asks && flags.hook === undefined && (await installHook(true)).state !== "unchanged";
   const wantsHook = offersHook
@@ -99,28 +148,28 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
   const hook = wantsHook ? await installHook(dryRun) : undefined;
   if (hook) say(hook.line ? `${hook.message}\n\n${hook.line}` : hook.message);
 
+  // A required status that is always red would block every merge, and one without tests would let any through.
+  const trialFailed = !existing && tried !== undefined && tried.state !== "success";
+  const worthRequiring = !trialFailed && (proposal.coversTests || existing !== undefined);
   const question = "Require the status on the default branch? This changes the repository's settings on the forge.";
-  const wantsProtection = flags.protect || (asks && (await isOnForge(clone)) && (await confirm(question, false)));
-  const protection = wantsProtection ? await protect(clone, !existing, dryRun) : undefined;
+  const wantsProtection = flags.protect || (asks && worthRequiring && address && (await confirm(question, false)));
+  let protection: Protection | undefined;
+  if (wantsProtection)
+    protection = trialFailed ? { error: "the trial did not pass." } : await protect(clone, !existing, dryRun);
   if (protection) say(describeProtection(protection, dryRun));
 
   const next = dryRun ? ["drover init"] : await nextCommands(root, file, hook);
   if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
-  if (!dryRun && !protection) say("Once it is green, `drover protect` makes the status required.");
+  if (!dryRun && !protection && proposal.coversTests)
+    say("Once it is green, `drover protect` makes the status required.");
   output.line(
     `\n${output.paint("bold", "Next:")}\n${next.map((line) => `  ${output.paint("cyan", line)}`).join("\n")}`,
   );
-  if (json) {
-    const state = existing ? "exists" : "written";
-    printJson({
-      state,
-      file,
-      dryRun,
-      ...proposalJson(proposal),
-      hook: hook ?? null,
-      protect: protection ?? null,
-      next,
-    });
-  }
-  return protection && "error" in protection ? ExitCode.couldNotRun : ExitCode.ok;
+  report(existing ? "exists" : "written", {
+    tried: tried ?? null,
+    hook: hook ?? null,
+    protect: protection ?? null,
+    next,
+  });
+  return exitCodeOf(tried, protection);
 }

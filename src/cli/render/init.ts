@@ -1,42 +1,94 @@
-import { CONFIG_FILE } from "../../check/names.ts";
+import { basename } from "node:path";
+import { TOML_CONFIG_FILE } from "../../check/names.ts";
+import { installs } from "../../onboard/init/arrange/installs.ts";
+import type { Coverage, Doubt, DraftJob } from "../../onboard/init/draft.ts";
 import type { Proposal } from "../../onboard/init/init.ts";
-import { oneLine } from "../../onboard/init/literal.ts";
-import { describeOmissions } from "../../onboard/init/omissions.ts";
-import { plural } from "../../system/text.ts";
-import type { Output } from "./output.ts";
+import { describeOmissions, oneLine } from "../../onboard/init/omissions.ts";
+import { plural, printable, someOf } from "../../system/text.ts";
+import type { Output, Style } from "./output.ts";
+import { type Cell, tableLines } from "./table.ts";
 
-export const NOTHING_FOUND: string = `Found nothing to check, so no config was written. Put your own command in ${CONFIG_FILE}:
+export const NOTHING_FOUND: string = `Found nothing to check, so no config was written. Put your own command in ${TOML_CONFIG_FILE}:
 
-  export default { checks: [{ name: "Tests", run: ["./run-tests"] }] };`;
+  [[checks]]
+  name = "Tests"
+  run = ["./run-tests"]`;
 
-/** A dry run shows the config itself, whose comments hold what was left out. */
-export function printProposal(
-  output: Output,
-  { checks, from, omissions, missing, text }: Proposal,
-  dryRun: boolean,
-): void {
-  function section(title: string, lines: string[]): void {
-    output.line([output.paint("bold", title), ...lines.map((line) => `  ${oneLine(line)}`), ""].join("\n"));
-  }
-  if (dryRun && text) output.line(output.paint(undefined, text));
-  else {
-    if (text)
-      section(
-        `${plural(checks.length, "check")} from ${from.join(", ")}:`,
-        checks.map(({ name }) => name),
-      );
-    for (const { title, lines } of describeOmissions(omissions)) section(title, lines);
-  }
-  if (missing.length > 0) section("Not on your PATH, and needed by the checks:", missing);
+const STYLES: Record<Coverage["state"], Style> = { covered: "green", partly: "yellow", not: "red" };
+
+function section(output: Output, title: string, lines: string[]): void {
+  if (lines.length === 0) return;
+  output.line([output.paint("bold", title), ...lines.map((line) => `  ${oneLine(line)}`), ""].join("\n"));
 }
 
-export function proposalJson(proposal: Proposal | undefined): object {
+export function describeDoubt({ where, reason, script }: Doubt): string {
+  return `${oneLine(`${where}: ${reason}`)}\n${printable(script).trim().replace(/^/gm, "    ")}\nRun it as a check, on this machine?`;
+}
+
+export function printProposal(output: Output, proposal: Proposal, dryRun: boolean): void {
+  const { checks, from, omissions, missing, text, coversTests } = proposal;
+  if (text && !coversTests) {
+    output.line(output.paint("red", "No test is covered: a green status will not mean that the tests pass.\n"));
+  }
+  const names = checks.map(({ name }) => name);
+  if (dryRun && text) output.line(output.paint(undefined, text));
+  else section(output, `${plural(checks.length, "check")} from ${from.join(", ")}:`, names);
+  for (const { title, lines } of describeOmissions(omissions)) section(output, title, lines);
+  section(output, "Not on your PATH, and needed by the checks:", missing);
+}
+
+export function printCoverage(output: Output, { coverage, detected, unread, text }: Proposal): void {
+  section(output, "CI files that drover does not read:", unread);
+  if (coverage.length === 0) return;
+  const rows = coverage.map(({ workflow, job, state, reasons, checksNothing }): Cell[] => [
+    `${basename(workflow)} › ${job}`,
+    [state === "not" ? "not covered" : state, checksNothing ? "dim" : STYLES[state]],
+    someOf(reasons, 2),
+  ]);
+  output.line(`${tableLines(output, ["CI job", "Here", "Why"], rows).join("\n")}\n`);
+  if (text && detected.length > 0) {
+    output.line("The workflows left a gap, so the usual checks for this kind of project were added.\n");
+  }
+}
+
+/** For a repository that has a config. A dry run also shows what would be written without it. */
+export function printLacking(output: Output, file: string, proposal: Proposal, dryRun: boolean): void {
+  const { lacking = [], coverage, text } = proposal;
+  output.line(`${file} is already here, and stays as it is.`);
+  const lines = lacking.map(({ job, script }) => `${job}: ${script}`);
+  if (lines.length > 0) output.line();
+  section(output, `In the workflows, and not in ${file}:`, lines);
+  if (lines.length === 0 && coverage.length > 0) output.line("It has every step that can be carried over.\n");
+  if (!dryRun || !text) return;
+  output.line(`\nWithout it, this would be written:\n\n${output.paint(undefined, text)}`);
+  printCoverage(output, proposal);
+}
+
+function jobJson({ name, needs, tasks }: DraftJob): object {
+  const steps = tasks.map((task) => ({
+    name: task.name,
+    argv: task.argv,
+    cwd: task.cwd,
+    env: task.env,
+    install: installs(task),
+  }));
+  return { name, needs: needs.map((job) => job.name), steps };
+}
+
+export function proposalJson(proposal: Proposal): object {
+  // These describe a config that is written, which an existing one is not.
+  const fresh = proposal.lacking ? undefined : proposal;
   return {
-    source: proposal?.text ? proposal.source : null,
-    from: proposal?.from ?? [],
-    checks: proposal?.checks.map(({ name, needs }) => ({ name, needs: needs ?? null })) ?? [],
-    leftOut: proposal?.omissions ?? [],
-    missing: proposal?.missing ?? [],
-    config: proposal?.text ?? null,
+    source: fresh?.text ? fresh.source : null,
+    from: fresh?.from ?? [],
+    checks: fresh?.checks ?? [],
+    leftOut: fresh?.omissions ?? [],
+    missing: fresh?.missing ?? [],
+    config: fresh?.text ?? null,
+    coversTests: proposal.coversTests,
+    coverage: proposal.coverage,
+    unread: proposal.unread,
+    lacking: proposal.lacking ?? [],
+    jobs: proposal.jobs.map(jobJson),
   };
 }

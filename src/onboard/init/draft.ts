@@ -1,4 +1,4 @@
-import type { Service, SimulatorOptions } from "../../check/api.ts";
+import type { Service } from "../../check/api.ts";
 
 /** Stands in a command's text for what only a run knows, such as `worktree` or `ports.db`. */
 export function placeholder(name: string): string {
@@ -88,7 +88,6 @@ export interface Draft {
   coverage: Coverage[];
   omissions: Omission[];
   doubts: Doubt[];
-  simulator?: SimulatorOptions;
 }
 
 export function command(name: string, argv: string[], cwd: string, env: Record<string, string> = {}): Task {

@@ -1,46 +1,175 @@
 import { lstatSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE } from "../../check/names.ts";
-import { detect } from "./detect/detect.ts";
-import type { Draft } from "./draft.ts";
-import { needsVirtualEnvironment, renderConfig } from "./render.ts";
+import { basename, join } from "node:path";
+import { MOST_CHECKS } from "../../check/config/schema.ts";
+import { CONFIG_FILES, TOML_CONFIG_FILE } from "../../check/names.ts";
+import { Git } from "../../git/git.ts";
+import { someOf } from "../../system/text.ts";
+import { withEnvironment } from "./arrange/installs.ts";
+import { type ArrangedJob, arrange, withoutTwins } from "./arrange/order.ts";
+import { Splitter } from "./arrange/parts.ts";
+import { shellText } from "./arrange/shell-text.ts";
+import type { Doubt, Draft, DraftJob } from "./draft.ts";
+import { type Completed, coversTests, withFallback } from "./fallback.ts";
+import { type Lack, lackingIn } from "./lacking.ts";
+import { oneLine } from "./omissions.ts";
 import { RepoFiles } from "./repo-files.ts";
-import { isInstall, onlyPrints } from "./shell/kinds.ts";
-import type { Platform } from "./workflows/scope.ts";
+import { inspectMachine, type Machine, type Platform } from "./workflows/machine.ts";
 import { fromWorkflows } from "./workflows/workflows.ts";
+import { configOf } from "./write/config.ts";
+import { renderConfig } from "./write/render.ts";
+import { styleOf } from "./write/style.ts";
 
-export interface Proposal extends Draft {
+export interface ProposeOptions {
+  platform: Platform;
+  machine?: Machine;
+  /** `owner/name` on its forge. */
+  repository?: string;
+  /** Whether to keep a step that may not be harmless. Without it, none is kept. */
+  ask?: (doubt: Doubt) => Promise<boolean>;
+}
+
+export interface Proposal extends Completed {
   /** The config; there is none when no check was found. */
   text?: string;
+  /** What `drover check` would run. */
+  checks: { name: string; job: string; needs: string[] }[];
+  coversTests: boolean;
+  /** Other CI services' files, which are not read. */
+  unread: string[];
   /** Programs that the checks start and that are not on the PATH. */
   missing: string[];
+  /** Set where there is a config already. */
+  lacking?: Lack[];
 }
+
+const OTHER_CI =
+  /^(\.(gitlab-ci|travis|drone|cirrus|woodpecker|build)\.ya?ml|\.?(appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|codemagic|bitrise|buildspec)\.ya?ml|Jenkinsfile|\.(circleci|buildkite|woodpecker|semaphore|builds|azure-pipelines)\/[^/]+\.ya?ml|\.teamcity\/settings\.kts)$/;
 
 /** A new config would take the place of a local-check one, so that counts too. */
 export function existingConfig(root: string): string | undefined {
-  return [CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE].find((name) => lstatSync(join(root, name), { throwIfNoEntry: false }));
+  return CONFIG_FILES.find((name) => lstatSync(join(root, name), { throwIfNoEntry: false }));
 }
 
-function missingPrograms(files: RepoFiles, draft: Draft): string[] {
-  const programs = new Set(draft.checks.map(({ argv }) => argv[0] ?? ""));
-  const inEnvironment = needsVirtualEnvironment(files, draft) ? /^(pip3?|python|pytest|ruff)$/ : undefined;
-  return [...programs].filter((program) => !inEnvironment?.test(program) && !Bun.which(program));
+/** Accepting one doubt can bring up another, so the workflows are read again until none is new. */
+async function readWorkflows(
+  files: RepoFiles,
+  { ask, platform, repository, ...given }: ProposeOptions,
+): Promise<Draft> {
+  const machine = given.machine ?? (await inspectMachine());
+  const [asked, accepted] = [new Set<string>(), new Set<string>()];
+  for (;;) {
+    const draft = await fromWorkflows(files, { platform, machine, repository, accepted });
+    const before = accepted.size;
+    for (const doubt of draft.doubts) {
+      if (!asked.has(doubt.where) && (await ask?.(doubt))) accepted.add(doubt.where);
+      asked.add(doubt.where);
+    }
+    if (accepted.size === before) return draft;
+  }
+}
+
+function missingPrograms(jobs: DraftJob[]): string[] {
+  const programs = jobs.flatMap(({ tasks }) => {
+    // What comes after an install may have been put there by it.
+    const [first] = tasks.map((task) => /^[a-z][\w+-]*(?= )/.exec(shellText(task))?.[0]);
+    return [first, ...tasks.filter(({ env }) => !env.VIRTUAL_ENV).map(({ argv }) => argv[0])];
+  });
+  const isMissing = (program: string): boolean =>
+    !/^(if|for|while|case|cd|set|export|source)$|[/$]/.test(program) &&
+    !Bun.which(program) &&
+    !(/^(pnpm|yarn)$/.test(program) && Bun.which("corepack"));
+  return [...new Set(programs)].filter((program) => program !== undefined).filter(isMissing);
+}
+
+async function readsScriptVariables(root: string): Promise<boolean> {
+  const search = ["grep", "-lIzE", "npm_(package|lifecycle)_[a-z]", "--", ".", ":!*.md", ":!.yarn"];
+  // git grep fails when it finds nothing.
+  return (await new Git(root).list(search).catch(() => [])).length > 0;
+}
+
+const countOf = (jobs: ArrangedJob[]): number =>
+  jobs.flatMap(({ steps }) => steps).reduce((sum, { units }) => sum + Math.max(1, units.length), 0);
+
+/** The finest arrangement that a config has room for. Jobs that still do not fit are left out. */
+function arrangeWithin(files: RepoFiles, jobs: DraftJob[], readsScriptVariables: boolean): [ArrangedJob[], Splitter] {
+  for (const depth of ["packages", "scripts", "none"] as const) {
+    const splitter = new Splitter(files, { readsScriptVariables, depth });
+    const arranged = arrange(jobs, splitter);
+    if (countOf(arranged) <= MOST_CHECKS) return [arranged, splitter];
+  }
+  const last = jobs.findLast((job) => !jobs.some(({ needs }) => needs.includes(job))) ?? jobs.at(-1);
+  return arrangeWithin(
+    files,
+    jobs.filter((job) => job !== last),
+    readsScriptVariables,
+  );
+}
+
+function notesOn({ from, coverage, omissions, unread, coversTests }: Omit<Proposal, "missing" | "checks">): string[] {
+  const jobsIn = (state: string): string[] =>
+    coverage.filter((one) => one.state === state && !one.checksNothing).map(({ job }) => job);
+  const gaps = {
+    "these CI jobs": jobsIn("not"),
+    "some steps of": jobsIn("partly"),
+    "what is in": unread,
+    "left out": coverage.length === 0 ? omissions.map(({ where }) => where.replaceAll("›", ">")) : [],
+  };
+  const lines = [
+    ...(coversTests ? [] : ["- the tests: no check here runs any"]),
+    ...Object.entries(gaps).flatMap(([what, names]) =>
+      names.length > 0 ? `- ${what}: ${someOf([...new Set(names)])}` : [],
+    ),
+    ...(coverage.length > 0 ? ["- other platforms and tool versions"] : []),
+  ];
+  return [
+    `What \`drover check\` runs. Written by \`drover init\` from ${someOf(from.map((path) => basename(path)))}.`,
+    ...(lines.length > 0 ? ["A green status does not cover:", ...lines] : []),
+  ].map(oneLine);
 }
 
 /** Works out a config from the repository's files, and runs none of them. */
-export async function propose(root: string, platform: Platform): Promise<Proposal> {
+export async function propose(root: string, options: ProposeOptions): Promise<Proposal> {
   const files = await RepoFiles.open(root);
-  let draft = fromWorkflows(files, platform);
-  // A workflow whose real work was all left out would otherwise pass every commit.
-  if (draft.checks.every(({ script }) => isInstall(script) || onlyPrints(script))) {
-    const detected = await detect(files);
-    const omissions = [...draft.omissions, ...detected.omissions];
-    if (detected.checks.length > 0 || draft.checks.length === 0) draft = { ...detected, omissions };
+  const draft = await withFallback(files, await readWorkflows(files, options));
+  const jobs = withoutTwins(draft.jobs.filter(({ tasks }) => tasks.length > 0)).map((job) =>
+    withEnvironment(files, job),
+  );
+  const [arranged, splitter] = arrangeWithin(files, jobs, await readsScriptVariables(root));
+  const kept = arranged.map(({ job }) => job);
+  for (const { name } of jobs.filter((job) => !kept.includes(job))) {
+    const reason = `a config holds at most ${MOST_CHECKS} checks`;
+    draft.omissions.push({ kind: "unsuitable", where: name, reason });
+    for (const one of draft.coverage.filter(({ job, state }) => name.includes(job) && state !== "not")) {
+      Object.assign(one, { state: "partly", reasons: [...one.reasons, reason] });
+    }
   }
-  const text = draft.checks.length > 0 ? renderConfig(files, draft) : undefined;
-  return { ...draft, text, missing: missingPrograms(files, draft) };
+
+  const existing = existingConfig(root);
+  const facts = {
+    ...draft,
+    coversTests: coversTests(files, kept),
+    unread: files.paths.filter((path) => OTHER_CI.test(path)),
+    lacking: existing
+      ? lackingIn(
+          files,
+          existing,
+          draft.jobs.filter(({ name }) => !draft.detected.includes(name)),
+        )
+      : undefined,
+  };
+  const fromCi = new Set(kept.map(({ name }) => name).filter((name) => !draft.detected.includes(name)));
+  const text =
+    kept.length > 0
+      ? renderConfig(configOf(files, arranged, splitter, fromCi), notesOn(facts), styleOf(files))
+      : undefined;
+  const checks = arranged.flatMap(({ job, steps }) =>
+    steps
+      .flatMap(({ units }) => units)
+      .map(({ name, needs }) => ({ name, job: job.name, needs: needs.map((one) => one.name) })),
+  );
+  return { ...facts, text, checks, missing: missingPrograms(kept) };
 }
 
 export function writeConfig(root: string, text: string): void {
-  writeFileSync(join(root, CONFIG_FILE), text, { flag: "wx" });
+  writeFileSync(join(root, TOML_CONFIG_FILE), text, { flag: "wx" });
 }

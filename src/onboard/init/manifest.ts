@@ -7,6 +7,7 @@ const manifestSchema = v.pipe(
   v.string(),
   v.parseJson(),
   v.looseObject({
+    name: v.fallback(v.string(), ""),
     packageManager: v.fallback(v.string(), ""),
     scripts: texts,
     dependencies: texts,

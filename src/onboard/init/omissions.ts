@@ -1,5 +1,9 @@
+import { printable } from "../../system/text.ts";
 import type { Omission } from "./draft.ts";
-import { oneLine } from "./literal.ts";
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, " ").trim();
+}
 
 export interface Section {
   title: string;
@@ -8,7 +12,7 @@ export interface Section {
 
 const isForeignAction = ({ kind, reason }: Omission): boolean => kind === "action" && reason.startsWith("actions do");
 
-/** What was left out, in the same words for the terminal and for the config's comments. */
+/** What was left out, for the terminal. */
 export function describeOmissions(omissions: Omission[]): Section[] {
   const linesOf = (some: Omission[]): string[] => [
     ...new Set(some.map(({ where, reason }) => oneLine(`${where}: ${reason}`))),

@@ -53,6 +53,23 @@ export class RepoFiles {
   text(path: string | undefined): string {
     if (path === undefined || !this.has(path)) return "";
     const file = join(this.root, path);
-    return statSync(file, { throwIfNoEntry: false })?.isFile() ? (readText(file) ?? "") : "";
+    return statSync(file, { throwIfNoEntry: false })?.isFile() ? (readText(file) ?? "").replace(/^\uFEFF/, "") : "";
+  }
+
+  /** Nothing for a file that is missing or malformed. So too `yaml`. */
+  jsonc(path: string | undefined): unknown {
+    return this.parsed(path, Bun.JSONC.parse);
+  }
+
+  yaml(path: string): unknown {
+    return this.parsed(path, Bun.YAML.parse);
+  }
+
+  private parsed(path: string | undefined, parse: (text: string) => unknown): unknown {
+    try {
+      return parse(this.text(path));
+    } catch {
+      return undefined;
+    }
   }
 }

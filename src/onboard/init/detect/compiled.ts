@@ -1,4 +1,5 @@
-import { command, type Task } from "../draft.ts";
+import { join } from "node:path";
+import { command, placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { MAKEFILES, Makefile } from "../shell/makefile.ts";
 import { type Found, isLocked } from "./found.ts";
@@ -26,6 +27,23 @@ export function detectGo(files: RepoFiles, folder: string): Found | undefined {
     from,
     tasks: [command("Vet", ["go", "vet", "./..."], folder), command("Tests", ["go", "test", "./..."], folder)],
   };
+}
+
+export function detectCMake(files: RepoFiles, folder: string): Found | undefined {
+  const from = files.first(folder, "CMakeLists.txt");
+  if (!from || !/^\s*project\s*\(/im.test(files.text(from))) return undefined;
+  const lists = files.below(folder).filter((path) => /(^|\/)CMakeLists\.txt$/.test(path));
+  const hasTests = lists.some((path) =>
+    /enable_testing\s*\(|include\s*\(\s*CTest/i.test(files.text(join(folder, path))),
+  );
+  const build = `${placeholder("temp")}/build`;
+  const tasks = [
+    command("Configure", ["cmake", "-S", ".", "-B", build], folder),
+    // Without a number, make would start every compiler at once.
+    command("Build", ["cmake", "--build", build, "--parallel", "4"], folder),
+    command("Tests", ["ctest", "--test-dir", build, "--output-on-failure", "--no-tests=error"], folder),
+  ];
+  return { from, tasks: hasTests ? tasks : tasks.slice(0, -1) };
 }
 
 /** `alone`: nothing else was found, so even a plain `make` is worth a check. */

@@ -1,17 +1,17 @@
 import { dirname } from "node:path";
-import type { Draft, Omission, Task } from "../draft.ts";
-import { arrange, type Sequence } from "../order.ts";
+import type { Draft, DraftJob, Omission, Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { isInstall, unsuitable } from "../shell/kinds.ts";
 import { publishingReason } from "../shell/publishing.ts";
 import { reach } from "../shell/reach.ts";
-import { detectCargo, detectGo, detectMake } from "./compiled.ts";
+import { detectCargo, detectCMake, detectGo, detectMake } from "./compiled.ts";
 import type { Detector, Found } from "./found.ts";
 import { detectNode } from "./node.ts";
 import { detectPython } from "./python.ts";
+import { detectRuby } from "./ruby.ts";
 import { detectXcode } from "./xcode.ts";
 
-const DETECTORS: Detector[] = [detectNode, detectCargo, detectGo, detectPython, detectXcode];
+const DETECTORS: Detector[] = [detectNode, detectCargo, detectGo, detectPython, detectRuby, detectXcode];
 const NOT_THE_PROJECT = /^(\..*|docs?|examples?|samples?|tests?|fixtures|templates?|vendor|third[-_]party|Pods)$/;
 
 /** Each kind of project at the root or, failing that, in the folders directly below it. */
@@ -50,6 +50,9 @@ export async function detect(files: RepoFiles): Promise<Draft> {
   const hasChecks = ({ tasks }: Found): boolean => tasks.some((task) => !isInstall(task.script));
 
   const projects = (await findProjects(files)).map(vet).filter(hasChecks);
+  // Beside another kind of project, CMake usually builds a part of it.
+  const cmake = projects.length === 0 && detectCMake(files, ".");
+  if (cmake) projects.push(cmake);
   const make = detectMake(files, projects.length === 0);
   // A Makefile beside a project usually wraps the same commands, so it adds only those that lead elsewhere.
   const covered = new Set(projects.flatMap(({ tasks }) => tasks.map((task) => task.argv[0])));
@@ -58,18 +61,22 @@ export async function detect(files: RepoFiles): Promise<Draft> {
     !reach(files, task).some(({ words }) => covered.has(words[0]) || words[0] === "pytest");
   if (make) projects.push(...[vet({ ...make, tasks: make.tasks.filter(adds) })].filter(hasChecks));
 
-  const sequences = projects.flatMap(({ from, tasks }): Sequence[] => {
-    const id = projects.length === 1 ? "" : dirname(from) === "." ? (tasks[0]?.argv[0] ?? "") : dirname(from);
-    const install = { id, needs: [], tasks: tasks.filter((task) => isInstall(task.script)) };
-    const others = tasks.filter((task) => !isInstall(task.script));
-    return [install, ...others.map((task) => ({ id, needs: [install], tasks: [task] }))];
-  });
-  const simulator = projects.find((project) => project.simulator)?.simulator;
-  return {
-    source: "detected",
-    from: projects.map(({ from }) => from),
-    checks: arrange(sequences),
-    omissions,
-    simulator,
-  };
+  const jobs: DraftJob[] = [];
+  for (const { from, tasks } of projects) {
+    const name = jobName(dirname(from) === "." ? (tasks[0]?.script.split(" ")[0] ?? "") : dirname(from), jobs);
+    jobs.push({ name, needs: [], tasks, tools: {}, services: {}, keep: [], ignore: [] });
+  }
+  return { source: "detected", from: projects.map(({ from }) => from), jobs, coverage: [], omissions, doubts: [] };
+}
+
+/** A name fit for the config that none of these jobs has. */
+export function jobName(wanted: string, taken: readonly DraftJob[]): string {
+  const label =
+    wanted
+      .replace(/[^\w-]+/g, "-")
+      .replace(/^-+/, "")
+      .slice(0, 70) || "project";
+  let name = label;
+  for (let count = 2; taken.some((job) => job.name === name); count++) name = `${label}-${count}`;
+  return name;
 }

@@ -1,4 +1,3 @@
-import type { SimulatorOptions } from "../../../check/api.ts";
 import type { Omission, Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 
@@ -7,7 +6,6 @@ export interface Found {
   from: string;
   tasks: Task[];
   omissions?: Omission[];
-  simulator?: SimulatorOptions;
 }
 
 /** Looks for one kind of project in one folder. */

@@ -1,6 +1,7 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { readWorkspace } from "../arrange/workspace.ts";
 import { command, type Omission, type Task } from "../draft.ts";
-import { dependenciesOf, INSTALL_SCRIPTS, readManifest } from "../manifest.ts";
+import { dependenciesOf, INSTALL_SCRIPTS, type Manifest, readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { unsuitable } from "../shell/kinds.ts";
 import { reach } from "../shell/reach.ts";
@@ -23,7 +24,7 @@ const SCRIPTS: Record<string, string[]> = {
   Tests: ["test:ci", "test", "test:run", "test:unit"],
 };
 
-function managerOf(files: RepoFiles, folder: string): string {
+export function managerOf(files: RepoFiles, folder: string): string {
   const declared = readManifest(files, join(folder, "package.json"))?.packageManager.split("@")[0];
   const names = Object.keys(LOCKFILES);
   return (
@@ -40,9 +41,22 @@ export function installCommand(files: RepoFiles, folder: string): string[] {
   const locked = isLocked(files, lockfile, join(folder, "package.json"));
   if (manager === "npm") return locked ? ["npm", "ci"] : ["npm", "install", "--no-package-lock"];
   if (!locked) return [manager, "install", ...(manager === "pnpm" ? ["--no-frozen-lockfile"] : [])];
-  const isBerry =
-    manager === "yarn" && (files.first(folder, ".yarnrc.yml") || files.text(lockfile).includes("__metadata:"));
-  return [manager, "install", isBerry ? "--immutable" : "--frozen-lockfile"];
+  return [manager, "install", manager === "yarn" && isBerry(files, folder) ? "--immutable" : "--frozen-lockfile"];
+}
+
+/** Whether the project's yarn is version 2 or later. */
+export function isBerry(files: RepoFiles, folder: string): boolean {
+  if (files.first(folder, ".yarnrc.yml") || files.text(join(folder, "yarn.lock")).includes("__metadata:")) return true;
+  return folder !== "." && !files.first(folder, "yarn.lock") && isBerry(files, dirname(folder));
+}
+
+/** The command that runs a script in each of a workspace's packages that has it. */
+function inEachPackage(files: RepoFiles, folder: string, manager: string, script: string): string[] {
+  if (manager === "pnpm") return ["pnpm", "-r", "run", script];
+  if (manager === "bun") return ["bun", "run", "--filter", "*", script];
+  if (manager === "yarn" && isBerry(files, folder)) return ["yarn", "workspaces", "foreach", "-At", "run", script];
+  // The first yarn has no way to pass over a package that lacks the script.
+  return ["npm", "run", script, "--workspaces", "--if-present"];
 }
 
 function commitsItsBuild(files: RepoFiles, folder: string, script: string): boolean {
@@ -61,40 +75,36 @@ export function detectNode(files: RepoFiles, folder: string): Found | undefined 
   if (!manifest)
     return { from, tasks: [], omissions: [{ kind: "unreadable", where: from, reason: "it is not valid JSON" }] };
   const manager = managerOf(files, folder);
+  const packages = readWorkspace(files, folder, manager)?.packages ?? [];
+  const has = ({ scripts }: Manifest, name: string): boolean => !/^$|no test specified/.test(scripts[name] ?? "");
   const tasks: Task[] = [];
   const omissions: Omission[] = [];
   for (const [name, candidates] of Object.entries(SCRIPTS)) {
-    const scripts = candidates.filter(
-      (script) => manifest.scripts[script] && !/no test specified/.test(manifest.scripts[script]),
-    );
-    const options = scripts.map((script) =>
-      command(name, manager === "npm" && script === "test" ? ["npm", "test"] : [manager, "run", script], folder),
-    );
+    const own = candidates
+      .filter((script) => has(manifest, script))
+      .map((script) => (manager === "npm" && script === "test" ? ["npm", "test"] : [manager, "run", script]));
+    const theirs = candidates
+      .filter((script) => packages.some((one) => has(one.manifest, script)))
+      .map((script) => inEachPackage(files, folder, manager, script));
+    const options = (own.length > 0 ? own : theirs).map((argv) => command(name, argv, folder));
     const task = options.find((option) => !reach(files, option).some(({ words }) => unsuitable(words))) ?? options[0];
     if (task && name === "Build" && commitsItsBuild(files, folder, manifest.scripts.build ?? "")) {
       omissions.push({ kind: "unsuitable", where: `${from} › Build`, reason: "it writes to tracked files" });
     } else if (task) tasks.push(task);
   }
 
-  const isMonorepo = Boolean(manifest.workspaces || files.first(folder, "pnpm-workspace.yaml"));
-  if (!tasks.some(({ name }) => name === "Tests")) {
-    const inPackages =
-      isMonorepo &&
-      files.named("package.json").some((path) => path !== from && readManifest(files, path)?.scripts.test);
-    if (inPackages && manager === "npm")
-      tasks.push(command("Tests", ["npm", "test", "--workspaces", "--if-present"], folder));
-    else if (inPackages && manager === "pnpm") tasks.push(command("Tests", ["pnpm", "-r", "run", "test"], folder));
-    else if (inPackages)
-      omissions.push({ kind: "unsuitable", where: from, reason: "no script runs its workspaces' tests" });
-    else if (manager === "bun" && files.below(folder).some((path) => /[._](test|spec)\.[jt]sx?$/.test(path))) {
-      tasks.push(command("Tests", ["bun", "test"], folder));
-    }
+  const hasTestFiles = files.below(folder).some((path) => /[._](test|spec)\.[jt]sx?$/.test(path));
+  if (manager === "bun" && hasTestFiles && !tasks.some(({ name }) => name === "Tests")) {
+    tasks.push(command("Tests", ["bun", "test"], folder));
   }
   const installs =
-    isMonorepo ||
+    packages.length > 0 ||
     Object.keys(dependenciesOf(manifest)).length > 0 ||
     INSTALL_SCRIPTS.some((name) => name in manifest.scripts) ||
     files.first(folder, ...(LOCKFILES[manager] ?? []));
+  // A package's lint and type check read the builds of those that it depends on.
+  const isBuild = ({ name }: Task): number => Number(name === "Build");
+  if (packages.some(({ uses }) => uses.size > 0)) tasks.sort((a, b) => isBuild(b) - isBuild(a));
   if (installs && tasks.length > 0) tasks.unshift(command("Install", installCommand(files, folder), folder));
   return { from, tasks, omissions };
 }

@@ -18,10 +18,12 @@ function withUv(files: RepoFiles, folder: string, from: string, hasTests: boolea
     tool,
   ];
   const usesRuff = /^\[tool\.ruff\b/m.test(declared) || files.first(folder, "ruff.toml", ".ruff.toml");
+  // The user's own setting could name their virtualenv.
+  const env = { UV_PROJECT_ENVIRONMENT: ".venv" };
   return [
-    command("Install", [...sync, ...extras], folder),
-    ...(usesRuff ? [command("Lint", [...run("ruff"), "check", "--no-fix"], folder)] : []),
-    ...(hasTests ? [command("Tests", run("pytest"), folder)] : []),
+    command("Install", [...sync, ...extras], folder, env),
+    ...(usesRuff ? [command("Lint", [...run("ruff"), "check", "--no-fix"], folder, env)] : []),
+    ...(hasTests ? [command("Tests", run("pytest"), folder, env)] : []),
   ];
 }
 
@@ -36,7 +38,9 @@ function withPip(files: RepoFiles, folder: string): Task[] {
   // Otherwise an editable install of the user's would have the tests import their files, not the commit's.
   const env: Record<string, string> = files.below(join(folder, "src")).length > 0 ? { PYTHONPATH: "src" } : {};
   const tests = command("Tests", ["python3", "-m", "pytest"], folder, env);
-  return wanted.length > 0 ? [command("Install", ["pip", "install", ...wanted, "pytest"], folder), tests] : [tests];
+  return wanted.length > 0
+    ? [command("Install", ["pip", "install", ...wanted, "pytest"], folder, env), tests]
+    : [tests];
 }
 
 export function detectPython(files: RepoFiles, folder: string): Found | undefined {
@@ -57,7 +61,8 @@ export function detectPython(files: RepoFiles, folder: string): Found | undefine
     basename(from) === "pyproject.toml" && (files.first(folder, "uv.lock") || /^\[tool\.uv\b/m.test(files.text(from)));
   if (usesUv) return { from, tasks: withUv(files, folder, from, test !== undefined) };
   if (!test) return undefined;
-  if (!files.first(folder, "poetry.lock")) return { from, tasks: withPip(files, folder) };
+  const usesPoetry = files.first(folder, "poetry.lock") || /^\[tool\.poetry\b/m.test(files.text(from));
+  if (!usesPoetry) return { from, tasks: withPip(files, folder) };
   return {
     from,
     tasks: [command("Install", ["poetry", "install"], folder), command("Tests", ["poetry", "run", "pytest"], folder)],

@@ -2,7 +2,8 @@ import { basename, extname, join } from "node:path";
 import * as v from "valibot";
 import type { SimulatorOptions } from "../../../check/api.ts";
 import { capture } from "../../../system/exec.ts";
-import { command, LATE, type Omission } from "../draft.ts";
+import { bash, commandLine } from "../arrange/shell-text.ts";
+import { command, type Omission, placeholder } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import type { Found } from "./found.ts";
 
@@ -18,6 +19,16 @@ async function installedPhone(): Promise<SimulatorOptions | undefined> {
     : undefined;
   const phone = newest?.supportedDeviceTypes.find(({ name }) => name.startsWith("iPhone"));
   return newest && phone && { name: phone.name, deviceType: phone.identifier, runtime: newest.identifier };
+}
+
+/** Runs a command on a simulator that is made for it, so that the user's own are left as they are. */
+function onSimulator(argv: string[], { deviceType, runtime }: SimulatorOptions): string[] {
+  const lines = [
+    `udid=$(${commandLine(["xcrun", "simctl", "create", "drover", deviceType, runtime])})`,
+    `trap 'xcrun simctl shutdown "$udid" || true; xcrun simctl delete "$udid"' EXIT`,
+    `${commandLine(argv)} -destination "id=$udid"`,
+  ];
+  return bash(`${lines.join("\n")}\n`);
 }
 
 export async function detectXcode(files: RepoFiles, folder: string): Promise<Found | undefined> {
@@ -46,18 +57,19 @@ export async function detectXcode(files: RepoFiles, folder: string): Promise<Fou
   const forMac = /SDKROOT = macosx/.test(settings) && !/SDKROOT = iphoneos/.test(settings);
   const simulator = hasTests && !forMac ? await installedPhone() : undefined;
   const canTest = hasTests && (forMac || simulator !== undefined);
-  const destination = forMac ? "platform=macOS" : simulator ? LATE.simulator : "generic/platform=iOS Simulator";
+  const destination = forMac ? "platform=macOS" : "generic/platform=iOS Simulator";
   const argv = [
     ...["xcodebuild", canTest ? "test" : hasTests ? "build-for-testing" : "build"],
     ...[workspace ? "-workspace" : "-project", container, "-scheme", shared ? basename(shared, ".xcscheme") : stem],
-    ...["-destination", destination, "-derivedDataPath", `${LATE.cacheDir}/DerivedData`],
+    ...["-derivedDataPath", `${placeholder("cache")}/DerivedData`],
   ];
+  const run = simulator ? onSimulator(argv, simulator) : [...argv, "-destination", destination];
   const untested: Omission = {
     kind: "platform",
     where: from,
     reason: "its tests are only built: no iOS simulator was found",
   };
   // A scheme's name says nothing about what the command does.
-  const task = { ...command(canTest ? "Tests" : "Build", argv, folder), script: argv.slice(0, 2).join(" ") };
-  return { from, tasks: [task], omissions: hasTests && !canTest ? [untested] : [], simulator };
+  const task = { ...command(canTest ? "Tests" : "Build", run, folder), script: argv.slice(0, 2).join(" ") };
+  return { from, tasks: [task], omissions: hasTests && !canTest ? [untested] : [] };
 }

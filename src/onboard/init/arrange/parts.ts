@@ -1,0 +1,167 @@
+import { join } from "node:path";
+import { scriptsNamed } from "../../../check/config/split.ts";
+import { isBerry, managerOf } from "../detect/node.ts";
+import type { Task } from "../draft.ts";
+import { readManifest } from "../manifest.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { type ScriptCall, scriptCall, type WorkspaceCall, workspaceCall } from "./calls.ts";
+import { type Effect, effectByName, effectOf, interfere, UNKNOWN } from "./effects.ts";
+import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
+import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
+
+/** A step's command, or one of the commands that it comes down to. */
+export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
+  effects: Effect[];
+  package?: Package;
+  ignore?: string[];
+}
+
+/** Where a command stands: in a step, or in the scripts that led to it. */
+interface Place {
+  cwd: string;
+  manager?: string;
+  inside: string[];
+}
+
+export interface SplitOptions {
+  /** The repository reads the variables that tell a script its name or its package's. */
+  readsScriptVariables: boolean;
+  /** How far commands are taken apart. */
+  depth: "packages" | "scripts" | "none";
+}
+
+const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN);
+
+function sideBySide(parts: Part[]): boolean {
+  const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN]);
+  return parts.some((one, at) => one.package || overlaps(one, at));
+}
+
+/** Takes commands apart, and remembers what that relied on. */
+export class Splitter {
+  readonly scripts: Set<string> = new Set();
+  readonly sources: Set<string> = new Set();
+
+  constructor(
+    private readonly files: RepoFiles,
+    private readonly options: SplitOptions,
+  ) {}
+
+  /** The task's parts where some can run side by side, and else the task as one part. */
+  split(task: Task): Part[] {
+    const { name, argv, script, cwd, env } = task;
+    const whole = { name, argv, script, cwd };
+    const links = chainOf(shellText(task));
+    const changesRules = Object.keys(env).some((variable) => /^p?npm_config_.*(script|workspace)/i.test(variable));
+    if (!links || task.id || changesRules || cwd.includes("${{")) return [{ ...whole, effects: [UNKNOWN] }];
+    const parts = links.flatMap((link) => this.command(link, { cwd, inside: [] }));
+    return this.either(whole, parts, this.options.depth !== "none");
+  }
+
+  private either(whole: Omit<Part, "effects">, parts: Part[], canSplit: boolean = true): Part[] {
+    if (canSplit && sideBySide(parts)) return parts;
+    return [{ ...whole, effects: parts.flatMap(({ effects }) => effects) }];
+  }
+
+  private command(link: Link, place: Place): Part[] {
+    const whole = { name: link.text, argv: this.argvOf(link, place), script: link.text, cwd: place.cwd };
+    const everywhere = workspaceCall(this.files, link.words, place.cwd);
+    if (everywhere) return this.packages(everywhere, link.words, place) ?? [{ ...whole, effects: [UNKNOWN] }];
+
+    const bare = link.words.slice(link.words.findIndex((word) => !/^(\w+=.*|cross-env|env)$/.test(word)));
+    const call = scriptCall(bare, place.manager);
+    const names = call ? this.namesIn(call, place.cwd) : [];
+    if (!call || names.length === 0) return [{ ...whole, effects: [effectOf(this.files, link, place.cwd)] }];
+    const parts = names.flatMap((name) => this.script(name, call, place));
+    const isPlain = bare.length === link.words.length && call.args.length === 0;
+    return this.either(whole, parts, isPlain && !(call.together && parts.some(isUnknown)));
+  }
+
+  private scriptsIn(cwd: string): Record<string, string> {
+    const path = join(cwd, "package.json");
+    if (this.files.has(path)) this.sources.add(path);
+    return readManifest(this.files, path)?.scripts ?? {};
+  }
+
+  /** None unless each name and pattern finds a script, since a command that fails must go on failing. */
+  private namesIn({ scripts }: ScriptCall, cwd: string): string[] {
+    const found = scripts.map((pattern) => scriptsNamed(pattern, Object.keys(this.scriptsIn(cwd))));
+    for (const pattern of scripts) this.scripts.add(pattern);
+    return found.some((names) => names.length === 0) ? [] : [...new Set(found.flat())];
+  }
+
+  private script(name: string, { manager, args }: ScriptCall, { cwd, inside }: Place): Part[] {
+    const argv = [manager, "run", name];
+    const whole = { name: argv.join(" "), argv, script: commandLine(argv), cwd };
+    const scripts = this.scriptsIn(cwd);
+    const stages = [`pre${name}`, name, `post${name}`].filter((stage) => Object.hasOwn(scripts, stage));
+    const chains = stages.map((stage) => chainOf(`${scripts[stage]} ${stage === name ? commandLine(args) : ""}`));
+    const id = join(cwd, name);
+    if (inside.includes(id) || stages.some((stage) => scripts[stage]?.includes("\n")) || chains.includes(undefined)) {
+      return [{ ...whole, effects: [UNKNOWN] }];
+    }
+    const links = chains.flatMap((chain) => chain ?? []);
+    const parts = links.flatMap((link) => this.command(link, { cwd, manager, inside: [...inside, id] }));
+    const [only] = links;
+    if (only && parts.length === 1 && parts.every(isUnknown)) {
+      return [{ ...whole, effects: [effectByName(this.files, name, only, cwd)] }];
+    }
+    const losesVariables =
+      this.options.readsScriptVariables && parts.some((part) => !scriptCall(part.script.split(" ")));
+    return this.either(whole, parts, !losesVariables && (stages.length === 1 || this.runsHooks(manager, cwd)));
+  }
+
+  /** Whether `pre` and `post` scripts run is certain only for npm. */
+  private runsHooks(manager: string, cwd: string): boolean {
+    const settings = [...new Set([".npmrc", join(cwd, ".npmrc")])];
+    for (const path of settings) this.sources.add(path);
+    return manager === "npm" && !settings.some((path) => this.files.text(path).includes("ignore-scripts"));
+  }
+
+  /** A command from a script goes through its package manager, which gives it the script's PATH. */
+  private argvOf({ text, words }: Link, { cwd, manager }: Place): string[] {
+    const isLiteral = commandLine(words) === text && !words[0]?.includes("=");
+    if (!manager || words[0] === manager) return isLiteral ? words : bash(text);
+    if (manager === "npm") return ["npm", "exec", "-c", text];
+    if (manager === "bun") return ["bun", "run", "sh", "-c", text];
+    if (manager === "pnpm") return ["pnpm", "exec", ...(isLiteral ? words : ["sh", "-c", text])];
+    return isBerry(this.files, cwd) ? ["yarn", "exec", text] : ["yarn", "exec", "--", "sh", "-c", text];
+  }
+
+  private packages(call: WorkspaceCall, [program = "", ...args]: string[], place: Place): Part[] | undefined {
+    const manager = /^(npm|pnpm|yarn|bun)$/.test(program) ? program : managerOf(this.files, place.cwd);
+    const workspace = this.options.depth === "packages" ? readWorkspace(this.files, place.cwd, manager) : undefined;
+    const settings = [".npmrc", "pnpm-workspace.yaml"].map((name) => this.files.text(join(place.cwd, name))).join();
+    // These would run the root's own script as well.
+    const rootToo =
+      /include-?workspace-?root/i.test(settings) || (args.includes("foreach") && place.inside.length === 0);
+    if (!workspace || (rootToo && call.scripts.some((name) => name in this.scriptsIn(place.cwd)))) return undefined;
+    const packages = call.sorted ? dependenciesFirst(workspace.packages) : workspace.packages;
+    const parts: Part[] = [];
+    for (const name of call.scripts) {
+      const having = packages.filter(({ manifest }) => Object.hasOwn(manifest.scripts, name));
+      if (having.length === 0 || (having.length < packages.length && !call.optional)) return undefined;
+      this.scripts.add(name);
+      for (const one of having) {
+        const [argv, cwd] = [[manager, "run", name], one.folder];
+        const inner = new Splitter(this.files, { ...this.options, depth: "scripts" });
+        const effects = inner
+          .script(name, { manager, scripts: [name], args: [], together: false }, { ...place, cwd })
+          .flatMap((part) => part.effects);
+        for (const script of inner.scripts) this.scripts.add(script);
+        const ignore = unrelatedTo(one, workspace);
+        parts.push({
+          name: `${name} ${one.name}`,
+          argv,
+          script: commandLine(argv),
+          cwd,
+          effects,
+          package: one,
+          ignore,
+        });
+      }
+    }
+    for (const path of [...workspace.definedBy, ...(call.settings ? [call.settings] : [])]) this.sources.add(path);
+    return parts;
+  }
+}

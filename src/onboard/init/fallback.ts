@@ -1,0 +1,63 @@
+import { detect, jobName } from "./detect/detect.ts";
+import type { Draft, DraftJob, Task } from "./draft.ts";
+import type { RepoFiles } from "./repo-files.ts";
+import { lineOf } from "./shell/commands.ts";
+import { runsTests } from "./shell/effects.ts";
+import { isInstall, onlyPrints } from "./shell/kinds.ts";
+import { reach } from "./shell/reach.ts";
+
+export interface Completed extends Draft {
+  /** The names of the jobs that came from the kind of project, not from a workflow. */
+  detected: string[];
+}
+
+export function coversTests(files: RepoFiles, jobs: DraftJob[]): boolean {
+  return jobs.some(({ tasks }) => tasks.some((task) => runsTests(files, task)));
+}
+
+/** The tools that a task comes down to, such as `eslint` or `go test`. */
+function toolsOf(files: RepoFiles, task: Task): string[] {
+  const lines = reach(files, task).map(({ words }) => lineOf(words));
+  const tools = lines.filter((line) => !/^(npm|pnpm|yarn|bun run|make|run-[sp])\b/.test(line) && !onlyPrints(line));
+  return tools.map((line) => `${task.cwd} ${/^(go|cargo|swift|bun|node|rake|rails) \S+|^\S+/.exec(line)?.[0]}`);
+}
+
+/** Adds the project's usual checks where the workflows give none, or leave its tests out. */
+export async function withFallback(files: RepoFiles, draft: Draft): Promise<Completed> {
+  const tasks = draft.jobs.flatMap((job) => job.tasks);
+  // A workflow whose real work was all left out would otherwise pass every commit.
+  const isHollow = tasks.every(({ script }) => isInstall(script) || onlyPrints(script));
+  const lost = draft.coverage.filter(({ losesTests }) => losesTests);
+  const hasTests = coversTests(files, draft.jobs);
+  if (!isHollow && hasTests && !lost.some(({ onLinuxPulls }) => onLinuxPulls)) return { ...draft, detected: [] };
+
+  const found = await detect(files);
+  const omissions = [...draft.omissions, ...found.omissions];
+  if (isHollow)
+    return {
+      ...found,
+      coverage: draft.coverage,
+      doubts: draft.doubts,
+      omissions,
+      detected: found.jobs.map(({ name }) => name),
+    };
+
+  const covered = new Set(tasks.flatMap((task) => toolsOf(files, task)));
+  const testing = new Set(tasks.filter((task) => runsTests(files, task)).flatMap((task) => toolsOf(files, task)));
+  const isNew = (task: Task): boolean => {
+    const known = task.name === "Tests" ? testing : covered;
+    return toolsOf(files, task).some((tool) => !known.has(tool));
+  };
+  // Of a job that was not read at all, the linters may be lost too.
+  const lintsToo = !hasTests && lost.some(({ state }) => state === "not");
+  const prepares = ({ name }: Task): boolean => /^(Install|Configure|Build)$/.test(name);
+  const [jobs, from] = [[...draft.jobs], [...draft.from]];
+  for (const [at, job] of found.jobs.entries()) {
+    const kept = job.tasks.filter((task) => prepares(task) || ((task.name === "Tests" || lintsToo) && isNew(task)));
+    if (!kept.some(({ name }) => name === "Tests")) continue;
+    jobs.push({ ...job, name: jobName(job.name, jobs), tasks: kept });
+    from.push(...found.from.slice(at, at + 1));
+  }
+  const detected = jobs.slice(draft.jobs.length).map(({ name }) => name);
+  return { ...draft, jobs, from, omissions: hasTests ? draft.omissions : omissions, detected };
+}

@@ -1,0 +1,195 @@
+import type { Service } from "../../../check/api.ts";
+import { splitDigest } from "../../../check/config/split.ts";
+import { installs, isFrozenInstall, sharedBy } from "../arrange/installs.ts";
+import type { ArrangedJob, Step, Unit } from "../arrange/order.ts";
+import type { Splitter } from "../arrange/parts.ts";
+import { bashText } from "../arrange/shell-text.ts";
+import { cachesOf } from "../caches.ts";
+import type { Task } from "../draft.ts";
+import { pinsFor } from "../pins.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { mayRewrite, usesNetwork } from "../shell/effects.ts";
+
+type Texts = Record<string, string>;
+
+export type PartData = {
+  name: string;
+  needs?: string[];
+  cwd?: string;
+  run?: string[];
+  script?: string;
+  inputs?: "auto" | "install";
+  ignore?: string[];
+  outputs?: "auto" | [];
+};
+
+export type CheckData = PartData & {
+  job?: string;
+  id?: string;
+  variables?: Texts;
+  timeout?: string;
+  parts?: PartData[];
+};
+
+export type JobData = {
+  rewrites?: true;
+  keep?: string[];
+  services?: string[];
+  tools: Texts;
+  variables: Texts;
+  ignore?: string[];
+};
+
+/** A `drover.toml`, as data. */
+export interface ConfigData {
+  scratch?: true;
+  tools: Texts;
+  variables: Texts;
+  ignore?: string[];
+  keep?: string[];
+  split?: { files: string[]; scripts: string[]; digest: string };
+  services: Record<string, Service>;
+  jobs: Record<string, JobData>;
+  checks: CheckData[];
+}
+
+const some = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);
+const without = (all: Texts, shared: Texts): Texts =>
+  Object.fromEntries(Object.entries(all).filter(([name]) => !Object.hasOwn(shared, name)));
+
+function commandOf({ argv }: Pick<Task, "argv">): Pick<PartData, "run" | "script"> {
+  const script = bashText(argv);
+  return script?.trim() ? { script: script.replace(/^(.*)\n$/, "$1") } : { run: argv };
+}
+
+function inputsOf(files: RepoFiles, task: Task): PartData["inputs"] {
+  if (usesNetwork(files, task)) return undefined;
+  return installs(task) ? "install" : "auto";
+}
+
+function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
+  const effects = units.flatMap((unit) => unit.effects);
+  const isKnown = isFrozenInstall(files, task) || effects.every(({ kind }) => kind === "reads" || kind === "tests");
+  return isKnown && !mayRewrite(files, task);
+}
+
+function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared: Texts, isFirst: boolean): CheckData {
+  const needsOf = (unit: Unit | undefined): string[] => unit?.needs.map((other) => other.name) ?? [];
+  const [inputs, needs] = [inputsOf(files, task), needsOf(units[0])];
+  const parts = units.map((unit): PartData => {
+    const own = inputsOf(files, unit);
+    return {
+      name: unit.name,
+      needs: Bun.deepEquals(needsOf(unit), needs) ? undefined : needsOf(unit),
+      cwd: unit.cwd === task.cwd ? undefined : unit.cwd,
+      ...commandOf(unit),
+      inputs: inputs ? undefined : own,
+      ignore: (inputs ?? own) === "auto" ? some(unit.ignore) : undefined,
+      outputs: own === "auto" ? unit.outputs : undefined,
+    };
+  });
+  return {
+    name,
+    job: undefined,
+    id: task.id,
+    needs: isFirst && !isSplit ? some(needs) : needs,
+    cwd: task.cwd === "." ? undefined : task.cwd,
+    variables: without(task.env, shared),
+    ...commandOf(task),
+    inputs,
+    outputs: isSplit ? undefined : parts[0]?.outputs,
+    timeout: task.timeoutMinutes ? `${task.timeoutMinutes}m` : undefined,
+    parts: isSplit ? parts : undefined,
+  };
+}
+
+/** Names a job's services in the config, where another job's may have the same name and differ. */
+function addServices({ job, steps }: ArrangedJob, all: Record<string, Service>): string[] {
+  return Object.entries(job.services).map(([wanted, service]) => {
+    const name = !all[wanted] || Bun.deepEquals(all[wanted], service) ? wanted : `${wanted}-${job.name}`.slice(0, 80);
+    all[name] = service;
+    const renamed = (text: string): string => text.replaceAll(`\${{ ports.${wanted} }}`, () => `\${{ ports.${name} }}`);
+    for (const one of steps.flatMap(({ task, units }) => [task, ...units])) {
+      one.argv = one.argv.map(renamed);
+      one.env = Object.fromEntries(Object.entries(one.env).map(([variable, value]) => [variable, renamed(value)]));
+    }
+    return name;
+  });
+}
+
+/** Records what the order was worked out from, where it is not simply CI's. */
+function splitOf(files: RepoFiles, splitter: Splitter, jobs: ArrangedJob[], checks: CheckData[]): ConfigData["split"] {
+  const inOrder = ({ steps }: ArrangedJob): boolean =>
+    steps
+      .flatMap(({ units }) => units)
+      .every((unit, at, all) => all.slice(0, at).every((one) => unit.upstream.has(one)));
+  const assumes = splitter.sources.size > 0 && (!jobs.every(inOrder) || checks.some(({ outputs }) => outputs));
+  if (!assumes && !checks.some(({ parts }) => parts)) return undefined;
+  const sources = [...splitter.sources];
+  const globs = sources.filter((path) => !sources.some((glob) => glob !== path && new Bun.Glob(glob).match(path)));
+  const split = { files: globs.sort(), scripts: [...splitter.scripts].sort() };
+  const matchers = globs.map((glob) => new Bun.Glob(glob));
+  const paths = files.paths.filter((path) => matchers.some((glob) => glob.match(path)));
+  return {
+    ...split,
+    digest: splitDigest(checks, split.scripts, new Map(paths.map((path) => [path, files.text(path)]))),
+  };
+}
+
+/** `fromCi` names the jobs that came from a workflow. What all jobs or all of a job's checks share is said once. */
+export function configOf(
+  files: RepoFiles,
+  arranged: ArrangedJob[],
+  splitter: Splitter,
+  fromCi: Set<string>,
+): ConfigData {
+  const services: Record<string, Service> = {};
+  const hasJobs = fromCi.size > 0 || arranged.length > 1;
+  const jobs = arranged.map((one) => {
+    const { job, steps } = one;
+    const named = addServices(one, services);
+    const tasks = steps.map(({ task }) => task);
+    // What an earlier step set is known only to the checks after it.
+    const settled = Object.entries(sharedBy(tasks.map(({ env }) => env))).filter(
+      ([, value]) => !/\{\{ (env|outputs)\./.test(value),
+    );
+    const variables = Object.fromEntries(settled);
+    const data: JobData = {
+      rewrites: fromCi.has(job.name) && !steps.every((step) => leavesFilesAlone(files, step)) ? true : undefined,
+      keep: some([...new Set([...job.keep, ...cachesOf(files, tasks)])]),
+      services: some(named),
+      tools: { ...pinsFor(files, tasks), ...job.tools },
+      variables,
+      ignore: some(job.ignore),
+    };
+    const checks = steps.map((step, at) => checkOf(files, step, variables, at === 0));
+    return { name: job.name, data, checks: checks.map((check) => ({ ...check, job: hasJobs ? job.name : undefined })) };
+  });
+
+  const all = jobs.map(({ data }) => data);
+  const checks = jobs.flatMap((job) => job.checks);
+  const tools = sharedBy(all.map((job) => job.tools));
+  const common = Object.entries(sharedBy(all.map((job) => job.variables)));
+  const variables = Object.fromEntries(common.filter(([, value]) => !value.includes("{{ ports.")));
+  const alike = (list: "ignore" | "keep"): string[] | undefined =>
+    all.every((job) => Bun.deepEquals(job[list], all[0]?.[list])) ? all[0]?.[list] : undefined;
+  const [ignore, keep] = [alike("ignore"), hasJobs ? undefined : alike("keep")];
+  const own = (job: JobData): JobData => ({
+    ...job,
+    tools: without(job.tools, tools),
+    variables: without(job.variables, variables),
+    ignore: ignore ? undefined : job.ignore,
+  });
+  const scratch = fromCi.size > 0 || all.some((job) => job.variables.VIRTUAL_ENV);
+  return {
+    scratch: scratch || undefined,
+    tools,
+    variables: scratch ? variables : { CI: "true", ...variables },
+    ignore,
+    keep,
+    split: splitOf(files, splitter, arranged, checks),
+    services,
+    jobs: hasJobs ? Object.fromEntries(jobs.map(({ name, data }) => [name, own(data)])) : {},
+    checks,
+  };
+}
