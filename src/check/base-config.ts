@@ -3,9 +3,9 @@ import { Tree } from "../git/tree.ts";
 import { recall, remember } from "../store/memos.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import type { Check, Policy } from "./api.ts";
-import type { PlannedCheck } from "./config/plan.ts";
-import { configDigest, findConfig, mentions, readConfigSource } from "./config/source.ts";
+import type { Check, Policy, Tools } from "./api.ts";
+import type { Plan } from "./config/plan.ts";
+import { configDigest, findConfig, mentions, readConfigSource, tomlOf } from "./config/source.ts";
 import { sandboxFor } from "./confinement.ts";
 import type { Project } from "./project.ts";
 
@@ -17,13 +17,29 @@ export interface BaseConfig {
   files: string[];
   /** The commands that leave outputs for other checks, such as installed dependencies. */
   producers: Check[];
+  /** The tools that those use. */
+  tools?: Tools;
 }
 
-function asProducer({ name, definition, inputs, outputs }: PlannedCheck): Check[] {
-  return outputs?.length && definition.startsWith("[") ? [{ name, run: JSON.parse(definition), inputs, outputs }] : [];
+/** Of one job only, since they will share a checkout. Outputs that drover works out count only for an install. */
+function producersIn({ checks, jobs }: Plan): Pick<BaseConfig, "producers" | "tools"> {
+  const all = checks.filter(
+    ({ command, inputs, outputs }) => command && (Array.isArray(outputs) ? outputs.length > 0 : inputs === "install"),
+  );
+  const producers = all
+    .filter(({ job }) => job === all[0]?.job)
+    .map(({ name, command = [], cwd, variables, inputs, outputs }) => ({
+      name,
+      run: command,
+      cwd,
+      variables: Object.assign({}, ...variables),
+      inputs,
+      outputs,
+    }));
+  return { producers, tools: jobs.find(({ name }) => name === all[0]?.job)?.tools };
 }
 
-/** Loads it in the sandbox, once for each content. A branch with no config gives nothing. */
+/** Loads it once for each content, in the sandbox if it is code. A branch with no config gives nothing. */
 export async function readBaseConfig(
   project: Project,
   base: Commit,
@@ -37,10 +53,11 @@ export async function readBaseConfig(
   if (known) return known;
 
   const { readPlan } = await import("./read-plan.ts");
-  const { plan, files } = await readPlan(project, base, sandboxFor(project)).catch((error) => {
+  const sandbox = tomlOf(source) === undefined ? sandboxFor(project) : undefined;
+  const { plan, files } = await readPlan(project, base, sandbox).catch((error) => {
     throw new DroverError(`The base branch's config could not be loaded. ${messageOf(error)}`);
   });
-  const config = { context: plan.context, policy: plan.policy, files, producers: plan.checks.flatMap(asProducer) };
+  const config = { context: plan.context, policy: plan.policy, files, ...producersIn(plan) };
   if (!dryRun) remember(key, config);
   return config;
 }

@@ -1,10 +1,13 @@
-import type { Commit } from "../git/clone.ts";
+import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
-import type { CheckResult } from "./api.ts";
-import type { Plan } from "./config/plan.ts";
+import type { CheckResult, ToolResult } from "./api.ts";
+import type { Plan, PlannedCheck } from "./config/plan.ts";
 import type { Emit } from "./events.ts";
-import { changedFilesReason, limited, performOn } from "./perform.ts";
-import { checkKeys, contentDigests } from "./reuse/keys.ts";
+import { historyDigest } from "./history.ts";
+import { Jobs } from "./jobs.ts";
+import { changedFilesReason, limited, Performer } from "./perform.ts";
+import { checkGlobs, Keys } from "./reuse/keys.ts";
+import { Reads } from "./reuse/reads.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { StepError } from "./runner/client.ts";
 import { schedule } from "./schedule.ts";
@@ -14,8 +17,15 @@ export interface ExecuteOptions {
   jobs: number;
   keepGoing: boolean;
   force: boolean;
+  /** The caches have been emptied, so what checks were seen to open is learnt afresh. */
+  cold?: boolean;
   interrupt: Interrupt;
   emit: Emit;
+}
+
+export interface Execution {
+  checks: CheckResult[];
+  tools: ToolResult[];
 }
 
 /** A setup or a `key` function failed, so no check could start. */
@@ -37,61 +47,98 @@ function failingAs(summary: string): (error: unknown) => never {
   };
 }
 
-async function setUp(workspace: Workspace, { interrupt, emit }: ExecuteOptions): Promise<void> {
-  emit({ type: "phase", phase: "setup" });
-  await workspace.runner.call("setup", {}, interrupt.stop).catch(failingAs("Setup failed"));
-  const changed = await workspace.checkout.changes();
+async function setUp(workspace: Workspace, plan: Plan, jobs: Jobs, options: ExecuteOptions): Promise<string[]> {
+  const job = jobs.of("");
+  if (!job || !plan.hasSetup) return [];
+  options.emit({ type: "phase", phase: "setup" });
+  if (plan.checks.some(({ inputs }) => inputs)) await workspace.watchConfig();
+  await workspace.runner?.call("setup", { place: job.place }, options.interrupt.stop).catch(failingAs("Setup failed"));
+  const opened = workspace.openedByConfig();
+  const changed = await job.files.newChanges();
   if (changed.length > 0) throw new PreparationError("Setup failed", changedFilesReason(changed));
+  return opened;
 }
 
 async function tearDown(workspace: Workspace, plan: Plan, { interrupt, emit }: ExecuteOptions): Promise<void> {
   if (plan.hasSetup) emit({ type: "phase", phase: "teardown" });
   const limit = new AbortController();
   using _timer = after(TEARDOWN_LIMIT_MS, () => limit.abort());
-  await workspace.runner.call("teardown", {}, AbortSignal.any([limit.signal, interrupt.hurry])).catch(() => {});
+  await workspace.runner?.call("teardown", {}, AbortSignal.any([limit.signal, interrupt.hurry])).catch(() => {});
 }
 
-function askKeys(workspace: Workspace, plan: Plan, signal: AbortSignal): Promise<(string | null)[]> {
-  const answers = plan.checks.map(async (check) => {
+/** For each check, all but files that its key covers. */
+async function surroundingsOf(workspace: Workspace, plan: Plan, jobs: Jobs, signal: AbortSignal): Promise<unknown[]> {
+  const { runner, env } = workspace;
+  const isWorkedOut = ({ inputs }: PlannedCheck): boolean => typeof inputs === "string";
+  const machine = plan.checks.some(isWorkedOut) && (await import("./machine/identity.ts")).machineIdentity(env);
+  async function answerOf(check: PlannedCheck): Promise<unknown> {
     if (!check.hasKey && check.env.length === 0) return null;
+    if (!runner) return digest(check.env.map((name) => env[name] ?? null));
     using limit = limited(check, signal);
-    const answer = workspace.runner.call("key", { index: check.index }, limit.signal);
+    const answer = runner.call("key", { index: check.index, place: jobs.of("")?.place }, limit.signal);
     return await answer.catch(failingAs(`The key of ${check.name} failed`));
-  });
-  return Promise.all(answers);
+  }
+  return Promise.all(
+    plan.checks.map(async (check) => [await answerOf(check), jobs.toolsOf(check.job), isWorkedOut(check) && machine]),
+  );
 }
 
 /** Runs the setups, the checks that cannot be reused, and the teardowns. `owner` keeps repositories' passes apart. */
 export async function execute(
   workspace: Workspace,
   { file, files, plan, digest }: LoadedConfig,
-  target: { commit: Commit; owner: string },
+  owner: string,
   options: ExecuteOptions,
-): Promise<CheckResult[]> {
+): Promise<Execution> {
   const { interrupt, emit } = options;
-  using _hurry = onAbort(interrupt.hurry, () => workspace.runner.end(0));
-  const contents = await contentDigests(workspace.tree, target.commit.tree, plan.checks, file);
+  const { checks } = plan;
+  const { measurer, project, commit } = workspace;
+  using _hurry = onAbort(interrupt.hurry, () => workspace.runner?.end(0));
+  const reads = new Reads(owner, checks, files, options.cold ?? false);
+  reads.addForAll(workspace.openedByConfig());
+  const [opened] = await Promise.all([
+    Jobs.open(plan, workspace, interrupt.stop),
+    checkGlobs(checks, measurer, file, (check) => reads.rule(check)),
+  ]);
+  await using jobs = opened;
   try {
     // Setups run even when every check is reused: a full run would fail with them.
-    if (plan.hasSetup || plan.checks.some((check) => check.hasKey)) await workspace.ready(plan);
-    if (plan.hasSetup) await setUp(workspace, options);
-    const answers = await askKeys(workspace, plan, interrupt.stop);
-    const own = contents.map((content, index) => [content, answers[index]]);
-    const keys = checkKeys(plan.checks, [target.owner, digest], own);
-    const reuse = new Reuse(plan.checks, keys, workspace.outputs, { force: options.force, configFiles: files });
-    if (reuse.needsCheckout) await workspace.ready(plan);
+    if (plan.hasSetup || checks.some((check) => check.hasKey)) await jobs.makeReady([""]);
+    reads.addForAll(await setUp(workspace, plan, jobs, options));
+    const surroundings = await surroundingsOf(workspace, plan, jobs, interrupt.stop);
+    let asked: Promise<string> | undefined;
+    const history = (): Promise<string> => (asked ??= historyDigest(project, commit.sha));
+    const keys = new Keys({ checks, measurer, reads, common: [owner, digest], surroundings, history });
+    const reuse = await Reuse.open(checks, keys, reads, options.force);
+    if (reuse.mayRun.length > 0) {
+      const observing = jobs
+        .makeReady(reuse.mayRun.map(({ job }) => job))
+        .then(() => jobs.observe(reuse.mayRun, reads));
+      await Promise.all([workspace.runnerFor(plan), observing]);
+    }
 
     emit({ type: "phase", phase: "checks" });
-    const changes = (): Promise<string[]> => workspace.checkout.changes();
-    const perform = performOn({ runner: workspace.runner, reuse, changes, emit });
-    const results = await schedule(plan.checks, perform, { ...options, signal: interrupt.stop });
+    const { runner } = workspace;
+    const performer = new Performer({
+      runner,
+      jobs,
+      reuse,
+      emit,
+      hasProcessesOf: (one) => workspace.hasProcessesOf(one),
+    });
+    const results = await schedule(checks, (check, turn) => performer.perform(check, turn), {
+      ...options,
+      signal: interrupt.stop,
+      allowsBoth: (one, other) =>
+        ![one, other].every((check) => reuse.mayRun.includes(check)) || jobs.allowsBoth(one, other),
+    });
     if (!results.some(({ outcome }) => outcome === "failed")) {
-      await workspace.runner.call("ping", {}, interrupt.hurry).catch((error) => {
-        for (const check of plan.checks) reuse.failed(check);
+      await runner?.call("ping", {}, interrupt.hurry).catch(async (error) => {
+        for (const check of checks) await reuse.failed(check);
         failingAs("The config threw an error that no check awaited")(error);
       });
     }
-    return results;
+    return { checks: results, tools: jobs.tools };
   } finally {
     await tearDown(workspace, plan, options);
   }

@@ -39,8 +39,13 @@ export function logSections(runId: string, result: RunResult | undefined): LogSe
       title: result?.checks[index]?.name ?? `Check ${index + 1}`,
       path: join(dir, `${index}.log`),
     }));
+  const services = namesIn(dir).flatMap((file) => {
+    const [, name, job] = /^service-([\w-]+)(?:@([\w-]+))?\.log$/.exec(file) ?? [];
+    return name ? [{ title: `The service ${name}${job ? ` of ${job}` : ""}`, path: join(dir, file) }] : [];
+  });
   return [
     { title: "Setup and teardown", path: join(dir, "setup.log") },
+    ...services,
     ...checks,
     { title: "Other output", path: join(logDirOf(runId), "other.log") },
     // The repository's code can write to this folder, so a link in it is never followed.

@@ -1,19 +1,36 @@
+import { HISTORY } from "../git/checkout/watch.ts";
+import { DroverError } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
 import { formatDuration, someOf } from "../system/text.ts";
 import type { CheckResult } from "./api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
 import type { Emit } from "./events.ts";
+import type { Jobs, ReadyJob } from "./jobs.ts";
+import type { Before } from "./reuse/outputs.ts";
 import type { Reuse } from "./reuse/reuse.ts";
 import { type Runner, StepError } from "./runner/client.ts";
-import { cancelled, type Perform, type Turn } from "./schedule.ts";
+import { cancelled, type Turn } from "./schedule.ts";
 
 export interface Stage {
-  runner: Runner;
+  /** Nothing when every check is reused, and the config is only data. */
+  runner: Runner | undefined;
+  jobs: Jobs;
   reuse: Reuse;
-  /** The tracked files that differ from the commit. */
-  changes(): Promise<string[]>;
+  hasProcessesOf(check: PlannedCheck): boolean;
   emit: Emit;
 }
+
+type Ending = Omit<CheckResult, "name" | "durationMs">;
+
+/** What is learnt of a check as it runs. */
+interface Attempt {
+  began?: boolean;
+  before?: Before;
+  /** It has left a process behind. */
+  lingers?: boolean;
+}
+
+const MOST_NAMED = 100;
 
 export function changedFilesReason(paths: string[]): string {
   return `it changed tracked files: ${someOf(paths)}`;
@@ -28,46 +45,108 @@ export function limited(check: PlannedCheck, signal: AbortSignal): { signal: Abo
   return { ...timer, signal: AbortSignal.any([signal, clock.signal]) };
 }
 
-/** Takes one check through skip, reuse, run and the proof that the checkout is still the commit. */
-export function performOn({ runner, reuse, changes, emit }: Stage): Perform {
-  const active = new Set<PlannedCheck>();
-  const firstAt = performance.now();
-  let imported: string[] = [];
+/** Takes each check through skip, reuse, run and the proof that the checkout is still the commit. */
+export class Performer {
+  private readonly active = new Set<PlannedCheck>();
+  private readonly firstAt = performance.now();
 
-  async function attempt(check: PlannedCheck, turn: Turn): Promise<Omit<CheckResult, "name" | "durationMs">> {
-    const { index } = check;
-    using limit = limited(check, turn.signal);
-    const reason = check.hasSkip ? await runner.call("skip", { index }, limit.signal) : null;
-    if (reason) return { outcome: "skipped", reason };
-    const savedMs = turn.onKey ? await reuse.claim(check) : undefined;
+  constructor(private readonly stage: Stage) {}
+
+  async perform(check: PlannedCheck, turn: Turn): Promise<CheckResult> {
+    const { runner, jobs, reuse } = this.stage;
+    const startedAt = performance.now();
+    const timed = (ending: Ending): CheckResult => ({
+      name: check.name,
+      ...ending,
+      startedMs: Math.round(startedAt - this.firstAt),
+      durationMs: Math.round(performance.now() - startedAt),
+    });
+    const job = jobs.of(check.job);
+    if (!runner || !job || !reuse.mayRun.includes(check))
+      return timed({ outcome: "reused", savedMs: reuse.saved(check) });
+
+    const attempt: Attempt = {};
+    this.active.add(check);
+    const result = timed(
+      await this.attempt(check, turn, runner, job, attempt).catch((error) => {
+        if (error instanceof StepError) return { outcome: "failed" as const, reason: error.message };
+        if (turn.signal.aborted) return cancelled(check);
+        throw error;
+      }),
+    );
+    attempt.lingers = attempt.began && check.inputs !== undefined && this.stage.hasProcessesOf(check);
+    const { changed, opened } = await this.inspect(check, job, result, attempt);
+    this.active.delete(check);
+
+    const spoilt = changed.length > 0 && !job.rewrites;
+    if (spoilt && result.outcome !== "failed")
+      Object.assign(result, { outcome: "failed", reason: changedFilesReason(changed) + this.doubt(check) });
+    if (spoilt || !runner.alive) turn.stopAll();
+    if (job.rewrites && changed.length > 0) result.rewrote = changed.slice(0, MOST_NAMED);
+    if (Array.isArray(check.inputs) && opened.length > 0)
+      result.alsoRead = opened.slice(0, MOST_NAMED).map((path) => (path === HISTORY ? "git's history" : path));
+
+    // Outputs that drover works out are only files: not a process that is still there, nor what a service now holds.
+    const isNotJustFiles = attempt.lingers || (check.services.length > 0 && check.inputs !== "install");
+    const more = changed.length > 0 || (check.outputs === "auto" && isNotJustFiles);
+    const left = { outputs: job.files.outputs, before: attempt.before, more };
+    if (turn.onKey && result.outcome === "passed") await reuse.passed(check, result.durationMs, left);
+    if (turn.onKey && result.outcome === "failed") await reuse.failed(check);
+    return result;
+  }
+
+  private async attempt(check: PlannedCheck, turn: Turn, runner: Runner, job: ReadyJob, so: Attempt): Promise<Ending> {
+    const { reuse, emit } = this.stage;
+    const request = { index: check.index, place: job.place };
+    if (check.hasSkip) {
+      using limit = limited(check, turn.signal);
+      const reason = await runner.call("skip", request, limit.signal);
+      if (reason) return { outcome: "skipped", reason };
+    }
+    const savedMs = turn.onKey ? await reuse.claim(check, job.files.outputs, job.rewrites) : undefined;
     if (savedMs !== undefined) return { outcome: "reused", savedMs };
-    emit({ type: "started", index });
-    imported = await runner.call("run", { index }, limit.signal);
+
+    emit({ type: "started", index: check.index });
+    if (!job.seesAll) reuse.couldNotSee(check);
+    await job.observer?.begin(check);
+    so.began = true;
+    const serve = async (): Promise<void> => {
+      if (check.services.length > 0) await runner.call("serve", request, turn.signal).catch(notTheCommitsFault);
+    };
+    await serve();
+    if (check.inputs && check.outputs === "auto") so.before = await job.files.outputs.survey();
+    using limit = limited(check, turn.signal);
+    const imported = await runner.call("run", request, limit.signal).catch(async (error) => {
+      // It may have failed only because a service died.
+      if (runner.alive) await serve();
+      throw error;
+    });
+    reuse.imported(check, imported);
     return { outcome: "passed" };
   }
 
-  return async (check, turn) => {
-    const startedAt = performance.now();
-    active.add(check);
-    let ending = await attempt(check, turn).catch((error) => {
-      if (error instanceof StepError) return { outcome: "failed" as const, reason: error.message };
-      if (turn.signal.aborted) return cancelled(check);
-      throw error;
-    });
-    const durationMs = Math.round(performance.now() - startedAt);
+  /** The tracked files that it changed, and those that it was seen to open for the first time. */
+  private async inspect(
+    check: PlannedCheck,
+    { files, observer }: ReadyJob,
+    { outcome }: Ending,
+    { began, lingers = false }: Attempt,
+  ): Promise<{ changed: string[]; opened: string[] }> {
+    let changed: string[] = [];
+    const compare = async (): Promise<void> => {
+      if (outcome !== "cancelled" && (outcome !== "reused" || check.hasSkip)) changed = await files.newChanges();
+    };
+    if (!began || !observer) return compare().then(() => ({ changed, opened: [] }));
+    const opened = await observer.end(check, { passed: outcome === "passed", lingers }, compare);
+    return { changed, opened };
+  }
 
-    const ranCode = ending.outcome !== "cancelled" && (ending.outcome !== "reused" || check.hasSkip);
-    const changed = ranCode ? await changes() : [];
-    active.delete(check);
-    if (changed.length > 0 && ending.outcome !== "failed") {
-      const others = [...active].map((other) => other.name);
-      const doubt = others.length > 0 ? ` (or ${someOf(others)} did, which ran at the same time)` : "";
-      ending = { outcome: "failed", reason: changedFilesReason(changed) + doubt };
-    }
-    if (changed.length > 0 || !runner.alive) turn.stopAll();
+  private doubt({ job }: PlannedCheck): string {
+    const others = [...this.active].filter((other) => other.job === job).map((other) => other.name);
+    return others.length > 0 ? ` (or ${someOf(others)} did, which ran at the same time)` : "";
+  }
+}
 
-    if (turn.onKey && ending.outcome === "passed") await reuse.passed(check, durationMs, imported);
-    if (turn.onKey && ending.outcome === "failed") reuse.failed(check);
-    return { name: check.name, ...ending, startedMs: Math.round(startedAt - firstAt), durationMs };
-  };
+function notTheCommitsFault(error: unknown): never {
+  throw error instanceof StepError ? new DroverError(error.message) : error;
 }

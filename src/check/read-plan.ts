@@ -6,10 +6,12 @@ import { Tree } from "../git/tree.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
 import { findConfig } from "./config/source.ts";
+import { withLines } from "./config/toml.ts";
 import type { Sandbox } from "./confinement.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
 import { openProject, type Project } from "./project.ts";
-import { contentDigests } from "./reuse/keys.ts";
+import { checkGlobs } from "./reuse/keys.ts";
+import { Measurer } from "./reuse/measure.ts";
 import { type LoadedConfig, Workspace } from "./workspace.ts";
 
 const LOAD_LIMIT_MS = 300_000;
@@ -21,7 +23,9 @@ export async function readPlan(project: Project, commit: Commit, sandbox?: Sandb
   const workspace = new Workspace(project, commit, run, options);
   try {
     const config = await workspace.loadConfig(false);
-    await contentDigests(workspace.tree, commit.tree, config.plan.checks, config.file);
+    await checkGlobs(config.plan.checks, new Measurer(workspace.tree, undefined), config.file).catch(async (error) => {
+      throw await withLines(error, config.toml);
+    });
     return config;
   } finally {
     await workspace.close();

@@ -9,6 +9,8 @@ export interface ScheduleOptions {
   keepGoing: boolean;
   signal: AbortSignal;
   emit: Emit;
+  /** Whether two checks that do not wait for each other may run at the same time. */
+  allowsBoth(one: PlannedCheck, other: PlannedCheck): boolean;
 }
 
 export interface Turn {
@@ -38,7 +40,7 @@ export async function schedule(
 ): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
   const waiting = new Set(checks);
-  const running = new Set<Promise<void>>();
+  const running = new Map<PlannedCheck, Promise<void>>();
   const stopper = new AbortController();
   const signal = AbortSignal.any([options.signal, stopper.signal]);
   const stopAll = (): void => stopper.abort();
@@ -59,15 +61,16 @@ export async function schedule(
     while (waiting.size + running.size > 0) {
       for (const check of waiting) {
         if (running.size >= options.jobs || !check.waitsFor.every((at) => results[at])) continue;
+        if (!running.keys().every((other) => options.allowsBoth(check, other))) continue;
         waiting.delete(check);
-        const turn: Promise<void> = take(check).finally(() => running.delete(turn));
-        running.add(turn);
+        const turn = take(check).finally(() => running.delete(check));
+        running.set(check, turn);
       }
-      await Promise.race(running);
+      await Promise.race(running.values());
     }
   } finally {
     stopAll();
-    await Promise.allSettled(running);
+    await Promise.allSettled(running.values());
   }
   return results;
 }

@@ -21,10 +21,15 @@ export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");
 }
 
+/** What the clone's own folder is called, less anything awkward in a path. */
+export function repositoryName(commonDir: string): string {
+  const name = basename(basename(commonDir) === ".git" ? dirname(commonDir) : commonDir);
+  return name.replace(/[^\w.-]/g, "_").slice(0, 40) || "repository";
+}
+
 /** A folder name for a clone: the same from each of its worktrees, and one that a person can recognise. */
 export function cloneName(commonDir: string, use: SlotUse = "check"): string {
-  const name = basename(basename(commonDir) === ".git" ? dirname(commonDir) : commonDir);
-  return `${name.replace(/[^\w.-]/g, "_").slice(0, 40)}-${digest(commonDir).slice(0, 8)}${use === "check" ? "" : `-${use}`}`;
+  return `${repositoryName(commonDir)}-${digest(commonDir).slice(0, 8)}${use === "check" ? "" : `-${use}`}`;
 }
 
 /** While a run holds the slot, this file has the marker of its processes. */
@@ -88,7 +93,7 @@ export class Slot {
     onFailure.move();
   }
 
-  path(part: "worktree" | "cache" | "records" | "outputs" | "config" | "tools"): string {
+  path(part: "worktree" | "cache" | "records" | "jobs" | "outputs" | "config" | "tools"): string {
     return join(this.dir, part);
   }
 

@@ -1,13 +1,13 @@
 import type { Commit } from "../git/clone.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
-import type { CheckResult, RunResult } from "./api.ts";
+import type { CheckResult, RunResult, ToolResult } from "./api.ts";
 import { type ExecuteOptions, execute } from "./execute.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
 import type { Project } from "./project.ts";
 import { type Delivery, NOT_SENT, type Publisher } from "./publish.ts";
 import { Run } from "./run.ts";
 import { cancelled } from "./schedule.ts";
-import { INTERRUPTED, type Verdict, verdictOnChecks, verdictOnError } from "./verdict.ts";
+import { INTERRUPTED, type Verdict, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
 import { Workspace, type WorkspaceOptions } from "./workspace.ts";
 
 export interface ValidateOptions extends ExecuteOptions, Pick<WorkspaceOptions, "sandbox" | "config" | "slot"> {
@@ -29,24 +29,28 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
 
   let context = DEFAULT_CONTEXT;
   let checks: CheckResult[] = [];
+  let tools: ToolResult[] = [];
+  let toml: string | undefined;
   let verdict: Verdict;
   try {
     const config = await workspace.loadConfig();
+    toml = config.toml;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
     if (publisher) run.showPending(publisher, context, "Validating...");
     emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name) });
     // A pass from the sandbox, where a stranger's code may have run, is never reused outside it.
     const owner = `${project.scope.repo}${options.sandbox ? " confined" : ""}`;
-    checks = await execute(workspace, config, { commit, owner }, options);
-    verdict = verdictOnChecks(checks, elapsed());
+    ({ checks, tools } = await execute(workspace, config, owner, options));
+    verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
   } catch (error) {
-    verdict = verdictOnError(error);
+    verdict = verdictOnError(await (await import("./config/toml.ts")).withLines(error, toml));
   } finally {
     await workspace.close(interrupt.hurry.aborted ? 0 : undefined);
   }
   if (interrupt.stop.aborted) verdict = INTERRUPTED;
-  return { sha: commit.sha, context, ...verdict, finishedAt: new Date().toISOString(), durationMs: elapsed(), checks };
+  const timing = { finishedAt: new Date().toISOString(), durationMs: elapsed() };
+  return { sha: commit.sha, context, ...verdict, ...timing, checks, ...(tools.length > 0 && { tools }) };
 }
 
 /** Runs checks on one commit and stores the result. Only a run of the commit's own config gives it a status. */

@@ -1,12 +1,14 @@
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
-import type { CheckResult, Outcome, RunResult } from "./api.ts";
+import type { CheckResult, Outcome, RunResult, ToolResult } from "./api.ts";
 import { ConfigError } from "./config/plan.ts";
 import { PreparationError } from "./execute.ts";
 import { isGreen } from "./schedule.ts";
 
 /** `description` is published. `problem` is the whole story, for the person at this machine. */
 export type Verdict = Pick<RunResult, "state" | "description" | "problem">;
+
+const NOT_FOUND = / exited with 127\b/;
 
 export const INTERRUPTED: Verdict = { state: "error", description: "Validation was interrupted" };
 
@@ -29,6 +31,20 @@ export function verdictOnChecks(checks: CheckResult[], durationMs: number): Verd
       ? `, ${skipped.length} skipped: ${skipped.join(", ")}`
       : `: ${green.map(({ name }) => name).join(", ")}`);
   return { state: "success", description };
+}
+
+/** Says which tools are not the repository's. A program that this machine lacks is no fault of the commit's. */
+export async function withTools(verdict: Verdict, checks: CheckResult[], tools: ToolResult[]): Promise<Verdict> {
+  if (tools.every(({ matches }) => matches)) return verdict;
+  const mismatch = (await import("./machine/tools.ts")).describeMismatch(tools);
+  const lacking = tools.filter(({ version }) => version === undefined).map(({ name }) => name);
+  const failed = checks.filter(({ outcome }) => outcome === "failed");
+  if (lacking.length > 0 && failed.length > 0 && failed.every(({ reason }) => NOT_FOUND.test(reason ?? ""))) {
+    const description = `This machine lacks ${lacking.join(", ")}`;
+    return { state: "error", description, problem: `${description}. Install what is missing, and check again.` };
+  }
+  // First, because a forge cuts the end off.
+  return { ...verdict, description: `With ${mismatch}: ${verdict.description}` };
 }
 
 export function verdictOnError(error: unknown): Verdict {

@@ -1,30 +1,36 @@
 import { join } from "node:path";
 import { Checkout } from "../git/checkout/checkout.ts";
+import { HISTORY } from "../git/checkout/watch.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
-import { emptyFolder, writeText } from "../system/files.ts";
+import type { Env } from "../system/exec.ts";
+import { emptyFolder, namesIn, remove, writeText } from "../system/files.ts";
+import { digest } from "../system/hash.ts";
 import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
-import { endProcesses } from "../system/processes.ts";
-import type { Check } from "./api.ts";
-import type { Plan } from "./config/plan.ts";
-import { type ConfigSource, configDigest, dataSource, mentions, readConfigSource } from "./config/source.ts";
+import { endProcesses, markedProcesses } from "../system/processes.ts";
+import type { Check, Tools } from "./api.ts";
+import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
+import { type ConfigSource, configDigest, mentions, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import type { Sandbox } from "./confinement.ts";
 import type { Emit } from "./events.ts";
+import { JobCheckout, jobFolderName } from "./job-checkout.ts";
 import { stepLogsIn } from "./logs.ts";
 import type { Project } from "./project.ts";
-import { Outputs } from "./reuse/outputs.ts";
+import { Measurer } from "./reuse/measure.ts";
 import type { Runner } from "./runner/client.ts";
-import { launchRunner, type RunHandle } from "./runner/launch.ts";
+import { confinerFor, launchRunner, type RunHandle, runnerEnvironment } from "./runner/launch.ts";
 import { markerVariable, type Site } from "./runner/protocol.ts";
 import { cloneName, Slot } from "./slot.ts";
+
+const SHARED_FOLDER = "+shared";
 
 export interface WorkspaceOptions {
   signal: AbortSignal;
   emit: Emit;
   sandbox?: Sandbox;
-  /** Checks to run in place of the commit's own: another commit's, or ones that are plain data. */
-  config?: { from: Commit } | { checks: Check[] };
+  /** Checks to run in place of the commit's own: another commit's, ones that are plain data, or a `drover.toml`'s. */
+  config?: { from: Commit } | { checks: Check[]; tools?: Tools } | { toml: string };
   /** One that the caller holds, and goes on to use. */
   slot?: Slot;
 }
@@ -36,23 +42,31 @@ export interface LoadedConfig {
   plan: Plan;
   /** Of the config and all that it imports. */
   digest: string;
+  /** The text of one that is only data. */
+  toml?: string;
 }
 
-/** Everything that one run holds: a slot, a checkout made only when something needs it, and the runner. */
+/** Everything that one run holds: a slot, and the checkouts and the runner, each made only when something needs it. */
 export class Workspace {
   readonly tree: Tree;
-  readonly outputs: Outputs;
-  readonly checkout: Checkout;
-  readonly runner: Runner;
+  readonly measurer: Measurer;
+  /** The runner's. */
+  readonly env: Env;
+  /** Puts a command in the sandbox, where there is one. */
+  readonly confine: ((command: string[]) => string[]) | undefined;
+  readonly sharedDir: string;
   private readonly slot: Slot;
   private readonly site: Site;
   private readonly marker: string;
-  private synced: Promise<void> | undefined;
+  private readonly jobs = new Map<string, JobCheckout>();
+  private readonly syncs = new Map<string, Promise<void>>();
+  private started: Runner | undefined;
+  private watched: string[] | undefined;
 
   constructor(
-    private readonly project: Project,
-    private readonly commit: Commit,
-    run: RunHandle,
+    readonly project: Project,
+    readonly commit: Commit,
+    private readonly run: RunHandle,
     private readonly options: WorkspaceOptions,
   ) {
     const use = options.sandbox ? "confined" : "check";
@@ -67,56 +81,135 @@ export class Workspace {
       logDir: stepLogsIn(run.logDir),
     };
     this.tree = new Tree(project.clone.git, commit.tree);
-    this.outputs = new Outputs(this.site.worktree, this.slot.path("outputs"), this.tree);
-    this.checkout = this.checkoutAt(this.site.worktree, this.slot.path("records"));
-    this.runner = launchRunner(project, this.slot, this.site, run, options.sandbox);
+    this.measurer = new Measurer(this.tree, project.clone.commonDir);
+    this.env = runnerEnvironment(project, this.slot, options.sandbox);
+    this.confine = options.sandbox && confinerFor(project, this.slot, options.sandbox, []);
+    this.sharedDir = join(this.slot.path("jobs"), SHARED_FOLDER);
+  }
+
+  /** Nothing until a config has been loaded into it. */
+  get runner(): Runner | undefined {
+    return this.started;
+  }
+
+  job(name: string): JobCheckout {
+    const { clone } = this.project;
+    const job = this.jobs.get(name) ?? new JobCheckout(name, this.slot, clone, this.tree, { [this.marker]: "git" });
+    this.jobs.set(name, job);
+    return job;
   }
 
   async loadConfig(toRunIt: boolean = true): Promise<LoadedConfig> {
-    const { config, signal } = this.options;
+    const { config } = this.options;
     const tree = config && "from" in config ? new Tree(this.project.clone.git, config.from.tree) : this.tree;
-    const source = config && "checks" in config ? dataSource(config.checks) : await readConfigSource(tree);
-    // With no `inputs` nothing is reused, so the checkout may as well begin while the config loads.
-    if (toRunIt && !mentions(source, "inputs")) this.sync().catch(() => {});
-    const root = await this.folderWith(source);
-    const plan = await this.runner.call("load", { root, file: source.file, site: this.site }, signal);
+    const source = await this.sourceIn(tree);
+    const toml = tomlOf(source);
+    const plan =
+      toml === undefined
+        ? await this.loadCode(source, toRunIt)
+        : await (await import("./config/toml.ts")).planFromToml(toml);
     const files = [...new Set([...source.files.keys(), ...plan.loadedFiles])];
-    return { file: source.file, files, plan, digest: await configDigest(tree, source, plan.loadedFiles) };
+    const own = await configDigest(tree, source, plan.loadedFiles);
+    // What another commit's config reads as it loads is not watched.
+    const whole = tree === this.tree || source.selfContained ? own : digest(own, tree.treeish);
+    return { file: source.file, files, plan, toml, digest: whole };
   }
 
-  /** Makes sure that the checkout holds the commit and nothing else but what the plan keeps. */
-  async ready(plan: Plan): Promise<void> {
-    await this.synced;
-    // A sync that began before the config had loaded kept what the config before it did.
-    if (!Bun.deepEquals(this.slot.keep, plan.jobs[0]?.keep ?? [])) {
-      this.slot.remember(plan.jobs[0]?.keep ?? []);
-      this.synced = undefined;
-    }
-    await this.sync();
-    this.outputs.keepOnly(plan.checks);
+  /** The runner, which a config that is only data does not need until a check has to run. */
+  async runnerFor(plan: Plan): Promise<Runner> {
+    if (this.started) return this.started;
+    const runner = this.launch(plan.jobs);
+    await runner.call("adopt", { plan, site: this.site }, this.options.signal);
+    return runner;
+  }
+
+  /** Makes sure that these jobs' checkouts hold the commit and nothing else but what the plan keeps. */
+  async ready(plan: Plan, jobs: PlannedJob[]): Promise<void> {
+    const wanted = new Set([SHARED_FOLDER, ...plan.jobs.map(({ name }) => jobFolderName(name))]);
+    for (const folder of [this.slot.path("jobs"), join(this.slot.path("records"), "jobs")])
+      for (const name of namesIn(folder)) if (!wanted.has(name)) remove(join(folder, name));
+    const syncs = jobs.map(async ({ name, keep }) => {
+      // A sync that began before the config had loaded kept what the config before it did.
+      if (name === "" && !Bun.deepEquals(this.slot.keep, keep)) {
+        await this.syncs.get(name);
+        this.slot.remember(keep);
+        this.syncs.delete(name);
+      }
+      await this.sync(name, keep);
+      this.job(name).outputs.keepOnly(plan.checks.filter(({ job }) => job === name));
+    });
+    await Promise.all(syncs);
+  }
+
+  /** Begins to watch the whole of the main checkout, for what the config's own code opens. */
+  async watchConfig(): Promise<void> {
+    const { watch } = this.job("").checkout;
+    this.watched = [...(await this.measurer.files()).map(({ path }) => path), HISTORY];
+    await watch.cover(this.watched);
+    await watch.arm(this.watched, false);
+  }
+
+  /** What has been opened since `watchConfig`. */
+  openedByConfig(): string[] {
+    const opened = this.watched?.filter((path) => this.job("").checkout.watch.wasOpened(path)) ?? [];
+    this.watched = undefined;
+    return opened;
+  }
+
+  /** Whether a process that the check started is still alive. */
+  hasProcessesOf({ index }: PlannedCheck): boolean {
+    return markedProcesses(`${this.marker}=${index}.`).length > 0;
   }
 
   async close(graceMs?: number): Promise<void> {
-    await this.synced?.catch(() => {});
-    await this.runner.end(graceMs);
+    await Promise.allSettled(this.syncs.values());
+    await this.started?.end(graceMs);
     if (!this.options.slot) this.slot[Symbol.dispose]();
   }
 
-  private checkoutAt(worktree: string, recordsDir: string): Checkout {
-    return new Checkout({ source: this.project.clone, worktree, recordsDir, env: { [this.marker]: "git" } });
+  private sourceIn(tree: Tree): Promise<ConfigSource> | ConfigSource {
+    const { config } = this.options;
+    if (!config || "from" in config) return readConfigSource(tree);
+    return tomlSource("toml" in config ? config.toml : (Bun.TOML.stringify(config) ?? ""));
   }
 
-  private sync(): Promise<void> {
-    this.synced ??= (async () => {
-      const { keep } = this.slot;
-      const { signal, emit } = this.options;
+  private launch(jobs: Pick<PlannedJob, "name">[]): Runner {
+    const { project, slot, site, run, options } = this;
+    const folders = [this.sharedDir, ...jobs.flatMap(({ name }) => this.job(name).folders)];
+    this.started = launchRunner(project, slot, site, run, options.sandbox, folders);
+    return this.started;
+  }
+
+  private async loadCode(source: ConfigSource, toRunIt: boolean): Promise<Plan> {
+    const { signal, sandbox } = this.options;
+    const runner = this.launch([{ name: "" }]);
+    const mayReuse = mentions(source, "inputs");
+    // With no `inputs` nothing is reused, so the checkout may as well begin while the config loads.
+    if (toRunIt && !mayReuse) this.sync("", this.slot.keep).catch(() => {});
+    const root = await this.folderWith(source);
+    if (toRunIt && mayReuse && root === this.site.worktree) await this.watchConfig();
+    const request = { root, file: source.file, site: this.site };
+    const plan = await runner.call("load", request, signal);
+    if (!toRunIt || !sandbox || plan.jobs.length === 1) return plan;
+    // A sandbox's folders are fixed as it starts, and only now are the jobs known.
+    await this.syncs.get("");
+    await runner.end();
+    await this.launch(plan.jobs).call("load", request, signal);
+    return plan;
+  }
+
+  private sync(job: string, keep: readonly string[]): Promise<void> {
+    const { signal, emit } = this.options;
+    const begin = async (): Promise<void> => {
       emit({ type: "phase", phase: "checkout" });
+      if (this.syncs.size === 0) emptyFolder(this.sharedDir);
       // Git does not take its filters and transports with it, and they hold its output open.
       using _stop = onAbort(signal, () => endProcesses({ groups: [], marker: `${this.marker}=git` }));
-      await this.outputs.setAside(keep);
-      await this.checkout.sync(this.commit.sha, { keep, remotes: this.project.remotes.all, signal });
-    })();
-    return this.synced;
+      await this.job(job).sync(this.commit.sha, { keep, remotes: this.project.remotes.all, signal });
+    };
+    const sync = this.syncs.get(job) ?? begin();
+    this.syncs.set(job, sync);
+    return sync;
   }
 
   /** Where the config can be loaded from: a folder of its files alone if they will do, else a whole checkout. */
@@ -127,11 +220,12 @@ export class Workspace {
       emptyFolder(folder);
       for (const [path, { text }] of source.files) writeText(join(folder, path), text);
     } else if (config && "from" in config) {
-      const checkout = this.checkoutAt(folder, join(this.slot.path("records"), "config"));
-      await checkout.sync(config.from.sha, { keep: [], remotes: [], signal });
+      const recordsDir = join(this.slot.path("records"), "config");
+      const place = { source: this.project.clone, worktree: folder, recordsDir, env: { [this.marker]: "git" } };
+      await new Checkout(place).sync(config.from.sha, { keep: [], remotes: [], signal });
     } else {
-      await this.sync();
-      return this.checkout.worktree;
+      await this.sync("", this.slot.keep);
+      return this.site.worktree;
     }
     return folder;
   }

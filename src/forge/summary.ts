@@ -37,7 +37,7 @@ export function overall(checks: Pick<HostedCheck, "state">[]): PullSummary["chec
 }
 
 export function holdsConfig(entries: { name: string }[]): boolean {
-  return entries.some(({ name }) => name === "drover.config.ts" || name === "local-check.config.ts");
+  return entries.some(({ name }) => /^(drover\.toml|(drover|local-check)\.config\.ts)$/.test(name));
 }
 
 /** Checks come in no dependable order. */

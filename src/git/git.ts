@@ -52,6 +52,15 @@ export class Git {
     return stdout.replace(/\n$/, "");
   }
 
+  /** For output that is not text. */
+  async bytes(args: readonly string[], stdin: string): Promise<Buffer> {
+    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1" };
+    const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: Buffer.from(stdin), stderr: "pipe" });
+    const [stdout, stderr] = await Promise.all([new Response(child.stdout).arrayBuffer(), child.stderr.text()]);
+    if ((await child.exited) !== 0) throw new GitError(`git ${args[0]} failed: ${stderr.trim()}`);
+    return Buffer.from(stdout);
+  }
+
   /** For commands given `-z`. */
   async list(args: readonly string[], options: RunOptions = {}): Promise<string[]> {
     return (await this.run(args, options)).split("\0").filter(Boolean);

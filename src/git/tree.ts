@@ -8,6 +8,12 @@ export interface TreeEntry {
   path: string;
 }
 
+/** An edited file is in both lists. */
+export interface TreeChanges {
+  removed: TreeEntry[];
+  added: TreeEntry[];
+}
+
 /** "a/b/c" gives "a" and "a/b". */
 export function ancestorsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
@@ -17,7 +23,7 @@ export function ancestorsOf(path: string): string[] {
 export class Tree {
   constructor(
     private readonly git: Git,
-    private readonly treeish: string,
+    readonly treeish: string,
   ) {}
 
   /** The entries at these paths, and the folders that lead to them. "dir/" gives that folder's children. */
@@ -41,6 +47,38 @@ export class Tree {
 
   text(entry: TreeEntry): Promise<string> {
     return this.git.run(["cat-file", "blob", entry.oid]);
+  }
+
+  /** The content of those files that are here and no larger than `mostBytes`, by object id. */
+  async smallBlobs(entries: readonly TreeEntry[], mostBytes: number): Promise<Map<string, Buffer>> {
+    const blobs = new Map<string, Buffer>();
+    if (entries.length === 0) return blobs;
+    const stdin = [...new Set(entries.map(({ oid }) => `${oid}\n`))].join("");
+    const listed = (await this.git.run(["cat-file", "--batch-check"], { stdin })).matchAll(/^(\w+) blob (\d+)$/gm);
+    const small = [...listed].filter(([, , size]) => Number(size) <= mostBytes);
+    const output = await this.git.bytes(["cat-file", "--batch"], small.map(([, oid]) => `${oid}\n`).join(""));
+    let at = 0;
+    for (const [header, oid = "", size] of small) {
+      const start = at + header.length + 1;
+      blobs.set(oid, output.subarray(start, start + Number(size)));
+      at = start + Number(size) + 1;
+    }
+    return blobs;
+  }
+
+  /** Nothing when the repository no longer has the other tree. */
+  async changesSince(other: string): Promise<TreeChanges | undefined> {
+    const changes: TreeChanges = { removed: [], added: [] };
+    if (other === this.treeish) return changes;
+    const flags = ["-r", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"];
+    const { exitCode, stdout } = await this.git.attempt(["diff-tree", ...flags, other, this.treeish, "--", ":/"]);
+    if (exitCode !== 0) return undefined;
+    for (const found of stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]*)\0/g)) {
+      const [, oldMode = "", mode = "", oldOid = "", oid = "", status, path = ""] = found;
+      if (status !== "A") changes.removed.push({ mode: oldMode, oid: oldOid, path });
+      if (status !== "D") changes.added.push({ mode, oid, path });
+    }
+    return changes;
   }
 
   private async entries(flags: string[], paths: readonly string[]): Promise<TreeEntry[]> {

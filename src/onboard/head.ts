@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE } from "../check/names.ts";
+import { CONFIG_FILES } from "../check/names.ts";
 import { type Clone, type Commit, resolveCommit } from "../git/clone.ts";
 
 /** Nothing for an unborn branch, or a ref that was never fetched. */
@@ -10,5 +10,5 @@ export function commitAt(clone: Clone, revision: string): Promise<Commit | undef
 
 /** The config in the worktree, for a HEAD that has none. */
 export function uncommittedConfig({ worktree }: Clone): string | undefined {
-  return [CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE].find((file) => worktree && existsSync(join(worktree, file)));
+  return CONFIG_FILES.find((file) => worktree && existsSync(join(worktree, file)));
 }

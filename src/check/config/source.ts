@@ -1,8 +1,7 @@
 import { dirname, join } from "node:path";
 import { ancestorsOf, Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
-import type { Check } from "../api.ts";
-import { CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE, PACKAGE_NAMES } from "../names.ts";
+import { CONFIG_FILE, CONFIG_FILES, PACKAGE_NAMES, TOML_CONFIG_FILE } from "../names.ts";
 import { ConfigError } from "./plan.ts";
 
 /** A commit's config and the tracked files that it imports by name. */
@@ -38,16 +37,26 @@ function importsOf(text: string): string[] | undefined {
   }
 }
 
+async function configsIn(tree: Tree): Promise<TreeEntry[]> {
+  const entries = await tree.at(CONFIG_FILES);
+  return CONFIG_FILES.flatMap((name) => entries.filter(({ path }) => path === name));
+}
+
 export async function findConfig(tree: Tree): Promise<TreeEntry | undefined> {
-  const entries = await tree.at([CONFIG_FILE, LOCAL_CHECK_CONFIG_FILE]);
-  return entries.find((entry) => entry.path === CONFIG_FILE) ?? entries[0];
+  return (await configsIn(tree))[0];
 }
 
 export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
-  const root = await findConfig(tree);
+  const [root, second] = await configsIn(tree);
   if (!root) {
-    throw new ConfigError(`This commit has no ${CONFIG_FILE} or ${LOCAL_CHECK_CONFIG_FILE}. Write one and commit it.`);
+    throw new ConfigError(
+      `This commit has no ${CONFIG_FILE} or ${TOML_CONFIG_FILE}. Run "drover init", and commit it.`,
+    );
   }
+  if (root.path === TOML_CONFIG_FILE && second?.path === CONFIG_FILE) {
+    throw new ConfigError(`This commit has both ${TOML_CONFIG_FILE} and ${CONFIG_FILE}. Delete one of them.`);
+  }
+  if (root.path === TOML_CONFIG_FILE) return tomlSource(await tree.text(root));
   const source: ConfigSource = { file: root.path, files: new Map(), selfContained: true };
 
   async function visit(entry: TreeEntry): Promise<void> {
@@ -72,11 +81,14 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
   return source;
 }
 
-/** A config of checks that are plain data. */
-export function dataSource(checks: Check[]): ConfigSource {
-  const text = `export default ${JSON.stringify({ checks })};`;
-  const entry = { mode: "100644", oid: digest(text), path: CONFIG_FILE };
-  return { file: CONFIG_FILE, files: new Map([[CONFIG_FILE, { entry, text }]]), selfContained: true };
+export function tomlSource(text: string): ConfigSource {
+  const entry = { mode: "100644", oid: digest(text.trimEnd()), path: TOML_CONFIG_FILE };
+  return { file: entry.path, files: new Map([[entry.path, { entry, text }]]), selfContained: true };
+}
+
+/** The text of a config that is only data. */
+export function tomlOf(source: ConfigSource): string | undefined {
+  return source.file === TOML_CONFIG_FILE ? source.files.get(source.file)?.text : undefined;
 }
 
 export function mentions(source: ConfigSource, word: string): boolean {

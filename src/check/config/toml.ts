@@ -6,13 +6,15 @@ import { ConfigError, KeyError, type Plan } from "./plan.ts";
 import { validateConfig } from "./schema.ts";
 
 /** Adds the lines to a mistake in this text's keys. The parser that knows them is loaded only then. */
-export async function withLines(error: unknown, text: string): Promise<unknown> {
-  if (!(error instanceof KeyError)) return error;
+export async function withLines(error: unknown, text: string | undefined): Promise<unknown> {
+  if (!(error instanceof KeyError) || text === undefined) return error;
   const lineOf: (path: KeyPath) => number = (await import("./toml-lines.ts")).linesIn(text);
   return new ConfigError(error.describe(({ path }) => `${TOML_CONFIG_FILE}:${lineOf(path)}`));
 }
 
 async function parse(text: string): Promise<unknown> {
+  const garbled = text.split("\n").findIndex((line) => /[\uFFFD\0]/.test(line));
+  if (garbled >= 0) throw new ConfigError(`${TOML_CONFIG_FILE}:${garbled + 1}: expected UTF-8 text; save it as that`);
   try {
     return Bun.TOML.parse(text);
   } catch (error) {

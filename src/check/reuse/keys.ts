@@ -1,48 +1,128 @@
-import type { Tree } from "../../git/tree.ts";
+import { Mode } from "../../git/tree.ts";
+import { recall, remember } from "../../store/memos.ts";
+import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
-import type { PlannedCheck } from "../config/plan.ts";
-import { inputsDigest } from "./inputs.ts";
+import { KeyError, type PlannedCheck } from "../config/plan.ts";
+import { isPinned } from "./installs.ts";
+import { behindLinks } from "./links.ts";
+import type { Measured, Measurer } from "./measure.ts";
+import type { Reads } from "./reads.ts";
+import { NAMES, Note, type Rule, ruleFor } from "./rules.ts";
 
 /** Raise it when a key would come to mean something else. */
-const KEY_FORMAT = 1;
+const KEY_FORMAT = 2;
+const NAMES_THE_COMMIT = /\$\{\{\s*(sha|base)\s*\}\}|\bGITHUB_SHA\b/;
 
-/** For each check, what identifies the content that it reads. Without `inputs`, that may be any file. */
-export async function contentDigests(
-  tree: Tree,
-  treeId: string,
-  checks: PlannedCheck[],
-  file: string,
-): Promise<string[]> {
-  const byGlobs = new Map<string, Promise<string>>();
-  return Promise.all(
-    checks.map(({ inputs, index }) => {
-      if (!inputs) return treeId;
-      const id = JSON.stringify(inputs);
-      const found = byGlobs.get(id) ?? inputsDigest(tree, inputs, `${file}: checks[${index}].inputs`);
-      byGlobs.set(id, found);
-      return found;
-    }),
-  );
+/** What the keys of one run are made from. */
+export interface KeySources {
+  checks: PlannedCheck[];
+  measurer: Measurer;
+  reads: Reads;
+  /** What every check depends on. */
+  common: unknown;
+  /** By check: its tools, its environment and its `key` function's answer. */
+  surroundings: unknown[];
+  /** The commit and the refs, for a check that reads git's history. */
+  history(): Promise<unknown>;
 }
 
-/**
- * Each check's key. `common` is what all depend on; `own` holds each check's content, environment and `key` answer.
- * A key covers those of every check that it waits for, because it may read what they wrote.
- */
-export function checkKeys(checks: PlannedCheck[], common: unknown, own: unknown[]): string[] {
-  const alone = checks.map(({ index, name, definition, outputs }) => {
+function rejectEmptyGlobs({ inputs, index }: PlannedCheck, { notes }: Measured, file: string): void {
+  const unmatched = Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(Note.matched(glob)));
+  if (!unmatched) return;
+  const message = `expected a glob that matches a tracked file, but "${unmatched}" matches nothing`;
+  throw new KeyError(file, [{ path: ["checks", index, "inputs"], message }]);
+}
+
+/** A glob that selects nothing is a mistake. `ruleOf` lets the keys share this work. */
+export async function checkGlobs(
+  checks: PlannedCheck[],
+  measurer: Measurer,
+  file: string,
+  ruleOf: (check: PlannedCheck) => Rule = (check) => ruleFor(check, []),
+): Promise<void> {
+  const written = checks.filter(({ inputs }) => Array.isArray(inputs)).map((check) => [check, ruleOf(check)] as const);
+  await measurer.take(written.map(([, rule]) => rule));
+  for (const [check, rule] of written) rejectEmptyGlobs(check, measurer.of(rule), file);
+}
+
+function namesTheCommit({ command, definition, variables, cwd, inputs }: PlannedCheck): boolean {
+  if (!command) return inputs === "auto" && /\bsha\b/.test(definition);
+  return NAMES_THE_COMMIT.test(JSON.stringify([command, variables, cwd]));
+}
+
+/** Changes a day after it was first asked for. */
+function dayOf(key: string): number {
+  const since = recall<number>(digest("day", key));
+  if (since !== undefined && since <= Date.now() && Date.now() - since < DAY_MS) return since;
+  const now = Date.now();
+  remember(digest("day", key), now);
+  return now;
+}
+
+/** Each check's key, by all that it has been seen to open so far. */
+export class Keys {
+  private readonly parts = new Map<PlannedCheck, { rule: string; part: Promise<string> }>();
+
+  constructor(private readonly sources: KeySources) {}
+
+  /** Measures for many keys at once, which is quicker than one by one. */
+  async prepare(checks: PlannedCheck[]): Promise<void> {
+    const keyed = checks.filter(({ inputs }) => inputs);
+    const names = keyed.some(({ inputs }) => !Array.isArray(inputs)) ? [NAMES] : [];
+    await this.sources.measurer.take([...names, ...keyed.map((check) => this.sources.reads.rule(check))]);
+  }
+
+  /** A key covers those of every check that it waits for, because it may read what they wrote. */
+  async of(check: PlannedCheck): Promise<string> {
+    const chain = [check, ...check.waitsFor.map((at) => this.sources.checks[at] as PlannedCheck)];
+    const parts = await Promise.all(chain.map((one) => this.partOf(one)));
+    // Nobody has looked whether a check without inputs reads the history.
+    const unwatched = typeof check.inputs === "string" && chain.some(({ inputs }) => !inputs);
+    const history = unwatched && (await this.sources.history());
+    return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, history);
+  }
+
+  /** Whether its install runs the repository's own code, or builds from its files. */
+  looksFurther(check: PlannedCheck): boolean {
+    return this.sources.measurer.of(this.sources.reads.rule(check)).notes.has(Note.looksFurther);
+  }
+
+  private partOf(check: PlannedCheck): Promise<string> {
+    const rule = this.sources.reads.rule(check);
+    const known = this.parts.get(check);
+    if (known?.rule === rule.id) return known.part;
+    const part = this.makePart(check, rule);
+    this.parts.set(check, { rule: rule.id, part });
+    return part;
+  }
+
+  private async makePart(check: PlannedCheck, rule: Rule): Promise<string> {
+    const { checks, surroundings, measurer, history, common } = this.sources;
+    const { index, name, definition, outputs, command, cwd } = check;
     // Two functions of one name and source can still close over different values.
     const namesakesBefore = checks.slice(0, index).filter((other) => other.name === name).length;
-    return digest(name, namesakesBefore, definition, outputs, own[index]);
-  });
-  const platform = [process.platform, process.arch];
-  return checks.map(({ index, waitsFor }) =>
-    digest(
-      KEY_FORMAT,
-      platform,
-      common,
-      alone[index],
-      waitsFor.map((at) => alone[at]),
-    ),
-  );
+    const content = check.inputs ? await this.contentOf(check, rule) : measurer.tree.treeish;
+    const commit = rule.countsHistory || namesTheCommit(check) ? await history() : null;
+    const part = digest(name, namesakesBefore, definition, outputs, surroundings[index], content, commit);
+    if (check.inputs !== "install") return part;
+    const hasLockfile = (path: string): boolean => measurer.of(rule).notes.has(Note.lockfile(path));
+    return isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
+      ? part
+      : digest(part, dayOf(digest(common, part)));
+  }
+
+  private async contentOf(check: PlannedCheck, rule: Rule): Promise<unknown> {
+    const { measurer, reads } = this.sources;
+    await measurer.take(Array.isArray(check.inputs) ? [rule] : [rule, NAMES]);
+    const { digest: content, notes } = measurer.of(rule);
+    if (notes.has(Note.selectsLink)) {
+      const files = await measurer.files();
+      const links = files.filter((entry) => entry.mode === Mode.symlink && rule.counts(entry));
+      return [rule.id, content, await behindLinks(measurer.tree, files, links)];
+    }
+    // A listing, or a look for a file that is not there, leaves no trace.
+    const runsOwnCode = notes.has(Note.looksFurther) || reads.of(check).opened.length > 0;
+    const countsNames = check.inputs === "auto" || (check.inputs === "install" && runsOwnCode);
+    return [rule.id, content, countsNames && measurer.of(NAMES).digest];
+  }
 }

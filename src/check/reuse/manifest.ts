@@ -1,5 +1,4 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
-import { remove } from "../../system/files.ts";
 
 /** Each path at or below some roots, with what would change if it were edited. */
 export type Manifest = Record<string, string>;
@@ -7,11 +6,11 @@ export type Manifest = Record<string, string>;
 // An edit within the file system's clock tick of the last one can leave a file's time as it was.
 const CLOCK_TICK_MS = 15;
 
-/** A root is renamed to set it aside, which moves its change time. */
+/** The change time moves when a root is renamed to set it aside, and when a package store links a file elsewhere. */
 function signatureOf(stats: Stats, isRoot: boolean): string {
   return stats.isDirectory()
     ? `folder ${stats.mode}`
-    : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino} ${isRoot || stats.ctimeMs}`;
+    : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino} ${isRoot || stats.nlink > 1 || stats.ctimeMs}`;
 }
 
 /** `visit` returns whether to go into a folder. */
@@ -33,8 +32,8 @@ export async function takeManifest(base: string, roots: readonly string[]): Prom
   return manifest;
 }
 
-/** Brings the roots back to the manifest by removing what was added since. False if anything was edited or lost. */
-export function revertToManifest(base: string, roots: readonly string[], manifest: Manifest): boolean {
+/** The outermost paths that are new below the roots; nothing if anything was edited or lost. */
+export function addedSince(base: string, roots: readonly string[], manifest: Manifest): string[] | undefined {
   const added: string[] = [];
   const intact = new Set<string>();
   for (const root of roots) {
@@ -44,7 +43,5 @@ export function revertToManifest(base: string, roots: readonly string[], manifes
       return intact.has(path);
     });
   }
-  if (intact.size !== Object.keys(manifest).length) return false;
-  for (const path of added) remove(`${base}/${path}`);
-  return true;
+  return intact.size === Object.keys(manifest).length ? added : undefined;
 }

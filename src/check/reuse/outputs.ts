@@ -1,14 +1,30 @@
 import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
+import type { Checkout } from "../../git/checkout/checkout.ts";
 import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { type Manifest, revertToManifest, takeManifest } from "./manifest.ts";
+import { addedSince, type Manifest, takeManifest } from "./manifest.ts";
 
 interface Produced {
   key: string;
+  /** Relative to the slot. */
   paths: string[];
+}
+
+/** All that lay outside git's files when a check began. */
+export interface Before {
+  roots: string[];
+  manifest: Manifest;
+}
+
+export interface OutputPlaces {
+  slot: string;
+  /** Where outputs wait between runs. */
+  shelves: string;
+  /** The job's other folders, which are emptied for each run. One may hold the checkout. */
+  beside: string[];
 }
 
 /**
@@ -16,88 +32,133 @@ interface Produced {
  * check's turn, so that no check sees a file that a full run would not have shown it.
  */
 export class Outputs {
+  private readonly base: string;
+  /** The checkout, from the slot. */
+  private readonly home: string;
+
   constructor(
-    private readonly worktree: string,
-    private readonly folder: string,
+    private readonly checkout: Checkout,
+    private readonly places: OutputPlaces,
     private readonly tree: Tree,
-  ) {}
+  ) {
+    this.base = places.slot;
+    this.home = relative(this.base, checkout.worktree);
+  }
+
+  /** For a check whose outputs are all that it adds. */
+  async survey(): Promise<Before> {
+    const roots = await this.roots();
+    return { roots, manifest: await takeManifest(this.base, roots) };
+  }
 
   /** `rivals` may run at the same time, so in a path that they share nobody can tell whose files are whose. */
-  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[]): Promise<void> {
+  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[], before?: Before): Promise<void> {
+    const paths = before ? await this.addedAfter(before) : this.declaredBy(check, rivals);
+    this.forget(check);
+    if (!paths) return;
     const shelf = this.shelfOf(check);
-    remove(shelf);
-    const matches = (check.outputs ?? []).map((pattern) => this.expand(pattern));
-    if (matches.length === 0 || matches.some((paths) => paths.length === 0)) return;
-    const all = new Set(matches.flat());
-    const paths = [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
-    const theirs = rivals.flatMap((rival) => rival.outputs ?? []).flatMap((pattern) => this.expand(pattern));
-    const overlap = (one: string, other: string): boolean => `${one}/`.startsWith(`${other}/`);
-    if (paths.some((path) => theirs.some((other) => overlap(path, other) || overlap(other, path)))) return;
-    writeText(join(shelf, "manifest.json"), JSON.stringify(await takeManifest(this.worktree, paths)));
-    writeText(join(shelf, "produced.json"), JSON.stringify({ key, paths } satisfies Produced));
+    writeText(join(shelf, "manifest.json"), JSON.stringify(await takeManifest(this.base, paths)));
+    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths } satisfies Produced));
+  }
+
+  forget(check: PlannedCheck): void {
+    remove(this.shelfOf(check));
   }
 
   /** Call it before the checkout is cleaned. What `keep` matches stays where it is. */
   async setAside(keep: readonly string[]): Promise<void> {
-    const shelves = namesIn(this.folder).map((name) => join(this.folder, name));
-    if (shelves.length === 0) return;
+    const items = namesIn(this.places.shelves).flatMap((name) => {
+      const shelf = join(this.places.shelves, name);
+      const paths = readCached<Produced>(join(shelf, "shelf.json"))?.paths ?? [];
+      return paths.map((path, at) => ({ path, to: join(shelf, `${at}`) }));
+    });
+    if (items.length === 0) return;
     const kept = (await import("ignore")).default({ ignorecase: false }).add(keep);
-    for (const shelf of shelves) {
-      const paths = readCached<Produced>(join(shelf, "produced.json"))?.paths ?? [];
-      for (const [at, path] of paths.entries()) {
-        const stays =
-          kept.ignores(path) || kept.ignores(`${path}/`) || keep.some((pattern) => pattern.includes(`${path}/`));
-        if (stays || !this.stands(path) || existsSync(join(shelf, `${at}`))) continue;
-        renameSync(join(this.worktree, path), join(shelf, `${at}`));
-      }
+    const stays = (path: string): boolean =>
+      kept.ignores(path) || kept.ignores(`${path}/`) || keep.some((pattern) => pattern.includes(`${path}/`));
+    // One check's outputs may lie inside another's.
+    for (const { path, to } of items.sort((a, b) => b.path.length - a.path.length)) {
+      if (this.inCheckout([path]).some(stays) || !this.stands(path) || existsSync(to)) continue;
+      renameSync(join(this.base, path), to);
     }
   }
 
-  /** Puts the check's outputs in the checkout exactly as it made them on this key, or returns false. */
+  /** Puts the check's outputs in place exactly as it made them on this key, or returns false. */
   async restore(check: PlannedCheck, key: string): Promise<boolean> {
-    if (check.outputs?.length === 0) return true;
     const shelf = this.shelfOf(check);
-    const produced = readCached<Produced>(join(shelf, "produced.json"));
+    const produced = readCached<Produced>(join(shelf, "shelf.json"));
     const manifest = produced?.key === key ? readCached<Manifest>(join(shelf, "manifest.json")) : undefined;
     if (!produced || !manifest || !produced.paths.every((path) => this.isInside(path))) return false;
-    if ((await this.tree.files(produced.paths)).length > 0) return false;
+    const inCheckout = this.inCheckout(produced.paths);
+    if (inCheckout.length > 0 && (await this.tree.files(inCheckout)).length > 0) return false;
     const moved = produced.paths.filter((path, at) => {
       if (this.stands(path) || !lstatSync(join(shelf, `${at}`), { throwIfNoEntry: false })) return false;
-      mkdirSync(dirname(join(this.worktree, path)), { recursive: true });
-      renameSync(join(shelf, `${at}`), join(this.worktree, path));
+      mkdirSync(dirname(join(this.base, path)), { recursive: true });
+      renameSync(join(shelf, `${at}`), join(this.base, path));
       return true;
     });
-    if (revertToManifest(this.worktree, produced.paths, manifest)) return true;
-    for (const path of moved) remove(join(this.worktree, path));
-    return false;
+    const added = addedSince(this.base, produced.paths, manifest);
+    for (const path of added ?? moved) remove(join(this.base, path));
+    return added !== undefined;
   }
 
   /** Drops the outputs of checks that the config no longer has. */
   keepOnly(checks: PlannedCheck[]): void {
     const wanted = new Set(checks.map((check) => this.shelfOf(check)));
-    for (const name of namesIn(this.folder)) if (!wanted.has(join(this.folder, name))) remove(join(this.folder, name));
+    const shelves = namesIn(this.places.shelves).map((name) => join(this.places.shelves, name));
+    for (const shelf of shelves) if (!wanted.has(shelf)) remove(shelf);
+  }
+
+  private async roots(): Promise<string[]> {
+    const untracked = (await this.checkout.untrackedRoots()).map((path) => join(this.home, path));
+    const beside = this.places.beside.flatMap((dir) =>
+      namesIn(dir).map((name) => relative(this.base, join(dir, name))),
+    );
+    return [...untracked, ...beside.filter((path) => path !== this.home)];
+  }
+
+  /** Nothing when it has also changed what was there, which could not be done again without running it. */
+  private async addedAfter({ roots, manifest }: Before): Promise<string[] | undefined> {
+    return addedSince(this.base, [...new Set([...roots, ...(await this.roots())])], manifest);
+  }
+
+  private declaredBy(check: PlannedCheck, rivals: PlannedCheck[]): string[] | undefined {
+    const globsOf = ({ outputs }: PlannedCheck): string[] => (Array.isArray(outputs) ? outputs : []);
+    const matches = globsOf(check).map((pattern) => this.expand(pattern));
+    if (check.outputs === undefined || matches.some((paths) => paths.length === 0)) return undefined;
+    const all = new Set(matches.flat());
+    const paths = [...all].filter((path) => !ancestorsOf(path).some((folder) => all.has(folder)));
+    const theirs = rivals.flatMap(globsOf).flatMap((pattern) => this.expand(pattern));
+    const overlap = (one: string, other: string): boolean => `${one}/`.startsWith(`${other}/`);
+    const isShared = paths.some((path) => theirs.some((other) => overlap(path, other) || overlap(other, path)));
+    return isShared ? undefined : paths;
+  }
+
+  /** Those of these paths that lie in the checkout, from its root. */
+  private inCheckout(paths: string[]): string[] {
+    return paths.filter((path) => path.startsWith(`${this.home}/`)).map((path) => path.slice(this.home.length + 1));
   }
 
   private shelfOf({ name, outputs }: PlannedCheck): string {
-    return join(this.folder, digest(name, outputs).slice(0, 16));
+    return join(this.places.shelves, digest("shelf", name, outputs).slice(0, 16));
   }
 
   private expand(pattern: string): string[] {
     const root = pattern.replace(/(\/\*\*(\/\*)?|\/+)$/, "");
-    if (this.stands(root)) return [root];
-    const found = new Bun.Glob(root).scanSync({ cwd: this.worktree, dot: true, onlyFiles: false });
-    return [...found].filter((path) => this.stands(path));
+    if (this.stands(`${this.home}/${root}`)) return [`${this.home}/${root}`];
+    const found = new Bun.Glob(root).scanSync({ cwd: this.checkout.worktree, dot: true, onlyFiles: false });
+    return [...found].map((path) => `${this.home}/${path}`).filter((path) => this.stands(path));
   }
 
-  /** Whether moving or removing the path can only touch the checkout: no link leads to it. */
+  /** Whether moving or removing the path can only touch the slot: no link leads to it. */
   private isInside(path: string): boolean {
     if (path.split("/").some((part) => ["", ".", "..", ".git"].includes(part))) return false;
     return ancestorsOf(path).every(
-      (folder) => lstatSync(join(this.worktree, folder), { throwIfNoEntry: false })?.isDirectory() ?? true,
+      (folder) => lstatSync(join(this.base, folder), { throwIfNoEntry: false })?.isDirectory() ?? true,
     );
   }
 
   private stands(path: string): boolean {
-    return this.isInside(path) && lstatSync(join(this.worktree, path), { throwIfNoEntry: false }) !== undefined;
+    return this.isInside(path) && lstatSync(join(this.base, path), { throwIfNoEntry: false }) !== undefined;
   }
 }

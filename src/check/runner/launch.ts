@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { ensureFolder } from "../../system/files.ts";
 import type { Sandbox } from "../confinement.ts";
@@ -18,9 +18,13 @@ export interface RunHandle {
   guard?: { remember(groups: number[]): void };
 }
 
+function recordsOfSubmodules(slot: Slot): string[] {
+  return ["submodules", "jobs"].map((name) => join(slot.path("records"), name));
+}
+
 /** The folders outside a checkout that git, inside it, reads. */
 export function borrowedBy(project: Project, slot: Slot): string[] {
-  return [join(project.clone.commonDir, "objects"), join(slot.path("records"), "submodules")];
+  return [join(project.clone.commonDir, "objects"), ...recordsOfSubmodules(slot)];
 }
 
 /** The environment that the runner has. */
@@ -32,14 +36,13 @@ export function runnerEnvironment(project: Project, slot: Slot, sandbox?: Sandbo
 
 /** Puts a command in the slot's sandbox, where the main checkout and the jobs' `folders` are writable. */
 export function confinerFor(project: Project, slot: Slot, sandbox: Sandbox, folders: string[]): Confine {
-  // The folder above a job's checkout is among its folders too.
-  const checkouts = [slot.path("worktree"), ...folders.filter((folder) => folders.includes(dirname(folder)))];
-  const gitDirs = checkouts.map((checkout) => join(checkout, ".git"));
+  // An agent may go on to use the main checkout. A job's .git stays writable, or no read of it could be seen.
+  const gitDir = join(slot.path("worktree"), ".git");
   const writable = [slot.path("worktree"), slot.path("cache"), slot.path("tools"), ...folders];
-  const records = join(slot.path("records"), "submodules");
-  const readable = [...gitDirs, slot.path("config"), ...borrowedBy(project, slot)];
+  const records = recordsOfSubmodules(slot);
+  const readable = [gitDir, slot.path("config"), ...borrowedBy(project, slot)];
   // The sandbox mounts these as it starts, before the checkouts have filled them. Outer ones first: any may be a link.
-  for (const folder of [...writable, ...gitDirs, slot.path("config"), records].sort()) ensureFolder(folder);
+  for (const folder of [...writable, gitDir, slot.path("config"), ...records].sort()) ensureFolder(folder);
   return (command) => sandbox.confine(command, { writable, readable, hidden: project.privatePaths });
 }
 

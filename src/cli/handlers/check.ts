@@ -57,6 +57,7 @@ export async function check(revision: string, flags: CheckFlags): Promise<ExitCo
     jobs: flags.jobs ?? DEFAULT_JOBS,
     keepGoing: flags.keepGoing ?? false,
     force: Boolean(flags.force || flags.clean),
+    cold: flags.clean,
     interrupt,
     emit: progress.emit,
   }).finally(() => progress[Symbol.dispose]());

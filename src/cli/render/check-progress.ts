@@ -1,6 +1,6 @@
 import type { CheckResult, Outcome } from "../../check/api.ts";
 import type { CheckEvent } from "../../check/events.ts";
-import { formatDuration, plural, shortSha } from "../../system/text.ts";
+import { formatDuration, plural, shortSha, someOf } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output, Style } from "./output.ts";
 
@@ -20,9 +20,17 @@ function detailOf({ outcome, durationMs, reason, savedMs = 0 }: CheckResult): st
   return reason ? `${outcome}: ${reason}` : outcome;
 }
 
+function notesOn({ rewrote, alsoRead }: CheckResult): string[] {
+  return [
+    ...(rewrote ? [`In its job's own checkout, it changed ${someOf(rewrote)}.`] : []),
+    ...(alsoRead ? [`It read what its inputs leave out, which counts from now on: ${someOf(alsoRead)}.`] : []),
+  ];
+}
+
 export function checkLine(output: Output, result: CheckResult): string {
   const [mark, style] = MARKS[result.outcome];
-  return `${output.paint(style, mark)} ${output.paint(undefined, result.name)} ${output.paint("dim", detailOf(result))}`;
+  const line = `${output.paint(style, mark)} ${output.paint(undefined, result.name)} ${output.paint("dim", detailOf(result))}`;
+  return [line, ...notesOn(result).map((note) => `  ${output.paint("yellow", note)}`)].join("\n");
 }
 
 /** Shows a run as it goes: a live line for each running check on a terminal, plain lines in a pipe. */

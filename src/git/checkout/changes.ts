@@ -1,13 +1,10 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { Mode } from "../tree.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 
 /** The tracked paths whose content or mode is no longer the commit's. A file rewritten as it was is not one. */
-export async function changedPaths({ git, gitDir, worktree }: PrivateRepo): Promise<string[]> {
+export async function changedPaths({ git, lfsApart: apart, worktree }: PrivateRepo): Promise<string[]> {
   if (!existsSync(worktree)) return ["."];
-  // Git LFS stores every file that it compares, and a check's edits do not belong in the user's store.
-  const apart = ["-c", `lfs.storage=${join(gitDir, "lfs")}`];
   if ((await git.attempt([...apart, "diff-files", "--quiet", "--ignore-submodules=all"])).exitCode === 0) return [];
   const lines = await git.list([
     ...apart,

@@ -14,6 +14,7 @@ import { PrivateRepo } from "./private-repo.ts";
 import { findStrays, removeStrays, repairFolders, stampFolders, touchedFolders } from "./strays.ts";
 import { describeSubmodules, sourceOf } from "./submodules.ts";
 import { listRefs, type NamedUrl, writeVisibleRepo } from "./visible-repo.ts";
+import { Watch } from "./watch.ts";
 
 export interface CheckoutPlace {
   source: Clone;
@@ -36,8 +37,11 @@ export interface SyncOptions {
 /** A folder that drover can bring to exactly one commit, again and again. The caller holds a lock on it. */
 export class Checkout {
   readonly worktree: string;
+  /** Of the files as the last `sync` left them. */
+  watch: Watch;
   private readonly repo: PrivateRepo;
   private readonly layoutFile: string;
+  private hasChanged = false;
   private submodules = new Map<string, Checkout>();
 
   constructor(private readonly place: CheckoutPlace) {
@@ -50,9 +54,12 @@ export class Checkout {
       place.inert ?? false,
     );
     this.layoutFile = join(place.recordsDir, "layout.json");
+    this.watch = new Watch(this.repo);
   }
 
   async sync(sha: string, options: SyncOptions): Promise<void> {
+    this.watch = new Watch(this.repo);
+    this.hasChanged = false;
     const layout = await this.write(sha, options).catch(() => this.tryHarder(sha, options));
     await this.syncSubmodules(sha, layout.gitlinks, options);
   }
@@ -62,9 +69,12 @@ export class Checkout {
     const inSubmodules = [...this.submodules].map(async ([path, submodule]) =>
       (await submodule.changes().catch(() => [""])).map((file) => join(path, file)),
     );
-    const changes = (await Promise.all([changedPaths(this.repo), ...inSubmodules])).flat();
+    const proof = this.hasChanged ? Promise.resolve(false) : this.watch.provesIntact();
+    const own = proof.then((intact) => (intact ? [] : changedPaths(this.repo)));
+    const changes = (await Promise.all([own, ...inSubmodules])).flat();
     // Git's record of file times can be fooled, by a moved folder for one, so stop relying on it.
     if (changes.length > 0) remove(this.layoutFile);
+    this.hasChanged ||= changes.length > 0;
     return changes;
   }
 
@@ -76,6 +86,12 @@ export class Checkout {
   /** The untracked files that git would add. */
   untracked(): Promise<string[]> {
     return untrackedFiles(this.repo);
+  }
+
+  /** Every untracked file and outermost untracked folder, ignored or not. */
+  async untrackedRoots(): Promise<string[]> {
+    const paths = await this.repo.git.list(["ls-files", "-z", "--others", "--directory"]);
+    return paths.map((path) => path.replace(/\/$/, ""));
   }
 
   /** Stores the edits that `wanted` accepts among the source's objects, on top of those stored so far, as a tree. */
@@ -110,6 +126,7 @@ export class Checkout {
     for (const leftover of ["index.lock", "HEAD.lock", "lfs", "captured", "captured.lock"])
       remove(join(repo.gitDir, leftover));
     repo.borrowObjects();
+    await repo.acceptRestamped();
 
     const checkout = repo.git.run(["checkout", "--quiet", "--force", "--detach", sha], { signal: options.signal });
     const survey = readLayout(repo.git, sha, before).then((found) => {

@@ -4,6 +4,8 @@ import type { Env } from "../../system/exec.ts";
 import { readText, remove, writeText } from "../../system/files.ts";
 import { configEnvironment, Git, withoutVariables } from "../git.ts";
 
+export const REFRESH: readonly string[] = ["update-index", "-q", "--ignore-submodules", "--refresh"];
+
 /**
  * The repository through which drover writes and inspects a checkout. It lies outside the checkout, borrows the
  * source's objects and reads none of the user's git settings, so neither they nor a check can change what it sees.
@@ -11,6 +13,9 @@ import { configEnvironment, Git, withoutVariables } from "../git.ts";
 export class PrivateRepo {
   readonly git: Git;
   readonly gitDir: string;
+  /** For commands that compare files: Git LFS stores each one, and a check's edits do not belong in the user's store. */
+  readonly lfsApart: string[];
+  private restamped = false;
 
   constructor(
     folder: string,
@@ -20,6 +25,7 @@ export class PrivateRepo {
     inert: boolean,
   ) {
     this.gitDir = join(folder, ".git");
+    this.lfsApart = ["-c", `lfs.storage=${join(this.gitDir, "lfs")}`];
     const settings = configEnvironment({
       "core.attributesFile": "/dev/null",
       "core.excludesFile": "/dev/null",
@@ -63,6 +69,20 @@ export class PrivateRepo {
 
   get exists(): boolean {
     return existsSync(join(this.gitDir, "index"));
+  }
+
+  /** Some files' times were set, and their content was not touched. */
+  noteRestamped(): void {
+    if (!this.restamped) writeText(join(this.gitDir, "restamped"), "");
+    this.restamped = true;
+  }
+
+  /** Without this a checkout would write those files again, and build tools would take them for edited. */
+  async acceptRestamped(): Promise<void> {
+    const note = join(this.gitDir, "restamped");
+    if (existsSync(note)) await this.git.attempt([...this.lfsApart, ...REFRESH]);
+    remove(note);
+    this.restamped = false;
   }
 
   /** Lets the repository at `gitDir` read the source's objects. */

@@ -11,11 +11,14 @@ export interface NamedUrl {
 }
 
 // Overrides the user's own settings, so that a check's `git diff` reads the files the way that they were written.
+// Watching a file moves its change time, and rounds its modification time.
 const SETTINGS = `[core]
 autocrlf = false
 attributesFile = /dev/null
 excludesFile = /dev/null
 fsmonitor = false
+trustctime = false
+checkStat = minimal
 [filter "lfs"]
 process = git-lfs filter-process
 [gc]

@@ -23,7 +23,7 @@ export async function examineConfig(project: Project): Promise<Finding & { conte
     const file = uncommittedConfig(clone);
     const finding = file
       ? broken(`${file} is not committed, and drover reads it from the commit.`, "Commit it.")
-      : optional("This commit has no drover.config.ts.", "Run: drover init");
+      : optional("This commit has no drover.toml or drover.config.ts.", "Run: drover init");
     return { ...finding, context: null };
   }
   const { plan } = await readPlan(project, head, sandboxProblem() ? undefined : sandboxFor(project));

@@ -9,7 +9,7 @@ const DEFAULTS: string[] = [
   "**/{*.gitlab-ci,.gitlab-ci,.travis,.drone,.woodpecker,.cirrus,.appveyor,appveyor}.{yml,yaml}",
   "**/{azure-pipelines*,bitbucket-pipelines,bitrise,codemagic,cloudbuild,buildspec}.{yml,yaml}",
   "**/jenkinsfile*",
-  "**/{drover,local-check}.config.ts",
+  "**/{drover.toml,drover.config.ts,local-check.config.ts}",
   "**/{.git,.husky,.githooks,.git-hooks,.hooks,githooks,git-hooks,.lefthook}",
   "**/{.pre-commit-config,lefthook,.lefthook,lefthook-local}.{yml,yaml,toml,json}",
   "**/{codeowners,.gitmodules,.gitattributes,.lfsconfig}",

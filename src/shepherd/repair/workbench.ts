@@ -80,7 +80,12 @@ export class Workbench implements AsyncDisposable {
     if (installs.length === 0) return this.checkOut(commit);
     // The last check has to run, which brings back the outputs of those that are reused.
     const checks = [...installs, { name: "Ready", run: ["true"] }];
-    const options = { interrupt: this.interrupt, config: { checks }, slot: this.slot, keepGoing: true };
+    const options = {
+      interrupt: this.interrupt,
+      config: { checks, tools: config?.tools },
+      slot: this.slot,
+      keepGoing: true,
+    };
     const { result } = await validateUnattended(this.project, commit, options);
     if (result.checks.at(-1)?.outcome !== "passed") return this.checkOut(commit);
     this.installed = await this.checkout.untracked();

@@ -1,0 +1,122 @@
+import type { Env } from "../system/exec.ts";
+import type { ToolResult } from "./api.ts";
+import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
+import { baseOf } from "./history.ts";
+import type { JobCheckout } from "./job-checkout.ts";
+import { Observer } from "./reuse/observer.ts";
+import type { Reads } from "./reuse/reads.ts";
+import { mentionsPlaceholder } from "./runner/placeholders.ts";
+import type { Place } from "./runner/protocol.ts";
+import type { Workspace } from "./workspace.ts";
+
+interface Toolchain {
+  results: ToolResult[];
+  env: Env;
+}
+
+/** A job whose checkout holds the commit. */
+export interface ReadyJob {
+  rewrites: boolean;
+  files: JobCheckout;
+  place: Place;
+  /** Nothing where no check has `inputs`, or reads can't be seen. */
+  observer?: Observer;
+  /** Whether all that a check reads, of git's own files too, would be seen. */
+  seesAll: boolean;
+}
+
+async function toolchainOf({ tools }: PlannedJob, workspace: Workspace, signal: AbortSignal): Promise<Toolchain> {
+  if (Object.keys(tools).length === 0) return { results: [], env: {} };
+  const { tree, env, confine } = workspace;
+  return (await import("./machine/tools.ts")).resolveTools(tools, { tree, env, signal, confine });
+}
+
+/** A run's jobs: the tools that each has and, once it is wanted, its checkout. */
+export class Jobs {
+  private readonly ready = new Map<string, ReadyJob>();
+
+  private constructor(
+    private readonly plan: Plan,
+    private readonly workspace: Workspace,
+    private readonly toolchains: Map<string, Toolchain>,
+  ) {}
+
+  static async open(plan: Plan, workspace: Workspace, signal: AbortSignal): Promise<Jobs> {
+    const used = plan.jobs.filter(({ name }) => plan.checks.some(({ job }) => job === name));
+    const alike = Map.groupBy(used, ({ tools }) => JSON.stringify(tools));
+    const resolved = [...alike.values()].map(async (jobs) => {
+      const toolchain = await toolchainOf(jobs[0] as PlannedJob, workspace, signal);
+      return jobs.map(({ name }) => [name, toolchain] as const);
+    });
+    return new Jobs(plan, workspace, new Map((await Promise.all(resolved)).flat()));
+  }
+
+  toolsOf(job: string): ToolResult[] {
+    return this.toolchains.get(job)?.results ?? [];
+  }
+
+  get tools(): ToolResult[] {
+    const all = [...this.toolchains.values()].flatMap(({ results }) => results);
+    return [...new Map(all.map((tool) => [JSON.stringify(tool), tool])).values()];
+  }
+
+  /** Nothing for a job that has not been made ready. */
+  of(job: string): ReadyJob | undefined {
+    return this.ready.get(job);
+  }
+
+  /** All at once and before any check, so that no check's code is at work while drover writes in these folders. */
+  async makeReady(names: string[]): Promise<void> {
+    const { plan, workspace } = this;
+    const jobs = plan.jobs.filter(({ name }) => names.includes(name) && !this.ready.has(name));
+    if (jobs.length === 0) return;
+    const wantsBase = plan.checks.some((check) => mentionsPlaceholder(check, "base"));
+    const [base] = await Promise.all([
+      wantsBase ? baseOf(workspace.project, workspace.commit.sha) : undefined,
+      workspace.ready(plan, jobs),
+    ]);
+    const scratchDirs = Object.fromEntries(plan.jobs.map(({ name }) => [name, workspace.job(name).scratchDir]));
+    for (const { name, rewrites } of jobs) {
+      const files = workspace.job(name);
+      const { cacheDir, scratchDir, checkout } = files;
+      const env = await this.environmentOf(name, scratchDir);
+      const { sharedDir } = workspace;
+      const place = { worktree: checkout.worktree, cacheDir, scratchDir, scratchDirs, sharedDir, base, env };
+      this.ready.set(name, { rewrites, files, place, seesAll: false });
+    }
+  }
+
+  /** Prepares to see what these checks open. Their jobs are ready. */
+  async observe(checks: PlannedCheck[], reads: Reads): Promise<void> {
+    const observing = [...Map.groupBy(checks, ({ job }) => job)].map(async ([name, own]) => {
+      const job = this.ready.get(name);
+      if (!job || !own.some(({ inputs }) => inputs)) return;
+      const { watch } = job.files.checkout;
+      const [sees, files] = await Promise.all([watch.canSee(), this.workspace.measurer.files()]);
+      if (sees) job.observer = new Observer(watch, files, reads, own);
+      // The sandbox mounts the main checkout's .git read-only, where access times stand still.
+      job.seesAll = sees && !(name === "" && this.workspace.confine);
+    });
+    await Promise.all(observing);
+  }
+
+  allowsBoth(one: PlannedCheck, other: PlannedCheck): boolean {
+    if (one.job !== other.job) return true;
+    if (one.outputs === "auto" || other.outputs === "auto") return false;
+    return this.ready.get(one.job)?.observer?.allowsBoth(one, other) ?? true;
+  }
+
+  /** The user's registry logins do not stay behind in a scratch home. */
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (!this.plan.scratch || this.ready.size === 0 || this.workspace.confine) return;
+    const { removeCopiedSettings } = await import("./machine/scratch.ts");
+    for (const { place } of this.ready.values()) removeCopiedSettings(place.scratchDir);
+  }
+
+  private async environmentOf(job: string, scratchDir: string): Promise<Env> {
+    const tools = this.toolchains.get(job)?.env ?? {};
+    if (!this.plan.scratch) return tools;
+    const { prepareScratch } = await import("./machine/scratch.ts");
+    return { ...tools, ...prepareScratch(scratchDir, { ...this.workspace.env, ...tools }, !!this.workspace.confine) };
+  }
+}

@@ -1,0 +1,75 @@
+// What drover knows of package managers.
+import { basename, join } from "node:path";
+import { ancestorsOf } from "../../git/tree.ts";
+
+const LOCKFILES: Record<string, string[]> = {
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  deno: ["deno.lock"],
+  uv: ["uv.lock"],
+  poetry: ["poetry.lock"],
+  pipenv: ["Pipfile.lock"],
+  pdm: ["pdm.lock"],
+  bundle: ["Gemfile.lock", "gems.locked"],
+  composer: ["composer.lock"],
+  cargo: ["Cargo.lock"],
+  go: ["go.sum"],
+};
+const LOCKFILE_NAMES = new Set(Object.values(LOCKFILES).flat());
+
+const anyOf = (...patterns: RegExp[]): RegExp =>
+  new RegExp(`(^|/)(${patterns.map((one) => one.source).join("|")})$`, "i");
+
+const MANIFEST_OR_SETTING = anyOf(
+  /package\.(json5?|yaml)|pnpm-workspace\.yaml|\.?pnpmfile\.[cm]?js|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|deno\.jsonc?/,
+  /\.yarn\/.*|patches\/.*|binding\.gyp|[^/]*\.prisma/,
+  /pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.toml|Pipfile|pip\.conf|[^/]*(requirements|constraints)[^/]*\.(txt|in)/,
+  /Gemfile|gems\.rb|[^/]*\.gemspec|\.bundle\/config|composer\.json|Cargo\.toml|\.cargo\/config(\.toml)?|go\.(mod|work)/,
+  /\.(nvmrc|tool-versions|(node|python|ruby)-version)|\.?mise\.toml|rust-toolchain(\.toml)?/,
+);
+const BUILDS_THE_PROJECT = anyOf(/pyproject\.toml|setup\.py|binding\.gyp|composer\.json|package\.(json5|yaml)/);
+const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/;
+const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?$/;
+// A package that the command itself names is not in the lockfile.
+const NAMES_A_PACKAGE = /\b(pip[3x]?|gem|add|update|upgrade|npx|dlx)\b|\b(install|i)( +-\S+)* +[\w@.'"$]/;
+
+export function isLockfile(path: string): boolean {
+  return LOCKFILE_NAMES.has(basename(path));
+}
+
+export function steersInstalls(path: string): boolean {
+  return isLockfile(path) || MANIFEST_OR_SETTING.test(path);
+}
+
+export function isPackageJson(path: string): boolean {
+  return path === "package.json" || path.endsWith("/package.json");
+}
+
+/** Whether this file makes an install look at the repository's other files. `text` is a package.json's. */
+export function looksFurther(path: string, text: string | undefined): boolean {
+  if (!isPackageJson(path)) return BUILDS_THE_PROJECT.test(path);
+  try {
+    const { scripts = {}, bin } = JSON.parse(text?.trim() ?? "");
+    const runs = ([name, script]: [string, unknown]): boolean =>
+      INSTALL_SCRIPT.test(name) && !ONLY_SETS_HOOKS.test(String(script));
+    const linksPrograms = bin !== undefined && path !== "package.json";
+    return Object.entries(scripts).some(runs) || linksPrograms || /"(file|link|portal):/.test(text ?? "");
+  } catch {
+    return true;
+  }
+}
+
+/** Whether lockfiles decide all that a command installs. */
+export function isPinned(command: string, cwd: string, hasFile: (path: string) => boolean): boolean {
+  const folders = ["", ...ancestorsOf(`${join(cwd)}/`)];
+  const managers = Object.entries(LOCKFILES).filter(([name]) =>
+    new RegExp(`(^|[\\s;&|(/])${name}(\\s|$)`).test(command),
+  );
+  const hasOneOf = (names: string[]): boolean => names.some((name) => folders.some((at) => hasFile(join(at, name))));
+  const staysPut = !/(^|[\s;&|(])(cd|pushd)\s| --(prefix|cwd|dir|no-(package-lock|lockfile))\b| -C /.test(command);
+  return (
+    managers.length > 0 && staysPut && !NAMES_A_PACKAGE.test(command) && managers.every(([, names]) => hasOneOf(names))
+  );
+}

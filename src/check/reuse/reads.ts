@@ -1,0 +1,91 @@
+import { recall, remember } from "../../store/memos.ts";
+import { store } from "../../store/store.ts";
+import { digest } from "../../system/hash.ts";
+import type { PlannedCheck } from "../config/plan.ts";
+import { type Rule, ruleFor } from "./rules.ts";
+
+/** What one check has been seen to open, among the files that would not count otherwise. */
+export interface Seen {
+  opened: string[];
+  /** Opened while it ran beside others. They count until it has passed alone without them. */
+  suspected: string[];
+  /** It has passed with nothing beside it that could have hidden what it read. */
+  verified: boolean;
+}
+
+const NOTHING: Seen = { opened: [], suspected: [], verified: false };
+
+const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())].sort();
+
+/** What a repository's checks have been seen to open, in this run and all before it. */
+export class Reads {
+  private readonly seen = new Map<PlannedCheck, Seen>();
+  private readonly rules = new Map<PlannedCheck, Rule>();
+  private shared: string[];
+
+  /** A `cold` run, with no cache, begins afresh. */
+  constructor(
+    private readonly owner: string,
+    checks: readonly PlannedCheck[],
+    /** They are in every key already. */
+    private readonly configFiles: readonly string[],
+    cold: boolean,
+  ) {
+    const keyed = checks.filter(({ inputs }) => inputs);
+    if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) remember(key, NOTHING);
+    for (const check of keyed) this.seen.set(check, recall<Seen>(this.keyOf(check)) ?? NOTHING);
+    this.shared = recall<Seen>(this.sharedKey)?.opened ?? [];
+  }
+
+  of(check: PlannedCheck): Seen {
+    return this.seen.get(check) ?? NOTHING;
+  }
+
+  /** What it, the config or a setup has surely opened. */
+  certain(check: PlannedCheck): string[] {
+    return union(this.of(check).opened, this.shared, this.configFiles);
+  }
+
+  rule(check: PlannedCheck): Rule {
+    const rule = this.rules.get(check) ?? ruleFor(check, union(this.certain(check), this.of(check).suspected));
+    this.rules.set(check, rule);
+    return rule;
+  }
+
+  /** For what the config or a setup opened, which may shape any check. */
+  addForAll(paths: readonly string[]): void {
+    const known = new Set([...this.shared, ...this.configFiles]);
+    const opened = paths.filter((path) => !known.has(path));
+    if (opened.length === 0) return;
+    this.shared = this.merge(this.sharedKey, { opened, suspected: [], verified: false }).opened;
+    this.rules.clear();
+  }
+
+  /** A verified run settles what was suspected before it. */
+  add(check: PlannedCheck, seen: Seen): void {
+    this.seen.set(check, this.merge(this.keyOf(check), seen));
+    this.rules.delete(check);
+  }
+
+  /** In one transaction, since another run may be adding to it too. */
+  private merge(key: string, seen: Seen): Seen {
+    const merge = store().transaction(() => {
+      const before = recall<Seen>(key) ?? NOTHING;
+      const opened = union(before.opened, seen.opened);
+      const known = new Set(opened);
+      const suspected = union(seen.verified ? [] : before.suspected, seen.suspected).filter((path) => !known.has(path));
+      const merged = { opened, suspected, verified: before.verified || seen.verified };
+      remember(key, merged);
+      return merged;
+    });
+    return merge.immediate();
+  }
+
+  private get sharedKey(): string {
+    return digest("reads", this.owner);
+  }
+
+  private keyOf({ job, name, definition, cwd, inputs }: PlannedCheck): string {
+    return digest("reads", this.owner, job, name, definition, cwd, inputs);
+  }
+}
