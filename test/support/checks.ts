@@ -5,6 +5,11 @@ export function configOf(checks, rest = {}) {
   return { "drover.config.ts": `export default ${JSON.stringify({ checks, ...rest })};\n` };
 }
 
+/** The same as a drover.toml. */
+export function tomlOf(checks, rest = {}) {
+  return { "drover.toml": Bun.TOML.stringify({ ...rest, checks }) };
+}
+
 export function sh(script) {
   return ["sh", "-c", script];
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { duration } from "../../config/duration.ts";
 import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
-import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT } from "../names.ts";
+import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT, TOML_CONFIG_FILE } from "../names.ts";
 import { KeyError } from "./plan.ts";
 import { policyKeys } from "./policy-schema.ts";
 
@@ -20,12 +20,16 @@ const repoPath = v.pipe(
   ),
 );
 
-const commandOr = (other: string): v.GenericSchema<unknown, string[]> =>
+const commandOr = (expected: string): v.GenericSchema<unknown, string[]> =>
   v.pipe(
-    v.array(v.string(), (issue) => `expected ${other}a command such as ["npm", "test"], got ${issue.received}`),
+    v.array(v.string(), (issue) => `expected ${expected}, got ${issue.received}`),
     v.nonEmpty("expected a command with at least a program"),
   );
-const command = commandOr("");
+const A_COMMAND = 'a command such as ["npm", "test"]';
+const command = commandOr(A_COMMAND);
+const functionOrCommand = v.lazy((run) =>
+  typeof run === "function" ? v.function() : commandOr(`a function or ${A_COMMAND}`),
+);
 
 // These name folders and stand in placeholders.
 const label = v.pipe(v.string(), v.regex(/^\w[\w-]{0,79}$/, "expected a name of letters, digits, _ and -"));
@@ -47,7 +51,9 @@ const outputGlobs = v.array(
 
 const checkKeys = {
   name: text,
-  run: v.optional(v.lazy((run) => (typeof run === "function" ? v.function() : commandOr("a function or ")))),
+  run: v.optional(
+    v.lazy((run) => (typeof run === "function" ? v.function() : commandOr("or shell text under script, "))),
+  ),
   script: v.optional(text),
   job: v.optional(label),
   id: v.optional(label),
@@ -112,7 +118,9 @@ const tolerantObject: ObjectSchema = (entries) =>
     typedObject(entries),
   );
 
-function configSchema(object: ObjectSchema) {
+function configSchema(file: string) {
+  const object: ObjectSchema = file === LOCAL_CHECK_CONFIG_FILE ? tolerantObject : typedObject;
+  const run = file === TOML_CONFIG_FILE ? commandOr(`${A_COMMAND}, or shell text under script`) : functionOrCommand;
   return object({
     checks: v.pipe(
       v.array(object({ ...checkKeys, parts: list(object(partKeys)) })),
@@ -145,7 +153,7 @@ function configSchema(object: ObjectSchema) {
 export type ValidConfig = v.InferOutput<ReturnType<typeof configSchema>>;
 
 export function validateConfig(config: unknown, file: string): ValidConfig {
-  const parsed = parseWith(configSchema(file === LOCAL_CHECK_CONFIG_FILE ? tolerantObject : typedObject), config, file);
+  const parsed = parseWith(configSchema(file), config, file);
   if (!parsed.ok) throw new KeyError(file, parsed.mistakes ?? []);
   return parsed.value;
 }

@@ -81,8 +81,9 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
   return source;
 }
 
-export function tomlSource(text: string): ConfigSource {
-  const entry = { mode: "100644", oid: digest(text.trimEnd()), path: TOML_CONFIG_FILE };
+export function tomlSource(written: string): ConfigSource {
+  const text = written.trimEnd();
+  const entry = { mode: "100644", oid: digest(text), path: TOML_CONFIG_FILE };
   return { file: entry.path, files: new Map([[entry.path, { entry, text }]]), selfContained: true };
 }
 

@@ -8,7 +8,10 @@ export function lineOfSyntaxError(text: string): number | undefined {
     parse(text);
     return undefined;
   } catch (error) {
-    return error instanceof ParseError ? error.lineNumber : undefined;
+    if (!(error instanceof ParseError)) return undefined;
+    // A missing value is noticed only at what follows it.
+    const before = text.slice(0, error.index).trimEnd();
+    return before.endsWith("=") ? before.split("\n").length : error.lineNumber;
   }
 }
 

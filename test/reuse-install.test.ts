@@ -1,0 +1,110 @@
+import { Database } from "bun:sqlite";
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { isPinned } from "../src/check/reuse/installs.ts";
+import { tomlOf, tracing } from "./support/checks.ts";
+import { World } from "./support/world.ts";
+
+const manifest = (fields = {}) =>
+  JSON.stringify({ name: "app", version: "1.0.0", workspaces: ["packages/*"], ...fields });
+const WORKSPACE = {
+  "package.json": manifest(),
+  "packages/a/package.json": '{ "name": "a", "version": "1.0.0" }',
+  "packages/a/index.js": "module.exports = 1;",
+  "test.js": 'require("a");',
+};
+
+/** The real npm, on a workspace that needs nothing from a registry. */
+async function installThenTest(world, files, { locked = true, testScript = "node test.js" } = {}) {
+  const checks = [
+    { name: "Install", job: "ci", inputs: "install", run: ["npm", "install", "--offline", "--no-audit"] },
+    { name: "Test", job: "ci", inputs: "auto", script: testScript },
+  ];
+  const config = tomlOf(checks, { scratch: true, jobs: { ci: { rewrites: true } } });
+  const repo = await world.repo("app", { ...WORKSPACE, ...config, ...files });
+  if (locked)
+    await world.run(["npm", "install", "--offline", "--package-lock-only", "--ignore-scripts"], { cwd: repo.dir });
+  const next = async (change = {}) => {
+    await repo.commit(change);
+    return (await repo.drover(["check", "--json"])).json.checks.map(({ outcome }) => outcome).join(" ");
+  };
+  expect(await next()).toBe("passed passed");
+  return next;
+}
+
+test.concurrent("a workspace's install stands until a manifest or a setting changes", async () => {
+  using world = new World();
+  const next = await installThenTest(world, {});
+  expect(await next({ "packages/a/index.js": "module.exports = 2;", "new.js": "" })).toBe("reused passed");
+  expect(await next({ "packages/a/package.json": '{ "name": "a", "version": "1.0.0", "main": "./index.js" }' })).toBe(
+    "passed passed",
+  );
+  expect(await next({ ".npmrc": "fund=false\n" })).toBe("passed passed");
+  await Bun.write(join(world.home, ".npmrc"), "omit=dev\n");
+  expect(await next()).toBe("passed passed");
+});
+
+test.concurrent("what an install script reads and lists counts, and what it builds comes back", async () => {
+  using world = new World();
+  const files = { "package.json": manifest({ scripts: { prepare: "cat parts/* > built" } }), "parts/1": "good\n" };
+  const next = await installThenTest(world, files, { testScript: "grep good built; test $(grep -c bad built) = 0" });
+  expect(await next({ "test.js": "" })).toBe("reused passed");
+  expect(await next({ "parts/2": "bad\n" })).toBe("passed failed");
+  expect(await next({ "parts/2": "fine\n" })).toBe("passed passed");
+});
+
+test.concurrent("with no lockfile, an install and what passed on it stand for a day", async () => {
+  using world = new World();
+  const next = await installThenTest(world, {}, { locked: false });
+  expect(await next()).toBe("reused reused");
+  using store = new Database(join(world.env.XDG_STATE_HOME, "drover/drover.db"));
+  store.run("UPDATE memos SET value = value - 86400001 WHERE json_type(value) = 'integer'");
+  expect(await next()).toBe("passed passed");
+});
+
+test.concurrent("what an install leaves in the scratch prefix and hands on comes back with it", async () => {
+  using world = new World();
+  const trace = tracing(world);
+  const install = `printf '#!/bin/sh\\necho ran' > "\${{ prefix }}/bin/tool"; chmod +x "\${{ prefix }}/bin/tool"
+    echo WORD=handed >> "$GITHUB_ENV"; echo install >> $TRACE`;
+  const checks = [
+    { name: "Install", inputs: "install", script: install },
+    { name: "Test", inputs: "auto", script: 'echo "$(tool) $WORD" >> $TRACE' },
+  ];
+  const repo = await world.repo("app", { ...tomlOf(checks, { scratch: true }), source: "1" });
+  await repo.drover(["check"]);
+  await repo.commit({ source: "2" });
+  await repo.drover(["check"]);
+  expect(trace.take()).toEqual(["install", "ran handed", "ran handed"]);
+});
+
+test.concurrent.each([
+  ["edits what another left", "echo more >> deps/lib"],
+  ["leaves a process", "sleep 30 &"],
+])("a check that %s runs again when it is needed", async (_what, script) => {
+  using world = new World();
+  const checks = [
+    { name: "Install", inputs: "install", script: "mkdir deps; echo lib > deps/lib" },
+    { name: "More", inputs: ["more"], outputs: "auto", script },
+    { name: "Test", inputs: "auto", script: "true" },
+  ];
+  const repo = await world.repo("app", { ...tomlOf(checks), more: "", source: "1" });
+  await repo.drover(["check"]);
+  await repo.commit({ source: "2" });
+  expect((await repo.drover(["check", "--json"])).json.checks[1].outcome).toBe("passed");
+});
+
+test.each([
+  ["npm ci", ".", true],
+  ["npm install --ignore-scripts", "packages/a", true],
+  ["bash -e -c npm ci\nuv sync --locked", ".", true],
+  ["pnpm install", ".", false],
+  ["npm install typescript@next", ".", false],
+  ["npm i -g eslint", ".", false],
+  ["npm install --no-package-lock", ".", false],
+  ["bash -e -c cd site && npm install", ".", false],
+  ["uv pip install -r requirements.txt", ".", false],
+  ["./bootstrap", ".", false],
+])("lockfiles decide `%s` in %s: %p", (command, cwd, pinned) => {
+  expect(isPinned(command, cwd, (path) => ["package-lock.json", "uv.lock"].includes(path))).toBe(pinned);
+});
