@@ -47,9 +47,14 @@ function failingAs(summary: string): (error: unknown) => never {
   };
 }
 
-async function setUp(workspace: Workspace, plan: Plan, jobs: Jobs, options: ExecuteOptions): Promise<string[]> {
+async function setUp(
+  workspace: Workspace,
+  plan: Plan,
+  jobs: Jobs,
+  options: ExecuteOptions,
+): Promise<string[] | undefined> {
   const job = jobs.of("");
-  if (!job || !plan.hasSetup) return [];
+  if (!job || !plan.hasSetup) return undefined;
   options.emit({ type: "phase", phase: "setup" });
   if (plan.checks.some(({ inputs }) => inputs)) await workspace.watchConfig();
   await workspace.runner?.call("setup", { place: job.place }, options.interrupt.stop).catch(failingAs("Setup failed"));

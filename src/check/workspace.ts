@@ -149,9 +149,9 @@ export class Workspace {
     await watch.arm(this.watched, false);
   }
 
-  /** What has been opened since `watchConfig`. */
-  openedByConfig(): string[] {
-    const opened = this.watched?.filter((path) => this.job("").checkout.watch.wasOpened(path)) ?? [];
+  /** What has been opened since `watchConfig`, if that was called. */
+  openedByConfig(): string[] | undefined {
+    const opened = this.watched?.filter((path) => this.job("").checkout.watch.wasOpened(path));
     this.watched = undefined;
     return opened;
   }

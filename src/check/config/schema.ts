@@ -51,9 +51,6 @@ const outputGlobs = v.array(
 
 const checkKeys = {
   name: text,
-  run: v.optional(
-    v.lazy((run) => (typeof run === "function" ? v.function() : commandOr("or shell text under script, "))),
-  ),
   script: v.optional(text),
   job: v.optional(label),
   id: v.optional(label),
@@ -123,7 +120,7 @@ function configSchema(file: string) {
   const run = file === TOML_CONFIG_FILE ? commandOr(`${A_COMMAND}, or shell text under script`) : functionOrCommand;
   return object({
     checks: v.pipe(
-      v.array(object({ ...checkKeys, parts: list(object(partKeys)) })),
+      v.array(object({ ...checkKeys, run: v.optional(run), parts: list(object(partKeys)) })),
       v.nonEmpty("expected at least one check"),
       v.maxLength(MOST_CHECKS, `expected at most ${MOST_CHECKS} checks`),
     ),

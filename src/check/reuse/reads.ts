@@ -21,7 +21,7 @@ const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.f
 export class Reads {
   private readonly seen = new Map<PlannedCheck, Seen>();
   private readonly rules = new Map<PlannedCheck, Rule>();
-  private shared: string[];
+  private shared: string[] = [];
 
   /** A `cold` run, with no cache, begins afresh. */
   constructor(
@@ -34,7 +34,6 @@ export class Reads {
     const keyed = checks.filter(({ inputs }) => inputs);
     if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) remember(key, NOTHING);
     for (const check of keyed) this.seen.set(check, recall<Seen>(this.keyOf(check)) ?? NOTHING);
-    this.shared = recall<Seen>(this.sharedKey)?.opened ?? [];
   }
 
   of(check: PlannedCheck): Seen {
@@ -52,11 +51,9 @@ export class Reads {
     return rule;
   }
 
-  /** For what the config or a setup opened, which may shape any check. */
-  addForAll(paths: readonly string[]): void {
-    const known = new Set([...this.shared, ...this.configFiles]);
-    const opened = paths.filter((path) => !known.has(path));
-    if (opened.length === 0) return;
+  /** For what the config or a setup opened, which may shape any check. Nothing where no such code ran. */
+  addForAll(opened: string[] | undefined): void {
+    if (!opened) return;
     this.shared = this.merge(this.sharedKey, { opened, suspected: [], verified: false }).opened;
     this.rules.clear();
   }
