@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { lexer } from "marked";
+import { planFromToml } from "../src/check/config/toml.ts";
 import { projectRoot, World } from "./support/world.ts";
 
 const pages = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...new Bun.Glob("docs/*.md").scanSync(projectRoot)];
@@ -17,7 +18,13 @@ function examples(language) {
   );
 }
 
-test.concurrent.each(examples("toml"))("the settings in %s load", async (_, toml) => {
+const isConfig = ([, toml]) => toml.includes("[[checks]]");
+
+test.each(examples("toml").filter(isConfig))("the drover.toml in %s loads", async (_, toml) => {
+  expect((await planFromToml(toml)).checks.length).toBeGreaterThan(0);
+});
+
+test.concurrent.each(examples("toml").filter((one) => !isConfig(one)))("the settings in %s load", async (_, toml) => {
   using world = new World();
   world.settings(toml);
   expect((await world.drover(["provider", "--json"])).json.error).toBeUndefined();
