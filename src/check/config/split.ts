@@ -38,8 +38,8 @@ export function splitDigest(checks: Whole[], scripts: string[], files: Map<strin
   const packages = sources.map(({ manifest }) => manifest?.name);
   const facts = sources.map(({ path, text, manifest }) => {
     if (basename(path) === "pnpm-workspace.yaml") {
-      const { packages, includeWorkspaceRoot } = parsed(text, Bun.YAML.parse);
-      return [path, packages, includeWorkspaceRoot];
+      const settings = Object.entries(parsed(text, Bun.YAML.parse));
+      return [path, settings.filter(([name]) => /^packages$|script|WorkspaceRoot/i.test(name))];
     }
     if (!manifest) return [path, text];
     const all = v.parse(texts, manifest.scripts);

@@ -50,7 +50,10 @@ function commandOf({ argv, cwd, env }: Pick<Unit, "argv" | "cwd" | "env">): stri
 /** Whether the same command has run already, with nothing since that could change its answer. */
 function repeats(unit: Unit, before: Unit[]): boolean {
   const at = before.findLastIndex((other) => commandOf(other) === commandOf(unit));
-  return at >= 0 && [unit, ...before.slice(at + 1)].every((one) => only(one, "reads", "tests"));
+  const isPackageBuild = (one: Unit): boolean => one.package !== undefined && one.argv.at(-1) === "build";
+  const isHarmless = (one: Unit): boolean =>
+    only(one, "reads", "tests") || (isPackageBuild(unit) && isPackageBuild(one));
+  return at >= 0 && [unit, ...before.slice(at + 1)].every(isHarmless);
 }
 
 function outputsOf(unit: Unit, all: Unit[]): Unit["outputs"] {
@@ -116,15 +119,15 @@ export function arrange(jobs: DraftJob[], splitter: Splitter): ArrangedJob[] {
   return jobs.map(arrangeJob);
 }
 
-/** Of jobs that do exactly the same, one stays. */
+/** A job goes when another does the same, or begins with the same and goes on. */
 export function withoutTwins(jobs: DraftJob[]): DraftJob[] {
-  const seen = new Set<string>();
-  return jobs.filter((job) => {
-    const { tasks, tools, services, ignore, needs } = job;
-    const commands = tasks.map(commandOf);
-    const identity = JSON.stringify([commands, tools, services, ignore, needs.map(({ name }) => name)]);
-    const isTwin = seen.has(identity);
-    seen.add(identity);
-    return !isTwin || jobs.some((other) => other.needs.some(({ name }) => name === job.name));
+  const identities = jobs.map(({ tasks, tools, services, ignore, needs }) => {
+    const setting = JSON.stringify([tools, services, ignore, needs.map(({ name }) => name)]);
+    return `${[setting, ...tasks.map(commandOf)].join("\n")}\n`;
+  });
+  return jobs.filter((job, at) => {
+    const own = identities[at] ?? "";
+    const isCovered = identities.some((other, index) => (other === own ? index < at : other.startsWith(own)));
+    return !isCovered || jobs.some((other) => other.needs.some(({ name }) => name === job.name));
   });
 }

@@ -4,10 +4,11 @@ import { isBerry, managerOf } from "../detect/node.ts";
 import type { Task } from "../draft.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { type ScriptCall, scriptCall, type WorkspaceCall, workspaceCall } from "./calls.ts";
+import { type ScriptCall, scriptCall } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, UNKNOWN } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
 import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
+import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
 
 /** A step's command, or one of the commands that it comes down to. */
 export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
@@ -54,8 +55,14 @@ export class Splitter {
     const links = chainOf(shellText(task));
     const changesRules = Object.keys(env).some((variable) => /^p?npm_config_.*(script|workspace)/i.test(variable));
     if (!links || task.id || changesRules || cwd.includes("${{")) return [{ ...whole, effects: [UNKNOWN] }];
-    const parts = links.flatMap((link) => this.command(link, { cwd, inside: [] }));
-    return this.either(whole, parts, this.options.depth !== "none");
+    const trial = new Splitter(this.files, this.options);
+    const found = links.flatMap((link) => trial.command(link, { cwd, inside: [] }));
+    const parts = this.either(whole, found, this.options.depth !== "none");
+    // An unknown command keeps its place in the order, whatever its script comes to say.
+    if (parts[0]?.argv === argv && parts.every(isUnknown)) return parts;
+    for (const script of trial.scripts) this.scripts.add(script);
+    for (const path of trial.sources) this.sources.add(path);
+    return parts;
   }
 
   private either(whole: Omit<Part, "effects">, parts: Part[], canSplit: boolean = true): Part[] {
@@ -108,14 +115,25 @@ export class Splitter {
     }
     const losesVariables =
       this.options.readsScriptVariables && parts.some((part) => !scriptCall(part.script.split(" ")));
-    return this.either(whole, parts, !losesVariables && (stages.length === 1 || this.runsHooks(manager, cwd)));
+    return this.either(
+      whole,
+      parts,
+      !losesVariables && (stages.length === 1 || (sideBySide(parts) && this.runsHooks(manager, cwd))),
+    );
   }
 
-  /** Whether `pre` and `post` scripts run is certain only for npm. */
+  private settingsIn(cwd: string): string {
+    const paths = [...new Set([".npmrc", join(cwd, ".npmrc"), "pnpm-workspace.yaml"])];
+    return paths.map((path) => this.files.text(path)).join("\n");
+  }
+
+  /** Whether `pre` and `post` scripts are certain to run. */
   private runsHooks(manager: string, cwd: string): boolean {
-    const settings = [...new Set([".npmrc", join(cwd, ".npmrc")])];
-    for (const path of settings) this.sources.add(path);
-    return manager === "npm" && !settings.some((path) => this.files.text(path).includes("ignore-scripts"));
+    for (const path of [".npmrc", join(cwd, ".npmrc")]) this.sources.add(path);
+    if (manager === "pnpm") this.sources.add("pnpm-workspace.yaml");
+    if (/ignore-?scripts|pre-?post-?scripts/i.test(this.settingsIn(cwd))) return false;
+    const pinned = readManifest(this.files, "package.json")?.packageManager ?? "";
+    return manager === "npm" || (manager === "pnpm" && Number(/^pnpm@(\d+)/.exec(pinned)?.[1]) >= 9);
   }
 
   /** A command from a script goes through its package manager, which gives it the script's PATH. */
@@ -128,30 +146,28 @@ export class Splitter {
     return isBerry(this.files, cwd) ? ["yarn", "exec", text] : ["yarn", "exec", "--", "sh", "-c", text];
   }
 
-  private packages(call: WorkspaceCall, [program = "", ...args]: string[], place: Place): Part[] | undefined {
-    const manager = /^(npm|pnpm|yarn|bun)$/.test(program) ? program : managerOf(this.files, place.cwd);
+  private packages(call: WorkspaceCall, [program = ""]: string[], place: Place): Part[] | undefined {
+    const isManager = /^(npm|pnpm|yarn|bun)$/.test(program);
+    const manager = isManager ? program : managerOf(this.files, place.cwd);
     const workspace = this.options.depth === "packages" ? readWorkspace(this.files, place.cwd, manager) : undefined;
-    const settings = [".npmrc", "pnpm-workspace.yaml"].map((name) => this.files.text(join(place.cwd, name))).join();
-    // These would run the root's own script as well.
-    const rootToo =
-      /include-?workspace-?root/i.test(settings) || (args.includes("foreach") && place.inside.length === 0);
-    if (!workspace || (rootToo && call.scripts.some((name) => name in this.scriptsIn(place.cwd)))) return undefined;
+    if (!workspace) return undefined;
+    const takesRoot = call.mayTakeRoot || /include-?workspace-?root/i.test(this.settingsIn(place.cwd));
+    const own = Object.keys(this.scriptsIn(place.cwd)).filter((name) => !place.inside.includes(join(place.cwd, name)));
+    if (takesRoot && own.some((name) => call.scripts.has(name))) return undefined;
+
     const packages = call.sorted ? dependenciesFirst(workspace.packages) : workspace.packages;
     const parts: Part[] = [];
-    for (const name of call.scripts) {
-      const having = packages.filter(({ manifest }) => Object.hasOwn(manifest.scripts, name));
-      if (having.length === 0 || (having.length < packages.length && !call.optional)) return undefined;
+    for (const [name, selects] of call.scripts) {
+      const selected = packages.filter((one) => selects(one, packages));
+      const having = selected.filter(({ manifest }) => Object.hasOwn(manifest.scripts, name));
+      if (having.length < selected.length && !call.optional) return undefined;
       this.scripts.add(name);
       for (const one of having) {
         const [argv, cwd] = [[manager, "run", name], one.folder];
-        const inner = new Splitter(this.files, { ...this.options, depth: "scripts" });
-        const effects = inner
-          .script(name, { manager, scripts: [name], args: [], together: false }, { ...place, cwd })
-          .flatMap((part) => part.effects);
-        for (const script of inner.scripts) this.scripts.add(script);
-        const ignore = unrelatedTo(one, workspace);
+        const inner = this.script(name, { manager, scripts: [name], args: [], together: false }, { ...place, cwd });
+        const [effects, ignore] = [inner.flatMap((part) => part.effects), unrelatedTo(one, workspace)];
         parts.push({
-          name: `${name} ${one.name}`,
+          name: `${one.name} ${name}`,
           argv,
           script: commandLine(argv),
           cwd,
@@ -162,6 +178,6 @@ export class Splitter {
       }
     }
     for (const path of [...workspace.definedBy, ...(call.settings ? [call.settings] : [])]) this.sources.add(path);
-    return parts;
+    return parts.length > 0 ? parts : undefined;
   }
 }

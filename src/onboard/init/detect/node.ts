@@ -18,7 +18,7 @@ const LOCKFILES: Record<string, string[]> = {
 const SCRIPTS: Record<string, string[]> = {
   Format: ["format:check", "format-check", "fmt:check", "check:format", "prettier:check"],
   Lint: ["lint:ci", "lint:check", "lint"],
-  Types: ["typecheck", "type-check", "check-types", "check:types"],
+  Types: ["typecheck", "type-check", "check-types", "check:types", "types"],
   Check: ["check"],
   Build: ["build"],
   Tests: ["test:ci", "test", "test:run", "test:unit"],

@@ -7,7 +7,7 @@ export interface Layout {
   indent: string;
 }
 
-const CONTROL = /[\p{Cc}\u2028\u2029\uFEFF]/u;
+const CONTROL = /[\p{Cc}\u2028\u2029\uFEFF\uFFFD]/u;
 
 function basicString(text: string): string {
   const escaped = (one: string): string => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -22,7 +22,8 @@ function lineString(text: string): string {
 /** Several lines stay lines, unless an editor or a formatter might change them. */
 function blockString(text: string): string {
   const fragile = CONTROL.test(text.replace(/[\n\t]/g, "")) || /'''|'$|[ \t]\n/.test(text) || !text.isWellFormed();
-  return text.includes("\n") && !fragile ? `'''\n${text}'''` : lineString(text);
+  const needsEscapes = /["\\]/.test(text) && text.includes("'");
+  return (text.includes("\n") || needsEscapes) && !fragile ? `'''\n${text}'''` : lineString(text);
 }
 
 export function key(name: string): string {

@@ -1,0 +1,28 @@
+import { propose } from "../../src/onboard/init/init.ts";
+import { World } from "./world.ts";
+
+export const CI = ".github/workflows/ci.yml";
+export const json = JSON.stringify;
+export const scripts = (scripts, more = {}) => ({ "package.json": json({ scripts, ...more }) });
+export const steps = (...runs) => ({
+  "runs-on": "ubuntu-latest",
+  steps: runs.map((run) => (typeof run === "string" ? { run } : run)),
+});
+export const workflow = (jobs, more = {}) => ({ [CI]: json({ on: "pull_request", jobs, ...more }) });
+
+const MACHINE = { arch: "x64", versions: {}, rustup: [], has: () => true };
+
+/** What `init` proposes for these files: `config` is the text as data, and `needs` maps each check to what it waits for. */
+export async function proposalFor(files) {
+  using world = new World();
+  const repo = await world.repo();
+  repo.write(files);
+  await repo.git("add", "-A");
+  const proposal = await propose(repo.dir, { platform: "linux", machine: MACHINE });
+  return {
+    ...proposal,
+    config: Bun.TOML.parse(proposal.text ?? ""),
+    commands: proposal.jobs.flatMap(({ tasks }) => tasks.map(({ script }) => script)),
+    needs: Object.fromEntries(proposal.checks.map(({ name, needs }) => [name, needs])),
+  };
+}
