@@ -267,6 +267,8 @@ export interface RunResult {
   description: string;
   /** What went wrong outside any check, such as a mistake in the config. */
   problem?: string;
+  /** Something about how the config was read that does not change the verdict. */
+  notice?: string;
   finishedAt: string;
   durationMs: number;
   checks: CheckResult[];

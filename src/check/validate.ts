@@ -31,10 +31,12 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
   let checks: CheckResult[] = [];
   let tools: ToolResult[] = [];
   let toml: string | undefined;
+  let notice: string | undefined;
   let verdict: Verdict;
   try {
     const config = await workspace.loadConfig();
     toml = config.toml;
+    notice = config.plan.notice;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
     if (publisher) run.showPending(publisher, context, "Validating...");
@@ -50,7 +52,15 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
   }
   if (interrupt.stop.aborted) verdict = INTERRUPTED;
   const timing = { finishedAt: new Date().toISOString(), durationMs: elapsed() };
-  return { sha: commit.sha, context, ...verdict, ...timing, checks, ...(tools.length > 0 && { tools }) };
+  return {
+    sha: commit.sha,
+    context,
+    ...verdict,
+    ...timing,
+    checks,
+    ...(notice && { notice }),
+    ...(tools.length > 0 && { tools }),
+  };
 }
 
 /** Runs checks on one commit and stores the result. Only a run of the commit's own config gives it a status. */

@@ -107,7 +107,7 @@ export class Workspace {
     const plan =
       toml === undefined
         ? await this.loadCode(source, toRunIt)
-        : await (await import("./config/toml.ts")).planFromToml(toml);
+        : await (await import("./config/toml.ts")).planFromToml(toml, this.tree);
     const files = [...new Set([...source.files.keys(), ...plan.loadedFiles])];
     const own = await configDigest(tree, source, plan.loadedFiles);
     // What another commit's config reads as it loads is not watched.

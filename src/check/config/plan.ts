@@ -77,4 +77,6 @@ export interface Plan {
   checks: PlannedCheck[];
   /** The files that loading the config read, relative to the repository's root. */
   loadedFiles: string[];
+  /** Something that the user should know about how the config was read. */
+  notice?: string;
 }

@@ -1,11 +1,15 @@
 import { basename } from "node:path";
 import * as v from "valibot";
+import type { KeyPath } from "../../config/schema.ts";
 import type { Tree } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
 import type { ValidConfig } from "./schema.ts";
 
 type Check = ValidConfig["checks"][number];
 type Whole = Pick<Check, "run" | "script" | "cwd"> & { parts?: unknown };
+
+export const OUTDATED_SPLIT: string =
+  "The scripts or packages under [split] have changed, so whole checks ran in order. `drover init --dry-run` shows a new config.";
 
 const texts = v.fallback(v.record(v.string(), v.unknown()), {});
 const DEPENDENCIES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
@@ -62,8 +66,11 @@ export async function splitHolds({ split, checks }: ValidConfig, tree: Tree): Pr
   const starts = split.files.map((glob) => glob.replace(/[^/]*[*?[{\\].*/, ""));
   const entries = starts.length === 0 ? [] : await tree.files(starts.includes("") ? [] : starts);
   const wanted = entries.filter(({ path }) => globs.some((glob) => glob.match(path)));
-  const files = await Promise.all(wanted.map(async (entry) => [entry.path, await tree.text(entry)] as const));
-  return splitDigest(checks, split.scripts, new Map(files)) === split.digest;
+  const blobs = await tree.smallBlobs(wanted, Number.POSITIVE_INFINITY);
+  const files = new Map<string, string>();
+  // A partial clone fetches a missing one when it is asked for by itself.
+  for (const entry of wanted) files.set(entry.path, blobs.get(entry.oid)?.toString() ?? (await tree.text(entry)));
+  return splitDigest(checks, split.scripts, files) === split.digest;
 }
 
 /** The config with each check's parts in its place. */
@@ -75,6 +82,12 @@ export function inParts({ split, checks, ...config }: ValidConfig): ValidConfig 
   });
   const needsOf = ({ needs }: Check): string[] | undefined => needs?.flatMap((name) => partsOf.get(name) ?? name);
   return { ...config, checks: all.map((check) => ({ ...check, needs: needsOf(check) })) };
+}
+
+/** Where a key of `inParts`' config stands in the file. */
+export function asWritten({ checks }: ValidConfig, path: KeyPath): KeyPath {
+  const places = checks.flatMap(({ parts }, at) => parts?.map((_, part) => [at, "parts", part]) ?? [[at]]);
+  return path[0] === "checks" ? ["checks", ...(places[Number(path[1])] ?? []), ...path.slice(2)] : path;
 }
 
 /** Where a split is not known to hold, checks run as in CI: whole, in order, and with nothing assumed of what they leave. */
