@@ -2,16 +2,21 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hostRepo } from "./support/forges.ts";
-import { projectRoot, World } from "./support/world.ts";
+import { json, scripts, steps, workflow } from "./support/init.ts";
+import { projectRoot, until, World } from "./support/world.ts";
 
 const MAKE = { Makefile: "test:\n\t@true\n" };
-const configOf = (repo) => readFileSync(join(repo.dir, "drover.config.ts"), "utf8");
+const configOf = (repo) => readFileSync(join(repo.dir, "drover.toml"), "utf8");
+const outcomesOf = ({ checks }) => Object.fromEntries(checks.map(({ name, outcome }) => [name, outcome]));
 
-async function initAndCheck(repo, ...flags) {
+async function commitAndCheck(repo, files = {}) {
+  await repo.commit(files);
+  return (await repo.drover(["check", "--json", "--keep-going"])).json;
+}
+
+async function initAndCheck(repo) {
   expect((await repo.drover(["init"])).code).toBe(0);
-  await repo.commit();
-  const { json } = await repo.drover(["check", "--json", ...flags]);
-  return Object.fromEntries(json.checks.map(({ name, outcome }) => [name, outcome]));
+  return outcomesOf(await commitAndCheck(repo));
 }
 
 test("from a subfolder, the printed commands lead to a green check", async () => {
@@ -19,11 +24,14 @@ test("from a subfolder, the printed commands lead to a green check", async () =>
   const repo = await world.repo("app", { ...MAKE, "src/main.c": "" });
   const cwd = join(repo.dir, "src");
   const { json } = await repo.drover(["init", "--yes", "--json"], { cwd });
-  expect(json).toMatchObject({ state: "written", source: "detected", hook: { state: "installed" }, protect: null });
+  expect(json).toMatchObject({ state: "written", file: "drover.toml", source: "detected", config: configOf(repo) });
+  expect(json).toMatchObject({ hook: { state: "installed" }, protect: null, tried: null, coversTests: true });
+  expect(json.jobs).toEqual([
+    { name: "make", needs: [], steps: [{ name: "Tests", argv: ["make", "test"], cwd: ".", env: {}, install: false }] },
+  ]);
   world.program("drover", `#!/bin/sh\nexec "${projectRoot}/bin/drover" "$@"\n`);
   expect((await world.run(["sh", "-ec", json.next.join("\n")], { cwd })).code).toBe(0);
   expect(await repo.git("status", "--porcelain")).toBe("");
-  expect(configOf(repo)).not.toMatch(/\bBun\b|\bprocess\b|import/);
 });
 
 test("a dry run, an existing config and a repository with nothing to check are all left as they are", async () => {
@@ -34,8 +42,8 @@ test("a dry run, an existing config and a repository with nothing to check are a
   await repo.commit(MAKE);
   expect((await repo.drover(["init", "--yes", "--dry-run"])).stdout).toContain('["make", "test"]');
   await repo.commit({ "local-check.config.ts": "mine" });
-  expect((await repo.drover(["init", "--json"])).json).toMatchObject({ state: "exists", hook: null });
-  expect(existsSync(join(repo.dir, "drover.config.ts"))).toBe(false);
+  expect((await repo.drover(["init", "--json"])).json).toMatchObject({ state: "exists", hook: null, config: null });
+  expect(existsSync(join(repo.dir, "drover.toml"))).toBe(false);
   expect(await repo.git("status", "--porcelain")).toBe("");
 });
 
@@ -44,9 +52,9 @@ test("the forge is changed only by --protect, whose failure keeps the config", a
   const repo = await world.repo("app", MAKE);
   const refused = await repo.drover(["init", "--protect", "--json"]);
   expect([refused.code, refused.json.state]).toEqual([2, "written"]);
-  repo.write({ "drover.config.ts": null });
+  repo.write({ "drover.toml": null });
   using hosted = await hostRepo("github", world, repo);
-  await repo.drover(["init", "--yes", "--no-hook"]);
+  await repo.drover(["init", "--yes", "--no-hook", "--try"]);
   expect(hosted.server.requests).toEqual([]);
   expect((await repo.drover(["init", "--protect", "--json"])).json.protect).toMatchObject({ change: "added" });
   expect(await hosted.api("GET", "/rulesets")).toHaveLength(1);
@@ -54,41 +62,163 @@ test("the forge is changed only by --protect, whose failure keeps the config", a
 
 test("steps get their environment, folder and text exactly", async () => {
   using world = new World();
-  const text = "`a` ${b} \\n \"c\" 'd' */ \u2028 $(e)";
-  const workflow = {
-    on: "pull_request",
-    env: { A: "workflow", B: "workflow", C: "workflow", TEXT: text, HERE: "${{ github.workspace }}/sub" },
-    defaults: { run: { "working-directory": "sub" } },
-    jobs: {
-      one: {
-        env: { B: "job", C: "job" },
-        steps: [
-          { uses: "odd\nthrow 1/*" },
-          { name: text, env: { C: 3 }, run: `echo "$CI $A $B $C" > seen\ncat >> seen <<'END'\n${text}\nEND` },
-          { run: 'printf "true workflow job 3\\n%s\\n" "$TEXT" | cmp - "$HERE/seen"' },
-          { "working-directory": ".", run: 'test "$(git rev-parse HEAD)" = ${{ github.sha }} -a -d sub' },
-        ],
-      },
+  const text = "`a` ${b} \\n \"c\" 'd' ''' */ \u2028 $(e)";
+  const job = steps(
+    { name: text, env: { C: 3 }, run: `echo "$CI $A $B $C" > seen\ncat >> seen <<'END'\n${text}\nEND` },
+    'printf "true workflow job 3\\n%s\\n" "$TEXT" | cmp - "$HERE/seen"',
+    { "working-directory": ".", run: 'test "$(git rev-parse HEAD)" = ${{ github.sha }} -a -d sub' },
+  );
+  const files = workflow(
+    { one: { env: { B: "job", C: "job" }, ...job } },
+    {
+      env: { A: "workflow", B: "workflow", C: "workflow", TEXT: text, HERE: "${{ github.workspace }}/sub" },
+      defaults: { run: { "working-directory": "sub" } },
     },
-  };
-  const repo = await world.repo("app", { "sub/file": "", ".github/workflows/ci.yml": JSON.stringify(workflow) });
+  );
+  const repo = await world.repo("app", { "sub/file": "", ...files });
   expect(Object.values(await initAndCheck(repo))).toEqual(["passed", "passed", "passed"]);
-  const flags = ["--ignoreConfig", "--strict", "--noEmit", "drover.config.ts"];
-  expect(await world.run([join(projectRoot, "node_modules/.bin/tsc"), ...flags], { cwd: repo.dir })).toMatchObject({
-    code: 0,
-  });
 });
 
 test("a failing line or pipe fails as it does in Actions", async () => {
   using world = new World();
-  const workflow = `on: [pull_request]
-jobs:
-  after: { needs: line, steps: [{ name: after, run: "true" }] }
-  line: { steps: [{ name: line, run: "false\\ntrue" }] }
-  pipe: { steps: [{ name: pipe, run: "false | cat" }] }
-  bash: { steps: [{ name: bash, run: "false | cat", shell: bash }] }
-`;
-  const repo = await world.repo("app", { ".github/workflows/ci.yml": workflow });
-  const outcomes = await initAndCheck(repo, "--keep-going");
-  expect(outcomes).toEqual({ line: "failed", after: "cancelled", pipe: "passed", bash: "failed" });
+  const jobs = {
+    line: steps({ name: "line", run: "false\ntrue" }, { name: "after", run: "true" }),
+    pipe: steps({ name: "pipe", run: "false | cat" }),
+    bash: steps({ name: "bash", run: "false | cat", shell: "bash" }),
+  };
+  const outcomes = await initAndCheck(await world.repo("app", workflow(jobs)));
+  expect(outcomes).toEqual({ line: "failed", "line: after": "cancelled", pipe: "passed", bash: "failed" });
+});
+
+const PASSING = 'require("node:test")("passes", () => {});';
+
+test("a script's parts have its PATH, are reused, and give way to the whole once it changes", async () => {
+  using world = new World();
+  const manifest = (test) => scripts({ test, dev: "true" }, { name: "app" });
+  const repo = await world.repo("app", {
+    ...manifest("eslint 'a b' && node --test"),
+    "node_modules/.bin/eslint": '#!/bin/sh\ntest "$1/${npm_config_user_agent%%/*}" = "a b/npm"\n',
+    "a.test.js": PASSING,
+    "README.md": "One",
+  });
+  const parts = (outcome) => ({ "eslint 'a b'": outcome, "node --test": outcome });
+  expect(await initAndCheck(repo)).toEqual(parts("passed"));
+  expect(outcomesOf(await commitAndCheck(repo, { "README.md": "Two" }))).toEqual(parts("reused"));
+
+  const longer = await commitAndCheck(repo, manifest("eslint 'a b' && node --test && false"));
+  expect([outcomesOf(longer), longer.notice]).toEqual([{ Tests: "failed" }, expect.stringContaining("[split]")]);
+  const hooked = scripts({ test: "eslint 'a b' && node --test", posttest: "false" }, { name: "app" });
+  expect(outcomesOf(await commitAndCheck(repo, hooked))).toEqual({ Tests: "failed" });
+
+  const config = configOf(repo);
+  repo.write(manifest("eslint 'a b' && node --test"));
+  const edited = config.replace('["npm", "test"]', '["npm", "run", "gone"]');
+  expect(outcomesOf(await commitAndCheck(repo, { "drover.toml": edited }))).toEqual({ Tests: "failed" });
+  const mistaken = config.replace('name = "node --test"', '$&\nneeds = ["none"]');
+  const line = mistaken.split("\n").indexOf('needs = ["none"]') + 1;
+  expect((await commitAndCheck(repo, { "drover.toml": mistaken })).problem).toContain(`drover.toml:${line}:`);
+}, 30_000);
+
+test("a workspace's packages are reused apart, and a new package or dependency is not missed", async () => {
+  using world = new World();
+  const member = (name, test = "node --test", more = {}) => ({
+    [`packages/${name}/package.json`]: json({ name, scripts: { test }, ...more }),
+    [`packages/${name}/a.test.js`]: PASSING,
+  });
+  const repo = await world.repo("app", {
+    ...scripts({}, { workspaces: ["packages/*"] }),
+    ...workflow({ job: steps({ name: "All", run: "npm test --workspaces" }) }),
+    ...member("a"),
+    ...member("b"),
+  });
+  expect(await initAndCheck(repo)).toEqual({ "a test": "passed", "b test": "passed" });
+  const changed = await commitAndCheck(repo, { "packages/b/a.test.js": "throw 1" });
+  expect(outcomesOf(changed)).toEqual({ "a test": "reused", "b test": "failed" });
+  const added = await commitAndCheck(repo, { ...member("b"), ...member("c", "false") });
+  expect(outcomesOf(added)).toEqual({ All: "failed" });
+  const linked = await commitAndCheck(repo, {
+    "packages/c": null,
+    ...member("b", undefined, { dependencies: { a: "*" } }),
+  });
+  expect(outcomesOf(linked)).toEqual({ All: "passed" });
+}, 30_000);
+
+test("a trial gives the verdict and no status, and a failed one keeps the status from being required", async () => {
+  using world = new World();
+  const repo = await world.repo("app", MAKE);
+  const dry = await repo.drover(["init", "--try", "--dry-run", "--json"]);
+  expect([dry.code, dry.json.tried.state, await repo.git("status", "--porcelain")]).toEqual([0, "success", ""]);
+  await repo.commit({ Makefile: "test:\n\t@false\n" });
+  using hosted = await hostRepo("github", world, repo);
+  const failed = await repo.drover(["init", "--try", "--protect", "--json"]);
+  expect([failed.code, failed.json.state, outcomesOf(failed.json.tried)]).toEqual([1, "written", { Tests: "failed" }]);
+  expect(hosted.server.requests).toEqual([]);
+});
+
+test("with no test covered, that comes first and protect is not suggested", async () => {
+  using world = new World();
+  const jobs = { test: { uses: "example/shared/.github/workflows/test.yml@v1" }, style: steps("shellcheck a.sh") };
+  const repo = await world.repo("app", { ...workflow(jobs), ".gitlab-ci.yml": "" });
+  const { stdout } = await repo.drover(["init"]);
+  expect(stdout).toStartWith("No test is covered");
+  expect(stdout).toMatch(/ci\.yml › test +not covered +\S/);
+  expect(stdout).toMatch(/ci\.yml › style +covered/);
+  expect(stdout).toContain("does not read:\n  .gitlab-ci.yml");
+  expect(stdout).not.toContain("protect");
+  expect(configOf(repo)).toMatch(/does not cover:\n# - the tests/);
+});
+
+test.each([
+  ["drover.toml", '[[checks]]\nname = "make lint"\nrun = ["npm", "run", "test"]\n'],
+  ["drover.config.ts", '// make lint\nexport default { checks: [{ name: "make lint", run: ["npm", "test"] }] };'],
+])("run again, it shows what %s lacks", async (file, config) => {
+  using world = new World();
+  const repo = await world.repo("app", { ...workflow({ job: steps("npm test", "make lint") }), [file]: config });
+  const { json, stderr } = await repo.drover(["init", "--json"]);
+  expect(json.lacking).toMatchObject([{ job: "job", script: "make lint" }]);
+  expect(stderr).toContain(`not in ${file}:\n  job: make lint`);
+  expect(await repo.git("status", "--porcelain")).toBe("");
+});
+
+test("a terminal is asked about a doubtful step and offered a trial", async () => {
+  using world = new World();
+  const job = steps("make test", { run: "./extra", if: "vars.EXTRA == 'yes'" });
+  const repo = await world.repo("app", { ...MAKE, extra: "#!/bin/sh\n", ...workflow({ job }) });
+  expect((await repo.drover(["init", "--dry-run", "--json"])).json.checks).toHaveLength(1);
+  let screen = "";
+  const data = (_, bytes) => {
+    screen += Buffer.from(bytes);
+  };
+  const child = Bun.spawn([join(projectRoot, "bin/drover"), "init", "--no-hook"], {
+    cwd: repo.dir,
+    env: { ...world.env, TERM: "xterm" },
+    terminal: { cols: 120, rows: 40, data },
+  });
+  using _end = { [Symbol.dispose]: () => child.kill() };
+  for (const question of ["Run it as a check", "Try these checks"]) {
+    await until(() => screen.includes(question), question);
+    child.terminal.write("y");
+  }
+  expect(await child.exited).toBe(0);
+  expect(configOf(repo)).toContain("./extra");
+  expect(screen).toContain("success");
+}, 20_000);
+
+test("an iOS project's tests get a simulator that is deleted afterwards, also when they fail", async () => {
+  using world = new World();
+  const runtimes = [{ identifier: "a.iOS-18", supportedDeviceTypes: [{ name: "iPhone 16", identifier: "a.phone" }] }];
+  const log = world.path("calls");
+  world.program(
+    "xcrun",
+    `#!/bin/sh\ncase $2 in list) echo '${json({ runtimes })}';; *) echo "$*" >>${log}; echo ID;; esac\n`,
+  );
+  world.program("xcodebuild", `#!/bin/sh\necho "$*" >>${log}; exit 65\n`);
+  const repo = await world.repo("app", { "A.xcodeproj/project.pbxproj": "SDKROOT = iphoneos; bundle.unit-test" });
+  expect(await initAndCheck(repo)).toEqual({ Tests: "failed" });
+  expect(readFileSync(log, "utf8").trim().split("\n")).toEqual([
+    "simctl create drover a.phone a.iOS-18",
+    expect.stringMatching(/^test -project A.xcodeproj -scheme A -derivedDataPath \/.* -destination id=ID$/),
+    "simctl shutdown ID",
+    "simctl delete ID",
+  ]);
 });
