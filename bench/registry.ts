@@ -2,6 +2,7 @@ import { checkout } from "./benchmarks/checkout.ts";
 import { commands } from "./benchmarks/commands.ts";
 import { commits } from "./benchmarks/commits.ts";
 import { dashboard } from "./benchmarks/dashboard.ts";
+import { history } from "./benchmarks/history.ts";
 import { hook } from "./benchmarks/hook.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { repair } from "./benchmarks/repair.ts";
@@ -18,6 +19,7 @@ export const benchmarks: Record<string, Benchmark> = {
   "reuse-large": reuseLarge,
   "reuse-small": reuseSmall,
   commits,
+  history,
   hook,
   requests,
   memory,

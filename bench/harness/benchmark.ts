@@ -5,6 +5,9 @@ export interface Stage {
   world: World;
   /** Whether timed runs post their statuses. */
   forge: boolean;
+  /** The local clones to replay, and how many commits of each. */
+  repositories: string[];
+  commits: number;
 }
 
 /** One line of the table. It throws instead of being yielded when the work was not really done. */
@@ -17,7 +20,8 @@ export interface Row {
   baseline?: { name: string; samples: number[] };
   /** Rounds that do different work are added up; otherwise the median counts. */
   total?: boolean;
-  target: { atMost: number } | { below: number };
+  /** A row without one is only reported. */
+  target?: { atMost: number } | { below: number };
 }
 
 export interface Benchmark {

@@ -10,6 +10,16 @@ export function configFile(checks: object[]): Record<string, string> {
   return { "drover.config.ts": `export default ${JSON.stringify({ checks }, null, 2)};\n` };
 }
 
+/** Replaces that config with the kind that init writes: a job on a scratch machine, whose inputs drover works out. */
+export function initConfigFile(checks: object[]): Record<string, string | null> {
+  const tables = checks.map((check) => {
+    const keys = Object.entries({ ...check, job: "test", inputs: "auto" });
+    return `[[checks]]\n${keys.map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join("")}`;
+  });
+  const head = 'scratch = true\ntools = { node = "*" }\n\n[jobs.test]\n';
+  return { "drover.config.ts": null, "drover.toml": [head, ...tables].join("\n") };
+}
+
 /** A repository as a developer has it: pushed to the GitHub stand-in, unless `forge` is false. Use with `using`. */
 export async function underDrover(repo: Repo, forge: boolean) {
   const hosted = forge ? await hostRepo("github", repo.world, repo) : undefined;
@@ -18,7 +28,7 @@ export async function underDrover(repo: Repo, forge: boolean) {
   return {
     hosted,
 
-    async commit(files: Record<string, string> = {}): Promise<string> {
+    async commit(files: Record<string, string | null> = {}): Promise<string> {
       const sha = await repo.commit(files);
       await push();
       return sha;

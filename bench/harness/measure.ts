@@ -8,6 +8,12 @@ interface Rounds {
   before?(round: number): unknown;
 }
 
+/** The order of a round: the next one begins with the next name. */
+export function inTurn<Name>(names: Name[], round: number): Name[] {
+  const first = round % names.length;
+  return [...names.slice(first), ...names.slice(0, first)];
+}
+
 /** Takes one sample from each contender per round, so that a busy moment hits them all. They take turns to go first. */
 export async function interleave<Name extends string>(
   contenders: Record<Name, () => Promise<number>>,
@@ -17,8 +23,7 @@ export async function interleave<Name extends string>(
   const samples = Object.fromEntries(names.map((name) => [name, [] as number[]])) as Record<Name, number[]>;
   for (let round = 0; round < warmUps + rounds; round++) {
     await before?.(round);
-    const first = round % names.length;
-    for (const name of [...names.slice(first), ...names.slice(0, first)]) {
+    for (const name of inTurn(names, round)) {
       const sample = await contenders[name]();
       if (round >= warmUps) samples[name].push(sample);
     }
