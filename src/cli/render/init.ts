@@ -67,6 +67,7 @@ export function printLacking(output: Output, file: string, proposal: Proposal, d
 function jobJson({ name, needs, tasks }: DraftJob): object {
   const steps = tasks.map((task) => ({
     name: task.name,
+    id: task.id,
     argv: task.argv,
     cwd: task.cwd,
     env: task.env,
