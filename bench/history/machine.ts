@@ -29,7 +29,9 @@ export async function equip(world: World): Promise<void> {
   // `npm run bench` puts drover's own tsc and Biome on the PATH.
   const folders = world.env.PATH.split(":").filter((folder) => !folder.includes("/node_modules/"));
   Object.assign(world.env, Object.fromEntries(passed), { PATH: folders.join(":"), TMPDIR: world.path("tmp") });
-  mkdirSync(world.path("tmp"));
+  const caches = [...Object.values(downloadCaches(world)), join(world.home, ".local/share/pnpm/store")];
+  // drover shares only those of the user's caches that exist.
+  for (const folder of [world.path("tmp"), ...caches]) mkdirSync(folder, { recursive: true });
   copySettings(homedir(), world.home);
   await world.run(["git", "config", "--global", "gc.auto", "0"]);
 }

@@ -43,7 +43,10 @@ async function init(repo: Repo): Promise<{ jobs: Job[]; file: string; text: stri
   assert.equal(result.code, 0, `drover init exited with ${result.code}:\n${result.output}`);
   const { state, jobs, file } = result.json;
   assert.equal(state, "written", "it has a config already, so init wrote none");
-  return { jobs, file, text: readFileSync(join(repo.dir, file), "utf8") };
+  const text = readFileSync(join(repo.dir, file), "utf8");
+  const config: any = Bun.TOML.parse(text);
+  const withTools = (job: Job) => ({ ...job, tools: { ...config.tools, ...config.jobs?.[job.name]?.tools } });
+  return { jobs: jobs.map(withTools), file, text };
 }
 
 /** The first round is the commit before the last `count`, where init runs and every side starts cold. */

@@ -20,6 +20,7 @@ export interface Job {
   name: string;
   needs: string[];
   steps: Step[];
+  /** From the config, for the version of pnpm or Yarn that the workflow asks for. */
   tools?: Variables;
 }
 
@@ -109,7 +110,6 @@ export class Runner {
       TMPDIR: this.tmp,
       PATH: [join(prefix, "bin"), ...this.supplyManagers(job), this.world.env.PATH].join(":"),
       npm_config_prefix: prefix,
-      PNPM_HOME: join(prefix, "bin"),
       GEM_HOME: prefix,
       GOBIN: join(prefix, "bin"),
       CARGO_INSTALL_ROOT: prefix,

@@ -46,10 +46,10 @@ export async function withDrover(repo: Repo, { sha }: Commit): Promise<Verdict> 
   return { ms, outcomes, isError: !failed, failure: `exit code ${code}: ${why}\n${lastLines(log)}` };
 }
 
+/** Its `origin` is the scratch clone: CI's checkout has that remote too, and some tools refuse to run without it. */
 async function cloneInto(repo: Repo, folder: string): Promise<Repo> {
   const checkout = new Repo(repo.world, join(folder, "work", basename(repo.dir)));
   await repo.git("clone", "-q", "--shared", ".", checkout.dir);
-  await checkout.git("remote", "remove", "origin");
   return checkout;
 }
 
