@@ -20,7 +20,8 @@ const ANOTHER_CHECK = /lint|format|fmt|type|tsc|prettier|size|build|install|setu
 function isTest(words: Words): boolean {
   const line = lineOf(words);
   if (/ --(version|help)\b/.test(line)) return false;
-  if (TEST_RUNNER.test(line) || /^npm (t|it|cit)( |$)/.test(line)) return true;
+  const bin = line.replace(/^(pnpm|yarn|bun)( run)? /, "");
+  if (TEST_RUNNER.test(line) || TEST_RUNNER.test(bin) || /^npm (t|it|cit)( |$)/.test(line)) return true;
   const [program = "", ...args] = line.split(" ");
   const named = (name: string): boolean => TEST_NAME.test(name) && !ANOTHER_CHECK.test(name);
   if (NAMED_TARGET.test(program)) {
