@@ -139,6 +139,7 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
   const wantsTrial = offersTrial ? await confirm("Try these checks on HEAD now? Nothing is posted.", true) : flags.try;
   if (wantsTrial && !text)
     throw new DroverError("There is nothing to try: `drover check` runs the config that you have.");
+  if (wantsTrial && existing) say(`Trying what \`drover init\` would write today, not ${existing}.`);
   const tried = wantsTrial && text ? await tryOut(clone, text, output) : undefined;
 
   const offersHook = asks && flags.hook === undefined && (await installHook(true)).state !== "unchanged";
@@ -150,7 +151,8 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
 
   // A required status that is always red would block every merge, and one without tests would let any through.
   const trialFailed = !existing && tried !== undefined && tried.state !== "success";
-  const worthRequiring = !trialFailed && (proposal.coversTests || existing !== undefined);
+  const isHandWritten = existing !== undefined && !text;
+  const worthRequiring = !trialFailed && (proposal.coversTests || isHandWritten);
   const question = "Require the status on the default branch? This changes the repository's settings on the forge.";
   const wantsProtection = flags.protect || (asks && worthRequiring && address && (await confirm(question, false)));
   let protection: Protection | undefined;
@@ -160,8 +162,7 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
 
   const next = dryRun ? ["drover init"] : await nextCommands(root, file, hook);
   if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
-  if (!dryRun && !protection && proposal.coversTests)
-    say("Once it is green, `drover protect` makes the status required.");
+  if (!dryRun && !protection && worthRequiring) say("Once it is green, `drover protect` makes the status required.");
   output.line(
     `\n${output.paint("bold", "Next:")}\n${next.map((line) => `  ${output.paint("cyan", line)}`).join("\n")}`,
   );

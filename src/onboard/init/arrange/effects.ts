@@ -40,6 +40,7 @@ const BUNDLES = anyOf(
 );
 const COMPILES = anyOf(/(cargo( \+\S+)?|swift) (build|doc)|go build/);
 const WRITES = / (--(fix\S*|write|apply\S*|out(put)?(-?(file|dir))?|autocorrect\S*|junit-?xml)|-[owaA])([ =]|$)/i;
+const REMAKES_ENVIRONMENT = /\buv run .*(-p|--(python|exact|only-\w+|no-dev|no-default-groups|resolution))\b/;
 const COVERAGE = /^(c8|nyc|tap|borp)\b| --?(cov|coverage|coverprofile|experimental-test-coverage)\b/;
 const TEST_SETTINGS = /^((vite|vitest|jest)\.config\.\w+|package\.json|pyproject\.toml|pytest\.ini|setup\.cfg)$/;
 
@@ -71,7 +72,7 @@ export function effectOf(files: RepoFiles, link: Link, cwd: string): Effect {
   const [found = [], ...others] = commandsIn(link.text.replace(/(["']).*?\1/g, (text) => text.replace(/[|()]/g, "")));
   const words = /^(pnpm|yarn)$/.test(found[0] ?? "") && found[1] !== "audit" ? found.slice(1) : found;
   const line = lineOf(words);
-  if (others.length > 0 || unsuitable(words)) return UNKNOWN;
+  if (others.length > 0 || unsuitable(words) || REMAKES_ENVIRONMENT.test(link.text)) return UNKNOWN;
   if (/^(tsc|tsgo|vue-tsc)( |$)/.test(line)) {
     const { noEmit, allowJs, checkJs } = optionsOfCommand(files, words, cwd);
     if (!noEmit) return { kind: "builds", portable: true };

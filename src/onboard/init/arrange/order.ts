@@ -58,7 +58,8 @@ function repeats(unit: Unit, before: Unit[]): boolean {
 
 function outputsOf(unit: Unit, all: Unit[]): Unit["outputs"] {
   const waiting = all.filter(({ upstream }) => upstream.has(unit));
-  if (waiting.length === 0) return undefined;
+  // `uv run` also installs what is missing.
+  if (waiting.length === 0 || /\buv run\b/.test(unit.script)) return undefined;
   if (only(unit, "reads")) return [];
   // An unknown command may read a test's report.
   if (only(unit, "reads", "tests")) return waiting.some(({ effects }) => effects.includes(UNKNOWN)) ? undefined : [];

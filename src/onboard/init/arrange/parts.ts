@@ -13,6 +13,8 @@ import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
 /** A step's command, or one of the commands that it comes down to. */
 export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
   effects: Effect[];
+  /** It stood in a script's text, and now runs outside that script. */
+  isLifted?: boolean;
   package?: Package;
   ignore?: string[];
 }
@@ -78,7 +80,9 @@ export class Splitter {
     const bare = link.words.slice(link.words.findIndex((word) => !/^(\w+=.*|cross-env|env)$/.test(word)));
     const call = scriptCall(bare, place.manager);
     const names = call ? this.namesIn(call, place.cwd) : [];
-    if (!call || names.length === 0) return [{ ...whole, effects: [effectOf(this.files, link, place.cwd)] }];
+    if (!call || names.length === 0) {
+      return [{ ...whole, effects: [effectOf(this.files, link, place.cwd)], isLifted: place.manager !== undefined }];
+    }
     const parts = names.flatMap((name) => this.script(name, call, place));
     const isPlain = bare.length === link.words.length && call.args.length === 0;
     return this.either(whole, parts, isPlain && !(call.together && parts.some(isUnknown)));
@@ -113,8 +117,7 @@ export class Splitter {
     if (only && parts.length === 1 && parts.every(isUnknown)) {
       return [{ ...whole, effects: [effectByName(this.files, name, only, cwd)] }];
     }
-    const losesVariables =
-      this.options.readsScriptVariables && parts.some((part) => !scriptCall(part.script.split(" ")));
+    const losesVariables = this.options.readsScriptVariables && parts.some(({ isLifted }) => isLifted);
     return this.either(
       whole,
       parts,

@@ -70,7 +70,8 @@ function inputsOf(files: RepoFiles, task: Task): PartData["inputs"] {
 function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
   const effects = units.flatMap((unit) => unit.effects);
   const isKnown = isFrozenInstall(files, task) || effects.every(({ kind }) => kind === "reads" || kind === "tests");
-  return isKnown && !mayRewrite(files, task);
+  const mayRelock = /\bcargo (?!fmt)(?!.*--(locked|frozen))/.test(task.script);
+  return isKnown && !mayRelock && !mayRewrite(files, task);
 }
 
 function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared: Texts, isFirst: boolean): CheckData {
