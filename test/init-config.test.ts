@@ -101,6 +101,11 @@ test.each([
   ["npm", { ...TEST, "package-lock.json": "{}" }, ["npm ci", "npm test"]],
   ["pnpm", { ...TEST, "pnpm-lock.yaml": "" }, ["pnpm install --frozen-lockfile", "pnpm run test"]],
   ["yarn", { ...TEST, "yarn.lock": "__metadata:" }, ["yarn install --immutable", "yarn run test"]],
+  [
+    "yarn with no lockfile",
+    scripts({ test: "t" }, { packageManager: "yarn@4.0.0", dependencies: { a: "1" } }),
+    ["yarn install --no-immutable", "yarn run test"],
+  ],
   ["Bun", { ...scripts({}), "bun.lock": "", "a.test.ts": "" }, ["bun install --frozen-lockfile", "bun test"]],
   [
     "Cargo",

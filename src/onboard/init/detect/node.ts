@@ -40,12 +40,15 @@ export function installCommand(files: RepoFiles, folder: string): string[] {
   const lockfile = files.first(folder, ...(LOCKFILES[manager] ?? []));
   const locked = isLocked(files, lockfile, join(folder, "package.json"));
   if (manager === "npm") return locked ? ["npm", "ci"] : ["npm", "install", "--no-package-lock"];
+  if (manager === "yarn" && isBerry(files, folder))
+    return [manager, "install", locked ? "--immutable" : "--no-immutable"];
   if (!locked) return [manager, "install", ...(manager === "pnpm" ? ["--no-frozen-lockfile"] : [])];
-  return [manager, "install", manager === "yarn" && isBerry(files, folder) ? "--immutable" : "--frozen-lockfile"];
+  return [manager, "install", "--frozen-lockfile"];
 }
 
 /** Whether the project's yarn is version 2 or later. */
 export function isBerry(files: RepoFiles, folder: string): boolean {
+  if (/^yarn@(?!1\.)/.test(readManifest(files, join(folder, "package.json"))?.packageManager ?? "")) return true;
   if (files.first(folder, ".yarnrc.yml") || files.text(join(folder, "yarn.lock")).includes("__metadata:")) return true;
   return folder !== "." && !files.first(folder, "yarn.lock") && isBerry(files, dirname(folder));
 }
