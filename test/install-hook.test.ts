@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram, testWith } from "./support/programs.ts";
+import { describeWith, findProgram, testWith } from "./support/programs.ts";
 import { projectRoot, Repo, World, writeFiles } from "./support/world.ts";
 
 const ZEROS = "0".repeat(40);
@@ -291,6 +291,50 @@ describe("with a hook manager", () => {
     expect((await installTwice(repo)).state).toBe("manual");
     expect(await repo.git("config", "core.hooksPath")).toBe(folder);
     expect(existsSync(world.path("shared"))).toBe(false);
+  });
+});
+
+describeWith("pre-commit")("with pre-commit", () => {
+  const hook = {
+    id: "note",
+    name: "note",
+    language: "system",
+    entry: "./note",
+    pass_filenames: false,
+    always_run: true,
+  };
+  const CONFIG = { ".pre-commit-config.yaml": JSON.stringify({ repos: [{ repo: "local", hooks: [hook] }] }) };
+
+  async function preCommitInstall(repo) {
+    const command = [findProgram("pre-commit"), "install", "-t", "pre-commit", "-t", "pre-push"];
+    const { code, output } = await repo.world.run(command, { cwd: repo.dir });
+    expect(code, output).toBe(0);
+  }
+
+  test.concurrent.each(["drover", "pre-commit"])(
+    "every hook runs when %s installs first, and both again",
+    async (first) => {
+      using world = new World();
+      const repo = await project(world, { ...CONFIG, note: `#!/bin/sh\necho ran >>"${world.path("ran")}"\n` });
+      repo.write({ ".git/hooks/pre-push": recorder(world, "old.log") });
+      if (first === "pre-commit") await preCommitInstall(repo);
+      await installTwice(repo);
+      await preCommitInstall(repo);
+      expect((await install(repo)).state).toBe("unchanged");
+      await repo.commit();
+      await expectPushReaches(repo, "old.log");
+      expect(read(world.path("ran"))).toBe("ran\nran\n");
+    },
+  );
+
+  test.concurrent.each([CONFIG, {}])("core.hooksPath is not set, or is taken back: %#", async (atFirst) => {
+    using world = new World();
+    const repo = await project(world, { ...atFirst, note: "#!/bin/sh\n" });
+    await install(repo);
+    await repo.commit(CONFIG);
+    await installTwice(repo);
+    await preCommitInstall(repo);
+    await expectPushReaches(repo);
   });
 });
 

@@ -1,5 +1,5 @@
 // Two ways to run drover after hooks that exist already, in whatever language, without editing them.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { readText } from "../../system/files.ts";
 import type { Change } from "./changes.ts";
 import { forwardingHook, KEPT_SUFFIX, WRAPPING_HOOK } from "./scripts.ts";
@@ -20,17 +20,19 @@ const EVERYDAY_HOOKS: readonly string[] = [
  * neighbours, so the old one moves to a folder alongside, with links to the rest. Returns nothing if that would
  * overwrite a different hook, kept by an earlier install.
  */
-export function wrapHook(hooksDir: string): Change[] | undefined {
-  const hook = join(hooksDir, "pre-push");
+export function wrapHook(hook: string): Change[] | undefined {
+  const hooksDir = dirname(hook);
   const write: Change = { kind: "write", path: hook, text: WRAPPING_HOOK };
-  if (!namesIn(hooksDir).includes("pre-push")) return [write];
+  if (!namesIn(hooksDir).includes(basename(hook))) return [write];
 
   const keptDir = hooksDir + KEPT_SUFFIX;
   const kept = join(keptDir, "pre-push");
   const present = namesIn(keptDir);
   if (present.includes("pre-push") && readText(kept) !== readText(hook)) return undefined;
   const links = namesIn(hooksDir)
-    .filter((name) => name !== "pre-push" && !name.endsWith(".sample") && !present.includes(name))
+    .filter(
+      (name) => name !== "pre-push" && name !== basename(hook) && !name.endsWith(".sample") && !present.includes(name),
+    )
     .map((name): Change => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }));
   return [...links, { kind: "move", path: hook, to: kept }, write];
 }

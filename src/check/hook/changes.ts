@@ -7,7 +7,8 @@ export type Change =
   | { kind: "write"; path: string; text: string }
   | { kind: "move"; path: string; to: string }
   | { kind: "link"; path: string; target: string }
-  | { kind: "config"; key: string; value: string };
+  | { kind: "config"; key: string; value: string }
+  | { kind: "unset"; key: string };
 
 export function describeChange(change: Change): string {
   switch (change.kind) {
@@ -19,6 +20,8 @@ export function describeChange(change: Change): string {
       return `link ${change.path} to ${change.target}`;
     case "config":
       return `set ${change.key} to ${change.value}`;
+    case "unset":
+      return `unset ${change.key}`;
   }
 }
 
@@ -32,6 +35,9 @@ export async function applyChange(git: Git, change: Change): Promise<void> {
     case "link":
       mkdirSync(dirname(change.path), { recursive: true });
       return symlinkSync(change.target, change.path);
+    case "unset":
+      await git.run(["config", "--local", "--unset-all", change.key]);
+      return;
     case "config":
       await git.run(["config", "--local", "--replace-all", change.key, change.value]);
   }
