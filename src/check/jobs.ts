@@ -1,10 +1,15 @@
+import { join } from "node:path";
+import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
+import { cacheDir } from "../system/paths.ts";
 import type { ToolResult } from "./api.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";
+import { workingFolders } from "./machine/working-folders.ts";
 import { Observer } from "./reuse/observer.ts";
 import type { Reads } from "./reuse/reads.ts";
+import { type Runner, StepError } from "./runner/client.ts";
 import { mentionsPlaceholder } from "./runner/placeholders.ts";
 import type { Place } from "./runner/protocol.ts";
 import type { Workspace } from "./workspace.ts";
@@ -39,6 +44,7 @@ export class Jobs {
     private readonly plan: Plan,
     private readonly workspace: Workspace,
     private readonly toolchains: Map<string, Toolchain>,
+    private readonly signal: AbortSignal,
   ) {}
 
   static async open(plan: Plan, workspace: Workspace, signal: AbortSignal): Promise<Jobs> {
@@ -48,7 +54,7 @@ export class Jobs {
       const toolchain = await toolchainOf(jobs[0] as PlannedJob, workspace, signal);
       return jobs.map(({ name }) => [name, toolchain] as const);
     });
-    return new Jobs(plan, workspace, new Map((await Promise.all(resolved)).flat()));
+    return new Jobs(plan, workspace, new Map((await Promise.all(resolved)).flat()), signal);
   }
 
   toolsOf(job: string): ToolResult[] {
@@ -71,17 +77,19 @@ export class Jobs {
     const jobs = plan.jobs.filter(({ name }) => names.includes(name) && !this.ready.has(name));
     if (jobs.length === 0) return;
     const wantsBase = plan.checks.some((check) => mentionsPlaceholder(check, "base"));
-    const [base] = await Promise.all([
+    const [base, , runner] = await Promise.all([
       wantsBase ? baseOf(workspace.project, workspace.commit.sha) : undefined,
       workspace.ready(plan, jobs),
+      workspace.runnerFor(plan),
     ]);
     const scratchDirs = Object.fromEntries(plan.jobs.map(({ name }) => [name, workspace.job(name).scratchDir]));
     for (const { name, rewrites } of jobs) {
       const files = workspace.job(name);
       const { cacheDir, scratchDir, checkout } = files;
-      const env = await this.environmentOf(name, scratchDir);
+      const env = this.toolchains.get(name)?.env ?? {};
       const { sharedDir } = workspace;
       const place = { worktree: checkout.worktree, cacheDir, scratchDir, scratchDirs, sharedDir, base, env };
+      place.env = await this.environmentOf(runner, place);
       this.ready.set(name, { rewrites, files, place, seesAll: false });
     }
   }
@@ -113,10 +121,14 @@ export class Jobs {
     for (const { place } of this.ready.values()) removeCopiedSettings(place.scratchDir);
   }
 
-  private async environmentOf(job: string, scratchDir: string): Promise<Env> {
-    const tools = this.toolchains.get(job)?.env ?? {};
-    if (!this.plan.scratch) return tools;
-    const { prepareScratch } = await import("./machine/scratch.ts");
-    return { ...tools, ...prepareScratch(scratchDir, { ...this.workspace.env, ...tools }, !!this.workspace.confine) };
+  /** What the job's tools, its stand-ins and its scratch home change. */
+  private async environmentOf(runner: Runner, place: Place): Promise<Env> {
+    const { project, confine } = this.workspace;
+    const downloadsDir = confine ? undefined : join(cacheDir(), "downloads");
+    const request = { place, workingFolders: workingFolders(project.clone), downloadsDir };
+    const changes = await runner.call("prepare", request, this.signal).catch((error) => {
+      throw error instanceof StepError ? new DroverError(`Could not prepare a job's folders: ${error.message}`) : error;
+    });
+    return { ...place.env, ...Object.fromEntries(changes.map(([name, value]) => [name, value ?? undefined])) };
   }
 }

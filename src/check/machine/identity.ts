@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
 import { checkoutsDir } from "../slot.ts";
 import { isInside } from "./folders.ts";
-import { globalNpmrcs, isFile, listed, REGISTRY_SETTINGS, statOf, userPath, VERSION_CHOICES } from "./user-paths.ts";
+import { sitesIn, userSites } from "./python-sites.ts";
+import { globalNpmrc, isFile, listed, REGISTRY_SETTINGS, statOf, userPath, VERSION_CHOICES } from "./user-paths.ts";
 
 const SELECTS_A_VERSION =
   /^((PYENV|RBENV|NODENV|GOENV|JENV|(ASDF|MISE)_\w+)_VERSION|MISE_ENV|RUSTUP_TOOLCHAIN|GO(TOOLCHAIN|ROOT)|JAVA_HOME|DEVELOPER_DIR|TOOLCHAINS)$/;
@@ -90,13 +91,27 @@ function programs(env: Env): string[] {
   return [...found.values()].sort();
 }
 
+/** A library that is installed into one of these changes no program. */
+function pythonPackages(env: Env): string[] {
+  const bins = (env.PATH ?? "").split(":").filter((bin) => !isPassing(bin) && isFile(join(bin, "python3")));
+  const pyenv = userPath(env, ".pyenv/versions");
+  const prefixes = [...bins.map(dirname), "/usr/local", ...listed(pyenv).map((name) => join(pyenv, name))];
+  const sites = new Set([...userSites(env), ...[...new Set(prefixes)].flatMap(sitesIn)]);
+  return [...sites].map((site) =>
+    listed(site)
+      .filter((name) => /(-info|\.pth|\.egg-link)$/.test(name))
+      .join(" "),
+  );
+}
+
 /** A digest of what, outside the commit, is known to change a check's result. It starts no process. */
 export function machineIdentity(env: Env): string {
-  const settings = [...REGISTRY_SETTINGS.map((path) => userPath(env, path)), ...globalNpmrcs(env)];
+  const settings = [...REGISTRY_SETTINGS.map((path) => userPath(env, path)), globalNpmrc(env) ?? ""];
   return digest(
     process.platform,
     process.arch,
     programs(env),
+    pythonPackages(env),
     selectionIdentity(env),
     contents(settings).filter(Boolean),
     variables(env, (name) => CHANGES_RESULTS.test(name) && !ABOUT_THE_CALLER.test(name)),

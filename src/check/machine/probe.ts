@@ -1,5 +1,5 @@
 // Asks programs for their versions, and remembers the answers while they hold.
-import { closeSync, mkdtempSync, openSync, readSync, realpathSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
@@ -9,6 +9,7 @@ import { digest } from "../../system/hash.ts";
 import { cacheDir } from "../../system/paths.ts";
 import { checkoutsDir } from "../slot.ts";
 import { fileIdentity, selectionIdentity } from "./identity.ts";
+import { startOf } from "./user-paths.ts";
 import { versionIn } from "./versions.ts";
 
 const MOST_REMEMBERED = 300;
@@ -63,12 +64,7 @@ export function questionFor(tool: string, env: Env): string[] | undefined {
 
 /** A script of the user's own could run anything, whereas a binary, a package's program or a known shim can't. */
 function isPredictable(program: string): boolean {
-  if (/\/(shims|node_modules)\//.test(`${program} ${realpathSync(program)}`)) return true;
-  const start = Buffer.alloc(2);
-  const file = openSync(program, "r");
-  readSync(file, start);
-  closeSync(file);
-  return start.toString() !== "#!";
+  return /\/(shims|node_modules)\//.test(`${program} ${realpathSync(program)}`) || !startOf(program).startsWith("#!");
 }
 
 /** Asks in a folder that has the commit's pin files, so that the answer is the one that its checkout would get. */

@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove, writeText } from "../../system/files.ts";
 import { scratchFolders } from "./folders.ts";
-import { globalNpmrcs, isFile, REGISTRY_SETTINGS, userPath } from "./user-paths.ts";
+import { globalNpmrc, isFile, REGISTRY_SETTINGS, userPath } from "./user-paths.ts";
 
 const COPIED: string[] = [...REGISTRY_SETTINGS, ".git-credentials", ".docker/config.json"];
 
@@ -39,7 +39,7 @@ export function copySettings(scratchDir: string, env: Env): void {
     const source = userPath(env, path);
     if (isFile(source)) save(join(home, path), readFileSync(source, "utf8"));
   }
-  const npmrc = globalNpmrcs(env).find(isFile);
+  const npmrc = globalNpmrc(env);
   if (npmrc) save(globalNpmrcIn(scratchDir), readFileSync(npmrc, "utf8"));
   save(join(home, ".gitconfig"), gitSettings(env));
 }

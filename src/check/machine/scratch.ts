@@ -3,7 +3,6 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
-import { cacheDir } from "../../system/paths.ts";
 import { quoted, scratchFolders } from "./folders.ts";
 import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
 import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES } from "./user-paths.ts";
@@ -45,13 +44,6 @@ function link(target: string, path: string): void {
   symlinkSync(target, path);
 }
 
-function downloadsAt(env: Env, path: string): string {
-  if (existsSync(userPath(env, path))) return userPath(env, path);
-  const folder = join(cacheDir(), "downloads", path);
-  mkdirSync(folder, { recursive: true });
-  return folder;
-}
-
 /** Tools that `pip install --user` put there go on working. */
 function reachUserPackages(home: string, env: Env): void {
   const inLib = listed(userPath(env, ".local/lib")).filter((name) => name.startsWith("python"));
@@ -61,21 +53,25 @@ function reachUserPackages(home: string, env: Env): void {
   }
 }
 
-function shareWithUser(scratchDir: string, env: Env): Env {
+function shareWithUser(scratchDir: string, env: Env, downloadsDir: string): Env {
   const { home } = scratchFolders(scratchDir);
+  const downloadsAt = (path: string): string => {
+    if (existsSync(userPath(env, path))) return userPath(env, path);
+    mkdirSync(join(downloadsDir, path), { recursive: true });
+    return join(downloadsDir, path);
+  };
   copySettings(scratchDir, env);
-  for (const path of DOWNLOADS) link(downloadsAt(env, path), join(home, path));
-  for (const name of CARGO_LOCKS)
-    link(join(dirname(downloadsAt(env, ".cargo/registry")), name), join(home, ".cargo", name));
-  setYarnFolder(scratchDir, downloadsAt(env, ".yarn/berry"));
-  const cache = downloadsAt(env, ".cache");
+  for (const path of DOWNLOADS) link(downloadsAt(path), join(home, path));
+  for (const name of CARGO_LOCKS) link(join(dirname(downloadsAt(".cargo/registry")), name), join(home, ".cargo", name));
+  setYarnFolder(scratchDir, downloadsAt(".yarn/berry"));
+  const cache = downloadsAt(".cache");
   link(cache, join(home, ".cache"));
-  if (process.platform === "darwin") link(downloadsAt(env, "Library/Caches"), join(home, "Library/Caches"));
+  if (process.platform === "darwin") link(downloadsAt("Library/Caches"), join(home, "Library/Caches"));
   // `corepack prepare --activate` writes the default version beside the downloads.
-  link(downloadsAt(env, `${COREPACK_HOME}/v1`), join(home, ".corepack/v1"));
+  link(downloadsAt(`${COREPACK_HOME}/v1`), join(home, ".corepack/v1"));
   for (const path of VERSION_CHOICES.filter((choice) => isFile(userPath(env, choice))))
     writeText(join(home, path.replace(COREPACK_HOME, ".corepack")), readFileSync(userPath(env, path), "utf8"), 0o600);
-  const goModules = downloadsAt(env, "go/pkg/mod");
+  const goModules = downloadsAt("go/pkg/mod");
   return { XDG_CACHE_HOME: cache, COREPACK_HOME: join(home, ".corepack"), GOMODCACHE: goModules };
 }
 
@@ -95,12 +91,14 @@ function writeWrappers(scratchDir: string, env: Env): void {
   const wrap = (name: string, preparation: string): void => {
     if (!Bun.which(name, { PATH: env.PATH ?? "" })) return;
     const next = `next=$(PATH=\${PATH##*${quoted(`${wrappers}:`)}} command -v ${name})`;
-    writeText(join(wrappers, name), `#!/bin/sh\n${preparation}\n${next}\nexec "$next" "$@"\n`, 0o755);
+    writeText(join(wrappers, name), `#!/bin/sh\n${next}\n${preparation}\nexec "$next" "$@"\n`, 0o755);
   };
   const intoWrappers = `set -- "$verb" --install-directory ${quoted(wrappers)} "$@"`;
   wrap("corepack", `case $1 in enable | disable) verb=$1; shift; ${intoWrappers};; esac`);
   const allow = "export PIP_REQUIRE_VIRTUALENV=0 PIP_BREAK_SYSTEM_PACKAGES=1";
-  for (const name of ["pip", "pip3"]) wrap(name, `case " $* " in *" --user "*) ${allow};; esac`);
+  // pip refuses --user in a virtualenv, and the stand-in for the user's is as good a place.
+  const dropFlag = `[ -e "\${next%/*}/../pyvenv.cfg" ] && for word; do shift; [ "$word" = --user ] || set -- "$@" "$word"; done`;
+  for (const name of ["pip", "pip3"]) wrap(name, `case " $* " in *" --user "*) ${allow}; ${dropFlag};; esac`);
 }
 
 function gemPath(env: Env): string {
@@ -140,9 +138,9 @@ function installVariables(scratchDir: string, env: Env): Env {
 
 /**
  * Builds a home and a prefix in an empty folder. Returns what changes in `env`, where `undefined` removes a variable.
- * For a `confined` run it copies nothing.
+ * `downloadsDir` is for the caches that the user has none of. A sandboxed run has no such folder, and gets no settings.
  */
-export function prepareScratch(scratchDir: string, env: Env, confined: boolean = false): Env {
+export function prepareScratch(scratchDir: string, env: Env, downloadsDir?: string): Env {
   const { home, prefix, temp, wrappers } = scratchFolders(scratchDir);
   for (const folder of [home, join(prefix, "bin"), join(prefix, "lib"), temp, wrappers])
     mkdirSync(folder, { recursive: true });
@@ -154,7 +152,7 @@ export function prepareScratch(scratchDir: string, env: Env, confined: boolean =
   return {
     ...Object.fromEntries(removed.map((name) => [name, undefined])),
     ...Object.fromEntries(toolchains.filter(([, folder]) => existsSync(folder))),
-    ...(confined ? shareWithSandbox(scratchDir, env) : shareWithUser(scratchDir, env)),
+    ...(downloadsDir ? shareWithUser(scratchDir, env, downloadsDir) : shareWithSandbox(scratchDir, env)),
     ...installVariables(scratchDir, env),
     HOME: home,
     // The checkout may lie below the user's home, where mise would take their settings for a project's, and distrust them.

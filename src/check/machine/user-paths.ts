@@ -1,5 +1,5 @@
 // Where tools keep a user's settings, toolchains and downloads.
-import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
@@ -86,12 +86,13 @@ export function userPath(env: Env, path: string): string {
 }
 
 /** npm's second settings file, which lies in the prefix that Node is installed in. Debian has it in /etc. */
-export function globalNpmrcs(env: Env): string[] {
+export function globalNpmrc(env: Env): string | undefined {
   const chosen = env.npm_config_globalconfig || env.NPM_CONFIG_GLOBALCONFIG;
-  if (chosen) return [chosen];
+  if (chosen) return [chosen].find(isFile);
   const node = Bun.which("node", { PATH: env.PATH ?? "" });
   const prefix = env.npm_config_prefix || env.NPM_CONFIG_PREFIX || (node && dirname(dirname(realpathSync(node))));
-  return prefix ? [join(prefix, "etc/npmrc"), ...(prefix === "/usr" ? ["/etc/npmrc"] : [])] : [];
+  if (!prefix) return undefined;
+  return [join(prefix, "etc/npmrc"), ...(prefix === "/usr" ? ["/etc/npmrc"] : [])].find(isFile);
 }
 
 export function isFile(path: string): boolean {
@@ -113,5 +114,18 @@ export function listed(folder: string): string[] {
     return readdirSync(folder).sort();
   } catch {
     return [];
+  }
+}
+
+/** The first bytes of a file, which are enough for a `#!` line. Empty for anything that can't be read. */
+export function startOf(path: string): string {
+  if (!isFile(path)) return "";
+  try {
+    const [file, start] = [openSync(path, "r"), Buffer.alloc(512)];
+    const length = readSync(file, start);
+    closeSync(file);
+    return start.toString("utf8", 0, length);
+  } catch {
+    return "";
   }
 }

@@ -6,7 +6,7 @@ import type { Sandbox } from "../confinement.ts";
 import type { Project } from "../project.ts";
 import type { Slot } from "../slot.ts";
 import { Runner } from "./client.ts";
-import { checkEnvironment } from "./environment.ts";
+import { awayFromWorkingFolders, checkEnvironment } from "./environment.ts";
 import type { Site } from "./protocol.ts";
 
 type Confine = (command: string[]) => string[];
@@ -29,9 +29,9 @@ export function borrowedBy(project: Project, slot: Slot): string[] {
 
 /** The environment that the runner has. */
 export function runnerEnvironment(project: Project, slot: Slot, sandbox?: Sandbox): Env {
-  if (!sandbox) return checkEnvironment(project.settings, slot.path("worktree"));
+  if (!sandbox) return checkEnvironment(project, slot.path("worktree"));
   ensureFolder(slot.path("tools"));
-  return sandbox.confinedEnvironment(slot.path("tools"));
+  return awayFromWorkingFolders(sandbox.confinedEnvironment(slot.path("tools")), project, slot.path("worktree"));
 }
 
 /** Puts a command in the slot's sandbox, where the main checkout and the jobs' `folders` are writable. */

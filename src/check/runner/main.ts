@@ -54,6 +54,7 @@ async function perform(call: Call): Promise<unknown> {
     return null;
   }
   if (call.type === "ping" || call.type === "teardown") return session?.[call.type]();
+  if (call.type === "prepare") return session?.prepare(call.request);
   if (call.type === "setup") return session?.setup(call.request.place);
   if (call.type === "key" || call.type === "skip") return session?.[call.type](call.request.index, call.request.place);
   return session?.[call.type](call.request.index, call.request.place);

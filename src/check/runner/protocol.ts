@@ -27,11 +27,24 @@ export interface Place {
   env: Env;
 }
 
+export interface Preparation {
+  place: Place;
+  /** The user's own, which no check may be led into. */
+  workingFolders: string[];
+  /** For the download caches that the user has none of. The sandbox has its own. */
+  downloadsDir?: string;
+}
+
 /** What drover can ask of the runner: each call's arguments and its answer. */
 export interface Calls {
   load(request: { root: string; file: string; site: Site }): Plan;
   /** In place of `load`, for a config that is only data. */
   adopt(request: { plan: Plan; site: Site }): null;
+  /**
+   * Fills a job's empty scratch folder, and answers with what that changes in `place.env`; `null` removes a variable.
+   * The runner does this because sandboxed code could swap any of these folders for a link.
+   */
+  prepare(request: Preparation): [name: string, value: string | null][];
   setup(request: { place: Place }): null;
   /** A digest of the check's `env` values and its `key` function's answer. */
   key(request: { index: number; place?: Place }): string;

@@ -3,9 +3,10 @@ import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
 import type { Check, Command, Config } from "../api.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
+import { prepareStandIns } from "../machine/stand-ins.ts";
 import { Handover } from "./handover.ts";
 import { fill } from "./placeholders.ts";
-import type { Place, Site } from "./protocol.ts";
+import type { Place, Preparation, Site } from "./protocol.ts";
 import { Services } from "./services.ts";
 import { Setups } from "./setups.ts";
 import { type Shared, Step } from "./step.ts";
@@ -26,6 +27,7 @@ export class Session {
   private readonly steps = new Map<string, Step>();
   private readonly shared: Shared;
   private readonly services: Services;
+  private readonly tidying: (() => void)[] = [];
   private readonly facts: RunFacts;
   /** Nothing for a config that is only data. */
   private readonly config: Config | undefined;
@@ -53,6 +55,18 @@ export class Session {
     const step = this.steps.get(name) ?? new Step(name, this.shared);
     this.steps.set(name, step);
     return step;
+  }
+
+  async prepare({ place, workingFolders, downloadsDir }: Preparation): Promise<[string, string | undefined][]> {
+    const { scratch } = this.facts.plan;
+    const env = { ...process.env, ...place.env };
+    const changes = prepareStandIns(place, env, workingFolders, scratch);
+    if (scratch) {
+      const { prepareScratch, removeCopiedSettings } = await import("../machine/scratch.ts");
+      this.tidying.push(() => removeCopiedSettings(place.scratchDir));
+      Object.assign(changes, prepareScratch(place.scratchDir, { ...env, ...changes }, downloadsDir));
+    }
+    return Object.entries(changes);
   }
 
   async setup(place: Place): Promise<null> {
@@ -106,6 +120,7 @@ export class Session {
 
   async teardown(): Promise<null> {
     await Promise.all([this.setups.tearDown(), this.services.end()]);
+    for (const tidy of this.tidying.splice(0)) tidy();
     this.flush();
     return null;
   }

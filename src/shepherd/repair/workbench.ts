@@ -123,7 +123,7 @@ export class Workbench implements AsyncDisposable {
       writable: [worktree, slot.path("tools")],
       readable: [join(worktree, ".git"), ...borrowedBy(project, slot)],
     };
-    const env = sandbox?.confinedEnvironment(slot.path("tools")) ?? checkEnvironment(project.settings, worktree);
+    const env = sandbox?.confinedEnvironment(slot.path("tools")) ?? checkEnvironment(project, worktree);
     return capture(sandbox?.confine(command, { ...paths, hidden: project.privatePaths }) ?? command, {
       cwd: join(worktree, folder),
       env: { ...env, CI: undefined, ...extra, [this.run.marker]: "tool" },

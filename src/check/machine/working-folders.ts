@@ -1,0 +1,35 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Clone } from "../../git/clone.ts";
+import { readText } from "../../system/files.ts";
+import { isInside } from "./folders.ts";
+import { listed } from "./user-paths.ts";
+
+/** Resolves the links in an absolute path whose last parts may be missing or out of reach. */
+export function physical(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(physical(dirname(path)), basename(path));
+  }
+}
+
+/** The clone's worktrees, innermost first. One that holds the whole home, as a dotfiles repository does, is left out. */
+export function workingFolders({ commonDir, worktree }: Clone): string[] {
+  const linked = listed(join(commonDir, "worktrees")).flatMap((name) => {
+    const own = join(commonDir, "worktrees", name);
+    const gitFile = readText(join(own, "gitdir"))?.trim();
+    return gitFile ? [dirname(resolve(own, gitFile))] : [];
+  });
+  const main = basename(commonDir) === ".git" ? [dirname(commonDir)] : [];
+  const folders = new Set([...(worktree ? [worktree] : []), ...main, ...linked].filter(existsSync).map(physical));
+  return [...folders].filter((folder) => !isInside(physical(homedir()), folder)).sort((a, b) => b.length - a.length);
+}
+
+/** The same place in the checkout, for a path that leads into a working folder, through links or not. */
+export function inCheckout(path: string, folders: string[], checkout: string): string | undefined {
+  const real = path.startsWith("/") ? physical(path) : "";
+  const folder = folders.find((one) => isInside(real, one));
+  return folder && checkout + real.slice(folder.length);
+}
