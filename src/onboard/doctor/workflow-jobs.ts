@@ -1,16 +1,12 @@
+import { basename } from "node:path";
 import type { Tree } from "../../git/tree.ts";
 import { satisfies } from "../../shepherd/decide/checks.ts";
+import { parseWorkflow } from "../init/workflows/schema.ts";
 
 const FOLDERS: readonly string[] = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
 /** The events that put a check on a pull request's commit. */
 const EVENTS = /^(push|pull_request.*|merge_group)$/;
 const EXPRESSION = /\$\{\{.*?\}\}/s;
-
-interface Workflow {
-  name?: unknown;
-  on?: string | string[] | object;
-  jobs?: Record<string, { name?: unknown } | null>;
-}
 
 export interface Job {
   workflow: string;
@@ -19,17 +15,14 @@ export interface Job {
 }
 
 function jobsOf(path: string, text: string): Job[] {
-  try {
-    const { name, on = [], jobs = {} } = Bun.YAML.parse(text) as Workflow;
-    const named = typeof on === "string" || Array.isArray(on) ? [on].flat() : Object.keys(on);
-    const events = named.filter((event) => EVENTS.test(event));
-    if (events.length === 0) return [];
-    const workflow = String(name ?? path.split("/").at(-1));
-    return Object.entries(jobs).map(([id, job]) => ({ workflow, name: String(job?.name ?? id), events }));
-  } catch {
-    // A forge runs no job of a malformed workflow either.
-    return [];
-  }
+  const parsed = parseWorkflow(text);
+  // A forge runs no job of a malformed workflow either.
+  if (!parsed.ok) return [];
+  const { name = basename(path), on, jobs } = parsed.value;
+  const events = Object.keys(on).filter((event) => EVENTS.test(event));
+  return events.length > 0
+    ? Object.entries(jobs).map(([id, job]) => ({ workflow: name, name: job.name ?? id, events }))
+    : [];
 }
 
 export async function workflowJobs(tree: Tree): Promise<Job[]> {

@@ -53,7 +53,13 @@ function namesPublishing(name: string): boolean {
 function publishes(words: Words): boolean {
   const program = programOf(words);
   const text = [program, ...words.slice(1)].join(" ");
-  if (INERT.test(program) || isInstall(text) || /^(command|which|type|git stash)\b/.test(text)) return false;
+  if (
+    INERT.test(program) ||
+    program === "lsb_release" ||
+    isInstall(text) ||
+    /^(command|which|type|git stash|(apt-get|apt|brew) .*install)\b/.test(text)
+  )
+    return false;
   if (/^(curl|wget|https?)$/.test(program)) return SENDS.test(text) && !LOOPBACK.test(text);
   if (PROGRAM.test(program) || PHRASE.test(text) || words.some((word) => TOOL.test(programOf([word])))) return true;
   return words.some((word, at) => {

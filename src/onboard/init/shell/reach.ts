@@ -108,6 +108,8 @@ class Follower {
       const text = this.files.text(path);
       const isShell =
         /^#!.*\b(ba|z|da)?sh\b/.test(text) || (!text.startsWith("#!") && /\.(ba)?sh$|^[a-z][^.]*$/.test(path));
+      const interpreter = /^#! *\S*\/(?:env +(?:-S +)?)?(\w+)/.exec(text)?.[1];
+      if (interpreter) this.reached.push({ words: [interpreter, path], via: path });
       if (isShell) for (const folder of [cwd, dirname(path)]) this.script(text, folder, path);
       else this.code(text, path, cwd);
     }

@@ -1,112 +1,154 @@
-/** What only a run on the forge could know. It spreads through every operation that depends on it. */
-export const UNKNOWN: unique symbol = Symbol("unknown");
+import { data, Evaluator, type Expr, Lexer, Parser } from "@actions/expressions";
+import {
+  type Binary,
+  ContextAccess,
+  type FunctionCall,
+  IndexAccess,
+  type Logical,
+  Star,
+  type Unary,
+} from "@actions/expressions/ast";
+import { TokenType } from "@actions/expressions/lexer";
+import { truthy } from "@actions/expressions/result";
 
-/** Gives the value of a dotted, lowercase path such as `matrix.os`. */
-export type Lookup = (path: string) => unknown;
+/** An expression with no value here, as the workflow wrote it. It spreads through all that depends on it. */
+export class Missing extends Error {
+  constructor(readonly expression: string) {
+    super(expression);
+  }
 
-const TOKEN = /'(?:[^']|'')*'|-?\d[\d.]*|[A-Za-z_][\w-]*(?:\.[\w*-]+|\['[^']*'\])*|[=!<>]=|&&|\|\||\S/g;
-const LITERALS = new Map<string, unknown>([
-  ["true", true],
-  ["false", false],
-  ["null", null],
+  get isSecret(): boolean {
+    return /\bsecrets\b|\bgithub\.token\b/i.test(this.expression);
+  }
+}
+
+/** Gives the value at a path such as `["matrix", "os"]`, or a `Missing`. */
+export type Lookup = (path: string[]) => unknown;
+
+const CONTEXTS = "github gitea forgejo forge env vars job jobs steps runner secrets strategy matrix needs inputs";
+const STATUS = new Map([
+  ["success", true],
+  ["always", true],
+  ["failure", false],
+  ["cancelled", false],
 ]);
-const LEVELS: string[][] = [["||"], ["&&"], ["==", "!="], ["<", "<=", ">", ">="]];
+const FUNCTIONS = [...STATUS.keys(), "hashfiles"].map((name) => ({ name, minArgs: 0, maxArgs: 255 }));
+const OWN_REPOSITORY = /^github\.repository(_owner)?$/;
+
+/** Whether text holds a placeholder for what an earlier step hands on. */
+export function isHandedOn(text: string): boolean {
+  return /\$\{\{ (outputs|env)\./.test(text);
+}
 
 export function asText(value: unknown): string {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : String(value ?? "");
 }
 
-const folded = (value: unknown): string => asText(value).toLowerCase();
-
-function order(left: unknown, right: unknown): number {
-  if (typeof left !== "string" || typeof right !== "string") return Number(left) - Number(right);
-  return folded(left).localeCompare(folded(right));
-}
-
-function operate(operator: string, left: unknown, right: unknown): unknown {
-  if (operator === "&&") return left === UNKNOWN ? right && UNKNOWN : left && right;
-  if (operator === "||") return left === UNKNOWN && right === true ? true : left || right;
-  if (left === UNKNOWN || right === UNKNOWN) return UNKNOWN;
-  const sign = order(left, right);
-  return { "==": sign === 0, "!=": sign !== 0, "<": sign < 0, "<=": sign <= 0, ">": sign > 0, ">=": sign >= 0 }[
-    operator
-  ];
-}
-
-function call(name: string, args: unknown[]): unknown {
-  if (args.includes(UNKNOWN)) return UNKNOWN;
-  const [first, second] = args;
-  switch (name) {
-    case "success":
-    case "always":
-      return true;
-    case "failure":
-    case "cancelled":
-      return false;
-    case "contains":
-      if (Array.isArray(first)) return first.some((item) => order(item, second) === 0);
-      return folded(first).includes(folded(second));
-    case "startswith":
-      return folded(first).startsWith(folded(second));
-    case "endswith":
-      return folded(first).endsWith(folded(second));
-    case "format":
-      return asText(first).replace(/\{(\d+)\}/g, (_, at) => asText(args[Number(at) + 1]));
-    case "join":
-      return [first]
-        .flat()
-        .map(asText)
-        .join(asText(second ?? ","));
-    case "fromjson":
-      return JSON.parse(asText(first));
-    case "tojson":
-      return JSON.stringify(first);
-    default:
-      return UNKNOWN;
+function attempt<Value>(work: () => Value): Value | Missing {
+  try {
+    return work();
+  } catch (error) {
+    return error instanceof Missing ? error : new Missing("an expression that cannot be worked out");
   }
 }
 
-/** Evaluates one of Actions' expressions. One that cannot be read is unknown. */
-export function evaluate(source: string, lookup: Lookup): unknown {
-  const tokens: string[] = source.match(TOKEN) ?? [];
-  const take = (token: string): boolean => tokens[0] === token && tokens.shift() !== undefined;
+function orThrow<Value>(value: Value | Missing): Value {
+  if (value instanceof Missing) throw value;
+  return value;
+}
 
-  function list(): unknown[] {
-    const items: unknown[] = [];
-    while (!take(")")) {
-      items.push(binary(0));
-      take(",");
+/** GitHub's evaluator, for contexts that are only partly known. What depends on an unknown throws its `Missing`. */
+class PartialEvaluator extends Evaluator {
+  constructor(
+    expression: Expr,
+    private readonly lookup: Lookup,
+    private readonly isCondition: boolean,
+  ) {
+    super(expression, new data.Dictionary());
+  }
+
+  override visitContextAccess(access: ContextAccess): data.ExpressionData {
+    return this.at([access.name.lexeme]);
+  }
+
+  override visitIndexAccess(access: IndexAccess): data.ExpressionData {
+    const path = this.pathOf(access);
+    return path ? this.at(path) : super.visitIndexAccess(access);
+  }
+
+  override visitUnary(unary: Unary): data.ExpressionData {
+    this.settled(unary.expr);
+    return super.visitUnary(unary);
+  }
+
+  override visitBinary(binary: Binary): data.ExpressionData {
+    const unknown = [binary.left, binary.right]
+      .map((side) => attempt(() => this.settled(side)))
+      .filter((side) => side instanceof Missing);
+    // A workflow names a repository to keep forks from running it, and this is taken to be that repository.
+    if (unknown.length > 0 && unknown.every(({ expression }) => OWN_REPOSITORY.test(expression))) {
+      return new data.BooleanData(binary.operator.type === TokenType.EQUAL_EQUAL);
     }
-    return items;
+    if (unknown[0]) throw unknown[0];
+    return super.visitBinary(binary);
   }
 
-  function operand(): unknown {
-    const token = tokens.shift() ?? "";
-    if (token === "(") return list()[0];
-    if (token === "!") {
-      const value = operand();
-      return value === UNKNOWN ? UNKNOWN : !value;
+  override visitLogical({ operator, args }: Logical): data.ExpressionData {
+    const decisive = operator.type === TokenType.OR;
+    let unknown: Missing | undefined;
+    let value: data.ExpressionData | Missing = new data.Null();
+    for (const arg of args) {
+      const isLast = arg === args.at(-1);
+      value = attempt(() => (isLast && !this.isCondition ? this.eval(arg) : this.settled(arg)));
+      if (!(value instanceof Missing)) {
+        if (truthy(value) === decisive) return value;
+      } else if (this.isCondition) unknown ??= value;
+      // `secrets.X || 'default'` is written for where there is no such secret.
+      else if (!decisive || !/^(secrets|vars)\./.test(value.expression)) throw value;
     }
-    if (/^'.*'$/s.test(token)) return token.slice(1, -1).replaceAll("''", "'");
-    if (/^-?\d/.test(token)) return Number(token);
-    if (!/^\w/.test(token)) throw new SyntaxError(source);
-    const name = token.toLowerCase().replace(/\['([^']*)'\]/g, ".$1");
-    if (take("(")) return call(name, list());
-    return LITERALS.has(name) ? LITERALS.get(name) : lookup(name);
+    return orThrow(unknown ?? value);
   }
 
-  function binary(level: number): unknown {
-    const operators = LEVELS[level];
-    if (!operators) return operand();
-    let value = binary(level + 1);
-    while (operators.includes(tokens[0] ?? "")) value = operate(tokens.shift() ?? "", value, binary(level + 1));
+  override visitFunctionCall(call: FunctionCall): data.ExpressionData {
+    const name = call.functionName.lexeme.toLowerCase();
+    const status = STATUS.get(name);
+    if (status !== undefined) return new data.BooleanData(status);
+    if (name === "hashfiles") throw new Missing("hashFiles()");
+    if (name !== "format") for (const arg of call.args) this.settled(arg);
+    return super.visitFunctionCall(call);
+  }
+
+  /** A value that can be looked into, which a placeholder cannot. */
+  private settled(expression: Expr): data.ExpressionData {
+    const value = this.eval(expression);
+    if (isHandedOn(value.coerceString())) throw new Missing("what an earlier step hands on");
     return value;
   }
 
-  try {
-    const value = binary(0);
-    return tokens.length === 0 ? value : UNKNOWN;
-  } catch {
-    return UNKNOWN;
+  private pathOf(expression: Expr): string[] | undefined {
+    if (expression instanceof ContextAccess) return [expression.name.lexeme];
+    if (!(expression instanceof IndexAccess) || expression.index instanceof Star) return undefined;
+    const parent = this.pathOf(expression.expr);
+    return parent && [...parent, this.settled(expression.index).coerceString()];
   }
+
+  private at(path: string[]): data.ExpressionData {
+    return JSON.parse(
+      JSON.stringify(this.lookup(path) ?? null, (_, value) => orThrow(value)),
+      data.reviver,
+    );
+  }
+}
+
+export function parseExpression(source: string): Expr | Missing {
+  const parsed = attempt(() => new Parser(new Lexer(source).lex().tokens, CONTEXTS.split(" "), FUNCTIONS).parse());
+  return parsed instanceof Missing || !parsed ? new Missing(source.trim()) : parsed;
+}
+
+/** The plain value of an expression, or a `Missing`. In a condition, `unknown && false` is still false. */
+export function evaluate(expression: Expr | Missing, lookup: Lookup, isCondition: boolean = false): unknown {
+  return attempt(() => {
+    const value = new PartialEvaluator(orThrow(expression), lookup, isCondition).evaluate();
+    return JSON.parse(JSON.stringify(value, data.replacer));
+  });
 }

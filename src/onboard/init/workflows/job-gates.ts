@@ -1,40 +1,110 @@
-import type { Task } from "../draft.ts";
+import type { DraftJob } from "../draft.ts";
+import { isRoutine } from "../shell/kinds.ts";
 import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
-import type { Job } from "./schema.ts";
-import { holds, type Scope } from "./scope.ts";
-import type { Obstacle } from "./script.ts";
+import { decide, type Guard } from "./condition.ts";
+import { Missing } from "./expression.ts";
+import type { Reading } from "./reading.ts";
+import type { JobReport, Obstacle } from "./report.ts";
+import { actionOf, type Job } from "./schema.ts";
+import type { Outputs, Scope } from "./scope.ts";
 
+/** One of a workflow's jobs, as the jobs that need it see it. */
 export interface ReadJob {
   id: string;
-  needs: ReadJob[];
-  tasks: Task[];
+  written?: Job;
+  /** Its own, then those of the workflow that it calls. */
+  reports: [JobReport, ...JobReport[]];
+  /** What it and all that it needs became. */
+  upstream: DraftJob[];
+  outputs?: Outputs;
   /** Why no job that needs this one runs either. */
   barrier?: Obstacle;
   /** Why the jobs that need this one keep only their routine steps. */
   doubt?: Obstacle;
+  /** When a run skips it, and the jobs that need it. */
+  guards: Guard[];
 }
 
-export function inheritedDoubt(needs: ReadJob[]): Obstacle | undefined {
-  return needs.find((need) => need.doubt)?.doubt;
+export type Gate = Pick<ReadJob, "barrier" | "doubt" | "guards">;
+
+const CHORE =
+  /label|stale|greet|welcome|first-interaction|assign|triage|comment|auto-?merge|auto-?approve|dependabot|\bcla\b|title|semantic-p|milestone|add-to-project|backport|compressed-size|release-drafter/i;
+
+/** Whether its condition holds. Where a push starts it too, a workflow often keeps the pull request's run for forks. */
+function runs(job: Job, scope: Scope, alsoOnPushes: boolean): ReturnType<typeof decide> {
+  const decision = decide(job.if, scope);
+  const leavesItToThePush = decision === false && alsoOnPushes && /head\.repo\./.test(job.if ?? "");
+  return leavesItToThePush ? decide(job.if, { ...scope, fromFork: true }) : decision;
 }
 
-/** Why none of a job is carried over. */
-export function barrierOf(id: string, job: Job, needs: ReadJob[], scope: Scope): Obstacle | undefined {
-  if (job.environment) return { kind: "publishes", reason: "it has an environment" };
-  if ([id, job.name ?? ""].some(startsWithPublishing)) return { kind: "publishes", reason: "its name says so" };
-  if (job.if && holds(job.if, scope) === false) {
-    return { kind: "condition", reason: `its condition is false on pull requests: ${job.if}` };
+/** What its name, its condition and the jobs that it needs allow of a job. */
+export function gateOf(
+  id: string,
+  job: Job,
+  needs: ReadJob[],
+  scope: Scope,
+  reading: Reading,
+  alsoOnPushes: boolean,
+): Gate {
+  const stop = (barrier: Obstacle): Gate => ({ barrier, guards: [] });
+  const decision = runs(job, scope, alsoOnPushes);
+  const publishes = job.environment
+    ? "it has an environment"
+    : [id, job.name ?? ""].some(startsWithPublishing) && "its name says so";
+  if (decision === false) {
+    return stop({
+      kind: publishes ? "publishes" : "condition",
+      reason: `its condition is false on pull requests: ${job.if}`,
+      minor: true,
+    });
   }
-  const runsAnyway = /\b(always|cancelled)\(/.test(job.if ?? "");
-  const blocked = needs.find(({ barrier }) => barrier && (barrier.kind === "publishes" || !runsAnyway));
-  return blocked?.barrier && { kind: blocked.barrier.kind, reason: `it runs only after ${blocked.id}` };
+  if (publishes) return stop({ kind: "publishes", reason: `it may publish, as ${publishes}` });
+  const runsAnyway = /\b(always|cancelled|failure)\(/.test(job.if ?? "");
+  const blocked = needs.find(
+    ({ barrier }) => barrier && (!runsAnyway || (barrier.kind === "publishes" && !barrier.minor)),
+  );
+  if (blocked?.barrier) return stop({ ...blocked.barrier, reason: `it runs only after ${blocked.id}` });
+
+  const guards = runsAnyway ? [] : [...new Set(needs.flatMap((need) => need.guards))];
+  const inherited = needs.find((need) => need.doubt)?.doubt;
+  const named: Obstacle | undefined = mentionsPublishing(`${id} ${job.name ?? ""}`)
+    ? { kind: "publishes", reason: "its job's name says that it may publish", unsure: true }
+    : undefined;
+  if (decision === true) return { guards, doubt: named ?? inherited };
+  // A script that looks at what changed counts on a runner's merge commit, and could skip the tests here.
+  const isReliable =
+    !(decision instanceof Missing) &&
+    !reading.producersIn(JSON.stringify(decision.env)).some(({ task }) => /\bgit\b/.test(task.script));
+  if (isReliable) return { guards: [...guards, decision], doubt: named ?? inherited };
+  return {
+    guards,
+    doubt: named ?? {
+      kind: "condition",
+      reason: `its job's condition cannot be decided here: ${job.if}`,
+      unsure: true,
+    },
+  };
 }
 
-/** Why only its routine steps are. */
-export function doubtOf(id: string, job: Job, needs: ReadJob[], scope: Scope): Obstacle | undefined {
-  if (mentionsPublishing(`${id} ${job.name ?? ""}`)) return { kind: "publishes", reason: "its job's name says so" };
-  if (job.if && holds(job.if, scope) === undefined) {
-    return { kind: "condition", reason: `its job's condition cannot be decided here: ${job.if}` };
-  }
-  return inheritedDoubt(needs);
+const checksOut = (job: Job): boolean => job.steps.some((step) => actionOf(step)?.endsWith("checkout"));
+
+/** Whether it only passes or fails as the jobs that it needs did, to be the one required status. */
+export function onlySumsUp(job: Job): boolean {
+  const looksAtResults = /needs\.[\w*-]+\.result|toJSON\(needs\)|alls-green/i.test(
+    JSON.stringify([job.if, job.env, job.steps]),
+  );
+  const isEmpty = job.steps.every(({ run = "-" }) => /^(exit \d|true|echo [^\n>&|;]*)$/.test(run.trim()));
+  const works =
+    job.uses !== undefined || job.steps.some((step) => isRoutine(step.run ?? "") || /artifact/.test(step.uses ?? ""));
+  return job.needs.length > 0 && !works && (isEmpty || (looksAtResults && !checksOut(job)));
+}
+
+/** Whether it tends the pull request, with labels or comments, and does not look at the code. */
+export function isChore(title: string, job: Job, isPrivileged: boolean): boolean {
+  const actions = [job, ...job.steps]
+    .flatMap((step) => actionOf(step) ?? [])
+    .filter((name) => !/checkout|setup|harden/.test(name));
+  const commands = job.steps.flatMap((step) => step.run ?? []);
+  if (commands.length === 0 && actions.length > 0 && actions.every((name) => CHORE.test(name))) return true;
+  return !checksOut(job) && commands.every((run) => /\bgh /.test(run)) && (isPrivileged || CHORE.test(title));
 }

@@ -1,128 +1,238 @@
 import { basename, join } from "node:path";
-import type { Omission } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { isInstall } from "../shell/kinds.ts";
-import { asText, UNKNOWN } from "./expression.ts";
-import { barrierOf, doubtOf, inheritedDoubt, type ReadJob } from "./job-gates.ts";
-import { chooseCombination } from "./matrix.ts";
+import type { DraftJob, Omission } from "../draft.ts";
+import { runsTests } from "../shell/effects.ts";
+import { mayFail } from "./condition.ts";
+import { asText, Missing } from "./expression.ts";
+import { readInstance } from "./job.ts";
+import { type Gate, gateOf, isChore, onlySumsUp, type ReadJob } from "./job-gates.ts";
+import { isRecord } from "./matrix.ts";
+import { type Choice, chooseCombinations, runsOnLinux, valuesOf } from "./nearest.ts";
+import { freeLabel, type Reading } from "./reading.ts";
+import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
-import { callInputs, type Job, readWorkflow, type Workflow } from "./schema.ts";
-import { holds, inputsFor, Missing, type Scope, withEnv } from "./scope.ts";
-import type { Obstacle } from "./script.ts";
-import { minutesIn, StepReader } from "./steps.ts";
+import { actionOf, type Job, readWorkflow, type Workflow } from "./schema.ts";
+import { inputsFor, type Outputs, outputsOf, type Scope, withEnv } from "./scope.ts";
+import type { Services } from "./services.ts";
+import type { PathFilter } from "./triggers.ts";
+
+const MOST_SHARES = 32;
+const ABOUT_TESTS = /(^|[^a-z])(tests?|testing|specs?|unit|e2e|integration|ci)([^a-z]|$)/i;
 
 /** How a workflow came to be read: by its trigger, or called by a job of another. */
-export interface Entry {
+export interface Entry extends PathFilter {
   path: string;
   scope: Scope;
-  callers: string[];
+  /** The workflows that led to it, and their jobs that called. */
+  callers: { path: string; id: string; label: string }[];
   needs: ReadJob[];
+  /** Whether every branch's pushes start it too. */
+  alsoOnPushes: boolean;
+  /** Whether it runs with the repository's own rights. */
+  isPrivileged: boolean;
   doubt?: Obstacle;
+  guards: Gate["guards"];
 }
+
+const leftOut =
+  (id: string): Outputs =>
+  () =>
+    new Missing(`an output of ${id}, which is left out`);
 
 /** Reads workflows into jobs, each listed after those that it needs. */
 export class JobReader {
-  readonly jobs: ReadJob[] = [];
+  readonly reports: JobReport[] = [];
   readonly omissions: Omission[] = [];
   readonly paths = new Set<string>();
+  private readonly names = new Set<string>();
 
-  constructor(private readonly files: RepoFiles) {}
+  constructor(
+    private readonly reading: Reading,
+    private readonly services: Services,
+  ) {}
 
   read(workflow: Workflow, entry: Entry): ReadJob[] {
-    this.paths.add(entry.path);
     const scope = withEnv(entry.scope, workflow.env);
-    this.omit(basename(entry.path), ...unsetVariables(Object.keys(workflow.env), scope));
+    const skipped = workflow.skipped.map(
+      (complaint): Obstacle => ({ kind: "unreadable", reason: `passed over ${complaint}` }),
+    );
+    for (const { kind, reason } of this.paths.has(entry.path)
+      ? []
+      : [...skipped, ...unsetVariables(Object.keys(workflow.env), scope)]) {
+      this.omissions.push({ kind, where: basename(entry.path), reason });
+    }
+    this.paths.add(entry.path);
     const done = new Map<string, ReadJob>();
     const visit = (id: string, trail: string[]): ReadJob => {
       const job = workflow.jobs[id];
-      if (!job || trail.includes(id)) return { id, needs: [], tasks: [], barrier: { kind: "unreadable", reason: "" } };
-      let read = done.get(id);
-      if (!read) {
-        const needs = [...entry.needs, ...job.needs.map((need) => visit(need, [...trail, id]))];
-        read = this.job(id, job, workflow, { ...entry, scope, needs });
-        done.set(id, read);
-        this.jobs.push(read);
-      }
+      if (!job || trail.includes(id))
+        return {
+          id,
+          reports: [new JobReport(entry.path, id)],
+          upstream: [],
+          guards: [],
+          barrier: { kind: "unreadable", reason: "it needs itself, or a job that is not there" },
+        };
+      const known = done.get(id);
+      if (known) return known;
+      const own = job.needs.map((need) => visit(need, [...trail, id]));
+      const outputs = new Map(own.map((need) => [need.id, need.outputs ?? leftOut(need.id)]));
+      const read = this.job(id, job, workflow, {
+        ...entry,
+        scope: { ...scope, needs: outputs },
+        needs: [...entry.needs, ...own],
+      });
+      done.set(id, read);
       return read;
     };
     return Object.keys(workflow.jobs).map((id) => visit(id, []));
   }
 
-  private omit(where: string, ...obstacles: Obstacle[]): void {
-    this.omissions.push(...obstacles.map((obstacle) => ({ ...obstacle, where })));
+  /** A called workflow's job has one report, however many combinations of its caller there are. */
+  private reportFor(id: string, { path, callers }: Entry): JobReport {
+    const [workflow, job] = [
+      basename(callers[0]?.path ?? path),
+      [...callers.map((caller) => caller.id), id].join(" / "),
+    ];
+    const known = callers.length > 0 && this.reports.find((one) => one.workflow === workflow && one.job === job);
+    if (known) return known;
+    const report = new JobReport(workflow, job);
+    this.reports.push(report);
+    return report;
   }
 
-  private job(id: string, job: Job, workflow: Workflow, { needs, ...entry }: Entry): ReadJob {
-    const where = `${basename(entry.path)} › ${id}`;
-    const leave = (obstacle: Obstacle, barrier?: Obstacle): ReadJob => {
-      this.omit(where, obstacle);
-      return { id, needs, tasks: [], barrier, doubt: inheritedDoubt(needs) };
-    };
-    const barrier = barrierOf(id, job, needs, entry.scope);
-    if (barrier) return leave(barrier, barrier);
-    const choice = chooseCombination(job, entry.scope);
-    if (!choice) return leave({ kind: "platform", reason: `it runs on another platform: ${asText(job["runs-on"])}` });
-    const scope = withEnv({ ...entry.scope, matrix: choice.matrix }, job.env);
-    if (holds(job["continue-on-error"] ?? "false", scope)) return leave({ kind: "optional", reason: "it may fail" });
-    if (job.steps.some((step) => step.uses?.includes("actions/checkout") && (step.with.path ?? ".") !== ".")) {
-      return leave({ kind: "action", reason: "it checks a repository out into a folder of its own" });
-    }
-
-    const doubt = entry.doubt ?? doubtOf(id, job, needs, scope);
-    if (choice.matrix === UNKNOWN) this.omit(where, { kind: "expression", reason: "its matrix is computed" });
-    else if (choice.of > 1) {
-      const values = Object.values(choice.matrix)
-        .filter((value) => !(value instanceof Missing))
-        .map(asText)
-        .filter(Boolean)
-        .join(", ");
-      this.omit(where, { kind: "platform", reason: `of its ${choice.of} matrix combinations, only (${values}) runs` });
-    }
-    if (job.uses) {
-      const called = this.call(job, { ...entry, scope, needs, doubt });
-      if (typeof called === "string") return leave({ kind: "action", reason: called });
-      const publishing = called.find((one) => one.barrier?.kind === "publishes");
-      return { id, needs: called, tasks: [], barrier: publishing?.barrier, doubt: inheritedDoubt(called) };
-    }
-
-    const services = Object.keys(job.services);
-    this.omit(where, ...unsetVariables(Object.keys(job.env), scope));
-    if (services.length > 0)
-      this.omit(where, { kind: "service", reason: `its services are not started: ${services.join(", ")}` });
-    if (job.container) this.omit(where, { kind: "service", reason: "it runs on this machine, not in its container" });
-    const defaults = { ...workflow.defaults?.run, ...job.defaults?.run };
-    // The runners of Gitea and Forgejo turn pipefail on for the default shell too.
-    const shell = defaults.shell ?? (entry.path.startsWith(".github/") ? undefined : "bash");
-    const steps = new StepReader(where, this.omissions);
-    steps.read(job.steps, {
-      files: this.files,
-      scope,
-      shell,
-      cwd: defaults["working-directory"] ?? undefined,
-      services,
-      doubt,
-    });
-    const minutes = minutesIn(job["timeout-minutes"], scope);
-    const tasks = steps.tasks.map((task) => ({ ...task, timeoutMinutes: task.timeoutMinutes ?? minutes }));
-    const onlyPrepares =
-      tasks.length < job.steps.filter((step) => step.run).length && tasks.every((task) => isInstall(task.script));
-    return {
+  private job(id: string, job: Job, workflow: Workflow, entry: Entry): ReadJob {
+    const { needs, scope } = entry;
+    const report = this.reportFor(id, entry);
+    const gate = gateOf(id, job, needs, scope, this.reading, entry.alsoOnPushes);
+    const read: ReadJob = {
       id,
-      needs,
-      tasks: onlyPrepares ? [] : tasks,
-      doubt: steps.doubt ?? inheritedDoubt(needs),
+      written: job,
+      reports: [report],
+      upstream: needs.flatMap((need) => need.upstream),
+      ...gate,
     };
+    report.onLinuxPulls = !gate.barrier?.minor && !entry.guard && runsOnLinux(job, scope);
+    report.hasOutputs = Object.keys(job.outputs).length > 0;
+    if (onlySumsUp(job) && !gate.barrier?.minor) {
+      report.sumsUp = needs.flatMap((need) => need.reports).filter((other) => other.onLinuxPulls && !other.isReplaced);
+      return read;
+    }
+    const choices = chooseCombinations(job, scope);
+    const required = choices.filter(({ matrix }) => !mayFail(job, { ...scope, matrix }));
+    const title = `${basename(entry.path)} ${id} ${job.name ?? ""}`;
+    const obstacle = gate.barrier ?? this.obstacleOf(title, job, entry, choices.length > 0, required.length > 0);
+    if (obstacle) {
+      report.omit({ ...obstacle, minor: false });
+      report.checksNothing = obstacle.minor === true && !gate.barrier;
+      report.losesTests = !obstacle.minor && obstacle.kind !== "platform" && this.hasTests(title, job);
+      return read;
+    }
+
+    if (required.length > MOST_SHARES) {
+      report.omit({
+        kind: "unsuitable",
+        reason: `only ${MOST_SHARES} of its ${required.length} shares of the work run`,
+      });
+      report.losesTests = this.hasTests(title, job);
+    }
+    const here = { ...entry, doubt: entry.doubt ?? gate.doubt, guards: [...entry.guards, ...gate.guards] };
+    for (const choice of required.slice(0, MOST_SHARES)) {
+      const at = { ...here, scope: this.scopeOf(choice, required, scope) };
+      if (job.uses) this.call(job, at, choice, read);
+      else this.instance(job, workflow, at, choice, read);
+    }
+    return { ...read, upstream: [...new Set(read.upstream)] };
   }
 
-  /** The jobs of the workflow that a job calls, or why they are not to be had. */
-  private call({ uses, with: given }: Job, entry: Entry): ReadJob[] | string {
-    if (!uses?.startsWith("./")) return `it uses a workflow of another repository: ${uses}`;
-    const [path, callers] = [join(uses), [...entry.callers, entry.path]];
-    if (callers.includes(path)) return `${path} calls itself`;
-    const called = readWorkflow(this.files, path);
-    if (!called.ok) return `the workflow that it calls could not be read: ${called.problem}`;
-    const inputs = inputsFor(callInputs(called.value), given, entry.scope, true);
-    const scope = { platform: entry.scope.platform, env: {}, matrix: {}, inputs };
-    return this.read(called.value, { ...entry, path, callers, scope });
+  private scopeOf(choice: Choice, all: Choice[], scope: Scope): Scope {
+    return { ...scope, matrix: choice.matrix, strategy: { "job-index": all.indexOf(choice), "job-total": all.length } };
+  }
+
+  private obstacleOf(title: string, job: Job, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
+    if (isChore(title, job, entry.isPrivileged))
+      return { kind: "action", reason: "it tends the pull request, and checks no code", minor: true };
+    if (!fits) return { kind: "platform", reason: `it runs on another platform: ${asText(job["runs-on"])}` };
+    if (!isRequired) return { kind: "optional", reason: "it may fail", minor: true };
+    if (job.uses && !actionOf(job)?.startsWith("./")) {
+      return { kind: "action", reason: `it uses a workflow of another repository: ${job.uses.replace(/@.*/, "")}` };
+    }
+    const analyses = job.steps.some((step) => actionOf(step) === "github/codeql-action/init");
+    return analyses && !this.hasTests("", job) ? { kind: "action", reason: "CodeQL runs only on GitHub" } : undefined;
+  }
+
+  /** Of a job that is not read. Another repository's workflow is known only by its name. */
+  private hasTests(title: string, job: Job): boolean {
+    if (job.uses)
+      return (
+        ABOUT_TESTS.test(`${title.replace(/^\S+/, "")} ${basename(job.uses)}`) ||
+        /\b(main|build|node|go|python|rust)\b/.test(title)
+      );
+    return job.steps.some((step) => runsTests(this.reading.files, { script: step.run ?? "", cwd: ".", env: {} }));
+  }
+
+  private nameFor(id: string, { path, callers }: Entry, label: string): string {
+    const shares = [...callers.map((caller) => caller.label), label].join(" ");
+    const isTaken = (name: string): boolean => this.names.has(name.toLowerCase());
+    const plain = freeLabel(`${id} ${shares}`, () => false);
+    const origin = callers.at(-1)?.id ?? basename(path).replace(/\.ya?ml$/, "");
+    const name = isTaken(plain) ? freeLabel(`${origin} ${plain}`, isTaken) : plain;
+    this.names.add(name.toLowerCase());
+    return name;
+  }
+
+  private instance(job: Job, { defaults }: Workflow, entry: Entry, choice: Choice, read: ReadJob): void {
+    const [report] = read.reports;
+    const name = this.nameFor(read.id, entry, choice.label);
+    const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
+    const { matrix, alternatives, note } = choice;
+    if (entry.guard) report.note("condition", "it runs only when the workflow's paths change");
+    if (isRecord(matrix) && alternatives.length > 0) {
+      const values = valuesOf(matrix)
+        .filter((value) => value.length <= 24)
+        .slice(0, 4)
+        .join(", ");
+      report.note(
+        "platform",
+        `of its versions, ${choice.label ? "the nearest runs" : `only ${values || "the first"} runs`}`,
+      );
+    }
+    if (note) report.note("platform", note);
+    // The runners of Gitea and Forgejo turn pipefail on for the default shell too.
+    const shell = entry.path.startsWith(".github/") ? undefined : "bash";
+    const label = [...entry.callers.map((caller) => caller.label), choice.label].filter(Boolean).join(", ");
+    const instance = { ...entry, job, choice: { ...choice, label }, defaults, shell, draft, report };
+    const { outputs, doubt } = readInstance(instance, this.reading, this.services);
+    report.jobs.push(draft);
+    read.upstream.push(draft);
+    read.outputs = outputs;
+    read.doubt ??= doubt;
+  }
+
+  /** Reads the workflow that a job calls. Its jobs take the caller's place in the coverage. */
+  private call(job: Job, entry: Entry, { label }: Choice, read: ReadJob): void {
+    const [report] = read.reports;
+    const [path, callers] = [join(actionOf(job) ?? ""), [...entry.callers, { path: entry.path, id: read.id, label }]];
+    const called = callers.some((caller) => caller.path === path) ? undefined : readWorkflow(this.reading.files, path);
+    if (!called?.ok) {
+      report.omit({
+        kind: "action",
+        reason: called ? `the workflow that it calls could not be read: ${called.problem}` : `${path} calls itself`,
+      });
+      report.losesTests = called !== undefined && this.hasTests(` ${read.id}`, job);
+      return;
+    }
+    const event = called.value.on.workflow_call;
+    const inputs = inputsFor(event?.inputs ?? {}, job.with, entry.scope, true);
+    const scope = { ...entry.scope, env: {}, matrix: {}, inputs };
+    const jobs = this.read(called.value, { ...entry, path, callers, scope });
+    report.isReplaced = true;
+    read.reports.push(...jobs.flatMap((one) => one.reports));
+    read.upstream.push(...jobs.flatMap((one) => one.upstream));
+    read.outputs = outputsOf(event?.outputs ?? {}, {
+      ...scope,
+      needs: new Map(jobs.map((one) => [one.id, one.outputs ?? leftOut(one.id)])),
+    });
+    read.barrier ??= jobs.find(({ barrier }) => barrier?.kind === "publishes" && !barrier.minor)?.barrier;
+    read.doubt ??= jobs.find((one) => one.doubt)?.doubt;
   }
 }

@@ -1,19 +1,20 @@
-import { asText, UNKNOWN } from "./expression.ts";
+import { Missing } from "./expression.ts";
 import type { Job } from "./schema.ts";
-import { fill, type Scope } from "./scope.ts";
+import { resolve, type Scope } from "./scope.ts";
 
-type Combination = Record<string, unknown>;
+export type Combination = Record<string, unknown>;
 
-export interface Choice {
-  matrix: Scope["matrix"];
-  /** How many combinations the job has. */
-  of: number;
+export interface Matrix {
+  /** The keys that are multiplied, as opposed to those that only `include` gives. */
+  axes: string[];
+  combinations: Combination[];
 }
 
-const isRecord = (value: unknown): value is Combination => typeof value === "object" && value !== null;
+export const isRecord = (value: unknown): value is Combination =>
+  typeof value === "object" && value !== null && !(value instanceof Missing);
 
 function agrees(part: unknown, whole: unknown): boolean {
-  if (!isRecord(part) || !isRecord(whole)) return part === whole;
+  if (!isRecord(part) || !isRecord(whole)) return String(part) === String(whole);
   return Object.entries(part).every(([key, value]) => agrees(value, whole[key]));
 }
 
@@ -21,13 +22,16 @@ function agrees(part: unknown, whole: unknown): boolean {
 function resolved(value: unknown, scope: Scope): unknown {
   if (Array.isArray(value)) return value.map((item) => resolved(item, scope));
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, resolved(item, scope)]));
-  if (typeof value !== "string") return value;
-  const text = fill(value, scope);
-  return typeof text === "string" && /^\$\{\{\s*fromJSON\(.*\}\}$/is.test(value) ? Bun.YAML.parse(text) : text;
+  return typeof value === "string" ? resolve(value, scope) : value;
 }
 
-function combinations({ include, exclude, ...axes }: Combination): Combination[] {
+/** A job's combinations, by GitHub's rules for `exclude` and `include`. */
+export function matrixOf(job: Job, scope: Scope): Matrix | Missing {
+  const matrix = resolved(job.strategy?.matrix ?? {}, scope);
+  if (!isRecord(matrix)) return matrix instanceof Missing ? matrix : new Missing("its computed matrix");
+  const { include, exclude, ...axes } = matrix;
   const listed = (value: unknown): Combination[] => (Array.isArray(value) ? value.filter(isRecord) : []);
+  if (include instanceof Missing && Object.keys(axes).length === 0) return include;
   let all: Combination[] = Object.keys(axes).length > 0 ? [{}] : [];
   for (const [key, values] of Object.entries(axes)) {
     all = all.flatMap((partial) => [values].flat().map((value) => ({ ...partial, [key]: value })));
@@ -40,24 +44,6 @@ function combinations({ include, exclude, ...axes }: Combination): Combination[]
     for (const one of fitting) Object.assign(one, extra);
     return fitting.length === 0;
   });
-  return [...all, ...added];
-}
-
-function platformOf(job: Job, scope: Scope): string {
-  const labels = fill(asText(job["runs-on"]), scope);
-  if (typeof labels !== "string") return "linux";
-  return /windows/i.test(labels) ? "windows" : /mac-?os|darwin/i.test(labels) ? "darwin" : "linux";
-}
-
-/** The first combination for this platform. A Mac also takes Linux jobs, which is where portable projects run. */
-export function chooseCombination(job: Job, scope: Scope): Choice | undefined {
-  const written = job.strategy?.matrix;
-  const matrix = resolved(written, scope);
-  const isKnown = isRecord(matrix) && !("expression" in matrix);
-  const listed = isKnown ? combinations(matrix) : [];
-  const all: Scope["matrix"][] = listed.length > 0 ? listed : [written ? UNKNOWN : {}];
-  const on = (platform: string): Scope["matrix"] | undefined =>
-    all.find((one) => platformOf(job, { ...scope, matrix: one }) === platform);
-  const chosen = on(scope.platform) ?? on("linux");
-  return chosen && { matrix: chosen, of: all.length };
+  const combinations = [...all, ...added];
+  return { axes: Object.keys(axes), combinations: combinations.length > 0 ? combinations : [{}] };
 }

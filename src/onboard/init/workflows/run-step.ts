@@ -1,113 +1,112 @@
-import { isAbsolute, join } from "node:path";
-import { placeholder, type Task } from "../draft.ts";
+import { type DraftJob, placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { mentionsVariable } from "../shell/commands.ts";
-import { isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
-import { isPublishingAction, mentionsPublishing, publishingReason } from "../shell/publishing.ts";
-import { reach } from "../shell/reach.ts";
-import { actionOf, type Step } from "./schema.ts";
-import { fill, Missing, type Scope } from "./scope.ts";
-import { argvFor, type Obstacle, obstacleIn, runnerVariables, withoutRunnerLines } from "./script.ts";
+import { commandsIn, lineOf, mentionsVariable } from "../shell/commands.ts";
+import { runsTests } from "../shell/effects.ts";
+import { isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
+import { mentionsPublishing, publishingReason } from "../shell/publishing.ts";
+import { type Runnable, reach } from "../shell/reach.ts";
+import { Missing } from "./expression.ts";
+import { lacking } from "./obstacles.ts";
+import type { Obstacle } from "./report.ts";
+import type { Step } from "./schema.ts";
+import { fill, fillWith, known, type Scope } from "./scope.ts";
+import { argvFor, folderOf, forScratch, runnerVariables, withBase } from "./script.ts";
 
 /** What a step inherits from its job. */
 export interface Setting {
-  files: RepoFiles;
   scope: Scope;
   shell?: string;
   cwd?: string;
-  services: string[];
-  /** Set where anything but a plain install, lint, build or test could be part of a release. */
+  /** The jobs that it comes after, however far. */
+  upstream: DraftJob[];
+  /** Why it cannot use the job's services. */
+  noServices?: string;
+  /** Set where anything but a plain install, lint, build or test is in doubt. */
   doubt?: Obstacle;
 }
 
-/** The command to run, if there is one, and all of the step that it does not cover. */
-export interface Carried {
-  task?: Omit<Task, "name">;
-  lost: Obstacle[];
+/** A step's command with its expressions filled in. One that has no value here stands as `$unknown`. */
+export interface Filled extends Runnable {
+  shell?: string;
+  missing?: Missing;
 }
 
-function lacking(missing: Missing, subject: string = "it"): Obstacle {
-  return { kind: missing.isSecret ? "secret" : "expression", reason: `${subject} needs ${missing.expression}` };
-}
-
-function knownEnv({ env }: Scope): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).filter((entry): entry is [string, string] => typeof entry[1] === "string"),
+/** The variables that a check is given. Those that an earlier step hands on reach it by themselves. */
+export function envOf(script: string, scope: Scope): Record<string, string> {
+  const own = Object.entries(known(scope.env)).filter(
+    // uv would install into the machine's Python, and not the job's.
+    ([name, value]) => value !== placeholder(`env.${name}`) && name !== "UV_SYSTEM_PYTHON",
   );
+  return { ...runnerVariables(script, scope), ...Object.fromEntries(own) };
 }
 
-function folderOf(written: string, scope: Scope): string | Missing {
-  const filled = fill(written, scope);
-  return filled instanceof Missing ? filled : join(filled.replace(placeholder("worktree"), "."), ".");
+export function fillStep(step: Step, { scope, ...inherited }: Setting): Filled {
+  const [run, folder] = [withBase(step.run ?? ""), step["working-directory"] ?? inherited.cwd ?? "."];
+  const script = forScratch(fillWith(run, scope, () => "$unknown").trim());
+  const missing = [fill(run, scope), fill(folder, scope)].find((one) => one instanceof Missing);
+  const cwd = folderOf(
+    fillWith(folder, scope, () => "."),
+    scope,
+  );
+  const shell = step.shell ?? inherited.shell;
+  return { script, cwd, env: envOf(script, scope), shell: shell && fillWith(shell, scope, () => "bash"), missing };
 }
 
-/** Asked of every step, also of one that could not run anyway, so that the report gives the reason that matters. */
-export function publishingIn(step: Step, { files, scope, cwd }: Setting): Obstacle | undefined {
-  const action = actionOf(step);
-  if (action) {
-    const buildsOnly = action === "docker/build-push-action" && fill(step.with.push ?? "false", scope) === "false";
-    if (isPublishingAction(action) && !buildsOnly) return { kind: "publishes", reason: "the action does" };
-    if (!action.startsWith("./")) return undefined;
-  }
-  const script = (step.run ?? "").replace(/\$\{\{.*?\}\}/gs, (expression) => {
-    const filled = fill(expression, scope);
-    return filled instanceof Missing ? "$unknown" : filled;
-  });
-  const folder = folderOf(step["working-directory"] ?? cwd ?? ".", scope);
+/** The command as it is judged: with what earlier steps are seen to hand on, and its paths from the checkout. */
+export function forJudging({ script, cwd, env, shell }: Filled, scope: Scope, guesses: Map<string, string>): Runnable {
+  const guessed = (text: string): string =>
+    text.replace(/\$\{\{ (\S+) \}\}/g, (whole, name) => guesses.get(name) ?? whole);
+  const handed = [...guesses].flatMap(([name, value]) => (name.startsWith("env.") ? [[name.slice(4), value]] : []));
   // Python or JavaScript passes a command as a list of quoted words.
-  const text = /^(python|node)/.test(step.shell ?? "") ? script.replace(/[,[\]]/g, " ") : script;
-  const task = { script: text, cwd: folder instanceof Missing ? "." : folder, env: knownEnv(scope) };
-  const named =
-    mentionsPublishing(step.name ?? "") && !isRoutine(script) && !/^(test|check|verify|build)/i.test(step.name ?? "");
-  const reason = publishingReason(reach(files, task)) ?? (named ? "its name says so" : undefined);
-  return reason ? { kind: "publishes", reason } : undefined;
+  const text = /^(python|node)/.test(shell ?? "") ? script.replace(/[,[\]]/g, " ") : script;
+  const folder =
+    scope.checkoutPath && new RegExp(`(\\S*/|(?<=^|\\s))${RegExp.escape(scope.checkoutPath)}(?=/|\\s|$)`, "g");
+  return {
+    script: guessed(folder ? text.replace(folder, ".") : text),
+    cwd,
+    env: Object.fromEntries([...handed, ...Object.entries(env).map(([name, value]) => [name, guessed(value)])]),
+  };
 }
 
-function serviceUsedBy(script: string, env: Record<string, string>, services: string[]): string | undefined {
-  if (isInstall(script) || onlyReads(script)) return undefined;
-  const text = [script, ...Object.entries(env).flat()].join(" ").toLowerCase();
-  const reachesOne = /localhost|127\.0\.0\.1|database|\bdb_|\bpg[a-z]|psql|migrat/.test(text);
-  return services.find((name) => reachesOne || text.includes(name.toLowerCase()));
+/** Asked first, also of a step that could not run anyway, so that the report gives the reason that matters. */
+export function publishingIn(files: RepoFiles, name: string, task: Runnable): Obstacle | undefined {
+  const reached = reach(files, task);
+  const reason = publishingReason(reached);
+  const own = commandsIn(task.script).map(lineOf);
+  const reports = /codecov|coveralls|codacy|cc-test-reporter/.test(task.script) && !runsTests(files, task);
+  if (reason) return { kind: "publishes", reason, minor: reports || undefined };
+  const isInnocent =
+    own.every((line) => isRoutine(line) || onlyPrints(line)) || /^(test|check|verify|build)/i.test(name);
+  return mentionsPublishing(name) && !isInnocent
+    ? { kind: "publishes", reason: "its name says so", unsure: true, minor: reports || undefined }
+    : undefined;
 }
 
-export function carryRunStep(step: Step, { scope, doubt, services, ...inherited }: Setting): Carried {
-  const leave = (obstacle: Obstacle): Carried => ({ lost: [obstacle] });
-  const [whole, cwd] = [
-    fill(step.run ?? "", scope),
-    folderOf(step["working-directory"] ?? inherited.cwd ?? ".", scope),
-  ];
-  if (whole instanceof Missing) return leave(lacking(whole));
-  if (cwd instanceof Missing) return leave(lacking(cwd));
-  if (isAbsolute(cwd) || /^(\.\.|~)(\/|$)/.test(cwd))
-    return leave({ kind: "runner", reason: "it runs outside the checkout" });
-
-  const env = { ...runnerVariables(whole, scope.platform, scope.actionPath), ...knownEnv(scope) };
-  const { kept, dropped } = withoutRunnerLines(whole.trim());
-  const script = kept.trim();
-  const [obstacle, partly] = [obstacleIn(script, env), obstacleIn(dropped, env)];
-  if (obstacle) return leave(obstacle);
-  if (partly && !isRoutine(script) && (partly.kind === "system" || onlyPrints(script))) return leave(partly);
-  if (doubt && !isRoutine(script)) return leave(doubt);
-  const service = serviceUsedBy(script, env, services);
-  if (service) return leave({ kind: "service", reason: `it uses the service ${service}` });
-
-  const lost: Obstacle[] = partly ? [{ ...partly, reason: `in part, as ${partly.reason}` }] : [];
+/** What speaks against a step for the lack of a value, a shell or a service. */
+export function needsOf(files: RepoFiles, step: Step, filled: Filled, { scope, noServices }: Setting): Obstacle[] {
+  const { script, missing, shell } = filled;
+  const found = missing ? [lacking(missing)] : [];
+  if (!argvFor(script, shell)) found.push({ kind: "platform", reason: `it is written for the shell ${shell}` });
   for (const [name, value] of Object.entries(scope.env)) {
     if (!(value instanceof Missing)) continue;
+    if (mentionsVariable(script, name)) found.push(lacking(value));
     // An unfamiliar command that is handed a secret most likely acts on the outside world.
-    const isHandedSecret = value.isSecret && name in step.env && !isRoutine(script);
-    if (isHandedSecret || mentionsVariable(script, name)) return leave(lacking(value));
-    if (name in step.env) lost.push(lacking(value, `it runs without ${name}, which`));
+    else if (value.isSecret && name in step.env && !isRoutine(script) && !runsTests(files, filled))
+      found.push({ ...lacking(value), unsure: true });
   }
-  const shell = step.shell ?? inherited.shell;
-  const argv = argvFor(script, shell);
-  if (!argv) return leave({ kind: "platform", reason: `it is written for the shell ${shell}` });
-  return { task: script ? { argv, script, cwd, env } : undefined, lost };
+  // Whatever else it is could find the user's own server on the usual port.
+  const standsAlone = onlyPrints(script) || onlyReads(script) || (isRoutine(script) && !runsTests(files, filled));
+  if (noServices && !standsAlone) found.push({ kind: "service", reason: noServices });
+  return found;
 }
 
-/** The variables of a workflow's or a job's own `env` that its steps will go without. */
+export function taskOf(name: string, { cwd, env, shell }: Filled, script: string): Task {
+  return { name, argv: argvFor(script, shell) ?? [], script, cwd, env };
+}
+
+/** The variables of one `env` that the steps will go without. */
 export function unsetVariables(names: string[], { env }: Scope): Obstacle[] {
   return names.flatMap((name) =>
-    env[name] instanceof Missing ? [lacking(env[name], `${name} is not set, as it`)] : [],
+    env[name] instanceof Missing ? [{ ...lacking(env[name], `${name} is not set, as it`), minor: true }] : [],
   );
 }

@@ -1,105 +1,153 @@
 import { placeholder } from "../draft.ts";
-import { asText, evaluate, type Lookup, UNKNOWN } from "./expression.ts";
+import { asText, evaluate, type Lookup, Missing, parseExpression } from "./expression.ts";
+import type { Machine, Platform } from "./machine.ts";
 import type { Inputs } from "./schema.ts";
 
-export type Platform = "linux" | "darwin";
-
-/** An expression with no value here, as the workflow wrote it. */
-export class Missing {
-  constructor(readonly expression: string) {}
-
-  get isSecret(): boolean {
-    return /\bsecrets\b|\bgithub\.token\b/i.test(this.expression);
-  }
-}
+/** The outputs of a step or a job, by name. */
+export type Outputs = (name: string) => string | Missing;
 
 /** What a workflow's expressions can see at one place in it. */
 export interface Scope {
   platform: Platform;
+  machine: Machine;
+  repository?: string;
+  /** Whether the pull request is taken to come from a fork. */
+  fromFork?: boolean;
   env: Record<string, string | Missing>;
-  matrix: Record<string, unknown> | typeof UNKNOWN;
+  /** Whether an earlier step may have set variables that its text does not name. */
+  hasHiddenEnv?: boolean;
+  matrix: Record<string, unknown> | Missing;
+  strategy?: Record<string, number>;
   inputs: Record<string, unknown>;
+  steps: Map<string, Outputs>;
+  /** The jobs that this one needs or, for a called workflow's outputs, all of its jobs. */
+  needs: Map<string, Outputs>;
   /** The folder of the composite action that is being read. */
   actionPath?: string;
+  /** The folder of the workspace that the repository is checked out into, if not the workspace itself. */
+  checkoutPath?: string;
 }
 
-const EXPRESSION = /\$\{\{(.*?)\}\}/gs;
+export const WORKTREE: string = placeholder("worktree");
+/** Braces in one of its strings do not end an expression. */
+export const EXPRESSION = /\$\{\{((?:'[^']*'|[^'])*?)\}\}/g;
 
-// An ordinary pull request from a branch of the same repository. Good for deciding, but not to put in a command.
+// An ordinary pull request. Good for deciding, but not to put in a command.
 const FOR_CONDITIONS = new Map<string, unknown>([
   ["github.ref", "refs/pull/1/merge"],
   ["github.ref_name", "1/merge"],
   ["github.ref_type", "branch"],
   ["github.head_ref", "a-branch"],
   ["github.actor", "a-developer"],
+  ["github.triggering_actor", "a-developer"],
   ["github.event.action", "synchronize"],
+  ["github.event.number", 1],
+  ["github.event.sender.login", "a-developer"],
+  ["github.event.repository.fork", false],
   ["github.event.pull_request", {}],
+  ["github.event.pull_request.number", 1],
+  ["github.event.pull_request.state", "open"],
+  ["github.event.pull_request.title", "A change"],
+  ["github.event.pull_request.body", ""],
   ["github.event.pull_request.user.login", "a-developer"],
   ["github.event.pull_request.draft", false],
   ["github.event.pull_request.merged", false],
-  ["github.event.pull_request.head.repo.fork", false],
-  ["github.event.pull_request.labels.*.name", []],
-  ["job.status", "success"],
+  ["github.event.pull_request.head.ref", "a-branch"],
+  ["github.event.pull_request.labels", []],
 ]);
-const EMPTY_ON_PULLS = /^github\.event\.(head_commit|commits|inputs|release|ref|schedule)\b|\.outputs\.cache-hit$/;
+const EMPTY_ON_PULLS =
+  /^github\.event\.(head_commit|commits|inputs|release|ref|schedule|label|comment|issue|merge_group|workflow_run)\b|^runner\.debug$/;
 
-function dig(value: unknown, keys: string[]): unknown {
-  if (value === UNKNOWN || value instanceof Missing || keys.length === 0) return value;
-  if (keys[0] === "*") return UNKNOWN;
-  const entry = Object.entries(value ?? {}).find(([key]) => key.toLowerCase() === keys[0]);
-  return dig(entry ? entry[1] : null, keys.slice(1));
+function dig(value: unknown, [wanted, ...rest]: string[]): unknown {
+  if (value instanceof Missing || wanted === undefined) return value;
+  const entry = Object.entries(value ?? {}).find(([key]) => key.toLowerCase() === wanted.toLowerCase());
+  return dig(entry ? entry[1] : null, rest);
 }
 
-export function runnerOs(platform: Platform): string {
-  return platform === "darwin" ? "macOS" : "Linux";
+export function workspaceOf({ checkoutPath }: Scope): string {
+  return checkoutPath ? `${WORKTREE}/..` : WORKTREE;
 }
 
-function lookupIn(scope: Scope, missing: Missing[] = []): Lookup {
-  const known = new Map<string, unknown>([
+function factsOf(scope: Scope): Map<string, unknown> {
+  const repository = scope.repository ?? new Missing("github.repository");
+  return new Map<string, unknown>([
     ["github.event_name", "pull_request"],
-    ["github.workspace", placeholder("worktree")],
+    ["github.workspace", workspaceOf(scope)],
     ["github.sha", placeholder("sha")],
     ["github.event.pull_request.head.sha", placeholder("sha")],
-    ["github.action_path", scope.actionPath && `${placeholder("worktree")}/${scope.actionPath}`],
-    ["runner.os", runnerOs(scope.platform)],
+    ["github.event.pull_request.base.sha", placeholder("base")],
+    ["github.action_path", scope.actionPath && `${WORKTREE}/${scope.actionPath}`],
+    ["github.repository", repository],
+    ["github.repository_owner", scope.repository?.split("/")[0]],
+    ["github.event.repository.name", scope.repository?.split("/").at(-1)],
+    ["github.event.pull_request.base.repo.full_name", repository],
+    ["github.event.pull_request.head.repo.full_name", scope.fromFork ? "a/fork" : repository],
+    ["github.event.pull_request.head.repo.fork", scope.fromFork === true],
+    ["github.run_id", "1"],
+    ["github.run_number", "1"],
+    ["github.run_attempt", "1"],
+    ["job.status", "success"],
+    ["runner.os", scope.platform === "darwin" ? "macOS" : "Linux"],
+    ["runner.arch", scope.machine.arch.toUpperCase()],
+    ["runner.workspace", `${WORKTREE}/..`],
+    ["runner.temp", placeholder("temp")],
+    ["runner.tool_cache", placeholder("cache")],
   ]);
-  return (path) => {
-    const [root, ...keys] = path.split(".");
-    if (root !== "env" && root !== "matrix" && root !== "inputs") return known.get(path) ?? UNKNOWN;
-    const value = dig(scope[root], keys);
-    if (value instanceof Missing) missing.push(value);
-    return value instanceof Missing ? UNKNOWN : value;
+}
+
+export function lookupIn(scope: Scope, isCondition: boolean = false): Lookup {
+  return ([context = "", ...keys]) => {
+    const root = context.toLowerCase().replace(/^(gitea|forgejo|forge)$/, "github");
+    const written = [root, ...keys].join(".");
+    const path = written.toLowerCase();
+    const [id = "", part, name] = keys;
+    if (root === "env") return dig(scope.env, keys) ?? (scope.hasHiddenEnv ? placeholder(written) : null);
+    if (root === "matrix" || root === "inputs" || root === "strategy") return dig(scope[root], keys);
+    if (root === "steps" || root === "needs" || root === "jobs") {
+      if (/^(result|outcome|conclusion)$/.test(part ?? "")) return "success";
+      const outputs = (root === "steps" ? scope.steps : scope.needs).get(id);
+      return name === undefined ? new Missing(written) : (outputs?.(name) ?? null);
+    }
+    if (root === "job" && id === "services" && name === "ports") return placeholder(`ports.${part}`);
+    if (EMPTY_ON_PULLS.test(path)) return null;
+    if (isCondition && FOR_CONDITIONS.has(path)) return FOR_CONDITIONS.get(path);
+    return factsOf(scope).get(path) ?? new Missing(written);
   };
 }
 
-const asGitHub = (path: string): string => path.replace(/^(gitea|forgejo|forge)\./, "github.");
+/** The value of text that is one expression, which may be a list or a map; otherwise the text, filled in. */
+export function resolve(text: string, scope: Scope): unknown {
+  const [only] = text.matchAll(EXPRESSION);
+  return only?.[0] === text.trim() ? evaluate(parseExpression(only[1] ?? ""), lookupIn(scope)) : fill(text, scope);
+}
 
 /** Text with its `${{ }}` filled in, or the first expression that has no value here. */
 export function fill(text: string, scope: Scope): string | Missing {
   const missing: Missing[] = [];
-  const filled = text.replace(EXPRESSION, (_, source: string) => {
-    const behind: Missing[] = [];
-    const value = evaluate(source, (path) => lookupIn(scope, behind)(asGitHub(path)));
-    if (value !== UNKNOWN) return asText(value);
-    missing.push(behind[0] ?? new Missing(source.trim()));
+  const filled = fillWith(text, scope, (one) => {
+    missing.push(one);
     return "";
   });
-  return missing[0] ?? filled;
+  return missing.find((one) => one.isSecret) ?? missing[0] ?? filled;
 }
 
-/** Whether an `if` holds on a pull request; nothing when that cannot be told. */
-export function holds(condition: string, scope: Scope): boolean | undefined {
-  const value = evaluate(condition.replace(EXPRESSION, "($1)"), (written) => {
-    const path = asGitHub(written);
-    if (EMPTY_ON_PULLS.test(path)) return null;
-    return FOR_CONDITIONS.has(path) ? FOR_CONDITIONS.get(path) : lookupIn(scope)(path);
+export function fillWith(text: string, scope: Scope, instead: (missing: Missing) => string): string {
+  return text.replace(EXPRESSION, (_, source: string) => {
+    const value = evaluate(parseExpression(source), lookupIn(scope));
+    return value instanceof Missing ? instead(value) : asText(value);
   });
-  return value === UNKNOWN ? undefined : Boolean(value);
 }
 
 export function withEnv(scope: Scope, env: Record<string, string>): Scope {
   const filled = Object.entries(env).map(([name, value]) => [name, fill(value, scope)]);
   return { ...scope, env: { ...scope.env, ...Object.fromEntries(filled) } };
+}
+
+/** The entries that have a value. */
+export function known(values: Record<string, string | Missing>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([name, value]) => (value instanceof Missing ? [] : [[name, value]])),
+  );
 }
 
 /** The `inputs` of a called workflow or action. Only a workflow's are typed. */
@@ -109,11 +157,20 @@ export function inputsFor(
   caller: Scope,
   typed: boolean,
 ): Scope["inputs"] {
-  const defaults = Object.entries(declared).map(([name, input]): [string, string] => [name, asText(input?.default)]);
+  const defaults = Object.entries(declared).map(([name, input]): [string, string] => [name, input?.default ?? ""]);
   return Object.fromEntries(
     [...defaults, ...Object.entries(given)].map(([name, text]) => {
       const value = fill(text, caller);
-      return [name, typed && (value === "true" || value === "false") ? value === "true" : value];
+      const isFlag = typed && declared[name]?.type !== "string" && (value === "true" || value === "false");
+      return [name, isFlag ? value === "true" : value];
     }),
   );
+}
+
+/** The outputs that a job, a workflow or an action declares. */
+export function outputsOf(declared: Record<string, string | { value?: string } | undefined>, scope: Scope): Outputs {
+  return (name) => {
+    const output = dig(declared, [name]);
+    return fill(asText(typeof output === "string" ? output : dig(output, ["value"])), scope);
+  };
 }

@@ -1,14 +1,20 @@
 import { basename } from "node:path";
 import type { Draft, Omission } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { isInstall } from "../shell/kinds.ts";
+import { isInstall, isRoutine } from "../shell/kinds.ts";
 import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
 import { JobReader } from "./jobs.ts";
-import type { Machine, Platform } from "./machine.ts";
-import { readWorkflow, runsOnBranchPushes, runsOnPulls, type Workflow } from "./schema.ts";
-import type { Obstacle } from "./script.ts";
+import { containerEngine, type Machine, type Platform } from "./machine.ts";
+import { prune } from "./prune.ts";
+import { Reading } from "./reading.ts";
+import type { Obstacle } from "./report.ts";
+import { type Event, readWorkflow, type Workflow } from "./schema.ts";
+import { Services } from "./services.ts";
+import { pathFilterOf, pullEvent, pushEvent, runsOnEveryBranch } from "./triggers.ts";
 
 const WORKFLOW_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
+const OTHER_CI =
+  /^(\.(gitlab-ci|travis|drone|cirrus|woodpecker)\.(ya?ml|star|jsonnet)|\.?(appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|codemagic|bitrise)\.ya?ml|Jenkinsfile|\.(circleci|woodpecker|buildkite|semaphore|teamcity|azure-pipelines|builds|tekton)(?=\/))/;
 
 export interface WorkflowOptions {
   platform: Platform;
@@ -23,44 +29,91 @@ function isRelease(path: string, { name }: Workflow): boolean {
   return [basename(path), name ?? ""].some((text) => startsWithPublishing(text) || /^cd(\.|$)/i.test(text));
 }
 
+const isPrivileged = ({ on }: Workflow): boolean => "pull_request_target" in on && !("pull_request" in on);
+
 function doubtOf(path: string, workflow: Workflow): Obstacle | undefined {
   if (isRelease(path, workflow) || mentionsPublishing(workflow.name?.replace(/\bpush\b/i, "") ?? "")) {
-    return { kind: "publishes", reason: "its workflow's name says so" };
+    return { kind: "publishes", reason: "its workflow's name says that it may publish", unsure: true };
   }
-  const privileged = "pull_request_target" in workflow.on && !("pull_request" in workflow.on);
-  return privileged ? { kind: "secret", reason: "it runs with the repository's own rights" } : undefined;
+  return isPrivileged(workflow)
+    ? { kind: "secret", reason: "it runs with the repository's own rights", unsure: true }
+    : undefined;
 }
 
-/** The checks of the pull-request workflows or, when those give none, of the ones that run on pushes to branches. */
-export async function fromWorkflows(files: RepoFiles, { platform }: WorkflowOptions): Promise<Draft> {
+function unreadCi(files: RepoFiles): Omission[] {
+  const names = new Set(files.paths.flatMap((path) => OTHER_CI.exec(path)?.[0] ?? []));
+  return [...names].map((where) => ({ kind: "unreadable", where, reason: "init does not read this kind of CI" }));
+}
+
+/** The jobs of the workflows whose results show on a pull request or, when those give none, of those for pushes. */
+export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: WorkflowOptions): Promise<Draft> {
   const workflows = new Map<string, Workflow>();
-  const omissions: Omission[] = [];
+  const omissions = unreadCi(files);
+  const unreadable: Draft["coverage"] = [];
   for (const path of files.paths.filter((one) => WORKFLOW_FILE.test(one))) {
     const read = readWorkflow(files, path);
     if (read.ok) workflows.set(path, read.value);
-    else omissions.push({ kind: "unreadable", where: basename(path), reason: `it could not be read: ${read.problem}` });
-  }
-
-  const reader = new JobReader(files);
-  const isUsable = (): boolean => reader.jobs.some(({ tasks }) => tasks.some((task) => !isInstall(task.script)));
-  const onPushes = (path: string, one: Workflow): boolean => runsOnBranchPushes(one) && !isRelease(path, one);
-  for (const wanted of [(_: string, one: Workflow): boolean => runsOnPulls(one), onPushes]) {
-    if (isUsable()) break;
-    for (const [path, workflow] of workflows) {
-      if (!wanted(path, workflow) || reader.paths.has(path)) continue;
-      const scope = { platform, env: {}, matrix: {}, inputs: {} };
-      reader.read(workflow, { path, scope, callers: [], needs: [], doubt: doubtOf(path, workflow) });
+    else {
+      const [where, reason] = [basename(path), `it could not be read: ${read.problem}`];
+      omissions.push({ kind: "unreadable", where, reason });
+      unreadable.push({
+        workflow: where,
+        job: "*",
+        state: "not",
+        reasons: [reason],
+        onLinuxPulls: false,
+        losesTests: /test/.test(files.text(path)),
+      });
     }
   }
-  omissions.push(...reader.omissions);
+
+  const reading = new Reading(files, accepted);
+  const reader = new JobReader(reading, new Services(files, containerEngine(known.machine) ?? ""));
+  const readAll = (eventOf: (path: string, workflow: Workflow) => Event | undefined): void => {
+    for (const [path, workflow] of workflows) {
+      const event = !reader.paths.has(path) && eventOf(path, workflow);
+      if (!event) continue;
+      const filter = pathFilterOf(files, event);
+      reader.read(workflow, {
+        ...filter,
+        path,
+        scope: { ...known, env: {}, matrix: {}, inputs: {}, steps: new Map(), needs: new Map() },
+        callers: [],
+        needs: [],
+        alsoOnPushes: runsOnEveryBranch(workflow),
+        isPrivileged: isPrivileged(workflow),
+        doubt: doubtOf(path, workflow),
+        guards: filter.guard ? [filter.guard] : [],
+      });
+    }
+  };
+  const isUsable = (): boolean =>
+    reader.reports.some(({ jobs }) => jobs.some(({ tasks }) => tasks.some((task) => !isInstall(task.script))));
+  const onPushes = (path: string, workflow: Workflow): Event | undefined =>
+    isRelease(path, workflow) ? undefined : pushEvent(workflow);
+  const checksEveryPush = (workflow: Workflow): boolean =>
+    runsOnEveryBranch(workflow) &&
+    Object.values(workflow.jobs).some(({ steps }) => steps.some(({ run = "" }) => run.split("\n").some(isRoutine)));
+
+  readAll((_, workflow) => pullEvent(workflow));
+  if (isUsable()) readAll((path, workflow) => (checksEveryPush(workflow) ? onPushes(path, workflow) : undefined));
+  else readAll(onPushes);
+
+  const reports = reader.reports.filter((report) => !report.isReplaced);
+  reading.link(reports.flatMap((report) => report.jobs));
+  prune(reports);
+  omissions.push(...reader.omissions, ...reports.flatMap((report) => report.omissions));
   for (const [path, workflow] of workflows) {
     if (reader.paths.has(path)) continue;
     const kind = isRelease(path, workflow) ? "publishes" : "condition";
     omissions.push({ kind, where: basename(path), reason: "it does not run on each pull request" });
   }
-
-  const jobs = reader.jobs
-    .filter(({ tasks }) => tasks.length > 0)
-    .map(({ id, tasks }) => ({ name: id, needs: [], tasks, tools: {}, services: {}, keep: [], ignore: [] }));
-  return { source: "workflows", from: [...reader.paths], jobs, coverage: [], omissions, doubts: [] };
+  return {
+    source: "workflows",
+    from: [...reader.paths],
+    jobs: reports.flatMap((report) => report.jobs),
+    coverage: [...reports.map((report) => report.coverage), ...unreadable],
+    omissions,
+    doubts: reports.flatMap((report) => report.doubts),
+  };
 }

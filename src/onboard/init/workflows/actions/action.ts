@@ -1,0 +1,36 @@
+import type { RepoFiles } from "../../repo-files.ts";
+import type { Obstacle } from "../report.ts";
+import type { Outputs, Scope } from "../scope.ts";
+
+/** A step that uses an action of another repository. */
+export interface Use {
+  action: string;
+  /** What follows the `@`. */
+  ref: string;
+  /** Its inputs that have a value here. */
+  given: Record<string, string>;
+  files: RepoFiles;
+  scope: Scope;
+}
+
+/** What stands in for an action. */
+export interface Equivalent {
+  run?: string;
+  cwd?: string;
+  tools?: Record<string, string>;
+  /** Variables for this step and the later ones. */
+  env?: Record<string, string>;
+  keep?: string[];
+  /** Its outputs that are `true` or `false`. */
+  flags?: Outputs;
+  /** The programs, Rust toolchains and targets that it installs on a runner, and that this machine may lack. */
+  provides?: string[];
+  obstacle?: Obstacle;
+}
+
+export function linesOf(text: string | undefined): string[] {
+  return (text ?? "")
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith("#"));
+}

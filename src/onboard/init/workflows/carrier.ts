@@ -1,0 +1,166 @@
+import { type DraftJob, placeholder, type Task } from "../draft.ts";
+import { runsTests } from "../shell/effects.ts";
+import { onlyPrints } from "../shell/kinds.ts";
+import { type Runnable, reach } from "../shell/reach.ts";
+import type { Guard } from "./condition.ts";
+import { Missing } from "./expression.ts";
+import type { Machine } from "./machine.ts";
+import { Gaps, leavesAServer, obstaclesIn } from "./obstacles.ts";
+import type { Reading } from "./reading.ts";
+import type { JobReport, Obstacle } from "./report.ts";
+import { type Filled, forJudging, needsOf, publishingIn, type Setting, taskOf, unsetVariables } from "./run-step.ts";
+import type { Step } from "./schema.ts";
+import type { Scope } from "./scope.ts";
+import { guarded, handedOnBy, prefixed } from "./script.ts";
+import { trim } from "./trim.ts";
+
+/** A step that is to run, with its place in the job. */
+export interface Candidate {
+  step: Step;
+  name: string;
+  setting: Setting;
+  guards: Guard[];
+  minutes?: number;
+}
+
+/** An unnamed step is called by its text. Where that may publish, the config is not to hold it even in a comment. */
+export function discreetName({ step, name }: Candidate): string {
+  return step.name || !step.run ? name : `its ${/[\w./-]+/.exec(name)?.[0]} step`;
+}
+
+/** Adds commands to one job or leaves them out, and keeps track of what either means for the later ones. */
+export class Carrier {
+  readonly gaps: Gaps;
+  /** What setup actions put into the environment. */
+  readonly defaults: Record<string, string> = {};
+  private readonly handedOn: Scope["env"] = {};
+  private hasHiddenEnv = false;
+  /** By placeholder, what a step's text shows that it hands on. */
+  private readonly guesses = new Map<string, string>();
+  private readonly doubted: string[] = [];
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly report: JobReport,
+    private readonly job: DraftJob,
+    private readonly about: { label: string; text: string; machine: Machine },
+  ) {
+    this.gaps = new Gaps(reading.files, about.machine);
+  }
+
+  /** A scope as the steps so far leave it. */
+  current(scope: Scope): Scope {
+    return { ...scope, env: { ...this.defaults, ...scope.env, ...this.handedOn }, hasHiddenEnv: this.hasHiddenEnv };
+  }
+
+  judged(filled: Filled, scope: Scope): Runnable {
+    return forJudging(filled, scope, this.guesses);
+  }
+
+  /** The obstacle that leaves a step out, once it is reported; nothing if there is none that the user has not waived. */
+  refusal(name: string, script: string, obstacles: Obstacle[]): Obstacle | undefined {
+    const obstacle = obstacles.find(({ unsure }) => !unsure) ?? obstacles[0];
+    if (!obstacle?.unsure) {
+      if (obstacle) this.report.omit(obstacle, name);
+      return obstacle;
+    }
+    // An answer must not also cover another step of the same name, or the same step with another share of the work.
+    const count = this.doubted.filter((one) => one === name).length;
+    this.doubted.push(name);
+    const step = [this.about.label, count > 0 ? `${name} (${count + 1})` : name].filter(Boolean).join(" › ");
+    const where = this.report.where(step);
+    if (this.reading.accepted.has(where)) return undefined;
+    this.report.omit(obstacle, step);
+    if (!obstacle.minor) this.report.doubts.push({ where, script, reason: obstacle.reason });
+    return obstacle;
+  }
+
+  /** Notes that a step's outputs and variables will not be there. */
+  forget({ step, name, setting }: Pick<Candidate, "step" | "name" | "setting">, script: string = ""): void {
+    if (step.id) setting.scope.steps.set(step.id, () => new Missing(`an output of "${name}", which is left out`));
+    for (const [variable] of handedOnBy(script, "ENV")) {
+      if (variable !== "PATH") this.handedOn[variable] = new Missing(`${variable} from "${name}", which is left out`);
+    }
+  }
+
+  carry(candidate: Candidate, filled: Filled): void {
+    const { step, name, setting } = candidate;
+    const { files } = this.reading;
+    const whole = this.judged(filled, setting.scope);
+    const publishing = publishingIn(files, step.name ?? "", whole);
+    if (publishing && !publishing.unsure) {
+      this.leave({ ...candidate, name: discreetName(candidate) }, whole, [publishing]);
+      return;
+    }
+
+    const trimmed = /^(python|node)/.test(filled.shell ?? "") ? undefined : trim(files, whole, filled.script);
+    const script = trimmed?.script ?? filled.script;
+    const task = this.judged({ ...filled, script }, setting.scope);
+    Object.assign(this.job.tools, trimmed?.tools);
+    Object.assign(this.defaults, trimmed?.env);
+    this.gaps.provide(trimmed?.provides);
+    for (const obstacle of trimmed?.lost ?? []) {
+      if (obstacle.minor) this.report.note(obstacle.kind, obstacle.reason, name);
+      else this.leave(candidate, trimmed?.dropped ?? whole, [obstacle]);
+    }
+    if (!script) {
+      this.forget(candidate, filled.script);
+      return;
+    }
+
+    const reached = reach(files, task);
+    const obstacles = [
+      ...needsOf(files, step, { ...filled, script }, setting),
+      ...obstaclesIn(task, reached, this.about.machine, this.about.text),
+      ...(leavesAServer(script)
+        ? [{ kind: "runner" as const, reason: "it leaves a server running for later steps" }]
+        : []),
+      ...(publishing ? [publishing] : []),
+      ...this.gaps.obstaclesFor(task, reached, setting.doubt),
+    ];
+    if (this.leave(candidate, task, obstacles)) return;
+    for (const obstacle of unsetVariables(Object.keys(step.env), setting.scope)) this.report.omit(obstacle, name);
+    const touchesEnv = reached.some(({ words }) => /(GITHUB|GITEA|FORGEJO)_ENV\b/.test(words.join(" ")));
+    this.hasHiddenEnv ||= touchesEnv;
+    this.add(candidate, taskOf(name, filled, script));
+  }
+
+  /** Adds a command that needs no judging. */
+  add({ step, name, setting, guards, minutes }: Candidate, bare: Task): Task {
+    const variables = handedOnBy(bare.script, "ENV");
+    // Later checks take the variable from this one, even where it leaves the workflow's value as it is.
+    const carried = [...new Set(variables.map(([variable]) => variable))]
+      .filter((variable) => variable in bare.env && !(variable in step.env))
+      .map((variable) => `echo "${variable}=$${variable}" >> "$GITHUB_ENV"`);
+    const conditional = guarded(bare, guards);
+    const task = { ...(carried.length > 0 ? prefixed(conditional, carried) : conditional), timeoutMinutes: minutes };
+    this.job.tasks.push(task);
+    for (const [variable, value] of variables) {
+      this.handedOn[variable] = placeholder(`env.${variable}`);
+      this.guesses.set(`env.${variable}`, value);
+    }
+    if (step.id) {
+      const id = this.reading.register(step.id, task, this.job);
+      const isOld = bare.script.includes("::set-output");
+      setting.scope.steps.set(step.id, (output) =>
+        isOld ? new Missing(`the ::set-output of "${name}"`) : placeholder(`outputs.${id}.${output}`),
+      );
+      for (const [output, value] of handedOnBy(bare.script, "OUTPUT"))
+        this.guesses.set(`outputs.${id}.${output}`, value);
+    }
+    return task;
+  }
+
+  private leave(candidate: Candidate, task: Runnable, obstacles: Obstacle[]): boolean {
+    const { files } = this.reading;
+    const isIdle = onlyPrints(task.script.replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""));
+    const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" ? { ...one, minor: true } : one));
+    const obstacle = this.refusal(candidate.name, task.script, weighed);
+    if (!obstacle) return false;
+    this.forget(candidate, task.script);
+    this.report.losesTests ||= runsTests(files, task);
+    if (!obstacle.minor) this.gaps.leftOut(candidate.name, task);
+    if (obstacle.kind === "publishes" && !obstacle.minor) this.gaps.followPublishing();
+    return true;
+  }
+}

@@ -1,0 +1,170 @@
+import { toolsAskedBy } from "./actions/setup.ts";
+import { decide, mayFail } from "./condition.ts";
+import { asText, Missing } from "./expression.ts";
+import type { Machine } from "./machine.ts";
+import { type Combination, isRecord, matrixOf } from "./matrix.ts";
+import type { Job } from "./schema.ts";
+import { fillWith, type Scope } from "./scope.ts";
+import { distance, isUnstable, looksLikeVersion, recencyOf } from "./versions.ts";
+
+/** One combination that runs. */
+export interface Choice {
+  matrix: Scope["matrix"];
+  /** The values that set its share of the work apart from the others'. */
+  label: string;
+  /** The combinations that do the same work another way, and do not run. */
+  alternatives: Combination[];
+  /** Said where the compiler had to be exchanged. */
+  note?: string;
+}
+
+const SHARD = /shard|chunk|split|partition|slice|batch|bucket|index|^(part|group)s?$/i;
+const WORK =
+  /(^|[._-])(package|pkg|dir|directory|folder|path|project|module|workspace|crate|app|gem|service|component|task|script|command|cmd|run|suite|test|spec|check|example)s?(_?name|_?type)?$/i;
+const ENVIRONMENT = /tox|nox|session/i;
+const VARIANT =
+  /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|generator|toolchain|channel|distribution|experimental|shell)$/i;
+const COMPILER = /^(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$/;
+const TRIPLE = /^(\w+)-(unknown|pc|apple|linux|none|wasi\w*|sun)\b/;
+
+/** A combination's values by dotted key, since an entry may be a map of its own. */
+function leavesOf(value: unknown, key: string = ""): [string, string][] {
+  if (!isRecord(value) || Array.isArray(value)) return value instanceof Missing ? [] : [[key, asText(value)]];
+  return Object.entries(value).flatMap(([name, item]) => leavesOf(item, key ? `${key}.${name}` : name));
+}
+
+export function valuesOf(combination: Combination): string[] {
+  return leavesOf(combination)
+    .map(([, value]) => value)
+    .filter((value) => value !== "" && value !== "false");
+}
+
+/** What of a value tells one share of the work from another: nothing, where it is only a version of the same work. */
+function workOf(key: string, value: string, all: string[], isAxis: boolean, job: Job): string {
+  const mention = `matrix\\.${RegExp.escape(key)}(?![\\w-])`;
+  const working = job.steps.filter(
+    (step) =>
+      !step.uses ||
+      step.uses.startsWith(".") ||
+      step.uses.startsWith("$") ||
+      !/setup|cache|artifact|codecov|coveralls|toolchain/.test(step.uses),
+  );
+  const text = JSON.stringify([job.env, job.defaults, job.with, working.map(({ name, ...step }) => step)]);
+  const isUsed = new RegExp(mention, "i").test(text);
+  const counts = all.every((one) => /^\d+$/.test(one) && Number(one) <= all.length);
+  if (SHARD.test(key) && (isUsed || text.includes("job-index"))) return value;
+  if (!isUsed || VARIANT.test(key) || new RegExp(mention, "i").test(JSON.stringify([job["runs-on"], job.container])))
+    return "";
+  if ((isAxis && counts) || all.every((one) => /^\d+\/\d+$/.test(one))) return value;
+  if (ENVIRONMENT.test(key)) return looksLikeVersion(value) ? "" : value;
+  if (WORK.test(key)) return all.every((one) => /^[\d.]*$/.test(one)) ? "" : value;
+  // An axis of unknown meaning runs whole, since leaving work out is the worse mistake.
+  const isVariant = all.some((one) => looksLikeVersion(one) || COMPILER.test(one) || TRIPLE.test(one));
+  return isAxis && !isVariant ? value : "";
+}
+
+function labelsOf(job: Job, scope: Scope): string {
+  return leavesOf(job["runs-on"])
+    .map(([, label]) => fillWith(label, scope, () => ""))
+    .join(" ");
+}
+
+export function platformOf(job: Job, scope: Scope): string {
+  // A job that calls a workflow hands its runner on as an input.
+  const labels = job.uses && isRecord(scope.matrix) ? valuesOf(scope.matrix).join(" ") : labelsOf(job, scope);
+  return /windows/i.test(labels) ? "windows" : /mac-?os|darwin/i.test(labels) ? "darwin" : "linux";
+}
+
+function isForeignTarget(value: string, { platform, machine }: Scope): boolean {
+  const native = `${machine.arch === "arm64" ? "aarch64" : "x86_64"}-${platform === "darwin" ? "apple-darwin" : "unknown-linux-gnu"}`;
+  return (TRIPLE.test(value) && value !== native) || /^(x86|i?[36]86|s390x|ppc64\w*|riscv64|armv\d\w*)$/.test(value);
+}
+
+function compilerDistance(value: string, machine: Machine): number {
+  const family = COMPILER.exec(value)?.[1];
+  if (!family || machine.has(value)) return 0;
+  return machine.has(family)
+    ? 1 + distance(value, machine.versions[family.startsWith("g") ? "gcc" : "clang"] ?? "")
+    : 1000;
+}
+
+/** Compared item by item; less is nearer to this machine. */
+function remoteness(job: Job, combination: Combination, outer: Scope): number[] {
+  const scope = { ...outer, matrix: combination };
+  const { machine } = scope;
+  const values = valuesOf(combination);
+  const sum = (measure: (value: string) => number | boolean): number =>
+    values.reduce((total, value) => total + Number(measure(value)), 0);
+  const steps = job.steps.filter((step) => decide(step.if, scope) !== false);
+  const named = leavesOf(combination).map(([key, value]): [string, string] => [
+    key.replace(/[_-]?version$/i, ""),
+    value,
+  ]);
+  const asked = steps.flatMap((step) => toolsAskedBy(step, scope));
+  const tools = [...asked, ...named.filter(([key]) => !asked.some(([tool]) => tool === key))];
+  return [
+    Number(platformOf(job, scope) !== scope.platform),
+    Number(mayFail(job, scope)),
+    Number(!steps.some((step) => /test|spec|tox/.test(step.run ?? ""))),
+    sum((value) => isForeignTarget(value, scope)),
+    sum(isUnstable),
+    sum((value) => compilerDistance(value, machine)),
+    Number(/arm|aarch64/.test(labelsOf(job, scope)) !== (machine.arch === "arm64")),
+    tools.reduce(
+      (total, [tool, wanted]) => total + (machine.versions[tool] ? distance(wanted, machine.versions[tool]) : 0),
+      0,
+    ),
+    // The plainest entry: those with more to them add sanitizers, old dependencies and the like.
+    values.length,
+    -sum((value) => (looksLikeVersion(value) ? recencyOf(value) : 0)),
+  ];
+}
+
+/** The same combination with this machine's compiler in place of a version that it lacks. */
+function withOwnCompiler(value: unknown, machine: Machine): unknown {
+  if (isRecord(value) && !Array.isArray(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withOwnCompiler(item, machine)]));
+  }
+  const family = typeof value === "string" && !machine.has(value) ? COMPILER.exec(value)?.[1] : undefined;
+  return family && machine.has(family) ? family : value;
+}
+
+/**
+ * For each share of a job's work, the combination nearest to this machine. A Mac also takes Linux jobs, which is where
+ * portable projects run. There is none for a job of another platform.
+ */
+export function chooseCombinations(job: Job, scope: Scope): Choice[] {
+  const fits = (matrix: Scope["matrix"]): boolean =>
+    [scope.platform, "linux"].includes(platformOf(job, { ...scope, matrix }));
+  const matrix = matrixOf(job, scope);
+  if (matrix instanceof Missing) return fits(matrix) ? [{ matrix, label: "", alternatives: [] }] : [];
+  const usable = matrix.combinations.filter(fits);
+  const all = Map.groupBy(
+    usable.flatMap((one) => leavesOf(one)),
+    ([key]) => key,
+  );
+  const labelOf = (combination: Combination): string =>
+    leavesOf(combination)
+      .map(([key, value]) => {
+        const values = [...new Set(all.get(key)?.map(([, one]) => one))];
+        const varies = values.length > 1 || all.get(key)?.length !== usable.length;
+        return varies ? workOf(key, value, values, matrix.axes.includes(key), job) : "";
+      })
+      .filter(Boolean)
+      .join(", ");
+  return [...Map.groupBy(usable, labelOf)].map(([label, group]) => {
+    const [nearest = {}, ...alternatives] = group
+      .map((combination) => ({ combination, scores: remoteness(job, combination, scope) }))
+      .sort((a, b) => a.scores.map((score, at) => score - (b.scores[at] ?? 0)).find((gap) => gap !== 0) ?? 0)
+      .map(({ combination }) => combination);
+    const own = withOwnCompiler(nearest, scope.machine) as Combination;
+    const lacked = valuesOf(nearest).find((value) => !valuesOf(own).includes(value));
+    return { matrix: own, label, alternatives, note: lacked && `this machine's compiler stands in for ${lacked}` };
+  });
+}
+
+export function runsOnLinux(job: Job, scope: Scope): boolean {
+  const matrix = matrixOf(job, scope);
+  const all = matrix instanceof Missing ? [matrix] : matrix.combinations;
+  return all.some((one) => platformOf(job, { ...scope, matrix: one }) === "linux");
+}

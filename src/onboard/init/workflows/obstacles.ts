@@ -1,0 +1,196 @@
+import { basename, join } from "node:path";
+import type { RepoFiles } from "../repo-files.ts";
+import { commandsIn, lineOf, programOf } from "../shell/commands.ts";
+import { pathsWrittenBy, runsTests } from "../shell/effects.ts";
+import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
+import type { Reached, Runnable } from "../shell/reach.ts";
+import { installsABuild } from "../shell/system.ts";
+import type { Missing } from "./expression.ts";
+import { containerEngine, type Machine } from "./machine.ts";
+import type { Obstacle } from "./report.ts";
+import { runnerOnlyVariable } from "./script.ts";
+import { systemObstacle } from "./trim.ts";
+
+/** Programs whose package goes by another name. */
+const PACKAGES: Record<string, RegExp> = {
+  psql: /^postgresql/,
+  createdb: /^postgresql/,
+  mysql: /^(default-)?(mysql|mariadb)/,
+  "redis-cli": /^redis/,
+  ninja: /^ninja-build$/,
+  protoc: /^protobuf-compiler$/,
+  "xvfb-run": /^xvfb$/,
+  ctest: /^cmake$/,
+  "cargo-nextest": /^nextest$/,
+};
+const BUILT_IN = /^(cd|echo|set|export|test|source|exit|true|false|read|local|type|command|install|add|\.|\d.*)$/;
+
+export function lacking(missing: Missing, subject: string = "it"): Obstacle {
+  return { kind: missing.isSecret ? "secret" : "expression", reason: `${subject} needs ${missing.expression}` };
+}
+
+/** Where a `git clone` in the step's own text puts another repository. */
+export function clonedInto({ script, cwd }: Runnable): string | undefined {
+  const clone = commandsIn(script).find((words) => /^git (-\S+ \S+ )?clone /.test(lineOf(words)));
+  const at = clone?.findIndex((word) => /:\/\/|^git@/.test(word)) ?? -1;
+  if (!clone || at < 0) return undefined;
+  const named = clone
+    .slice(at + 1)
+    .findLast((word, index, rest) => !word.startsWith("-") && !/^(-b|--branch|--depth)$/.test(rest[index - 1] ?? ""));
+  return join(cwd, named ?? basename(clone[at] ?? "", ".git"));
+}
+
+export const OTHER_REPOSITORY: Obstacle = {
+  kind: "runner",
+  reason: "it fetches another repository, whose changes can fail it",
+  unsure: true,
+};
+
+function containerObstacle(lines: string[], machine: Machine): Obstacle | undefined {
+  const uses = lines.filter((line) => /^(docker|podman|docker-compose) (?!--version|version)/.test(line));
+  if (uses.length === 0) return undefined;
+  const program = uses[0]?.split(" ")[0] ?? "";
+  if (!machine.has(program)) {
+    return {
+      kind: "service",
+      reason: `it needs ${program}${containerEngine(machine) ? "" : ", which this machine lacks"}`,
+    };
+  }
+  const lasting = uses.some((line) =>
+    /compose .*\b(up|run|start|exec)\b| run (.* )?(-[it]*d[it]*|--detach|--name)\b| (build|buildx) .*(-t|--tag)[ =]|^\S+ (tag|load|\w+ create) /.test(
+      line,
+    ),
+  );
+  return lasting
+    ? { kind: "system", reason: "it leaves containers or images on this machine", unsure: true }
+    : undefined;
+}
+
+/** What speaks against a step's own commands, whatever came before it. */
+export function obstaclesIn(task: Runnable, reached: Reached[], machine: Machine, jobText: string): Obstacle[] {
+  const { script, env, cwd } = task;
+  const lines = reached.map(({ words }) => lineOf(words));
+  const variable = runnerOnlyVariable(script, env);
+  const found: (Obstacle | undefined | false | "")[] = [
+    systemObstacle(reached),
+    installsABuild(reached, jobText) && {
+      kind: "system",
+      reason: "it may install into the system's folders",
+      unsure: true,
+    },
+    /^\s*git (checkout|switch|pull|merge|rebase) (?!--? |\.)/m.test(script) && {
+      kind: "runner",
+      reason: "it moves to another commit",
+    },
+    lines.some((line) => /^git (-\S+ \S+ )*commit\b/.test(line)) &&
+      !/git init|\bcd /.test(script) &&
+      !isRoutine(script) && { kind: "runner", reason: "it makes a commit", unsure: true },
+    (/\/(home|Users)\/runner\//.test([script, ...Object.values(env)].join(" ")) || /^\/(?!tmp\b)/.test(cwd)) && {
+      kind: "runner",
+      reason: "it uses a path on the runner",
+    },
+    variable && { kind: "runner", reason: `it uses $${variable}, which only a runner has` },
+    containerObstacle(lines, machine),
+    clonedInto(task) !== undefined && OTHER_REPOSITORY,
+    commandsIn(script).some(([program = ""]) => program.startsWith("${{") && !program.includes("/")) && {
+      kind: "expression",
+      reason: "an earlier step decides what it runs",
+      unsure: true,
+    },
+  ];
+  return found.filter((one) => typeof one === "object");
+}
+
+/** Whether it starts a server for later steps, which would end with this one. */
+export function leavesAServer(script: string): boolean {
+  const [, after] = /(?<![&>])&[ \t]*(?:\n|$)(?!.*\bwait\b(?!-))(.*)$/s.exec(script) ?? [];
+  return (
+    after !== undefined &&
+    commandsIn(after).every((words) => /^(sleep|wait-on|curl|echo|nc|disown|for|break|exit)$/.test(programOf(words)))
+  );
+}
+
+/** What the steps that were left out would have given to the later ones, which must not fail for the lack of it. */
+export class Gaps {
+  /** Set by a step that publishes, since what follows one is usually the rest of the release. */
+  release?: Obstacle;
+  /** Whether a step that could have made files is left out. */
+  hasLostWork = false;
+  /** Set by a step that builds and tests may need. */
+  private broken?: Obstacle;
+  private readonly paths = new Map<string, string>();
+  private readonly provided = new Set<string>();
+
+  constructor(
+    private readonly files: RepoFiles,
+    private readonly machine: Machine,
+  ) {}
+
+  provide(names: string[] = []): void {
+    for (const name of names) this.provided.add(name);
+  }
+
+  followPublishing(): void {
+    this.release ??= { kind: "publishes", reason: "it follows a step that publishes", unsure: true };
+  }
+
+  /** All that follows may need this step, and what uses its folder does. */
+  breakAt(name: string, path?: string): void {
+    this.hasLostWork = true;
+    this.broken ??= { kind: "condition", reason: `it may need "${name}", which is left out`, unsure: true };
+    if (path) this.paths.set(path, name);
+  }
+
+  leftOut(name: string, task: Runnable): void {
+    this.hasLostWork ||= !onlyReads(task.script);
+    const commands = commandsIn(task.script);
+    const written = commands.flatMap(pathsWrittenBy).filter((path) => /^[\w.][\w./-]+$/.test(path));
+    for (const path of written.map((one) => join(task.cwd, one, ".").replace(/\/$/, ""))) {
+      if (!this.files.has(path) && this.files.below(path).length === 0) this.paths.set(path, name);
+    }
+    const prepares = commands
+      .map(lineOf)
+      .some((script) => isRoutine(script) && !onlyReads(script) && !runsTests(this.files, { ...task, script }));
+    const clone = clonedInto(task);
+    if (prepares || clone || leavesAServer(task.script)) this.breakAt(name, clone);
+  }
+
+  obstaclesFor(task: Runnable, reached: Reached[], doubt: Obstacle | undefined): Obstacle[] {
+    const words = commandsIn(task.script).flatMap((one) => one.map((word) => join(task.cwd, word)));
+    const absent = [...this.paths].find(
+      ([path]) => path === "." || [task.cwd, ...words].some((one) => `${one}/`.startsWith(`${path}/`)),
+    );
+    const tool = this.lackedBy(reached, task);
+    const found: (Obstacle | undefined | false | "")[] = [
+      absent && { kind: "condition", reason: `it needs "${absent[1]}", which is left out` },
+      tool && { kind: "system", reason: `it needs ${tool}, which CI installs and this machine lacks` },
+      !isInstall(task.script) && this.broken,
+      !isRoutine(task.script) && (this.release ?? doubt),
+    ];
+    return found.filter((one) => typeof one === "object");
+  }
+
+  private lackedBy(reached: Reached[], { env }: Runnable): string | undefined {
+    const { machine, provided } = this;
+    const hasRust = (name: string): boolean =>
+      machine.rustup.some(
+        (one) => one === name || (one.startsWith(`${name}-`) && !/^-\d/.test(one.slice(name.length))),
+      );
+    for (const { words } of reached) {
+      const line = lineOf(words);
+      const [, channel = env.RUSTUP_TOOLCHAIN, subcommand] = /^cargo(?: \+(\S+))? (\S+)/.exec(line) ?? [];
+      const target = /--target[ =](\S+)/.exec(line)?.[1] ?? "";
+      if (subcommand && channel && channel !== "stable" && !hasRust(channel)) return `Rust ${channel}`;
+      if (subcommand && provided.has(target) && !hasRust(target)) return `the Rust target ${target}`;
+      const programs = [words[0] ?? "", ...(subcommand ? [`cargo-${subcommand}`] : [])];
+      const lacked = programs.find((program) => {
+        const isProvided =
+          provided.has(program) ||
+          (Object.hasOwn(PACKAGES, program) && [...provided].some((name) => PACKAGES[program]?.test(name)));
+        return isProvided && !BUILT_IN.test(program) && !machine.has(program);
+      });
+      if (lacked) return lacked;
+    }
+    return undefined;
+  }
+}

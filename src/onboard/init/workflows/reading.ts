@@ -1,0 +1,53 @@
+import type { DraftJob, Task } from "../draft.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import type { Artifact } from "./actions/artifacts.ts";
+
+/** A name that the config takes for a job or a check's `id`, and that none of `taken` has. */
+export function freeLabel(wanted: string, isTaken: (label: string) => boolean): string {
+  const stem =
+    wanted
+      .replace(/[^\w]+/g, "-")
+      .replace(/^-|-$/g, "")
+      .slice(0, 70) || "job";
+  let label = stem;
+  for (let count = 2; isTaken(label); count++) label = `${stem}-${count}`;
+  return label;
+}
+
+/** What the jobs of one repository share while they are read. */
+export class Reading {
+  readonly artifacts: Artifact[] = [];
+  /** The steps that have outputs, by the `id` that they would get. */
+  private readonly producers = new Map<string, { task: Task; job: DraftJob }>();
+
+  constructor(
+    readonly files: RepoFiles,
+    readonly accepted: ReadonlySet<string>,
+  ) {}
+
+  register(id: string, task: Task, job: DraftJob): string {
+    const label = freeLabel(id, (one) => this.producers.has(one));
+    this.producers.set(label, { task, job });
+    return label;
+  }
+
+  /** The steps whose outputs a text uses. */
+  producersIn(text: string): { id: string; task: Task; job: DraftJob }[] {
+    return [...text.matchAll(/\$\{\{ outputs\.([\w-]+)\./g)].flatMap(([, id = ""]) => {
+      const producer = this.producers.get(id);
+      return producer ? [{ id, ...producer }] : [];
+    });
+  }
+
+  /** Makes each job need those whose outputs it uses, and drops the uploads that no job downloads. */
+  link(jobs: DraftJob[]): void {
+    for (const job of jobs) {
+      const unused = this.artifacts.filter(({ isUsed }) => !isUsed).map(({ upload }) => upload);
+      job.tasks = job.tasks.filter((task) => !unused.includes(task));
+      for (const producer of this.producersIn(JSON.stringify(job.tasks))) {
+        producer.task.id = producer.id;
+        if (producer.job !== job && !job.needs.includes(producer.job)) job.needs.push(producer.job);
+      }
+    }
+  }
+}

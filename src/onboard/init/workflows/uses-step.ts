@@ -1,0 +1,154 @@
+import { join } from "node:path";
+import { type DraftJob, placeholder } from "../draft.ts";
+import { quoted } from "../shell/commands.ts";
+import { isPublishingAction } from "../shell/publishing.ts";
+import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
+import { equivalentOf, onlyReports } from "./actions/others.ts";
+import type { Candidate, Carrier } from "./carrier.ts";
+import { Missing } from "./expression.ts";
+import { lacking, OTHER_REPOSITORY } from "./obstacles.ts";
+import type { Reading } from "./reading.ts";
+import type { JobReport, Obstacle } from "./report.ts";
+import { envOf, taskOf } from "./run-step.ts";
+import { actionOf, type Step } from "./schema.ts";
+import { fill, known, type Scope } from "./scope.ts";
+import { folderOf } from "./script.ts";
+
+const HEAD = /^$|head[._](sha|ref)|github\.(sha|ref)\b|refs\/pull\/|merge_commit_sha/;
+const NO_PART_OF_THE_COMMAND = /token|cache|key|tags|labels|annotations/;
+
+/** Whether a checkout is of the commit that is being checked. */
+export function checksOutTheCommit({ with: given }: Step, scope: Scope): boolean {
+  const [repository = "", ref = ""] = [given.repository, given.ref];
+  const isOwn =
+    /github\.repository\b|head\.repo/.test(repository) ||
+    ["", scope.repository].some((one) => one === fill(repository, scope));
+  return isOwn && (HEAD.test(ref) || ["", placeholder("sha")].some((one) => one === fill(ref, scope)));
+}
+
+/** Carries over the steps of one job that use another repository's action. */
+export class ActionReader {
+  constructor(
+    private readonly reading: Reading,
+    private readonly report: JobReport,
+    private readonly job: DraftJob,
+    private readonly carrier: Carrier,
+  ) {}
+
+  read(candidate: Candidate): void {
+    const { step, setting } = candidate;
+    const action = actionOf(step) ?? "";
+    const inputs = Object.fromEntries(
+      Object.entries(step.with).map(([name, text]) => [name, fill(text, setting.scope)]),
+    );
+    const given = known(inputs);
+    const unknown = Object.entries(inputs).flatMap(([name, value]) =>
+      value instanceof Missing && !NO_PART_OF_THE_COMMAND.test(name) ? [value] : [],
+    )[0];
+    const buildsOnly =
+      action === "docker/build-push-action" &&
+      (inputs.push ?? "false") === "false" &&
+      !/registry|push=/.test(step.with.outputs ?? "");
+    if (isPublishingAction(action) && !buildsOnly && !onlyReports(action)) {
+      this.leave(candidate, { kind: "publishes", reason: "the action publishes" });
+      this.carrier.gaps.followPublishing();
+    } else if (/(^|\/)checkout$/.test(action)) this.checkout(candidate, given);
+    else if (action.endsWith("upload-artifact")) this.upload(candidate, unknown ? undefined : given);
+    else if (action.endsWith("/download-artifact")) this.download(candidate, unknown ? undefined : given);
+    else this.other(candidate, action, given, unknown);
+  }
+
+  private leave(candidate: Candidate, obstacle: Obstacle): void {
+    this.report.omit(obstacle, candidate.name);
+    this.carrier.forget(candidate);
+  }
+
+  private add(candidate: Candidate, name: string, script: string): ReturnType<Carrier["add"]> {
+    const cwd = folderOf(".", candidate.setting.scope);
+    return this.carrier.add(candidate, taskOf(name, { script, cwd, env: {} }, script));
+  }
+
+  private other(
+    candidate: Candidate,
+    action: string,
+    given: Record<string, string>,
+    unknown: Missing | undefined,
+  ): void {
+    const { step, setting } = candidate;
+    const { scope } = setting;
+    const ref = step.uses?.split("@")[1] ?? "";
+    const equivalent = equivalentOf({ action, ref, given, files: this.reading.files, scope });
+    if (!equivalent) {
+      this.leave(candidate, { kind: "action", reason: "the action does not run here" });
+      this.report.losesTests ||= /(^|[^a-z])(tests?|cypress|playwright|emulator|tox|cibuildwheel)\b/i.test(
+        `${action} ${step.name}`,
+      );
+      if (/build|generate|compile|maturin|download/.test(action)) this.carrier.gaps.breakAt(candidate.name);
+      return;
+    }
+    const { run, cwd, tools, env, keep = [], provides, flags, obstacle } = equivalent;
+    Object.assign(this.job.tools, tools);
+    Object.assign(this.carrier.defaults, env);
+    this.job.keep = [...new Set([...this.job.keep, ...keep])];
+    this.carrier.gaps.provide(provides);
+    if (obstacle) this.report.omit(obstacle, candidate.name);
+    if (run) {
+      const now = { ...scope, env: { ...env, ...scope.env } };
+      const filled = {
+        script: run,
+        cwd: folderOf(cwd ?? ".", scope),
+        env: envOf(run, now),
+        missing: tools && /install/.test(run) ? undefined : unknown,
+      };
+      const plain = { ...step, env: {} };
+      this.carrier.carry(
+        {
+          ...candidate,
+          step: plain,
+          name: step.name && !/install/.test(run) ? candidate.name : (run.split("\n")[0] ?? "").slice(0, 50).trim(),
+        },
+        filled,
+      );
+    }
+    const outputs = (name: string): string | Missing =>
+      name === "cache-hit" ? "" : (flags?.(name) ?? new Missing(`an output of ${action}`));
+    if (step.id) scope.steps.set(step.id, outputs);
+  }
+
+  private checkout(candidate: Candidate, given: Record<string, string>): void {
+    const { step, name, setting } = candidate;
+    const path = join(given.path || ".", ".");
+    if (checksOutTheCommit(step, setting.scope) && folderOf(path, setting.scope) === ".") return;
+    const ref = fill(step.with.ref ?? "", setting.scope);
+    const isPlain = given.repository && path !== "." && typeof ref === "string" && !step.with["ssh-key"];
+    const source = quoted(`https://github.com/${given.repository}`);
+    const script = `git init -q ${quoted(path)}\ngit -C ${quoted(path)} fetch --depth 1 ${source} ${quoted(given.ref || "HEAD")}\ngit -C ${quoted(path)} checkout -q FETCH_HEAD`;
+    const obstacle: Obstacle = isPlain ? OTHER_REPOSITORY : { kind: "action", reason: "it checks out another commit" };
+    if (this.carrier.refusal(name, script, [obstacle])) this.carrier.gaps.breakAt(name, folderOf(path, setting.scope));
+    else this.add(candidate, `Fetch ${given.repository}`, script);
+  }
+
+  private upload(candidate: Candidate, given: Record<string, string> | undefined): void {
+    // What a job that lost a step uploads may be incomplete.
+    if (!given?.path || this.carrier.gaps.hasLostWork) return;
+    const { artifacts } = this.reading;
+    const name = given.name || "artifact";
+    const folder = folderFor(name, artifacts.length);
+    const upload = this.add(candidate, `Upload ${name}`, uploadScript(given.path, folder));
+    artifacts.push({ name, folder, job: this.job, upload });
+  }
+
+  private download(candidate: Candidate, given: Record<string, string> | undefined): void {
+    const { artifacts } = this.reading;
+    const upstream = artifacts.filter(({ job }) => candidate.setting.upstream.includes(job));
+    const { found, script } = given && !given["run-id"] ? download(given, upstream) : { found: [], script: "" };
+    if (found.length === 0) {
+      this.leave(candidate, lacking(new Missing("an artifact that no job makes here")));
+      this.carrier.gaps.breakAt(candidate.name, ".");
+      return;
+    }
+    for (const artifact of found) artifact.isUsed = true;
+    this.job.needs = [...new Set([...this.job.needs, ...found.map(({ job }) => job)])];
+    this.add(candidate, `Download ${given?.name ?? "artifacts"}`, script);
+  }
+}
