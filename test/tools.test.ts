@@ -87,6 +87,21 @@ test.concurrent("a shim is asked what it runs in the checkout, and again only wh
   expect(await seen()).toEqual(["3.3.0", "asked"]);
 });
 
+test.concurrent("a shim that lacks the pinned version runs the user's default", async () => {
+  using world = new World();
+  const trace = tracing(world);
+  world.program("mise", "#!/bin/sh\nexit 1\n");
+  const shim = '#!/bin/sh\ntest -n "$RBENV_VERSION" && echo "ruby $RBENV_VERSION"\n';
+  writeFiles(world.home, { ".rbenv/shims/ruby": shim, ".rbenv/version": "3.1.0\n" });
+  world.env.PATH = `${world.home}/.rbenv/shims:${world.env.PATH}`;
+  const repo = await world.repo("app", {
+    ...tracingVersion("ruby", { ruby: ".ruby-version" }),
+    ".ruby-version": "3.4",
+  });
+  expect(describeMismatch((await expectGreen(repo)).tools)).toBe("ruby 3.1.0, not 3.4");
+  expect(trace.take()).toEqual(["ruby 3.1.0"]);
+});
+
 test.concurrent("a version that a version manager holds is used", async () => {
   using world = new World();
   const trace = tracing(world);

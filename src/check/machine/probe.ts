@@ -8,6 +8,7 @@ import { readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { cacheDir } from "../../system/paths.ts";
 import { checkoutsDir } from "../slot.ts";
+import { isInside } from "./folders.ts";
 import { fileIdentity, selectionIdentity } from "./identity.ts";
 import { startOf } from "./user-paths.ts";
 import { versionIn } from "./versions.ts";
@@ -53,8 +54,10 @@ export function remember(key: string, value: unknown): void {
 
 /** The command that tells a tool's version, with the program's full path. */
 export function questionFor(tool: string, env: Env): string[] | undefined {
-  // A relative folder would be the user's own.
-  const folders = (env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
+  // A relative folder would be the user's own, and a checkout still holds the last run's files.
+  const folders = (env.PATH ?? "")
+    .split(":")
+    .filter((folder) => folder.startsWith("/") && !isInside(folder, checkoutsDir()));
   for (const [name = "", ...args] of Object.hasOwn(QUESTIONS, tool) ? (QUESTIONS[tool] ?? []) : [[tool, "--version"]]) {
     const program = name.includes("/") ? null : Bun.which(name, { PATH: folders.join(":") });
     if (program) return [program, ...args];

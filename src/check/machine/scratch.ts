@@ -5,11 +5,9 @@ import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
 import { quoted, scratchFolders } from "./folders.ts";
 import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
-import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES } from "./user-paths.ts";
+import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES, words } from "./user-paths.ts";
 
 export { removeCopiedSettings } from "./scratch-settings.ts";
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Version managers that are used where they are. */
 const TOOLCHAIN_VARIABLES = words(`

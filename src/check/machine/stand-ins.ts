@@ -99,7 +99,7 @@ function pythonStandIns(folder: string, env: Env, route: Route, throwaway: boole
   const bins = [...new Set([...path, ...active])].filter((bin) => !isInside(bin, route.checkout) && isEnvironment(bin));
   const pythons = bins.map((bin) => ({ python: join(bin, "python"), bin }));
   const leaking = knownSites(env).filter((site) => leadsInto(site, route.folders));
-  const plain = leaking.length > 0 ? usersPython(env, route.folders.at(-1)) : undefined;
+  const plain = leaking.length > 0 ? usersPython(env, route.folders.findLast(existsSync)) : undefined;
   if (plain && sitesOf(plain.python, env).some((site) => leaking.includes(site))) pythons.push(plain);
 
   const changes: Env = {};

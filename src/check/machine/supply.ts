@@ -2,9 +2,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { capture, type Env } from "../../system/exec.ts";
+import { readText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { fileIdentity } from "./identity.ts";
-import { type Machine, recall, remember } from "./probe.ts";
+import { type Machine, questionFor, recall, remember } from "./probe.ts";
 import { listed, userPath } from "./user-paths.ts";
 import { oneVersionOf, rangeOf, satisfies } from "./versions.ts";
 
@@ -46,6 +47,17 @@ export function alreadyInstalled(tool: string, wanted: string, env: Env): Supply
   return newest && supplyOf(tool, [newest.bin]);
 }
 
+/** A shim refuses to run where the repository pins a version that it lacks. This has it run the user's default. */
+export function shimsDefault(tool: string, env: Env): Supply | undefined {
+  const manager = new Map(Object.entries({ python: "pyenv", ruby: "rbenv", node: "nodenv", go: "goenv" })).get(tool);
+  if (!manager || !questionFor(tool, env)?.[0]?.includes("/shims/")) return undefined;
+  const versions = readText(userPath(env, `.${manager}/version`))
+    ?.trim()
+    .split(/\s+/)
+    .join(":");
+  return { folders: [], variables: { [`${manager.toUpperCase()}_VERSION`]: versions || "system" } };
+}
+
 /** Programs that run `corepack pnpm@VERSION`. With no version, corepack reads it from package.json. */
 export function throughCorepack(tool: string, version?: string): Supply {
   const variables = { [`DROVER_${tool.toUpperCase()}`]: version ? `${tool}@${version}` : tool };
@@ -55,7 +67,7 @@ export function throughCorepack(tool: string, version?: string): Supply {
 /** In the sandbox, mise installs nothing and only finds what it has. */
 export async function throughMise(tool: string, wanted: string, machine: Machine): Promise<Supply | undefined> {
   const { env, signal, confine } = machine;
-  const mise = Bun.which("mise", { PATH: env.PATH ?? "" });
+  const mise = questionFor("mise", env)?.[0];
   const version = rangeOf(wanted) === "*" && tool !== "node" ? "latest" : oneVersionOf(wanted);
   // Anything else could name a plugin, a path or a flag.
   if (!mise || !/^\w[\w.-]*$/.test(tool) || !/^\w[\w.+-]*$/.test(version)) return undefined;

@@ -7,7 +7,7 @@ import type { ToolResult, Tools } from "../api.ts";
 import { ConfigError } from "../config/plan.ts";
 import { packageManagerPin, pinIn } from "./pins.ts";
 import { type Machine, Prober, questionFor, SELECTING_FILES } from "./probe.ts";
-import { alreadyInstalled, type Supply, throughCorepack, throughMise } from "./supply.ts";
+import { alreadyInstalled, type Supply, shimsDefault, throughCorepack, throughMise } from "./supply.ts";
 import { rangeOf, satisfies } from "./versions.ts";
 
 interface Found {
@@ -60,6 +60,7 @@ class Resolver {
       const other = fits(found) ? undefined : await source();
       if (other && fits(other)) found = other;
     }
+    if (!found.version) found = (await this.tried(name, shimsDefault(name, env))) ?? found;
     return { result: { name, wanted, version: found.version, matches: fits(found) }, supply: found.supply };
   }
 

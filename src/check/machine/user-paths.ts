@@ -55,7 +55,7 @@ export const MOVED_BY: Record<string, string> = {
   SDKMAN_DIR: ".sdkman",
 };
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
+export const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Which registries to use, and how to log in to them. */
 export const REGISTRY_SETTINGS: string[] = [
