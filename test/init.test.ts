@@ -34,6 +34,14 @@ test("from a subfolder, the printed commands lead to a green check", async () =>
   expect(await repo.git("status", "--porcelain")).toBe("");
 });
 
+test("the printed commands also commit a config that the repository ignores", async () => {
+  using world = new World();
+  const repo = await world.repo("app", { ...MAKE, ".gitignore": "/*\n!/Makefile\n" });
+  const { json } = await repo.drover(["init", "--json"]);
+  expect((await world.run(["sh", "-ec", json.next[0]], { cwd: repo.dir })).code).toBe(0);
+  expect(await repo.git("ls-files")).toBe("Makefile\ndrover.toml");
+});
+
 test("a dry run, an existing config and a repository with nothing to check are all left as they are", async () => {
   using world = new World();
   const repo = await world.repo("app", { "README.md": "" });

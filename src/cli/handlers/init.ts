@@ -78,11 +78,13 @@ async function nextCommands(root: string, config: string, hook: HookReport | und
     ...(hookPath && !isAbsolute(hookPath) && !/^(\.\.|\.git)\//.test(hookPath) ? [hookPath] : []),
   ];
   const changed = await new Git(root).list(
-    ["status", "--porcelain", "-z", "-uall", "--no-renames", "--", ...candidates],
+    ["status", "--porcelain", "-z", "-uall", "--ignored", "--no-renames", "--", ...candidates],
     { env: { GIT_OPTIONAL_LOCKS: "0" } },
   );
   const paths = changed.map((entry) => Bun.$.escape(relative(process.cwd(), join(root, entry.slice(3))))).join(" ");
-  return [...(paths ? [`git add ${paths} && git commit -m "Add drover"`] : []), "drover check"];
+  // Some repositories ignore every file that they do not list.
+  const add = changed.some((entry) => entry.startsWith("!!")) ? "git add -f" : "git add";
+  return [...(paths ? [`${add} ${paths} && git commit -m "Add drover"`] : []), "drover check"];
 }
 
 function exitCodeOf(tried: RunResult | undefined, protection: Protection | undefined): ExitCode {

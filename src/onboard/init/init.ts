@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { MOST_CHECKS } from "../../check/config/schema.ts";
 import { CONFIG_FILES, TOML_CONFIG_FILE } from "../../check/names.ts";
 import { Git } from "../../git/git.ts";
+import { readText } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
 import { withEnvironment } from "./arrange/installs.ts";
 import { type ArrangedJob, arrange, withoutTwins } from "./arrange/order.ts";
@@ -145,17 +146,12 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   }
 
   const existing = existingConfig(root);
+  const carried = withoutTwins(draft.jobs.filter(({ name }) => !draft.detected.includes(name)));
   const facts = {
     ...draft,
     coversTests: coversTests(files, kept),
     unread: files.paths.filter((path) => OTHER_CI.test(path)),
-    lacking: existing
-      ? lackingIn(
-          files,
-          existing,
-          draft.jobs.filter(({ name }) => !draft.detected.includes(name)),
-        )
-      : undefined,
+    lacking: existing ? lackingIn(existing, readText(join(root, existing)) ?? "", carried) : undefined,
   };
   const fromCi = new Set(kept.map(({ name }) => name).filter((name) => !draft.detected.includes(name)));
   const text =

@@ -1,6 +1,5 @@
 import { TOML_CONFIG_FILE } from "../../check/names.ts";
 import type { DraftJob } from "./draft.ts";
-import type { RepoFiles } from "./repo-files.ts";
 import { commandsIn } from "./shell/commands.ts";
 import { onlyPrints } from "./shell/kinds.ts";
 
@@ -36,9 +35,9 @@ function commandsOf(file: string, text: string): string[] {
 }
 
 /** Compares texts, since `init` runs no code: a command that a TypeScript config puts together is not recognised. */
-export function lackingIn(files: RepoFiles, file: string, jobs: DraftJob[]): Lack[] {
-  const texts = commandsOf(file, files.text(file)).map(wordsOf);
-  const has = (text: string): boolean => texts.some((one) => one.includes(wordsOf(text))) || !wordsOf(text).trim();
+export function lackingIn(file: string, text: string, jobs: DraftJob[]): Lack[] {
+  const texts = commandsOf(file, text).map(wordsOf);
+  const has = (words: string): boolean => texts.some((one) => one.includes(wordsOf(words))) || !wordsOf(words).trim();
   return jobs.flatMap((job) =>
     job.tasks
       .filter(({ script, cwd }) => {
