@@ -62,6 +62,7 @@ test.each([
   ["a script that is missing", { test: "run-s lint unit gone" }, "npm test"],
   ["a loop", { test: "npm test && npm run lint" }, "npm test"],
   ["hooks that yarn may not run", { pretest: "eslint .", test: "jest" }, "yarn test"],
+  ["a command that only prints", { test: "echo start && jest" }, "npm test"],
   ["a compiler that emits", { test: "tsc && jest" }, "npm test"],
 ])("a script with %s stays whole", async (_, all, run) => {
   expect(await needsOf(all, [run, "node --test"])).toEqual({ [run]: [], "node --test": [run] });

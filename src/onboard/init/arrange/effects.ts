@@ -20,7 +20,7 @@ const READS_ALL: Effect = { kind: "reads", seesBuild: true, seesCoverage: true }
 /** These judge each file by itself. */
 const CHECKS_STYLE = anyOf(
   /(prettier|oxfmt)( .*)? (--check|-c|--list-different|-l)|dprint check|biome (ci|check|lint|format)|oxlint/,
-  /stylelint|markdownlint(-cli2)?|cspell|codespell|typos|editorconfig-checker|shellcheck|actionlint|yamllint/,
+  /jshint|stylelint|markdownlint(-cli2)?|cspell|codespell|typos|editorconfig-checker|shellcheck|actionlint|yamllint/,
   /ruff check|(ruff format|black|isort|cargo( \+\S+)? fmt)( .*)? --(check|check-only|diff)|flake8|gofmt -[ld]|rubocop/,
 );
 const SKIPS_GITIGNORED = /^(prettier|oxfmt|oxlint|dprint|ruff|black|typos|xo|standard|knip)$/;

@@ -75,7 +75,8 @@ export function arrange(jobs: DraftJob[], splitter: Splitter): ArrangedJob[] {
 
   function named(job: DraftJob, wanted: string): string {
     const line = wanted.trim().replace(/\s+/g, " ");
-    const short = line.length > 60 ? `${line.slice(0, 57)}...` : line;
+    // Half a word would trouble a spell checker.
+    const short = line.length > 60 || line.endsWith("…") ? `${line.slice(0, 58).replace(/ \S*$|…$/, "")} ...` : line;
     const name = freeName(jobs.length > 1 && short.toLowerCase() !== job.name ? `${job.name}: ${short}` : short, taken);
     taken.push({ name });
     return name;

@@ -4,6 +4,7 @@ import { isBerry, managerOf } from "../detect/node.ts";
 import type { Task } from "../draft.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
+import { onlyPrints } from "../shell/kinds.ts";
 import { type ScriptCall, scriptCall } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, UNKNOWN } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
@@ -35,7 +36,8 @@ export interface SplitOptions {
 
 const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN);
 
-function sideBySide(parts: Part[]): boolean {
+function sideBySide(all: Part[]): boolean {
+  const parts = all.filter(({ script }) => !onlyPrints(script));
   const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN]);
   return parts.some((one, at) => one.package || overlaps(one, at));
 }

@@ -3,7 +3,7 @@ import { splitDigest } from "../../../check/config/split.ts";
 import { installs, isFrozenInstall, sharedBy } from "../arrange/installs.ts";
 import type { ArrangedJob, Step, Unit } from "../arrange/order.ts";
 import type { Splitter } from "../arrange/parts.ts";
-import { bashText } from "../arrange/shell-text.ts";
+import { bashText, chainOf, commandLine } from "../arrange/shell-text.ts";
 import { cachesOf } from "../caches.ts";
 import type { Task } from "../draft.ts";
 import { pinsFor } from "../pins.ts";
@@ -58,7 +58,10 @@ const without = (all: Texts, shared: Texts): Texts =>
   Object.fromEntries(Object.entries(all).filter(([name]) => !Object.hasOwn(shared, name)));
 
 function commandOf({ argv }: Pick<Task, "argv">): Pick<PartData, "run" | "script"> {
-  const script = bashText(argv);
+  const line = argv.join(" ");
+  // A long list would take a line for each word.
+  const isLong = JSON.stringify(argv).length + argv.length > 74 && line.length < 110 && commandLine(argv) === line;
+  const script = isLong && chainOf(line) && !argv[0]?.includes("=") ? line : bashText(argv);
   return script?.trim() ? { script: script.replace(/^(.*)\n$/, "$1") } : { run: argv };
 }
 
