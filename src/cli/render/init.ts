@@ -32,7 +32,12 @@ export function printProposal(output: Output, proposal: Proposal, dryRun: boolea
   }
   const names = checks.map(({ name }) => name);
   if (dryRun && text) output.line(output.paint(undefined, text));
-  else section(output, `${plural(checks.length, "check")} from ${from.join(", ")}:`, names);
+  else
+    section(
+      output,
+      `${plural(checks.length, "check")} from ${someOf(from.map((path) => path.replace(/^.*\/workflows\//, "")))}:`,
+      names,
+    );
   for (const { title, lines } of describeOmissions(omissions)) section(output, title, lines);
   section(output, "Not on your PATH, and needed by the checks:", missing);
 }

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { detect, jobName } from "./detect/detect.ts";
 import type { Draft, DraftJob, Task } from "./draft.ts";
+import { readManifest } from "./manifest.ts";
 import type { RepoFiles } from "./repo-files.ts";
 import { lineOf } from "./shell/commands.ts";
 import { runsTests } from "./shell/effects.ts";
@@ -18,7 +20,11 @@ export function coversTests(files: RepoFiles, jobs: DraftJob[]): boolean {
 /** The tools that a task comes down to, such as `eslint` or `go test`. */
 function toolsOf(files: RepoFiles, task: Task): string[] {
   const lines = reach(files, task).map(({ words }) => lineOf(words));
-  const tools = lines.filter((line) => !/^(npm|pnpm|yarn|bun run|make|run-[sp])\b/.test(line) && !onlyPrints(line));
+  // `pnpm vitest` starts a tool, unless a script has that name.
+  const scripts = readManifest(files, join(task.cwd, "package.json"))?.scripts ?? {};
+  const tools = lines
+    .map((line) => line.replace(/^(?:pnpm|yarn) (?!run |-)(\S+)/, (whole, name) => (name in scripts ? whole : name)))
+    .filter((line) => !/^(npm|pnpm|yarn|bun run|make|run-[sp])\b/.test(line) && !onlyPrints(line));
   return tools.map((line) => `${task.cwd} ${/^(go|cargo|swift|bun|node|rake|rails) \S+|^\S+/.exec(line)?.[0]}`);
 }
 

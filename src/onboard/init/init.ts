@@ -107,8 +107,11 @@ function arrangeWithin(files: RepoFiles, jobs: DraftJob[], readsScriptVariables:
 }
 
 function notesOn({ from, coverage, omissions, unread, coversTests }: Omit<Proposal, "missing" | "checks">): string[] {
+  const onPulls = coverage.filter(({ onLinuxPulls }) => onLinuxPulls);
   const jobsIn = (state: string): string[] =>
-    coverage.filter((one) => one.state === state && !one.checksNothing).map(({ job }) => job);
+    (onPulls.length > 0 ? onPulls : coverage)
+      .filter((one) => one.state === state && !one.checksNothing)
+      .map(({ job }) => job);
   const gaps = {
     "these CI jobs": jobsIn("not"),
     "some steps of": jobsIn("partly"),
@@ -120,7 +123,7 @@ function notesOn({ from, coverage, omissions, unread, coversTests }: Omit<Propos
     ...Object.entries(gaps).flatMap(([what, names]) =>
       names.length > 0 ? `- ${what}: ${someOf([...new Set(names)])}` : [],
     ),
-    ...(coverage.length > 0 ? ["- other platforms and tool versions"] : []),
+    ...(coverage.length > 0 ? ["- other platforms, tool versions and events"] : []),
   ];
   return [
     `What \`drover check\` runs. Written by \`drover init\` from ${someOf(from.map((path) => basename(path)))}.`,

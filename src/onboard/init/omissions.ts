@@ -10,23 +10,15 @@ export interface Section {
   lines: string[];
 }
 
-const isForeignAction = ({ kind, reason }: Omission): boolean => kind === "action" && reason.startsWith("actions do");
-
-/** What was left out, for the terminal. */
+/** What was left out, for the terminal. A step that CI would skip too is no gap, so only the JSON lists it. */
 export function describeOmissions(omissions: Omission[]): Section[] {
-  const linesOf = (some: Omission[]): string[] => [
-    ...new Set(some.map(({ where, reason }) => oneLine(`${where}: ${reason}`))),
-  ];
-  const actions = new Set(
-    omissions.filter(isForeignAction).map(({ where }) => oneLine(where.split(" › ").at(-1) ?? "")),
-  );
-  const others = omissions.filter((one) => one.kind !== "publishes" && !isForeignAction(one));
+  const linesOf = (publishes: boolean): string[] => {
+    const some = omissions.filter(({ kind }) => (kind === "publishes") === publishes);
+    const gaps = some.filter(({ reason }) => !reason.startsWith("its condition is false here"));
+    return [...new Set(gaps.map(({ where, reason }) => oneLine(`${where}: ${reason}`)))];
+  };
   return [
-    {
-      title: "Left out because they publish or deploy, or may:",
-      lines: linesOf(omissions.filter(({ kind }) => kind === "publishes")),
-    },
-    { title: "Not carried over:", lines: linesOf(others) },
-    { title: "Actions (uses) that do not run here; the checks use this machine's tools:", lines: [...actions] },
-  ].filter(({ lines }) => lines.length > 0);
+    { title: "Left out because they publish or deploy, or may:", lines: linesOf(true) },
+    { title: "Not carried over:", lines: linesOf(false) },
+  ];
 }
