@@ -51,6 +51,11 @@ export function lineOf(words: Words): string {
   return [programOf(words), ...words.slice(1)].join(" ");
 }
 
+/** The same, without the package manager in `pnpm vitest`, which runs an installed program. */
+export function binLineOf(words: Words): string {
+  return lineOf(words).replace(/^(pnpm|yarn|bun)( run)? /, "");
+}
+
 /** Matches a line that begins with any of these, as whole words. */
 export function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(`^(${patterns.map((one) => one.source).join("|")})( |$)`);

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
-import { anyOf, lineOf, type Words } from "./commands.ts";
+import { anyOf, binLineOf, lineOf, type Words } from "./commands.ts";
 import { unsuitable } from "./kinds.ts";
 import { follow, type Runnable, reach } from "./reach.ts";
 
@@ -15,13 +15,19 @@ const TEST_RUNNER = anyOf(
 );
 const NAMED_TARGET = /^(npm|pnpm|yarn|bun|make|ninja|just|task|mage|turbo|nx|lerna|composer|mise|poe|cmake)$/;
 const TEST_NAME = /(^|[:_-])(tests?|specs?|e2e|unit|unittests?|runtests)([:_.-]|$)/;
-const ANOTHER_CHECK = /lint|format|fmt|type|tsc|prettier|size|build|install|setup|prepare|deps/;
+const ANOTHER_CHECK = /lint|format|fmt|type|tsc|dts|prettier|size|build|install|setup|prepare|deps/;
 
 function isTest(words: Words): boolean {
   const line = lineOf(words);
   if (/ --(version|help)\b/.test(line)) return false;
   const bin = line.replace(/^(pnpm|yarn|bun)( run)? /, "");
-  if (TEST_RUNNER.test(line) || TEST_RUNNER.test(bin) || /^npm (t|it|cit)( |$)/.test(line)) return true;
+  if (
+    TEST_RUNNER.test(line) ||
+    TEST_RUNNER.test(binLineOf(words)) ||
+    TEST_RUNNER.test(bin) ||
+    /^npm (t|it|cit)( |$)/.test(line)
+  )
+    return true;
   const [program = "", ...args] = line.split(" ");
   const named = (name: string): boolean => TEST_NAME.test(name) && !ANOTHER_CHECK.test(name);
   if (NAMED_TARGET.test(program)) {
@@ -81,7 +87,7 @@ export function mayRewrite(files: RepoFiles, task: Runnable): boolean {
     sources.some((source) => WRITES_FILES.test(source)) ||
     reached.some(({ words }) => {
       const line = lineOf(words);
-      if (/ (-g|--global)( |$)/.test(line)) return false;
+      if (/ (-g|--global)( |$)|^npm config /.test(line)) return false;
       return (
         unsuitable(words) === "it rewrites files" ||
         REWRITER.test(line) ||

@@ -24,6 +24,7 @@ function namesIn(files: RepoFiles, [runner, ...args]: Words, installs: boolean):
   const names = args.flatMap((arg) => arg.replace(/^(npm|pnpm|yarn|bun):|^--targets?=/, "").split(","));
   if (installs) names.push(...INSTALL_SCRIPTS);
   if (args.includes("pack")) names.push("prepare");
+  if (args.includes("publish")) names.push("prepublishOnly", "pack", "prepare");
   if (args[0] === "t" || args[0] === "it" || args[0] === "cit") names.push("test");
   if (runner === "turbo" || runner === "nx") {
     const lists = files.text(`${runner}.json`).match(/"dependsOn"\s*:\s*\[[^\]]*/g) ?? [];

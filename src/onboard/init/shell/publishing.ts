@@ -22,6 +22,8 @@ const PHRASE = new RegExp(
 );
 const SENDS =
   / (-X ?|--request[ =]|--method[ =])(POST|PUT|PATCH|DELETE)| -[a-zA-Z]*[dFT]( |$)| --(data|form|json|post)|hook|deploy/i;
+const LOOK_ALIKE =
+  /^(\S*(lsb|os)[_-]release|ctest)( |$)|^(npm|pnpm|cargo|deno|jsr) publish .*--dry-run( |$)|^gh (release download|--version)\b/;
 const LOOPBACK = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0)\b/;
 const TAKES_A_NAME = /^(-c|--?config(uration)?|--(profile|mode|preset|target|package|features|buildtype))$/;
 
@@ -54,8 +56,8 @@ function publishes(words: Words): boolean {
   const program = programOf(words);
   const text = [program, ...words.slice(1)].join(" ");
   if (
+    LOOK_ALIKE.test(text) ||
     INERT.test(program) ||
-    program === "lsb_release" ||
     isInstall(text) ||
     /^(command|which|type|git stash|(apt-get|apt|brew) .*install)\b/.test(text)
   )
@@ -63,7 +65,7 @@ function publishes(words: Words): boolean {
   if (/^(curl|wget|https?)$/.test(program)) return SENDS.test(text) && !LOOPBACK.test(text);
   if (PROGRAM.test(program) || PHRASE.test(text) || words.some((word) => TOOL.test(programOf([word])))) return true;
   return words.some((word, at) => {
-    if (at > 0 && (/^[-$]|=/.test(word) || TAKES_A_NAME.test(words[at - 1] ?? ""))) return false;
+    if (at > 0 && (/^[-$]|=|^Release$/.test(word) || TAKES_A_NAME.test(words[at - 1] ?? ""))) return false;
     const isScript = /\.(sh|bash|[cm]?[jt]s|py|rb|pl|ps1)$/.test(word) && !/[._](test|spec)\./.test(word);
     return (at === 0 || isScript || !/[/.]/.test(word)) && namesPublishing(basename(word));
   });

@@ -76,7 +76,7 @@ class Follower {
           else this.script(text, folder, via);
         }
       }
-      if (at === 0 || rest[0]?.startsWith("./")) this.file(rest[0] ?? "", cwd);
+      if ((at === 0 && rest[0]?.includes("/")) || rest[0]?.startsWith("./")) this.file(rest[0] ?? "", cwd);
       if (INTERPRETER.test(program)) this.file(args.find((arg) => !/^(-|run$)/.test(arg)) ?? "", cwd);
     }
   }

@@ -1,4 +1,4 @@
-import { anyOf, lineOf, programOf } from "./commands.ts";
+import { anyOf, binLineOf, lineOf, programOf } from "./commands.ts";
 import { CHATTER, isInstall } from "./kinds.ts";
 import type { Reached } from "./reach.ts";
 
@@ -11,7 +11,7 @@ const SHARED = anyOf(
   /systemctl|service \S+ (start|stop|restart)|launchctl|sysctl (-w|\S+=\S+)|xcode-select (-s|--switch)|defaults write/,
   /crontab|mount|swapoff|useradd|usermod|locale-gen|update-\w+|ldconfig|security|ssh-add|pkill|killall|reboot|shutdown/,
   /git config .*--system|uv pip \w+ .*--system|gem update .*--system|uv (python install|self)|poetry self/,
-  /rustup (default|update|override|install|self|set|\w+ (add|install|remove|uninstall|set))/,
+  /rustup (default \S+|update|override|install|self|set|\w+ (add|install|remove|uninstall|set))/,
   /(nvm|fnm|n|pyenv|rbenv|rvm|asdf|sdk|volta|mise|conda|mamba|micromamba) (env )?(install|global|use|create|update|alias)/,
   /(npm|yarn|pnpm|pip3?|uv|bun pm) (cache|store) (clean|clear|purge|prune|rm)|go clean .*-(mod)?cache/,
   /(docker|podman)( \w+)? (prune|rmi|rm|kill|stop)|(docker|podman)[ -]compose .*\b(down|rm|stop|kill)/,
@@ -35,9 +35,9 @@ const CHOOSES_A_PREFIX = /prefix|destdir/i;
 /** The first of these commands that changes the machine, beyond the job's own folders. */
 export function machineChange(reached: Reached[]): Reached | undefined {
   const lines = reached.map(({ words }) => lineOf(words));
-  return reached.find(({ asRoot, via }, at) => {
+  return reached.find(({ words, asRoot, via }, at) => {
     const line = lines[at] ?? "";
-    if (asRoot || SYSTEM_PACKAGES.test(line) || SHARED.test(line) || WRITES_OUTSIDE.test(line)) return true;
+    if (asRoot || SYSTEM_PACKAGES.test(binLineOf(words)) || SHARED.test(line) || WRITES_OUTSIDE.test(line)) return true;
     // `curl | sh` installs who knows where.
     const downloads = [at - 1, at + 1].some(
       (near) => /^(curl|wget) /.test(lines[near] ?? "") && reached[near]?.via === via,
@@ -65,18 +65,30 @@ export function isHousework({ words }: Reached): boolean {
   );
 }
 
+const STARTS_A_SERVER =
+  /^((systemctl|service|brew services|pg_ctl\w*) .*\b(re)?start|\S*(docker|podman).* (up|run .*(-d|--detach)))\b/;
+
+/** Whether later steps would look for a server that these commands start, and might find the user's own. */
+export function startsAServer(reached: Reached[]): boolean {
+  return reached.some(({ words }) => STARTS_A_SERVER.test(lineOf(words)));
+}
+
 /** Whether all that these commands do is to set a machine up, so that leaving them out loses no check. */
 export function onlyProvisions(reached: Reached[]): boolean {
   const scripts = reached.flatMap(({ via }) => via?.split("/").at(-1) ?? []);
-  return reached.every((one) => {
-    const line = lineOf(one.words);
-    return (
-      isHousework(one) ||
-      isInstall(line) ||
-      [SYSTEM_PACKAGES, SHARED, WRITES_OUTSIDE, READS_A_SCRIPT, INSTALLS_A_BUILD].some((kind) => kind.test(line)) ||
-      /^(echo|rm|mv|cp|ln|mkdir|sed|install|chown|touch|source|\.) /.test(line) ||
-      /^((ba)?sh )?\S*(install|setup|deps|llvm)\S*( |$)/.test(line) ||
-      scripts.some((name) => line.includes(name))
-    );
-  });
+  return (
+    !startsAServer(reached) &&
+    reached.every((one) => {
+      const line = lineOf(one.words);
+      return (
+        isHousework(one) ||
+        isInstall(line) ||
+        SYSTEM_PACKAGES.test(binLineOf(one.words)) ||
+        [SYSTEM_PACKAGES, SHARED, WRITES_OUTSIDE, READS_A_SCRIPT, INSTALLS_A_BUILD].some((kind) => kind.test(line)) ||
+        /^(echo|rm|mv|cp|ln|mkdir|sed|install|chown|touch|source|\.) /.test(line) ||
+        /^((ba)?sh )?\S*(install|setup|deps|llvm)\S*( |$)/.test(line) ||
+        scripts.some((name) => line.includes(name))
+      );
+    })
+  );
 }

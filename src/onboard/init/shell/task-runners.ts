@@ -51,14 +51,16 @@ function tox(text: string, args: Words, env: Record<string, string>): string {
   const sections = text.split(/^(?=\[[\w"])/m).filter((part) => /^\[(tool\.tox|tox|testenv|env)/.test(part));
   const listed = /^env_?list\s*=\s*(.*(\n[ \t\]].*)*)/m.exec(text)?.[1];
   const chosen = valuesOf(args, "-e").join(" ") || env.TOXENV || env.TOX_ENV;
-  const wanted = chosen || (valuesOf(args, "-m|-f").length > 0 ? undefined : listed);
+  const factors = valuesOf(args, "-f");
+  const wanted = chosen || factors.join(" ") || (valuesOf(args, "-m").length > 0 ? undefined : listed);
   const nameOf = (part: string): string | undefined =>
     /^\[(?:testenv:|(?:tool\.tox\.)?env\.)"?([^\]"]+)/.exec(part)?.[1];
   const isWanted = (name: string): boolean =>
     !wanted ||
     /\$|\bALL\b/.test(wanted) ||
     (name.match(/[\w.]+/g) ?? []).every((factor) => mentions(wanted, factor)) ||
-    (name.includes("{") && (name.match(/[\w.]+/g) ?? []).some((factor) => wanted.includes(factor)));
+    ((name.includes("{") || factors.length > 0) &&
+      (name.match(/[\w.]+/g) ?? []).some((factor) => wanted.includes(factor)));
   const own = sections.filter((part) => isWanted(nameOf(part) ?? "\0") && nameOf(part));
   const overridesBase =
     chosen?.split(/[ ,]/).every((name) => own.some((part) => nameOf(part) === name && /^commands\s*=/m.test(part))) ??
@@ -75,7 +77,9 @@ function tox(text: string, args: Words, env: Record<string, string>): string {
         .replace(/\[[^[\]]*\]/g, (list) => (list.includes(",") ? `${list.replace(/\s+/g, " ")}\n` : list))
         .replace(/[[\],]/g, " ")
         .replace(/\{env_?python\}/g, "python")
-        .replace(/^\s*[\w!{}-]+: /gm, ""),
+        .replace(/^[ \t]*([\w.!{}-][\w .!{}-]*): (.*)/gm, (_, when: string, command: string) =>
+          when.includes("!") || isWanted(`{${when}}`) ? command : "",
+        ),
     )
     .join("\n");
 }

@@ -159,8 +159,10 @@ export class Carrier {
     if (!obstacle) return false;
     this.forget(candidate, task.script);
     this.report.losesTests ||= runsTests(files, task);
-    if (!obstacle.minor) this.gaps.leftOut(candidate.name, task);
-    if (obstacle.kind === "publishes" && !obstacle.minor) this.gaps.followPublishing();
+    if (!obstacle.minor) this.gaps.leftOut(candidate.name, task, obstacle);
+    // A preview of the package is no release, and checks go on after it.
+    if (obstacle.kind === "publishes" && !obstacle.minor && !task.script.includes("pkg-pr-new"))
+      this.gaps.followPublishing();
     return true;
   }
 }

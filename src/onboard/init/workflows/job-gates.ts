@@ -1,6 +1,7 @@
 import type { DraftJob } from "../draft.ts";
-import { isRoutine } from "../shell/kinds.ts";
+import { isInstall, isRoutine } from "../shell/kinds.ts";
 import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
+import { onlyReports } from "./actions/others.ts";
 import { decide, type Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import type { Reading } from "./reading.ts";
@@ -97,6 +98,17 @@ export function onlySumsUp(job: Job): boolean {
   const works =
     job.uses !== undefined || job.steps.some((step) => isRoutine(step.run ?? "") || /artifact/.test(step.uses ?? ""));
   return job.needs.length > 0 && !works && (isEmpty || (looksAtResults && !checksOut(job)));
+}
+
+/** Whether it gathers other jobs' results for a service such as Codecov, and sets no bar of its own. */
+export function onlyReportsOnOthers(job: Job): boolean {
+  const judges = job.steps.some(({ run = "" }) => /test|check|lint|fail|threshold|exit|coverage report/.test(run));
+  return (
+    job.needs.length > 0 &&
+    !judges &&
+    onlyReports(actionOf(job.steps.at(-1) ?? {}) ?? "") &&
+    !job.steps.some(({ run = "" }) => isRoutine(run) && !isInstall(run))
+  );
 }
 
 /** Whether it tends the pull request, with labels or comments, and does not look at the code. */

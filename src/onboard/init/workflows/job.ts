@@ -94,6 +94,7 @@ export function readInstance(
     shell: defaults.shell ?? instance.shell,
     cwd: defaults["working-directory"],
     upstream,
+    hasAlternatives: choice.alternatives.length > 0 || JSON.stringify(job.strategy ?? "").includes("needs."),
     noServices,
     doubt: instance.doubt,
   };

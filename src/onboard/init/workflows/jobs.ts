@@ -2,11 +2,10 @@ import { basename, join } from "node:path";
 import type { DraftJob, Omission } from "../draft.ts";
 import { runsTests } from "../shell/effects.ts";
 import { mayFail } from "./condition.ts";
-import { asText, Missing } from "./expression.ts";
+import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
-import { type Gate, gateOf, isChore, onlySumsUp, type ReadJob } from "./job-gates.ts";
-import { isRecord } from "./matrix.ts";
-import { type Choice, chooseCombinations, runsOnLinux, valuesOf } from "./nearest.ts";
+import { type Gate, gateOf, isChore, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
+import { type Choice, chooseCombinations, distinction, runsOnLinux } from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
 import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
@@ -151,7 +150,9 @@ export class JobReader {
   private obstacleOf(title: string, job: Job, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
     if (isChore(title, job, entry.isPrivileged))
       return { kind: "action", reason: "it tends the pull request, and checks no code", minor: true };
-    if (!fits) return { kind: "platform", reason: `it runs on another platform: ${asText(job["runs-on"])}` };
+    if (onlyReportsOnOthers(job))
+      return { kind: "action", reason: "it only reports the results of other jobs", minor: true };
+    if (!fits) return { kind: "platform", reason: "it runs on another platform" };
     if (!isRequired) return { kind: "optional", reason: "it may fail", minor: true };
     if (job.uses && !actionOf(job)?.startsWith("./")) {
       return { kind: "action", reason: `it uses a workflow of another repository: ${job.uses.replace(/@.*/, "")}` };
@@ -184,17 +185,11 @@ export class JobReader {
     const [report] = read.reports;
     const name = this.nameFor(read.id, entry, choice.label);
     const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
-    const { matrix, alternatives, note } = choice;
+    const { alternatives, note } = choice;
     if (entry.guard) report.note("condition", "it runs only when the workflow's paths change");
-    if (isRecord(matrix) && alternatives.length > 0) {
-      const values = valuesOf(matrix)
-        .filter((value) => value.length <= 24)
-        .slice(0, 4)
-        .join(", ");
-      report.note(
-        "platform",
-        `of its versions, ${choice.label ? "the nearest runs" : `only ${values || "the first"} runs`}`,
-      );
+    if (alternatives.length > 0) {
+      const values = choice.label ? "" : distinction(choice).slice(0, 4).join(", ");
+      report.note("platform", `of its matrix, only ${values || "the nearest entry"} runs`);
     }
     if (note) report.note("platform", note);
     // The runners of Gitea and Forgejo turn pipefail on for the default shell too.

@@ -25,6 +25,15 @@ function resolved(value: unknown, scope: Scope): unknown {
   return typeof value === "string" ? resolve(value, scope) : value;
 }
 
+/** Stands in for a computed list of a tool's versions. */
+function ownVersion(key: string, { machine }: Scope): string | undefined {
+  const tool = key.toLowerCase().replace(/[_-]?version$/, "");
+  return machine.versions[tool]
+    ?.split(".")
+    .slice(0, /^(node|java)$/.test(tool) ? 1 : 2)
+    .join(".");
+}
+
 /** A job's combinations, by GitHub's rules for `exclude` and `include`. */
 export function matrixOf(job: Job, scope: Scope): Matrix | Missing {
   const matrix = resolved(job.strategy?.matrix ?? {}, scope);
@@ -34,7 +43,8 @@ export function matrixOf(job: Job, scope: Scope): Matrix | Missing {
   if (include instanceof Missing && Object.keys(axes).length === 0) return include;
   let all: Combination[] = Object.keys(axes).length > 0 ? [{}] : [];
   for (const [key, values] of Object.entries(axes)) {
-    all = all.flatMap((partial) => [values].flat().map((value) => ({ ...partial, [key]: value })));
+    const items = values instanceof Missing ? [ownVersion(key, scope) ?? values] : [values].flat();
+    all = all.flatMap((partial) => items.map((value) => ({ ...partial, [key]: value })));
   }
   all = all.filter((one) => !listed(exclude).some((excluded) => agrees(excluded, one)));
   const added = listed(include).filter((extra) => {
@@ -45,5 +55,6 @@ export function matrixOf(job: Job, scope: Scope): Matrix | Missing {
     return fitting.length === 0;
   });
   const combinations = [...all, ...added];
-  return { axes: Object.keys(axes), combinations: combinations.length > 0 ? combinations : [{}] };
+  const multiplied = Object.keys(axes).filter((key) => [axes[key]].flat().length > 1);
+  return { axes: multiplied, combinations: combinations.length > 0 ? combinations : [{}] };
 }

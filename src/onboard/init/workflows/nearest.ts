@@ -23,7 +23,7 @@ const WORK =
   /(^|[._-])(package|pkg|dir|directory|folder|path|project|module|workspace|crate|app|gem|service|component|task|script|command|cmd|run|suite|test|spec|check|example)s?(_?name|_?type)?$/i;
 const ENVIRONMENT = /tox|nox|session/i;
 const VARIANT =
-  /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|generator|toolchain|channel|distribution|experimental|shell)$/i;
+  /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|generator|toolchain|channel|distribution|experimental|shell|shared|static)$/i;
 const COMPILER = /^(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$/;
 const TRIPLE = /^(\w+)-(unknown|pc|apple|linux|none|wasi\w*|sun)\b/;
 
@@ -120,10 +120,14 @@ function remoteness(job: Job, combination: Combination, outer: Scope): number[] 
   ];
 }
 
-/** The same combination with this machine's compiler in place of a version that it lacks. */
-function withOwnCompiler(value: unknown, machine: Machine): unknown {
+/** The same combination with this machine's compiler in place of a version that it lacks, or of a cross compiler. */
+function withOwnCompiler(value: unknown, scope: Scope): unknown {
+  const { machine } = scope;
   if (isRecord(value) && !Array.isArray(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withOwnCompiler(item, machine)]));
+    const isNative = !valuesOf(value).some((one) => isForeignTarget(one, scope));
+    const own = (key: string, item: unknown): unknown =>
+      item === true && isNative && /cross$/.test(key) ? false : withOwnCompiler(item, scope);
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, own(key, item)]));
   }
   const family = typeof value === "string" && !machine.has(value) ? COMPILER.exec(value)?.[1] : undefined;
   return family && machine.has(family) ? family : value;
@@ -157,10 +161,19 @@ export function chooseCombinations(job: Job, scope: Scope): Choice[] {
       .map((combination) => ({ combination, scores: remoteness(job, combination, scope) }))
       .sort((a, b) => a.scores.map((score, at) => score - (b.scores[at] ?? 0)).find((gap) => gap !== 0) ?? 0)
       .map(({ combination }) => combination);
-    const own = withOwnCompiler(nearest, scope.machine) as Combination;
-    const lacked = valuesOf(nearest).find((value) => !valuesOf(own).includes(value));
+    const own = withOwnCompiler(nearest, scope) as Combination;
+    const lacked = valuesOf(nearest).find((value) => COMPILER.test(value) && !valuesOf(own).includes(value));
     return { matrix: own, label, alternatives, note: lacked && `this machine's compiler stands in for ${lacked}` };
   });
+}
+
+/** The values in which a combination differs from its alternatives. */
+export function distinction({ matrix, alternatives }: Choice): string[] {
+  const others = alternatives.map((one) => new Map(leavesOf(one)));
+  const differing = leavesOf(matrix).filter(([key, value]) => others.some((other) => other.get(key) !== value));
+  return [...new Set(differing.map(([, value]) => value))].filter(
+    (value) => /^.{1,24}$/.test(value) && !/^(true|false)$/.test(value),
+  );
 }
 
 export function runsOnLinux(job: Job, scope: Scope): boolean {

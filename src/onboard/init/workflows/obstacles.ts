@@ -3,8 +3,8 @@ import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf, programOf } from "../shell/commands.ts";
 import { pathsWrittenBy, runsTests } from "../shell/effects.ts";
 import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
-import type { Reached, Runnable } from "../shell/reach.ts";
-import { installsABuild } from "../shell/system.ts";
+import { type Reached, type Runnable, reach } from "../shell/reach.ts";
+import { installsABuild, startsAServer } from "../shell/system.ts";
 import type { Missing } from "./expression.ts";
 import { containerEngine, type Machine } from "./machine.ts";
 import type { Obstacle } from "./report.ts";
@@ -31,9 +31,10 @@ export function lacking(missing: Missing, subject: string = "it"): Obstacle {
 
 /** Where a `git clone` in the step's own text puts another repository. */
 export function clonedInto({ script, cwd }: Runnable): string | undefined {
-  const clone = commandsIn(script).find((words) => /^git (-\S+ \S+ )?clone /.test(lineOf(words)));
+  const clone = commandsIn(script).find((words) => /^git (-\S+ \S+ )?(clone|fetch) .*(:\/\/|git@)/.test(lineOf(words)));
   const at = clone?.findIndex((word) => /:\/\/|^git@/.test(word)) ?? -1;
-  if (!clone || at < 0) return undefined;
+  if (!clone) return undefined;
+  if (clone.includes("fetch")) return join(cwd, (clone[1] === "-C" && clone[2]) || ".");
   const named = clone
     .slice(at + 1)
     .findLast((word, index, rest) => !word.startsWith("-") && !/^(-b|--branch|--depth)$/.test(rest[index - 1] ?? ""));
@@ -91,6 +92,11 @@ export function obstaclesIn(task: Runnable, reached: Reached[], machine: Machine
     },
     variable && { kind: "runner", reason: `it uses $${variable}, which only a runner has` },
     containerObstacle(lines, machine),
+    lines.some((line) => line.startsWith("gh release")) && {
+      kind: "secret",
+      reason: "it uses your GitHub login",
+      unsure: true,
+    },
     clonedInto(task) !== undefined && OTHER_REPOSITORY,
     commandsIn(script).some(([program = ""]) => program.startsWith("${{") && !program.includes("/")) && {
       kind: "expression",
@@ -118,6 +124,8 @@ export class Gaps {
   hasLostWork = false;
   /** Set by a step that builds and tests may need. */
   private broken?: Obstacle;
+  /** A lint needs no more than that. */
+  private installsAreWhole = true;
   private readonly paths = new Map<string, string>();
   private readonly provided = new Set<string>();
 
@@ -141,8 +149,9 @@ export class Gaps {
     if (path) this.paths.set(path, name);
   }
 
-  leftOut(name: string, task: Runnable): void {
-    this.hasLostWork ||= !onlyReads(task.script);
+  leftOut(name: string, task: Runnable, { kind }: Obstacle): void {
+    this.hasLostWork ||= !onlyReads(task.script) && kind !== "publishes";
+    if (/^install /i.test(name)) this.provide(name.toLowerCase().split(" "));
     const commands = commandsIn(task.script);
     const written = commands.flatMap(pathsWrittenBy).filter((path) => /^[\w.][\w./-]+$/.test(path));
     for (const path of written.map((one) => join(task.cwd, one, ".").replace(/\/$/, ""))) {
@@ -151,8 +160,11 @@ export class Gaps {
     const prepares = commands
       .map(lineOf)
       .some((script) => isRoutine(script) && !onlyReads(script) && !runsTests(this.files, { ...task, script }));
+    this.installsAreWhole &&= !prepares;
     const clone = clonedInto(task);
-    if (prepares || clone || leavesAServer(task.script)) this.breakAt(name, clone);
+    const serves = leavesAServer(task.script) || startsAServer(reach(this.files, task));
+    const setsUp = kind === "system" && /\b(set ?up|prepare|start|configure)\b/i.test(name);
+    if (prepares || clone || serves || setsUp) this.breakAt(name, clone);
   }
 
   obstaclesFor(task: Runnable, reached: Reached[], doubt: Obstacle | undefined): Obstacle[] {
@@ -164,7 +176,7 @@ export class Gaps {
     const found: (Obstacle | undefined | false | "")[] = [
       absent && { kind: "condition", reason: `it needs "${absent[1]}", which is left out` },
       tool && { kind: "system", reason: `it needs ${tool}, which CI installs and this machine lacks` },
-      !isInstall(task.script) && this.broken,
+      !isInstall(task.script) && !(this.installsAreWhole && onlyReads(task.script)) && this.broken,
       !isRoutine(task.script) && (this.release ?? doubt),
     ];
     return found.filter((one) => typeof one === "object");

@@ -1,50 +1,52 @@
-import type { DraftJob, Task } from "../draft.ts";
+import { type DraftJob, placeholder, type Task } from "../draft.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { binLineOf, commandsIn, lineOf } from "../shell/commands.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
+import { reach } from "../shell/reach.ts";
 import type { JobReport } from "./report.ts";
 
 const HANDS_ON = /_(OUTPUT|ENV|PATH)\b/;
 
-const identityOf = ({ argv, cwd, env }: Task): string => JSON.stringify([argv, cwd, env]);
-
-/** A guard's own line says nothing about the step. */
-const withoutGuards = (script: string): string => script.replace(/^if .*; then exit 0; fi\n/gm, "");
+/** Whether it is one of the commands that stand in for an artifact's action. */
+const movesArtifacts = ({ script }: Task): boolean => script.includes(placeholder("shared"));
 
 function onlyPrepares(task: Task): boolean {
-  const script = withoutGuards(task.script);
-  return (
-    isInstall(script) ||
-    onlyPrints(script) ||
-    /^(echo|mkdir|cp|chmod|git config|cmake -E) [^\n]*$/.test(script) ||
-    /^(Download|Check out as) /.test(task.name)
-  );
+  const lines = commandsIn(task.script.replace(/^if .*; then exit 0; fi\n/gm, "")).map(lineOf);
+  const isChore = (line: string): boolean => /^(echo|mkdir|cp|chmod|git (config|--no-pager|log)|cmake -E) /.test(line);
+  return movesArtifacts(task) || lines.every((line) => isInstall(line) || onlyPrints(line) || isChore(line));
+}
+
+function isSame(one: DraftJob, other: DraftJob): boolean {
+  const essence = ({ tasks, tools, services }: DraftJob): unknown => [
+    tasks.map(({ argv, cwd, env }) => [argv, cwd, env]),
+    tools,
+    services,
+  ];
+  return Bun.deepEquals(essence(one), essence(other));
 }
 
 /** Drops the jobs that would give no verdict: what is left of them only prepares, or is done by another job anyway. */
-export function prune(reports: JobReport[]): void {
-  const all = (): DraftJob[] => reports.flatMap((report) => report.jobs);
-  const whole = reports.filter((report) => report.losses.length === 0).flatMap((report) => report.jobs);
+export function prune(files: RepoFiles, reports: JobReport[]): void {
+  const keyOf = (task: Task, words: string[]): string => `${task.cwd} ${binLineOf(words).replace(/^npm run /, "")}`;
+  const whole = reports
+    .flatMap((report) => (report.losses.length === 0 ? report.jobs : []))
+    .flatMap((job) => job.tasks);
+  const done = new Set(whole.flatMap((task) => reach(files, task).map(({ words }) => keyOf(task, words))));
+  const isDoneElsewhere = (task: Task): boolean =>
+    commandsIn(task.script).every((words) => done.has(keyOf(task, words)));
+
   // Later jobs first, since a job that one of them needs has to stay.
   for (const report of reports.toReversed()) {
+    const isWhole = report.losses.length === 0;
+    const decides = (job: DraftJob): boolean =>
+      report.hasOutputs && job.tasks.every((task) => onlyPrepares(task) || HANDS_ON.test(task.script));
     report.jobs = report.jobs.filter((job, at, shares) => {
-      if (all().some((other) => other.needs.includes(job))) return true;
-      const work = job.tasks.filter((task) => !onlyPrepares(task));
-      const repeats = (other: DraftJob): boolean =>
-        Bun.deepEquals(other.tasks.map(identityOf), job.tasks.map(identityOf));
-      if (
-        job.tasks.length === 0 ||
-        shares
-          .slice(0, at)
-          .some((other) => repeats(other) && Bun.deepEquals([other.tools, other.services], [job.tools, job.services]))
-      )
-        return false;
-      if (report.hasOutputs && work.every((task) => HANDS_ON.test(task.script))) return false;
-      const isDoneElsewhere = (task: Task): boolean =>
-        whole.some((other) => other.tasks.some((one) => one.script === task.script && one.cwd === task.cwd));
-      return report.losses.length === 0 || !work.every(isDoneElsewhere);
+      if (reports.some(({ jobs }) => jobs.some(({ needs }) => needs.includes(job)))) return true;
+      if (job.tasks.every(movesArtifacts) || decides(job)) return false;
+      if (shares.slice(0, at).some((other) => isSame(job, other))) return false;
+      return isWhole || !job.tasks.every((task) => onlyPrepares(task) || isDoneElsewhere(task));
     });
-    if (report.jobs.length === 0 && report.hasOutputs && !report.losesTests) {
-      report.checksNothing ||= report.losses.length === 0;
+    if (report.jobs.length === 0 && isWhole && report.hasOutputs)
       report.notes.unshift("it only decides what other jobs run");
-    }
   }
 }

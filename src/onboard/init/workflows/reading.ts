@@ -39,11 +39,15 @@ export class Reading {
     });
   }
 
-  /** Makes each job need those whose outputs it uses, and drops the uploads that no job downloads. */
+  dropUnusedUploads(jobs: DraftJob[]): void {
+    for (const { job, upload, usedBy } of this.artifacts) {
+      if (!usedBy.some((user) => jobs.includes(user))) job.tasks = job.tasks.filter((task) => task !== upload);
+    }
+  }
+
+  /** Makes each job need those whose outputs it uses. */
   link(jobs: DraftJob[]): void {
     for (const job of jobs) {
-      const unused = this.artifacts.filter(({ isUsed }) => !isUsed).map(({ upload }) => upload);
-      job.tasks = job.tasks.filter((task) => !unused.includes(task));
       for (const producer of this.producersIn(JSON.stringify(job.tasks))) {
         producer.task.id = producer.id;
         if (producer.job !== job && !job.needs.includes(producer.job)) job.needs.push(producer.job);

@@ -19,6 +19,8 @@ export interface Setting {
   cwd?: string;
   /** The jobs that it comes after, however far. */
   upstream: DraftJob[];
+  /** Whether the job stands for other combinations too. */
+  hasAlternatives: boolean;
   /** Why it cannot use the job's services. */
   noServices?: string;
   /** Set where anything but a plain install, lint, build or test is in doubt. */

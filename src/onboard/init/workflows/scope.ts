@@ -11,6 +11,8 @@ export interface Scope {
   platform: Platform;
   machine: Machine;
   repository?: string;
+  /** The branch that pull requests go into, as far as the workflow shows it. */
+  baseBranch: string;
   /** Whether the pull request is taken to come from a fork. */
   fromFork?: boolean;
   env: Record<string, string | Missing>;
@@ -55,6 +57,7 @@ const FOR_CONDITIONS = new Map<string, unknown>([
   ["github.event.pull_request.head.ref", "a-branch"],
   ["github.event.pull_request.labels", []],
 ]);
+const BASE_BRANCH = /^github\.(base_ref|event\.pull_request\.base\.ref|event\.repository\.default_branch)$/;
 const EMPTY_ON_PULLS =
   /^github\.event\.(head_commit|commits|inputs|release|ref|schedule|label|comment|issue|merge_group|workflow_run)\b|^runner\.debug$/;
 
@@ -110,6 +113,7 @@ export function lookupIn(scope: Scope, isCondition: boolean = false): Lookup {
     }
     if (root === "job" && id === "services" && name === "ports") return placeholder(`ports.${part}`);
     if (EMPTY_ON_PULLS.test(path)) return null;
+    if (isCondition && BASE_BRANCH.test(path)) return scope.baseBranch;
     if (isCondition && FOR_CONDITIONS.has(path)) return FOR_CONDITIONS.get(path);
     return factsOf(scope).get(path) ?? new Missing(written);
   };

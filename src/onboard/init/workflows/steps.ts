@@ -119,10 +119,18 @@ export class StepReader {
     );
     const filled = fillStep(step, setting);
     const isCheck =
-      others.length > 0 && step.run !== undefined && CHECK.test(`${name} ${step.run}`) && !/install/i.test(name);
+      others.length > 0 &&
+      step.run !== undefined &&
+      CHECK.test(`${name} ${step.run}`) &&
+      !/install/i.test(name) &&
+      !step.run.includes("matrix.");
     const isStable = others.some((matrix) => !valuesOf(matrix).some(isUnstable));
     if (others.length > 0 && runsTests(this.reading.files, filled)) this.testsElsewhere.push(name);
-    else if (isStable && (onlyReads(filled.script) || (isCheck && isRoutine(filled.script)))) return candidate;
+    else if (
+      isStable &&
+      (onlyReads(filled.script) || (isCheck && isRoutine(filled.script) && /lint|clippy/.test(filled.script)))
+    )
+      return candidate;
     else if (isCheck)
       return this.skip(candidate, { kind: "platform", reason: "only other combinations of the matrix run it" });
     // A step that does not run has empty outputs, and sets no variable.

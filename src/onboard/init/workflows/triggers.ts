@@ -34,6 +34,11 @@ export function runsOnEveryBranch(workflow: Workflow): boolean {
   return branches !== undefined && (branches.length === 0 || branches.some((branch) => /^\*+$/.test(branch)));
 }
 
+/** The usual branch that its triggers or its conditions name. */
+export function baseBranchOf(workflow: Workflow, { branches }: Event): string {
+  return /["'](main|master)["']/.exec(JSON.stringify([branches, workflow]))?.[1] ?? "main";
+}
+
 /** A workflow's pattern as ordinary globs. There `**.go` crosses folders, and `?` makes a character optional. */
 function globsOf(pattern: string): string[] {
   if (/.\?/.test(pattern)) return [pattern.replace(/.\?/, ""), pattern.replace(/(.)\?/, "$1")].flatMap(globsOf);

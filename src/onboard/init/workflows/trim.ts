@@ -6,6 +6,7 @@ import type { Equivalent } from "./actions/action.ts";
 import { pinnedManager, rustToolchain } from "./actions/setup.ts";
 import type { Obstacle } from "./report.ts";
 import { statementsOf } from "./script.ts";
+import { toolVersion } from "./versions.ts";
 
 /** A script without the statements that prepare a runner, and what stands in for those. */
 export interface Trimmed extends Required<Pick<Equivalent, "tools" | "env" | "provides">> {
@@ -46,7 +47,9 @@ function standIn(files: RepoFiles, line: string): Equivalent | undefined {
     return { tools: pinnedManager(files) };
   const toolchain = /^rustup (?:default|override set) (\S+)/.exec(line)?.[1];
   if (toolchain) return rustToolchain(toolchain);
-  return /^git fetch\b/.test(line) ? {} : undefined;
+  const node = /^nvm (?:install|use) (?:--\S+ )*(\S+)/.exec(line)?.[1];
+  if (node) return { tools: { node: toolVersion(node, undefined) } };
+  return /^git fetch\b(?!.*(:\/\/|git@))/.test(line) ? {} : undefined;
 }
 
 /** The parts of a plain `a && b`, so that an install of system packages can go and what follows it stay. */
@@ -61,6 +64,7 @@ export function trim(files: RepoFiles, task: Runnable, script: string): Trimmed 
   const [kept, gone]: [string[], string[]] = [[], []];
   let hasChanged = false;
   const stays = (part: string): boolean => {
+    if (/\bnvm which\b/.test(part)) return false;
     const standIns = commandsIn(part).map((words) => standIn(files, lineOf(words)));
     for (const one of standIns) {
       Object.assign(trimmed.tools, one?.tools);

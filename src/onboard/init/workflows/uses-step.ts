@@ -3,7 +3,7 @@ import { type DraftJob, placeholder } from "../draft.ts";
 import { quoted } from "../shell/commands.ts";
 import { isPublishingAction } from "../shell/publishing.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
-import { equivalentOf, onlyReports } from "./actions/others.ts";
+import { equivalentOf, onlyReports, startsAServer } from "./actions/others.ts";
 import type { Candidate, Carrier } from "./carrier.ts";
 import { Missing } from "./expression.ts";
 import { lacking, OTHER_REPOSITORY } from "./obstacles.ts";
@@ -79,19 +79,22 @@ export class ActionReader {
     const ref = step.uses?.split("@")[1] ?? "";
     const equivalent = equivalentOf({ action, ref, given, files: this.reading.files, scope });
     if (!equivalent) {
-      this.leave(candidate, { kind: "action", reason: "the action does not run here" });
+      const reports = /^(\W*)(post|comment|label|annotate|report|notify)\b/i.test(step.name ?? "");
+      this.leave(candidate, { kind: "action", reason: "the action does not run here", minor: reports });
       this.report.losesTests ||= /(^|[^a-z])(tests?|cypress|playwright|emulator|tox|cibuildwheel)\b/i.test(
         `${action} ${step.name}`,
       );
-      if (/build|generate|compile|maturin|download/.test(action)) this.carrier.gaps.breakAt(candidate.name);
+      if (/build|generate|compile|maturin|download/.test(action) || startsAServer(action))
+        this.carrier.gaps.breakAt(candidate.name);
       return;
     }
-    const { run, cwd, tools, env, keep = [], provides, flags, obstacle } = equivalent;
+    const { run, cwd, tools, env, keep = [], provides, obstacle, uploads } = equivalent;
     Object.assign(this.job.tools, tools);
     Object.assign(this.carrier.defaults, env);
     this.job.keep = [...new Set([...this.job.keep, ...keep])];
     this.carrier.gaps.provide(provides);
     if (obstacle) this.report.omit(obstacle, candidate.name);
+    if (equivalent.note) this.report.note("action", equivalent.note, candidate.name);
     if (run) {
       const now = { ...scope, env: { ...env, ...scope.env } };
       const filled = {
@@ -110,8 +113,9 @@ export class ActionReader {
         filled,
       );
     }
+    if (uploads) this.upload(candidate, uploads);
     const outputs = (name: string): string | Missing =>
-      name === "cache-hit" ? "" : (flags?.(name) ?? new Missing(`an output of ${action}`));
+      name === "cache-hit" ? "" : (equivalent.outputs?.(name) ?? new Missing(`an output of ${action}`));
     if (step.id) scope.steps.set(step.id, outputs);
   }
 
@@ -133,9 +137,11 @@ export class ActionReader {
     if (!given?.path || this.carrier.gaps.hasLostWork) return;
     const { artifacts } = this.reading;
     const name = given.name || "artifact";
+    // A bar on coverage counts on all the combinations of a matrix.
+    if (/cov/i.test(name) && candidate.setting.hasAlternatives) return;
     const folder = folderFor(name, artifacts.length);
     const upload = this.add(candidate, `Upload ${name}`, uploadScript(given.path, folder));
-    artifacts.push({ name, folder, job: this.job, upload });
+    artifacts.push({ name, folder, job: this.job, upload, usedBy: [] });
   }
 
   private download(candidate: Candidate, given: Record<string, string> | undefined): void {
@@ -147,7 +153,7 @@ export class ActionReader {
       this.carrier.gaps.breakAt(candidate.name, ".");
       return;
     }
-    for (const artifact of found) artifact.isUsed = true;
+    for (const artifact of found) artifact.usedBy.push(this.job);
     this.job.needs = [...new Set([...this.job.needs, ...found.map(({ job }) => job)])];
     this.add(candidate, `Download ${given?.name ?? "artifacts"}`, script);
   }

@@ -10,7 +10,7 @@ import { Reading } from "./reading.ts";
 import type { Obstacle } from "./report.ts";
 import { type Event, readWorkflow, type Workflow } from "./schema.ts";
 import { Services } from "./services.ts";
-import { pathFilterOf, pullEvent, pushEvent, runsOnEveryBranch } from "./triggers.ts";
+import { baseBranchOf, pathFilterOf, pullEvent, pushEvent, runsOnEveryBranch } from "./triggers.ts";
 
 const WORKFLOW_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
 const OTHER_CI =
@@ -77,7 +77,15 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
       reader.read(workflow, {
         ...filter,
         path,
-        scope: { ...known, env: {}, matrix: {}, inputs: {}, steps: new Map(), needs: new Map() },
+        scope: {
+          ...known,
+          baseBranch: baseBranchOf(workflow, event),
+          env: {},
+          matrix: {},
+          inputs: {},
+          steps: new Map(),
+          needs: new Map(),
+        },
         callers: [],
         needs: [],
         alsoOnPushes: runsOnEveryBranch(workflow),
@@ -101,7 +109,8 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
 
   const reports = reader.reports.filter((report) => !report.isReplaced);
   reading.link(reports.flatMap((report) => report.jobs));
-  prune(reports);
+  prune(files, reports);
+  reading.dropUnusedUploads(reports.flatMap((report) => report.jobs));
   omissions.push(...reader.omissions, ...reports.flatMap((report) => report.omissions));
   for (const [path, workflow] of workflows) {
     if (reader.paths.has(path)) continue;

@@ -1,6 +1,6 @@
 import type { RepoFiles } from "../../repo-files.ts";
 import type { Obstacle } from "../report.ts";
-import type { Outputs, Scope } from "../scope.ts";
+import type { Scope } from "../scope.ts";
 
 /** A step that uses an action of another repository. */
 export interface Use {
@@ -21,8 +21,11 @@ export interface Equivalent {
   /** Variables for this step and the later ones. */
   env?: Record<string, string>;
   keep?: string[];
-  /** Its outputs that are `true` or `false`. */
-  flags?: Outputs;
+  /** Those of its outputs that are known. */
+  outputs?(name: string): string | undefined;
+  /** The inputs of an upload-artifact step that it holds. */
+  uploads?: Record<string, string>;
+  note?: string;
   /** The programs, Rust toolchains and targets that it installs on a runner, and that this machine may lack. */
   provides?: string[];
   obstacle?: Obstacle;

@@ -10,7 +10,7 @@ export interface Artifact {
   folder: string;
   job: DraftJob;
   upload: Task;
-  isUsed?: boolean;
+  usedBy: DraftJob[];
 }
 
 /** One word of shell text in which placeholders, `~` and wildcards still work. */

@@ -45,8 +45,8 @@ function shellcheck(given: Use["given"], { files }: Use): Equivalent {
 }
 
 function biome(given: Use["given"], { files }: Use): Equivalent {
-  const manifest = readManifest(files, "package.json");
-  const pinned = manifest && dependenciesOf(manifest)["@biomejs/biome"];
+  const manifests = ["package.json", ...files.named("package.json")].flatMap((path) => readManifest(files, path) ?? []);
+  const pinned = manifests.map((manifest) => dependenciesOf(manifest)["@biomejs/biome"]).find(Boolean);
   const version = given.version || (/^[\^~]?\d/.test(pinned ?? "") ? pinned : "latest");
   return { run: `npm install --global ${quoted(`@biomejs/biome@${version}`)}` };
 }
@@ -117,7 +117,12 @@ const COMMANDS: Record<string, Translation> = {
       given.strict === "true" && "-s",
       given.file_or_dir ?? ".",
     ),
-  "hynek/build-and-inspect-python-package": (given) => ({ ...tool("uv", "", "build", given.path) }),
+  "hynek/build-and-inspect-python-package": (given) => ({
+    ...tool("uv", "", `build --out-dir "${placeholder("temp")}/dist"`, given.path),
+    uploads: { name: `Packages${given["upload-name-suffix"] ?? ""}`, path: `${placeholder("temp")}/dist` },
+  }),
+  // It fails the job when the steps before it changed a file.
+  "autofix-ci/action": () => ({ run: "git diff --exit-code" }),
   "biomejs/setup-biome": biome,
   "ludeeus/action-shellcheck": shellcheck,
   "reviewdog/action-shellcheck": (given, use) =>
@@ -126,18 +131,19 @@ const COMMANDS: Record<string, Translation> = {
   "docker://rhysd/actionlint": (given) => tool("actionlint", "", given.args),
   "raven-actions/actionlint": (given) => tool("actionlint", given.version, given.flags),
   "reviewdog/action-actionlint": (given) => tool("actionlint", "", given.actionlint_flags),
+  // By default the action sends its findings to GitHub and passes.
   "zizmorcore/zizmor-action": (given) =>
-    tool(
-      "zizmor",
-      given.version,
-      // By default the action sends its findings to GitHub and passes.
-      given["advanced-security"] !== "false" && "--no-exit-codes",
-      flag("--persona", given.persona),
-      flag("--min-severity", given["min-severity"]),
-      flag("--min-confidence", given["min-confidence"]),
-      flag("--config", given.config),
-      given.inputs ?? ".",
-    ),
+    given["advanced-security"] !== "false"
+      ? { note: "it only reports to GitHub" }
+      : tool(
+          "zizmor",
+          given.version,
+          flag("--persona", given.persona),
+          flag("--min-severity", given["min-severity"]),
+          flag("--min-confidence", given["min-confidence"]),
+          flag("--config", given.config),
+          given.inputs ?? ".",
+        ),
   "crate-ci/typos": (given) => tool("typos", "", flag("--config", given.config), given.files),
   "hadolint/hadolint-action": (given) =>
     tool(

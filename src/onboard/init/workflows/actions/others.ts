@@ -12,11 +12,15 @@ const REPORTS =
 const ONLY_ON_A_RUNNER =
   /harden-runner|free-disk|maximize-build|cancel-(workflow|previous)|ccache|cache|tmate|actions-permissions|setup-buildx|metadata-action|telemetry/;
 const TELLS_WHAT_CHANGED = /paths-filter|changed-files|skip-duplicate/;
-const INSTALLS = /setup|install|toolchain|get-cmake|mise-action|apt|emsdk/;
+const INSTALLS = /setup|install|toolchain|get-cmake|mise-action|\bapt\b|emsdk/;
 
 /** Whether it only sends or shows the results of other steps. */
 export function onlyReports(action: string): boolean {
   return REPORTS.test(action);
+}
+
+export function startsAServer(action: string): boolean {
+  return /postgres|mysql|mariadb|redis|mongo|elasticsearch|rabbitmq|compose|kind-action|minikube/.test(action);
 }
 
 function cachesOf({ action, given, files }: Use): string[] {
@@ -38,7 +42,11 @@ function cachesOf({ action, given, files }: Use): string[] {
 }
 
 /** Everything is taken to have changed, so that no check is skipped. */
-const everythingChanged = (name: string): string => (/^(should_skip|only_\w+)$/.test(name) ? "false" : "true");
+function everythingChanged(name: string): string | undefined {
+  // Lists of files and counts have no such answer.
+  if (/_(files|keys|count)$|^changes$/.test(name)) return undefined;
+  return /^(should_skip|only_\w+)$/.test(name) ? "false" : "true";
+}
 
 /** What stands in for an action other than a checkout or an artifact's; nothing for one that is not known. */
 export function equivalentOf(use: Use): Equivalent | undefined {
@@ -46,16 +54,16 @@ export function equivalentOf(use: Use): Equivalent | undefined {
   const known = commandEquivalent(use) ?? setupEquivalent(use);
   if (known) return known;
   if (/^actions\/cache|rust-cache$/.test(action)) return { keep: cachesOf(use) };
-  if (TELLS_WHAT_CHANGED.test(action)) return { flags: everythingChanged };
+  if (TELLS_WHAT_CHANGED.test(action)) return { outputs: everythingChanged };
   if (REPORTS.test(action)) return { obstacle: { kind: "action", reason: "it only reports", minor: true } };
-  if (INSTALLS.test(action) && !given.run && !given.script) {
+  if (INSTALLS.test(action) && !startsAServer(action) && !given.run && !given.script) {
     const inputs = [given.tool, given.tools, given.packages, given.crate, given.package].join(" ");
     const provides =
       `${action
         .split("/")
         .at(-1)
         ?.replace(/-?(setup|install|action|gha|get)-?/g, "")} ${ref} ${inputs}`.match(/[\w+.-]+/g) ?? [];
-    return { provides, obstacle: { kind: "action", reason: "this machine's own tools are used instead", minor: true } };
+    return { provides, note: `install yourself what ${action} does` };
   }
   return ONLY_ON_A_RUNNER.test(action) ? {} : undefined;
 }

@@ -17,6 +17,7 @@ const TOOLS: readonly [RegExp, string][] = [
   [/rust-toolchain$|^actions-rs\/toolchain$|setup-rust(-action)?$/, "rust"],
   [/^pnpm\/(action-setup|setup)$/, "pnpm"],
   [/(install|actions|setup)-poetry$/, "poetry"],
+  [/setup-cached-uv$/, "uv"],
   [/setup-(bun|deno|uv|php|dotnet|task|just|pdm|swift|zig|terraform|helm)$/, "$1"],
 ];
 const PIN_FILES: Record<string, string[]> = {
@@ -32,7 +33,8 @@ function toolOf(action: string): string | undefined {
 }
 
 function versionAsked(tool: string, given: Record<string, string>, ref: string): string {
-  const named = /^(stable|beta|nightly|\d+\.\d)/.test(ref) && tool === "rust" ? ref : "";
+  const named =
+    /^(stable|beta|nightly|miri|\d+\.\d)/.test(ref) && tool === "rust" ? ref.replace("miri", "nightly") : "";
   return given[`${tool}-version`] || given.toolchain || given.version || named;
 }
 
@@ -85,7 +87,16 @@ export function setupEquivalent(use: Use): Equivalent | undefined {
     pin ?? (asked ? toolVersion(asked, scope.machine.versions[tool]) : (pinnedManager(files)[tool] ?? "*"));
   const base = tool === "rust" && !pin ? rustToolchain(asked.replace(/^stable.*/, "")) : { tools: { [tool]: version } };
   const extras = extrasOf(tool, use);
-  return { ...base, ...extras, env: { ...base.env, ...extras.env } };
+  const installed = scope.machine.versions[tool];
+  const outputs = (name: string): string | undefined =>
+    name === "python-path"
+      ? "python3"
+      : name === `${tool}-version` && installed
+        ? tool === "node"
+          ? `v${installed}`
+          : installed
+        : undefined;
+  return { ...base, ...extras, outputs, env: { ...base.env, ...extras.env } };
 }
 
 /** The tools of a container's image, whose steps run on this machine instead. */
