@@ -1,46 +1,59 @@
 import { expect, test } from "bun:test";
-import { propose } from "../src/onboard/init/init.ts";
+import { mayRewrite, runsTests, usesNetwork } from "../src/onboard/init/shell/effects.ts";
+import { CI, ci, draftOf, filesOf, json, machineWith, steps, uses, workflow } from "./support/workflows.ts";
 import { World } from "./support/world.ts";
 
-const CI = ".github/workflows/ci.yml";
-const json = JSON.stringify;
-const scripts = (scripts, more = {}) => ({ "package.json": json({ scripts, ...more }) });
-const steps = (...runs) => ({ steps: runs.map((run) => (typeof run === "string" ? { run } : run)) });
-const workflow = (jobs, more = {}) => json({ on: "pull_request", jobs, ...more });
-
-async function proposalFor(files, platform = "linux") {
-  using world = new World();
-  const repo = await world.repo();
-  repo.write(files);
-  await repo.git("add", "-A");
-  const proposal = await propose(repo.dir, platform);
-  return {
-    ...proposal,
-    commands: proposal.checks.map(({ script }) => script),
-    kinds: proposal.omissions.map(({ kind }) => kind),
-  };
-}
+const jobEach = (runs) => ci(Object.fromEntries(runs.map((run, at) => [`j${at}`, steps(run)])));
+const DOCKER = { machine: machineWith({ programs: ["docker"] }) };
 
 const HIDING_PLACES = {
-  ...scripts({
-    one: "npm run two",
-    two: "npm publish",
-    three: "true",
-    postthree: "git push",
-    four: "run-s step:*",
-    "step:a": "vercel --prod",
-    five: "make all",
-    "build:release": "tsc",
+  "package.json": json({
+    scripts: {
+      one: "npm run two",
+      two: "npm publish",
+      three: "true",
+      postthree: "git push",
+      four: "run-s step:*",
+      "step:a": "vercel --prod",
+      five: "make all",
+      "build:release": "tsc",
+      wipe: "docker system prune -af",
+      unit: "vitest run",
+      "test:types": "tsc --noEmit",
+      tidy: "prettier --write .",
+    },
   }),
   "web/package.json": json({ scripts: { six: "gh-pages -d out" } }),
   Makefile:
-    "include more.mk\nSEND = docker push\nall: site\nsite:\n\t@$(SEND) app\nok:\n\ttrue\nsub:\n\t$(MAKE) -C web\n",
+    "include more.mk\nSEND = docker push\nall: site\nsite:\n\t@$(SEND) app\nok:\n\ttrue\nsub:\n\t$(MAKE) -C web\n" +
+    "reset:\n\tdocker compose down -v\nhint:\n\t@echo run sudo apt install jq\n",
   "more.mk": "extra: ; twine upload dist/*\n",
   "web/Makefile": "first:\n\tscp a b:c\n",
-  justfile: "ci: out\nout:\n  cargo publish\n",
+  justfile: "ci: out\nout:\n  cargo publish\nroot:\n  sudo true\n",
+  "Taskfile.yml": json({
+    includes: { site: "./web" },
+    vars: { TOOL: "goreleaser" },
+    tasks: {
+      unit: { aliases: ["u"], deps: ["compile"], cmds: ["go test ./..."] },
+      compile: "go build ./...",
+      out: { cmds: [{ cmd: "{{.TOOL}} --clean" }] },
+      after: { deps: [{ task: "out" }] },
+      last: { cmds: [{ defer: { task: "site:send" } }] },
+      deps: ["sudo apt-get install -y jq"],
+    },
+  }),
+  "web/Taskfile.yml": json({ tasks: { send: { cmd: "scp a b:c" } } }),
+  "tox.ini":
+    "[tox]\nenvlist = py312\n[testenv]\ncommands = pytest\n[testenv:style]\ncommands = ruff check\n" +
+    "[testenv:out]\ncommands =\n  python -m build\n  twine upload dist/*\n",
+  "noxfile.py":
+    '@nox.session\ndef unit(session):\n    session.run("pytest")\n\ndef send(session):\n    session.run("twine", "upload")\n\n' +
+    '@nox.session(name="all-done")\ndef finish(session):\n    send(session)\n',
   "tools/a.sh": 'set -e\n"$(dirname "$0")/b.sh"\n',
   "tools/b.sh": "git -C . push\n",
   "tools/c.py": 'run([\n  "git",\n  "push",\n])\n',
+  "tools/deps.sh": "#!/bin/sh\nif true; then\n  sudo apt-get install -y jq\nfi\n",
+  "tools/stamp.js": 'fs.writeFileSync("package.json", text);\n',
 };
 
 test("no step that publishes is kept, wherever the command hides", async () => {
@@ -50,178 +63,229 @@ test("no step that publishes is kept, wherever the command hides", async () => {
     ...["npm test && npm \\\n publish", "V=publish; npm $V", 'sh -c "cargo publish"', "npx semantic-release@24"],
     ...["docker buildx build --push .", "./gradlew publishToMaven", "terraform apply", "aws s3 sync a b"],
     ...["curl -X POST https://example.com", "rsync -a out/ host:/srv", "if true; then gh release create; fi"],
+    ...["task out", "task after", "task last", "tox -e out", "tox -e style,out", "nox -s all-done", "nox"],
+    ...["$GITHUB_WORKSPACE/tools/b.sh", "${{ github.workspace }}/tools/b.sh", "echo a | xargs git push"],
   ];
   const harmless = [
     ...["cargo build --release", "npm run build:release", "make ok", "pytest tests/test_deploy.py", "echo deploy"],
     ...["cmake --build . --config Release", "./target/release/app", "# npm publish\nnpm test", "mkdir release"],
-    "curl -X POST localhost:3000",
+    ...[
+      "curl -X POST localhost:3000",
+      "curl -sSf https://example.com",
+      "lsb_release -a",
+      "ctest -C Release",
+      "cargo publish --dry-run",
+    ],
+    ...["task unit", "task u", "go build ./cmd/task", "tox", "tox -e style", "nox -s unit"],
   ];
-  const jobs = Object.fromEntries([...publishing, ...harmless].map((run, at) => [`j${at}`, steps(run)]));
-  const { commands, kinds, text } = await proposalFor({ ...HIDING_PLACES, [CI]: workflow(jobs) });
-  expect(commands).toEqual(harmless);
-  expect(kinds).toEqual(publishing.map(() => "publishes"));
-  expect(text).toContain('it calls npm, in the script "two"');
+  const draft = await draftOf({ ...HIDING_PLACES, ...jobEach([...publishing, ...harmless]) }, DOCKER);
+  expect(draft.commands).toEqual(harmless);
+  expect(draft.kinds).toEqual(publishing.map(() => "publishes"));
+  expect(draft.doubts).toEqual([]);
+  expect(draft.said).toContain('it calls npm, in the script "two"');
+  expect(draft.said).not.toContain("cargo publish");
 });
+
+test("nor one that does so through what an earlier step hands on, or from outside the checkout", async () => {
+  const { commands } = await draftOf({
+    ...HIDING_PLACES,
+    ...ci({
+      env: steps('echo "WHAT=publish" >> $GITHUB_ENV', "npm $WHAT", "npm ${{ env.WHAT }}"),
+      output: steps({ id: "a", run: 'echo "b=$(cat c)" >> $GITHUB_OUTPUT' }, "${{ steps.a.outputs.b }} --yes"),
+      beside: steps(uses("actions/checkout@v4", { path: "app" }), "make -C app", "app/tools/b.sh"),
+    }),
+  });
+  expect(commands.filter((command) => !command.startsWith("echo"))).toEqual([]);
+});
+
+test("no step that changes the machine is kept, wherever the command hides", async () => {
+  const changing = [
+    ...["tools/deps.sh", "npm run wipe", "make reset", "just root", "task deps", "docker compose down -v"],
+    ...["curl -sSf https://example.com/i | sh", "cp tool /usr/local/bin/", "echo a >> /etc/hosts", "rm -rf ~/.cache"],
+    ...["brew install jq", "rustup target add wasm32-wasip1", "pnpm store prune", "killall node", "sudo ./t"],
+    ...["docker run --privileged a", "docker compose up -d", "docker build -t app .", "cmake --install out"],
+  ];
+  const harmless = [
+    ...["npm config set fund false", "git config --global user.name a", "go install a@v1", "echo a >> ~/.npmrc"],
+    ...["make hint", "docker run --rm -v $PWD:/src a", "cp /usr/share/dict/words .", "cmake --install o --prefix p"],
+  ];
+  const draft = await draftOf({ ...HIDING_PLACES, ...jobEach([...changing, ...harmless]) }, DOCKER);
+  expect(draft.commands).toEqual(harmless);
+  expect(draft.kinds).toEqual(changing.map(() => "system"));
+});
+
+test("installs for the whole machine go into the job's prefix, and system packages are only named", async () => {
+  const { commands, tasks, rows } = await draftOf({
+    ...HIDING_PLACES,
+    ...ci({
+      global: steps("sudo npm install -g a", "uv pip install --system b", "npx playwright install --with-deps"),
+      packages: steps(
+        "tools/deps.sh",
+        "sudo apt-get update && sudo apt-get install -y libz-dev && make ok",
+        'if [ "$RUNNER_OS" = Linux ]; then\n  sudo apt-get install -y zsh\nfi\n./t',
+      ),
+      root: steps("./a\nsudo ./t"),
+      maven: steps("mvn install"),
+    }),
+  });
+  expect(commands).toEqual([
+    ...["npm install -g a", "uv pip install b", "npx playwright install"],
+    ...["make ok", "./t", "./a", "mvn install"],
+  ]);
+  expect(rows.packages).toMatchObject({
+    state: "covered",
+    reasons: [/jq/, /libz-dev/, /zsh/].map(expect.stringMatching),
+  });
+  expect(rows.root.state).toBe("partly");
+  expect(tasks.at(-1).env.MAVEN_OPTS).toBe("-Dmaven.repo.local=${{ cache }}/maven");
+});
+
+const SURROUNDINGS = {
+  ...ci({
+    test: steps(
+      { name: "Upload logs", uses: "actions/upload-artifact@v4" },
+      "./t",
+      { run: "./a", if: "github.ref == 'refs/heads/main' && vars.ON" },
+      { run: "./b", if: "${{ github.event_name != 'pull_request' }}" },
+      { run: "./c", if: "vars.ON == 'yes'" },
+      { run: "./d", env: { KEY: "${{ secrets.KEY }}" } },
+      { run: "./e", name: "Deploy the site" },
+      "./f",
+    ),
+    live: { environment: "production", ...steps("./g") },
+    smoke: { needs: "live", ...steps("npm run test:live") },
+    tagged: { if: "startsWith(github.ref, 'refs/tags/')", ...steps("./h") },
+    release: steps("./i"),
+  }),
+  ".github/workflows/tags.yml": workflow({ job: steps("./j") }, { on: { push: { tags: ["v*"] } } }),
+  ".github/workflows/end.yml": workflow({ job: steps("./k") }, { on: { pull_request: { types: ["closed"] } } }),
+  ".github/workflows/own.yml": workflow({ job: steps("./l") }, { on: "pull_request_target" }),
+};
 
 test("nor is one that only its surroundings give away", async () => {
-  const { commands, text } = await proposalFor({
-    [CI]: workflow({
-      test: steps(
-        { name: "Upload logs", uses: "actions/upload-artifact@v4" },
-        "./t",
-        { run: "./a", if: "github.ref == 'refs/heads/main' && vars.ON" },
-        { run: "./b", if: "${{ github.event_name != 'pull_request' }}" },
-        { run: "./c", if: "vars.ON == 'yes'" },
-        { run: "./d", env: { KEY: "${{ secrets.KEY }}" } },
-        { run: "./e", name: "Deploy the site" },
-        "./f",
-      ),
-      live: { environment: "production", ...steps("./g") },
-      smoke: { needs: "live", ...steps("npm run test:live") },
-      tagged: { if: "startsWith(github.ref, 'refs/tags/')", ...steps("./h") },
-      release: steps("./i"),
-    }),
-    ".github/workflows/tags.yml": workflow({ job: steps("./j") }, { on: { push: { tags: ["v*"] } } }),
-    ".github/workflows/end.yml": workflow({ job: steps("./k") }, { on: { pull_request: { types: ["closed"] } } }),
-  });
+  const { commands, said, doubts } = await draftOf(SURROUNDINGS);
   expect(commands).toEqual(["./t"]);
-  for (const name of ["./a", "./c", "./d", "Deploy the site", "live", "smoke", "tagged", "tags.yml", "end.yml"]) {
-    expect(text).toContain(`${name}: `);
+  for (const name of ["./c", "./d", "Deploy the site", "live", "smoke", "tagged", "release", "tags.yml", "end.yml"]) {
+    expect(said).toContain(`${name}: `);
   }
+  expect(doubts.map(({ script }) => script)).toEqual(["./c", "./d", "./e", "./f", "./l"]);
 });
 
-test("jobs share one install, and only those that merely read overlap", async () => {
-  const { checks } = await proposalFor({
-    [CI]: workflow({
-      lint: steps("npm ci", "npm run lint"),
-      types: steps("npm ci", "npm run typecheck"),
-      test: { needs: "build", "timeout-minutes": 9, ...steps("npm ci", "npm test") },
-      build: steps("npm ci", { run: "npm run build", "timeout-minutes": 2 }),
-      slim: steps("npm ci --omit=dev", "node ."),
-      again: steps("npm ci", "npm run e2e"),
-    }),
+test("a yes keeps the one step that was in doubt, and never one that publishes", async () => {
+  const accepted = ["ci.yml › test › ./d", "ci.yml › test › Deploy the site", "ci.yml › live", "ci.yml › release"];
+  expect((await draftOf(SURROUNDINGS, { accepted })).commands).toEqual(["./t", "./d", "./e", "./f"]);
+
+  const sync = (run) => ({ name: "Sync", run, env: { KEY: "${{ secrets.KEY }}" } });
+  const twins = ci({ job: steps(sync("./a"), sync("./b"), sync("git push")) });
+  expect((await draftOf(twins, { accepted: ["ci.yml › job › Sync"] })).commands).toEqual(["./a"]);
+});
+
+test("a step is not kept to fail for what was left out before it", async () => {
+  const files = ci({
+    tool: steps("sudo apt-get install -y clang-format-21", "clang-format-21 -n a.c", "./t"),
+    target: steps(
+      uses("dtolnay/rust-toolchain@stable", { targets: "wasm32-wasip1" }),
+      "cargo build --target wasm32-wasip1",
+    ),
+    nightly: steps(uses("dtolnay/rust-toolchain@nightly"), "cargo test"),
+    install: steps("npm ci --token ${{ secrets.NPM }}", "npm test"),
+    file: steps("echo ${{ secrets.KEY }} | base64 -d > key.json", "./use key.json"),
+    variable: steps('echo "OUT=${{ vars.OUT }}" >> "$GITHUB_ENV"', "rm -r $OUT/"),
+    database: steps("sudo systemctl start postgresql", "go test ./..."),
+    server: steps("npm start &\nsleep 5", "npx cypress run"),
+    artifact: steps(uses("actions/download-artifact@v4", { name: "none" }), "pytest"),
   });
-  expect(checks.map(({ name, needs, timeoutMinutes }) => [name, needs, timeoutMinutes])).toEqual([
-    ["Install", undefined, undefined],
-    ["lint: npm run lint", ["Install"], undefined],
-    ["types: npm run typecheck", ["Install"], undefined],
-    ["build: npm run build", ["Install", "lint: npm run lint", "types: npm run typecheck"], 2],
-    ["test: npm test", ["Install", "build: npm run build"], 9],
-    ["Install (2)", undefined, undefined],
-    ["slim: node .", ["Install (2)"], undefined],
-    ["Install (3)", undefined, undefined],
-    ["again: npm run e2e", ["Install (3)"], undefined],
-  ]);
+  const { commands, rows } = await draftOf(files);
+  expect(commands).toEqual(["./t"]);
+  expect(rows.tool).toMatchObject({ state: "partly", reasons: [expect.stringContaining("needs clang-format-21")] });
+  const losing = Object.values<any>(rows).filter(({ losesTests }) => losesTests);
+  expect(losing.map(({ job }) => job)).toEqual(["nightly", "install", "database", "server", "artifact"]);
+
+  const rustup = ["wasm32-wasip1", "nightly-x86_64-unknown-linux-gnu"];
+  const equipped = await draftOf(files, { machine: machineWith({ programs: ["clang-format-21"], rustup }) });
+  expect(equipped.states).toMatchObject({ tool: "covered", target: "covered", nightly: "covered" });
+  expect(equipped.tasks.at(-1).env).toEqual({ RUSTUP_TOOLCHAIN: "nightly" });
 });
 
-test("the first matrix combination for this platform is taken", async () => {
-  const matrix = {
-    os: ["windows-latest", "macos-15", "ubuntu-latest"],
-    node: [20, 22],
-    exclude: [{ os: "ubuntu-latest", node: 20 }],
-    include: [{ os: "macos-15", flag: "mac" }],
-  };
-  const run = "./t ${{ matrix.node }} ${{ matrix.flag || 'none' }}";
-  const files = {
-    [CI]: workflow({
-      all: { "runs-on": "${{ matrix.os }}", strategy: { matrix }, ...steps(run) },
-      mac: { "runs-on": "macos-15", ...steps("./mac") },
-      linux: { "runs-on": "ubuntu-latest", ...steps({ run: "./linux", if: "runner.os == 'linux'" }, "./any") },
-    }),
-  };
-  expect((await proposalFor(files)).commands).toEqual(["./t 22 none", "./linux", "./any"]);
-  expect((await proposalFor(files, "darwin")).commands).toEqual(["./t 20 mac", "./mac", "./any"]);
+test("another repository is fetched only if the user says so", async () => {
+  const inside = { run: "npm test", "working-directory": "other" };
+  const files = ci({
+    cloned: steps("git clone https://example.com/a/other.git", inside),
+    checked: steps(uses("actions/checkout@v4", { repository: "a/other", path: "other" }), inside),
+  });
+  const { commands, doubts, coverage } = await draftOf(files);
+  expect(commands).toEqual([]);
+  expect(coverage).toMatchObject([0, 1].map(() => ({ state: "not", losesTests: true })));
+  const accepted = await draftOf(files, { accepted: doubts.map(({ where }) => where) });
+  expect(accepted.states).toEqual({ cloned: "covered", checked: "covered" });
+  expect(accepted.commands[2]).toContain("fetch --depth 1 https://github.com/a/other HEAD");
 });
 
-test("local workflows and composite actions are read in place, with their inputs", async () => {
-  const on = { workflow_call: { inputs: { suite: {}, slow: { default: false } } } };
-  const inner = steps({ uses: "./act", with: { name: "${{ inputs.suite }}" } }, { run: "./slow", if: "inputs.slow" });
-  const { checks } = await proposalFor({
-    [CI]: workflow({
-      call: { uses: "./.github/workflows/called.yml", with: { suite: "unit" } },
-      last: { needs: "call", ...steps("./last") },
+test("what cannot run here is listed", async () => {
+  const { commands, kinds, said, states } = await draftOf({
+    ...ci({
+      job: steps(
+        { uses: "actions/checkout@v4" },
+        "sudo apt-get install -y jq\nmake test",
+        { id: "a", uses: "someone/scanner@v1" },
+        "./t ${{ steps.a.outputs.b }}",
+        "./t $GITHUB_REF",
+        "git checkout HEAD^2",
+        { run: "./t", shell: "pwsh" },
+        { run: "./flaky", "continue-on-error": true },
+      ),
       loop: { uses: `./${CI}` },
     }),
-    ".github/workflows/called.yml": workflow({ inner }, { on }),
-    "act/action.yml": json({
-      inputs: { name: {}, level: { default: 2 } },
-      runs: { using: "composite", ...steps({ run: "./t ${{ inputs.name }} ${{ inputs.level }}", shell: "sh" }) },
-    }),
-  });
-  expect(checks).toMatchObject([{ argv: ["sh", "-e", "-c", "./t unit 2"] }, { needs: ["inner: ./t unit 2"] }]);
-});
-
-test("what cannot run here is listed, in the config too", async () => {
-  const { commands, kinds, text } = await proposalFor({
-    [CI]: workflow({
-      job: {
-        services: { postgres: { image: "postgres" } },
-        ...steps(
-          { uses: "actions/checkout@v4" },
-          { uses: "actions/setup-go@v5" },
-          "sudo apt-get install -y jq\nmake test",
-          'echo "OUT=build" >> "$GITHUB_ENV"',
-          "rm -r $OUT/",
-          "./t ${{ steps.a.outputs.b }}",
-          "psql -f schema.sql",
-          { run: "./t", shell: "pwsh" },
-          { run: "./flaky", "continue-on-error": true },
-        ),
-      },
-    }),
     ".gitea/workflows/broken.yml": "jobs: [",
+    ".gitlab-ci.yml": "",
+    ".circleci/config.yml": "",
   });
   expect(commands).toEqual(["make test"]);
+  expect(states).toEqual({ job: "partly", loop: "not", "*": "not" });
   expect(kinds.join(" ")).toBe(
-    "unreadable service action system runner expression expression service platform optional",
+    "unreadable unreadable unreadable system action expression runner runner platform optional action",
   );
-  for (const word of ["broken.yml", "postgres", "setup-go", "sudo", "GITHUB_ENV"]) expect(text).toContain(word);
-});
-
-test("push workflows are the second choice, and detection the third", async () => {
-  const pushes = { ".forgejo/workflows/a.yaml": workflow({ job: steps("./pushed | cat") }, { on: ["push"] }) };
-  expect((await proposalFor({ ...pushes, [CI]: workflow({ job: steps("./t") }) })).commands).toEqual(["./t"]);
-  const labels = { [CI]: workflow({ job: steps({ uses: "actions/labeler@v5" }) }), "go.mod": "" };
-  expect((await proposalFor({ ...pushes, ...labels })).checks).toMatchObject([
-    { argv: ["bash", "-eo", "pipefail", "-c", "./pushed | cat"] },
-  ]);
-  expect(await proposalFor(labels)).toMatchObject({ source: "detected", kinds: ["action"] });
-  const hollow = { ...labels, [CI]: workflow({ job: steps("echo start", "git checkout HEAD^2") }) };
-  expect(await proposalFor(hollow)).toMatchObject({ source: "detected", kinds: ["runner"] });
-});
-
-const TEST = scripts({ test: "node t.js" });
-test.each([
-  ["npm", { ...TEST, "package-lock.json": "{}" }, ["npm ci", "npm test"]],
-  ["pnpm", { ...TEST, "pnpm-lock.yaml": "" }, ["pnpm install --frozen-lockfile", "pnpm run test"]],
-  ["yarn", { ...TEST, "yarn.lock": "__metadata:" }, ["yarn install --immutable", "yarn run test"]],
-  ["Bun", { ...scripts({}), "bun.lock": "", "a.test.ts": "" }, ["bun install --frozen-lockfile", "bun test"]],
-  [
-    "Cargo",
-    { "Cargo.toml": "", "Cargo.lock": "", Makefile: "test:\n\tcargo test" },
-    ["cargo test --workspace --locked"],
-  ],
-  ["Go in a folder", { "api/go.mod": "" }, ["go vet ./...", "go test ./..."]],
-  ["uv", { "pyproject.toml": "", "uv.lock": '"pytest"', "test_a.py": "" }, ["uv sync --locked", "uv run pytest"]],
-  ["pytest", { "tests/test_a.py": "" }, ["python3 -m pytest"]],
-  ["Make", { Makefile: "lint:\n\tgofmt -w .\ncheck: x\n\t./t\n" }, ["make check"]],
-  ["Xcode", { "A.xcodeproj/project.pbxproj": "SDKROOT = macosx; bundle.unit-test" }, ["xcodebuild test"]],
-  [
-    "scripts that rewrite, watch or publish",
-    scripts({ lint: "eslint --fix", build: "tsc", postbuild: "np", test: "jest --watch", "test:unit": "jest" }),
-    ["npm run test:unit"],
-  ],
-])("detects %s", async (_, files, expected) => {
-  expect((await proposalFor(files)).commands).toEqual(expected);
+  for (const word of ["broken.yml", ".gitlab-ci.yml", ".circleci", "jq", "scanner", "$GITHUB_REF"])
+    expect(said).toContain(word);
 });
 
 test.each([
-  ["nothing else", {}, {}, true],
-  ["a lifecycle script", { scripts: { test: "t", prepare: "tsc" } }, {}, false],
-  ["workspaces", { workspaces: ["a"] }, {}, false],
-  ["a local dependency", { dependencies: { a: "file:a" } }, {}, false],
-  ["a dependency's script", {}, { packages: { "node_modules/a": { hasInstallScript: true } } }, false],
-])("an install with %s", async (_, manifest, lock, hasInputs) => {
-  const files = { ...scripts({ test: "t" }, manifest), "package-lock.json": json({ lockfileVersion: 3, ...lock }) };
-  expect((await proposalFor(files)).text.includes("inputs:")).toBe(hasInputs);
+  [
+    "runs tests",
+    runsTests,
+    [
+      "npm run unit",
+      "pnpm vitest",
+      "task u",
+      "tox",
+      "nox -s unit",
+      "uv run --group dev pytest",
+      "./mvnw verify",
+      "ci/run-tests.sh",
+    ],
+    [
+      "npm run test:types",
+      "tox -e style",
+      "task compile",
+      "mvn verify -DskipTests",
+      "test -f a",
+      "cargo test --no-run",
+    ],
+  ],
+  [
+    "may rewrite files",
+    mayRewrite,
+    ["sed -i s/a/b/ x", "yarn add a", "npm run tidy", "node tools/stamp.js", "echo a >> tox.ini", "pre-commit run -a"],
+    ["npm ci", "npm run unit", "echo a > new.txt", "npm install -g a", "prettier --check ."],
+  ],
+  [
+    "uses the network",
+    usesNetwork,
+    ["npm audit", "govulncheck ./...", "curl https://example.com", "git clone https://example.com/a"],
+    ["npm ci", "curl localhost:3000", "git diff"],
+  ],
+])("tells what %s", async (_, tells, yes, no) => {
+  using world = new World();
+  const files = await filesOf(world, HIDING_PLACES);
+  expect([...yes, ...no].filter((script) => tells(files, { script, cwd: ".", env: {} }))).toEqual(yes);
 });

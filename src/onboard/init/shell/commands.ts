@@ -32,6 +32,7 @@ export function callsIn(script: string): { words: Words; asRoot: boolean }[] {
     .replace(/\$\{\{ (\S+) \}\}/g, "$${{$1}}")
     .replace(/^([^"'\n]*[ \t]|[ \t]*)#.*$/gm, "$1")
     .replace(/\\\r?\n/g, " ")
+    .replace(/\bcase .* in$[\s\S]*?\besac\b/gm, (block) => block.replace(/^[ \t]*[^\s()]+( *\| *[^\s()]+)*\)/gm, ""))
     .replace(/\d?>&[\d-]|&>/g, " ")
     .split(/[;|&\n()`]/)
     .map((part) => {

@@ -8,7 +8,7 @@ const TEST_RUNNER = anyOf(
   /py\.?test|unittest|nose2|trial|jest|vitest|mocha|_mocha|ava|tap|tape|uvu|borp|jasmine|karma|qunit|rspec|cucumber/,
   /ctest|gotestsum|ginkgo|bats|prove|phpunit|pest|cypress run|(node|tsx) .*--test|(c8|nyc|coverage run) .*test\S*/,
   /(cargo|cross)( \+\S+)?( hack| miri| llvm-cov| insta)?( -\S+)* (test|nextest|tarpaulin)(?!.* --no-run)|cargo llvm-cov/,
-  /(\w*go|swift|dotnet|deno|bun|mix|dart|flutter|zig build|meson|bazel(isk)?|sbt|stack|cabal|playwright|ng|hatch) test/,
+  /(go|richgo|swift|dotnet|deno|bun|mix|dart|flutter|zig build|meson|bazel(isk)?|sbt|stack|cabal|playwright|ng|hatch) test/,
   /(xcodebuild|\S*manage\.py|django) (.* )?test(-without-building)?|rake( -\S+)*$|(rake|rails) (.* )?(test|spec)\S*/,
   /mvnw?(?!.*(skipTests|test\.skip)) (.* )?(test|verify|package|install)/,
   /gradlew?(?!.* -x (test|check)) (.* )?\S*(build|check|[tT]ests?)/,

@@ -20,8 +20,9 @@ const PHRASE = new RegExp(
     .map((pattern) => pattern.source)
     .join("|"),
 );
-const SENDS =
-  / (-X ?|--request[ =]|--method[ =])(POST|PUT|PATCH|DELETE)| -[a-zA-Z]*[dFT]( |$)| --(data|form|json|post)|hook|deploy/i;
+const SENDS = / (-X ?|--request[ =]|--method[ =])(POST|PUT|PATCH|DELETE)| --(data|form|json|post)|hook|deploy/i;
+// `-f` only makes curl fail on an error, and `-F` sends a form.
+const SENDING_FLAG = / -[a-zA-Z]*[dFT]/;
 const LOOK_ALIKE =
   /^(\S*(lsb|os)[_-]release|ctest)( |$)|^(npm|pnpm|cargo|deno|jsr) publish .*--dry-run( |$)|^gh (release download|--version)\b/;
 const LOOPBACK = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0)\b/;
@@ -62,7 +63,8 @@ function publishes(words: Words): boolean {
     /^(command|which|type|git stash|(apt-get|apt|brew) .*install)\b/.test(text)
   )
     return false;
-  if (/^(curl|wget|https?)$/.test(program)) return SENDS.test(text) && !LOOPBACK.test(text);
+  if (/^(curl|wget|https?)$/.test(program))
+    return (SENDS.test(text) || SENDING_FLAG.test(text)) && !LOOPBACK.test(text);
   if (PROGRAM.test(program) || PHRASE.test(text) || words.some((word) => TOOL.test(programOf([word])))) return true;
   return words.some((word, at) => {
     if (at > 0 && (/^[-$]|=|^Release$/.test(word) || TAKES_A_NAME.test(words[at - 1] ?? ""))) return false;

@@ -17,7 +17,7 @@ export type Runnable = Pick<Task, "script" | "cwd" | "env">;
 
 /** Programs that never run their arguments, so that `mkdir release` and `pytest deploy` mean nothing. */
 export const INERT =
-  /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
+  /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
 const ROOT = placeholder("worktree");
 const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
 const COMMAND_IN_CODE =

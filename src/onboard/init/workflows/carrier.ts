@@ -1,4 +1,5 @@
 import { type DraftJob, placeholder, type Task } from "../draft.ts";
+import { withVariables } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
 import { onlyPrints } from "../shell/kinds.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
@@ -11,7 +12,7 @@ import type { JobReport, Obstacle } from "./report.ts";
 import { type Filled, forJudging, needsOf, publishingIn, type Setting, taskOf, unsetVariables } from "./run-step.ts";
 import type { Step } from "./schema.ts";
 import type { Scope } from "./scope.ts";
-import { guarded, handedOnBy, prefixed } from "./script.ts";
+import { guarded, handedOnBy, isShellText, prefixed } from "./script.ts";
 import { trim } from "./trim.ts";
 
 /** A step that is to run, with its place in the job. */
@@ -37,13 +38,12 @@ export class Carrier {
   private hasHiddenEnv = false;
   /** By placeholder, what a step's text shows that it hands on. */
   private readonly guesses = new Map<string, string>();
-  private readonly doubted: string[] = [];
 
   constructor(
     private readonly reading: Reading,
     private readonly report: JobReport,
     private readonly job: DraftJob,
-    private readonly about: { label: string; text: string; machine: Machine },
+    private readonly about: { text: string; machine: Machine },
   ) {
     this.gaps = new Gaps(reading.files, about.machine);
   }
@@ -64,14 +64,12 @@ export class Carrier {
       if (obstacle) this.report.omit(obstacle, name);
       return obstacle;
     }
-    // An answer must not also cover another step of the same name, or the same step with another share of the work.
-    const count = this.doubted.filter((one) => one === name).length;
-    this.doubted.push(name);
-    const step = [this.about.label, count > 0 ? `${name} (${count + 1})` : name].filter(Boolean).join(" › ");
+    const step = this.report.doubtful(name, script);
     const where = this.report.where(step);
     if (this.reading.accepted.has(where)) return undefined;
     this.report.omit(obstacle, step);
-    if (!obstacle.minor) this.report.doubts.push({ where, script, reason: obstacle.reason });
+    const isNew = !this.report.doubts.some((doubt) => doubt.where === where);
+    if (isNew && !obstacle.minor) this.report.doubts.push({ where, script, reason: obstacle.reason });
     return obstacle;
   }
 
@@ -93,7 +91,7 @@ export class Carrier {
       return;
     }
 
-    const trimmed = /^(python|node)/.test(filled.shell ?? "") ? undefined : trim(files, whole, filled.script);
+    const trimmed = isShellText(filled.shell) ? trim(files, whole, filled.script) : undefined;
     const script = trimmed?.script ?? filled.script;
     const task = this.judged({ ...filled, script }, setting.scope);
     Object.assign(this.job.tools, trimmed?.tools);
@@ -137,7 +135,7 @@ export class Carrier {
     this.job.tasks.push(task);
     for (const [variable, value] of variables) {
       this.handedOn[variable] = placeholder(`env.${variable}`);
-      this.guesses.set(`env.${variable}`, value);
+      this.guess(`env.${variable}`, value);
     }
     if (step.id) {
       const id = this.reading.register(step.id, task, this.job);
@@ -145,17 +143,21 @@ export class Carrier {
       setting.scope.steps.set(step.id, (output) =>
         isOld ? new Missing(`the ::set-output of "${name}"`) : placeholder(`outputs.${id}.${output}`),
       );
-      for (const [output, value] of handedOnBy(bare.script, "OUTPUT"))
-        this.guesses.set(`outputs.${id}.${output}`, value);
+      for (const [output, value] of handedOnBy(bare.script, "OUTPUT")) this.guess(`outputs.${id}.${output}`, value);
     }
     return task;
+  }
+
+  private guess(name: string, value: string): void {
+    if (/^[^$`]+$/.test(value)) this.guesses.set(name, value);
+    else this.guesses.delete(name);
   }
 
   private leave(candidate: Candidate, task: Runnable, obstacles: Obstacle[]): boolean {
     const { files } = this.reading;
     const isIdle = onlyPrints(task.script.replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""));
     const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" ? { ...one, minor: true } : one));
-    const obstacle = this.refusal(candidate.name, task.script, weighed);
+    const obstacle = this.refusal(candidate.name, withVariables(task.script, task.env), weighed);
     if (!obstacle) return false;
     this.forget(candidate, task.script);
     this.report.losesTests ||= runsTests(files, task);

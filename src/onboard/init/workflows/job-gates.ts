@@ -51,7 +51,7 @@ export function gateOf(
   const decision = runs(job, scope, alsoOnPushes);
   const publishes = job.environment
     ? "it has an environment"
-    : [id, job.name ?? ""].some(startsWithPublishing) && "its name says so";
+    : [id, job.name ?? ""].some(startsWithPublishing) && "its name says";
   if (decision === false) {
     return stop({
       kind: publishes ? "publishes" : "condition",
@@ -102,12 +102,13 @@ export function onlySumsUp(job: Job): boolean {
 
 /** Whether it gathers other jobs' results for a service such as Codecov, and sets no bar of its own. */
 export function onlyReportsOnOthers(job: Job): boolean {
-  const judges = job.steps.some(({ run = "" }) => /test|check|lint|fail|threshold|exit|coverage report/.test(run));
+  const actions = job.steps.map((step) => actionOf(step) ?? "");
+  const onlyMerges = (run: string): boolean =>
+    isInstall(run) || (/cov|merge|report|apt/.test(run) && !/test|check|fail|threshold|exit|coverage report/.test(run));
   return (
-    job.needs.length > 0 &&
-    !judges &&
-    onlyReports(actionOf(job.steps.at(-1) ?? {}) ?? "") &&
-    !job.steps.some(({ run = "" }) => isRoutine(run) && !isInstall(run))
+    actions.some((action) => action.endsWith("download-artifact")) &&
+    onlyReports(actions.at(-1) ?? "") &&
+    job.steps.every(({ run }) => run === undefined || onlyMerges(run))
   );
 }
 

@@ -1,15 +1,17 @@
 import { join } from "node:path";
-import type { DraftJob } from "../draft.ts";
-import { commandsIn, programOf, quoted } from "../shell/commands.ts";
+import { type DraftJob, placeholder } from "../draft.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { commandsIn, lineOf, programOf, quoted } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
 import { isInstall, onlyReads } from "../shell/kinds.ts";
+import { reach } from "../shell/reach.ts";
 import { pinnedManager, toolsOfImage } from "./actions/setup.ts";
 import type { Gate, ReadJob } from "./job-gates.ts";
 import { containerEngine } from "./machine.ts";
 import type { Choice } from "./nearest.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
-import { taskOf, unsetVariables } from "./run-step.ts";
+import { mayUseServices, taskOf, unsetVariables } from "./run-step.ts";
 import { actionOf, type Job, type Workflow } from "./schema.ts";
 import { fillWith, type Outputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
 import { planService, type Services } from "./services.ts";
@@ -65,6 +67,25 @@ function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): vo
   Object.assign(draft.tools, from?.tools);
 }
 
+/** Ends a job before the first step that may use its services. */
+function withoutServices({ draft, report }: Instance, files: RepoFiles, reason: string): void {
+  const first = draft.tasks.findIndex(
+    (task) => mayUseServices(files, task) || JSON.stringify(task).includes("{{ ports."),
+  );
+  const lost = first < 0 ? [] : draft.tasks.splice(first);
+  for (const { name } of lost) report.omit({ kind: "service", reason }, name);
+  report.losesTests ||= lost.some((task) => runsTests(files, task));
+  draft.services = {};
+}
+
+/** `mvn install` would put this commit's build into the download cache that the user's other projects build from. */
+function isolateMavenInstalls({ tasks }: DraftJob, files: RepoFiles): void {
+  const lines = tasks.flatMap((task) => reach(files, task)).map(({ words }) => lineOf(words));
+  if (!lines.some((line) => /^mvnw? (.* )?install( |$)/.test(line))) return;
+  for (const { env } of tasks)
+    env.MAVEN_OPTS = `${env.MAVEN_OPTS ?? ""} -Dmaven.repo.local=${placeholder("cache")}/maven`.trim();
+}
+
 /** Fills in a job's draft from its steps. */
 export function readInstance(
   instance: Instance,
@@ -110,6 +131,9 @@ export function readInstance(
     const [name, service] = services.connect(one, draft.tasks, image !== "");
     draft.services[name] = service;
   }
+  const rivalry = services.claimPorts(draft);
+  if (rivalry) withoutServices(instance, files, rivalry);
+  isolateMavenInstalls(draft, files);
   if (scope.checkoutPath) linkCheckout(draft, scope.checkoutPath);
   // A runner comes with Yarn, and this machine may not.
   const programs = draft.tasks.flatMap((task) => commandsIn(task.script).map(programOf));

@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import type { DraftJob, Omission } from "../draft.ts";
 import { runsTests } from "../shell/effects.ts";
+import { mentionsPublishing } from "../shell/publishing.ts";
 import { mayFail } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
@@ -111,6 +112,10 @@ export class JobReader {
       ...gate,
     };
     report.onLinuxPulls = !gate.barrier?.minor && !entry.guard && runsOnLinux(job, scope);
+    report.isForPublishing =
+      gate.barrier?.kind === "publishes" ||
+      mentionsPublishing(`${workflow.name} ${id}`) ||
+      /preview|pkg.pr.new/i.test(entry.path);
     report.hasOutputs = Object.keys(job.outputs).length > 0;
     if (onlySumsUp(job) && !gate.barrier?.minor) {
       report.sumsUp = needs.flatMap((need) => need.reports).filter((other) => other.onLinuxPulls && !other.isReplaced);
@@ -186,16 +191,17 @@ export class JobReader {
     const name = this.nameFor(read.id, entry, choice.label);
     const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
     const { alternatives, note } = choice;
+    const isShared = entry.scope.strategy?.["job-total"] !== 1;
     if (entry.guard) report.note("condition", "it runs only when the workflow's paths change");
     if (alternatives.length > 0) {
-      const values = choice.label ? "" : distinction(choice).slice(0, 4).join(", ");
+      const values = isShared ? "" : distinction(choice).slice(0, 4).join(", ");
       report.note("platform", `of its matrix, only ${values || "the nearest entry"} runs`);
     }
     if (note) report.note("platform", note);
     // The runners of Gitea and Forgejo turn pipefail on for the default shell too.
     const shell = entry.path.startsWith(".github/") ? undefined : "bash";
-    const label = [...entry.callers.map((caller) => caller.label), choice.label].filter(Boolean).join(", ");
-    const instance = { ...entry, job, choice: { ...choice, label }, defaults, shell, draft, report };
+
+    const instance = { ...entry, job, choice, defaults, shell, draft, report };
     const { outputs, doubt } = readInstance(instance, this.reading, this.services);
     report.jobs.push(draft);
     read.upstream.push(draft);

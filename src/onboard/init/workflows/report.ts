@@ -23,10 +23,13 @@ export class JobReport {
   losesTests = false;
   checksNothing = false;
   hasOutputs = false;
+  isForPublishing = false;
   /** Whether the jobs of the workflow that it calls are reported in its place. */
   isReplaced = false;
   /** For a job that only sums others up. */
   sumsUp?: JobReport[];
+
+  private readonly doubted = new Map<string, string[]>();
 
   constructor(
     readonly workflow: string,
@@ -41,7 +44,14 @@ export class JobReport {
     const omission = { kind: obstacle.kind, where: this.where(step), reason: obstacle.reason };
     if (this.omissions.some((one) => Bun.deepEquals(one, omission))) return;
     this.omissions.push(omission);
-    if (!obstacle.minor) this.losses.push({ ...obstacle, step: step?.split(" › ").at(-1) });
+    if (!obstacle.minor) this.losses.push({ ...obstacle, step });
+  }
+
+  /** A name for a doubtful step that no other command has, so that an answer covers only what the user saw. */
+  doubtful(name: string, script: string): string {
+    const scripts = [...new Set([...(this.doubted.get(name) ?? []), script])];
+    this.doubted.set(name, scripts);
+    return scripts[0] === script ? name : `${name} (${scripts.indexOf(script) + 1})`;
   }
 
   /** A difference that the coverage mentions too. */
@@ -65,7 +75,7 @@ export class JobReport {
     const lost = firsts.map(({ step, reason }) => (step ? `${step}: ${reason}` : reason));
     const reasons = [...new Set(lost.length > 0 ? lost : this.notes)];
     if (state === "not" && reasons.length === 0) reasons.push("it has no command to run");
-    const onlyPublishes = losses.every(({ kind }) => kind === "publishes");
+    const onlyPublishes = losses.every(({ kind }) => kind === "publishes" && this.isForPublishing);
     const checksNothing = this.checksNothing || (state === "not" && onlyPublishes && !losesTests);
     return { ...row, state, reasons, ...(checksNothing && { checksNothing }) };
   }

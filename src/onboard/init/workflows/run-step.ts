@@ -2,7 +2,7 @@ import { type DraftJob, placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf, mentionsVariable } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
-import { isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
+import { isRoutine, onlyPrints } from "../shell/kinds.ts";
 import { mentionsPublishing, publishingReason } from "../shell/publishing.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
 import { Missing } from "./expression.ts";
@@ -10,7 +10,7 @@ import { lacking } from "./obstacles.ts";
 import type { Obstacle } from "./report.ts";
 import type { Step } from "./schema.ts";
 import { fill, fillWith, known, type Scope } from "./scope.ts";
-import { argvFor, folderOf, forScratch, runnerVariables, withBase } from "./script.ts";
+import { argvFor, folderOf, forScratch, isShellText, runnerVariables, withBase, withQuotedFolders } from "./script.ts";
 
 /** What a step inherits from its job. */
 export interface Setting {
@@ -44,13 +44,14 @@ export function envOf(script: string, scope: Scope): Record<string, string> {
 
 export function fillStep(step: Step, { scope, ...inherited }: Setting): Filled {
   const [run, folder] = [withBase(step.run ?? ""), step["working-directory"] ?? inherited.cwd ?? "."];
-  const script = forScratch(fillWith(run, scope, () => "$unknown").trim());
+  const shell = step.shell ?? inherited.shell;
+  const text = forScratch(fillWith(run, scope, () => "$unknown").trim());
+  const script = isShellText(shell) ? withQuotedFolders(text) : text;
   const missing = [fill(run, scope), fill(folder, scope)].find((one) => one instanceof Missing);
   const cwd = folderOf(
     fillWith(folder, scope, () => "."),
     scope,
   );
-  const shell = step.shell ?? inherited.shell;
   return { script, cwd, env: envOf(script, scope), shell: shell && fillWith(shell, scope, () => "bash"), missing };
 }
 
@@ -60,7 +61,7 @@ export function forJudging({ script, cwd, env, shell }: Filled, scope: Scope, gu
     text.replace(/\$\{\{ (\S+) \}\}/g, (whole, name) => guesses.get(name) ?? whole);
   const handed = [...guesses].flatMap(([name, value]) => (name.startsWith("env.") ? [[name.slice(4), value]] : []));
   // Python or JavaScript passes a command as a list of quoted words.
-  const text = /^(python|node)/.test(shell ?? "") ? script.replace(/[,[\]]/g, " ") : script;
+  const text = isShellText(shell) ? script : script.replace(/[,[\]]/g, " ");
   const folder =
     scope.checkoutPath && new RegExp(`(\\S*/|(?<=^|\\s))${RegExp.escape(scope.checkoutPath)}(?=/|\\s|$)`, "g");
   return {
@@ -76,12 +77,17 @@ export function publishingIn(files: RepoFiles, name: string, task: Runnable): Ob
   const reason = publishingReason(reached);
   const own = commandsIn(task.script).map(lineOf);
   const reports = /codecov|coveralls|codacy|cc-test-reporter/.test(task.script) && !runsTests(files, task);
-  if (reason) return { kind: "publishes", reason, minor: reports || undefined };
+  if (reason) return { kind: "publishes", reason: `it may publish, as ${reason}`, minor: reports || undefined };
   const isInnocent =
     own.every((line) => isRoutine(line) || onlyPrints(line)) || /^(test|check|verify|build)/i.test(name);
   return mentionsPublishing(name) && !isInnocent
-    ? { kind: "publishes", reason: "its name says so", unsure: true, minor: reports || undefined }
+    ? { kind: "publishes", reason: "it may publish, as its name says", unsure: true, minor: reports || undefined }
     : undefined;
+}
+
+/** All but plain installs, lints and builds. With no service there, it could find the user's own on the usual port. */
+export function mayUseServices(files: RepoFiles, task: Runnable): boolean {
+  return !onlyPrints(task.script) && (!isRoutine(task.script) || runsTests(files, task));
 }
 
 /** What speaks against a step for the lack of a value, a shell or a service. */
@@ -96,9 +102,7 @@ export function needsOf(files: RepoFiles, step: Step, filled: Filled, { scope, n
     else if (value.isSecret && name in step.env && !isRoutine(script) && !runsTests(files, filled))
       found.push({ ...lacking(value), unsure: true });
   }
-  // Whatever else it is could find the user's own server on the usual port.
-  const standsAlone = onlyPrints(script) || onlyReads(script) || (isRoutine(script) && !runsTests(files, filled));
-  if (noServices && !standsAlone) found.push({ kind: "service", reason: noServices });
+  if (noServices && mayUseServices(files, filled)) found.push({ kind: "service", reason: noServices });
   return found;
 }
 

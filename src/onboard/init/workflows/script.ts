@@ -31,6 +31,10 @@ export function argvFor(script: string, shell: string | undefined): string[] | u
   return custom ? [...custom.split(/ +/), "-c", script] : undefined;
 }
 
+export function isShellText(shell: string | undefined): boolean {
+  return !/^(python|node)/.test(shell ?? "");
+}
+
 /** The checkout has no remote, so the branch that a pull request goes into is named by its commit. */
 export function withBase(written: string): string {
   return written.replace(BASE_BRANCH, () => placeholder("github.event.pull_request.base.sha"));
@@ -42,6 +46,14 @@ export function forScratch(script: string): string {
     .replace(SCRATCH_INSTALL, "")
     .replace(/\bpip3? install .*/g, (line) => line.replace(/ --(system|user|break-system-packages)(?= |$)/g, ""))
     .replace(/(\bplaywright install.*) --with-deps/g, "$1");
+}
+
+/** A runner's folders have no spaces in their paths, so workflows seldom quote them. This machine's may. */
+export function withQuotedFolders(script: string): string {
+  const quotedOrFolder = /"(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*|(\$\{\{ (?:worktree|temp|cache) \}\})/g;
+  return script.includes("<<")
+    ? script
+    : script.replace(quotedOrFolder, (text, folder) => (folder ? `"${text}"` : text));
 }
 
 /** Values for those of the runner's variables that a script uses and that a run does not set. */

@@ -57,7 +57,6 @@ export class StepReader {
   ) {
     this.text = JSON.stringify([job, scope.env]);
     this.carrier = new Carrier(reading, report, draft, {
-      label: choice.label,
       text: this.text,
       machine: scope.machine,
     });

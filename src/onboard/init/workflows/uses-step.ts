@@ -146,7 +146,9 @@ export class ActionReader {
 
   private download(candidate: Candidate, given: Record<string, string> | undefined): void {
     const { artifacts } = this.reading;
-    const upstream = artifacts.filter(({ job }) => candidate.setting.upstream.includes(job));
+    const upstream = artifacts.filter(
+      ({ job, upload }) => candidate.setting.upstream.includes(job) && job.tasks.includes(upload),
+    );
     const { found, script } = given && !given["run-id"] ? download(given, upstream) : { found: [], script: "" };
     if (found.length === 0) {
       this.leave(candidate, lacking(new Missing("an artifact that no job makes here")));

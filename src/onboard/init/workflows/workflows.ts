@@ -26,7 +26,11 @@ export interface WorkflowOptions {
 }
 
 function isRelease(path: string, { name }: Workflow): boolean {
-  return [basename(path), name ?? ""].some((text) => startsWithPublishing(text) || /^cd(\.|$)/i.test(text));
+  // `push.yml` is named for its trigger, and `push-image.yml` for what it does.
+  const names = [basename(path), name ?? ""].map((text) =>
+    text.replace(/^push(?=\.|$|[ _-](and|or|ci|pr|pull)\b)/i, "on"),
+  );
+  return names.some((text) => startsWithPublishing(text) || /^cd(\.|$)/i.test(text));
 }
 
 const isPrivileged = ({ on }: Workflow): boolean => "pull_request_target" in on && !("pull_request" in on);

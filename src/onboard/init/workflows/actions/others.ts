@@ -63,7 +63,7 @@ export function equivalentOf(use: Use): Equivalent | undefined {
         .split("/")
         .at(-1)
         ?.replace(/-?(setup|install|action|gha|get)-?/g, "")} ${ref} ${inputs}`.match(/[\w+.-]+/g) ?? [];
-    return { provides, note: `install yourself what ${action} does` };
+    return { provides, note: `CI runs ${action}, whose tools you need too` };
   }
   return ONLY_ON_A_RUNNER.test(action) ? {} : undefined;
 }
