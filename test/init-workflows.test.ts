@@ -298,7 +298,7 @@ test("each job has a row that says what became of it", async () => {
         needs: "changes",
         if: "needs.changes.outputs.src == 'true' && github.repository_owner == 'us'",
         ...steps(
-          "echo ${{ github.event.pull_request.number }}",
+          "for n in ${{ github.event.pull_request.number }}; do echo $n; done",
           "./t",
           uses("actions/upload-artifact@v4", { path: "log" }),
           uses("codecov/codecov-action@v5", { token: "${{ secrets.T }}" }),
@@ -351,4 +351,21 @@ test("a filter on the source is no condition, and what a workflow ignores is pas
     state: "covered",
     onLinuxPulls: false,
   });
+});
+
+test("system packages and build modes do not split the work", async () => {
+  const include = [12, 13].map((version) => ({ cc: `gcc-${version}`, pkgs: `gcc-${version}` }));
+  const values = { cc: ["gcc-12", "gcc-13"], mode: ["dbg", "opt"], include };
+  const job = matrix(values, "sudo apt-get install ${{ matrix.pkgs }}", "./t ${{ matrix.cc }} ${{ matrix.mode }}");
+  expect((await draftOf(ci({ job }), on({ programs: ["gcc-12"] }))).commands).toEqual(["./t gcc-12 dbg"]);
+});
+
+test("a checkout's path may come from the job's variables", async () => {
+  const path = "${{ env.ROOT }}/src/${{ github.repository }}";
+  const job = {
+    env: { ROOT: "${{ github.workspace }}" },
+    ...steps(uses("actions/checkout@v4", { path }), { run: "./t", "working-directory": path }),
+  };
+  const { tasks, states } = await draftOf(ci({ job }), { repository: "us/app" });
+  expect([tasks.at(-1).cwd, tasks.at(-1).env, states.job]).toEqual([".", { ROOT: "${{ worktree }}/.." }, "covered"]);
 });

@@ -155,7 +155,11 @@ export class Carrier {
 
   private leave(candidate: Candidate, task: Runnable, obstacles: Obstacle[]): boolean {
     const { files } = this.reading;
-    const isIdle = onlyPrints(task.script.replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""));
+    const isIdle = onlyPrints(
+      task.script
+        .replace(/\bfor \w+ in [^;\n]*/g, "")
+        .replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""),
+    );
     const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" ? { ...one, minor: true } : one));
     const obstacle = this.refusal(candidate.name, withVariables(task.script, task.env), weighed);
     if (!obstacle) return false;

@@ -94,7 +94,11 @@ export function readInstance(
 ): { outputs: Outputs; doubt?: Obstacle } {
   const { job, choice, draft, report } = instance;
   const { files } = reading;
-  const outer = { ...instance.scope, steps: new Map(), checkoutPath: checkoutPathOf(job, instance.scope) };
+  const outer = {
+    ...instance.scope,
+    steps: new Map(),
+    checkoutPath: checkoutPathOf(job, withEnv(instance.scope, job.env)),
+  };
   const scope = withEnv(withEnv(outer, job.container?.env ?? {}), job.env);
   for (const obstacle of unsetVariables(Object.keys(job.env), scope)) report.omit(obstacle);
 

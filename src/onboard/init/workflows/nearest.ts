@@ -25,6 +25,7 @@ const ENVIRONMENT = /tox|nox|session/i;
 const VARIANT =
   /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|generator|toolchain|channel|distribution|experimental|shell|shared|static)$/i;
 const COMPILER = /^(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$/;
+const BUILD_MODE = /^(debug|dbg)$/i;
 const TRIPLE = /^(\w+)-(unknown|pc|apple|linux|none|wasi\w*|sun)\b/;
 
 /** A combination's values by dotted key, since an entry may be a map of its own. */
@@ -50,7 +51,8 @@ function workOf(key: string, value: string, all: string[], isAxis: boolean, job:
       !/setup|cache|artifact|codecov|coveralls|toolchain/.test(step.uses),
   );
   const text = JSON.stringify([job.env, job.defaults, job.with, working.map(({ name, ...step }) => step)]);
-  const isUsed = new RegExp(mention, "i").test(text);
+  // A value that only names system packages changes nothing that runs here.
+  const isUsed = new RegExp(mention, "i").test(text.replace(/\b(apt|apt-get|brew) .*?(\\n|"[,}])/g, ""));
   const counts = all.every((one) => /^\d+$/.test(one) && Number(one) <= all.length);
   if (SHARD.test(key) && (isUsed || text.includes("job-index"))) return value;
   if (!isUsed || VARIANT.test(key) || new RegExp(mention, "i").test(JSON.stringify([job["runs-on"], job.container])))
@@ -59,7 +61,9 @@ function workOf(key: string, value: string, all: string[], isAxis: boolean, job:
   if (ENVIRONMENT.test(key)) return looksLikeVersion(value) ? "" : value;
   if (WORK.test(key)) return all.every((one) => /^[\d.]*$/.test(one)) ? "" : value;
   // An axis of unknown meaning runs whole, since leaving work out is the worse mistake.
-  const isVariant = all.some((one) => looksLikeVersion(one) || COMPILER.test(one) || TRIPLE.test(one));
+  const isVariant = all.some(
+    (one) => looksLikeVersion(one) || [COMPILER, TRIPLE, BUILD_MODE].some((kind) => kind.test(one)),
+  );
   return isAxis && !isVariant ? value : "";
 }
 

@@ -34,7 +34,7 @@ export function systemObstacle(reached: Reached[]): Obstacle | undefined {
     .replace(/ \S*[^\w\s-].*/, "")}`;
   const reason =
     minor && packages.length > 0
-      ? `CI installs system packages, which you need too:  ${packages.join(" ")}`
+      ? `CI installs system packages, which you need too: ${packages.join(" ")}`
       : `it changes the machine (${what}${change.via ? `, in ${change.via}` : ""})`;
   return { kind: "system", reason, minor };
 }

@@ -51,9 +51,9 @@ export function pinnedManager(files: RepoFiles): Record<string, string> {
   return name ? { [name]: "package.json" } : {};
 }
 
-/** Rust's channels are no versions: rustup runs one if this machine has it. */
+/** Stable Rust can stand in for a beta, but not for a nightly, which rustup runs if this machine has it. */
 export function rustToolchain(name: string): Equivalent {
-  if (!/^(nightly|beta)/.test(name)) return { tools: { rust: /^\d/.test(name) ? name : "*" } };
+  if (!name.startsWith("nightly")) return { tools: { rust: /^\d/.test(name) ? name : "*" } };
   return { tools: { rust: "*" }, env: { RUSTUP_TOOLCHAIN: name } };
 }
 
