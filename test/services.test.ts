@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { tracing } from "./support/checks.ts";
+import { tomlOf, tracing } from "./support/checks.ts";
 import { checkConfined, expectGreen, tomlWith } from "./support/machine.ts";
 import { findProgram, testWith } from "./support/programs.ts";
 import { linesOf, untilNoted } from "./support/running.ts";
@@ -137,6 +137,20 @@ test.concurrent("a fixed port that is in use is never taken for the service's", 
   expect(run.output).toContain(`needs port ${port}, which is in use`);
   await expectGreen(repo);
   expect(trace.take()[0]).toStartWith("drover-db-");
+});
+
+test.concurrent("jobs with the same fixed port take turns, each with a service of its own", async () => {
+  using world = new World();
+  const trace = tracing(world);
+  const probe = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch: () => new Response() });
+  const { port } = probe;
+  await probe.stop(true);
+  const script = `sleep 0.2; echo "$(curl -fsS http://127.0.0.1:${port})" >>"$TRACE"`;
+  const checks = ["a", "b", "a"].map((job, at) => ({ name: `${at}`, job, script }));
+  const jobs = { a: { services: ["db"] }, b: { services: ["db"] } };
+  await expectGreen(await world.repo("app", tomlOf(checks, { jobs, services: { db: { ...WEB, port } } })));
+  const [first, second, third] = trace.take();
+  expect([second === first, third === first, third]).toEqual([true, false, expect.stringMatching(/^drover-db-/)]);
 });
 
 testWith("bwrap")("a service runs in the sandbox", async () => {

@@ -2,6 +2,7 @@ import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
 import type { CheckResult, ToolResult } from "./api.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
+import { turnsBefore } from "./config/turns.ts";
 import type { Emit } from "./events.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
@@ -134,6 +135,7 @@ export async function execute(
     const results = await schedule(checks, (check, turn) => performer.perform(check, turn), {
       ...options,
       signal: interrupt.stop,
+      turnsBefore: (check) => turnsBefore(plan, check),
       allowsBoth: (one, other) =>
         ![one, other].every((check) => reuse.mayRun.includes(check)) || jobs.allowsBoth(one, other),
     });

@@ -9,6 +9,8 @@ export interface ScheduleOptions {
   keepGoing: boolean;
   signal: AbortSignal;
   emit: Emit;
+  /** Checks that have to end before this one starts, though it needs nothing of them. */
+  turnsBefore(check: PlannedCheck): number[];
   /** Whether two checks that do not wait for each other may run at the same time. */
   allowsBoth(one: PlannedCheck, other: PlannedCheck): boolean;
 }
@@ -61,6 +63,7 @@ export async function schedule(
     while (waiting.size + running.size > 0) {
       for (const check of waiting) {
         if (running.size >= options.jobs || !check.waitsFor.every((at) => results[at])) continue;
+        if (!options.turnsBefore(check).every((at) => results[at])) continue;
         if (!running.keys().every((other) => options.allowsBoth(check, other))) continue;
         waiting.delete(check);
         const turn = take(check).finally(() => running.delete(check));

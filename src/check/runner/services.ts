@@ -1,5 +1,6 @@
 import { digest } from "../../system/hash.ts";
-import type { Plan, PlannedService } from "../config/plan.ts";
+import type { Plan, PlannedCheck, PlannedService } from "../config/plan.ts";
+import { turnsBefore } from "../config/turns.ts";
 import { freePort } from "./ports.ts";
 import { Service } from "./service.ts";
 import type { Step } from "./step.ts";
@@ -7,7 +8,7 @@ import type { Surroundings } from "./surroundings.ts";
 
 /** The services that a run has started. Each logs to `service-NAME.log`, or in a job to `service-NAME@JOB.log`. */
 export class Services {
-  private readonly started: Service[] = [];
+  private started: Service[] = [];
   private ending: Promise<unknown> | undefined;
 
   constructor(
@@ -20,7 +21,9 @@ export class Services {
     return this.find(job, name)?.site.port;
   }
 
-  async serve(names: string[], surroundings: Surroundings): Promise<void> {
+  async serve(check: PlannedCheck, surroundings: Surroundings): Promise<void> {
+    const names = check.services;
+    await this.takeTurn(check);
     if (this.ending) throw new Error("Cancelled");
     // All have their ports before any starts, so that one can name another's.
     const services = names.map((name) => this.find(surroundings.job, name) ?? this.add(name, surroundings));
@@ -30,6 +33,15 @@ export class Services {
   async end(): Promise<void> {
     this.ending ??= Promise.allSettled(this.started.map((service) => service.end()));
     await this.ending;
+  }
+
+  /** Ends the services that hold a fixed port of this check's, where their job has had its turn. */
+  private async takeTurn(check: PlannedCheck): Promise<void> {
+    const done = turnsBefore(this.plan, check).map((at) => this.plan.checks[at]?.job);
+    const ports = check.services.map((name) => this.plan.services[name]?.port);
+    const spent = this.started.filter(({ site }) => done.includes(site.surroundings.job) && ports.includes(site.port));
+    await Promise.all(spent.map((service) => service.end()));
+    this.started = this.started.filter((service) => !spent.includes(service));
   }
 
   private find(job: string, name: string): Service | undefined {

@@ -93,8 +93,8 @@ export class Session {
   }
 
   async serve(index: number, place: Place): Promise<null> {
-    const { job, services } = this.planned(index);
-    await this.services.serve(services, new Surroundings(this.facts, job, place));
+    const check = this.planned(index);
+    await this.services.serve(check, new Surroundings(this.facts, check.job, place));
     return null;
   }
 
