@@ -199,18 +199,15 @@ test("a service gets a free port where the steps are seen to be told it", async 
   ]);
 });
 
-test("otherwise it keeps its port, which only one job can have; with no engine its steps are left out", async () => {
+test("otherwise it keeps its port; with no engine its steps are left out", async () => {
   const files = {
     ...ci({ hidden: withDatabase({ URL: "localhost:5432" }), second: withDatabase({}) }),
     "package.json": json({ scripts: { test: "jest --db=localhost:5432" } }),
   };
   const { jobs, rows } = await draftOf(files, on({ programs: ["docker"] }));
-  expect(jobs).toMatchObject([{ services: { db: { port: 5432 } }, tasks: [{}, { env: { URL: "localhost:5432" } }] }]);
-  expect(rows.second).toMatchObject({
-    state: "not",
-    losesTests: true,
-    reasons: [expect.stringContaining("port 5432")],
-  });
+  const services = { db: { port: 5432 } };
+  expect(jobs).toMatchObject([{ services, tasks: [{}, { env: { URL: "localhost:5432" } }] }, { services }]);
+  expect(rows.second).toMatchObject({ state: "covered", losesTests: false });
 
   const without = await draftOf(files);
   expect(without.jobs).toEqual([]);

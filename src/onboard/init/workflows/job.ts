@@ -135,8 +135,6 @@ export function readInstance(
     const [name, service] = services.connect(one, draft.tasks, image !== "");
     draft.services[name] = service;
   }
-  const rivalry = services.claimPorts(draft);
-  if (rivalry) withoutServices(instance, files, rivalry);
   isolateMavenInstalls(draft, files);
   if (scope.checkoutPath) linkCheckout(draft, scope.checkoutPath);
   // A runner comes with Yarn, and this machine may not.

@@ -1,5 +1,5 @@
 import type { Service } from "../../../check/api.ts";
-import { type DraftJob, placeholder, type Task } from "../draft.ts";
+import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { isInstall } from "../shell/kinds.ts";
 import { reach } from "../shell/reach.ts";
@@ -152,21 +152,11 @@ function serviceOf(
 /** Gives each service a name that means the same in every job, and points the jobs' commands at it. */
 export class Services {
   private readonly named = new Map<string, Service>();
-  private readonly holders = new Map<number, string>();
 
   constructor(
     private readonly files: RepoFiles,
     private readonly engine: string,
   ) {}
-
-  /** Jobs run side by side, so only one can have a fixed port. Says why this one cannot. */
-  claimPorts(job: DraftJob): string | undefined {
-    const ports = Object.values(job.services).flatMap(({ port }) => port ?? []);
-    const taken = ports.find((port) => this.holders.has(port));
-    if (taken) return `it needs port ${taken}, which the job ${this.holders.get(taken)} has`;
-    for (const port of ports) this.holders.set(port, job.name);
-    return undefined;
-  }
 
   /** Steps in a container reach a service by its name and its own port, and here by the loopback address. */
   connect(planned: Planned, tasks: Task[], fromContainer: boolean): [string, Service] {
