@@ -37,7 +37,7 @@ export interface SplitOptions {
 const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN);
 
 function sideBySide(all: Part[]): boolean {
-  const parts = all.filter(({ script }) => !onlyPrints(script));
+  const parts = all.filter(({ script }) => !onlyPrints(script) && !script.endsWith(" --version"));
   const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN]);
   return parts.some((one, at) => one.package || overlaps(one, at));
 }
