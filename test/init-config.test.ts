@@ -190,6 +190,9 @@ test("tests that the workflows do not bring are detected, and nothing twice", as
   expect(lost.coversTests).toBe(true);
   const kept = await proposalFor({ ...project, ...workflow({ test: shared, unit: steps("pnpm vitest --coverage") }) });
   expect(kept.commands).toEqual(["pnpm vitest --coverage"]);
+  const wider = scripts({ unit: "mocha", test: "tsc && npm run unit" });
+  const part = await proposalFor({ ...wider, ...workflow({ test: shared, unit: steps("npm run unit") }) });
+  expect(part.commands).toEqual(["npm run unit"]);
   const hollow = await proposalFor({ ...project, ...workflow({ hello: steps("echo hello") }) });
   expect([hollow.source, hollow.commands.at(-1)]).toEqual(["detected", "npm test"]);
 });

@@ -17,9 +17,10 @@ export function coversTests(files: RepoFiles, jobs: DraftJob[]): boolean {
   return jobs.some(({ tasks }) => tasks.some((task) => runsTests(files, task)));
 }
 
-/** The tools that a task comes down to, such as `eslint` or `go test`. */
-function toolsOf(files: RepoFiles, task: Task): string[] {
-  const lines = reach(files, task).map(({ words }) => lineOf(words));
+/** The tools that a task comes down to, such as `eslint` or `go test`; for `ofTests`, only those that run tests. */
+function toolsOf(files: RepoFiles, task: Task, ofTests: boolean = false): string[] {
+  const all = reach(files, task).map(({ words }) => lineOf(words));
+  const lines = all.filter((script) => !ofTests || runsTests(files, { ...task, script }));
   // `pnpm vitest` starts a tool, unless a script has that name.
   const scripts = readManifest(files, join(task.cwd, "package.json"))?.scripts ?? {};
   const tools = lines
@@ -49,11 +50,11 @@ export async function withFallback(files: RepoFiles, draft: Draft): Promise<Comp
     };
 
   const covered = new Set(tasks.flatMap((task) => toolsOf(files, task)));
-  const testing = new Set(tasks.filter((task) => runsTests(files, task)).flatMap((task) => toolsOf(files, task)));
-  const isNew = (task: Task): boolean => {
-    const known = task.name === "Tests" ? testing : covered;
-    return toolsOf(files, task).some((tool) => !known.has(tool));
-  };
+  const testing = new Set(tasks.flatMap((task) => toolsOf(files, task, true)));
+  const isNew = (task: Task): boolean =>
+    task.name === "Tests"
+      ? !hasTests || toolsOf(files, task, true).some((tool) => !testing.has(tool))
+      : toolsOf(files, task).some((tool) => !covered.has(tool));
   // Of a job that was not read at all, the linters may be lost too.
   const lintsToo = !hasTests && lost.some(({ state }) => state === "not");
   const prepares = ({ name }: Task): boolean => /^(Install|Configure|Build)$/.test(name);
