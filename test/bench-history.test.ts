@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { disagreement, historyRows, proseRows } from "../bench/history/results.ts";
+import { disagreement, historyRows, problemsIn, proseRows } from "../bench/history/results.ts";
 import { assignmentsIn } from "../bench/history/runner.ts";
 import { seedFor } from "../bench/history/seeds.ts";
 import { byHand, inCleanCheckouts } from "../bench/history/sides.ts";
@@ -153,6 +153,12 @@ test("the prose row needs each of its conditions", () => {
   const unfit = [{ onlyProse: false }, { ci: { ms: 5000 } }, { ci: { read: ["a/b.md"] } }, { ci: { failure: "no" } }];
   for (const change of unfit) expect(proseRows("app", [warmUp, round(change)])).toEqual([]);
   expect(proseRows("app", [warmUp, round({ ci: { failure: "no" } }), round()])).toEqual([]);
+});
+
+test("a history on which CI's commands mostly fail gives no figure, though the verdicts agree", () => {
+  const red = round({ ci: { failure: "no such program" }, drover: { failure: "no such program" } });
+  expect(problemsIn([round(), red])).toEqual([]);
+  expect(problemsIn([round(), red, red])).toEqual(["CI's commands fail on 2 of 3 commits, as in no such program"]);
 });
 
 test("each baseline has its own row, and an error is no verdict", () => {

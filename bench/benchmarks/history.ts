@@ -10,6 +10,7 @@ import {
   describeVerdicts,
   disagreement,
   historyRows,
+  problemsIn,
   proseRows,
 } from "../history/results.ts";
 
@@ -53,10 +54,12 @@ export const history: Benchmark = {
         const prose = proseRows(name, rounds);
         const rows = [...historyRows(name, rounds), ...prose];
         show([...rows, ...apartRows(name, rounds)], rounds);
-        const wrong = rounds.flatMap((round) => disagreement(round) ?? []);
+        const wrong = problemsIn(rounds);
         problems.push(...wrong.map((text) => `${name}: ${text}`));
-        // A wrong verdict's speed is no figure.
-        if (wrong.length > 0) continue;
+        if (wrong.length > 0) {
+          console.error(`These are no figures: ${wrong[0].split("\n")[0]}`);
+          continue;
+        }
         agreed.push(rounds);
         hasProseRow ||= prose.length > 0;
         yield* rows;

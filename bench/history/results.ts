@@ -14,12 +14,26 @@ const isSeeded = ({ kind }: Round) => kind !== "real" && kind !== "warm-up";
 const nameOf = (round: Round) => `${isSeeded(round) ? `seeded ${round.kind}` : round.kind}: ${round.title}`;
 const verdictOf = (side: Attempt & { isError?: boolean }) => (side.isError ? "error" : side.failure ? "red" : "green");
 
+const isRealPass = ({ kind, ci }: Round) => kind === "real" && !ci.failure;
+
 /** Both sides' account of a commit on which drover's verdict is not CI's. */
 export function disagreement(round: Round): string | undefined {
   const { drover, ci } = round;
   if (verdictOf(drover) === verdictOf(ci)) return undefined;
   const head = `drover says ${verdictOf(drover)} and CI's commands say ${verdictOf(ci)} on ${nameOf(round)}`;
   return [head, drover.failure ?? `drover's checks: ${drover.outcomes}`, ci.failure ?? []].flat().join("\n");
+}
+
+/** Why the times are no figure, if they are not. To fail at once on every commit would be fast, and agree with CI. */
+export function problemsIn(rounds: Round[]): string[] {
+  const problems = rounds.flatMap((round) => disagreement(round) ?? []);
+  const real = rounds.filter(({ kind }) => kind === "real");
+  const failed = real.filter(({ ci }) => ci.failure);
+  if (failed.length * 2 <= real.length) return problems;
+  return [
+    ...problems,
+    `CI's commands fail on ${failed.length} of ${real.length} commits, as in ${failed[0].ci.failure}`,
+  ];
 }
 
 export function describeRound(round: Round): string {
@@ -54,9 +68,16 @@ export function historyRows(name: string, rounds: Round[]): Row[] {
   return (["ci", "hand"] as const).map((side) => ({ ...rowOf(work, real, side), target: BASELINES[side].target }));
 }
 
-/** The rounds that the totals leave out. They have no target. */
+/** With no target: the rounds that the totals leave out, and the totals without the commits that fail. */
 export function apartRows(name: string, rounds: Round[]): Row[] {
-  const groups = { "warm-up": rounds.filter(({ kind }) => kind === "warm-up"), seeded: rounds.filter(isSeeded) };
+  const groups = {
+    "warm-up": rounds.filter(({ kind }) => kind === "warm-up"),
+    seeded: rounds.filter(isSeeded),
+    // drover stops at the first failure, where the baselines go on with the other jobs.
+    "passing commits only": rounds.some(({ kind, ci }) => kind === "real" && ci.failure)
+      ? rounds.filter(isRealPass)
+      : [],
+  };
   return Object.entries(groups)
     .filter(([, some]) => some.length > 0)
     .flatMap(([what, some]) => (["ci", "hand"] as const).map((side) => rowOf(`${name}, ${what}`, some, side)));
