@@ -91,11 +91,14 @@ test.concurrent("history says how to name repositories, and refuses bad ones", a
   expect((await bench(world, "--commits", "0")).stderr).toContain("whole number above 0");
 });
 
-test.concurrent("by hand, jobs share one install until a manifest changes, and tracked files are restored", async () => {
+test.concurrent("by hand, jobs share one install until a manifest changes, and files and settings are restored", async () => {
   using world = new World();
   const repo = await world.repo("app", { "file.txt": "clean\n" });
   const log = world.path("log");
-  const steps = [step(`echo install >> ${log}`, { install: true }), step(`cat file.txt >> ${log}; echo x > file.txt`)];
+  const steps = [
+    step(`echo install >> ${log}`, { install: true }),
+    step(`cat file.txt ~/.npmrc >> ${log}; echo x | tee file.txt ~/.npmrc`),
+  ];
   const hand = await byHand(
     repo,
     ["one", "two"].map((name) => ({ name, needs: [], steps })),
@@ -135,6 +138,7 @@ test("a seed goes into a file that CI read, and never into a fixture", () => {
   const paths = (read) => ["document", "test", "lint"].map((kind) => seedFor(kind, tracked, read, "00000000")?.path);
   expect(paths([])).toEqual(["README.md", "src/a.test.ts", "src/a.ts"]);
   expect(paths(["docs/api.md", "test/fixtures/b.js"])).toEqual(["docs/api.md", "src/a.test.ts", "src/a.ts"]);
+  expect(seedFor("test", ["packages/spec/index.ts"], [], "00000000")).toBeUndefined();
 });
 
 const round = ({ ci = {}, drover = {}, ...rest } = {}) => ({

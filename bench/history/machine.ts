@@ -1,5 +1,5 @@
 // The scratch machine of one replay. All three sides have the same programs, registry settings and download caches.
-import { copyFileSync, existsSync, mkdirSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { World } from "../../test/support/world.ts";
@@ -8,7 +8,10 @@ const REACHES_REGISTRIES = /^(COREPACK_(?!HOME|ROOT)|SSL_CERT_|NODE_EXTRA_CA_CER
 const SETTINGS = [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"];
 
 export function copySettings(from: string, to: string): void {
-  for (const file of SETTINGS) if (existsSync(join(from, file))) copyFileSync(join(from, file), join(to, file));
+  for (const file of SETTINGS) {
+    rmSync(join(to, file), { force: true });
+    if (existsSync(join(from, file))) copyFileSync(join(from, file), join(to, file));
+  }
 }
 
 /** Where the tools of the world's user keep their downloads, for a side that has another home. */

@@ -40,7 +40,8 @@ export function describeRound(round: Round): string {
   const side = (name: string, attempt: Attempt) => `${name} ${(attempt.ms / 1000).toFixed(2)} s ${verdictOf(attempt)}`;
   const sides = [side("drover", round.drover), side("CI", round.ci), side("by hand", round.hand)];
   const line = `${sides.map((text) => text.padEnd(22)).join("")}${nameOf(round).slice(0, 60)} (${round.drover.outcomes})`;
-  return round.ci.failure ? `${line}\n    ${round.ci.failure.split("\n")[0]}` : line;
+  const failure = round.ci.failure ?? (round.hand.failure && `Only by hand: ${round.hand.failure}`);
+  return failure ? `${line}\n    ${failure.split("\n")[0]}` : line;
 }
 
 /** What a reader needs in order to weigh the figures. */

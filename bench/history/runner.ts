@@ -76,8 +76,6 @@ export class Runner {
     for (const path of [this.path("home"), this.path("prefix/bin"), this.path("prefix/lib"), this.path("cache"), tmp]) {
       mkdirSync(path, { recursive: true });
     }
-    copySettings(world.home, this.path("home"));
-    copyFileSync(join(world.home, ".gitconfig"), this.path("home/.gitconfig"));
   }
 
   private path(name: string): string {
@@ -151,6 +149,9 @@ export class Runner {
 
   /** Runs the job's steps up to the first that fails, and counts those that passed. Only the commands are timed. */
   async run(job: Job, run: Run): Promise<Attempt & { passed: number }> {
+    // A step that changes a setting expects to find it unchanged, also in a home that is kept.
+    copySettings(this.world.home, this.path("home"));
+    copyFileSync(join(this.world.home, ".gitconfig"), this.path("home/.gitconfig"));
     const env = this.environment(job, run.sha);
     let ms = 0;
     for (const [passed, step] of job.steps.entries()) {

@@ -7,7 +7,7 @@ export type SeedKind = (typeof SEED_KINDS)[number];
 export const isProse = (path: string) =>
   /\.(md|markdown|rst|adoc)$|(^|\/)(licen[cs]e|authors|notice)(\.txt)?$/i.test(path);
 
-const isTest = (path: string) => /(^|\/)(tests?|specs?|__tests__)[/.]|[._-](test|spec)\.\w+$|(^|\/)test_/.test(path);
+const isTest = (path: string) => /(^|\/)(tests?|__tests__)[/.]|^spec\/|[._-](test|spec)\.\w+$|(^|\/)test_/.test(path);
 const isAside = (path: string) =>
   /(^|\/)(\.|(fixtures?|examples?|bench\w*|vendor|support|helpers?|dist|docs?|scripts?)\b)|config\.|[.-]d\.\w+$|\.tst\./.test(
     path,
