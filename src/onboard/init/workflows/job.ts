@@ -11,7 +11,7 @@ import { containerEngine } from "./machine.ts";
 import type { Choice } from "./nearest.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
-import { mayUseServices, taskOf, unsetVariables } from "./run-step.ts";
+import { taskOf, unsetVariables } from "./run-step.ts";
 import { actionOf, type Job, type Workflow } from "./schema.ts";
 import { fillWith, type Outputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
 import { planService, type Services } from "./services.ts";
@@ -65,17 +65,6 @@ function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): vo
   draft.tasks.push(...structuredClone(work ?? []));
   draft.needs.push(...(from?.needs ?? []));
   Object.assign(draft.tools, from?.tools);
-}
-
-/** Ends a job before the first step that may use its services. */
-function withoutServices({ draft, report }: Instance, files: RepoFiles, reason: string): void {
-  const first = draft.tasks.findIndex(
-    (task) => mayUseServices(files, task) || JSON.stringify(task).includes("{{ ports."),
-  );
-  const lost = first < 0 ? [] : draft.tasks.splice(first);
-  for (const { name } of lost) report.omit({ kind: "service", reason }, name);
-  report.losesTests ||= lost.some((task) => runsTests(files, task));
-  draft.services = {};
 }
 
 /** `mvn install` would put this commit's build into the download cache that the user's other projects build from. */
