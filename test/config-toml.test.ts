@@ -42,6 +42,7 @@ test.each([
   [`${check}needs = ["a "]`, 'drover.toml:4: checks[0].needs: no check is named "a "; did you mean "A"?'],
   [`${check}\n[[checks]]\nrun = ["true"]`, "drover.toml:5: checks[1].name: is required"],
   ['\n[[checks]]\nname = "A"', "drover.toml:2: checks[0].run: is required, unless there is a script"],
+  [`${check}after = ["A"]`, "drover.toml:1: checks[0].needs: expected no cycle, got A → A"],
   [`${check}script = "true"`, "drover.toml:4: checks[0].script: expected run or script, not both"],
   [`${check}inputs = "automatic"`, 'drover.toml:4: checks[0].inputs: expected "auto", "install" or a list of globs'],
   [`${check}inputs = [\n  "src",\n  "../x",\n]`, "drover.toml:6: checks[0].inputs[1]: expected a path inside"],

@@ -97,7 +97,8 @@ test("what writes keeps its order with whatever would see it", async () => {
 test("a build's files are put back, a linter leaves none, and an unknown command runs again", async () => {
   const runs = ["lint", "build", "gen", "unit"].map((name) => `npm run ${name}`);
   const { config } = await proposalFor({ ...scripts(TOOLS), ...job(...runs) });
-  expect(config.checks.map(({ outputs }) => outputs)).toEqual([[], "auto", undefined, undefined]);
+  expect(config.checks.map(({ outputs }) => outputs)).toEqual([undefined, "auto", undefined, undefined]);
+  expect(config.checks[1]).toMatchObject({ needs: [], after: ["npm run lint"] });
 });
 
 test("a part runs once, unless something changed the files in between", async () => {

@@ -237,16 +237,13 @@ test("what cannot run here is listed", async () => {
       loop: { uses: `./${CI}` },
     }),
     ".gitea/workflows/broken.yml": "jobs: [",
-    ".gitlab-ci.yml": "",
-    ".circleci/config.yml": "",
   });
   expect(commands).toEqual(["make test"]);
   expect(states).toEqual({ job: "partly", loop: "not", "*": "not" });
   expect(kinds.join(" ")).toBe(
     "unreadable unreadable unreadable system action expression runner runner platform optional action",
   );
-  for (const word of ["broken.yml", ".gitlab-ci.yml", ".circleci", "jq", "scanner", "$GITHUB_REF"])
-    expect(said).toContain(word);
+  for (const word of ["broken.yml", "jq", "scanner", "$GITHUB_REF"]) expect(said).toContain(word);
 });
 
 test.each([

@@ -166,12 +166,12 @@ test("a trial gives the verdict and no status, and a failed one keeps the status
 test("with no test covered, that comes first and protect is not suggested", async () => {
   using world = new World();
   const jobs = { test: { uses: "example/shared/.github/workflows/test.yml@v1" }, style: steps("shellcheck a.sh") };
-  const repo = await world.repo("app", { ...workflow(jobs), ".gitlab-ci.yml": "" });
+  const repo = await world.repo("app", { ...workflow(jobs), ".gitlab-ci.yml": "", ".circleci/config.yml": "" });
   const { stdout } = await repo.drover(["init"]);
   expect(stdout).toStartWith("No test is covered");
   expect(stdout).toMatch(/ci\.yml › test +not covered +\S/);
   expect(stdout).toMatch(/ci\.yml › style +covered/);
-  expect(stdout).toContain("does not read:\n  .gitlab-ci.yml");
+  expect(stdout).toContain("does not read:\n  .circleci\n  .gitlab-ci.yml");
   expect(stdout).not.toContain("protect");
   expect(configOf(repo)).toMatch(/does not cover:\n# - the tests/);
 });

@@ -75,3 +75,15 @@ test.concurrent("a check that outlasts its timeout fails", async () => {
   expect(run.json.checks[0]).toMatchObject({ outcome: "failed", reason: "it timed out after 0.2s" });
   expect(outcomes(run).next).toBe("passed");
 });
+
+test.concurrent("after keeps two checks in order, and each is reused by itself", async () => {
+  using world = new World();
+  const checks = [
+    { name: "Build", needs: [], after: ["Lint"], inputs: "auto", script: "mkdir dist" },
+    { name: "Lint", needs: [], inputs: "auto", script: "sleep 0.3; test ! -e dist; grep good README.md" },
+  ];
+  const repo = await world.repo("app", { ...configOf(checks), "README.md": "good\n" });
+  expect(outcomes(await repo.drover(["check", "--json"]))).toEqual({ Build: "passed", Lint: "passed" });
+  await repo.commit({ "README.md": "bad\n" });
+  expect(outcomes(await repo.drover(["check", "--json", "-k"]))).toEqual({ Build: "reused", Lint: "failed" });
+});

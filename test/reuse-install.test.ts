@@ -62,6 +62,20 @@ test.concurrent("with no lockfile, an install and what passed on it stand for a 
   expect(await next()).toBe("passed passed");
 });
 
+test.concurrent("prose that a package manager opens counts only where the repository has install scripts", async () => {
+  using world = new World();
+  world.program("yarn", "#!/bin/sh\ncat README.md\n");
+  const config = tomlOf([{ name: "Install", inputs: "install", run: ["yarn"] }]);
+  const repo = await world.repo("app", { ...config, "package.json": "{}", "yarn.lock": "", "README.md": "1" });
+  const next = async (change) => {
+    await repo.commit(change);
+    return (await repo.drover(["check", "--json"])).json.checks[0].outcome;
+  };
+  expect([await next({}), await next({ "README.md": "2" })]).toEqual(["passed", "reused"]);
+  await next({ "package.json": manifest({ scripts: { postinstall: "cp README.md docs" } }) });
+  expect(await next({ "README.md": "3" })).toBe("passed");
+});
+
 test.concurrent("what an install leaves in the scratch prefix and hands on comes back with it", async () => {
   using world = new World();
   const trace = tracing(world);

@@ -95,6 +95,8 @@ export interface Check {
   skip?: (ctx: Context) => unknown;
   /** The checks to wait for. Without it, the check waits for all that come before it. */
   needs?: readonly string[];
+  /** Checks that have to end first, though it uses nothing of theirs. They are not in its key. */
+  after?: readonly string[];
   /** Milliseconds, or a duration such as `"90s"` or `"10m"`. */
   timeout?: number | string;
   /**
@@ -119,7 +121,7 @@ export interface ScriptCheck extends Omit<Check, "run"> {
   script: string;
 }
 
-export interface Part extends Pick<Check, "name" | "cwd" | "needs" | "inputs" | "ignore" | "outputs"> {
+export interface Part extends Pick<Check, "name" | "cwd" | "needs" | "after" | "inputs" | "ignore" | "outputs"> {
   run?: Command;
   script?: string;
 }

@@ -117,9 +117,7 @@ export async function execute(
     const keys = new Keys({ checks, measurer, reads, common: [owner, digest], surroundings, history });
     const reuse = await Reuse.open(checks, keys, reads, options.force);
     if (reuse.mayRun.length > 0) {
-      const observing = jobs
-        .makeReady(reuse.mayRun.map(({ job }) => job))
-        .then(() => jobs.observe(reuse.mayRun, reads));
+      const observing = jobs.makeReady(reuse.mayRun.map(({ job }) => job)).then(() => jobs.observe(reuse, reads));
       await Promise.all([workspace.runnerFor(plan), observing]);
     }
 

@@ -9,6 +9,7 @@ import type { JobCheckout } from "./job-checkout.ts";
 import { workingFolders } from "./machine/working-folders.ts";
 import { Observer } from "./reuse/observer.ts";
 import type { Reads } from "./reuse/reads.ts";
+import type { Reuse } from "./reuse/reuse.ts";
 import { type Runner, StepError } from "./runner/client.ts";
 import { mentionsPlaceholder } from "./runner/placeholders.ts";
 import type { Place } from "./runner/protocol.ts";
@@ -94,14 +95,14 @@ export class Jobs {
     }
   }
 
-  /** Prepares to see what these checks open. Their jobs are ready. */
-  async observe(checks: PlannedCheck[], reads: Reads): Promise<void> {
-    const observing = [...Map.groupBy(checks, ({ job }) => job)].map(async ([name, own]) => {
+  /** Prepares to see what the checks that may run open. Their jobs are ready. */
+  async observe(reuse: Reuse, reads: Reads): Promise<void> {
+    const observing = [...Map.groupBy(reuse.mayRun, ({ job }) => job)].map(async ([name, own]) => {
       const job = this.ready.get(name);
       if (!job || !own.some(({ inputs }) => inputs)) return;
       const { watch } = job.files.checkout;
       const [sees, files] = await Promise.all([watch.canSee(), this.workspace.measurer.files()]);
-      if (sees) job.observer = new Observer(watch, files, reads, own);
+      if (sees) job.observer = new Observer(watch, files, reads, own, (check, path) => reuse.overlooks(check, path));
       // The sandbox mounts the main checkout's .git read-only, where access times stand still.
       job.seesAll = sees && !(name === "" && this.workspace.confine);
     });

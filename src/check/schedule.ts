@@ -63,7 +63,7 @@ export async function schedule(
     while (waiting.size + running.size > 0) {
       for (const check of waiting) {
         if (running.size >= options.jobs || !check.waitsFor.every((at) => results[at])) continue;
-        if (!options.turnsBefore(check).every((at) => results[at])) continue;
+        if (![...check.after, ...options.turnsBefore(check)].every((at) => results[at])) continue;
         if (!running.keys().every((other) => options.allowsBoth(check, other))) continue;
         waiting.delete(check);
         const turn = take(check).finally(() => running.delete(check));

@@ -23,6 +23,11 @@ export async function proposalFor(files) {
     ...proposal,
     config: Bun.TOML.parse(proposal.text ?? ""),
     commands: proposal.jobs.flatMap(({ tasks }) => tasks.map(({ script }) => script)),
-    needs: Object.fromEntries(proposal.checks.map(({ name, needs }) => [name, needs])),
+    needs: Object.fromEntries(
+      proposal.checks.map(({ name, needs, after }) => [
+        name,
+        proposal.checks.map((other) => other.name).filter((other) => [...needs, ...after].includes(other)),
+      ]),
+    ),
   };
 }

@@ -5,22 +5,23 @@ interface Node {
   name: string;
   job?: string;
   needs?: readonly string[];
+  after?: readonly string[];
 }
 
-type Edges = Pick<PlannedCheck, "requires" | "waitsFor">;
+type Edges = Pick<PlannedCheck, "requires" | "waitsFor" | "after">;
 
 /** Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it in its job. */
 export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
   const names = checks.map((check) => check.name);
   const resolved = new Map<number, Edges>();
 
-  function indexOf(name: string, from: number): number {
+  function indexOf(name: string, from: number, key: keyof Node): number {
     const index = names.indexOf(name);
     if (index >= 0 && index === names.lastIndexOf(name)) return index;
     const meant = meantBy(name, names);
     const hint = meant ? `; did you mean "${meant}"?` : "";
     const problem = index < 0 ? `no check is named "${name}"${hint}` : `more than one check is named "${name}"`;
-    throw new KeyError(file, [{ path: ["checks", from, "needs"], message: problem }]);
+    throw new KeyError(file, [{ path: ["checks", from, key], message: problem }]);
   }
 
   function edgesOf(index: number, path: number[]): Edges {
@@ -31,7 +32,7 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
       const message = `expected no cycle, got ${cycle} (a check without needs waits for all before it)`;
       throw new KeyError(file, [{ path: ["checks", index, "needs"], message }]);
     }
-    const named = checks[index]?.needs?.map((name) => indexOf(name, index));
+    const named = checks[index]?.needs?.map((name) => indexOf(name, index, "needs"));
     const [requires, waitsFor] = [new Set<number>(), new Set<number>()];
     const earlier = Array(index)
       .keys()
@@ -41,7 +42,9 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
       for (const at of [...theirs.waitsFor, need]) waitsFor.add(at);
       if (named) for (const at of [...theirs.requires, need]) requires.add(at);
     }
-    const edges = { requires: [...requires], waitsFor: [...waitsFor] };
+    const after = checks[index]?.after?.map((name) => indexOf(name, index, "after")) ?? [];
+    for (const other of after) edgesOf(other, [...path, index]);
+    const edges = { requires: [...requires], waitsFor: [...waitsFor], after };
     resolved.set(index, edges);
     return edges;
   }

@@ -29,7 +29,10 @@ function unknownAmong(names: string[] = [], known: object = {}, noun: string): s
   return `no ${noun} is named "${name}"; ${meant ? `did you mean "${meant}"?` : `expected one under ${noun}s`}`;
 }
 
-function planCheck(check: ValidCheck, config: ValidConfig): Omit<PlannedCheck, "index" | "requires" | "waitsFor"> {
+function planCheck(
+  check: ValidCheck,
+  config: ValidConfig,
+): Omit<PlannedCheck, "index" | "requires" | "waitsFor" | "after"> {
   const job = check.job ? config.jobs?.[check.job] : undefined;
   const run = check.run ?? ["bash", "-e", "-c", check.script ?? ""];
   return {

@@ -56,6 +56,8 @@ export interface PlannedCheck {
   requires: number[];
   /** Every check that it waits for, directly or not, each after its own. */
   waitsFor: number[];
+  /** The checks that only have to end first. */
+  after: number[];
   timeoutMs?: number;
   inputs?: string[] | "auto" | "install";
   /** The config's, its job's and its own. */

@@ -59,6 +59,7 @@ const checkKeys = {
   services: list(label),
   skip: v.optional(v.function()),
   needs: list(text),
+  after: list(text),
   timeout: v.optional(duration),
   inputs: v.optional(
     v.lazy((inputs) => (inputs === "auto" || inputs === "install" ? v.picklist(["auto", "install"]) : inputGlobs)),
@@ -75,6 +76,7 @@ const partKeys = {
   script: checkKeys.script,
   cwd: checkKeys.cwd,
   needs: checkKeys.needs,
+  after: checkKeys.after,
   inputs: checkKeys.inputs,
   ignore,
   outputs: checkKeys.outputs,

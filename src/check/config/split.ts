@@ -80,8 +80,8 @@ export function inParts({ split, checks, ...config }: ValidConfig): ValidConfig 
     const { run, script, id, outputs, ...inherited } = whole;
     return parts?.map((part) => ({ ...inherited, ...part })) ?? [whole];
   });
-  const needsOf = ({ needs }: Check): string[] | undefined => needs?.flatMap((name) => partsOf.get(name) ?? name);
-  return { ...config, checks: all.map((check) => ({ ...check, needs: needsOf(check) })) };
+  const inPlace = (names?: string[]): string[] | undefined => names?.flatMap((name) => partsOf.get(name) ?? name);
+  return { ...config, checks: all.map((one) => ({ ...one, needs: inPlace(one.needs), after: inPlace(one.after) })) };
 }
 
 /** Where a key of `inParts`' config stands in the file. */
@@ -95,10 +95,16 @@ export function withoutParts(config: ValidConfig): ValidConfig {
   const { split, checks } = config;
   if (!split && !checks.some(({ parts }) => parts)) return config;
   const wholeOf = new Map(checks.flatMap(({ name, parts = [] }) => parts.map((part) => [part.name, name] as const)));
+  const nameOfWhole = (name: string): string => wholeOf.get(name) ?? name;
   const wholes = checks.map(({ parts, outputs, ...check }, at) => {
     const previous = checks.slice(0, at).findLast(({ job }) => job === check.job);
-    const needs = check.needs?.map((name) => wholeOf.get(name) ?? name).concat(previous?.name ?? []);
-    return { ...check, needs, outputs: outputs === "auto" || outputs?.length === 0 ? undefined : outputs };
+    const needs = check.needs?.map(nameOfWhole).concat(previous?.name ?? []);
+    return {
+      ...check,
+      needs,
+      after: check.after?.map(nameOfWhole),
+      outputs: outputs === "auto" || outputs?.length === 0 ? undefined : outputs,
+    };
   });
   return { ...config, checks: wholes };
 }

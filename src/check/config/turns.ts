@@ -9,12 +9,10 @@ export function turnsBefore({ checks, jobs, services }: Plan, check: PlannedChec
   const ports = portsOf(check);
   if (ports.length === 0) return [];
   const rank = (one: PlannedCheck | undefined): number => jobs.findIndex(({ name }) => name === one?.job);
-  const rivals = checks.filter(
-    (other) => rank(other) < rank(check) && portsOf(other).some((port) => ports.includes(port)),
-  );
-  const canGoFirst = (own: PlannedCheck[]): boolean =>
-    own.every((one) => one.waitsFor.every((at) => rank(checks[at]) <= rank(one)));
-  return [...Map.groupBy(rivals, ({ job }) => job).values()]
-    .filter(canGoFirst)
-    .flatMap((own) => own.map(({ index }) => index));
+  const isSelfSufficient = (last: number): boolean =>
+    checks.every((one) => rank(one) > last || [...one.waitsFor, ...one.after].every((at) => rank(checks[at]) <= last));
+  return checks
+    .filter((other) => rank(other) < rank(check) && portsOf(other).some((port) => ports.includes(port)))
+    .filter((rival) => isSelfSufficient(rank(rival)))
+    .map(({ index }) => index);
 }

@@ -61,6 +61,18 @@ export function looksFurther(path: string, text: string | undefined): boolean {
   }
 }
 
+/** Whether a command that is no install may fetch whichever version is the newest. */
+export function mayFetchNewest(command: string): boolean {
+  return /\b(npx|bunx|uvx|dlx|pipx run|(npm|pnpm|yarn|bun|uv|cargo) (add|update|upgrade))\b|@(latest|next)\b/.test(
+    command,
+  );
+}
+
+/** Whether a package manager is all that the command runs. */
+export function isOnlyAManager([program = ""]: readonly string[]): boolean {
+  return Object.hasOwn(LOCKFILES, program);
+}
+
 /** Whether lockfiles decide all that a command installs. */
 export function isPinned(command: string, cwd: string, hasFile: (path: string) => boolean): boolean {
   const folders = ["", ...ancestorsOf(`${join(cwd)}/`)];

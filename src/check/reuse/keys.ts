@@ -3,7 +3,7 @@ import { recall, remember } from "../../store/memos.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 import { KeyError, type PlannedCheck } from "../config/plan.ts";
-import { isPinned } from "./installs.ts";
+import { isPinned, mayFetchNewest } from "./installs.ts";
 import { behindLinks } from "./links.ts";
 import type { Measured, Measurer } from "./measure.ts";
 import type { Reads } from "./reads.ts";
@@ -62,6 +62,7 @@ function dayOf(key: string): number {
 /** Each check's key, by all that it has been seen to open so far. */
 export class Keys {
   private readonly parts = new Map<PlannedCheck, { rule: string; part: Promise<string> }>();
+  private readonly lookingFurther = new Set<PlannedCheck>();
 
   constructor(private readonly sources: KeySources) {}
 
@@ -69,7 +70,10 @@ export class Keys {
   async prepare(checks: PlannedCheck[]): Promise<void> {
     const keyed = checks.filter(({ inputs }) => inputs);
     const names = keyed.some(({ inputs }) => !Array.isArray(inputs)) ? [NAMES] : [];
-    await this.sources.measurer.take([...names, ...keyed.map((check) => this.sources.reads.rule(check))]);
+    const { measurer, reads } = this.sources;
+    await measurer.take([...names, ...keyed.map((check) => reads.rule(check))]);
+    for (const check of keyed)
+      if (measurer.of(reads.rule(check)).notes.has(Note.looksFurther)) this.lookingFurther.add(check);
   }
 
   /** A key covers those of every check that it waits for, because it may read what they wrote. */
@@ -82,9 +86,9 @@ export class Keys {
     return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, history);
   }
 
-  /** Whether its install runs the repository's own code, or builds from its files. */
+  /** Whether its install runs the repository's own code, or builds from its files. Only after `prepare`. */
   looksFurther(check: PlannedCheck): boolean {
-    return this.sources.measurer.of(this.sources.reads.rule(check)).notes.has(Note.looksFurther);
+    return this.lookingFurther.has(check);
   }
 
   private partOf(check: PlannedCheck): Promise<string> {
@@ -102,11 +106,13 @@ export class Keys {
     const content = check.inputs ? await this.contentOf(check, rule) : measurer.tree.treeish;
     const commit = rule.countsHistory || namesTheCommit(check) ? await history() : null;
     const part = digest(name, index, definition, outputs, surroundings[index], content, commit);
-    if (check.inputs !== "install") return part;
+    const text = command?.join(" ") ?? "";
     const hasLockfile = (path: string): boolean => measurer.of(rule).notes.has(Note.lockfile(path));
-    return isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
-      ? part
-      : digest(part, dayOf(digest(common, part)));
+    const floats =
+      check.inputs === "install"
+        ? !isPinned(text, cwd ?? ".", hasLockfile)
+        : check.inputs === "auto" && mayFetchNewest(text);
+    return floats ? digest(part, dayOf(digest(common, part))) : part;
   }
 
   private async contentOf(check: PlannedCheck, rule: Rule): Promise<unknown> {

@@ -28,12 +28,13 @@ export class Observer {
   private readonly watched = new Map<string, TreeEntry[]>();
   private turn: Promise<unknown> = Promise.resolve();
 
-  /** `mayRun` are the checks of this checkout that this run may start. */
+  /** `mayRun` are the checks of this checkout that this run may start. What a check `overlooks` is not watched. */
   constructor(
     private readonly watch: Watch,
     private readonly files: TreeEntry[],
     private readonly reads: Reads,
     private readonly mayRun: PlannedCheck[],
+    private readonly overlooks: (check: PlannedCheck, path: string) => boolean,
   ) {}
 
   /** Whether the two may run at the same time. */
@@ -87,7 +88,8 @@ export class Observer {
   }
 
   private async open(check: PlannedCheck): Promise<void> {
-    const unopened = new Map(this.watchedBy(check).map((entry) => [entry.path, entry]));
+    const watched = this.watchedBy(check).filter(({ path }) => !this.overlooks(check, path));
+    const unopened = new Map(watched.map((entry) => [entry.path, entry]));
     const { verified, suspected } = this.reads.of(check);
     await this.watch.arm(suspected, true);
     // Other inputs leave sources out, and new times on those at every run would spoil incremental builds.

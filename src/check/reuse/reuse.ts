@@ -1,9 +1,11 @@
 import { HISTORY } from "../../git/checkout/watch.ts";
 import { cancelPass, findPass, recordPass } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
+import { isOnlyAManager } from "./installs.ts";
 import type { Keys } from "./keys.ts";
 import type { Before, Outputs } from "./outputs.ts";
 import type { Reads } from "./reads.ts";
+import { PROSE } from "./rules.ts";
 
 /** Decides, for one run, which checks need not run, and remembers how the others went. */
 export class Reuse {
@@ -54,6 +56,12 @@ export class Reuse {
   couldNotSee(check: PlannedCheck): void {
     if (check.inputs === "auto" || (check.inputs === "install" && this.keys.looksFurther(check)))
       this.alsoOpened(check, [HISTORY]);
+  }
+
+  /** Yarn 1 opens the README and the licence of every package, which changes nothing that it installs. */
+  overlooks(check: PlannedCheck, path: string): boolean {
+    const isPlainInstall = check.inputs === "install" && !this.keys.looksFurther(check);
+    return isPlainInstall && isOnlyAManager(check.command ?? []) && PROSE.test(path);
   }
 
   /** A module is read only once, by whichever function imports it first. */

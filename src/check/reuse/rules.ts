@@ -27,7 +27,7 @@ export const Note = {
   lockfile: (path: string): string => `lockfile ${path}`,
 } as const;
 
-const PROSE = new RegExp(
+export const PROSE: RegExp = new RegExp(
   [
     /\.(md|markdown|mdx|rst|adoc|asciidoc)$|^\.(github|gitea|forgejo)\/|(^|\/)docs?\/.*\.txt$/,
     /(^|\/)(readme|(un)?licen[cs]e(-\w+)?|copying|notice|authors|contributors|contributing|change(s|log)|history|news)(\.txt)?$/,

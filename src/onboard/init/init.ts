@@ -6,7 +6,7 @@ import { Git } from "../../git/git.ts";
 import { readText } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
 import { withEnvironment } from "./arrange/installs.ts";
-import { type ArrangedJob, arrange, withoutTwins } from "./arrange/order.ts";
+import { type ArrangedJob, arrange, type Unit, withoutTwins } from "./arrange/order.ts";
 import { Splitter } from "./arrange/parts.ts";
 import { shellText } from "./arrange/shell-text.ts";
 import type { Doubt, Draft, DraftJob } from "./draft.ts";
@@ -33,7 +33,7 @@ export interface Proposal extends Completed {
   /** The config; there is none when no check was found. */
   text?: string;
   /** What `drover check` would run. */
-  checks: { name: string; job: string; needs: string[] }[];
+  checks: { name: string; job: string; needs: string[]; after: string[] }[];
   coversTests: boolean;
   /** Other CI services' files, which are not read. */
   unread: string[];
@@ -44,7 +44,7 @@ export interface Proposal extends Completed {
 }
 
 const OTHER_CI =
-  /^(\.(gitlab-ci|travis|drone|cirrus|woodpecker|build)\.ya?ml|\.?(appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|codemagic|bitrise|buildspec)\.ya?ml|Jenkinsfile|\.(circleci|buildkite|woodpecker|semaphore|builds|azure-pipelines)\/[^/]+\.ya?ml|\.teamcity\/settings\.kts)$/;
+  /^(\.(gitlab-ci|travis|drone|cirrus|woodpecker|build)\.(ya?ml|star|jsonnet)|\.?(appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|codemagic|bitrise)\.ya?ml|Jenkinsfile|\.(circleci|woodpecker|buildkite|semaphore|teamcity|azure-pipelines|builds|tekton)(?=\/))/;
 
 /** A new config would take the place of a local-check one, so that counts too. */
 export function existingConfig(root: string): string | undefined {
@@ -87,6 +87,8 @@ async function readsScriptVariables(root: string): Promise<boolean> {
   // git grep fails when it finds nothing.
   return (await new Git(root).list(search).catch(() => [])).length > 0;
 }
+
+const namesOf = (units: Unit[]): string[] => units.map(({ name }) => name);
 
 const countOf = (jobs: ArrangedJob[]): number =>
   jobs.flatMap(({ steps }) => steps).reduce((sum, { units }) => sum + Math.max(1, units.length), 0);
@@ -153,7 +155,7 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   const facts = {
     ...draft,
     coversTests: coversTests(files, kept),
-    unread: files.paths.filter((path) => OTHER_CI.test(path)),
+    unread: [...new Set(files.paths.flatMap((path) => OTHER_CI.exec(path)?.[0] ?? []))],
     lacking: existing ? lackingIn(existing, readText(join(root, existing)) ?? "", carried) : undefined,
   };
   const fromCi = new Set(kept.map(({ name }) => name).filter((name) => !draft.detected.includes(name)));
@@ -164,7 +166,7 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   const checks = arranged.flatMap(({ job, steps }) =>
     steps
       .flatMap(({ units }) => units)
-      .map(({ name, needs }) => ({ name, job: job.name, needs: needs.map((one) => one.name) })),
+      .map(({ name, needs, after }) => ({ name, job: job.name, needs: namesOf(needs), after: namesOf(after) })),
   );
   return { ...facts, text, checks, missing: missingPrograms(kept) };
 }

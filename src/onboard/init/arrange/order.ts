@@ -7,11 +7,16 @@ import { shellText } from "./shell-text.ts";
 /** What runs as one check. */
 export interface Unit extends Part {
   env: Task["env"];
+  /** The nearest of those whose leavings it may use. */
   needs: Unit[];
+  /** The nearest of those that leave it nothing, and only have to be out of its way. */
+  after: Unit[];
+  /** All that it needs, directly or not. */
+  needed: Set<Unit>;
   /** All that it waits for, directly or not. */
   upstream: Set<Unit>;
-  /** What it takes to bring back what it leaves, where that is known and something waits for it. */
-  outputs?: "auto" | [];
+  /** Set where what it leaves can be brought back, and something waits for it. */
+  outputs?: "auto";
 }
 
 /** A task is either a unit itself, or has parts that run in its place. */
@@ -36,10 +41,10 @@ function mustFollow(later: Part, earlier: Part, sharesServices: boolean): boolea
   const [a, b] = [earlier.package, later.package];
   if (!a || !b || a.folder === b.folder || sharesServices) return interfere(earlier.effects, later.effects);
   // Between packages, only what one builds reaches those that depend on it.
-  const feeds = (from: Part, to: Part): boolean =>
+  const reaches = (from: Part, to: Part): boolean =>
     !only(from, "reads", "tests") &&
     [...(to.package?.uses ?? [])].some(({ folder }) => folder === from.package?.folder);
-  return feeds(earlier, later) || feeds(later, earlier);
+  return reaches(earlier, later) || reaches(later, earlier);
 }
 
 function commandOf({ argv, cwd, env }: Pick<Unit, "argv" | "cwd" | "env">): string {
@@ -56,13 +61,24 @@ function repeats(unit: Unit, before: Unit[]): boolean {
   return at >= 0 && [unit, ...before.slice(at + 1)].every(isHarmless);
 }
 
+// `uv run` also installs what is missing.
+const mayInstall = ({ script }: Unit): boolean => /\buv run\b/.test(script);
+
+/** An unknown command may read a test's report, and any may read what a test left in a service. */
+function feeds(earlier: Unit, later: Unit, sharesServices: boolean): boolean {
+  const isReadOn = sharesServices || later.effects.includes(UNKNOWN);
+  return mayInstall(earlier) || !only(earlier, "reads", ...(isReadOn ? [] : ["tests"]));
+}
+
+/** Those that no other of them waits for. */
+function nearest(units: Unit[], waitsFor: (one: Unit, other: Unit) => boolean): Unit[] {
+  return units.filter((one) => !units.some((other) => waitsFor(other, one)));
+}
+
+const needs = (one: Unit, other: Unit): boolean => one.needed.has(other);
+
 function outputsOf(unit: Unit, all: Unit[]): Unit["outputs"] {
-  const waiting = all.filter(({ upstream }) => upstream.has(unit));
-  // `uv run` also installs what is missing.
-  if (waiting.length === 0 || /\buv run\b/.test(unit.script)) return undefined;
-  if (only(unit, "reads")) return [];
-  // An unknown command may read a test's report.
-  if (only(unit, "reads", "tests")) return waiting.some(({ effects }) => effects.includes(UNKNOWN)) ? undefined : [];
+  if (!all.some((other) => needs(other, unit)) || mayInstall(unit) || only(unit, "reads", "tests")) return undefined;
   const builds = /^(npm|pnpm|yarn|bun) (run )?build\b/.test(unit.script.trim()) && !unit.script.includes("${{");
   const portable = unit.effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN));
   return builds || portable ? "auto" : undefined;
@@ -100,13 +116,16 @@ export function arrange(jobs: DraftJob[], splitter: Splitter): ArrangedJob[] {
       const name = named(job, task.name);
       const units: Unit[] = [];
       for (const part of parts) {
-        const unit: Unit = { ...part, env: task.env, needs: [], upstream: new Set() };
+        const unit: Unit = { ...part, env: task.env, needs: [], after: [], needed: new Set(), upstream: new Set() };
         if (repeats(unit, all)) continue;
         const rivals = all.filter((other) => mustFollow(part, other, sharesServices));
-        const after = [...rivals, ...(receives(task) ? providers : [])];
-        const implied = new Set(after.flatMap(({ upstream }) => [...upstream]));
-        unit.needs = after.filter((other) => !implied.has(other));
-        unit.upstream = new Set([...implied, ...after]);
+        const givers = receives(task) ? providers : [];
+        const feeding = [...rivals.filter((other) => feeds(other, unit, sharesServices)), ...givers];
+        unit.needed = new Set(feeding.flatMap((other) => [...other.needed, other]));
+        unit.upstream = new Set([...rivals, ...givers].flatMap((other) => [...other.upstream, other]));
+        unit.needs = nearest(feeding, needs);
+        const last = nearest([...rivals, ...givers], (one, other) => one.upstream.has(other));
+        unit.after = last.filter((other) => !needs(unit, other));
         unit.name = isWhole ? name : named(job, part.name);
         units.push(unit);
         all.push(unit);
@@ -123,8 +142,8 @@ export function arrange(jobs: DraftJob[], splitter: Splitter): ArrangedJob[] {
 
 /** A job goes when another does the same, or begins with the same and goes on. */
 export function withoutTwins(jobs: DraftJob[]): DraftJob[] {
-  const identities = jobs.map(({ tasks, tools, services, ignore, needs }) => {
-    const setting = JSON.stringify([tools, services, ignore, needs.map(({ name }) => name)]);
+  const identities = jobs.map(({ tasks, tools, services, ignore, needs: given }) => {
+    const setting = JSON.stringify([tools, services, ignore, given.map(({ name }) => name)]);
     return `${[setting, ...tasks.map(commandOf)].join("\n")}\n`;
   });
   return jobs.filter((job, at) => {

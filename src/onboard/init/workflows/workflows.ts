@@ -13,8 +13,6 @@ import { Services } from "./services.ts";
 import { baseBranchOf, pathFilterOf, pullEvent, pushEvent, runsOnEveryBranch } from "./triggers.ts";
 
 const WORKFLOW_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
-const OTHER_CI =
-  /^(\.(gitlab-ci|travis|drone|cirrus|woodpecker)\.(ya?ml|star|jsonnet)|\.?(appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|codemagic|bitrise)\.ya?ml|Jenkinsfile|\.(circleci|woodpecker|buildkite|semaphore|teamcity|azure-pipelines|builds|tekton)(?=\/))/;
 
 export interface WorkflowOptions {
   platform: Platform;
@@ -44,15 +42,10 @@ function doubtOf(path: string, workflow: Workflow): Obstacle | undefined {
     : undefined;
 }
 
-function unreadCi(files: RepoFiles): Omission[] {
-  const names = new Set(files.paths.flatMap((path) => OTHER_CI.exec(path)?.[0] ?? []));
-  return [...names].map((where) => ({ kind: "unreadable", where, reason: "init does not read this kind of CI" }));
-}
-
 /** The jobs of the workflows whose results show on a pull request or, when those give none, of those for pushes. */
 export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: WorkflowOptions): Promise<Draft> {
   const workflows = new Map<string, Workflow>();
-  const omissions = unreadCi(files);
+  const omissions: Omission[] = [];
   const unreadable: Draft["coverage"] = [];
   for (const path of files.paths.filter((one) => WORKFLOW_FILE.test(one))) {
     const read = readWorkflow(files, path);

@@ -15,12 +15,13 @@ type Texts = Record<string, string>;
 export type PartData = {
   name: string;
   needs?: string[];
+  after?: string[];
   cwd?: string;
   run?: string[];
   script?: string;
   inputs?: "auto" | "install";
   ignore?: string[];
-  outputs?: "auto" | [];
+  outputs?: "auto";
 };
 
 export type CheckData = PartData & {
@@ -79,12 +80,14 @@ function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
 
 function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared: Texts, isFirst: boolean): CheckData {
   const needsOf = (unit: Unit | undefined): string[] => unit?.needs.map((other) => other.name) ?? [];
+  const afterOf = (unit: Unit | undefined): string[] | undefined => some(unit?.after.map((other) => other.name));
   const [inputs, needs] = [inputsOf(files, task), needsOf(units[0])];
   const parts = units.map((unit): PartData => {
     const own = inputsOf(files, unit);
     return {
       name: unit.name,
       needs: Bun.deepEquals(needsOf(unit), needs) ? undefined : needsOf(unit),
+      after: afterOf(unit),
       cwd: unit.cwd === task.cwd ? undefined : unit.cwd,
       ...commandOf(unit),
       inputs: inputs ? undefined : own,
@@ -97,6 +100,7 @@ function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared:
     job: undefined,
     id: task.id,
     needs: isFirst && !isSplit ? some(needs) : needs,
+    after: isSplit ? undefined : afterOf(units[0]),
     cwd: task.cwd === "." ? undefined : task.cwd,
     variables: without(task.env, shared),
     ...commandOf(task),
@@ -124,9 +128,7 @@ function addServices({ job, steps }: ArrangedJob, all: Record<string, Service>):
 /** Records what the order was worked out from, where it is not simply CI's. */
 function splitOf(files: RepoFiles, splitter: Splitter, jobs: ArrangedJob[], checks: CheckData[]): ConfigData["split"] {
   const inOrder = ({ steps }: ArrangedJob): boolean =>
-    steps
-      .flatMap(({ units }) => units)
-      .every((unit, at, all) => all.slice(0, at).every((one) => unit.upstream.has(one)));
+    steps.flatMap(({ units }) => units).every((unit, at, all) => all.slice(0, at).every((one) => unit.needed.has(one)));
   const assumes = splitter.sources.size > 0 && (!jobs.every(inOrder) || checks.some(({ outputs }) => outputs));
   if (!assumes && !checks.some(({ parts }) => parts)) return undefined;
   const sources = [...splitter.sources];
