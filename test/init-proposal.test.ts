@@ -240,9 +240,7 @@ test("what cannot run here is listed", async () => {
   });
   expect(commands).toEqual(["make test"]);
   expect(states).toEqual({ job: "partly", loop: "not", "*": "not" });
-  expect(kinds.join(" ")).toBe(
-    "unreadable unreadable unreadable system action expression runner runner platform optional action",
-  );
+  expect(kinds.join(" ")).toBe("unreadable system action expression runner runner platform optional action");
   for (const word of ["broken.yml", "jq", "scanner", "$GITHUB_REF"]) expect(said).toContain(word);
 });
 

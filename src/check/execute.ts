@@ -84,9 +84,12 @@ async function surroundingsOf(workspace: Workspace, plan: Plan, jobs: Jobs, sign
     const answer = runner.call("key", { index: check.index, place: jobs.of("")?.place }, limit.signal);
     return await answer.catch(failingAs(`The key of ${check.name} failed`));
   }
-  return Promise.all(
-    plan.checks.map(async (check) => [await answerOf(check), jobs.toolsOf(check.job), isWorkedOut(check) && machine]),
-  );
+  const all = plan.checks.map(async (check) => {
+    // What it hands on lies in files that are named by its place in the plan.
+    const place = (plan.scratch || check.id) && check.index;
+    return [await answerOf(check), jobs.toolsOf(check.job), isWorkedOut(check) && machine, place];
+  });
+  return Promise.all(all);
 }
 
 /** Runs the setups, the checks that cannot be reused, and the teardowns. `owner` keeps repositories' passes apart. */

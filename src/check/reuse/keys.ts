@@ -101,11 +101,13 @@ export class Keys {
   }
 
   private async makePart(check: PlannedCheck, rule: Rule): Promise<string> {
-    const { surroundings, measurer, history, common } = this.sources;
+    const { checks, surroundings, measurer, history, common } = this.sources;
     const { index, name, definition, outputs, command, cwd } = check;
+    // Two functions of one name and source can still close over different values.
+    const namesakesBefore = checks.slice(0, index).filter((other) => other.name === name).length;
     const content = check.inputs ? await this.contentOf(check, rule) : measurer.tree.treeish;
     const commit = rule.countsHistory || namesTheCommit(check) ? await history() : null;
-    const part = digest(name, index, definition, outputs, surroundings[index], content, commit);
+    const part = digest(name, namesakesBefore, definition, outputs, surroundings[index], content, commit);
     const text = command?.join(" ") ?? "";
     const hasLockfile = (path: string): boolean => measurer.of(rule).notes.has(Note.lockfile(path));
     const floats =
