@@ -7,7 +7,7 @@ import type { Emit } from "./events.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
 import { changedFilesReason, limited, Performer } from "./perform.ts";
-import { checkGlobs, Keys } from "./reuse/keys.ts";
+import { Keys, measureInputs } from "./reuse/keys.ts";
 import { Reads } from "./reuse/reads.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { StepError } from "./runner/client.ts";
@@ -72,11 +72,21 @@ async function tearDown(workspace: Workspace, plan: Plan, { interrupt, emit }: E
   await workspace.runner?.call("teardown", {}, AbortSignal.any([limit.signal, interrupt.hurry])).catch(() => {});
 }
 
+const isWorkedOut = ({ inputs }: PlannedCheck): boolean => typeof inputs === "string";
+
+async function identityOf({ env }: Workspace): Promise<string> {
+  return (await import("./machine/identity.ts")).machineIdentity(env);
+}
+
 /** For each check, all but files that its key covers. */
-async function surroundingsOf(workspace: Workspace, plan: Plan, jobs: Jobs, signal: AbortSignal): Promise<unknown[]> {
+async function surroundingsOf(
+  workspace: Workspace,
+  plan: Plan,
+  jobs: Jobs,
+  machine: string | undefined,
+  signal: AbortSignal,
+): Promise<unknown[]> {
   const { runner, env } = workspace;
-  const isWorkedOut = ({ inputs }: PlannedCheck): boolean => typeof inputs === "string";
-  const machine = plan.checks.some(isWorkedOut) && (await import("./machine/identity.ts")).machineIdentity(env);
   async function answerOf(check: PlannedCheck): Promise<unknown> {
     if (!check.hasKey && check.env.length === 0) return null;
     if (!runner) return digest(check.env.map((name) => env[name] ?? null));
@@ -105,16 +115,19 @@ export async function execute(
   using _hurry = onAbort(interrupt.hurry, () => workspace.runner?.end(0));
   const reads = new Reads(owner, checks, files, options.cold ?? false);
   reads.addForAll(workspace.openedByConfig());
-  const [opened] = await Promise.all([
+  const measure = (): Promise<void> => measureInputs(checks, measurer, file, (check) => reads.rule(check));
+  const [opened, , machine] = await Promise.all([
     Jobs.open(plan, workspace, interrupt.stop),
-    checkGlobs(checks, measurer, file, (check) => reads.rule(check)),
+    measure(),
+    checks.some(isWorkedOut) ? identityOf(workspace) : undefined,
   ]);
   await using jobs = opened;
   try {
     // Setups run even when every check is reused: a full run would fail with them.
     if (plan.hasSetup || checks.some((check) => check.hasKey)) await jobs.makeReady([""]);
     reads.addForAll(await setUp(workspace, plan, jobs, options));
-    const surroundings = await surroundingsOf(workspace, plan, jobs, interrupt.stop);
+    if (plan.hasSetup) await measure();
+    const surroundings = await surroundingsOf(workspace, plan, jobs, machine, interrupt.stop);
     let asked: Promise<string> | undefined;
     const history = (): Promise<string> => (asked ??= historyDigest(project, commit.sha));
     const keys = new Keys({ checks, measurer, reads, common: [owner, digest], surroundings, history });

@@ -10,7 +10,7 @@ import { withLines } from "./config/toml.ts";
 import type { Sandbox } from "./confinement.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
 import { openProject, type Project } from "./project.ts";
-import { checkGlobs } from "./reuse/keys.ts";
+import { measureInputs } from "./reuse/keys.ts";
 import { Measurer } from "./reuse/measure.ts";
 import { type LoadedConfig, Workspace } from "./workspace.ts";
 
@@ -23,7 +23,8 @@ export async function readPlan(project: Project, commit: Commit, sandbox?: Sandb
   const workspace = new Workspace(project, commit, run, options);
   try {
     const config = await workspace.loadConfig(false);
-    await checkGlobs(config.plan.checks, new Measurer(workspace.tree, undefined), config.file).catch(async (error) => {
+    const written = config.plan.checks.filter(({ inputs }) => Array.isArray(inputs));
+    await measureInputs(written, new Measurer(workspace.tree, undefined), config.file).catch(async (error) => {
       throw await withLines(error, config.toml);
     });
     return config;

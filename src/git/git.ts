@@ -24,6 +24,9 @@ export function configEnvironment(settings: Record<string, string | string[]>, o
   return { ...onTopOf, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + pairs.length) };
 }
 
+/** For `diff-tree`, which would read the whole index and use none of it. */
+export const WITHOUT_INDEX: RunOptions = { env: { GIT_INDEX_FILE: "" } };
+
 export class GitError extends DroverError {}
 
 export type RunOptions = Omit<CaptureOptions, "cwd">;

@@ -1,4 +1,4 @@
-import type { Git } from "./git.ts";
+import { type Git, WITHOUT_INDEX } from "./git.ts";
 
 export const Mode = { folder: "040000", symlink: "120000", submodule: "160000" } as const;
 
@@ -71,7 +71,10 @@ export class Tree {
     const changes: TreeChanges = { removed: [], added: [] };
     if (other === this.treeish) return changes;
     const flags = ["-r", "-z", "--no-renames", "--no-relative", "--ignore-submodules=none"];
-    const { exitCode, stdout } = await this.git.attempt(["diff-tree", ...flags, other, this.treeish, "--", ":/"]);
+    const { exitCode, stdout } = await this.git.attempt(
+      ["diff-tree", ...flags, other, this.treeish, "--", ":/"],
+      WITHOUT_INDEX,
+    );
     if (exitCode !== 0) return undefined;
     for (const found of stdout.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w)\0([^\0]*)\0/g)) {
       const [, oldMode = "", mode = "", oldOid = "", oid = "", status, path = ""] = found;

@@ -33,16 +33,17 @@ function rejectEmptyGlobs({ inputs, index }: PlannedCheck, { notes }: Measured, 
   throw new KeyError(file, [{ path: ["checks", index, "inputs"], message }]);
 }
 
-/** A glob that selects nothing is a mistake. `ruleOf` lets the keys share this work. */
-export async function checkGlobs(
+/** Measures for all the checks at once, which is quicker than one by one. A glob that selects nothing is a mistake. */
+export async function measureInputs(
   checks: PlannedCheck[],
   measurer: Measurer,
   file: string,
   ruleOf: (check: PlannedCheck) => Rule = (check) => ruleFor(check, []),
 ): Promise<void> {
-  const written = checks.filter(({ inputs }) => Array.isArray(inputs)).map((check) => [check, ruleOf(check)] as const);
-  await measurer.take(written.map(([, rule]) => rule));
-  for (const [check, rule] of written) rejectEmptyGlobs(check, measurer.of(rule), file);
+  const keyed = checks.filter(({ inputs }) => inputs).map((check) => [check, ruleOf(check)] as const);
+  const names = checks.some(({ inputs }) => typeof inputs === "string") ? [NAMES] : [];
+  await measurer.take([...names, ...keyed.map(([, rule]) => rule)]);
+  for (const [check, rule] of keyed) rejectEmptyGlobs(check, measurer.of(rule), file);
 }
 
 function namesTheCommit({ command, definition, variables, cwd, inputs }: PlannedCheck): boolean {
@@ -66,16 +67,6 @@ export class Keys {
 
   constructor(private readonly sources: KeySources) {}
 
-  /** Measures for many keys at once, which is quicker than one by one. */
-  async prepare(checks: PlannedCheck[]): Promise<void> {
-    const keyed = checks.filter(({ inputs }) => inputs);
-    const names = keyed.some(({ inputs }) => !Array.isArray(inputs)) ? [NAMES] : [];
-    const { measurer, reads } = this.sources;
-    await measurer.take([...names, ...keyed.map((check) => reads.rule(check))]);
-    for (const check of keyed)
-      if (measurer.of(reads.rule(check)).notes.has(Note.looksFurther)) this.lookingFurther.add(check);
-  }
-
   /** A key covers those of every check that it waits for, because it may read what they wrote. */
   async of(check: PlannedCheck): Promise<string> {
     const chain = [check, ...check.waitsFor.map((at) => this.sources.checks[at] as PlannedCheck)];
@@ -86,7 +77,7 @@ export class Keys {
     return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, history);
   }
 
-  /** Whether its install runs the repository's own code, or builds from its files. Only after `prepare`. */
+  /** Whether its install runs the repository's own code, or builds from its files. Known once it has a key. */
   looksFurther(check: PlannedCheck): boolean {
     return this.lookingFurther.has(check);
   }
@@ -121,6 +112,7 @@ export class Keys {
     const { measurer, reads } = this.sources;
     await measurer.take(Array.isArray(check.inputs) ? [rule] : [rule, NAMES]);
     const { digest: content, notes } = measurer.of(rule);
+    if (notes.has(Note.looksFurther)) this.lookingFurther.add(check);
     if (notes.has(Note.selectsLink)) {
       const files = await measurer.files();
       const links = files.filter((entry) => entry.mode === Mode.symlink && rule.counts(entry));

@@ -3,7 +3,7 @@ import { recall, remember } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
 
 export const LARGEST_BLOB = 100_000;
-const FILES_AT_ONCE = 2000;
+const FILES_AT_ONCE = 1000;
 
 /** A way to sum a tree up, file by file. `blob` is absent when it was not wanted, or is too large. */
 export interface Measure {
@@ -39,13 +39,14 @@ function add(sum: Sum, measure: Measure, entries: TreeEntry[], blobs: Map<string
   sum.total = BigInt.asUintN(512, total).toString(16);
 }
 
-async function apply(tree: Tree, changes: TreeChanges, sums: [Measure, Sum][]): Promise<void> {
-  for (const [entries, sign] of [[changes.removed, -1] as const, [changes.added, 1] as const]) {
-    for (let at = 0; at < entries.length; at += FILES_AT_ONCE) {
-      const some = entries.slice(at, at + FILES_AT_ONCE);
-      const wanted = some.filter((entry) => sums.some(([measure]) => measure.wantsBlob?.(entry)));
-      const blobs = await tree.smallBlobs(wanted, LARGEST_BLOB);
-      for (const [measure, sum] of sums) add(sum, measure, some, blobs, sign);
+async function apply(tree: Tree, { removed, added }: TreeChanges, sums: [Measure, Sum][]): Promise<void> {
+  for (let at = 0; at < Math.max(removed.length, added.length); at += FILES_AT_ONCE) {
+    const [going = [], coming = []] = [removed, added].map((entries) => entries.slice(at, at + FILES_AT_ONCE));
+    const wanted = [...going, ...coming].filter((entry) => sums.some(([measure]) => measure.wantsBlob?.(entry)));
+    const blobs = await tree.smallBlobs(wanted, LARGEST_BLOB);
+    for (const [measure, sum] of sums) {
+      add(sum, measure, going, blobs, -1);
+      add(sum, measure, coming, blobs, 1);
     }
   }
 }

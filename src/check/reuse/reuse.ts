@@ -32,7 +32,6 @@ export class Reuse {
   }
 
   static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, force: boolean): Promise<Reuse> {
-    await keys.prepare(checks);
     const firstKeys = await Promise.all(checks.map((check) => check.inputs && keys.of(check)));
     const passes = firstKeys.map((key) => (key && !force ? findPass(key) : undefined));
     return new Reuse(checks, keys, reads, firstKeys, passes);

@@ -1,4 +1,4 @@
-import type { Git } from "../git.ts";
+import { type Git, WITHOUT_INDEX } from "../git.ts";
 import { Mode, type TreeEntry } from "../tree.ts";
 
 /** What drover remembers of a checkout between runs. */
@@ -20,7 +20,10 @@ interface Survey {
 /** The folders and submodules of `sha`, found from the difference to the last layout, at the cost of that difference. */
 export async function readLayout(git: Git, sha: string, before: Layout | undefined): Promise<Survey> {
   const from = before?.sha ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
-  const fields = await git.list(["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", from, sha]);
+  const fields = await git.list(
+    ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", from, sha],
+    WITHOUT_INDEX,
+  );
   const folders = new Set(["", ...(before?.stamps ?? []).map(([folder]) => folder)]);
   const gitlinks = new Map(before?.gitlinks.map((entry) => [entry.path, entry]));
   const changed = new Set(fields.length > 0 ? [""] : []);
