@@ -129,7 +129,7 @@ test("a dismissal is remembered, but does not cover the same mistake on a new li
   expect((await review()).json.findings).toMatchObject([{ line: 6 }]);
 });
 
-test("a large change is split, its last file is read, and what is not read is named", async () => {
+test("a large change is split, and its last file and a lockfile that does not parse are read", async () => {
   using world = new World();
   const files = Array.from({ length: 320 }, (_, at) => [
     `src/${1000 + at}.js`,
@@ -138,18 +138,13 @@ test("a large change is split, its last file is read, and what is not read is na
   const lock = Array.from({ length: 20_000 }, (_, at) => `entry ${at}\n`).join("");
   const change = {
     ...Object.fromEntries(files),
-    "package-lock.json": lock,
+    "package-lock.json": `${lock}FLAG review major The lockfile\n`,
     "z.js": "FLAG review major The last file\n",
   };
-  const { repo, review, asked } = await changedRepo(world, change);
+  const { review, asked } = await changedRepo(world, change);
   const run = await review();
-  expect([titles(run), run.json.unread]).toEqual([
-    ["The last file"],
-    [{ path: "package-lock.json", reason: "generated, and large" }],
-  ]);
+  expect([titles(run), run.json.unread]).toEqual([["The lockfile", "The last file"], []]);
   expect(asked().filter(({ role }) => role === "review").length).toBeGreaterThan(1);
-  await repo.commit({ "z.js": "" });
-  expect((await review()).stderr).toContain("Approve: 1 file not read");
 });
 
 test("attributes and NUL bytes do not hide code from the judges", async () => {

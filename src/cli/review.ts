@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { addExamples, handler, wholeNumber } from "./command.ts";
-import type { DismissFlags, ReviewFlags } from "./handlers/review.ts";
+import type { ReasonFlags, ReviewFlags } from "./handlers/review.ts";
 
 const ONLY = ["review", "security", "maintenance"];
 
@@ -34,7 +34,17 @@ export function register(program: Command): void {
     .requiredOption("--reason <text>", "why it does not apply; shown on the pull request")
     .action(
       handler(async (id: string, _: unknown, self: Command) =>
-        (await handlers()).dismissCommand(id, self.optsWithGlobals<DismissFlags>()),
+        (await handlers()).dismissCommand(id, self.optsWithGlobals<ReasonFlags>()),
+      ),
+    );
+  command
+    .command("accept")
+    .description("let the text that a review could not read go unread, for as long as its change stays the same")
+    .argument("<commit>", "the commit that the review printed")
+    .requiredOption("--reason <text>", "how you checked it; shown on the pull request")
+    .action(
+      handler(async (commit: string, _: unknown, self: Command) =>
+        (await handlers()).acceptCommand(commit, self.optsWithGlobals<ReasonFlags>()),
       ),
     );
   addExamples(
@@ -43,5 +53,6 @@ export function register(program: Command): void {
     "drover review --base main --security-only",
     "drover review --pr 12 --auto-approve",
     'drover review dismiss 1a2b3c4d --reason "The caller checks this"',
+    'drover review accept 5e6f7a8 --reason "I rebuilt the bundle and compared it"',
   );
 }

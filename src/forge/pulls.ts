@@ -53,6 +53,9 @@ export interface NewReview {
   comments: { path: string; line: number; body: string }[];
 }
 
+/** How approvals were taken back. `overruled`: by a request for changes from the same account. */
+export type Withdrawn = "dismissed" | "deleted" | "overruled";
+
 /** All that has been said on a pull request, each list oldest first. */
 export interface Discussion {
   comments: Comment[];
@@ -74,4 +77,6 @@ export interface Pulls {
   /** Takes one of a discussion's `comments`, not a review or a thread's comment. */
   editComment(comment: Comment, body: string): Promise<void>;
   addReview(number: number, review: NewReview): Promise<void>;
+  /** Makes these approvals, which are the viewer's latest verdicts, count no more. It needs no admin. */
+  withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
 }

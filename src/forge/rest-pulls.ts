@@ -3,7 +3,7 @@ import { numberIn } from "./comment-id.ts";
 import { ForgeError } from "./forge.ts";
 import { answered } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
-import type { Comment, Discussion, NewReview, PullRequest, Pulls, RepoName } from "./pulls.ts";
+import type { Comment, Discussion, NewReview, PullRequest, Pulls, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { readRepository } from "./repository.ts";
 import { once } from "./requests.ts";
 
@@ -51,6 +51,7 @@ export abstract class RestPulls implements Pulls {
 
   abstract discussion(number: number): Promise<Discussion>;
   abstract addReview(number: number, review: NewReview): Promise<void>;
+  abstract withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
   /** Open pull requests, among them all that come from this branch. */
   protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
 

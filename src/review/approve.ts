@@ -10,6 +10,7 @@ import { plural } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
 import type { ReviewReport } from "./report.ts";
 import { testEvidence } from "./test-evidence.ts";
+import { APPROVAL } from "./withdraw.ts";
 
 export interface Approval {
   state: "approved" | "own-pull-request" | "withheld";
@@ -82,7 +83,7 @@ export async function autoApprove(
     return withheld("the pull request changed during the review", ExitCode.needsYou);
   const last = reviews.findLast(({ author, state }) => author.login.toLowerCase() === viewer && state !== "commented");
   if (last?.state !== "approved" || last.sha !== report.sha) {
-    const body = `${marker("approval")}\ndrover's review approves ${report.sha}: ${inertLine(evidence)}.`;
+    const body = `${marker(APPROVAL)}\ndrover's review approves ${report.sha}: ${inertLine(evidence)}.`;
     await pulls.addReview(pull.number, { sha: report.sha, event: "approve", body, comments: [] });
   }
   return { state: "approved", reason: evidence, exitCode: ExitCode.ok };

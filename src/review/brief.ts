@@ -7,10 +7,11 @@ import { Tree } from "../git/tree.ts";
 import { digest } from "../system/hash.ts";
 import { isReleaseBump } from "./bump.ts";
 import { type Change, readChange } from "./change.ts";
-import { JUDGES } from "./findings.ts";
+import { JUDGES, type Verdict } from "./findings.ts";
 import { readGuidelines } from "./guidelines.ts";
 import { Sources } from "./sources.ts";
 import type { Target } from "./target.ts";
+import { needsUser, withAcceptance } from "./unread.ts";
 
 /** All that is known of a review before any model is asked. */
 export interface Brief {
@@ -39,6 +40,12 @@ function isBump({ project }: Target, { files }: Change): Promise<boolean> {
   });
 }
 
+/** The verdict, and why, where it is known without asking a judge. */
+export function foregone({ exemption, change }: Brief): { verdict: Verdict; reason: string } | undefined {
+  if (exemption) return { verdict: "approve", reason: exemption };
+  return change.unread.some(needsUser) ? { verdict: "incomplete", reason: "some text cannot be read" } : undefined;
+}
+
 export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean = false): Promise<Brief> {
   const { project, head, base } = target;
   const { clone } = project;
@@ -53,7 +60,7 @@ export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean
   const brief = {
     target,
     mergeBase: from,
-    change,
+    change: { ...change, unread: change.unread.map((file) => withAcceptance(project.scope, file)) },
     sources: new Sources(new Tree(clone.git, head.tree), change.files),
     policy,
     guidelines,

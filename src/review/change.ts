@@ -1,25 +1,29 @@
 import type { Clone } from "../git/clone.ts";
-import { type FileDiff, patchText, readDiff } from "../git/diff.ts";
+import { type FileDiff, readDiff } from "../git/diff.ts";
+import { isLockfile } from "../git/lockfile/lockfile.ts";
 import { digest } from "../system/hash.ts";
-
-export interface Unread {
-  path: string;
-  reason: string;
-}
+import { revealText } from "./disguised.ts";
+import { summariseLockfile } from "./lockfile/lockfile.ts";
+import type { Shown } from "./parts.ts";
+import type { Unread } from "./unread.ts";
 
 /** A diff, sorted into what the judges will read and what they will not. */
 export interface Change {
   files: FileDiff[];
+  shown: Shown[];
   unread: Unread[];
   /** Each file's patch, less its line numbers, so that a rebase leaves it the same. */
   digests: Record<string, string>;
 }
 
-const GENERATED =
-  /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|(yarn|bun|Cargo|uv|poetry|Gemfile|composer|Podfile|flake|Pipfile)\.lock)$|\.min\.(js|css)$|\.(js|css)\.map$/;
-const ASSET = /\.(png|jpe?g|gif|webp|avif|ico|icns|pdf|woff2?|[ot]tf|mp[34]|wav|webm|mov|zip|gz|jar|lockb)$/i;
-const MOST_GENERATED_CHARACTERS = 40_000;
-const MOST_DISGUISED_FILES = 50;
+/** Twenty parts, of which three judges could hardly read more within the default budget. */
+const MOST_FILE_CHARACTERS = 6_000_000;
+const TOO_LARGE = `over the limit of ${MOST_FILE_CHARACTERS / 1e6} million characters for one file`;
+
+const LFS_POINTER = /\n@@ -\S+ \+1,\d @@\n(-.*\n)*[ +]version https:\/\/(git-lfs|hawser)\.github\.com\/spec\//;
+/** The content of a file in Git LFS is not here, so only its name can show it to be binary. */
+const ASSET =
+  /\.(png|jpe?g|gif|webp|avif|heic|bmp|tiff?|tga|exr|psd|ico|icns|pdf|docx|xlsx|pptx|woff2?|[ot]tf|mp[34]|wav|ogg|flac|webm|mov|avi|mkv|zip|t?gz|bz2|xz|zst|7z|jar|whl|exe|dll|so|dylib|wasm|bin|blend|fbx|glb|uasset|umap|onnx|safetensors|pt|h5|np[yz]|parquet|sqlite)$/i;
 
 function patchDigest({ patch, binary, oldOid, oid }: FileDiff): string {
   const text = patch.replace(/\nindex \w+\.\.\w+/, "").replace(/\n@@ -\S+ \+\S+ @@/g, "\n@@");
@@ -28,27 +32,29 @@ function patchDigest({ patch, binary, oldOid, oid }: FileDiff): string {
   return Bun.CryptoHasher.hash("sha256", text + exact, "hex").slice(0, 32);
 }
 
-/** One NUL byte in a comment makes git call a program binary, which must not hide it from the judges. */
-async function showIfText(clone: Clone, from: string, to: string, file: FileDiff): Promise<FileDiff> {
-  const patch = await patchText(clone, from, to, ["--text", "--", file.oldPath, file.path]).catch(() => undefined);
-  const oddities = patch?.match(/[\0\uFFFD]/g)?.length ?? 0;
-  return patch && oddities < patch.length / 20 ? { ...file, patch: patch.replaceAll("\0", "␀"), binary: false } : file;
-}
-
-function whyUnread({ binary, status, path, patch }: FileDiff): string | undefined {
-  if (binary && status !== "deleted") return "binary";
-  return patch.length > MOST_GENERATED_CHARACTERS && GENERATED.test(path) ? "generated, and large" : undefined;
-}
-
 export async function readChange(clone: Clone, from: string, to: string): Promise<Change> {
   const files = await readDiff(clone, from, to);
-  const disguised = files.filter(({ binary, path }) => binary && !ASSET.test(path)).slice(0, MOST_DISGUISED_FILES);
-  for (const file of disguised) Object.assign(file, await showIfText(clone, from, to, file));
-  const unread = files.flatMap((file) => {
-    const reason = whyUnread(file);
-    return reason ? [{ path: file.path, reason }] : [];
-  });
-  return { files, unread, digests: Object.fromEntries(files.map((file) => [file.path, patchDigest(file)])) };
+  // Not only `binary` ones: where a link becomes such a file, the patch has the link's lines.
+  const hidden = files.filter(({ patch }) => patch.includes("\nBinary files "));
+  const revealed = await revealText(clone.git, hidden, MOST_FILE_CHARACTERS);
+  const shown: Shown[] = [];
+  const unread: Unread[] = [];
+  for (const file of files) {
+    const { path, oldOid, oid } = file;
+    const leaveText = (reason: string): unknown => unread.push({ path, reason, textId: digest(path, oldOid, oid) });
+    const found = revealed.get(file);
+    if (found) Object.assign(file, { binary: true, patch: found.patch ?? file.patch });
+    const patch = (!found && isLockfile(path) && (await summariseLockfile(clone.git, file))) || file.patch;
+    if (found?.tooLarge || patch.length > MOST_FILE_CHARACTERS) {
+      leaveText(TOO_LARGE);
+      continue;
+    }
+    const inLfs = patch.length < 10_000 && LFS_POINTER.test(patch);
+    if (found?.binary || (inLfs && ASSET.test(path))) unread.push({ path, reason: "binary" });
+    else if (inLfs) leaveText("in Git LFS, and may be text");
+    if (!found?.binary || found.patch) shown.push({ path, patch });
+  }
+  return { files, shown, unread, digests: Object.fromEntries(files.map((file) => [file.path, patchDigest(file)])) };
 }
 
 export function changeDigest(change: Change): string {

@@ -7,12 +7,14 @@ export type JudgeName = (typeof JUDGES)[number];
 export const SEVERITIES = ["critical", "major", "minor", "nit"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export type Verdict = "approve" | "changes_requested" | "blocked" | "error";
+/** `incomplete`: the change has text that no judge can be shown, which only the user can settle. */
+export type Verdict = "approve" | "changes_requested" | "blocked" | "incomplete" | "error";
 
 export const VERDICT_NAMES: Record<Verdict, string> = {
   approve: "Approve",
   changes_requested: "Changes Requested",
   blocked: "Blocked",
+  incomplete: "Incomplete",
   error: "Error",
 };
 

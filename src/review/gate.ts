@@ -1,4 +1,4 @@
-import type { Brief } from "./brief.ts";
+import { type Brief, foregone } from "./brief.ts";
 import { dismissalReasons } from "./dismissals.ts";
 import { type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from "./findings.ts";
 import { judge, NoAnswerError } from "./judge.ts";
@@ -53,7 +53,7 @@ async function gatherOpinions(
       return { name, status: "skipped", summary: reason, judgement: await relocated(brief, last) };
     try {
       const onPart = (part: number, parts: number): void => emit({ type: "asking", role: name, part, parts });
-      const judgement = await judge(name, brief, panel, { last, readAll: force, onPart });
+      const judgement = await judge(name, brief, panel, { last, readAll: force, stored, onPart });
       stored.save(name, judgement);
       return { name, status: "judged", summary: judgement.summary, judgement };
     } catch (error) {
@@ -73,15 +73,16 @@ async function gatherOpinions(
 
 /** Asks the judges side by side, has what would block verified, and computes the verdict from what stands. */
 export async function decide(brief: Brief, panel: Panel, options: GateOptions): Promise<Decision> {
-  const { exemption, sources } = brief;
-  if (exemption) {
+  const { sources } = brief;
+  const known = foregone(brief);
+  if (known) {
     const judges = options.judges.map((name) => ({
       name,
       status: "skipped" as const,
       verdict: null,
-      summary: exemption,
+      summary: known.reason,
     }));
-    return { verdict: "approve", judges, findings: [], dropped: [] };
+    return { verdict: known.verdict, judges, findings: [], dropped: [] };
   }
   const stored = new Judgements(brief);
   const opinions = await gatherOpinions(brief, panel, stored, options);

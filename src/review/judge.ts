@@ -1,11 +1,12 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { DroverError } from "../system/errors.ts";
+import { digest } from "../system/hash.ts";
 import { someOf } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
-import { changedSince, type Judgement } from "./judgements.ts";
+import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
 import type { Panel } from "./panel.ts";
 import { type Part, splitIntoParts } from "./parts.ts";
 
@@ -43,7 +44,13 @@ interface Round {
   changed?: string[];
 }
 
-function promptFor(name: JudgeName, brief: Brief, round: Round, part: Part, place: string): string {
+interface NumberedPart extends Part {
+  number: number;
+  of: number;
+}
+
+function promptFor(name: JudgeName, brief: Brief, round: Round, part: NumberedPart): string {
+  const place = part.of > 1 ? `, part ${part.number} of ${part.of}` : "";
   const { target, change, guidelines } = brief;
   const listed = (paths: string[]): string => quoted("paths", someOf(paths, MOST_LISTED_PATHS));
   return assemble(
@@ -90,6 +97,38 @@ async function toFinding(
   };
 }
 
+async function askAbout(
+  name: JudgeName,
+  brief: Brief,
+  panel: Panel,
+  round: Round,
+  part: NumberedPart,
+): Promise<PartAnswer> {
+  const { open } = round;
+  const input = {
+    sha: brief.target.head.sha,
+    base: brief.mergeBase,
+    files: part.paths,
+    part: part.number,
+    parts: part.of,
+    open: open.map(shown),
+  };
+  const reply = await panel.ask({
+    role: name,
+    prompt: promptFor(name, brief, round, part),
+    input,
+    schema: answerSchema,
+  });
+  if (!reply.ok) throw new NoAnswerError(reply.message);
+  const findings: Finding[] = [];
+  for (const given of reply.answer.findings) {
+    const finding = await toFinding(given, name, brief, panel.worktree);
+    const known = open.find((old) => old.id === given.id) ?? open.find((old) => old.id === finding.id);
+    findings.push({ ...finding, id: known?.id ?? finding.id });
+  }
+  return { summary: reply.answer.summary, findings, resolved: reply.answer.resolved ?? [] };
+}
+
 /** Gives an open finding's id to one that rewords it on its line. A lesser remark does not replace a blocker. */
 function keepIds(findings: Finding[], open: Finding[]): void {
   const unnamed = new Set(findings.filter(({ id }) => !open.some((old) => old.id === id)));
@@ -111,47 +150,32 @@ export async function judge(
   name: JudgeName,
   brief: Brief,
   panel: Panel,
-  options: { last?: Judgement; readAll: boolean; onPart(part: number, parts: number): void },
+  options: { last?: Judgement; readAll: boolean; stored: Judgements; onPart(part: number, parts: number): void },
 ): Promise<Judgement> {
-  const { last } = options;
-  const { change, sources, policyKey, target } = brief;
+  const { last, readAll, stored } = options;
+  const { change, sources, policyKey } = brief;
   const earlier = last?.findings.filter(({ rejected }) => rejected === undefined) ?? [];
   const followed = await Promise.all(earlier.map((finding) => sources.follow(finding)));
   const open = earlier.map((finding, at) => followed[at] ?? finding);
-  const changed = last?.policyKey === policyKey && !options.readAll ? changedSince(brief, last) : undefined;
-  const [wanted, unread] = [changed && new Set(changed), new Set(change.unread.map(({ path }) => path))];
-  const parts = splitIntoParts(change.files.filter(({ path }) => !unread.has(path) && (wanted?.has(path) ?? true)));
+  const changed = last?.policyKey === policyKey && !readAll ? changedSince(brief, last) : undefined;
+  const wanted = changed && new Set(changed);
+  const parts = splitIntoParts(change.shown.filter(({ path }) => wanted?.has(path) ?? true));
+  const round = { open, changed };
+  const roundKey = digest(round);
 
-  const findings: Finding[] = [];
-  const summaries = new Set<string>();
-  const resolved = new Set<string>();
+  const answers: PartAnswer[] = [];
   for (const [at, part] of parts.entries()) {
     options.onPart(at + 1, parts.length);
-    const prompt = promptFor(
-      name,
-      brief,
-      { open, changed },
-      part,
-      parts.length > 1 ? `, part ${at + 1} of ${parts.length}` : "",
-    );
-    const input = {
-      sha: target.head.sha,
-      base: brief.mergeBase,
-      files: part.paths,
-      part: at + 1,
-      parts: parts.length,
-      open: open.map(shown),
-    };
-    const reply = await panel.ask({ role: name, prompt, input, schema: answerSchema });
-    if (!reply.ok) throw new NoAnswerError(reply.message);
-    summaries.add(reply.answer.summary);
-    for (const id of reply.answer.resolved ?? []) resolved.add(id);
-    for (const given of reply.answer.findings) {
-      const finding = await toFinding(given, name, brief, panel.worktree);
-      const known = open.find((old) => old.id === given.id) ?? open.find((old) => old.id === finding.id);
-      findings.push({ ...finding, id: known?.id ?? finding.id });
-    }
+    const question = `${roundKey} ${at}`;
+    const known = readAll ? undefined : stored.ofPart(name, question);
+    const answer = known ?? (await askAbout(name, brief, panel, round, { ...part, number: at + 1, of: parts.length }));
+    // So that a review which runs out of time or money goes on from where it stopped.
+    if (!known && parts.length > 1) stored.savePart(name, question, answer);
+    answers.push(answer);
   }
+  const findings = answers.flatMap((answer) => answer.findings);
+  const summaries = new Set(answers.map(({ summary }) => summary));
+  const resolved = new Set(answers.flatMap((answer) => answer.resolved));
   keepIds(findings, open);
   const standing = followed.flatMap((old) =>
     old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [{ ...old, verified: false }] : [],

@@ -13,6 +13,13 @@ export interface Judgement {
   digests: Record<string, string>;
 }
 
+/** What a judge said about one part of a diff. */
+export interface PartAnswer {
+  summary: string;
+  findings: Finding[];
+  resolved: string[];
+}
+
 /** Where a review's judgements are kept: by diff, and as the latest round of its pull request or branch. */
 export class Judgements {
   private readonly diffKey: string;
@@ -44,6 +51,19 @@ export class Judgements {
   save(judge: JudgeName, judgement: Judgement): void {
     remember(this.keyOf(judge), judgement);
     remember(this.roundKey(judge), this.keyOf(judge));
+  }
+
+  /** `question` identifies the part, and what the judge was told of earlier rounds. */
+  ofPart(judge: JudgeName, question: string): PartAnswer | undefined {
+    return recall(this.partKey(judge, question));
+  }
+
+  savePart(judge: JudgeName, question: string, answer: PartAnswer): void {
+    remember(this.partKey(judge, question), answer);
+  }
+
+  private partKey(judge: JudgeName, question: string): string {
+    return digest("part", this.keyOf(judge), this.brief.target.head.sha, question);
   }
 
   private keyOf(judge: JudgeName): string {

@@ -7,6 +7,7 @@ import { JUDGES } from "./findings.ts";
 import { decide, type GateOptions } from "./gate.ts";
 import { Panel } from "./panel.ts";
 import { headline, type ReviewReport, statusStateOf } from "./report.ts";
+import { withdrawApproval } from "./withdraw.ts";
 
 export interface ReviewOptions extends GateOptions {
   signal: AbortSignal;
@@ -20,18 +21,25 @@ export interface Reviewed {
   delivery: Delivery;
 }
 
-/** Reviews a change and stores the report. A whole review of a pull request also gets its status. */
+/**
+ * Reviews a change and stores the report. A whole review of a pull request also gets its status and, unless it passes,
+ * ends drover's earlier approval.
+ */
 export async function review(brief: Brief, agent: Agent, options: ReviewOptions): Promise<Reviewed> {
   const { target } = brief;
   const partial = options.judges.length < JUDGES.length;
-  const publisher = partial ? undefined : target.on?.hosted.publisher;
+  const on = partial ? undefined : target.on;
+  const publisher = on?.hosted.publisher;
   using run = await Run.start("review", target.project, target.head.sha);
   if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
   using panel = new Panel(agent, target, run, options.signal, options.mostUsd);
 
   const decision = await decide(brief, panel, options);
+  // Before the report is stored, because no later run would do it for a commit that has its verdict.
+  const withdrawal = on && (await withdrawApproval(on.hosted.pulls, on.pull, { ...decision, sha: target.head.sha }));
   const { fingerprint: _, ...identity } = agent.identity;
   const report: ReviewReport = {
+    format: 2,
     sha: target.head.sha,
     base: target.baseName,
     mergeBase: brief.mergeBase,
@@ -40,6 +48,7 @@ export async function review(brief: Brief, agent: Agent, options: ReviewOptions)
     ...decision,
     unread: brief.exemption ? [] : brief.change.unread,
     exemption: brief.exemption,
+    withdrawal,
     agent: identity,
     usage: panel.usage,
   };

@@ -32,7 +32,7 @@ function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): bo
 
 async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, panel: Panel): Promise<Advice> {
   const changed = new Set([...candidates.values()].flatMap((last) => changedSince(brief, last)));
-  const patches = brief.change.files
+  const patches = brief.change.shown
     .filter(({ path }) => changed.has(path))
     .map(({ patch }) => patch.slice(0, DIFF_SAMPLE));
   const input = {

@@ -25,12 +25,15 @@ export async function verify(
     same.slice(0, 1).map(shown),
   );
   const paths = new Set(groups.map(([{ path }]) => path));
-  const [part] = splitIntoParts(brief.change.files.filter(({ path }) => paths.has(path)));
+  const [part, ...rest] = splitIntoParts(brief.change.shown.filter(({ path }) => paths.has(path)));
   const prompt = assemble(
     instructions("verify"),
     section("The repository's guidelines, from the base branch", brief.guidelines),
     section("The findings", quoted("findings", JSON.stringify(findings, null, 1))),
-    section("The diff of their files", quoted("diff", part?.diff ?? "")),
+    section(
+      rest.length > 0 ? "Only the start of their files' diff; read the files for the rest" : "The diff of their files",
+      quoted("diff", part?.diff ?? ""),
+    ),
   );
   const input = { sha: brief.target.head.sha, base: brief.mergeBase, findings };
   const reply = await panel.ask({ role: "verify", prompt, input, schema: answerSchema });

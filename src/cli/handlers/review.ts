@@ -5,7 +5,7 @@ import { wasRefused } from "../../check/publish.ts";
 import { lockPull } from "../../check/pull-lock.ts";
 import type { Approval } from "../../review/approve.ts";
 import { type Brief, prepareBrief } from "../../review/brief.ts";
-import { dismiss } from "../../review/dismissals.ts";
+import { acceptUnread, dismiss } from "../../review/dismissals.ts";
 import { JUDGES, type JudgeName } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report.ts";
 import { review } from "../../review/review.ts";
@@ -31,7 +31,7 @@ export interface ReviewFlags extends Partial<Record<`${JudgeName}Only`, boolean>
   sarif?: string | true;
 }
 
-export interface DismissFlags {
+export interface ReasonFlags {
   reason: string;
   dryRun?: boolean;
   json?: boolean;
@@ -41,6 +41,7 @@ const EXIT_CODES = {
   approve: ExitCode.ok,
   changes_requested: ExitCode.failed,
   blocked: ExitCode.failed,
+  incomplete: ExitCode.needsYou,
   error: ExitCode.couldNotRun,
 };
 
@@ -132,14 +133,27 @@ export async function reviewCommand(flags: ReviewFlags): Promise<ExitCode> {
     else if (flags.sarif) await Bun.write(flags.sarif, JSON.stringify(toSarif(report), null, 2));
   }
   if (interrupt.stop.aborted) return ExitCode.interrupted;
-  return wasRefused(delivery)
+  return wasRefused(delivery) || report.withdrawal?.state === "failed"
     ? ExitCode.couldNotRun
     : EXIT_CODES[report.verdict] || (approval?.exitCode ?? ExitCode.ok);
 }
 
-export async function dismissCommand(id: string, flags: DismissFlags): Promise<ExitCode> {
+function checkReasonFlags(command: string, flags: ReasonFlags): void {
   if (!flags.reason.trim()) throw new DroverError("--reason needs some text.");
-  if (flags.dryRun) throw new DroverError("dismiss changes only drover's own store, and has no --dry-run.");
+  if (flags.dryRun) throw new DroverError(`${command} changes only drover's own store, and has no --dry-run.`);
+}
+
+export async function acceptCommand(commit: string, flags: ReasonFlags): Promise<ExitCode> {
+  checkReasonFlags("accept", flags);
+  const { sha, paths } = acceptUnread((await openProject()).scope, commit, flags.reason);
+  const output = Output.for(flags);
+  output.line(output.paint(undefined, `Accepted unread: ${paths.join(", ")}. Run "drover review" to judge the rest.`));
+  if (flags.json) printJson({ sha, paths, reason: flags.reason });
+  return ExitCode.ok;
+}
+
+export async function dismissCommand(id: string, flags: ReasonFlags): Promise<ExitCode> {
+  checkReasonFlags("dismiss", flags);
   const { title, path, line } = dismiss((await openProject()).scope, id, flags.reason);
   const output = Output.for(flags);
   output.line(

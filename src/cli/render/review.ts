@@ -1,10 +1,12 @@
 import type { AgentIdentity } from "../../agent/agent.ts";
 import { REVIEW_CONTEXT } from "../../check/names.ts";
-import type { Brief } from "../../review/brief.ts";
+import { type Brief, foregone } from "../../review/brief.ts";
 import { blocks, JUDGES, type JudgeName } from "../../review/findings.ts";
 import type { ReviewEvent } from "../../review/gate.ts";
 import { Judgements } from "../../review/judgements.ts";
 import { headline, type ReviewReport } from "../../review/report.ts";
+import { acceptCommand, whyUnread } from "../../review/unread.ts";
+import { describeWithdrawal } from "../../review/withdraw.ts";
 import { formatDuration, plural, shortSha } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output } from "./output.ts";
@@ -18,7 +20,7 @@ interface Choices {
 
 /** Says what is about to be reviewed and who pays; for a dry run, also each judge, file and post. */
 export function printPlan(output: Output, brief: Brief, agent: AgentIdentity, choices: Choices): object {
-  const { target, change, exemption } = brief;
+  const { target, change } = brief;
   const say = (text: string): void => output.line(output.paint(undefined, text));
   const what = `${target.subject} (${shortSha(target.head.sha)}) against ${target.baseName}: ${plural(change.files.length, "file")}`;
   say(`${choices.dryRun ? "Would review" : "Reviewing"} ${what}`);
@@ -27,12 +29,13 @@ export function printPlan(output: Output, brief: Brief, agent: AgentIdentity, ch
   );
   if (!choices.dryRun) return {};
 
+  const known = foregone(brief);
   const stored = new Judgements(brief);
   const judges = choices.judges.map((name) => {
     const cached = !choices.force && stored.ofThisDiff(name);
-    return { name, action: exemption ? `skipped: ${exemption}` : cached ? "has seen this diff" : "would be asked" };
+    return { name, action: known ? `skipped: ${known.reason}` : cached ? "has seen this diff" : "would be asked" };
   });
-  const unread = new Map(change.unread.map(({ path, reason }) => [path, reason]));
+  const unread = new Map(change.unread.map((file) => [file.path, whyUnread(file)]));
   const posts = [
     `the status "${REVIEW_CONTEXT}"`,
     "inline comments",
@@ -118,7 +121,14 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
   for (const { droppedBy, title, id, reason } of report.dropped) {
     output.line(output.paint("dim", `${droppedBy === "user" ? "Dismissed" : "Rejected"}: ${title} (${id}): ${reason}`));
   }
-  for (const { path, reason } of report.unread) output.line(output.paint("yellow", `Not read: ${path} (${reason})`));
+  for (const file of report.unread) output.line(output.paint("yellow", `Not read: ${file.path} (${whyUnread(file)})`));
+  if (report.verdict === "incomplete") {
+    output.line("No judge was asked. Take that text out of the change, or check it yourself and review again after:");
+    output.line(`  ${acceptCommand(report.sha)}`);
+  }
+  const { withdrawal } = report;
+  if (withdrawal)
+    output.line(output.paint(withdrawal.state === "failed" ? "red" : "yellow", describeWithdrawal(withdrawal)));
   const failures = report.judges.filter(({ status }) => status === "error");
   for (const { name, summary } of failures) output.line(output.paint("red", `${name}: ${summary}`));
   if (report.verifyProblem)

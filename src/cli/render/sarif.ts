@@ -1,15 +1,20 @@
 import { version } from "../../../package.json";
 import { JUDGES, type Severity } from "../../review/findings.ts";
-import type { ReviewReport } from "../../review/report.ts";
+import { type ReviewReport, statusStateOf } from "../../review/report.ts";
+import { needsUser, whyUnread } from "../../review/unread.ts";
 
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", nit: "note" };
+
+/** SARIF reads `[text](target)` in a message as a link. */
+function message(text: string): object {
+  return { text: text.replace(/[\\[\]]/g, "\\$&") };
+}
 
 export function toSarif(report: ReviewReport): object {
   const results = report.findings.map(({ id, judges, severity, title, scenario, fix, path, line, endLine }) => ({
     ruleId: judges[0],
     level: LEVELS[severity],
-    // SARIF reads `[text](target)` in a message as a link.
-    message: { text: `${title}\n\n${scenario}\n\nFix: ${fix}`.replace(/[\\[\]]/g, "\\$&") },
+    message: message(`${title}\n\n${scenario}\n\nFix: ${fix}`),
     locations: [
       {
         physicalLocation: {
@@ -22,7 +27,11 @@ export function toSarif(report: ReviewReport): object {
     properties: { severity },
   }));
   const driver = { name: "drover", version, rules: JUDGES.map((id) => ({ id })) };
-  const invocations = [{ executionSuccessful: report.verdict !== "error" }];
+  const toolExecutionNotifications = report.unread.map((file) => ({
+    level: needsUser(file) ? "error" : "note",
+    message: message(`Not read: ${file.path} (${whyUnread(file)})`),
+  }));
+  const invocations = [{ executionSuccessful: statusStateOf(report) !== "error", toolExecutionNotifications }];
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",
     version: "2.1.0",

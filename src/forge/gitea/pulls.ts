@@ -1,6 +1,7 @@
+import { numberIn } from "../comment-id.ts";
 import { ForgeError } from "../forge.ts";
-import { answered } from "../http/failures.ts";
-import type { Discussion, NewReview, PullRequest, Thread } from "../pulls.ts";
+import { answered, unless } from "../http/failures.ts";
+import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
 import { PULLS, type PullJson, RestPulls } from "../rest-pulls.ts";
 import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
 
@@ -31,6 +32,19 @@ export class GiteaPulls extends RestPulls {
       body,
       comments: comments.map(({ path, line, body }) => ({ path, body, new_position: line })),
     });
+  }
+
+  /** Only a repository's admin may dismiss a review, but anyone may delete their own. */
+  async withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn> {
+    const review = `${PULLS}/{number}/reviews/{id}` as const;
+    let how: Withdrawn = "dismissed";
+    for (const approval of approvals) {
+      const which = { number, id: numberIn(approval.id, "review") };
+      if (await unless([403], this.gateway.request(`POST ${review}/dismissals`, { ...which, message }))) continue;
+      await this.gateway.request(`DELETE ${review}`, which);
+      how = "deleted";
+    }
+    return how;
   }
 
   /** Gitea has no replies, but shows a new review's comment at the same line as one. */

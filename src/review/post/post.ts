@@ -8,7 +8,7 @@ import type { ReviewReport } from "../report.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
 
 const MOST_INLINE = 40;
-const FREE_TEXT = new Set(["title", "scenario", "fix", "summary", "reason", "path"]);
+const FREE_TEXT = new Set(["title", "scenario", "fix", "summary", "reason", "path", "accepted"]);
 
 /** A forge takes an inline comment only on lines that one hunk shows. */
 function isInDiff({ path, line, endLine = line }: Finding, files: FileDiff[]): boolean {
@@ -20,7 +20,7 @@ function isInDiff({ path, line, endLine = line }: Finding, files: FileDiff[]): b
 async function withoutSecrets(report: ReviewReport, secrets: string[]): Promise<ReviewReport> {
   const texts = new Set<string>();
   const json = JSON.stringify(report, (key, value) => {
-    if (FREE_TEXT.has(key)) texts.add(value);
+    if (FREE_TEXT.has(key) && value !== undefined) texts.add(value);
     return value;
   });
   const clean = new Map(

@@ -4,6 +4,9 @@ import { postReview } from "../../review/post/post.ts";
 import { headline } from "../../review/report.ts";
 import { review } from "../../review/review.ts";
 import { pullTarget } from "../../review/target.ts";
+import { acceptCommand, whyUnread } from "../../review/unread.ts";
+import { describeWithdrawal } from "../../review/withdraw.ts";
+import { DroverError } from "../../system/errors.ts";
 import { fetchQueueCommit } from "../landing/queue.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
@@ -31,5 +34,11 @@ export async function reviewCommit(session: Session, { seen }: Scene, sha: strin
   });
   options.interrupt.stop.throwIfAborted();
   options.say(headline(report));
+  for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);
+  if (report.verdict === "incomplete")
+    options.say(`To go on without that text, run ${acceptCommand(sha)} and review again`);
+  const { withdrawal } = report;
+  if (withdrawal) options.say(describeWithdrawal(withdrawal));
   if (!queued) await postReview(hosted, session.number, report, brief.change.files, agent.secrets);
+  if (withdrawal?.state === "failed") throw new DroverError(describeWithdrawal(withdrawal));
 }

@@ -65,6 +65,12 @@ function dismiss(call) {
   const pull = findPull(call);
   const review = pull.reviews.find(({ id }) => id === Number(call.id));
   if (!review) throw notFound();
+  if (!call.body.message) throw new ApiError(422, 'Invalid request.\n\n"message" wasn\'t supplied.');
+  // A protected branch may list who, besides its admins, can dismiss. The refusal's status and words are a guess.
+  const { dismissers } = call.repo.protections.get(pull.base) ?? {};
+  if (dismissers && !dismissers.includes(call.user.login) && !call.repo.allows(call.user, "admin")) {
+    throw new ApiError(403, "You are not allowed to dismiss reviews on this branch");
+  }
   if (!["APPROVED", "CHANGES_REQUESTED"].includes(review.state)) {
     throw refusal(`Can not dismiss a ${review.state.toLowerCase()} pull request review`);
   }
