@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { ci, draftOf, machineWith, steps } from "./support/workflows.ts";
+import { ci, draftOf, json, machineWith, steps, uses } from "./support/workflows.ts";
 
 const matrix = (values, ...runs) => ({ strategy: { matrix: values }, ...steps(...runs) });
 const on = (options) => ({ machine: machineWith(options) });
@@ -56,18 +56,67 @@ test.each([
   expect(states).toEqual({ job: "covered" });
 });
 
-test("what only another combination checks is not dropped quietly", async () => {
-  const only = (run) => ({ run, if: "matrix.node == 18" });
-  const { commands, states } = await draftOf(
-    ci({
-      lints: matrix({ node: [18, 20] }, "npm test", only("npm run lint")),
-      checks: matrix({ node: [18, 20] }, "./a", only("./check-headers")),
-      tests: matrix({ node: [18, 20] }, only("./t test ${{ matrix.node }}")),
-    }),
-    on({ versions: { node: "20.0.0" } }),
-  );
-  expect(commands).toEqual(["npm test", "npm run lint", "./a", "./t test 18"]);
-  expect(states).toEqual({ lints: "covered", checks: "partly", tests: "covered" });
+const only = (run) => ({ run, if: "matrix.node == 18" });
+const scriptsOf = ({ jobs }) => jobs.map(({ tasks }) => tasks.map(({ script }) => script));
+
+test.each([
+  ["a lint", ["npm test", only("npm run lint")], [["npm test", "npm run lint"]]],
+  [
+    "a test and a build",
+    ["npm test", only("npm run test:e2e"), only("npm run build")],
+    [["npm test", "npm run test:e2e", "npm run build"]],
+  ],
+  ["an unknown command", ["./a", only("./headers")], [["./a"], ["./a", "./headers"]]],
+  ["an assertion", ["./a", only("[ -f out ]")], [["./a"], ["./a", "[ -f out ]"]]],
+  [
+    "a step that is told the entry",
+    ["npm test", only("jest ${{ matrix.node }}")],
+    [["npm test"], ["npm test", "jest 18"]],
+  ],
+  ["a build before the tests", [only("make build"), "npm test"], [["npm test"], ["make build", "npm test"]]],
+  [
+    "a test with an install of its own",
+    ["npm test", only("pip install a"), only("pytest")],
+    [["npm test"], ["npm test", "pip install a", "pytest"]],
+  ],
+  [
+    "a step that asks a variable",
+    ["npm test", { run: "go vet", env: { N: "${{ matrix.node }}" }, if: "env.N == 18" }],
+    [["npm test"], ["npm test", "go vet"]],
+  ],
+  ["an option", ["jest ${{ matrix.node == 18 && '--coverage' || '' }}"], [["jest"], ["jest --coverage"]]],
+  ["nothing that checks", [only("npm i old@1"), only("sed -i s/a/b/ c"), "./a", only("npx codecov")], [["./a"]]],
+])("what only another combination runs is carried: %s", async (_, runs, expected) => {
+  const draft = await draftOf(ci({ job: matrix({ node: [18, 20] }, ...runs) }), on({ versions: { node: "20.0.0" } }));
+  expect([scriptsOf(draft), draft.states.job]).toEqual([expected, "covered"]);
+});
+
+test("a local action's step that only another combination runs is carried too", async () => {
+  const action = {
+    inputs: { v: {} },
+    runs: { using: "composite", ...steps({ run: "go vet", shell: "sh", if: "inputs.v == 18" }) },
+  };
+  const job = matrix({ node: [18, 20] }, "npm test", uses("./act", { v: "${{ matrix.node }}" }));
+  const draft = await draftOf({ ...ci({ job }), "act/action.yml": json(action) }, on({ versions: { node: "20.0.0" } }));
+  expect(draft.commands).toEqual(["npm test", "go vet"]);
+});
+
+test("a check that only another target or platform can run is a loss", async () => {
+  const target = ["x86_64-unknown-linux-gnu", "s390x-unknown-linux-gnu"];
+  const cross = matrix({ target }, "./a", { run: "./qemu", if: "startsWith(matrix.target, 's390x')" });
+  const linux = steps("./b", { run: "./valgrind", if: "runner.os == 'Linux'" });
+  expect((await draftOf(ci({ cross }))).states).toEqual({ cross: "partly" });
+  expect((await draftOf(ci({ linux }), { platform: "darwin" })).states).toEqual({ linux: "partly" });
+});
+
+test.each([
+  [{ include: [{ args: "unit.js" }, { args: "main.v1.2.js" }] }, 2],
+  [{ node: [18, 20, 22], include: [{ node: 18, args: "--slow" }] }, 2],
+  [{ args: ["chrome", "firefox", "edge"] }, 3],
+  [{ include: [{ args: "mocha@2.5" }, { args: "mocha@8.4" }] }, 1],
+])("%j gives %i shares", async (values, count) => {
+  const { commands } = await draftOf(ci({ job: matrix(values, "./t ${{ matrix.args }}") }));
+  expect(new Set(commands).size).toBe(count);
 });
 
 test("system packages and build modes do not split the work", async () => {

@@ -76,3 +76,16 @@ test("a workflow for unusual changes runs only on a branch that makes one", asyn
   expect(await failuresOn(repo, { "debian/rules": "changed" })).toEqual(["Package"]);
   expect(await failuresOn(repo, { "a.c": "again" })).toEqual(["Package"]);
 });
+
+test("a later commit does not hide an earlier one's change, and /tmp carries nothing over", async () => {
+  using world = new World();
+  const changed = { id: "c", run: "git diff --quiet HEAD^ HEAD -- word || echo word=1 >> $GITHUB_OUTPUT" };
+  const guarded = steps(changed, { name: "Test", run: "npm test", if: "steps.c.outputs.word" });
+  const fresh = steps({ name: "Fresh", run: "mkdir /tmp/drover-unpacked && cp word /tmp/drover-unpacked" });
+  const files = { word: "good", "package.json": '{"scripts":{"test":"grep -q good word"}}' };
+  const repo = await initialised(world, { ...files, ...ci({ guarded, fresh }) });
+  await repo.commit({});
+  await repo.git("switch", "-c", "topic");
+  expect(await failuresOn(repo, { word: "bad" })).toEqual(["guarded: Test"]);
+  expect(await failuresOn(repo, { other: "more" })).toEqual(["guarded: Test"]);
+});

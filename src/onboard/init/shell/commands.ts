@@ -12,7 +12,8 @@ const TWO_WORD_WRAPPER =
 const TAKES_A_VALUE =
   /^(--(group|only-group|extra|with|with-requirements|python|from|package|project|directory)|-[pu])$/;
 
-function unwrap(words: Words): Words {
+/** A command without what only leads up to it, such as `sudo`, `npx` or `then`. */
+export function unwrap(words: Words): Words {
   if (TAKES_A_VALUE.test(words[0] ?? "")) return unwrap(words.slice(2));
   if (TWO_WORD_WRAPPER.test(words.slice(0, 2).join(" "))) return unwrap(words.slice(2));
   return WRAPPER.test(words[0] ?? "") ? unwrap(words.slice(1)) : words;
@@ -67,11 +68,16 @@ export function quoted(text: string): string {
   return /^[\w./:@=,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** Fills in the variables that the environment or the script itself gives a plain value. */
-export function withVariables(script: string, env: Record<string, string>): string {
-  const assigned = [...script.matchAll(/\b(\w+)=("[^"\n]*"|'[^'\n]*'|[^\s;]+)/g)];
+/** The variables that the environment or the script itself gives a plain value. */
+export function variablesIn(script: string, env: Record<string, string>): Map<string, string> {
+  const assigned = [...script.matchAll(/\b(\w+)=("[^"\n]*"|'[^'\n]*'|(?:\$\{\{ \S+ \}\}|[^\s;])+)/g)];
   const values = new Map(Object.entries(env));
   for (const [, name = "", value = ""] of assigned) if (!/\$\(|`/.test(value)) values.set(name, value);
+  return values;
+}
+
+export function withVariables(script: string, env: Record<string, string>): string {
+  const values = variablesIn(script, env);
   return script.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => values.get(braced ?? bare) ?? whole);
 }
 

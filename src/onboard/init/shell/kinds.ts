@@ -31,6 +31,16 @@ export function onlyPrints(script: string): boolean {
   return !script.includes(">") && commandsIn(script).every((words) => CHATTER.test(lineOf(words)));
 }
 
+/** Whether all that it does is to fail, so that only its condition checks anything. */
+export function onlyFails(script: string): boolean {
+  const rest = script.replace(/\bexit [1-9]\d*\s*$/, "");
+  return (
+    rest !== script &&
+    !/\|\|\s*$|\[/.test(rest.replace(/"[^"]*"/g, "")) &&
+    onlyPrints(rest.replace(/"[^"$]*"|>&2/g, ""))
+  );
+}
+
 export function isInstall(script: string): boolean {
   return onlyRuns(script, INSTALL) && !/>(?!\s*\/dev\/null|[&=])/.test(script);
 }

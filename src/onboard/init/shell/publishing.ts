@@ -3,10 +3,10 @@ import { programOf, type Words } from "./commands.ts";
 import { isInstall } from "./kinds.ts";
 import { INERT, type Reached } from "./reach.ts";
 
-const VERB = /^((re|pre|post|un)?(deploy|publish|release)(s|ing|ment)?|push|upload|ship|promote|rollout)$/;
+const VERB = /^((re|pre|post|un)?(deploy|publish|release)(s|ing|ment)?|push|upload|ship(it)?|promote|rollout)$/;
 const ABOUT_CHECKING = /^(test|tests|check|lint|verify|validate|build|assemble|bundle|compile)$/;
 const TOOL =
-  /^(semantic-release|release-(it|please|plz)|goreleaser|gh-pages|ghp-import|pkg-pr-new|vercel|netlify(-cli)?|surge|heroku|flyctl|railway|codecov(cli)?|coveralls|chromatic|ansible-playbook|s3cmd|rclone|lftp)$/;
+  /^(semantic-release|release-(it|please|plz)|goreleaser|gh-pages|ghp-import|pkg-pr-new|vercel|netlify(-cli)?|surge|heroku|flyctl|railway|codecov(cli)?|coveralls|chromatic|shipjs|sentry-cli|ansible-playbook|s3cmd|rclone|lftp)$/;
 // Names too short or common to count anywhere but as the program. Here they would use the developer's own logins.
 const PROGRAM = /^(np|gh|glab|tea|aws|az|gcloud|gsutil|doctl|kubectl|eb|fly|ssh|scp|sftp|ftp|fastlane|mike|argocd)$/;
 const PHRASE = new RegExp(
@@ -15,6 +15,8 @@ const PHRASE = new RegExp(
     /\b(docker|podman|npm|helm registry) login\b|\b(npm|pnpm|yarn|lerna|changeset) (version \w|dist-tag|deprecate)/,
     /\b(cargo|gem) yank\b|\beas (submit|update)\b|\b(skopeo|crane) (copy|cp)\b|\bnotarytool\b|\bjib(:build)?$/,
     /^rsync .*(\S:|\$)|type=registry|push=true| --(push|upload\S*)( |=|$)|^(?!docker).* --publish(?![ =]never)/,
+    /\bauto (canary|next|latest|comment|label)\b|\b(wrangler|supabase)\b.* --(remote|linked)\b|\bwrangler (secret|delete)\b/,
+    /\b(nexus-staging|central-publishing):|\b(serverless|sls) remove\b|\bnpm (owner|access) /,
     /^(?!pipenv).* --deploy( |$)/,
   ]
     .map((pattern) => pattern.source)

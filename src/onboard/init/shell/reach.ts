@@ -1,16 +1,24 @@
 import { basename, dirname, join, relative } from "node:path";
 import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { callsIn, programOf, type Words, withVariables } from "./commands.ts";
+import { callsIn, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
+import { type Stray, strayOf } from "./strays.ts";
 import { recipesRunBy } from "./task-runners.ts";
+import { CHECKOUT, placesOf, trace } from "./trace.ts";
 
 /** A command that a step leads to, and the script, target or file that holds it. */
 export interface Reached {
   words: Words;
   via?: string;
   asRoot?: boolean;
+}
+
+export interface Followed {
+  reached: Reached[];
+  sources: string[];
+  scripts: { text: string; cwd: string; via?: string }[];
 }
 
 export type Runnable = Pick<Task, "script" | "cwd" | "env">;
@@ -28,6 +36,8 @@ class Follower {
   readonly reached: Reached[] = [];
   /** The text of the programs in other languages that it runs. */
   readonly sources: string[] = [];
+  /** The shell text that it runs, each with the folder that it starts in. */
+  readonly scripts: Followed["scripts"] = [];
   private readonly seen = new Set<string>();
   private readonly makefiles = new Map<string, Makefile>();
 
@@ -37,7 +47,13 @@ class Follower {
   ) {}
 
   script(text: string, cwd: string, via?: string): void {
-    if (!this.isNew(cwd, text)) return;
+    if (this.commands(text, cwd, via)) this.scripts.push({ text, cwd, via });
+  }
+
+  /** Whether the text was new. */
+  private commands(text: string, cwd: string, via?: string): boolean {
+    if (!this.isNew(cwd, text)) return false;
+    const variables = variablesIn(text, this.env);
     const piped = /\|\s*(ba)?sh\b/.test(text) ? text.replace(/\b(echo|printf)\s/g, "") : text;
     // A `cd` may be in a subshell or a branch, so every folder that the script has been in stays possible.
     const folders = new Set([cwd]);
@@ -45,20 +61,21 @@ class Follower {
       ROOT,
       relative(cwd, ".") || ".",
     );
-    for (const { words, asRoot } of callsIn(filled)) {
+    for (const { words, asRoot } of callsIn(filled.replace(/\$\(pwd\)|`pwd`/g, "$$PWD"))) {
       this.reached.push({ words, via, asRoot });
       const [program, target = "."] = words;
       if (program === "cd" || program === "pushd")
         for (const at of [...folders].slice(-8)) folders.add(join(at, target));
-      else if (!INERT.test(programOf(words))) for (const folder of folders) this.command(words, folder);
+      else if (!INERT.test(programOf(words))) for (const folder of folders) this.command(words, folder, variables);
     }
+    return true;
   }
 
   private isNew(...key: string[]): boolean {
     return this.seen.size < this.seen.add(key.join("\0")).size;
   }
 
-  private command(words: Words, cwd: string): void {
+  private command(words: Words, cwd: string, variables: Map<string, string>): void {
     for (const at of words.keys()) {
       const rest = words.slice(at);
       const [program, args] = [programOf(rest), rest.slice(1)];
@@ -67,8 +84,8 @@ class Follower {
           this.script(text, folder, `the script "${name}"`);
         }
       }
-      if (/^g?make$/.test(program)) this.make(args, cwd, MAKEFILES);
-      if (program === "just") this.make(args, cwd, ["justfile", "Justfile", ".justfile"]);
+      if (/^g?make$/.test(program)) this.make(args, cwd, MAKEFILES, variables);
+      if (program === "just") this.make(args, cwd, ["justfile", "Justfile", ".justfile"], variables);
       // In `go build ./cmd/task` it is a folder, which is not run.
       if (at === 0 || !rest[0]?.includes("/") || words[1] === "run") {
         for (const { text, folder, via, isCode } of recipesRunBy(this.files, [program, ...args], cwd, this.env)) {
@@ -81,18 +98,22 @@ class Follower {
     }
   }
 
-  private make(args: Words, cwd: string, names: readonly string[]): void {
+  private make(args: Words, cwd: string, names: readonly string[], env: Map<string, string>): void {
     const option = (flag: RegExp): string | undefined => flag.exec(` ${args.join(" ")}`)?.[1];
     const folder = join(cwd, option(/ (?:-C ?|--directory[= ])(\S+)/) ?? ".");
     const named = option(/ (?:-f ?|--(?:make|just)?file[= ])(\S+)/);
     const path = this.files.first(folder, ...(named ? [named] : names));
     if (!path) return;
-    const makefile = this.makefiles.get(path) ?? new Makefile(this.files, path);
-    this.makefiles.set(path, makefile);
+    const overrides = new Map(
+      args.flatMap((arg) => (/^\w+=/.test(arg) ? [arg.split(/=(.*)/, 2) as [string, string]] : [])),
+    );
+    const call = [path, ...overrides, ...env].join(" ");
+    const makefile = this.makefiles.get(call) ?? new Makefile(this.files, path, { overrides, env });
+    this.makefiles.set(call, makefile);
     const goals = args.filter((arg, at) => !/^-|=|^\d+$|^\$/.test(arg) && !/^-[Cf]$/.test(args[at - 1] ?? ""));
     const pending = goals.length > 0 ? goals : [makefile.defaultGoal ?? ""];
     for (const target of pending) {
-      if (!this.isNew(path, target)) continue;
+      if (!this.isNew(call, target)) continue;
       this.script(makefile.recipeOf(target), folder, `the target "${target}"`);
       pending.push(...makefile.prerequisitesOf(target));
     }
@@ -110,8 +131,10 @@ class Follower {
         /^#!.*\b(ba|z|da)?sh\b/.test(text) || (!text.startsWith("#!") && /\.(ba)?sh$|^[a-z][^.]*$/.test(path));
       const interpreter = /^#! *\S*\/(?:env +(?:-S +)?)?(\w+)/.exec(text)?.[1];
       if (interpreter) this.reached.push({ words: [interpreter, path], via: path });
-      if (isShell) for (const folder of [cwd, dirname(path)]) this.script(text, folder, path);
-      else this.code(text, path, cwd);
+      if (isShell) {
+        this.script(text, cwd, path);
+        this.commands(text, dirname(path), path);
+      } else this.code(text, path, cwd);
     }
   }
 
@@ -120,7 +143,7 @@ class Follower {
     this.sources.push(text);
     const bare = text.replace(/^\s*(#|\/\/|\*).*$/gm, "").replace(/[[,]\s*\n/g, " ");
     const lines = bare.replace(/["'`,[\]();]/g, " ").match(COMMAND_IN_CODE) ?? [];
-    this.script(lines.join("\n"), cwd, path);
+    this.commands(lines.join("\n"), cwd, path);
     for (const [, named = ""] of bare.matchAll(/["'](\.\.?\/[\w./-]+)["']/g)) {
       for (const folder of [dirname(path), cwd]) if (!/\.(json|md|txt)$/.test(named)) this.file(named, folder);
     }
@@ -128,11 +151,25 @@ class Follower {
 }
 
 /** All that a step leads to. One that starts outside the checkout is followed as if from its root. */
-export function follow(files: RepoFiles, { script, cwd, env }: Runnable): { reached: Reached[]; sources: string[] } {
+export function follow(files: RepoFiles, { script, cwd, env }: Runnable): Followed {
   const follower = new Follower(files, env);
   const folder = join(cwd.replace(ROOT, "."), ".");
   follower.script(script, /^(\.\.(\/|$)|[/$])/.test(folder) ? "." : folder);
   return follower;
+}
+
+/** What a step may do beyond its job's folders and processes, if it may. */
+export function strayIn(files: RepoFiles, task: Runnable): { does: Stray; program: string; via?: string } | undefined {
+  const handed = Object.fromEntries(variablesIn(task.script, task.env));
+  for (const { text, cwd, via } of follow(files, task).scripts) {
+    const [start = CHECKOUT] = placesOf(via ? cwd : task.cwd, task.env);
+    const path = via && files.has(via) ? join(CHECKOUT, via) : undefined;
+    for (const command of trace(text, start, via ? handed : task.env, path)) {
+      const does = strayOf(command);
+      if (does) return { does, program: command.program || ">", via };
+    }
+  }
+  return undefined;
 }
 
 export function reach(files: RepoFiles, task: Runnable): Reached[] {

@@ -5,6 +5,7 @@ import { onlyPrints } from "../shell/kinds.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
 import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
+import { lastCommitOnly } from "./history.ts";
 import type { Machine } from "./machine.ts";
 import { Gaps, leavesAServer, obstaclesIn } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
@@ -14,6 +15,8 @@ import type { Step } from "./schema.ts";
 import type { Scope } from "./scope.ts";
 import { guarded, handedOnBy, isShellText, prefixed } from "./script.ts";
 import { trim } from "./trim.ts";
+
+const OWN_FOLDER = /^\$(\{\{ (worktree|temp|cache) \}\}|\{?(RUNNER_TEMP|GITHUB_WORKSPACE|HOME)\b\}?|\(mktemp[ \w-]*\))/;
 
 /** A step that is to run, with its place in the job. */
 export interface Candidate {
@@ -43,7 +46,7 @@ export class Carrier {
     private readonly reading: Reading,
     private readonly report: JobReport,
     private readonly job: DraftJob,
-    private readonly about: { text: string; machine: Machine },
+    private readonly about: { machine: Machine; images: string[] },
   ) {
     this.gaps = new Gaps(reading.files, about.machine);
   }
@@ -109,7 +112,7 @@ export class Carrier {
     const reached = reach(files, task);
     const obstacles = [
       ...needsOf(files, step, { ...filled, script }, setting),
-      ...obstaclesIn(task, reached, this.about.machine, this.about.text),
+      ...obstaclesIn(task, reached, { ...this.about, files, earlier: this.job.tasks }),
       ...(leavesAServer(script)
         ? [{ kind: "runner" as const, reason: "it leaves a server running for later steps" }]
         : []),
@@ -118,6 +121,9 @@ export class Carrier {
     ];
     if (this.leave(candidate, task, obstacles)) return;
     for (const obstacle of unsetVariables(Object.keys(step.env), setting.scope)) this.report.omit(obstacle, name);
+    const partial = lastCommitOnly(reached);
+    if (partial?.via)
+      this.report.omit({ kind: "runner", reason: `${partial.via} looks only at the branch's last commit here` }, name);
     const touchesEnv = reached.some(({ words }) => /(GITHUB|GITEA|FORGEJO)_ENV\b/.test(words.join(" ")));
     this.hasHiddenEnv ||= touchesEnv;
     this.add(candidate, taskOf(name, filled, script));
@@ -149,7 +155,7 @@ export class Carrier {
   }
 
   private guess(name: string, value: string): void {
-    if (/^[^$`]+$/.test(value)) this.guesses.set(name, value);
+    if (/^[^$`]+$/.test(value.replace(OWN_FOLDER, "folder"))) this.guesses.set(name, value);
     else this.guesses.delete(name);
   }
 

@@ -1,7 +1,7 @@
 import type { Expr } from "@actions/expressions";
 import { Binary, FunctionCall, Grouping, Logical, Unary } from "@actions/expressions/ast";
 import { quoted } from "../shell/commands.ts";
-import { evaluate, isHandedOn, type Lookup, Missing, parseExpression } from "./expression.ts";
+import { evaluate, isHandedOn, type Lookup, Missing, Open, parseExpression } from "./expression.ts";
 import { EXPRESSION, lookupIn, type Scope } from "./scope.ts";
 
 /** A condition that only a run can decide. */
@@ -23,15 +23,17 @@ class TestWriter {
 
   constructor(private readonly lookup: Lookup) {}
 
-  test(node: Expr): string | undefined {
+  /** `wanted` is the answer that lets the step run. */
+  test(node: Expr, wanted: boolean = true): string | undefined {
     const value = evaluate(node, this.lookup, true);
+    if (value instanceof Open) return `-n ${wanted ? "yes" : "''"}`;
     if (!(value instanceof Missing)) return `-n ${this.word(node) ?? (value ? "yes" : "''")}`;
-    if (node instanceof Grouping) return this.test(node.group);
-    if (node instanceof Unary) return this.joined("! ( ", [this.test(node.expr)], "", " )");
+    if (node instanceof Grouping) return this.test(node.group, wanted);
+    if (node instanceof Unary) return this.joined("! ( ", [this.test(node.expr, !wanted)], "", " )");
     if (node instanceof Logical) {
       return this.joined(
         "( ",
-        node.args.map((arg) => this.test(arg)),
+        node.args.map((arg) => this.test(arg, wanted)),
         ` ${node.operator.lexeme} `,
         " )",
       );
@@ -65,13 +67,13 @@ class TestWriter {
   }
 }
 
-/** Whether an `if` holds on a pull request, how a run can tell, or what it lacks. */
-export function decide(condition: string | undefined, scope: Scope): boolean | Guard | Missing {
+function answerTo(condition: string | undefined, scope: Scope): boolean | Guard | Missing {
   const expression = parseExpression(condition?.replace(EXPRESSION, "($1)").trim() || "true");
   if (expression instanceof Missing) return expression;
   const lookup = lookupIn(scope, true);
   const value = evaluate(expression, lookup, true);
   if (!(value instanceof Missing) && !(typeof value === "string" && isHandedOn(value))) return Boolean(value);
+  if (value instanceof Open) return value;
   const writer = new TestWriter(lookup);
   const test = writer.test(expression);
   // Actions ignores case when it compares text.
@@ -79,6 +81,12 @@ export function decide(condition: string | undefined, scope: Scope): boolean | G
   return value instanceof Missing ? value : new Missing("what an earlier step hands on");
 }
 
+/** Whether an `if` can hold on an ordinary pull request, how a run can tell, or what it lacks. */
+export function decide(condition: string | undefined, scope: Scope): boolean | Guard | Missing {
+  const answer = answerTo(condition, scope);
+  return answer instanceof Open || answer;
+}
+
 export function mayFail(item: { "continue-on-error"?: string }, scope: Scope): boolean {
-  return decide(item["continue-on-error"] ?? "false", scope) === true;
+  return answerTo(item["continue-on-error"] ?? "false", scope) === true;
 }

@@ -22,6 +22,18 @@ export class Missing extends Error {
   }
 }
 
+/** A value that is one way or the other by the files that a pull request changes. A command is given `usual`. */
+export class Either {
+  constructor(readonly usual: string | boolean) {}
+
+  toJSON(): string | boolean {
+    return this.usual;
+  }
+}
+
+/** What a condition makes of an `Either`: it holds for some pull requests. */
+export class Open extends Missing {}
+
 /** Gives the value at a path such as `["matrix", "os"]`, or a `Missing`. */
 export type Lookup = (path: string[]) => unknown;
 
@@ -102,7 +114,7 @@ class PartialEvaluator extends Evaluator {
       value = attempt(() => (isLast && !this.isCondition ? this.eval(arg) : this.settled(arg)));
       if (!(value instanceof Missing)) {
         if (truthy(value) === decisive) return value;
-      } else if (this.isCondition) unknown ??= value;
+      } else if (this.isCondition) unknown = unknown && !(unknown instanceof Open) ? unknown : value;
       // `secrets.X || 'default'` is written for where there is no such secret.
       else if (!decisive || !/^(secrets|vars)\./.test(value.expression)) throw value;
     }

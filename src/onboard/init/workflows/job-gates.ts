@@ -32,23 +32,24 @@ const CHORE =
   /label|stale|greet|welcome|first-interaction|assign|triage|comment|auto-?merge|auto-?approve|dependabot|\bcla\b|title|semantic-p|milestone|add-to-project|backport|compressed-size|release-drafter/i;
 
 /** Whether its condition holds. Where a push starts it too, a workflow often keeps the pull request's run for forks. */
-function runs(job: Job, scope: Scope, alsoOnPushes: boolean): ReturnType<typeof decide> {
+function runs(id: string, job: Job, scope: Scope): ReturnType<typeof decide> {
   const decision = decide(job.if, scope);
-  const leavesItToThePush = decision === false && alsoOnPushes && /head\.repo\./.test(job.if ?? "");
-  return leavesItToThePush ? decide(job.if, { ...scope, fromFork: true }) : decision;
+  const push = scope.others.find(({ onPush }) => onPush);
+  if (decision !== false || !push) return decision;
+  if (/head\.repo\./.test(job.if ?? "")) return decide(job.if, { ...scope, fromFork: true });
+  const checks = job.steps.some(({ run = "" }) => isRoutine(run) && !isInstall(run));
+  return checks &&
+    !job.environment &&
+    !mentionsPublishing(`${id} ${job.name ?? ""}`) &&
+    decide(job.if, { ...scope, ...push }) !== false
+    ? new Missing("the push")
+    : false;
 }
 
 /** What its name, its condition and the jobs that it needs allow of a job. */
-export function gateOf(
-  id: string,
-  job: Job,
-  needs: ReadJob[],
-  scope: Scope,
-  reading: Reading,
-  alsoOnPushes: boolean,
-): Gate {
+export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, reading: Reading): Gate {
   const stop = (barrier: Obstacle): Gate => ({ barrier, guards: [] });
-  const decision = runs(job, scope, alsoOnPushes);
+  const decision = runs(id, job, scope);
   const publishes = job.environment
     ? "it has an environment"
     : [id, job.name ?? ""].some(startsWithPublishing) && "its name says";
@@ -72,11 +73,8 @@ export function gateOf(
     ? { kind: "publishes", reason: "its job's name says that it may publish", unsure: true }
     : undefined;
   if (decision === true) return { guards, doubt: named ?? inherited };
-  // A script that looks at what changed counts on a runner's merge commit, and could skip the tests here.
-  const isReliable =
-    !(decision instanceof Missing) &&
-    !reading.producersIn(JSON.stringify(decision.env)).some(({ task }) => /\bgit\b/.test(task.script));
-  if (isReliable) return { guards: [...guards, decision], doubt: named ?? inherited };
+  if (!(decision instanceof Missing) && reading.isReliable(decision))
+    return { guards: [...guards, decision], doubt: named ?? inherited };
   return {
     guards,
     doubt: named ?? {

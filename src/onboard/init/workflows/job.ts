@@ -6,8 +6,10 @@ import { runsTests } from "../shell/effects.ts";
 import { isInstall, onlyReads } from "../shell/kinds.ts";
 import { reach } from "../shell/reach.ts";
 import { pinnedManager, toolsOfImage } from "./actions/setup.ts";
+import { Carrier } from "./carrier.ts";
 import type { Gate, ReadJob } from "./job-gates.ts";
 import { containerEngine } from "./machine.ts";
+import type { Combination } from "./matrix.ts";
 import type { Choice } from "./nearest.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
@@ -16,6 +18,7 @@ import { actionOf, type Job, type Workflow } from "./schema.ts";
 import { fillWith, type Outputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
 import { planService, type Services } from "./services.ts";
 import { StepReader } from "./steps.ts";
+import { fixedInTemp } from "./temp.ts";
 import { checksOutTheCommit } from "./uses-step.ts";
 
 /** One combination of a job that has steps, and all that bears on it. */
@@ -80,12 +83,14 @@ export function readInstance(
   instance: Instance,
   reading: Reading,
   services: Services,
-): { outputs: Outputs; doubt?: Obstacle } {
+): { outputs: Outputs; doubt?: Obstacle; wanted: Combination[] } {
   const { job, choice, draft, report } = instance;
   const { files } = reading;
+  const defaults = { ...instance.defaults?.run, ...job.defaults?.run };
   const outer = {
     ...instance.scope,
     steps: new Map(),
+    fixedInTemp: fixedInTemp(files, job.steps, defaults["working-directory"]),
     checkoutPath: checkoutPathOf(job, withEnv(instance.scope, job.env)),
   };
   const scope = withEnv(withEnv(outer, job.container?.env ?? {}), job.env);
@@ -101,7 +106,6 @@ export function readInstance(
     : planned.find((one) => typeof one === "string");
 
   repeatCachedWork(instance, reading);
-  const defaults = { ...instance.defaults?.run, ...job.defaults?.run };
   const upstream = instance.needs.flatMap((need) => need.upstream);
   const setting = {
     scope,
@@ -112,15 +116,15 @@ export function readInstance(
     noServices,
     doubt: instance.doubt,
   };
-  const steps = new StepReader(reading, report, draft, job, choice, scope);
+  const started = noServices ? [] : planned.filter((service) => typeof service !== "string");
+  const carrier = new Carrier(reading, report, draft, {
+    machine: scope.machine,
+    images: started.map(({ image }) => image),
+  });
+  const steps = new StepReader(reading, report, draft, job, choice, carrier);
   steps.read(job.steps, setting, instance.guards);
 
-  if (!draft.tasks.some((task) => runsTests(files, task))) {
-    for (const name of steps.testsElsewhere)
-      report.omit({ kind: "platform", reason: "only other combinations of the matrix run it" }, name);
-    report.losesTests ||= steps.testsElsewhere.length > 0;
-  }
-  for (const one of noServices ? [] : planned.filter((service) => typeof service !== "string")) {
+  for (const one of started) {
     const [name, service] = services.connect(one, draft.tasks, image !== "");
     draft.services[name] = service;
   }
@@ -130,5 +134,9 @@ export function readInstance(
   const programs = draft.tasks.flatMap((task) => commandsIn(task.script).map(programOf));
   for (const manager of ["pnpm", "yarn"].filter((name) => programs.includes(name)))
     draft.tools[manager] ??= pinnedManager(files)[manager] ?? "*";
-  return { outputs: outputsOf(job.outputs, steps.carrier.current(scope)), doubt: steps.carrier.gaps.release };
+  return {
+    outputs: outputsOf(job.outputs, carrier.current(scope)),
+    doubt: carrier.gaps.release,
+    wanted: steps.elsewhere.wanted,
+  };
 }

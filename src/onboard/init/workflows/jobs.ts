@@ -6,12 +6,13 @@ import { mayFail } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
 import { type Gate, gateOf, isChore, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
-import { type Choice, chooseCombinations, distinction, runsOnLinux } from "./nearest.ts";
+import type { Combination } from "./matrix.ts";
+import { type Choice, chooseCombinations, distinction, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
 import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
 import { actionOf, type Job, readWorkflow, type Workflow } from "./schema.ts";
-import { inputsFor, type Outputs, outputsOf, type Scope, withEnv } from "./scope.ts";
+import { everywhere, inputsFor, type Outputs, outputsOf, type Scope, withEnv } from "./scope.ts";
 import type { Services } from "./services.ts";
 import type { PathFilter } from "./triggers.ts";
 
@@ -25,8 +26,6 @@ export interface Entry extends PathFilter {
   /** The workflows that led to it, and their jobs that called. */
   callers: { path: string; id: string; label: string }[];
   needs: ReadJob[];
-  /** Whether every branch's pushes start it too. */
-  alsoOnPushes: boolean;
   /** Whether it runs with the repository's own rights. */
   isPrivileged: boolean;
   doubt?: Obstacle;
@@ -103,7 +102,7 @@ export class JobReader {
   private job(id: string, job: Job, workflow: Workflow, entry: Entry): ReadJob {
     const { needs, scope } = entry;
     const report = this.reportFor(id, entry);
-    const gate = gateOf(id, job, needs, scope, this.reading, entry.alsoOnPushes);
+    const gate = gateOf(id, job, needs, scope, this.reading);
     const read: ReadJob = {
       id,
       written: job,
@@ -141,15 +140,19 @@ export class JobReader {
     }
     const here = { ...entry, doubt: entry.doubt ?? gate.doubt, guards: [...entry.guards, ...gate.guards] };
     for (const choice of required.slice(0, MOST_SHARES)) {
-      const at = { ...here, scope: this.scopeOf(choice, required, scope) };
-      if (job.uses) this.call(job, at, choice, read);
-      else this.instance(job, workflow, at, choice, read);
+      const strategy = { "job-index": required.indexOf(choice), "job-total": required.length };
+      const at = (one: Choice, others: Scope["others"]): Entry => ({
+        ...here,
+        scope: { ...scope, matrix: one.matrix, strategy, others },
+      });
+      const first = at(choice, otherRunsOf(job, choice, scope));
+      if (job.uses) this.call(job, first, choice, read);
+      for (const matrix of job.uses ? [] : this.instance(job, workflow, first, choice, read)) {
+        const second = secondChoice(choice, matrix, scope);
+        this.instance(job, workflow, at(second, []), second, read);
+      }
     }
     return { ...read, upstream: [...new Set(read.upstream)] };
-  }
-
-  private scopeOf(choice: Choice, all: Choice[], scope: Scope): Scope {
-    return { ...scope, matrix: choice.matrix, strategy: { "job-index": all.indexOf(choice), "job-total": all.length } };
   }
 
   private obstacleOf(title: string, job: Job, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
@@ -186,27 +189,30 @@ export class JobReader {
     return name;
   }
 
-  private instance(job: Job, { defaults }: Workflow, entry: Entry, choice: Choice, read: ReadJob): void {
+  /** Returns the combinations that have to run too, for steps that only they have. */
+  private instance(job: Job, { defaults }: Workflow, entry: Entry, choice: Choice, read: ReadJob): Combination[] {
     const [report] = read.reports;
     const name = this.nameFor(read.id, entry, choice.label);
     const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
     const { alternatives, note } = choice;
     const isShared = entry.scope.strategy?.["job-total"] !== 1;
     if (entry.guard) report.note("condition", "it runs only when the workflow's paths change");
-    if (alternatives.length > 0) {
-      const values = isShared ? "" : distinction(choice).slice(0, 4).join(", ");
-      report.note("platform", `of its matrix, only ${values || "the nearest entry"} runs`);
-    }
     if (note) report.note("platform", note);
     // The runners of Gitea and Forgejo turn pipefail on for the default shell too.
     const shell = entry.path.startsWith(".github/") ? undefined : "bash";
 
     const instance = { ...entry, job, choice, defaults, shell, draft, report };
-    const { outputs, doubt } = readInstance(instance, this.reading, this.services);
+    const { outputs, doubt, wanted } = readInstance(instance, this.reading, this.services);
+    if (alternatives.length > wanted.length && !choice.isSecond) {
+      const values = isShared ? "" : distinction(choice).slice(0, 4).join(", ");
+      const more = wanted.length > 0 ? ", and those with steps of their own" : "";
+      report.note("platform", `of its matrix, only ${values || "the nearest entry"} runs${more}`);
+    }
     report.jobs.push(draft);
     read.upstream.push(draft);
     read.outputs = outputs;
     read.doubt ??= doubt;
+    return wanted;
   }
 
   /** Reads the workflow that a job calls. Its jobs take the caller's place in the coverage. */
@@ -223,8 +229,11 @@ export class JobReader {
       return;
     }
     const event = called.value.on.workflow_call;
-    const inputs = inputsFor(event?.inputs ?? {}, job.with, entry.scope, true);
-    const scope = { ...entry.scope, env: {}, matrix: {}, inputs };
+    const scope = everywhere(entry.scope, (run) => ({
+      env: {},
+      matrix: {},
+      inputs: inputsFor(event?.inputs ?? {}, job.with, run, true),
+    }));
     const jobs = this.read(called.value, { ...entry, path, callers, scope });
     report.isReplaced = true;
     read.reports.push(...jobs.flatMap((one) => one.reports));

@@ -3,8 +3,8 @@ import { decide, mayFail } from "./condition.ts";
 import { asText, Missing } from "./expression.ts";
 import type { Machine } from "./machine.ts";
 import { type Combination, isRecord, matrixOf } from "./matrix.ts";
-import type { Job } from "./schema.ts";
-import { fillWith, type Scope } from "./scope.ts";
+import type { Job, Step } from "./schema.ts";
+import { EXPRESSION, fillWith, type OtherRun, type Scope } from "./scope.ts";
 import { distance, isUnstable, looksLikeVersion, recencyOf } from "./versions.ts";
 
 /** One combination that runs. */
@@ -16,6 +16,8 @@ export interface Choice {
   alternatives: Combination[];
   /** Said where the compiler had to be exchanged. */
   note?: string;
+  /** Whether it runs beside the nearest one, for steps that only it has. */
+  isSecond?: boolean;
 }
 
 const SHARD = /shard|chunk|split|partition|slice|batch|bucket|index|^(part|group)s?$/i;
@@ -23,8 +25,10 @@ const WORK =
   /(^|[._-])(package|pkg|dir|directory|folder|path|project|module|workspace|crate|app|gem|service|component|task|script|command|cmd|run|suite|test|spec|check|example)s?(_?name|_?type)?$/i;
 const ENVIRONMENT = /tox|nox|session/i;
 const VARIANT =
-  /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|generator|toolchain|channel|distribution|experimental|shell|shared|static)$/i;
+  /version|(^|[._-])(os|platform|runner|runs-on|arch|architecture|image|container|distro|compiler|cc|cxx|cpp|std|cppstd|standard|build.?type|configuration|gen|generator|(c|cxx|cpp|ld)_?flags\w*|toolchain|channel|distribution|experimental|shell|shared|static)$/i;
+const ONLY_A_NAME = /(^|[._-])(name|label|title|description|id)$/i;
 const COMPILER = /^(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$/;
+const NO_COMPILER = 1000;
 const BUILD_MODE = /^(debug|dbg)$/i;
 const TRIPLE = /^(\w+)-(unknown|pc|apple|linux|none|wasi\w*|sun)\b/;
 
@@ -40,31 +44,62 @@ export function valuesOf(combination: Combination): string[] {
     .filter((value) => value !== "" && value !== "false");
 }
 
+/** The parts of a job that decide what its checks do. */
+function workingText(job: Job, without: Partial<Step> = {}): string {
+  const working = job.steps.filter(
+    ({ uses }) => !uses || /^[.$]/.test(uses) || !/setup|cache|artifact|codecov|coveralls|toolchain/.test(uses),
+  );
+  const text = JSON.stringify([
+    job.env,
+    job.defaults,
+    job.with,
+    working.map(({ name, ...step }) => ({ ...step, ...without })),
+  ]);
+  // A value that only names system packages changes nothing that runs here.
+  return text.replace(/\b(apt|apt-get|brew) .*?(\\n|"[,}])/g, "");
+}
+
+function mentions(text: string, key: string): boolean {
+  return new RegExp(`matrix\\.${RegExp.escape(key)}(?![\\w-])`, "i").test(text);
+}
+
+function namesAVariant(key: string, job: Job): boolean {
+  return VARIANT.test(key) || mentions(JSON.stringify([job["runs-on"], job.container]), key);
+}
+
+const isBuildSetting = (value: string): boolean => [COMPILER, TRIPLE, BUILD_MODE].some((kind) => kind.test(value));
+
+/** Options, paths and file names are no versions, whatever is in them. */
+function isVersion(value: string): boolean {
+  return looksLikeVersion(value) && (/^lts\/|@|==/.test(value) || !/(^| )-|\/|\.[a-z]{2,}$/.test(value));
+}
+
 /** What of a value tells one share of the work from another: nothing, where it is only a version of the same work. */
 function workOf(key: string, value: string, all: string[], isAxis: boolean, job: Job): string {
-  const mention = `matrix\\.${RegExp.escape(key)}(?![\\w-])`;
-  const working = job.steps.filter(
-    (step) =>
-      !step.uses ||
-      step.uses.startsWith(".") ||
-      step.uses.startsWith("$") ||
-      !/setup|cache|artifact|codecov|coveralls|toolchain/.test(step.uses),
-  );
-  const text = JSON.stringify([job.env, job.defaults, job.with, working.map(({ name, ...step }) => step)]);
-  // A value that only names system packages changes nothing that runs here.
-  const isUsed = new RegExp(mention, "i").test(text.replace(/\b(apt|apt-get|brew) .*?(\\n|"[,}])/g, ""));
+  const text = workingText(job);
+  const isUsed = mentions(text, key);
   const counts = all.every((one) => /^\d+$/.test(one) && Number(one) <= all.length);
   if (SHARD.test(key) && (isUsed || text.includes("job-index"))) return value;
-  if (!isUsed || VARIANT.test(key) || new RegExp(mention, "i").test(JSON.stringify([job["runs-on"], job.container])))
-    return "";
+  if (!isUsed || namesAVariant(key, job)) return "";
   if ((isAxis && counts) || all.every((one) => /^\d+\/\d+$/.test(one))) return value;
   if (ENVIRONMENT.test(key)) return looksLikeVersion(value) ? "" : value;
   if (WORK.test(key)) return all.every((one) => /^[\d.]*$/.test(one)) ? "" : value;
   // An axis of unknown meaning runs whole, since leaving work out is the worse mistake.
-  const isVariant = all.some(
-    (one) => looksLikeVersion(one) || [COMPILER, TRIPLE, BUILD_MODE].some((kind) => kind.test(one)),
-  );
-  return isAxis && !isVariant ? value : "";
+  return isAxis && !isVersion(value) && !all.some(isBuildSetting) ? value : "";
+}
+
+/** What a combination's commands are given beyond its axes: values from `include`, and what conditions in them yield. */
+function extrasOf(job: Job, matrix: Combination, axes: string[], scope: Scope): string {
+  const text = workingText(job, { if: undefined, "continue-on-error": undefined, "timeout-minutes": undefined });
+  const included = leavesOf(matrix)
+    .filter(([key]) => !axes.includes(key) && mentions(text, key) && !namesAVariant(key, job) && !ONLY_A_NAME.test(key))
+    .map(([key, value]) => (value === "true" ? key : value));
+  const chosen = [...text.matchAll(EXPRESSION)]
+    .filter(([, source = ""]) => source.includes("matrix.") && /[=!]=|(contains|With)\(/.test(source))
+    .map(([whole]) => fillWith(whole, { ...scope, matrix }, () => ""));
+  const isWork = (value: string): boolean =>
+    !/^(false)?$|\b(apt|apt-get|brew) /.test(value) && !isVersion(value) && !isBuildSetting(value);
+  return [...new Set([...included, ...chosen].filter(isWork))].join(", ");
 }
 
 function labelsOf(job: Job, scope: Scope): string {
@@ -89,7 +124,14 @@ function compilerDistance(value: string, machine: Machine): number {
   if (!family || machine.has(value)) return 0;
   return machine.has(family)
     ? 1 + distance(value, machine.versions[family.startsWith("g") ? "gcc" : "clang"] ?? "")
-    : 1000;
+    : NO_COMPILER;
+}
+
+/** Whether this machine has a compiler for it, and can run what it builds. */
+export function isRunnable(combination: Combination, scope: Scope): boolean {
+  return valuesOf(combination).every(
+    (value) => !isForeignTarget(value, scope) && compilerDistance(value, scope.machine) < NO_COMPILER,
+  );
 }
 
 /** Compared item by item; less is nearer to this machine. */
@@ -137,6 +179,37 @@ function withOwnCompiler(value: unknown, scope: Scope): unknown {
   return family && machine.has(family) ? family : value;
 }
 
+function choiceOf([nearest = {}, ...alternatives]: Combination[], label: string, scope: Scope): Choice {
+  const own = withOwnCompiler(nearest, scope) as Combination;
+  const lacked = valuesOf(nearest).find((value) => COMPILER.test(value) && !valuesOf(own).includes(value));
+  return { matrix: own, label, alternatives, note: lacked && `this machine's compiler stands in for ${lacked}` };
+}
+
+/** One of a choice's alternatives, to run as well. */
+export function secondChoice(first: Choice, matrix: Combination, scope: Scope): Choice {
+  const values = distinction({ matrix, label: "", alternatives: isRecord(first.matrix) ? [first.matrix] : [] });
+  const rest = first.alternatives.filter((one) => one !== matrix);
+  return { ...choiceOf([matrix, ...rest], [first.label, ...values].join(" "), scope), isSecond: true };
+}
+
+/** The runs of a job that must pass and that a choice stands for. On a Mac, a Linux job's own run is one. */
+export function otherRunsOf(job: Job, { matrix, alternatives }: Choice, scope: Scope): OtherRun[] {
+  const { env, inputs } = scope;
+  const runOf = (one: Scope["matrix"]): OtherRun => ({
+    platform: platformOf(job, { ...scope, matrix: one }) === "linux" ? "linux" : scope.platform,
+    matrix: one,
+    env,
+    inputs,
+  });
+  return [
+    ...scope.others.map((other) => ({ ...other, matrix })),
+    ...[runOf(matrix)].filter(({ platform }) => platform !== scope.platform),
+    ...alternatives
+      .filter((one) => !mayFail(job, { ...scope, matrix: one }))
+      .map((origin) => ({ ...runOf(origin), origin })),
+  ];
+}
+
 /**
  * For each share of a job's work, the combination nearest to this machine. A Mac also takes Linux jobs, which is where
  * portable projects run. There is none for a job of another platform.
@@ -160,14 +233,20 @@ export function chooseCombinations(job: Job, scope: Scope): Choice[] {
       })
       .filter(Boolean)
       .join(", ");
-  return [...Map.groupBy(usable, labelOf)].map(([label, group]) => {
-    const [nearest = {}, ...alternatives] = group
+  return [...Map.groupBy(usable, labelOf)].flatMap(([label, group]) => {
+    const sorted = group
       .map((combination) => ({ combination, scores: remoteness(job, combination, scope) }))
       .sort((a, b) => a.scores.map((score, at) => score - (b.scores[at] ?? 0)).find((gap) => gap !== 0) ?? 0)
       .map(({ combination }) => combination);
-    const own = withOwnCompiler(nearest, scope) as Combination;
-    const lacked = valuesOf(nearest).find((value) => COMPILER.test(value) && !valuesOf(own).includes(value));
-    return { matrix: own, label, alternatives, note: lacked && `this machine's compiler stands in for ${lacked}` };
+    const [nearest = {}] = sorted;
+    const platform = (one: Combination): string => platformOf(job, { ...scope, matrix: one });
+    // What goes with another platform, target or compiler only makes that one work.
+    const parts = Map.groupBy(sorted, (one) =>
+      extrasOf(job, isRunnable(one, scope) && platform(one) === platform(nearest) ? one : nearest, matrix.axes, scope),
+    );
+    return [...parts].map(([extras, part]) =>
+      choiceOf(part, parts.size > 1 ? `${label} ${extras}`.trim() : label, scope),
+    );
   });
 }
 

@@ -1,9 +1,10 @@
 import { basename, join } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
-import { commandsIn, lineOf, programOf } from "../shell/commands.ts";
+import { commandsIn, lineOf, programOf, variablesIn } from "../shell/commands.ts";
+import { databaseChange } from "../shell/databases.ts";
 import { pathsWrittenBy, runsTests } from "../shell/effects.ts";
 import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
-import { type Reached, type Runnable, reach } from "../shell/reach.ts";
+import { type Reached, type Runnable, reach, strayIn } from "../shell/reach.ts";
 import { installsABuild, startsAServer } from "../shell/system.ts";
 import type { Missing } from "./expression.ts";
 import { containerEngine, type Machine } from "./machine.ts";
@@ -22,6 +23,11 @@ const PACKAGES: Record<string, RegExp> = {
   "xvfb-run": /^xvfb$/,
   ctest: /^cmake$/,
   "cargo-nextest": /^nextest$/,
+};
+const STRAYS = {
+  ends: "end processes of yours",
+  deletes: "delete files outside the job's folders",
+  writes: "write outside the job's folders",
 };
 const BUILT_IN = /^(cd|echo|set|export|test|source|exit|true|false|read|local|type|command|install|add|\.|\d.*)$/;
 
@@ -67,17 +73,46 @@ function containerObstacle(lines: string[], machine: Machine): Obstacle | undefi
     : undefined;
 }
 
-/** What speaks against a step's own commands, whatever came before it. */
-export function obstaclesIn(task: Runnable, reached: Reached[], machine: Machine, jobText: string): Obstacle[] {
+/** The job that a step is in. */
+export interface Surroundings {
+  files: RepoFiles;
+  machine: Machine;
+  /** Its tasks so far. */
+  earlier: Runnable[];
+  /** The images of the services that it gets. */
+  images: string[];
+}
+
+/** What speaks against a step's own commands, whatever was left out before it. */
+export function obstaclesIn(
+  task: Runnable,
+  reached: Reached[],
+  { files, machine, earlier, images }: Surroundings,
+): Obstacle[] {
   const { script, env, cwd } = task;
+  const stray = strayIn(files, task);
+  const database = databaseChange(reached, Object.fromEntries(variablesIn(script, env)), images);
   const lines = reached.map(({ words }) => lineOf(words));
   const variable = runnerOnlyVariable(script, env);
   const found: (Obstacle | undefined | false | "")[] = [
     systemObstacle(reached),
-    installsABuild(reached, jobText) && {
+    installsABuild(reached, [...earlier, task]) && {
       kind: "system",
       reason: "it may install into the system's folders",
       unsure: true,
+      isNeeded: true,
+    },
+    stray && {
+      kind: "system",
+      reason: `it may ${STRAYS[stray.does]} (${stray.program}${stray.via ? `, in ${stray.via}` : ""})`,
+      unsure: true,
+      isNeeded: stray.does === "writes",
+    },
+    database && {
+      kind: "service",
+      reason: `it may change a database of yours (${programOf(database.words)})`,
+      unsure: true,
+      isNeeded: true,
     },
     /^\s*git (checkout|switch|pull|merge|rebase) (?!--? |\.)/m.test(script) && {
       kind: "runner",
@@ -149,14 +184,21 @@ export class Gaps {
     if (path) this.paths.set(path, name);
   }
 
-  leftOut(name: string, task: Runnable, { kind }: Obstacle): void {
-    this.hasLostWork ||= !onlyReads(task.script) && kind !== "publishes";
-    if (/^install /i.test(name)) this.provide(name.toLowerCase().split(" "));
-    const commands = commandsIn(task.script);
-    const written = commands.flatMap(pathsWrittenBy).filter((path) => /^[\w.][\w./-]+$/.test(path));
+  /** The new files that its text shows it to write will not be there. */
+  lackFilesOf(name: string, task: Runnable): void {
+    const written = commandsIn(task.script)
+      .flatMap(pathsWrittenBy)
+      .filter((path) => /^[\w.][\w./-]+$/.test(path));
     for (const path of written.map((one) => join(task.cwd, one, ".").replace(/\/$/, ""))) {
       if (!this.files.has(path) && this.files.below(path).length === 0) this.paths.set(path, name);
     }
+  }
+
+  leftOut(name: string, task: Runnable, { kind, isNeeded }: Obstacle): void {
+    this.hasLostWork ||= !onlyReads(task.script) && kind !== "publishes";
+    if (/^install /i.test(name)) this.provide(name.toLowerCase().split(" "));
+    const commands = commandsIn(task.script);
+    this.lackFilesOf(name, task);
     const prepares = commands
       .map(lineOf)
       .some((script) => isRoutine(script) && !onlyReads(script) && !runsTests(this.files, { ...task, script }));
@@ -164,7 +206,7 @@ export class Gaps {
     const clone = clonedInto(task);
     const serves = leavesAServer(task.script) || startsAServer(reach(this.files, task));
     const setsUp = kind === "system" && /\b(set ?up|prepare|start|configure)\b/i.test(name);
-    if (prepares || clone || serves || setsUp) this.breakAt(name, clone);
+    if (prepares || clone || serves || setsUp || isNeeded) this.breakAt(name, clone);
   }
 
   obstaclesFor(task: Runnable, reached: Reached[], doubt: Obstacle | undefined): Obstacle[] {

@@ -1,6 +1,8 @@
 import type { DraftJob, Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import type { Artifact } from "./actions/artifacts.ts";
+import type { Guard } from "./condition.ts";
+import { readsHistory } from "./history.ts";
 
 /** A name that the config takes for a job or a check's `id`, and that none of `taken` has. */
 export function freeLabel(wanted: string, isTaken: (label: string) => boolean): string {
@@ -37,6 +39,17 @@ export class Reading {
       const producer = this.producers.get(id);
       return producer ? [{ id, ...producer }] : [];
     });
+  }
+
+  /** A script that looks at what changed counts on a runner's commits, and could skip the tests here. */
+  isReliable(guard: Guard, earlier: Task[] = []): boolean {
+    const sourcesOf = (text: string): Task[] => [
+      ...this.producersIn(text).map(({ task }) => task),
+      ...(text.includes("{{ env.") ? earlier.filter(({ script }) => /_ENV\b/.test(script)) : []),
+    ];
+    const sources = new Set(sourcesOf(JSON.stringify(guard.env)));
+    for (const task of sources) for (const source of sourcesOf(JSON.stringify(task))) sources.add(source);
+    return ![...sources].some((task) => readsHistory(this.files, task));
   }
 
   dropUnusedUploads(jobs: DraftJob[]): void {

@@ -8,6 +8,8 @@ export interface Obstacle {
   unsure?: boolean;
   /** The job's verdict does not suffer: the step only prepares a runner, prints or reports. */
   minor?: boolean;
+  /** Later steps would miss what this one does, or find the user's own in its place. */
+  isNeeded?: boolean;
 }
 
 /** What became of one of CI's jobs, over all the combinations of it that run. */

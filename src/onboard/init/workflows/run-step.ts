@@ -1,6 +1,7 @@
 import { type DraftJob, placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf, mentionsVariable } from "../shell/commands.ts";
+import { migrates } from "../shell/databases.ts";
 import { runsTests } from "../shell/effects.ts";
 import { isRoutine, onlyPrints } from "../shell/kinds.ts";
 import { mentionsPublishing, publishingReason } from "../shell/publishing.ts";
@@ -11,6 +12,7 @@ import type { Obstacle } from "./report.ts";
 import type { Step } from "./schema.ts";
 import { fill, fillWith, known, type Scope } from "./scope.ts";
 import { argvFor, folderOf, forScratch, isShellText, runnerVariables, withBase, withQuotedFolders } from "./script.ts";
+import { withOwnTemp } from "./temp.ts";
 
 /** What a step inherits from its job. */
 export interface Setting {
@@ -39,17 +41,21 @@ export function envOf(script: string, scope: Scope): Record<string, string> {
     // uv would install into the machine's Python, and not the job's.
     ([name, value]) => value !== placeholder(`env.${name}`) && name !== "UV_SYSTEM_PYTHON",
   );
-  return { ...runnerVariables(script, scope), ...Object.fromEntries(own) };
+  const moved = own.map(([name, value]) => [name, withOwnTemp(value, scope.fixedInTemp)]);
+  return { ...runnerVariables(script, scope), ...Object.fromEntries(moved) };
 }
 
 export function fillStep(step: Step, { scope, ...inherited }: Setting): Filled {
   const [run, folder] = [withBase(step.run ?? ""), step["working-directory"] ?? inherited.cwd ?? "."];
   const shell = step.shell ?? inherited.shell;
-  const text = forScratch(fillWith(run, scope, () => "$unknown").trim());
+  const text = withOwnTemp(forScratch(fillWith(run, scope, () => "$unknown").trim()), scope.fixedInTemp);
   const script = isShellText(shell) ? withQuotedFolders(text) : text;
   const missing = [fill(run, scope), fill(folder, scope)].find((one) => one instanceof Missing);
   const cwd = folderOf(
-    fillWith(folder, scope, () => "."),
+    withOwnTemp(
+      fillWith(folder, scope, () => "."),
+      scope.fixedInTemp,
+    ),
     scope,
   );
   return { script, cwd, env: envOf(script, scope), shell: shell && fillWith(shell, scope, () => "bash"), missing };
@@ -74,7 +80,8 @@ export function forJudging({ script, cwd, env, shell }: Filled, scope: Scope, gu
 /** Asked first, also of a step that could not run anyway, so that the report gives the reason that matters. */
 export function publishingIn(files: RepoFiles, name: string, task: Runnable): Obstacle | undefined {
   const reached = reach(files, task);
-  const reason = publishingReason(reached);
+  // Whose database it is decides about a migration.
+  const reason = publishingReason(reached.filter((one) => !migrates(one)));
   const own = commandsIn(task.script).map(lineOf);
   const reports = /codecov|coveralls|codacy|cc-test-reporter/.test(task.script) && !runsTests(files, task);
   if (reason) return { kind: "publishes", reason: `it may publish, as ${reason}`, minor: reports || undefined };

@@ -1,10 +1,16 @@
 import { placeholder } from "../draft.ts";
-import { asText, evaluate, type Lookup, Missing, parseExpression } from "./expression.ts";
+import { asText, Either, evaluate, type Lookup, Missing, Open, parseExpression } from "./expression.ts";
 import type { Machine, Platform } from "./machine.ts";
 import type { Inputs } from "./schema.ts";
 
 /** The outputs of a step or a job, by name. */
-export type Outputs = (name: string) => string | Missing;
+export type Outputs = (name: string) => string | Either | Missing;
+
+/** Another run of the same steps that shows on a pull request, by what sets it apart. */
+export interface OtherRun extends Pick<Scope, "platform" | "matrix" | "env" | "inputs" | "onPush"> {
+  /** The combination that it comes from, which may be a calling job's. */
+  origin?: Record<string, unknown>;
+}
 
 /** What a workflow's expressions can see at one place in it. */
 export interface Scope {
@@ -15,7 +21,12 @@ export interface Scope {
   baseBranch: string;
   /** Whether the pull request is taken to come from a fork. */
   fromFork?: boolean;
-  env: Record<string, string | Missing>;
+  /** Whether the run is for the push to the pull request's branch. */
+  onPush?: boolean;
+  others: OtherRun[];
+  /** The names in /tmp that stay there. */
+  fixedInTemp?: string[];
+  env: Record<string, string | Either | Missing>;
   /** Whether an earlier step may have set variables that its text does not name. */
   hasHiddenEnv?: boolean;
   matrix: Record<string, unknown> | Missing;
@@ -57,6 +68,12 @@ const FOR_CONDITIONS = new Map<string, unknown>([
   ["github.event.pull_request.head.ref", "a-branch"],
   ["github.event.pull_request.labels", []],
 ]);
+const ON_A_PUSH = new Map([
+  ["github.event_name", "push"],
+  ["github.ref", "refs/heads/a-branch"],
+  ["github.ref_name", "a-branch"],
+]);
+const EMPTY_ON_PUSHES = /^github\.((base|head)_ref$|event\.(pull_request|number|action)\b)/;
 const BASE_BRANCH = /^github\.(base_ref|event\.pull_request\.base\.ref|event\.repository\.default_branch)$/;
 const EMPTY_ON_PULLS =
   /^github\.event\.(head_commit|commits|inputs|release|ref|schedule|label|comment|issue|merge_group|workflow_run)\b|^runner\.debug$/;
@@ -99,6 +116,15 @@ function factsOf(scope: Scope): Map<string, unknown> {
 }
 
 export function lookupIn(scope: Scope, isCondition: boolean = false): Lookup {
+  const find = finderIn(scope, isCondition);
+  return (path) => {
+    const value = find(path);
+    if (!(value instanceof Either)) return value;
+    return isCondition ? new Open(path.join(".")) : value.usual;
+  };
+}
+
+function finderIn(scope: Scope, isCondition: boolean): Lookup {
   return ([context = "", ...keys]) => {
     const root = context.toLowerCase().replace(/^(gitea|forgejo|forge)$/, "github");
     const written = [root, ...keys].join(".");
@@ -112,7 +138,8 @@ export function lookupIn(scope: Scope, isCondition: boolean = false): Lookup {
       return name === undefined ? new Missing(written) : (outputs?.(name) ?? null);
     }
     if (root === "job" && id === "services" && name === "ports") return placeholder(`ports.${part}`);
-    if (EMPTY_ON_PULLS.test(path)) return null;
+    if (EMPTY_ON_PULLS.test(path) || (scope.onPush && EMPTY_ON_PUSHES.test(path))) return null;
+    if (scope.onPush && ON_A_PUSH.has(path)) return ON_A_PUSH.get(path);
     if (isCondition && BASE_BRANCH.test(path)) return scope.baseBranch;
     if (isCondition && FOR_CONDITIONS.has(path)) return FOR_CONDITIONS.get(path);
     return factsOf(scope).get(path) ?? new Missing(written);
@@ -142,15 +169,34 @@ export function fillWith(text: string, scope: Scope, instead: (missing: Missing)
   });
 }
 
+/** Text that is handed to a variable, an input or an output, which a condition may later look at. */
+function passed(text: string, scope: Scope): string | Either | Missing {
+  const value = fill(text, scope);
+  const isOpen = [...text.matchAll(EXPRESSION)].some(
+    ([, source = ""]) => evaluate(parseExpression(source), lookupIn(scope, true), true) instanceof Open,
+  );
+  return isOpen && typeof value === "string" ? new Either(value) : value;
+}
+
+/** The same change to a scope and to each of its other runs. */
+export function everywhere(scope: Scope, change: (run: Scope) => Partial<OtherRun>): Scope {
+  const others = scope.others.map((other) => ({ ...other, ...change({ ...scope, ...other }) }));
+  return { ...scope, ...change(scope), others };
+}
+
 export function withEnv(scope: Scope, env: Record<string, string>): Scope {
-  const filled = Object.entries(env).map(([name, value]) => [name, fill(value, scope)]);
-  return { ...scope, env: { ...scope.env, ...Object.fromEntries(filled) } };
+  return everywhere(scope, (run) => {
+    const filled = Object.entries(env).map(([name, value]) => [name, passed(value, run)]);
+    return { env: { ...run.env, ...Object.fromEntries(filled) } };
+  });
 }
 
 /** The entries that have a value. */
-export function known(values: Record<string, string | Missing>): Record<string, string> {
+export function known(values: Scope["env"]): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(values).flatMap(([name, value]) => (value instanceof Missing ? [] : [[name, value]])),
+    Object.entries(values).flatMap(([name, value]) =>
+      value instanceof Missing ? [] : [[name, value instanceof Either ? asText(value.usual) : value]],
+    ),
   );
 }
 
@@ -164,9 +210,11 @@ export function inputsFor(
   const defaults = Object.entries(declared).map(([name, input]): [string, string] => [name, input?.default ?? ""]);
   return Object.fromEntries(
     [...defaults, ...Object.entries(given)].map(([name, text]) => {
-      const value = fill(text, caller);
-      const isFlag = typed && declared[name]?.type !== "string" && (value === "true" || value === "false");
-      return [name, isFlag ? value === "true" : value];
+      const value = passed(text, caller);
+      const usual = value instanceof Either ? value.usual : value;
+      const isFlag = typed && declared[name]?.type !== "string" && (usual === "true" || usual === "false");
+      if (!isFlag) return [name, value];
+      return [name, value instanceof Either ? new Either(usual === "true") : usual === "true"];
     }),
   );
 }
@@ -175,6 +223,6 @@ export function inputsFor(
 export function outputsOf(declared: Record<string, string | { value?: string } | undefined>, scope: Scope): Outputs {
   return (name) => {
     const output = dig(declared, [name]);
-    return fill(asText(typeof output === "string" ? output : dig(output, ["value"])), scope);
+    return passed(asText(typeof output === "string" ? output : dig(output, ["value"])), scope);
   };
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { placeholder, type Task } from "../draft.ts";
 import { quoted } from "../shell/commands.ts";
 import type { Guard } from "./condition.ts";
+import { withMergeParents } from "./history.ts";
 import { type Scope, WORKTREE, workspaceOf } from "./scope.ts";
 
 const KNOWN_PROGRAM =
@@ -37,7 +38,8 @@ export function isShellText(shell: string | undefined): boolean {
 
 /** The checkout has no remote, so the branch that a pull request goes into is named by its commit. */
 export function withBase(written: string): string {
-  return written.replace(BASE_BRANCH, () => placeholder("github.event.pull_request.base.sha"));
+  const base = placeholder("github.event.pull_request.base.sha");
+  return withMergeParents(written, base).replace(BASE_BRANCH, () => base);
 }
 
 /** Installs that would go into the system go into the job's own prefix, which takes no `sudo`. */

@@ -1,23 +1,22 @@
 import { join } from "node:path";
 import type { DraftJob } from "../draft.ts";
 import { runsTests } from "../shell/effects.ts";
-import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
-import { type Candidate, Carrier, discreetName } from "./carrier.ts";
+import { isInstall, isRoutine, onlyFails } from "../shell/kinds.ts";
+import { type Candidate, type Carrier, discreetName } from "./carrier.ts";
 import { decide, type Guard, mayFail } from "./condition.ts";
+import { Elsewhere } from "./elsewhere.ts";
 import { Missing } from "./expression.ts";
-import { type Choice, valuesOf } from "./nearest.ts";
+import type { Choice } from "./nearest.ts";
 import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { fillStep, type Setting } from "./run-step.ts";
 import { actionOf, type Job, readAction, type Step } from "./schema.ts";
-import { fill, fillWith, inputsFor, outputsOf, type Scope, withEnv } from "./scope.ts";
+import { everywhere, fill, fillWith, inputsFor, outputsOf, type Scope, withEnv } from "./scope.ts";
 import { ActionReader } from "./uses-step.ts";
-import { isUnstable } from "./versions.ts";
 
 const DEEPEST_ACTION = 8;
 const LONGEST_NAME = 50;
-const CHECK = /\b(lint|clippy|fmt|format|type-?check|check|verify)/i;
 
 function minutesIn(written: string | undefined, scope: Scope): number | undefined {
   const minutes = Number(fill(written ?? "", scope));
@@ -41,56 +40,73 @@ function secretsOf(step: Step, { env }: Scope): Step["env"] {
 
 /** Turns the steps of one job, in one combination of its matrix, into commands. */
 export class StepReader {
-  readonly carrier: Carrier;
-  /** Test steps that only other combinations run. */
-  readonly testsElsewhere: string[] = [];
+  readonly elsewhere: Elsewhere;
   private readonly actions: ActionReader;
-  private readonly text: string;
+  /** The job, and the local actions that it has led to. */
+  private text: string;
 
   constructor(
     private readonly reading: Reading,
     private readonly report: JobReport,
-    draft: DraftJob,
+    private readonly draft: DraftJob,
     private readonly job: Job,
-    private readonly choice: Choice,
-    scope: Scope,
+    choice: Choice,
+    private readonly carrier: Carrier,
   ) {
-    this.text = JSON.stringify([job, scope.env]);
-    this.carrier = new Carrier(reading, report, draft, {
-      text: this.text,
-      machine: scope.machine,
-    });
-    this.actions = new ActionReader(reading, report, draft, this.carrier);
+    this.text = JSON.stringify(job);
+    this.elsewhere = new Elsewhere(reading.files, choice.alternatives);
+    this.actions = new ActionReader(reading, report, draft, carrier);
   }
 
   read(steps: Step[], setting: Setting, guards: Guard[], depth: number = 0): void {
-    for (const step of steps) {
+    for (const [at, step] of steps.entries()) {
       const scope = withEnv(this.carrier.current(setting.scope), step.env);
       const minutes = minutesIn(step["timeout-minutes"], scope) ?? minutesIn(this.job["timeout-minutes"], scope);
-      const candidate = this.admit({
-        step,
-        name: nameOf(step, scope),
-        setting: { ...setting, scope },
-        guards,
-        minutes,
-      });
+      const candidate = this.admit(
+        {
+          step,
+          name: nameOf(step, scope),
+          setting: { ...setting, scope },
+          guards,
+          minutes,
+        },
+        steps.slice(at + 1),
+      );
       if (candidate) this.carry(candidate, depth);
     }
   }
 
   /** The step as its `if` and `continue-on-error` leave it; nothing when it does not run. */
-  private admit(candidate: Candidate): Candidate | undefined {
-    const { step, name, setting } = candidate;
+  private admit(candidate: Candidate, later: Step[]): Candidate | undefined {
+    const { step, setting } = candidate;
     const runs = decide(step.if, setting.scope);
-    if (runs === false) return this.fromAnotherCombination(candidate);
-    // A later step that acts on its failure makes it count after all.
-    const counts =
-      step.id && new RegExp(`steps\\.${RegExp.escape(step.id)}\\.outcome *(== *'failure|!= *'success)`).test(this.text);
-    const prepares = actionOf(step)?.includes("download-artifact") || isInstall(step.run ?? "");
-    if (mayFail(step, setting.scope) && !counts && !prepares)
-      return this.skip(candidate, { kind: "optional", reason: "it may fail", minor: true });
-    if (runs === true) return candidate;
-    if (!(runs instanceof Missing)) return { ...candidate, guards: [...candidate.guards, runs] };
+    if (runs === false) return this.fromAnotherRun(candidate, later);
+    if (this.mustPass(step, setting.scope)) return this.conditional(candidate, runs);
+    this.carrier.gaps.lackFilesOf(candidate.name, fillStep(step, setting));
+    return this.skip(candidate, { kind: "optional", reason: "it may fail", minor: true });
+  }
+
+  /** A step that may fail counts after all where something looks at how it went, or the later ones need it. */
+  private mustPass(step: Step, scope: Scope): boolean {
+    if (!mayFail(step, scope) || actionOf(step)?.includes("download-artifact") || isInstall(step.run ?? ""))
+      return true;
+    const id = step.id && RegExp.escape(step.id);
+    const outcome = `steps(\\.${id}|\\['${id}'\\]|\\.\\*)(\\.outcome|\\['outcome|\\s*\\))|\\(\\s*steps\\s*\\)`;
+    return id !== undefined && new RegExp(outcome, "i").test(this.text);
+  }
+
+  private conditional(candidate: Candidate, answer: true | Guard | Missing): Candidate | undefined {
+    const { step, name, setting } = candidate;
+    const isGuard = answer !== true && !(answer instanceof Missing);
+    if (isGuard && this.reading.isReliable(answer, this.draft.tasks))
+      return { ...candidate, guards: [...candidate.guards, answer] };
+    if (onlyFails(step.run ?? "") && (step.if || this.job.if) && (answer !== true || candidate.guards.length === 0))
+      return this.skip(candidate, {
+        kind: "condition",
+        reason: "it only fails, on a condition that cannot be decided here",
+      });
+    if (answer === true) return candidate;
+    const runs = answer instanceof Missing ? answer : new Missing("the repository's history");
     if (runs.isSecret && !/codecov|coveralls/.test(step.uses ?? "")) return this.skip(candidate, lacking(runs));
     const reason = `its condition cannot be decided here: ${step.if}`;
     if (isRoutine(step.run ?? ""))
@@ -109,29 +125,24 @@ export class StepReader {
     return undefined;
   }
 
-  /** A workflow often lints in only one of its combinations, and that need not be the one that runs here. */
-  private fromAnotherCombination(candidate: Candidate): Candidate | undefined {
-    const { step, name, setting } = candidate;
-    const others = this.choice.alternatives.filter(
-      (matrix) =>
-        decide(step.if, { ...setting.scope, matrix }) === true && !mayFail(step, { ...setting.scope, matrix }),
-    );
-    const filled = fillStep(step, setting);
-    const isCheck =
-      others.length > 0 &&
-      step.run !== undefined &&
-      CHECK.test(`${name} ${step.run}`) &&
-      !/install/i.test(name) &&
-      !step.run.includes("matrix.");
-    const isStable = others.some((matrix) => !valuesOf(matrix).some(isUnstable));
-    if (others.length > 0 && runsTests(this.reading.files, filled)) this.testsElsewhere.push(name);
-    else if (
-      isStable &&
-      (onlyReads(filled.script) || (isCheck && isRoutine(filled.script) && /lint|clippy/.test(filled.script)))
-    )
-      return candidate;
-    else if (isCheck)
-      return this.skip(candidate, { kind: "platform", reason: "only other combinations of the matrix run it" });
+  /** A workflow often checks some things in only one of its runs, and that need not be the one that is read here. */
+  private fromAnotherRun(candidate: Candidate, later: Step[]): Candidate | undefined {
+    const { step, setting } = candidate;
+    const runs = setting.scope.others.flatMap((other) => {
+      const scope = this.carrier.current({ ...setting.scope, ...other });
+      const answer = decide(step.if, scope);
+      return answer !== false && this.mustPass(step, scope) ? [{ ...other, answer }] : [];
+    });
+    const following = later.filter((one) => runs.length > 0 && decide(one.if, setting.scope) !== false);
+    const fate = this.elsewhere.fateOf(step, setting, runs, following);
+    const answer = runs[0]?.answer ?? true;
+    if (fate === "borrow") return this.conditional(candidate, answer);
+    if (fate === "doubt") {
+      const doubt = setting.doubt ?? { kind: "condition", reason: "CI runs it only for a push", unsure: true };
+      return this.conditional({ ...candidate, setting: { ...setting, doubt } }, answer);
+    }
+    if (fate === "lose")
+      return this.skip(candidate, { kind: "platform", reason: "only another platform or matrix entry runs it" });
     // A step that does not run has empty outputs, and sets no variable.
     if (!/\b(failure|cancelled)\(/.test(step.if ?? "")) {
       const reason = `its condition is false here: ${step.if}`;
@@ -167,8 +178,11 @@ export class StepReader {
     if (!action.ok) return `its action.yml could not be read: ${action.problem}`;
     if (action.value.runs.using !== "composite") return "only composite actions are carried over";
     if (depth >= DEEPEST_ACTION) return "its actions are nested too deeply";
-    const inputs = inputsFor(action.value.inputs, step.with, setting.scope, false);
-    const scope = { ...setting.scope, inputs, actionPath: folder, steps: new Map() };
+    this.text += JSON.stringify(action.value);
+    const called = everywhere(setting.scope, (run) => ({
+      inputs: inputsFor(action.value.inputs, step.with, run, false),
+    }));
+    const scope = { ...called, actionPath: folder, steps: new Map() };
     const steps = action.value.runs.steps.map((inner) => ({
       ...inner,
       env: { ...secretsOf(step, setting.scope), ...inner.env },

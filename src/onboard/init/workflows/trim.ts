@@ -1,7 +1,7 @@
 import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf } from "../shell/commands.ts";
-import { type Reached, type Runnable, reach } from "../shell/reach.ts";
-import { isHousework, machineChange, onlyProvisions } from "../shell/system.ts";
+import { type Reached, type Runnable, reach, strayIn } from "../shell/reach.ts";
+import { installsOwnWork, isHousework, machineChange, onlyProvisions } from "../shell/system.ts";
 import type { Equivalent } from "./actions/action.ts";
 import { pinnedManager, rustToolchain } from "./actions/setup.ts";
 import type { Obstacle } from "./report.ts";
@@ -22,10 +22,11 @@ function packagesIn(reached: Reached[]): string[] {
   return [...new Set(lists.filter((word) => /^[a-z]/.test(word) && word !== "sudo"))];
 }
 
-export function systemObstacle(reached: Reached[]): Obstacle | undefined {
+export function systemObstacle(reached: Reached[], wholeStep: Reached[] = reached): Obstacle | undefined {
   const change = machineChange(reached);
   if (!change) return undefined;
-  const minor = onlyProvisions(reached);
+  const isNeeded = installsOwnWork(reached, wholeStep);
+  const minor = !isNeeded && onlyProvisions(reached);
   const packages = packagesIn(reached);
   const what = `${change.asRoot ? "sudo " : ""}${lineOf(change.words)
     .split(" ")
@@ -36,7 +37,7 @@ export function systemObstacle(reached: Reached[]): Obstacle | undefined {
     minor && packages.length > 0
       ? `CI installs system packages, which you need too: ${packages.join(" ")}`
       : `it changes the machine (${what}${change.via ? `, in ${change.via}` : ""})`;
-  return { kind: "system", reason, minor };
+  return { kind: "system", reason, minor, isNeeded };
 }
 
 /** What a command that only chooses a tool, or fetches the history that the checkout has anyway, comes to. */
@@ -86,8 +87,11 @@ export function trim(files: RepoFiles, task: Runnable, script: string): Trimmed 
   }
   if (!hasChanged) return trimmed;
   const rest = kept.join("\n").trim();
-  const obstacle = systemObstacle(dropped);
-  const isLeftover = obstacle && reach(files, { ...task, script: rest }).every(isHousework);
+  const obstacle = systemObstacle(dropped, reach(files, task));
+  const left = { ...task, script: rest };
+  // A step that frees a runner's disk takes `sudo` for only some of it.
+  const freesSpace = ({ words }: Reached): boolean => words[0] === "rm" && strayIn(files, left)?.does === "deletes";
+  const isLeftover = obstacle && reach(files, left).every((one) => isHousework(one) || freesSpace(one));
   const mentioned = dropped.flatMap(
     ({ words }) =>
       words

@@ -11,8 +11,9 @@ import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { envOf, taskOf } from "./run-step.ts";
 import { actionOf, type Step } from "./schema.ts";
-import { fill, known, type Scope } from "./scope.ts";
+import { fill, known, type Outputs, type Scope } from "./scope.ts";
 import { folderOf } from "./script.ts";
+import { withOwnTemp } from "./temp.ts";
 
 const HEAD = /^$|head[._](sha|ref)|github\.(sha|ref)\b|refs\/pull\/|merge_commit_sha/;
 const NO_PART_OF_THE_COMMAND = /token|cache|key|tags|labels|annotations/;
@@ -41,7 +42,9 @@ export class ActionReader {
     const inputs = Object.fromEntries(
       Object.entries(step.with).map(([name, text]) => [name, fill(text, setting.scope)]),
     );
-    const given = known(inputs);
+    const given = Object.fromEntries(
+      Object.entries(known(inputs)).map(([name, text]) => [name, withOwnTemp(text, setting.scope.fixedInTemp)]),
+    );
     const unknown = Object.entries(inputs).flatMap(([name, value]) =>
       value instanceof Missing && !NO_PART_OF_THE_COMMAND.test(name) ? [value] : [],
     )[0];
@@ -114,7 +117,7 @@ export class ActionReader {
       );
     }
     if (uploads) this.upload(candidate, uploads);
-    const outputs = (name: string): string | Missing =>
+    const outputs: Outputs = (name) =>
       name === "cache-hit" ? "" : (equivalent.outputs?.(name) ?? new Missing(`an output of ${action}`));
     if (step.id) scope.steps.set(step.id, outputs);
   }

@@ -71,21 +71,21 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
       const event = !reader.paths.has(path) && eventOf(path, workflow);
       if (!event) continue;
       const filter = pathFilterOf(files, event);
+      const run = { platform: known.platform, env: {}, matrix: {}, inputs: {} };
+      const isPushed = runsOnEveryBranch(workflow) || !pullEvent(workflow);
       reader.read(workflow, {
         ...filter,
         path,
         scope: {
           ...known,
           baseBranch: baseBranchOf(workflow, event),
-          env: {},
-          matrix: {},
-          inputs: {},
+          ...run,
+          others: isPushed ? [{ ...run, onPush: true }] : [],
           steps: new Map(),
           needs: new Map(),
         },
         callers: [],
         needs: [],
-        alsoOnPushes: runsOnEveryBranch(workflow),
         isPrivileged: isPrivileged(workflow),
         doubt: doubtOf(path, workflow),
         guards: filter.guard ? [filter.guard] : [],

@@ -1,4 +1,5 @@
 import type { RepoFiles } from "../../repo-files.ts";
+import type { Either } from "../expression.ts";
 import type { Obstacle } from "../report.ts";
 import type { Scope } from "../scope.ts";
 
@@ -22,7 +23,7 @@ export interface Equivalent {
   env?: Record<string, string>;
   keep?: string[];
   /** Those of its outputs that are known. */
-  outputs?(name: string): string | undefined;
+  outputs?(name: string): string | Either | undefined;
   /** The inputs of an upload-artifact step that it holds. */
   uploads?: Record<string, string>;
   note?: string;

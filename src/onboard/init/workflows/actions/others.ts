@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { Either } from "../expression.ts";
 import { WORKTREE } from "../scope.ts";
 import { type Equivalent, linesOf, type Use } from "./action.ts";
 import { commandEquivalent } from "./commands.ts";
@@ -17,6 +18,12 @@ const INSTALLS = /setup|install|toolchain|get-cmake|mise-action|\bapt\b|emsdk/;
 /** Whether it only sends or shows the results of other steps. */
 export function onlyReports(action: string): boolean {
   return REPORTS.test(action);
+}
+
+export function onlySetsUp(action: string): boolean {
+  return [INSTALLS, ONLY_ON_A_RUNNER, TELLS_WHAT_CHANGED, /checkout$|download-artifact/].some((kind) =>
+    kind.test(action),
+  );
 }
 
 export function startsAServer(action: string): boolean {
@@ -41,11 +48,11 @@ function cachesOf({ action, given, files }: Use): string[] {
   );
 }
 
-/** Everything is taken to have changed, so that no check is skipped. */
-function everythingChanged(name: string): string | undefined {
+/** A command is told that everything changed, and a condition may go either way, so that no check is skipped. */
+function whatChanged(name: string): string | Either | undefined {
   // Lists of files and counts have no such answer.
   if (/_(files|keys|count)$|^changes$/.test(name)) return undefined;
-  return /^(should_skip|only_\w+)$/.test(name) ? "false" : "true";
+  return name === "should_skip" ? "false" : new Either(name.startsWith("only_") ? "false" : "true");
 }
 
 /** What stands in for an action other than a checkout or an artifact's; nothing for one that is not known. */
@@ -54,7 +61,7 @@ export function equivalentOf(use: Use): Equivalent | undefined {
   const known = commandEquivalent(use) ?? setupEquivalent(use);
   if (known) return known;
   if (/^actions\/cache|rust-cache$/.test(action)) return { keep: cachesOf(use) };
-  if (TELLS_WHAT_CHANGED.test(action)) return { outputs: everythingChanged };
+  if (TELLS_WHAT_CHANGED.test(action)) return { outputs: whatChanged };
   if (REPORTS.test(action)) return { obstacle: { kind: "action", reason: "it only reports", minor: true } };
   if (INSTALLS.test(action) && !startsAServer(action) && !given.run && !given.script) {
     const inputs = [given.tool, given.tools, given.packages, given.crate, given.package].join(" ");

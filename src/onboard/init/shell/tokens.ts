@@ -1,0 +1,49 @@
+const CLOSERS: Record<string, string> = { "(": ")", "{": "}" };
+const OPERATOR = /\d*[<>]&[\d-]+|&?>>?\|?|\d+>>?|<+|&&|\|\||[;&|()\n]/y;
+const SKIPPED = /[ \t]+|\\\n|#.*/y;
+const COMPARISON = /\[\[ .*? \]\]|\(\(.*?\)\)/y;
+const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["']?([A-Za-z_]\w*)["']?(.*)\n(?:.*\n)*?[ \t]*\1$/gm;
+
+function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
+}
+
+/** Where the quotation, substitution or single character that begins at `start` ends. */
+export function endOfPart(text: string, start: number, inQuotes: boolean = false): number {
+  const [first = "", second = ""] = [text[start], text[start + 1]];
+  if (first === "\\") return start + 2;
+  if (first === "`" || (first === "'" && !inQuotes)) return text.indexOf(first, start + 1) + 1 || text.length;
+  const isBracket = (first === "$" && second in CLOSERS) || (!inQuotes && /[=<]/.test(first) && second === "(");
+  if (!isBracket && first !== '"') return start + 1;
+  let [at, depth] = [start + (isBracket ? 2 : 1), 1];
+  while (at < text.length && depth > 0) {
+    if (text[at] === (isBracket ? CLOSERS[second] : '"')) [at, depth] = [at + 1, depth - 1];
+    else if (isBracket && text[at] === second) [at, depth] = [at + 1, depth + 1];
+    else at = endOfPart(text, at, !isBracket);
+  }
+  return at;
+}
+
+/** A script's operators and words, as a shell cuts them. The words keep their quotes. */
+export function tokensOf(script: string): { text: string; isOperator: boolean }[] {
+  const text = script.replaceAll("\r\n", "\n").replace(HERE_DOCUMENT, "$2");
+  const tokens: ReturnType<typeof tokensOf> = [];
+  for (let at = 0; at < text.length; ) {
+    const skipped = matchAt(SKIPPED, text, at);
+    if (skipped) {
+      at += skipped.length;
+      continue;
+    }
+    const whole = matchAt(COMPARISON, text, at);
+    const operator = whole || text.startsWith("<(", at) ? undefined : matchAt(OPERATOR, text, at);
+    let end = at + (whole ?? operator ?? "").length;
+    if (end === at) {
+      do end = endOfPart(text, end);
+      while (end < text.length && !/[\s;&|()<>]/.test(text[end] ?? ""));
+    }
+    tokens.push({ text: text.slice(at, end), isOperator: operator !== undefined });
+    at = end;
+  }
+  return tokens;
+}

@@ -1,0 +1,83 @@
+import type { RepoFiles } from "../repo-files.ts";
+import { commandsIn, lineOf } from "../shell/commands.ts";
+import { runsTests } from "../shell/effects.ts";
+import { isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
+import { isPublishingAction, publishingReason } from "../shell/publishing.ts";
+import { type Runnable, reach } from "../shell/reach.ts";
+import { onlyProvisions } from "../shell/system.ts";
+import { onlyReports, onlySetsUp } from "./actions/others.ts";
+import type { Combination } from "./matrix.ts";
+import { isRunnable, valuesOf } from "./nearest.ts";
+import { fillStep, type Setting } from "./run-step.ts";
+import { actionOf, type Step } from "./schema.ts";
+import type { OtherRun } from "./scope.ts";
+import { isUnstable } from "./versions.ts";
+
+const CHANGES_PACKAGES =
+  /^((npm|pnpm|yarn|bun|uv|poetry|cargo|bundle|composer|go) (add|rm|remove|uninstall|up|update|upgrade|get|config|set|pkg|link)|git config|corepack|playwright install)( |$)/;
+const ASSERTS = /^\s*(test |\[|! |grep |.*\bexit [1-9])/m;
+
+/** What a step is for: to check the commit, to make ready for other steps, or neither. */
+function roleOf(files: RepoFiles, step: Step, filled: Runnable): "checks" | "prepares" | undefined {
+  const action = actionOf(step);
+  const isNamedSetUp = /^(install|set ?up)\b/i.test(step.name ?? "");
+  if (action?.startsWith("./")) return isNamedSetUp || onlySetsUp(action) ? "prepares" : "checks";
+  if (action) {
+    if (onlyReports(action) || /upload-artifact|cache/.test(action)) return undefined;
+    if (onlySetsUp(action) && !step.with.run && !step.with.script) return "prepares";
+    return isPublishingAction(action) ? undefined : "checks";
+  }
+  if (runsTests(files, filled) || (ASSERTS.test(filled.script) && commandsIn(filled.script).length === 1))
+    return "checks";
+  if (onlyPrints(filled.script) || publishingReason(reach(files, filled))) return undefined;
+  const commands = commandsIn(filled.script).filter((words) => !CHANGES_PACKAGES.test(lineOf(words)));
+  const prepares = onlyProvisions(commands.map((words) => ({ words }))) && !ASSERTS.test(filled.script);
+  return prepares || isNamedSetUp ? "prepares" : "checks";
+}
+
+/** `borrow` runs it in this job, `doubt` too if the user agrees, `lose` leaves a check out, and `drop` leaves none out. */
+export type Fate = "borrow" | "doubt" | "lose" | "drop";
+
+/** Decides about the steps whose condition is false here and true in another of CI's runs of the same job. */
+export class Elsewhere {
+  /** The combinations that have to run too, each as a job of its own. */
+  readonly wanted: Combination[] = [];
+  /** The runs that have been made ready in a way that this one has not. */
+  private readonly prepared = new Set<OtherRun["origin"]>();
+
+  constructor(
+    private readonly files: RepoFiles,
+    private readonly alternatives: Combination[],
+  ) {}
+
+  /** `later` are the steps that follow it here. */
+  fateOf(step: Step, setting: Setting, runs: OtherRun[], later: Step[]): Fate {
+    const { files } = this;
+    const { scope } = setting;
+    const roleHere = (one: Step): ReturnType<typeof roleOf> => roleOf(files, one, fillStep(one, setting));
+    const filled = fillStep(step, setting);
+    const role = runs.length > 0 ? roleHere(step) : undefined;
+    if (runs.some(({ onPush }) => onPush)) {
+      if (role && isRoutine(filled.script)) return "borrow";
+      return role === "checks" ? "doubt" : "drop";
+    }
+    if (role === "prepares") for (const { origin } of runs) this.prepared.add(origin);
+    if (role !== "checks" || runs.some(({ origin }) => origin && this.wanted.includes(origin))) return "drop";
+
+    const isSameHere = !/\b(matrix|inputs)\./.test(JSON.stringify({ ...step, if: "", name: "" }));
+    // A build that other checks follow would change what they look at.
+    const disturbs =
+      !onlyReads(filled.script) && !runsTests(files, filled) && later.some((one) => roleHere(one) === "checks");
+    const isPlain = isRoutine(filled.script) || runsTests(files, filled) || /^(?!\.\/)./.test(step.uses ?? "");
+    const fits = isSameHere && isPlain && !disturbs && !isInstall(filled.script);
+    const stable = runs.filter(({ origin }) => !valuesOf(origin ?? {}).some(isUnstable));
+    if (fits && stable.some(({ origin }) => !this.prepared.has(origin))) return "borrow";
+    const own = runs.find(
+      ({ origin, platform }) =>
+        origin && this.alternatives.includes(origin) && platform === scope.platform && isRunnable(origin, scope),
+    );
+    if (!own?.origin) return fits && stable.length > 0 ? "borrow" : "lose";
+    this.wanted.push(own.origin);
+    return "drop";
+  }
+}
