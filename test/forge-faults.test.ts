@@ -1,7 +1,10 @@
 import { expect } from "bun:test";
+import { join } from "node:path";
 import { connected, failureOf, passed } from "./support/connected.ts";
 import { forgeTest } from "./support/forges.ts";
+import { sharedGitea } from "./support/gitea.ts";
 import { GitHubServer } from "./support/github/server.ts";
+import { until, writeFiles } from "./support/world.ts";
 
 const test = forgeTest("github");
 
@@ -62,6 +65,39 @@ test("silence is unreachable after the time limit, with no second try", async ()
     expect(failure).toEqual({ failure: "unreachable", message: expect.stringContaining("no answer in 8 s") });
   }
   expect(at.hosted.server.requests).toHaveLength(2);
+});
+
+test("a write is waited for past the time limit of a read", async () => {
+  using at = await connected("github");
+  await at.repo.git("checkout", "-qb", "work");
+  const sha = await at.repo.commit({ "new.txt": "" });
+  await at.repo.git("push", "-q", "origin", "work");
+  const { number } = await at.hosted.openPull({ branch: "work", draft: true });
+  const [pulls, progress] = await Promise.all([at.forge.pulls(), at.forge.progress()]);
+  at.hosted.server.latency = ({ body }) => (body?.body || /^mutation/.test(body?.query) ? 9000 : 0);
+  await Promise.all([pulls.addComment(number, "Slow"), progress.markReady(number)]);
+  expect([await at.hosted.comments(number), await at.hosted.pull(number)]).toMatchObject([
+    [{ body: "Slow" }],
+    { sha, draft: false },
+  ]);
+});
+
+forgeTest("gitea")("a merge that takes longer than a read may is seen to its end", async () => {
+  using at = await connected("gitea");
+  await at.repo.git("checkout", "-qb", "work");
+  const sha = await at.repo.commit({ "new.txt": "" });
+  await at.repo.git("push", "-q", "origin", "work");
+  const { number } = await at.hosted.openPull({ branch: "work" });
+  const { owner, name } = at.hosted.address;
+  const hooks = join((await sharedGitea()).dir, "data/gitea-repositories", owner, `${name}.git`, "hooks");
+  writeFiles(hooks, { "pre-receive.d/slow": "#!/bin/sh\nif grep -q refs/heads/main; then sleep 9; fi\n" });
+  const progress = await at.forge.progress();
+  const outcome = await until(async () => {
+    const started = performance.now();
+    const { outcome } = await progress.merge(number, sha, "merge");
+    return outcome !== "try-again" && [outcome, performance.now() - started > 9000];
+  });
+  expect([outcome, (await at.hosted.pull(number)).state]).toEqual([["accepted", true], "merged"]);
 });
 
 test("a used-up quota says when it resets, and is not waited for", async () => {

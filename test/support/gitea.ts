@@ -92,7 +92,7 @@ async function start() {
   };
   const tokens = new Map();
   const tokenOf = (login) => tokens.get(login) ?? tokens.set(login, createUser(login)).get(login);
-  return { host, api: `http://${host}/api/v1`, tokenOf, supervisor };
+  return { host, api: `http://${host}/api/v1`, dir, tokenOf, supervisor };
 }
 
 let running;

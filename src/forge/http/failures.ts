@@ -2,7 +2,6 @@ import { settingsPath } from "../../config/settings.ts";
 import { messageOf } from "../../system/errors.ts";
 import { ForgeError, type ForgeFailure, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
-import { TIMEOUT_MS } from "./transport.ts";
 
 export interface Answer<Data = unknown> {
   status: number;
@@ -39,11 +38,11 @@ export async function unless<Result>(statuses: number[], call: Promise<Result>):
   }
 }
 
-export function unreachable(error: unknown, { host, api }: RepoAddress): ForgeError {
+export function unreachable(error: unknown, { host, api }: RepoAddress, limitMs: number): ForgeError {
   const cause = (error as Error).cause ?? error;
   const { name, code } = cause as { name?: string; code?: unknown };
   const named = typeof code === "string" ? code : messageOf(cause);
-  const why = name === "TimeoutError" ? `no answer in ${TIMEOUT_MS / 1000} s` : named;
+  const why = name === "TimeoutError" ? `no answer in ${limitMs / 1000} s` : named;
   return new ForgeError("unreachable", `Could not reach ${host} (${why}). ${connectionFix(why, host, api)}`);
 }
 

@@ -5,11 +5,20 @@ import { forgetLogin, type Login } from "../login.ts";
 import { type Answer, answerError, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
-import { transport } from "./transport.ts";
+import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";
 
 /** A method and a path, such as `GET /repos/{owner}/{repo}`. The gateway fills in `owner` and `repo`. */
 export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`;
 export type Parameters = Record<string, unknown>;
+
+interface Patience {
+  limitMs: number;
+  retries?: 0;
+}
+
+const BRIEF: Patience = { limitMs: TIMEOUT_MS };
+const WRITE: Patience = { limitMs: WRITE_TIMEOUT_MS };
+const WRITE_ONCE: Patience = { ...WRITE, retries: 0 };
 
 function isJson({ status, data }: Answer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
@@ -24,14 +33,15 @@ export class Gateway {
     readonly address: RepoAddress,
     private readonly login: Login,
   ) {
-    this.options = { baseUrl: address.api, auth: login.token, userAgent: "drover", request: { fetch: transport } };
+    this.options = { baseUrl: address.api, auth: login.token, userAgent: "drover" };
     this.plain = new Octokit(this.options);
   }
 
   /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
   async request<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
-    const once = /^(POST|DELETE)/.test(route) && { request: { retries: 0 } };
-    return this.send(await this.patient(this.pace(!route.startsWith("GET"))), route, { ...parameters, ...once });
+    const writes = !route.startsWith("GET");
+    const patience = /^(POST|DELETE)/.test(route) ? WRITE_ONCE : writes ? WRITE : BRIEF;
+    return this.send(await this.patient(this.pace(writes)), route, parameters, patience);
   }
 
   /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
@@ -53,14 +63,14 @@ export class Gateway {
     return downloadLog(new URL(`${api}/repos/${owner}/${name}/actions/jobs/${job}/logs`), this.address, this.login);
   }
 
-  /** One attempt, at once. It loads no plugin and waits in no queue. */
+  /** One brief attempt, at once. It loads no plugin and waits in no queue. */
   attempt<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
-    return this.send(this.plain, route, parameters);
+    return this.send(this.plain, route, parameters, BRIEF);
   }
 
-  /** For a write that is harmless to repeat and must not wait its turn. */
+  /** For a write that is harmless to repeat or to give up on, and must not wait its turn. */
   async insist<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
-    return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters);
+    return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters, BRIEF);
   }
 
   /** The items of every page. */
@@ -87,8 +97,8 @@ export class Gateway {
     const baseUrl = this.address.api.replace(/\/v3$/, "");
     // Some Enterprise Servers hide `mergeStateStatus` without this.
     const headers = { accept: "application/vnd.github.merge-info-preview+json" };
-    const parameters = { baseUrl, headers, data: { query, variables }, ...(writes && { request: { retries: 0 } }) };
-    return this.send(await this.patient(this.pace(writes)), "POST /graphql", parameters);
+    const parameters = { baseUrl, headers, data: { query, variables } };
+    return this.send(await this.patient(this.pace(writes)), "POST /graphql", parameters, writes ? WRITE_ONCE : BRIEF);
   }
 
   /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
@@ -101,16 +111,22 @@ export class Gateway {
     return patientClient(this.options, pace);
   }
 
-  private async send<Data>(client: Octokit, route: Route, parameters: Parameters): Promise<Answer<Data>> {
+  private async send<Data>(
+    client: Octokit,
+    route: Route,
+    parameters: Parameters,
+    { limitMs, ...retries }: Patience,
+  ): Promise<Answer<Data>> {
     const { owner, name: repo } = this.address;
     // Octokit would send parameters that the path does not use as a query.
     const filled = {
       ...(route.includes("{owner}") && { owner }),
       ...(route.includes("{repo}") && { repo }),
       ...parameters,
+      request: { ...retries, fetch: (url: string, init: RequestInit) => transport(url, init, limitMs) },
     };
     const answer: Answer = await client.request(route as string, filled).catch((error) => {
-      if (!error.response) throw unreachable(error, this.address);
+      if (!error.response) throw unreachable(error, this.address, limitMs);
       return error.response;
     });
     if (answer.status === 401) forgetLogin(this.address.host);

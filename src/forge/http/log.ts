@@ -61,7 +61,7 @@ export async function downloadLog(url: URL, address: RepoAddress, login: Login):
     throw answerError({ status, headers: headers.toJSON(), data }, address, login);
   } catch (error) {
     if (error instanceof ForgeError) throw error;
-    if ((error as Error).name !== "TimeoutError") throw unreachable(error, address);
+    if ((error as Error).name !== "TimeoutError") throw unreachable(error, address, TIME_LIMIT_MS);
     throw new ForgeError("unreachable", `${address.host} did not send a job's log in ${TIME_LIMIT_MS / 1000} s.`);
   }
 }
