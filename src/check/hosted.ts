@@ -23,6 +23,8 @@ export class Hosted {
   /** The mirror, as a project whose commits can be validated. */
   readonly project: Project;
   readonly publisher: Publisher;
+  /** Why the user's clone, which a push has to go through, is not at hand. */
+  cloneFault: string | undefined;
 
   private constructor(
     readonly forge: Forge,

@@ -61,16 +61,13 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   renameSync(draft, dir);
 }
 
-/** How the user's clone reaches the repository, and whose commits it makes. Work in the background needs both too. */
+/** How the user's clone reaches the repository. Work in the background needs that too. */
 async function settingsToBorrow({ git }: Clone, theirUrl: string, url: string): Promise<string> {
-  const names = "^(user\\.(name|email|signingkey)|commit\\.gpgsign|gpg\\..*|core\\.sshcommand)$";
-  const entries = (await git.attempt(["config", "-z", "--get-regexp", names])).stdout.split("\0").filter(Boolean);
-  if (theirUrl !== url) entries.push(`url.${theirUrl}.insteadOf\n${url}`);
-  const lines = entries.map((entry) => {
-    const [, section, subsection, key, value = "true"] = /^(\w+)\.(?:(.*)\.)?(\w+)(?:\n([\s\S]*))?$/.exec(entry) ?? [];
-    return `[${section}${subsection ? ` ${JSON.stringify(subsection)}` : ""}]\n${key} = ${JSON.stringify(value)}\n`;
-  });
-  return lines.join("");
+  const ssh = await git.setting("core.sshCommand");
+  return [
+    ssh ? `[core]\nsshcommand = ${JSON.stringify(ssh)}\n` : "",
+    theirUrl === url ? "" : `[url ${JSON.stringify(theirUrl)}]\ninsteadOf = ${JSON.stringify(url)}\n`,
+  ].join("");
 }
 
 /** drover's own bare copy of a hosted repository. Fetches, merges and commits happen here, never in the user's clone. */

@@ -1,12 +1,17 @@
 import type { Clone } from "../git/clone.ts";
 import { GitError } from "../git/git.ts";
 
-export interface ConfiguredRemote {
-  name: string;
+export interface Spelling {
   /** As the user wrote it. */
   written: string;
   /** After `insteadOf`. */
   rewritten: string;
+}
+
+export interface ConfiguredRemote extends Spelling {
+  name: string;
+  /** Where a push goes, after `pushurl` and `pushInsteadOf`. Git pushes to each. */
+  pushedTo: Spelling[];
   /** Set by `gh repo set-default`: `base` for this remote, or the `owner/name` of another repository. */
   ghResolved?: string;
 }
@@ -19,7 +24,7 @@ export interface RemoteConfig {
 
 type Entry = [key: string, value: string];
 
-const KEYS = String.raw`^(remote\..+\.(url|gh-resolved)|url\..+\.insteadof|drover\.remote|core\.sshcommand)$`;
+const KEYS = String.raw`^(remote\..+\.(url|pushurl|gh-resolved)|url\..+\.(push)?insteadof|drover\.remote|core\.sshcommand)$`;
 
 async function readEntries(clone: Clone): Promise<Entry[]> {
   const { exitCode, stdout, stderr } = await clone.git.attempt(["config", "-z", "--get-regexp", KEYS]);
@@ -34,18 +39,40 @@ function subsections(entries: Entry[], section: string, variable: string): Entry
     .map(([key, value]) => [key.slice(section.length + 1, -variable.length - 1), value]);
 }
 
-/** All that git's configuration says about remotes, from one process. `git remote -v` would hide the written URLs. */
-export async function readRemoteConfig(clone: Clone): Promise<RemoteConfig> {
+/** Applies the longest rule of that kind, if one fits. */
+function rewrite(entries: Entry[], variable: string, url: string): string | undefined {
+  const rules = subsections(entries, "url", variable).sort(([, a], [, b]) => b.length - a.length);
+  const rule = rules.find(([, start]) => url.startsWith(start));
+  return rule && rule[0] + url.slice(rule[1].length);
+}
+
+/** As in git, a name that has no URL is itself one. */
+function remoteIn(entries: Entry[], name: string): ConfiguredRemote {
+  const values = (variable: string): string[] =>
+    entries.flatMap(([key, value]) => (key === `remote.${name}.${variable}` ? [value] : []));
+  const spelled = (written: string): Spelling => ({
+    written,
+    rewritten: rewrite(entries, "insteadof", written) ?? written,
+  });
+  // Git fetches from a remote's first URL.
+  const [first = name, ...others] = values("url");
+  const urls = [first, ...others];
+  const redirected = urls.flatMap((written) => {
+    const rewritten = rewrite(entries, "pushinsteadof", written);
+    return rewritten ? [{ written, rewritten }] : [];
+  });
+  const pushedTo = [values("pushurl").map(spelled), redirected].find(({ length }) => length > 0) ?? urls.map(spelled);
+  return { name, ...spelled(first), pushedTo, ghResolved: values("gh-resolved").at(-1) };
+}
+
+/**
+ * All that git's configuration says about remotes, and about any `urls` that stand in for one, from one process.
+ * `git remote -v` would hide the written URLs.
+ */
+export async function readRemoteConfig(clone: Clone, urls: string[] = []): Promise<RemoteConfig> {
   const entries = await readEntries(clone);
   const latest = new Map(entries);
-  const rewrites = subsections(entries, "url", "insteadof").sort(([, a], [, b]) => b.length - a.length);
-  const remotes = subsections(entries, "remote", "url")
-    // Git fetches from a remote's first URL.
-    .filter(([name], index, all) => all.findIndex(([other]) => other === name) === index)
-    .map(([name, written]): ConfiguredRemote => {
-      const [replacement, prefix] = rewrites.find(([, start]) => written.startsWith(start)) ?? ["", ""];
-      const rewritten = replacement + written.slice(prefix.length);
-      return { name, written, rewritten, ghResolved: latest.get(`remote.${name}.gh-resolved`) };
-    });
+  const names = new Set([...subsections(entries, "remote", "url").map(([name]) => name), ...urls]);
+  const remotes = [...names].map((name) => remoteIn(entries, name));
   return { remotes, chosen: latest.get("drover.remote"), sshCommand: latest.get("core.sshcommand") };
 }

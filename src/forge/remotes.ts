@@ -4,7 +4,7 @@ import { DroverError } from "../system/errors.ts";
 import { identityOf, type RepoAddress } from "./forge.ts";
 import { addressOf } from "./hosts.ts";
 import { commonDirAt } from "./local-repository.ts";
-import { type RemoteConfig, readRemoteConfig } from "./remote-config.ts";
+import { type RemoteConfig, readRemoteConfig, type Spelling } from "./remote-config.ts";
 import { parseLocalPath, parseNetworkUrl, withoutCredentials } from "./remote-url.ts";
 import { aliasResolver } from "./ssh-alias.ts";
 
@@ -73,19 +73,32 @@ function pickBase(all: Remote[], config: RemoteConfig): Remote | undefined {
   return ghDefault(all, config) ?? ranked.find(({ address }) => address) ?? ranked[0];
 }
 
+async function toRemote(
+  locate: (text: string) => Promise<Location>,
+  name: string,
+  { written, rewritten }: Spelling,
+): Promise<Remote> {
+  const url = withoutCredentials(rewritten);
+  const reached = await locate(url);
+  // A forge's repository that is reached through a mirror still has its statuses on the forge.
+  const meant = reached.address || written === rewritten ? reached : await locate(withoutCredentials(written));
+  return { name, url, ...(meant.address ? meant : reached) };
+}
+
 export async function readRemotes(clone: Clone, settings: Settings): Promise<Remotes> {
   const config = await readRemoteConfig(clone);
   const locate = locator(clone, settings, config);
-  const all = await Promise.all(
-    config.remotes.map(async ({ name, written, rewritten }): Promise<Remote> => {
-      const url = withoutCredentials(rewritten);
-      const fetched = await locate(url);
-      // A forge's repository that is fetched through a mirror still has its statuses on the forge.
-      const meant = fetched.address || written === rewritten ? fetched : await locate(withoutCredentials(written));
-      return { name, url, ...(meant.address ? meant : fetched) };
-    }),
-  );
+  const all = await Promise.all(config.remotes.map((remote) => toRemote(locate, remote.name, remote)));
   return { all, base: pickBase(all, config) };
+}
+
+/** The remotes as a push sees them, each once for every URL that it goes to. `urls` are read as remotes too. */
+export async function readPushRemotes(clone: Clone, settings: Settings, urls: string[] = []): Promise<Remote[]> {
+  const config = await readRemoteConfig(clone, urls);
+  const locate = locator(clone, settings, config);
+  return Promise.all(
+    config.remotes.flatMap(({ name, pushedTo }) => pushedTo.map((url) => toRemote(locate, name, url))),
+  );
 }
 
 /** The base repository, for a command that can do nothing without a forge. */

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { NOT_STARTED } from "../system/exec.ts";
 import { Git, outsideAnyRepository } from "./git.ts";
@@ -19,6 +21,11 @@ export interface Commit {
 }
 
 export class NotARepository extends DroverError {}
+
+/** Whether the folder is the top of a worktree or a bare repository, in whatever state. */
+export function holdsRepository(folder: string): boolean {
+  return [".git", "HEAD"].some((name) => existsSync(join(folder, name)));
+}
 
 export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
   // Only this call honours an inherited GIT_DIR: inside a hook, it names the repository.

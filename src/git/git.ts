@@ -55,6 +55,11 @@ export class Git {
     return stdout.replace(/\n$/, "");
   }
 
+  /** Empty when it is not set. Settings that cannot be read throw. */
+  setting(key: string): Promise<string> {
+    return this.run(["config", "--default=", "--get", key]);
+  }
+
   /** For output that is not text. */
   async bytes(args: readonly string[], stdin: string): Promise<Buffer> {
     const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1" };

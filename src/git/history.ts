@@ -2,22 +2,59 @@ import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
+import { type Author, commitAs, type NewCommit, nobody } from "./author.ts";
 import type { Clone, Commit } from "./clone.ts";
+import { GitError } from "./git.ts";
 import type { TreeEntry } from "./tree.ts";
 
 const TRAILER = "Made-by: drover";
 
+/** A commit that the repository lacks is nobody's ancestor. Any other failure is no answer, and throws. */
 export async function isAncestor({ git }: Clone, ancestor: string, of: string): Promise<boolean> {
-  return ancestor === of || (await git.attempt(["merge-base", "--is-ancestor", ancestor, of])).exitCode === 0;
+  if (ancestor === of) return true;
+  const { exitCode, stderr } = await git.attempt(["merge-base", "--is-ancestor", ancestor, of]);
+  // Git reports a commit that it cannot read on the way, and then answers "no".
+  if (exitCode === 0 || (exitCode === 1 && !/^error:/m.test(stderr))) return exitCode === 0;
+  if ((await git.attempt(["rev-parse", "--quiet", "--verify", `${ancestor}^{commit}`])).exitCode === 1) return false;
+  throw new GitError(`git merge-base failed: ${stderr.trim()}`);
 }
 
 /** A commit by the user, signed if they sign, and marked as drover's. A ref keeps it from being collected. */
-export async function makeCommit({ git }: Clone, tree: string, parents: string[], message: string): Promise<Commit> {
-  const signs = (await git.attempt(["config", "--type=bool", "commit.gpgsign"])).stdout.trim() === "true";
-  const args = ["commit-tree", ...(signs ? ["-S"] : []), ...parents.flatMap((parent) => ["-p", parent]), tree];
-  const sha = await git.run(args, { stdin: `${message.replaceAll("\0", "").trim()}\n\n${TRAILER}\n` });
+export async function makeCommit(
+  { git }: Clone,
+  author: Author,
+  { tree, parents, message }: NewCommit,
+  signal?: AbortSignal,
+): Promise<Commit> {
+  const marked = `${message.replaceAll("\0", "").trim()}\n\n${TRAILER}\n`;
+  const sha = await commitAs(author, { tree, parents, message: marked }, signal);
   await git.run(["update-ref", keptRef(sha), sha]);
   return { sha, tree };
+}
+
+export interface Logged {
+  sha: string;
+  /** In lower case, as is `committer`. */
+  author: string;
+  committer: string;
+  authoredAt: string;
+  signed: boolean;
+  byDrover: boolean;
+}
+
+/** The commits that these arguments of `git rev-list` select, newest first. */
+export async function listCommits({ git }: Clone, selection: string[]): Promise<Logged[]> {
+  return (await git.list(["rev-list", "--header", "--topo-order", ...selection, "--"])).map((text) => {
+    const [, author = "", authoredAt = ""] = /^author .*<(.*)> (\d+)/m.exec(text) ?? [];
+    return {
+      sha: text.slice(0, text.indexOf("\n")),
+      author: author.toLowerCase(),
+      committer: /^committer .*<(.*)>/m.exec(text)?.[1]?.toLowerCase() ?? "",
+      authoredAt,
+      signed: /^gpgsig/m.test(text),
+      byDrover: text.includes(`\n    ${TRAILER}\n`),
+    };
+  });
 }
 
 function keptRef(sha: string): string {
@@ -25,17 +62,8 @@ function keptRef(sha: string): string {
 }
 
 /** A commit that only serves to check a tree out. */
-export async function scratchCommit({ git }: Clone, tree: string, parents: string[]): Promise<Commit> {
-  const identity = ["-c", "user.name=drover", "-c", "user.email=drover@localhost"];
-  const sha = await git.run([
-    ...identity,
-    "commit-tree",
-    ...parents.flatMap((parent) => ["-p", parent]),
-    "-m",
-    "Work in progress",
-    tree,
-  ]);
-  return { sha, tree };
+export async function scratchCommit(clone: Clone, tree: string, parents: string[]): Promise<Commit> {
+  return { sha: await commitAs(nobody(clone), { tree, parents, message: "Work in progress\n" }), tree };
 }
 
 export interface Conflict {

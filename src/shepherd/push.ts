@@ -4,6 +4,7 @@ import type { Hosted } from "../check/hosted.ts";
 import { cloneUrl } from "../check/mirror.ts";
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
+import { readPushRemotes } from "../forge/remotes.ts";
 import { Git, GitError } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
 import { printable } from "../system/text.ts";
@@ -23,12 +24,15 @@ const PASSING_FAULT =
   /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
 
 /** From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no ref. */
-function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName): { git: Git; url: string } {
+async function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName): Promise<{ git: Git; url: string }> {
+  const onTheWeb = cloneUrl(forge.address, repo);
+  if (!user) return { git: mirror.clone.git, url: onTheWeb };
   const identity = identityOf({ ...forge.address, ...repo });
-  const url = user?.remotes.all.find((remote) => remote.identity === identity)?.url ?? cloneUrl(forge.address, repo);
-  if (!user?.clone.worktree) return { git: mirror.clone.git, url };
+  const remotes = [...(await readPushRemotes(user.clone, user.settings)), ...user.remotes.all];
+  const url = remotes.find((remote) => remote.identity === identity)?.url ?? onTheWeb;
   const borrowed = JSON.stringify(join(mirror.clone.commonDir, "objects"));
-  return { git: new Git(user.clone.worktree, { ...gitLogin, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed }), url };
+  const { worktree, gitDir } = user.clone;
+  return { git: new Git(worktree ?? gitDir, { ...gitLogin, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed }), url };
 }
 
 /** Fast-forwards a branch from the very head that was observed, or leaves it as it is. */
@@ -37,9 +41,10 @@ export async function pushCommit(
   { repo, branch, from, to }: Push,
   signal: AbortSignal,
 ): Promise<PushOutcome> {
+  if (hosted.cloneFault) return { outcome: "refused", message: hosted.cloneFault };
   const { clone } = hosted.mirror;
   if (from && !(await isAncestor(clone, from, to))) throw new Error(`${to} does not descend from ${from}`);
-  const { git, url } = route(hosted, repo);
+  const { git, url } = await route(hosted, repo);
   const ref = `refs/heads/${branch}`;
   const options = { signal, timeout: LIMIT_MS };
   if (existsSync(join(clone.commonDir, "lfs/objects"))) await clone.git.run(["lfs", "push", url, to], options);

@@ -1,11 +1,11 @@
-import { existsSync } from "node:fs";
 import { Hosted } from "../check/hosted.ts";
 import { openProject } from "../check/project.ts";
 import { loadSettings } from "../config/settings.ts";
 import { identityOf, type RepoAddress } from "../forge/forge.ts";
+import { holdsRepository } from "../git/clone.ts";
 import { appendEvent } from "../store/events.ts";
 import { findView } from "../store/pulls.ts";
-import { DroverError } from "../system/errors.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
 import type { Action } from "./decision.ts";
 import type { PullEvent } from "./events.ts";
 import type { InboxItem, Verb } from "./inbox.ts";
@@ -15,14 +15,20 @@ import type { PullView } from "./view.ts";
 
 const DELIVERIES: Action["type"][] = ["gate", "push", "publish", "reply"];
 
-/** Opens a repository as the user last had it: through their clone, if that is still there and still the same repository. */
+/**
+ * Opens a repository as the user last had it: through their clone, if that is still there and still has it as a remote.
+ * One that is there and fails to open stops only pushes, so that an approval can still be withdrawn.
+ */
 export async function reopen(address: RepoAddress, clone: string | undefined): Promise<Hosted> {
-  const user = clone && existsSync(clone) ? await openProject(clone).catch(() => undefined) : undefined;
-  return Hosted.open(
-    address,
-    user?.settings ?? (await loadSettings()),
-    user?.scope.repo === identityOf(address) ? user : undefined,
-  );
+  const user = clone && holdsRepository(clone) ? await openProject(clone).catch(messageOf) : undefined;
+  if (typeof user !== "object") {
+    const hosted = await Hosted.open(address, await loadSettings());
+    hosted.cloneFault = user && `${clone} could not be opened, so its pre-push hook could not have its say. ${user}`;
+    return hosted;
+  }
+  const { all, base } = user.remotes;
+  const remote = [base, ...all].find((known) => known?.identity === identityOf(address));
+  return Hosted.open(address, user.settings, remote && { ...user, remotes: { all, base: remote } });
 }
 
 function eventFor(

@@ -1,3 +1,4 @@
+import { CannotCommit, proveSigning } from "../git/author.ts";
 import { AgentUnreachable } from "../shepherd/repair/repair.ts";
 import type { Question, Workbench } from "../shepherd/repair/workbench.ts";
 import { spentSince, spentToday } from "../store/spend.ts";
@@ -8,7 +9,17 @@ export function messagesIn(history: TaskHistory): { id: number; text: string }[]
   return history.flatMap((event) => (event.type === "said" ? [event] : []));
 }
 
-/** Asks within the task's budget. With no answer it records why, and returns nothing. */
+async function whyNoCommit(desk: Desk): Promise<string | undefined> {
+  try {
+    await proveSigning(await desk.author(), desk.options.interrupt.stop);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof CannotCommit)) throw error;
+    return error.message;
+  }
+}
+
+/** Asks within the task's budget, and only if its work could be committed. With no answer it records why, and returns nothing. */
 export async function askAgent<Answer>(
   desk: Desk,
   bench: Workbench,
@@ -18,13 +29,8 @@ export async function askAgent<Answer>(
   const account = accountOf(desk.task);
   const [forTask, today] = [spentSince(lastOf(desk.history(), "retry")?.at ?? 0, account), spentToday()];
   const budgetUsd = Math.min(policy.pullBudgetUsd - forTask.costUsd, policy.dayBudgetUsd - today.costUsd);
-  if (budgetUsd <= 0)
-    return void desk.record({
-      type: "failed",
-      reason: "The budget is used up (pr_budget_usd or day_budget_usd)",
-      feedback: "",
-      stop: true,
-    });
+  const obstacle = budgetUsd <= 0 ? "The budget is used up (pr_budget_usd or day_budget_usd)" : await whyNoCommit(desk);
+  if (obstacle) return void desk.record({ type: "failed", reason: obstacle, feedback: "", stop: true });
 
   const agent = await desk.agent();
   desk.record({ type: "asked", role: question.role, run: bench.runId });

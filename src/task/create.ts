@@ -1,6 +1,7 @@
-import { pushRemote } from "../check/branch.ts";
+import { remoteForNewBranch } from "../check/branch.ts";
 import { Hosted } from "../check/hosted.ts";
 import type { Project } from "../check/project.ts";
+import { authorIn } from "../git/author.ts";
 import { insertTask } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { newId } from "../system/hash.ts";
@@ -30,7 +31,7 @@ export async function describeTask(project: Project, wanted: NewTask): Promise<T
       `This repository has not opted in. Run "drover task enable${wanted.workflow ? ` ${wanted.workflow}` : ""}" first.`,
     );
   }
-  const { forge } = await Hosted.of(project);
+  const { forge, mirror } = await Hosted.of(project);
   const progress = await forge.progress();
   // Throws for a branch that does not exist, on which a task could never start.
   if (wanted.base !== undefined) await progress.rules(wanted.base);
@@ -43,12 +44,14 @@ export async function describeTask(project: Project, wanted: NewTask): Promise<T
       .replace(/\p{M}/gu, "")
       .match(/[a-z0-9]+/g) ?? [];
   const slug = [...words.slice(0, 4).map((word) => word.slice(0, 12)), newId().slice(-4)].join("-");
-  const { owner, name } = (await pushRemote(project)).address;
+  const { owner, name } = (await remoteForNewBranch(project)).address;
+  const clone = project.clone.worktree ?? project.clone.commonDir;
   const place = {
     repo: project.scope.repo,
     address: forge.address,
     headRepo: { owner, name },
-    clone: project.clone.worktree ?? project.clone.commonDir,
+    clone,
+    email: (await authorIn(clone, mirror.clone))?.email,
   };
   return {
     ...place,

@@ -1,7 +1,9 @@
 import type { Agent } from "../agent/agent.ts";
 import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
 import type { Hosted } from "../check/hosted.ts";
+import type { Author } from "../git/author.ts";
 import type { Commit } from "../git/clone.ts";
+import { authorOfTask } from "../shepherd/authorship.ts";
 import { type Policy, policyFor } from "../shepherd/policy.ts";
 import { Workbench } from "../shepherd/repair/workbench.ts";
 import { announcedAgent, Session, type SessionOptions } from "../shepherd/session.ts";
@@ -44,6 +46,11 @@ export class Desk {
   agent(): Promise<Agent> {
     this.opened ??= announcedAgent(this.hosted, this.options);
     return this.opened;
+  }
+
+  /** Read afresh each time, so that mended settings count at once. */
+  author(): Promise<Author> {
+    return authorOfTask(this.hosted, this.task);
   }
 
   /** Its pull request, once it has one. */

@@ -1,3 +1,4 @@
+import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
 import { commitText } from "../shepherd/repair/commit-text.ts";
@@ -17,6 +18,17 @@ export async function startingPoint(desk: Desk, base: Commit): Promise<Commit> {
   return pushed ? resolveCommit(hosted.project.clone, pushed.sha) : base;
 }
 
+/** Unfinished work is never pushed as it is, so it is kept even when the user's own commit cannot be made. */
+async function commit(desk: Desk, wanted: NewCommit, unfinished: boolean = false): Promise<Commit> {
+  const { clone } = desk.hosted.project;
+  if (!unfinished) return makeCommit(clone, await desk.author(), wanted);
+  const author = await desk.author().catch((error: unknown) => {
+    if (!(error instanceof CannotCommit)) throw error;
+    return nobody(clone);
+  });
+  return makeCommit(clone, { ...author, signs: false }, wanted);
+}
+
 /** Puts a tree on the task's branch as one commit on top of `from`. */
 export async function draft(
   desk: Desk,
@@ -27,7 +39,7 @@ export async function draft(
   const known = [...secrets, ...desk.hosted.secrets];
   const subject = lastOf(history, "pushed") ? "Apply feedback" : titleOf(desk.task, history);
   const message = `${await commitText(subject, known)}\n\n${await commitText(work.summary, known)}`;
-  const { sha } = await makeCommit(desk.hosted.project.clone, work.tree, [work.from], message);
+  const { sha } = await commit(desk, { tree: work.tree, parents: [work.from], message }, work.unfinished);
   await desk.setBranch(sha);
   desk.record({
     type: "drafted",

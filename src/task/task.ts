@@ -15,6 +15,8 @@ export interface TaskFacts {
   headRepo: RepoName;
   /** The user's worktree that it was made in. */
   clone: string;
+  /** The address that commits had there, for when that worktree is gone. */
+  email?: string;
   workflow: WorkflowName;
   request: string;
   issue?: number;

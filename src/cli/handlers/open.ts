@@ -1,4 +1,4 @@
-import { currentBranch, publishedNames, pushRemote } from "../../check/branch.ts";
+import { currentBranch, type Destination, destinationOf } from "../../check/branch.ts";
 import { findConfig } from "../../check/config/source.ts";
 import { Hosted } from "../../check/hosted.ts";
 import { openProject, type Project } from "../../check/project.ts";
@@ -6,6 +6,8 @@ import { wasRefused } from "../../check/publish.ts";
 import { DEFAULT_JOBS } from "../../check/schedule.ts";
 import { storedValidation } from "../../check/unattended.ts";
 import { validate } from "../../check/validate.ts";
+import type { PullRequest } from "../../forge/pulls.ts";
+import { withoutCredentials } from "../../forge/remote-url.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { Git } from "../../git/git.ts";
 import { Tree } from "../../git/tree.ts";
@@ -56,6 +58,27 @@ async function messagesSince(hosted: Hosted, { clone }: Project, base: Commit, h
   );
 }
 
+/** With `push.default = upstream`, git's choice may be the base of the pull request that an earlier `--base` opened. */
+async function whereTo({ pulls }: Hosted, project: Project, local: string, bases: string[]): Promise<Destination> {
+  const gits = await destinationOf(project, local, bases);
+  if (gits.branch === local) return gits;
+  const apart = await destinationOf(project, local, [...bases, gits.branch]);
+  return (await pulls.findOpen(apart.repo, apart.branch))?.base.branch === gits.branch ? apart : gits;
+}
+
+/** The open pull request there. Throws if there is none, and the push may be meant for that of the tracked branch. */
+async function pullAt({ pulls }: Hosted, local: string, to: Destination): Promise<PullRequest | undefined> {
+  const own = await pulls.findOpen(to.repo, to.branch);
+  const other = !own && to.rival && (await pulls.findOpen(to.rival.repo, to.rival.branch));
+  if (!other || !to.rival) return own;
+  const [remote, { branch }] = [withoutCredentials(to.rival.remote), to.rival];
+  const orOwn = branch === local ? '"git branch --unset-upstream"' : `"drover open --base ${branch}"`;
+  throw new DroverError(
+    `${local} tracks ${remote}/${branch}, which has the pull request ${other.url}, but "git push" would not go there. ` +
+      `To update that one, run "git push ${remote} HEAD:${branch}". For one of its own, run ${orOwn}.`,
+  );
+}
+
 export async function open(flags: OpenFlags): Promise<ExitCode> {
   const output = Output.for(flags);
   const project = await openProject();
@@ -64,19 +87,14 @@ export async function open(flags: OpenFlags): Promise<ExitCode> {
     resolveCommit(project.clone, "HEAD"),
     Hosted.of(project),
   ]);
-  const [known, defaultBranch] = await Promise.all([
-    hosted.pullOfCurrentBranch(),
-    (await hosted.forge.progress()).defaultBranch(),
-  ]);
-  const baseName = known?.base.branch ?? flags.base ?? defaultBranch;
-  if (!local || local === baseName || local === defaultBranch)
+  const defaultBranch = await (await hosted.forge.progress()).defaultBranch();
+  if (!local || local === flags.base || local === defaultBranch)
     throw new DroverError('Make a branch for the change first, with "git switch -c NAME".');
-  const fresh = await pushRemote(project);
-  const published = (await publishedNames(project)).find(
-    ({ repo, branch }) =>
-      branch === known?.head.branch && repo.owner.toLowerCase() === known.head.repo?.owner.toLowerCase(),
-  );
-  const { remote, repo, branch } = published ?? { remote: fresh.name, repo: fresh.address, branch: local };
+  const destination = await whereTo(hosted, project, local, [defaultBranch, flags.base ?? defaultBranch]);
+  const { repo, branch } = destination;
+  const remote = withoutCredentials(destination.remote);
+  const known = await pullAt(hosted, local, destination);
+  const baseName = known?.base.branch ?? flags.base ?? defaultBranch;
 
   const base = await hosted.fetchBranch(baseName);
   const messages = await messagesSince(hosted, project, base, commit);
@@ -100,8 +118,17 @@ export async function open(flags: OpenFlags): Promise<ExitCode> {
 
   await requirePass(project, commit, output);
   const git = new Git(project.clone.git.cwd, hosted.gitLogin);
-  await git.run(["push", "--quiet", "--no-follow-tags", "--", remote, `${commit.sha}:refs/heads/${branch}`]);
-  await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
+  await git.run([
+    "push",
+    "--quiet",
+    "--no-follow-tags",
+    "--",
+    destination.remote,
+    `${commit.sha}:refs/heads/${branch}`,
+  ]);
+  // A convenience, which git declines where it keeps no copy of the remote's branch.
+  if (!(await git.setting(`branch.${local}.remote`)))
+    await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
   const { pull, created } = await findOrOpen(hosted, { head: { repo, branch }, base: baseName, title, body }, base);
   markShown({ repo: project.scope.repo, number: pull.number }, commit.sha);
   rememberOpened(project.scope.repo, branch, pull);

@@ -20,8 +20,14 @@ export interface SweepFlags {
   json?: boolean;
 }
 
-async function outcomeOf({ view, activity }: Swept, rounds: Rounds, dryRun: boolean): Promise<PullView> {
-  if (activity !== "active") return view;
+/** An approved merge goes on even in a repository that is otherwise only listed. */
+function isWorkedOn({ view, activity }: Swept): boolean {
+  return activity === "active" || (activity === "reported" && Boolean(view.merging));
+}
+
+async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise<PullView> {
+  const { view } = swept;
+  if (!isWorkedOn(swept)) return view;
   if (!dryRun) return findView<PullView>(view.repo, view.number) ?? view;
   const { nextAction } = await import("../../shepherd/sweep/tend.ts");
   return nextAction(view, rounds.tending).catch((error) => ({
@@ -64,8 +70,8 @@ export async function sweep(flags: SweepFlags): Promise<ExitCode> {
       activity,
       reason,
       state,
-      next: activity === "active" ? next : undefined,
-      failed: activity === "active" && fault !== undefined,
+      next: isWorkedOn(swept) ? next : undefined,
+      failed: isWorkedOn(swept) && fault !== undefined,
     });
   }
   printTable(

@@ -15,6 +15,8 @@ export interface Submodule {
 export async function describeSubmodules(git: Git, sha: string, gitlinks: TreeEntry[]): Promise<Submodule[]> {
   if (gitlinks.length === 0) return [];
   const listed = await git.attempt(["config", "-z", "--list", "--no-includes", `--blob=${sha}:.gitmodules`]);
+  if (listed.exitCode !== 0 && (await git.run(["ls-tree", "--full-tree", sha, "--", ".gitmodules"])))
+    throw new DroverError(`Could not read .gitmodules: ${listed.stderr.trim()}`);
   const values = new Map(listed.stdout.split("\0").map((line) => line.split("\n") as [string, string]));
   return [...values].flatMap(([key, path]) => {
     const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
@@ -35,11 +37,10 @@ async function holds(repository: Clone, sha: string): Promise<boolean> {
 }
 
 async function urlOf({ git, commonDir }: Clone, { name, url }: Submodule): Promise<string> {
-  const setting = async (key: string): Promise<string> => (await git.attempt(["config", "--get", key])).stdout.trim();
-  const chosen = await setting(`submodule.${name}.url`);
+  const chosen = await git.setting(`submodule.${name}.url`);
   if (chosen || !/^\.\.?\//.test(url)) return chosen || url;
   const remotes = (await git.run(["remote"])).split("\n");
-  const parent = await setting(`remote.${remotes.includes("origin") ? "origin" : remotes[0]}.url`);
+  const parent = await git.setting(`remote.${remotes.includes("origin") ? "origin" : remotes[0]}.url`);
   const [, origin = "", path = ""] = /^(\w+:\/\/[^/]*|[^/]+:)?(.*)$/.exec(parent || resolve(commonDir, "..")) ?? [];
   return origin + join(path, url);
 }

@@ -1,9 +1,11 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
+import { CannotCommit } from "../../git/author.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { makeCommit } from "../../git/history.ts";
 import { DroverError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
+import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
 import type { Answer, Candidate } from "../events.ts";
 import type { Scene } from "../observe/observe.ts";
@@ -48,9 +50,10 @@ export class Repair {
     readonly session: Session,
     readonly scene: Scene,
     readonly attempt: Attempt,
+    private readonly authorship: Authorship,
   ) {}
 
-  /** The try is recorded first, so that it counts even if drover is killed. */
+  /** The try is recorded before the work, so that it counts even if drover is killed. With no way to commit, there is no try. */
   static async run(
     session: Session,
     scene: Scene,
@@ -59,14 +62,21 @@ export class Repair {
   ): Promise<void> {
     const { origin, arm, keys, problems } = attempt;
     const head = scene.commits.head.sha;
+    const leaveToUser = (error: unknown): undefined => {
+      if (!(error instanceof CannotCommit)) throw error;
+      session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
+      session.options.say(error.message);
+    };
+    const authorship = await authorOfRepair(session, scene).catch(leaveToUser);
+    if (!authorship) return;
     const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
-    const repair = new Repair(session, scene, attempt);
+    const repair = new Repair(session, scene, attempt, authorship);
     let uncounted = false;
     try {
       await work(repair);
     } catch (error) {
-      uncounted = error instanceof AgentUnreachable;
-      if (!(error instanceof TryFailed)) throw error;
+      uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
+      if (!(error instanceof TryFailed)) return leaveToUser(error);
       const [reason, feedback] = await Promise.all([
         redact(error.message, repair.known),
         redact(error.feedback, repair.known),
@@ -144,7 +154,9 @@ export class Repair {
     const { session, scene, attempt } = this;
     const from = scene.commits.head.sha;
     const message = `${await commitText(subject, this.known)}\n\n${await commitText(summary, this.known)}`;
-    const commit = await makeCommit(session.hosted.project.clone, tree, merges ? [from, merges] : [from], message);
+    const { author, objection } = this.authorship;
+    const wanted = { tree, parents: merges ? [from, merges] : [from], message };
+    const commit = await makeCommit(session.hosted.project.clone, author, wanted, session.options.interrupt.stop);
     const candidate: Candidate = {
       from,
       to: commit.sha,
@@ -154,8 +166,9 @@ export class Repair {
       answers,
       cleanMerge,
     };
-    if (inspection?.objections.length)
-      session.record({ type: "held", candidate, objections: inspection.objections, diff: await inspection.diff() });
+    const objections = [...(inspection?.objections ?? []), ...(objection ? [objection] : [])];
+    if (objections.length > 0)
+      session.record({ type: "held", candidate, objections, diff: (await inspection?.diff()) ?? "" });
     else await passGate(session, scene, candidate, inspection);
   }
 }

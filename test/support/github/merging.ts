@@ -1,4 +1,5 @@
 // Real merges in the bare repository.
+import { join } from "node:path";
 
 async function mergedTree(repo, ours, theirs) {
   return repo.git("merge-tree", "--write-tree", ours, theirs);
@@ -15,7 +16,17 @@ async function rebase({ repo, sha }, onto) {
     // With the picked commit's parent as their common one, merging the two is a cherry-pick.
     const tree = await mergedTree(repo, await commit(repo, `${tip}^{tree}`, [`${picked}^`], "tip"), picked);
     if (!tree) return undefined;
-    tip = await commit(repo, tree, [tip], await repo.git("log", "-1", "--format=%B", picked));
+    // A copy keeps its author, their date and its message, and gets a new committer.
+    const [author, ...message] = (
+      await repo.git("log", "-1", "--date=raw", "--format=%an <%ae> %ad%n%B", picked)
+    ).split("\n");
+    const committer = `GitHub <noreply@example.com> ${Math.floor(Date.now() / 1000)} +0000`;
+    const file = join(repo.dir, `copy-${crypto.randomUUID()}`);
+    await Bun.write(
+      file,
+      `tree ${tree}\nparent ${tip}\nauthor ${author}\ncommitter ${committer}\n\n${message.join("\n")}\n`,
+    );
+    tip = await repo.git("hash-object", "-w", "-t", "commit", file);
   }
   return tip;
 }
