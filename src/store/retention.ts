@@ -13,6 +13,12 @@ const KEPT: [table: string, age: string, days: number, mostRows: number][] = [
   ["spend", "at", 400, 1_000_000],
 ];
 
+/** A run made under a wrong clock looks old. The runs that it superseded must not count again once it is gone. */
+function withEarlierRuns(rows: string): string {
+  return `SELECT earlier.rowid FROM runs AS earlier JOIN runs AS later USING (sha, kind)
+          WHERE earlier.rowid <= later.rowid AND later.rowid IN (${rows})`;
+}
+
 /** Drops old rows, and the history of each pull request that goes. Tasks and dismissals stay. */
 export function pruneStore(): void {
   const before = (days: number): number => Date.now() - days * DAY_MS;
@@ -20,6 +26,10 @@ export function pruneStore(): void {
   store().run(`DELETE FROM events WHERE (repo, subject) IN (${forgotten})`, [before(RESULT_DAYS)]);
   for (const [table, age, days, mostRows] of KEPT) {
     const surplus = `SELECT rowid FROM ${table} ORDER BY ${age} DESC LIMIT -1 OFFSET ?`;
-    store().run(`DELETE FROM ${table} WHERE ${age} < ? OR rowid IN (${surplus})`, [before(days), mostRows]);
+    const old = `SELECT rowid FROM ${table} WHERE ${age} < ? OR rowid IN (${surplus})`;
+    store().run(`DELETE FROM ${table} WHERE rowid IN (${table === "runs" ? withEarlierRuns(old) : old})`, [
+      before(days),
+      mostRows,
+    ]);
   }
 }

@@ -27,12 +27,12 @@ export function findRun(id: string): RunRow | null {
   return store().query<RunRow, [string]>("SELECT * FROM runs WHERE id = ?").get(id);
 }
 
-/** Newest first: of one commit or, with none, of all. */
+/** Newest first: of one commit or, with none, of all. Rows are in the order of starting, whatever the clock said. */
 export function latestRuns(scope: Scope, kind: RunKind, sha: string | null, most: number): RunRow[] {
   return store()
     .query<RunRow, Record<string, string | number | null>>(
       `SELECT * FROM runs WHERE ${sha ? "sha = $sha AND" : ""} kind = $kind AND ${IN_SCOPE}
-       ORDER BY id DESC LIMIT $most`,
+       ORDER BY rowid DESC LIMIT $most`,
     )
     .all({ sha, kind, most, ...scopeParameters(scope) });
 }
@@ -46,7 +46,7 @@ export function runsOn(repo: string, shas: string[], ids: string[], most: number
   return store()
     .query<RunRow, [string, string, string, number]>(
       `SELECT * FROM runs WHERE (sha IN (SELECT value FROM json_each(?)) AND repo = ?)
-         OR id IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?`,
+         OR id IN (SELECT value FROM json_each(?)) ORDER BY rowid DESC LIMIT ?`,
     )
     .all(JSON.stringify(shas), repo, JSON.stringify(ids), most);
 }

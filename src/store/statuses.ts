@@ -21,13 +21,13 @@ export interface StatusRow extends Status {
   failure: string | null;
 }
 
-/** The run that began last has the say, whichever ends last. Run ids sort by age. */
+/** The run that began last has the say, whichever ends last. */
 export function setStatus(owner: Pick<Scope, "repo" | "clone">, status: Status): void {
   store().run(
     `INSERT OR REPLACE INTO statuses (sha, context, repo, clone, run, state, description, updated_at)
      SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (
-       SELECT 1 FROM statuses WHERE sha = ?1 AND context = ?2 AND (repo = ?3 OR clone = ?4) AND run > ?5
-         AND run IN (SELECT id FROM runs WHERE started_at <= ?8))`,
+       SELECT 1 FROM statuses WHERE sha = ?1 AND context = ?2 AND (repo = ?3 OR clone = ?4)
+         AND (SELECT rowid FROM runs WHERE id = run) > (SELECT rowid FROM runs WHERE id = ?5))`,
     [status.sha, status.context, owner.repo, owner.clone, status.run, status.state, status.description, Date.now()],
   );
 }
