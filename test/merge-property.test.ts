@@ -23,10 +23,11 @@ const WEIGHTS = {
     read: 2,
   },
   ...{ push: 4, moveBase: 3, pass: 2, fail: 2, timeOut: 2, remove: 1, mergeByHand: 1, close: 1 },
+  ...{ retarget: 2, markReady: 1 },
 };
 
 const mishap = fc.record({
-  what: fc.constantFrom("kill", "kill", "push"),
+  what: fc.constantFrom("kill", "kill", "push", "outage"),
   at: fc.oneof(fc.constant("merge"), fc.integer({ min: 1, max: 20 })),
 });
 const step = fc.tuple(

@@ -42,6 +42,7 @@ export function register(program: Command): void {
   driving("advance", "approve the plan, or the commit that you have seen")
     .addArgument(taskId())
     .option("--sha <commit>", "the commit that you approve")
+    .option("--base <branch>", "the base that you approve, if that has changed")
     .action(handler(async (id, flags) => (await acting()).advance(id, flags)));
   driving("resume", "go on with a task that was interrupted; it approves nothing")
     .addArgument(taskId())

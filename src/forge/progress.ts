@@ -10,6 +10,10 @@ export interface HostedCheck {
   workflow?: string;
   /** Skipped and neutral count as passed; timed out, stale and a failed start as failed. */
   state: "pending" | "passed" | "failed" | "cancelled" | "awaiting-approval";
+  /** It passed without running. */
+  skipped?: true;
+  /** Its run began while the pull request was last a draft. Set only in a snapshot, where the forge can tell. */
+  fromDraft?: true;
   description: string;
   url: string;
   /** Set for an Actions job. */
@@ -54,6 +58,8 @@ export interface Snapshot {
   pull: PullRequest;
   /** The base branch's tip now, not when the pull request was last updated. */
   baseSha: string;
+  /** The base is another branch than the default one. */
+  offDefault?: true;
   checks: HostedCheck[];
   discussion: Discussion;
   rules: Rules;
@@ -94,6 +100,11 @@ export interface Progress {
   canWrite(login: string): Promise<boolean>;
   reply(number: number, thread: Thread, body: string): Promise<void>;
   resolve(thread: Thread): Promise<void>;
+
+  /** The base that it had before someone last changed that; nothing if nobody has. */
+  formerBase(number: number): Promise<string | undefined>;
+  /** The pull requests, in any state, that come from this branch of the repository itself with `sha` as their head. */
+  pullsFrom(branch: string, sha: string): Promise<PullRequest[]>;
 
   defaultBranch(): Promise<string>;
   issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;

@@ -30,8 +30,8 @@ export interface PullListing {
   complete: boolean;
 }
 
-export function overall(checks: Pick<HostedCheck, "state">[]): PullSummary["checks"] {
-  if (checks.length === 0) return "none";
+export function overall(checks: Pick<HostedCheck, "state" | "skipped">[]): PullSummary["checks"] {
+  if (checks.every(({ skipped }) => skipped)) return "none";
   if (checks.some(({ state }) => state === "failed" || state === "cancelled")) return "failed";
   return checks.every(({ state }) => state === "passed") ? "passed" : "pending";
 }

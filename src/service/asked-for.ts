@@ -52,7 +52,11 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
   }
   const swept = new Set(plan.pulls.filter(({ activity }) => activity !== "reported").map(({ view }) => keyOf(view)));
   const merging = allViews<PullView>().filter(
-    (view) => view.merging && isOpen(view) && !swept.has(keyOf(view)) && Date.now() >= (view.fault?.retryAt ?? 0),
+    (view) =>
+      (view.merging || view.withdrawing) &&
+      isOpen(view) &&
+      !swept.has(keyOf(view)) &&
+      Date.now() >= (view.fault?.retryAt ?? 0),
   );
   for (const view of merging) {
     queue.add(keyOf(view), async () => (await import("../shepherd/sweep/tend.ts")).tend(view, view.sweptAt, tending));

@@ -39,9 +39,14 @@ export type Action =
   | { type: "end-approval"; reason: string }
   | { type: "mark-ready" }
   /** With no method, it joins the queue. */
-  | { type: "merge"; method?: MergeMethod; conditions: string }
+  | { type: "merge"; base: string; method?: MergeMethod; conditions: string; untested: boolean }
   | { type: "read-removal"; removal: QueueRemoval }
   | { type: "dequeue" };
+
+/** They run checks or an agent, and so may take long. */
+export function isSlow({ type }: Action): boolean {
+  return ["validate", "review", "fix", "address", "merge-base", "gate"].includes(type);
+}
 
 /** Something that only the user can settle. It is in the inbox for as long as a decision lists it. */
 export interface Need {
@@ -67,7 +72,12 @@ export interface Opinion {
   wakeAt?: number;
 }
 
-export type PullState = "working" | "waiting" | "green" | "needs-you" | "left-alone" | "merged" | "closed";
+/** `untested`: nothing stands in its way, but nothing ran on it either. */
+export type PullState = "working" | "waiting" | "green" | "untested" | "needs-you" | "left-alone" | "merged" | "closed";
+
+export function isClear(state: PullState | undefined): boolean {
+  return state === "green" || state === "untested";
+}
 
 export interface Decision {
   state: PullState;

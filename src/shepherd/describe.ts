@@ -1,5 +1,5 @@
 import { plural, shortSha } from "../system/text.ts";
-import type { Cause, PullEvent } from "./events.ts";
+import type { Approval, Cause, MergeGate, PullEvent } from "./events.ts";
 
 const CAUSES: Record<Cause, string> = {
   real: "a real failure",
@@ -10,6 +10,16 @@ const CAUSES: Record<Cause, string> = {
 };
 
 const ARM_WORK = { ci: "repair a failure", comments: "address comments", conflicts: "merge the base in" };
+
+/** As the flags that ask for it; empty for the usual gate. */
+export function describeGate({ local, testCmd }: MergeGate = {}): string {
+  return [local && "--local", testCmd && `--test-cmd ${JSON.stringify(testCmd)}`].filter(Boolean).join(" ");
+}
+
+export function describeApproval({ sha, base, gate }: Approval): string {
+  const flags = describeGate(gate);
+  return `${shortSha(sha)} for a merge into ${base}${flags && `, with ${flags}`}`;
+}
 
 /** What was done and why; nothing for mere bookkeeping. */
 export function describeEvent(event: PullEvent): string | undefined {
@@ -49,7 +59,7 @@ export function describeEvent(event: PullEvent): string | undefined {
     case "retry":
       return "You said to try again";
     case "approved":
-      return `You approved ${shortSha(event.sha)} for ${event.base}`;
+      return `You approved ${describeApproval(event)}`;
     case "unapproved":
       return event.reason ? `The approval ended: ${event.reason}` : "You withdrew the approval";
     case "readied":
@@ -60,6 +70,10 @@ export function describeEvent(event: PullEvent): string | undefined {
       return `Asked the forge to merge ${shortSha(event.sha)}: ${event.reason ?? event.outcome}`;
     case "requeue":
       return `It left the merge queue because ${event.why}`;
+    case "stopped":
+      return "You dropped its task";
+    case "unfinished":
+      return `Kept an unfinished repair as ${shortSha(event.to)}`;
     case "dequeued":
       return "Took it out of the merge queue";
     default:

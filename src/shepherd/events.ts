@@ -42,6 +42,26 @@ export interface Candidate {
   cleanMerge: boolean;
 }
 
+/** What a merge must pass, besides the rules of the base and the repository's config. */
+export interface MergeGate {
+  /** The local review takes the place of hosted CI that the base does not require. */
+  local?: boolean;
+  testCmd?: string;
+}
+
+/** The user's word to merge this commit into this branch, through this gate. */
+export interface Approval {
+  type: "approved";
+  sha: string;
+  base: string;
+  gate?: MergeGate;
+  method?: MergeMethod;
+  /** It had the opt-out label already. */
+  optedOut?: boolean;
+  /** The queue's last removal, which this supersedes. */
+  removal: string | null;
+}
+
 /** What drover did to a pull request, and what the user asked. An outside effect is recorded before it is sent. */
 export type PullEvent =
   | { type: "started"; what: "validate" | "review"; head: string }
@@ -74,18 +94,24 @@ export type PullEvent =
   | { type: "released"; key: string; text: string }
   /** `key` is that of an inbox item. With `head`, it is hidden only while that is the head. */
   | { type: "discarded"; key: string; head?: string }
-  /** The user's word to merge this commit into this branch. `removal` is the queue's last, which it supersedes. */
-  | { type: "approved"; sha: string; base: string; method?: MergeMethod; removal: string | null }
+  | Approval
   /** With a `reason`, drover ended the approval at the head `head`; without, the user did. */
   | { type: "unapproved"; reason?: string; head?: string }
+  /** `runs` are those that it had as a draft. */
+  | { type: "readying"; head: string; runs: string[] }
   | { type: "readied" }
   /** The result of the checks on the head merged with the base. */
   | { type: "tried"; head: string; base: string; failure?: string }
-  | { type: "merging"; sha: string; queue: boolean; removal: string | null }
+  | { type: "merging"; sha: string; queue: boolean; removal: string | null; untested?: boolean }
   /** `conditions` is what the forge's answer may have depended on. */
   | { type: "merge-answered"; sha: string; outcome: MergeOutcome["outcome"]; reason?: string; conditions: string }
   | { type: "requeue"; removal: string; why: string }
   | { type: "dequeued" }
+  /** The user has dropped its task. It is left alone until they ask for it by name. */
+  | { type: "stopped" }
+  | { type: "resumed" }
+  /** A repair was cut short. This commit holds what there was of it, and is never pushed. */
+  | { type: "unfinished"; from: string; to: string }
   /** The user lifts the caps that have been reached. */
   | { type: "retry" };
 
@@ -126,10 +152,22 @@ export function outstanding(history: History): Candidate | undefined {
   return history.some(isSettled) ? undefined : last?.candidate;
 }
 
+/** The commit of the last repair, if that never reached the branch and the user has not discarded it. */
+export function unpushedRepair(history: History): string | undefined {
+  const last = history.findLast((event) => "candidate" in event || event.type === "unfinished");
+  const to = last && ("candidate" in last ? last.candidate.to : "to" in last ? last.to : undefined);
+  const isPushed = eventsOf(history, "pushed").some((event) => event.to === to);
+  return isPushed || wasDiscarded(history, `change:${to}`) ? undefined : to;
+}
+
 /** The user's approval, unless it has ended. */
 export function approvalIn(history: History): EventOf<"approved"> | undefined {
   const last = history.findLast(({ type }) => type === "approved" || type === "unapproved");
   return last?.type === "approved" ? last : undefined;
+}
+
+export function isStopped(history: History): boolean {
+  return history.findLast(({ type }) => ["stopped", "resumed", "approved"].includes(type))?.type === "stopped";
 }
 
 /** Whether `head` is the commit `seen`, or that with nothing on top but drover's own clean merges of the base. */

@@ -34,10 +34,16 @@ export interface LocalReview {
   blockers: object[];
 }
 
+export interface Workflow {
+  name: string;
+  /** It asks whether a pull request is a draft, or starts when one is marked ready. */
+  heedsDrafts: boolean;
+}
+
 /** All that is known of a pull request at one moment, as plain data. */
 export interface Observation extends Omit<Snapshot, "discussion"> {
   now: number;
-  /** When drover first saw this head. */
+  /** When drover first saw this head, or saw it stop being a draft. */
   headSince: number;
   own: boolean;
   canRerun: boolean;
@@ -46,6 +52,10 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   /** The paths that conflict with the base, by a merge on this machine. */
   conflicts: string[];
   hasWorkflows: boolean;
+  /** Read only once the head has been a draft. */
+  workflows: Workflow[];
+  /** The base is the branch of this pull request, which has merged. */
+  mergedBase?: { number: number; into: string };
   gate: Gate;
   validation: LocalValidation | null;
   review: LocalReview | null;

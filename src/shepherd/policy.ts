@@ -2,14 +2,11 @@ import type { Policy as BasePolicy } from "../check/api.ts";
 import { repoSettings } from "../config/repo-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { MergeMethod } from "../forge/progress.ts";
-import { ARMS, type Arm } from "./events.ts";
+import { ARMS, type Arm, type MergeGate } from "./events.ts";
 
 /** What the user asked for on this occasion. */
-export interface Choices {
-  /** Wait for no hosted CI: the local checks and review are the verdict. */
-  local?: boolean;
+export interface Choices extends MergeGate {
   only?: readonly Arm[];
-  testCmd?: string;
   provider?: string;
   dynamicSkip?: boolean;
 }
@@ -44,14 +41,35 @@ const BOTS = [
   "claude",
 ];
 
-/** Rules come from the base branch; money, time and whose pull requests to touch from the user's own settings. */
-export function policyFor(repo: string, base: BasePolicy | undefined, settings: Settings, choices: Choices): Policy {
+/** Each part comes from the first of `asked` that has it, else from the user's settings. */
+export function gateAskedFor(
+  repo: string,
+  settings: Settings,
+  ...asked: (MergeGate | undefined)[]
+): Pick<Policy, "local" | "testCmd"> {
+  const own = repoSettings(settings, repo);
+  return {
+    local: asked.find((gate) => gate?.local !== undefined)?.local ?? own?.local ?? false,
+    testCmd: asked.find((gate) => gate?.testCmd !== undefined)?.testCmd ?? own?.test_cmd,
+  };
+}
+
+/**
+ * Rules come from the base branch; money, time and whose pull requests to touch from the user's own settings.
+ * `approved` outranks `choices`, so that whoever takes the next step of a merge applies the gate that was asked for.
+ */
+export function policyFor(
+  repo: string,
+  base: BasePolicy | undefined,
+  settings: Settings,
+  choices: Choices,
+  approved?: MergeGate,
+): Policy {
   const rules = base?.babysit;
   const own = repoSettings(settings, repo);
   return {
-    local: choices.local ?? own?.local ?? false,
+    ...gateAskedFor(repo, settings, approved, choices),
     arms: choices.only ?? ARMS,
-    testCmd: choices.testCmd ?? own?.test_cmd,
     repairOthers: own?.repair_others ?? false,
     mergeMethod: base?.merge?.method,
     optOutLabels: rules?.label ? [rules.label.toLowerCase()] : ["no-drover", "no-auto-fix"],

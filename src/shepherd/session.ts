@@ -40,6 +40,13 @@ export class Session {
     return new Session(hosted, await hosted.forge.progress(), number, options);
   }
 
+  /** The same dealings, which `signal` stops too. */
+  until(signal: AbortSignal): Session {
+    const { interrupt } = this.options;
+    const options = { ...this.options, interrupt: { ...interrupt, stop: AbortSignal.any([interrupt.stop, signal]) } };
+    return Object.assign(new Session(this.hosted, this.progress, this.number, options), { agent: () => this.agent() });
+  }
+
   history(): History {
     return readEvents<PullEvent>(this.account);
   }

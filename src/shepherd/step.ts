@@ -1,13 +1,14 @@
 import { lockPull } from "../check/pull-lock.ts";
 import type { Snapshot } from "../forge/progress.ts";
-import { lastEventId } from "../store/events.ts";
+import { lastEventId, newestEventId } from "../store/events.ts";
 import { findView, saveView } from "../store/pulls.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
-import { decide } from "./decide/decide.ts";
-import type { Decision } from "./decision.ts";
-import { ARMS, approvalIn, covers } from "./events.ts";
+import { watchForCallOff } from "./call-off.ts";
+import { decide, NOTHING_RAN } from "./decide/decide.ts";
+import { type Decision, isClear, isSlow } from "./decision.ts";
+import { ARMS, approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { observe, type Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
 import { checksSummary, type PullView } from "./view.ts";
@@ -39,6 +40,7 @@ function viewOf(
     draft: pull.draft,
     branch: pull.head.branch,
     sha: pull.head.sha,
+    base: pull.base.branch,
     baseSha: whileOpen?.baseSha ?? baseSha,
     headSince: seen?.headSince ?? Date.now(),
     lookedAt: Date.now(),
@@ -58,6 +60,7 @@ function viewOf(
       .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))
       .map(({ login }) => login),
     merging: scene && approvalIn(scene.history) !== undefined,
+    withdrawing: decision.action?.type === "dequeue" || undefined,
     clone: hosted.user?.clone.worktree ?? before?.clone,
     choices: hosted.user ? { local, testCmd, provider } : before?.choices,
   };
@@ -67,13 +70,20 @@ function viewOf(
 function withEveryArm(scene: Scene, narrow: Decision): Decision {
   const whole = decide({ ...scene, policy: { ...scene.policy, arms: ARMS } });
   const needs = [...new Map([...narrow.needs, ...whole.needs].map((need) => [need.key, need])).values()];
-  return { ...(narrow.state === "green" ? whole : narrow), needs };
+  return { ...(isClear(narrow.state) ? whole : narrow), needs };
+}
+
+function ended({ pull }: Snapshot, history: History): Decision {
+  if (pull.state !== "merged") return { state: "closed", reason: "it is closed", needs: [] };
+  const call = eventsOf(history, "merging").findLast(({ sha }) => sha === pull.head.sha);
+  const reason = `it is merged into ${pull.base.branch}${call?.untested ? `, though ${NOTHING_RAN}` : ""}`;
+  return { state: "merged", reason, needs: [] };
 }
 
 /** Observes and decides. Unless it is a dry run, it stores what it saw. */
 export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
   // Read first: whatever another process records later is then noticed before acting.
-  const history = session.history();
+  const [asOf, history] = [newestEventId(), session.history()];
   const snapshot = await session.progress.snapshot(session.number);
   const { state } = snapshot.pull;
   // Or reopening it would merge it.
@@ -84,12 +94,10 @@ export async function look(session: Session, dryRun: boolean = false): Promise<L
       "--local needs something to test with: a drover config, --test-cmd, or test_cmd in your settings.",
     );
   }
-  const decision: Decision = scene
-    ? decide(scene)
-    : { state: state as "merged" | "closed", reason: `it is ${state}`, needs: [] };
-  const view = viewOf(session, snapshot, decision, scene);
+  const decision = scene ? decide(scene) : ended(snapshot, history);
+  const view = { ...viewOf(session, snapshot, decision, scene), asOf };
   const narrowed = scene && session.options.choices.only;
-  if (!dryRun) saveView(narrowed ? viewOf(session, snapshot, withEveryArm(scene, decision), scene) : view);
+  if (!dryRun) saveView(narrowed ? { ...viewOf(session, snapshot, withEveryArm(scene, decision), scene), asOf } : view);
   return { decision, view, scene };
 }
 
@@ -100,7 +108,13 @@ export async function carryOut(session: Session, { decision, scene }: Look): Pro
   // The user, or another drover, has spoken since the decision was made.
   if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
   session.options.say(sentence(decision.reason));
-  return (await act(session, scene, decision.action)) !== "later";
+  using callOff = isSlow(decision.action) ? watchForCallOff(session, scene) : undefined;
+  try {
+    return (await act(callOff ? session.until(callOff.signal) : session, scene, decision.action)) !== "later";
+  } catch (error) {
+    if (!callOff?.signal.aborted) throw error;
+    return true;
+  }
 }
 
 // Far more than the caps allow, so it only stops a fault from spinning.

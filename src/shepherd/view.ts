@@ -1,5 +1,6 @@
 import type { RepoAddress } from "../forge/forge.ts";
 import type { HostedCheck } from "../forge/progress.ts";
+import { overall } from "../forge/summary.ts";
 import type { Verdict } from "../review/findings.ts";
 import type { Need, PullState } from "./decision.ts";
 import type { Observation } from "./observation.ts";
@@ -16,6 +17,8 @@ export interface PullView {
   /** The head branch. A view made from a listing has none. */
   branch?: string;
   sha: string;
+  /** The base branch, likewise. */
+  base?: string;
   baseSha: string;
   headSince: number;
   lookedAt: number;
@@ -31,9 +34,13 @@ export interface PullView {
   approvedBy?: string[];
   /** The user has approved it, so it is seen to at all hours. */
   merging?: boolean;
+  /** The approval has ended, and it may still be in the queue. That is seen to at all hours too. */
+  withdrawing?: boolean;
   wakeAt?: number;
   /** The last event that the decision knew of. */
   lastEvent: number;
+  /** The newest event of any subject when the look began. Unlike a time, it tells what came first. */
+  asOf?: number;
   /** The listing's fingerprint when a sweep last brought it to rest. */
   sweptAt?: string;
   /** When drover last asked about it because the listing lacked it. */
@@ -47,10 +54,7 @@ export interface PullView {
 
 export function checksSummary(checks: HostedCheck[], validation: Observation["validation"]): PullView["checks"] {
   const local = { running: "pending", success: "passed", failure: "failed", error: "failed" } as const;
-  const states = [...checks.map(({ state }) => state), ...(validation ? [local[validation.state]] : [])];
-  if (states.includes("failed") || states.includes("cancelled")) return "failed";
-  if (states.length === 0) return "none";
-  return states.every((state) => state === "passed") ? "passed" : "pending";
+  return overall([...checks, ...(validation ? [{ state: local[validation.state] }] : [])]);
 }
 
 export function isOpen({ state }: Pick<PullView, "state">): boolean {

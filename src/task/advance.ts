@@ -1,5 +1,8 @@
-import { approve, type Difference, differenceFromSeen } from "../shepherd/landing/approve.ts";
-import { markShown } from "../shepherd/landing/shown.ts";
+import { isClear } from "../shepherd/decision.ts";
+import { describeApproval } from "../shepherd/describe.ts";
+import { approve, type Refusal, refusalOf } from "../shepherd/landing/approve.ts";
+import { markReady } from "../shepherd/landing/ready.ts";
+import type { Claim } from "../shepherd/landing/seen.ts";
 import { look } from "../shepherd/step.ts";
 import { lastEventId } from "../store/events.ts";
 import { store } from "../store/store.ts";
@@ -11,12 +14,10 @@ import { refuseIfOver } from "./steer.ts";
 import { accountOf, record, stateOf } from "./task.ts";
 import { type Condition, WORKFLOWS, type Workflow } from "./workflows.ts";
 
-export type Advanced =
-  | { outcome: "advanced" | "under-way" }
-  | { outcome: "lacks"; condition: Condition; why: string; difference?: Difference };
+export type Advanced = { outcome: "advanced" | "under-way" } | ({ outcome: "lacks"; condition: Condition } & Refusal);
 
-/** Moves a task on, if what drover has just observed meets the workflow's conditions. `sha` is the commit that the user saw. */
-export async function advanceTask(desk: Desk, sha: string | undefined, dryRun: boolean = false): Promise<Advanced> {
+/** Moves a task on, if what drover has just observed meets the workflow's conditions. */
+export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = false): Promise<Advanced> {
   const { task } = desk;
   const history = desk.history();
   const state = stateOf(history);
@@ -27,32 +28,31 @@ export async function advanceTask(desk: Desk, sha: string | undefined, dryRun: b
   const seen = session && (await look(session, dryRun));
   if (seen && !seen.scene) return { outcome: "under-way" };
   const decision = decideTask(history, { ...pullFactsOf(task, history), view: seen?.view });
+  const claim = { ...said, assumedBase: task.base };
 
   for (const condition of next.given) {
-    const lacks = (why: string, difference?: Difference): Advanced => ({
-      outcome: "lacks",
-      condition,
-      why,
-      difference,
-    });
+    const lacks = (why: string): Advanced => ({ outcome: "lacks", condition, why });
     if ((condition === "planned" || condition === "pushed") && decision.unpushed) return lacks(decision.reason);
-    if (condition === "green" && seen?.view.state !== "green") return lacks(seen?.view.reason ?? decision.reason);
+    if (condition === "green" && !isClear(seen?.view.state)) return lacks(seen?.view.reason ?? decision.reason);
     if (condition === "peer-approved" && !seen?.view.approvedBy?.length)
       return lacks("no reviewer has approved this commit on the forge");
-    const difference =
-      condition === "seen" && session && seen?.scene ? await differenceFromSeen(session, seen.scene, sha) : undefined;
-    if (difference && seen && !dryRun) markShown(seen.view, difference.head);
-    if (difference) return lacks(difference.explanation, difference);
+    const refusal = condition === "seen" && session && seen?.scene && (await refusalOf(session, seen.scene, claim));
+    if (refusal) return { outcome: "lacks", condition, ...refusal };
   }
   if (dryRun) return { outcome: "advanced" };
 
-  if (next.to === "REVIEW" && session && seen?.view.draft) await session.progress.markReady(session.number);
-  const move = store().transaction(() => {
+  const move = (): void => {
     if (lastEventId(accountOf(task)) !== (history.at(-1)?.id ?? 0))
       throw new DroverError(`Task ${task.id} has just changed. Look at it again first.`, ExitCode.needsYou);
     record(task, { type: "moved", to: next.to, by: "user", sha: seen?.view.sha });
-    if (next.to === "MERGING" && session && seen?.scene) approve(session, seen.scene);
-  });
-  move.immediate();
+  };
+  if (next.to === "MERGING" && session && seen?.scene) {
+    const answer = await approve(session, seen.scene, { ...claim, alongside: move });
+    if ("refusal" in answer) return { outcome: "lacks", condition: "seen", ...answer.refusal };
+    desk.options.say(`You approved ${describeApproval(answer.approval)}`);
+    return { outcome: "advanced" };
+  }
+  if (next.to === "REVIEW" && session && seen?.scene && seen.view.draft) await markReady(session, seen.scene);
+  store().transaction(move).immediate();
   return { outcome: "advanced" };
 }

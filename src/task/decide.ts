@@ -1,4 +1,4 @@
-import type { Need } from "../shepherd/decision.ts";
+import { isClear, type Need } from "../shepherd/decision.ts";
 import type { PullView } from "../shepherd/view.ts";
 import { shortSha } from "../system/text.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
@@ -132,13 +132,11 @@ export function decideTask(history: TaskHistory, { view, approved }: PullFacts):
   if (!view || view.state === "working" || view.state === "waiting")
     return { turn: "drover", reason: view?.reason ?? "looking at its pull request", needs: [] };
   // What the pull request needs is in the inbox already, under its own name.
-  if (view.state !== "green") return { turn: "user", reason: view.reason, needs: [] };
+  if (!isClear(view.state)) return { turn: "user", reason: view.reason, needs: [] };
   if (state === "MERGING") return { turn: "drover", reason: "about to merge it", needs: [] };
   if (state === "REVIEW" && !view.approvedBy?.length)
     return { turn: "user", reason: "it waits for a reviewer's approval on the forge", needs: [] };
-  return yourTurn(
-    `${state}:${view.sha}`,
-    `${shortSha(view.sha)} is green${state === "REVIEW" ? ` and approved by ${view.approvedBy?.join(", ")}` : " and ready for your review"}`,
-    view.url,
-  );
+  const standing = state === "REVIEW" ? `approved by ${view.approvedBy?.join(", ")}` : "ready for your review";
+  const title = view.state === "green" ? `green and ${standing}` : `${standing}, though ${view.reason}`;
+  return yourTurn(`${state}:${view.sha}`, `${shortSha(view.sha)} is ${title}`, view.url);
 }

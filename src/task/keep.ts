@@ -1,6 +1,7 @@
 import { lockPull, PullBusyError } from "../check/pull-lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
+import { unpushedRepair } from "../shepherd/events.ts";
 import type { Desk } from "./desk.ts";
 import { draft } from "./drafts.ts";
 import { branchOf, lastOf, type TaskHistory } from "./task.ts";
@@ -40,13 +41,13 @@ export async function salvage(desk: Desk, how: { summary: string; unfinished: bo
   return true;
 }
 
-/** Waits for whoever is working on the task to notice that it is over. */
-async function lockWhenFree(desk: Desk): Promise<Disposable> {
-  for (const deadline = Date.now() + STOP_WAIT_MS; ; await Bun.sleep(100)) {
+/** Waits for whoever is working on the task, or on its pull request, to notice that it is over. */
+async function lockWhenFree({ task, options }: Desk, subject: number | `task-${number}`): Promise<Disposable> {
+  for (const deadline = performance.now() + STOP_WAIT_MS; ; await Bun.sleep(100)) {
     try {
-      return lockPull(desk.task.repo, `task-${desk.task.id}`, desk.options.command);
+      return lockPull(task.repo, subject, options.command);
     } catch (error) {
-      if (!(error instanceof PullBusyError) || Date.now() > deadline) throw error;
+      if (!(error instanceof PullBusyError) || performance.now() > deadline) throw error;
     }
   }
 }
@@ -58,25 +59,38 @@ export interface Kept {
   repository: string;
 }
 
-/** Sees that a dropped task's unpushed work is on its branch, in the user's clone if that is at hand. */
-export async function keepWork(desk: Desk): Promise<Kept | undefined> {
-  using _lock = await lockWhenFree(desk);
+async function copyToUser({ task, hosted: { project, user } }: Desk, branch: string, sha: string): Promise<Kept> {
+  const ref = `refs/heads/${branch}`;
+  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
+  // Not forced: a branch of that name with other work on it is left as it is.
+  const copied = await user?.clone.git.attempt(["fetch", ...flags, project.clone.commonDir, `${ref}:${ref}`]);
+  return { sha, branch, repository: copied?.exitCode === 0 ? task.clone : project.clone.commonDir };
+}
+
+async function keepDraft(desk: Desk): Promise<Kept | undefined> {
+  using _lock = await lockWhenFree(desk, `task-${desk.task.id}`);
   if (lastOf(desk.history(), "asked")?.role === "implement" || hasLooseEdits(desk.history()))
     await salvage(desk, UNFINISHED);
   const history = desk.history();
   const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
-  const { project, user } = desk.hosted;
-  if (!last || (pushed && (await isAncestor(project.clone, last.sha, pushed.sha)))) return undefined;
-  const branch = branchOf(desk.task);
-  const ref = `refs/heads/${branch}`;
-  // Not forced: a branch of that name with other work on it is left as it is.
-  const copied = await user?.clone.git.attempt([
-    "fetch",
-    "--quiet",
-    "--no-tags",
-    "--no-write-fetch-head",
-    project.clone.commonDir,
-    `${ref}:${ref}`,
-  ]);
-  return { sha: last.sha, branch, repository: copied?.exitCode === 0 ? desk.task.clone : project.clone.commonDir };
+  if (!last || (pushed && (await isAncestor(desk.hosted.project.clone, last.sha, pushed.sha)))) return undefined;
+  return copyToUser(desk, branchOf(desk.task), last.sha);
+}
+
+/** A repair of the task's pull request. It gets a branch of its own if the task's has a draft on it. */
+async function keepRepair(desk: Desk, hasDraft: boolean): Promise<Kept | undefined> {
+  const session = await desk.session();
+  if (!session) return undefined;
+  using _lock = await lockWhenFree(desk, session.number);
+  const sha = unpushedRepair(session.history());
+  if (!sha) return undefined;
+  const branch = branchOf(desk.task) + (hasDraft ? "-repair" : "");
+  await desk.hosted.project.clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
+  return copyToUser(desk, branch, sha);
+}
+
+/** Sees that a dropped task's unpushed work is on a branch, in the user's clone if that is at hand. */
+export async function keepWork(desk: Desk): Promise<Kept[]> {
+  const drafted = await keepDraft(desk);
+  return [drafted, await keepRepair(desk, drafted !== undefined)].filter((kept) => kept !== undefined);
 }

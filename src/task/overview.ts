@@ -1,5 +1,5 @@
 import { approvalIn, type PullEvent } from "../shepherd/events.ts";
-import type { PullView } from "../shepherd/view.ts";
+import { isOpen, type PullView } from "../shepherd/view.ts";
 import { readEvents } from "../store/events.ts";
 import { findView } from "../store/pulls.ts";
 import { spentSince } from "../store/spend.ts";
@@ -28,8 +28,7 @@ export function pullFactsOf({ repo }: Task, history: TaskHistory): PullFacts {
   if (!opened) return { view: undefined, approved: false };
   const view = findView<PullView>(repo, opened.number);
   const approved = approvalIn(readEvents<PullEvent>({ repo, subject: `#${opened.number}` })) !== undefined;
-  const isStale =
-    view && view.state !== "merged" && view.state !== "closed" && view.lookedAt < (lastOf(history, "pushed")?.at ?? 0);
+  const isStale = view?.asOf !== undefined && isOpen(view) && view.asOf < (lastOf(history, "pushed")?.id ?? 0);
   return { view: isStale ? undefined : view, approved };
 }
 

@@ -22,5 +22,5 @@ export function noteShown({ repo, pr, sha, turn }: TaskRow, history: TaskHistory
   // A repair that ended an approval is news, and gets its difference shown too.
   const returned = lastOf(history, "moved")?.by === "drover";
   if (origin !== lastOf(history, "pushed")?.sha || (origin !== sha && returned)) return;
-  if (isOwnWork(history, pull, sha, lastShown(name))) markShown(name, sha);
+  if (isOwnWork(history, pull, sha, lastShown(name).sha)) markShown(name, { sha });
 }

@@ -1,27 +1,24 @@
-import { approvalIn, type PullEvent } from "../shepherd/events.ts";
-import { withdraw } from "../shepherd/landing/approve.ts";
-import type { SessionOptions } from "../shepherd/session.ts";
-import { pullAccount } from "../shepherd/session.ts";
-import { appendEvent, readEvents } from "../store/events.ts";
+import { endApproval, finishWithdrawal, type Withdrawal } from "../shepherd/landing/withdraw.ts";
+import { pullAccount, Session, type SessionOptions } from "../shepherd/session.ts";
+import { appendEvent } from "../store/events.ts";
 import { store } from "../store/store.ts";
-import { DroverError } from "../system/errors.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";
 import { Desk } from "./desk.ts";
 import { type Kept, keepWork } from "./keep.ts";
-import { historyOf, isOver, lastOf, record, stateOf, type Task, type TaskEvent } from "./task.ts";
+import { historyOf, isOver, pullOf, record, stateOf, type Task, type TaskEvent } from "./task.ts";
 import type { TaskState } from "./workflows.ts";
 
-/** Records the events, and in the same transaction ends any approval of the task's pull request. Returns whether there was one. */
-function recordAndUnapprove(task: Task, events: (state: TaskState) => TaskEvent[]): boolean {
+/** Records the events, and in the same transaction ends any approval of the task's pull request. */
+function recordAndUnapprove(
+  task: Task,
+  events: (state: TaskState) => TaskEvent[],
+): { stood: boolean; from: TaskState } {
   const change = store().transaction(() => {
-    const history = historyOf(task);
-    const state = stateOf(history);
-    for (const event of events(state)) record(task, event);
-    const number = lastOf(history, "opened")?.number;
-    const account = pullAccount(task.repo, number ?? 0);
-    const approved = number !== undefined && approvalIn(readEvents<PullEvent>(account)) !== undefined;
-    if (approved) appendEvent(account, { type: "unapproved" });
-    return approved || state === "MERGING";
+    const from = stateOf(historyOf(task));
+    for (const event of events(from)) record(task, event);
+    const number = pullOf(task);
+    return { stood: number !== undefined && endApproval(task.repo, number), from };
   });
   return change.immediate();
 }
@@ -30,55 +27,69 @@ export function refuseIfOver({ id }: Task, state: TaskState): void {
   if (isOver(state)) throw new DroverError(`Task ${id} is ${state}.`);
 }
 
-/** Takes the pull request out of the queue at once. Returns whether it has merged. */
-async function leaveQueue(desk: Desk): Promise<boolean> {
-  const session = await desk.session();
-  return session !== undefined && withdraw(session);
+/** Takes the pull request, if there is one, out of the queue. */
+async function leaveQueue(task: Task, stood: boolean, options: SessionOptions): Promise<Withdrawal | undefined> {
+  const number = pullOf(task);
+  if (number === undefined) return undefined;
+  return finishWithdrawal(stood, async () => Session.open((await Desk.open(task, options)).hosted, number, options));
+}
+
+function report(withdrawal: Withdrawal | undefined, { say }: SessionOptions): void {
+  if (withdrawal?.state === "unknown") throw new DroverError(withdrawal.message);
+  if (withdrawal) say(withdrawal.message);
 }
 
 /** Feedback on a task that is past ITERATING takes it back there. */
 export async function say(task: Task, text: string, options: SessionOptions): Promise<Desk> {
   const said: TaskEvent = { type: "said", text: checkedText(text, "The message") };
-  const wasApproved = recordAndUnapprove(task, (state) => {
+  const { stood, from } = recordAndUnapprove(task, (state) => {
     refuseIfOver(task, state);
     return state === "REVIEW" || state === "MERGING" ? [said, { type: "moved", to: "ITERATING", by: "user" }] : [said];
   });
-  const desk = await Desk.open(task, options);
-  if (wasApproved) await leaveQueue(desk);
-  return desk;
+  if (stood || from === "MERGING") report(await leaveQueue(task, stood, options), options);
+  return Desk.open(task, options);
 }
 
 export async function back(task: Task, options: SessionOptions): Promise<Desk> {
-  recordAndUnapprove(task, (state) => {
+  const { stood } = recordAndUnapprove(task, (state) => {
     refuseIfOver(task, state);
     if (state === "PLANNING") {
       throw new DroverError(`Task ${task.id} has nothing to go back to. "drover task advance" approves its plan.`);
     }
     return state === "ITERATING" ? [{ type: "retry" }] : [{ type: "moved", to: "ITERATING", by: "user" }];
   });
-  const desk = await Desk.open(task, options);
-  await leaveQueue(desk);
-  return desk;
+  report(await leaveQueue(task, stood, options), options);
+  return Desk.open(task, options);
+}
+
+function describeKept(kept: Kept[]): string {
+  if (kept.length === 0) return "It had no unpushed work.";
+  const places = kept.map(({ branch, repository }) => `the branch ${branch} in ${repository}`);
+  return `Its unpushed work is on ${places.join(" and ")}.`;
 }
 
 export async function drop(
   task: Task,
   options: SessionOptions,
-): Promise<{ kept: Kept | undefined; merged: boolean; message: string }> {
-  recordAndUnapprove(task, (state) => {
+): Promise<{ kept: Kept[]; merged: boolean; message: string }> {
+  const { stood } = recordAndUnapprove(task, (state) => {
     if (state === "COMPLETE") refuseIfOver(task, state);
-    return state === "DROPPED" ? [] : [{ type: "moved", to: "DROPPED", by: "user", why: "you dropped it" }];
+    if (state === "DROPPED") return [];
+    const number = pullOf(task);
+    if (number !== undefined) appendEvent(pullAccount(task.repo, number), { type: "stopped" });
+    return [{ type: "moved", to: "DROPPED", by: "user", why: "you dropped it" }];
   });
-  const desk = await Desk.open(task, options);
   // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.
-  const left = await leaveQueue(desk).catch((error: Error) => error);
-  const kept = await keepWork(desk);
-  const work = kept
-    ? `Its unpushed work is on the branch ${kept.branch} in ${kept.repository}.`
-    : "It had no unpushed work.";
-  if (left instanceof Error) throw new DroverError(`${work} ${left.message}`);
-  const pull = left
-    ? " Its pull request has merged already."
-    : " Its pull request is left as it is; drover never closes one.";
-  return { kept, merged: left, message: work + (lastOf(desk.history(), "opened") ? pull : "") };
+  const withdrawal = await leaveQueue(task, stood, options);
+  const told = withdrawal && (stood || withdrawal.state !== "open") ? [withdrawal.message] : [];
+  const kept = await Desk.open(task, options)
+    .then(keepWork)
+    .catch((error: unknown) => {
+      const again = `"drover task drop ${task.id}" puts any unpushed work on its branch, once this is mended:`;
+      throw new DroverError([`Task ${task.id} is dropped.`, ...told, again, messageOf(error)].join(" "));
+    });
+  if (withdrawal?.state === "open") told.push("Its pull request stays open; drover never closes one.");
+  const message = [describeKept(kept), ...told].join(" ");
+  if (withdrawal?.state === "unknown") throw new DroverError(message);
+  return { kept, merged: withdrawal?.state === "merged", message };
 }

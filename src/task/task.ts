@@ -84,6 +84,11 @@ export function historyOf(task: Task): TaskHistory {
   return readEvents<TaskEvent>(accountOf(task));
 }
 
+/** The number of its pull request, once it has one. */
+export function pullOf(task: Task): number | undefined {
+  return lastOf(historyOf(task), "opened")?.number;
+}
+
 export function record(task: Task, event: TaskEvent): number {
   return appendEvent(accountOf(task), event);
 }

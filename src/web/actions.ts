@@ -1,14 +1,14 @@
 import * as v from "valibot";
 import { openProject } from "../check/project.ts";
-import { mergeBase } from "../git/diff.ts";
-import { approve, differenceFromSeen, withdraw } from "../shepherd/landing/approve.ts";
-import type { Scene } from "../shepherd/observe/observe.ts";
+import { describeApproval, describeGate } from "../shepherd/describe.ts";
+import { approve, type Refusal } from "../shepherd/landing/approve.ts";
+import { endApproval, finishWithdrawal } from "../shepherd/landing/withdraw.ts";
+import type { PullRow } from "../shepherd/overview.ts";
 import { Session, type SessionOptions } from "../shepherd/session.ts";
 import { reopen } from "../shepherd/settle.ts";
 import { look } from "../shepherd/step.ts";
 import { DEFAULT_WAIT_MS, watch } from "../shepherd/watch.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
-import { shortSha } from "../system/text.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { advanceTask } from "../task/advance.ts";
 import { createTask, describeTask } from "../task/create.ts";
@@ -24,6 +24,7 @@ import { subjectOf } from "./detail.ts";
 
 export const commitId = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/, "expected a commit's whole id"));
 const task = v.pipe(v.number(), v.integer());
+const comparedWith = { base: v.optional(v.string()), since: v.optional(commitId) };
 
 export const requestSchema: v.GenericSchema<unknown, Request> = v.variant("do", [
   v.object({
@@ -40,19 +41,26 @@ export const requestSchema: v.GenericSchema<unknown, Request> = v.variant("do", 
     from: v.string(),
     plan: v.optional(v.number()),
     sha: v.optional(commitId),
-    since: v.optional(commitId),
+    ...comparedWith,
   }),
   v.object({ do: v.picklist(["back", "drop", "resume"]), task }),
-  v.object({ do: v.literal("merge"), key: v.string(), sha: commitId, since: v.optional(commitId) }),
+  v.object({ do: v.literal("merge"), key: v.string(), sha: commitId, ...comparedWith, gate: v.optional(v.string()) }),
   v.object({ do: v.literal("withdraw"), key: v.string() }),
 ]);
 
 const MOST_AT_ONCE = 16;
 
-/** Against another base, the same commit brings other changes than those on screen. */
-async function refuseOtherBase(session: Session, { commits }: Scene, sha: string, since?: string): Promise<void> {
-  if (since && since !== (await mergeBase(session.hosted.project.clone, commits.base.sha, sha)))
-    throw new DroverError("Nothing was approved: its base has changed. Reload the page to see the new diff.");
+function pullOf(key: string): PullRow {
+  const { pull, task } = subjectOf(key);
+  if (!pull || task) throw new DroverError("A task is merged by advancing it.");
+  return pull;
+}
+
+function refuse({ why, difference }: Refusal): never {
+  const what = difference && !difference.whole ? "there is a newer commit" : why;
+  throw new DroverError(
+    `Nothing was approved: ${what}.${difference?.whole ? " Reload the page to see the new diff." : ""}`,
+  );
 }
 
 /** Turns a click into the operation that the command line would call, and drives the result for as long as it runs. */
@@ -71,7 +79,7 @@ export class Actions {
     if (request.do === "inbox") return this.settle(request);
     if (request.do === "new") return this.start(request);
     if (request.do === "merge") return this.merge(request);
-    if (request.do === "withdraw") return this.withdraw(request.key);
+    if (request.do === "withdraw") return this.withdraw(pullOf(request.key));
     const task = findTask(request.task);
     if (request.do === "drop") return { message: `Dropped. ${(await drop(task, this.options)).message}` };
     if (request.do === "say") await say(task, request.text, this.options);
@@ -99,48 +107,43 @@ export class Actions {
     return { message: `Started task ${task.id}.`, key: `task:${task.id}` };
   }
 
-  private async advance(desk: Desk, { from, plan, sha, since }: Extract<Request, { do: "advance" }>): Promise<void> {
+  private async advance(
+    desk: Desk,
+    { from, plan, sha, base, since }: Extract<Request, { do: "advance" }>,
+  ): Promise<void> {
     const history = desk.history();
     const onScreen =
       from === stateOf(history) && (from === "PLANNING" ? plan === lastOf(history, "planned")?.id : sha !== undefined);
     if (!onScreen) throw new DroverError("The task has changed since this page showed it. Nothing was approved.");
-    const session = await desk.session();
-    const scene = session && (await look(session)).scene;
-    if (session && scene && sha === scene.commits.head.sha) await refuseOtherBase(session, scene, sha, since);
-    const advanced = await advanceTask(desk, sha);
-    if (advanced.outcome === "lacks")
-      throw new DroverError(`Nothing was approved: ${advanced.difference ? "there is a newer commit" : advanced.why}.`);
+    const advanced = await advanceTask(desk, { sha, base, since });
+    if (advanced.outcome === "lacks") refuse(advanced);
   }
 
-  private async open(key: string): Promise<Session> {
-    const { address, pull, task } = subjectOf(key);
-    if (!pull || task) throw new DroverError("A task is merged by advancing it.");
-    return Session.open(await reopen(address, pull.clone), pull.number, {
-      ...this.options,
-      choices: pull.choices ?? {},
-    });
+  private async open({ address, clone, number, choices = {} }: PullRow): Promise<Session> {
+    return Session.open(await reopen(address, clone), number, { ...this.options, choices });
   }
 
-  private async withdraw(key: string): Promise<Reply> {
-    const session = await this.open(key);
-    const merged = await withdraw(session);
-    await look(session);
-    return { message: merged ? "It has merged already." : "The approval is withdrawn." };
+  private async withdraw(pull: PullRow): Promise<Reply> {
+    const { state, message } = await finishWithdrawal(endApproval(pull.repo, pull.number), () => this.open(pull));
+    if (state === "unknown") throw new DroverError(message);
+    return { message };
   }
 
-  private async merge({ key, sha, since }: Extract<Request, { do: "merge" }>): Promise<Reply> {
-    const session = await this.open(key);
-    const { scene } = await look(session);
-    if (!scene || (await differenceFromSeen(session, scene, sha)))
-      throw new DroverError("Nothing was approved: the pull request has changed.");
-    await refuseOtherBase(session, scene, sha, since);
-    approve(session, scene);
+  private async merge({ key, sha, base, since, gate }: Extract<Request, { do: "merge" }>): Promise<Reply> {
+    const pull = pullOf(key);
+    if (gate !== undefined && gate !== describeGate(pull.choices))
+      refuse({ why: "a command has changed its flags since this page showed them" });
+    const session = await this.open(pull);
+    const { scene, view } = await look(session);
+    if (!scene) refuse({ why: view.reason });
+    const answer = await approve(session, scene, { sha, base, since, assumedBase: pull.base });
+    if ("refusal" in answer) refuse(answer.refusal);
     this.tend(key);
-    return { message: `${shortSha(sha)} is approved.` };
+    return { message: `You approved ${describeApproval(answer.approval)}.` };
   }
 
   private tend(key: string): void {
-    this.inBackground(key, async () => watch(await this.open(key), Date.now() + DEFAULT_WAIT_MS));
+    this.inBackground(key, async () => watch(await this.open(pullOf(key)), Date.now() + DEFAULT_WAIT_MS));
   }
 
   private drive(task: Task): void {

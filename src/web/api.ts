@@ -64,6 +64,8 @@ export interface Detail {
   open: boolean;
   /** Whether the user's approval to merge it stands. */
   merging: boolean;
+  /** The flags of the user's last command, which an approval on the page takes over. */
+  gate: string;
   plan: { id: number; text: string } | null;
   tokens: number;
   estimate: number | null;
@@ -77,6 +79,8 @@ export interface Diff {
   sha: string;
   /** The commit that it is compared with. */
   since: string;
+  /** The branch that it would go into. */
+  base?: string;
   /** `cut` is set when the patch is too long to send whole. */
   files: { path: string; status: string; patch: string; cut: boolean }[];
   findings: Note[];
@@ -94,14 +98,14 @@ export interface Stats {
   flakes: { name: string; count: number }[];
 }
 
-/** `from`, `plan`, `sha` and `since` say what was on screen, and the server approves nothing else. */
+/** `from`, `plan`, `sha`, `base`, `since` and `gate` say what was on screen, and the server approves nothing else. */
 export type Request =
   | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "discard"; text?: string }
   | { do: "new"; repo: string; workflow: string; text: string }
   | { do: "say"; task: number; text: string }
-  | { do: "advance"; task: number; from: string; plan?: number; sha?: string; since?: string }
+  | { do: "advance"; task: number; from: string; plan?: number; sha?: string; base?: string; since?: string }
   | { do: "back" | "drop" | "resume"; task: number }
-  | { do: "merge"; key: string; sha: string; since?: string }
+  | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string }
   | { do: "withdraw"; key: string };
 
 export interface Reply {

@@ -1,3 +1,4 @@
+import { isClear } from "../shepherd/decision.ts";
 import { type PullRow, pullRows } from "../shepherd/overview.ts";
 import { keyOf } from "../shepherd/view.ts";
 import { DAY_MS } from "../store/store.ts";
@@ -12,7 +13,7 @@ const MOST_DONE_TASKS = 20;
 function pullColumn({ state, needs }: PullRow): Column {
   if (state === "merged" || state === "closed") return "Done";
   if (needs.length > 0 || state === "needs-you") return "Needs you";
-  if (state === "green") return "Ready to merge";
+  if (isClear(state)) return "Ready to merge";
   return state === "working" ? "Working" : "Waiting";
 }
 
@@ -25,7 +26,7 @@ export function pullCard(row: PullRow): Card {
 function taskColumn({ turn, state, needs }: TaskRow, pull: PullRow | undefined): Column {
   if (turn === "nobody") return "Done";
   if (turn !== "user") return pull?.state === "waiting" && turn === "drover" ? "Waiting" : "Working";
-  if (state === "REVIEW" && needs.length === 0 && pull?.state === "green") return "Waiting";
+  if (state === "REVIEW" && needs.length === 0 && isClear(pull?.state)) return "Waiting";
   return state !== "PLANNING" && needs[0]?.kind === "turn" && !pull?.needs.length ? "Ready to merge" : "Needs you";
 }
 

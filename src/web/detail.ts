@@ -2,7 +2,7 @@ import type { RunResult } from "../check/api.ts";
 import type { RepoAddress } from "../forge/forge.ts";
 import { type FileDiff, mergeBase, readDiff } from "../git/diff.ts";
 import { storedReports } from "../review/report.ts";
-import { describeEvent } from "../shepherd/describe.ts";
+import { describeEvent, describeGate } from "../shepherd/describe.ts";
 import type { History, PullEvent } from "../shepherd/events.ts";
 import { type PullRow, pullRow } from "../shepherd/overview.ts";
 import { reopen } from "../shepherd/settle.ts";
@@ -96,6 +96,7 @@ export function readDetail(key: string): Detail {
     sha,
     open: pull !== undefined && isOpen(pull),
     merging: pull?.merging ?? false,
+    gate: task ? "" : describeGate(pull?.choices),
     plan: plan ? { id: plan.id, text: plan.plan } : null,
     tokens: row?.tokens ?? spentSince(0, account).tokens,
     estimate: row?.estimate ?? null,
@@ -145,6 +146,7 @@ export async function diffOf(key: string, sha: string): Promise<Diff> {
   return {
     sha,
     since: from,
+    base: pull ? pull.base : task?.base,
     files,
     findings: storedReports(scope, sha).find(({ partial }) => !partial)?.findings ?? [],
   };

@@ -1,6 +1,7 @@
 // One pull request on the stand-in, the things that can happen to it, and a model of what its user has approved.
 import { expect } from "bun:test";
 import { APP, openedPull } from "./babysit.ts";
+import { jobsOn } from "./github/actions.ts";
 import { tasking, taskRepo } from "./tasks.ts";
 import { until } from "./world.ts";
 
@@ -23,6 +24,8 @@ export class MergeModel {
   reported = new Set();
   mergesChecked = 0;
   files = 0;
+  /** The bases that the user may have approved it for. */
+  bases = new Set();
 
   /** `rules` is `plain`, `upToDate` or `queue`. Use with `using`. */
   static async start(world, { isTask, rules, hasConfig }) {
@@ -37,6 +40,8 @@ export class MergeModel {
     }
     model.pull = app.hosted.stored.pulls[0];
     model.other = await world.clone(app.hosted.url, "other");
+    await model.other.git("push", "-q", "origin", "origin/main:refs/heads/release");
+    await app.hosted.require(["test"], { branch: "release" });
     await model.read();
     await model.check();
     return model;
@@ -53,7 +58,7 @@ export class MergeModel {
     return second !== undefined && this.isApproved(first);
   }
 
-  /** With `mishap`, drover is killed, or someone pushes, as its `at`th request or its call to merge arrives. */
+  /** With `mishap`, drover is killed, someone pushes, or the forge goes down, as its `at`th request or its call to merge arrives. */
   async drover(args, mishap) {
     const { server } = this.hosted;
     const first = server.requests.length;
@@ -62,29 +67,40 @@ export class MergeModel {
     server.latency = (call) => {
       repeated ||= pinnedBy(call) && this.pull.state === "merged";
       const isDue = mishap?.at === "merge" ? pinnedBy(call) : server.requests.length - first === mishap?.at;
+      if (pinnedBy(call)) Object.assign(call, { base: this.pull.base, wasTested: this.isTested() });
       if (!isDue || struck) return 0;
+      if (mishap.what === "outage") {
+        struck = true;
+        server.fault({ status: 401, times: 999 });
+        return 0;
+      }
       struck = mishap.what === "kill" ? Promise.resolve(run.child.kill("SIGKILL")) : this.push();
       return mishap.what === "kill" ? 0 : 300;
     };
     const { code, output } = await run.done;
     await struck;
+    server.faults.length = 0;
     const calls = server.requests.slice(first);
     await until(() => calls.every(({ status }) => status), "the calls in flight");
     this.screen += output;
     expect(repeated, "a call to merge what had merged").toBeFalsy();
     for (const call of calls.filter(pinnedBy)) {
       expect(await this.isApproved(pinnedBy(call)), `a call to merge an unapproved commit\n${output}`).toBe(true);
+      expect(this.bases.has(call.base), `a call to merge into an unapproved base\n${output}`).toBe(true);
+      expect(call.wasTested, `a call to merge with only the draft's skipped job\n${output}`).toBe(true);
       // The stand-in refuses what GitHub would let an admin do.
       if (!struck) expect(call.status, `a call to merge past a rule\n${output}`).toBe(200);
     }
     if (!struck) expect(code === 2 && !/is (COMPLETE|DROPPED)/.test(output) ? output : "").toBe("");
-    return { code, output, finished: !(struck && mishap.what === "kill") };
+    return { code, output, finished: !(struck && mishap.what === "kill"), cutOff: struck === true };
   }
 
   async withdrawing(args, mishap) {
-    const { finished, code } = await this.drover(args, mishap);
-    if (!finished || code === 2) return;
+    const { finished, code, cutOff } = await this.drover(args, mishap);
+    if (!finished || (code === 2 && !cutOff)) return;
     this.approved.clear();
+    // What the outage left in the queue, the next sweep takes out.
+    if (cutOff) await this.sweep();
     expect(this.hosted.queue()).toEqual([]);
     // Or a later approval could hide that this one still stood.
     await this.check();
@@ -101,6 +117,15 @@ export class MergeModel {
     return pushed === undefined ? [] : [file];
   }
 
+  isTested() {
+    return jobsOn(this.hosted.stored, this.pull.sha).some(({ conclusion }) => conclusion === "success");
+  }
+
+  /** CI skips its job on a draft. */
+  runCi() {
+    return this.hosted.job(this.pull.sha, { conclusion: this.pull.draft ? "skipped" : "success" });
+  }
+
   /** After every step: whatever has merged was approved, and CI passes a new head. */
   async check() {
     const { merges } = this.hosted;
@@ -108,7 +133,7 @@ export class MergeModel {
     for (const { head, by } of merges.slice(this.mergesChecked))
       if (by !== "hand") expect(await this.isApproved(head), "an unapproved commit merged").toBe(true);
     this.mergesChecked = merges.length;
-    if (!this.reported.has(this.pull.sha)) await this.hosted.job(this.pull.sha);
+    if (!this.reported.has(this.pull.sha)) await this.runCi();
     this.reported.add(this.pull.sha);
   }
 
@@ -116,13 +141,18 @@ export class MergeModel {
 
   async read() {
     this.lastRead = this.pull.sha;
+    this.lastBase = this.pull.base;
     this.foreign = [];
   }
 
   approve(mishap, flags = []) {
+    return this.approveBy(this.isTask ? ["task", "advance", "1"] : ["merge", "1"], mishap, flags);
+  }
+
+  approveBy(command, mishap, flags = []) {
     this.approved.add(this.lastRead);
-    const command = this.isTask ? ["task", "advance", "1"] : ["merge", "1"];
-    return this.drover([...command, "--sha", this.lastRead, ...NOW, ...flags], mishap);
+    this.bases.add(this.lastBase);
+    return this.drover([...command, "--sha", this.lastRead, "--base", this.lastBase, ...NOW, ...flags], mishap);
   }
 
   detach(mishap) {
@@ -133,6 +163,7 @@ export class MergeModel {
   approveShown(mishap) {
     const { sha } = this.pull;
     const shown = this.screen.match(/\b[0-9a-f]{7,}\b/g) ?? [];
+    for (const base of ["main", "release"]) if (base === "main" || this.screen.includes(base)) this.bases.add(base);
     if (!this.isTask) this.approved.add(this.app.sha);
     else if (this.foreign.every((file) => this.screen.includes(file))) this.approveIfNamed(sha, shown);
     return this.drover([...(this.isTask ? ["task", "advance", "1"] : ["merge", "1"]), ...NOW], mishap);
@@ -144,8 +175,7 @@ export class MergeModel {
   }
 
   merge(mishap) {
-    this.approved.add(this.lastRead);
-    return this.drover(["merge", "1", "--sha", this.lastRead, ...NOW], mishap);
+    return this.approveBy(["merge", "1"], mishap);
   }
 
   cancel(mishap) {
@@ -186,7 +216,18 @@ export class MergeModel {
   }
 
   async pass() {
-    await this.hosted.job(this.hosted.queue()[0]?.sha ?? this.pull.sha);
+    const [queued] = this.hosted.queue();
+    await (queued ? this.hosted.job(queued.sha) : this.runCi());
+  }
+
+  /** GitHub lets nobody change the base of a queued pull request. */
+  async retarget() {
+    if (this.isOpen && this.hosted.queue().length === 0)
+      await this.hosted.retarget(1, this.pull.base === "main" ? "release" : "main");
+  }
+
+  async markReady() {
+    if (this.isOpen && this.pull.draft) this.hosted.markReady(1);
   }
 
   async fail() {

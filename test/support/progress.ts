@@ -92,6 +92,12 @@ function onGitHub({ server, stored }) {
       for (const pull of stored.pulls) if (pull.state === "open") startCi(stored, pull.sha);
     },
 
+    /** Marks a draft ready, as on the web page. */
+    markReady(number) {
+      pullOf(number).draft = false;
+      pullOf(number).record("ReadyForReviewEvent");
+    },
+
     /** Every re-run that was asked for, as `{ sha, workflow, attempt, jobs }`. */
     reruns: stored?.reruns,
 
@@ -194,6 +200,11 @@ export function progressFixtures(hosted, pulls) {
       }
       const [first] = hosted.stored.pulls.find((pull) => pull.number === number).threads[index].comments;
       return { commentId: (await call("POST", `/pulls/${number}/comments/${first.id}/replies`, { body }, as)).id };
+    },
+
+    /** Gives a pull request another base. */
+    async retarget(number, base) {
+      await call("PATCH", `/pulls/${number}`, { base });
     },
 
     /** Closes a pull request without merging it. */

@@ -1,7 +1,9 @@
 import { Hosted } from "../../check/hosted.ts";
 import { openProject } from "../../check/project.ts";
+import { isClear } from "../../shepherd/decision.ts";
+import { isStopped } from "../../shepherd/events.ts";
 import { itemsOf } from "../../shepherd/inbox.ts";
-import { markShown } from "../../shepherd/landing/shown.ts";
+import { markNamed } from "../../shepherd/landing/shown.ts";
 import type { Choices } from "../../shepherd/policy.ts";
 import { Session } from "../../shepherd/session.ts";
 import { type Look, look } from "../../shepherd/step.ts";
@@ -37,9 +39,9 @@ export function reportLook(
   { view, decision }: Look,
   flags: { json?: boolean; dryRun?: boolean; unseen?: boolean },
 ): void {
-  const { repo, number, url, sha, state, reason } = view;
+  const { repo, number, url, sha, base, state, reason } = view;
   const items = itemsOf(view);
-  if (!flags.dryRun && !flags.unseen) markShown(view, sha);
+  if (!flags.dryRun && !flags.unseen) markNamed(view, { sha, base });
   const headline =
     flags.dryRun && decision.action
       ? `would ${reason}`
@@ -49,11 +51,12 @@ export function reportLook(
   output.line(
     output.paint(
       STATE_STYLES[state],
-      `#${number} at ${shortSha(sha)}: ${state === "left-alone" ? `left alone, because ${reason}` : headline}.`,
+      `#${number} at ${shortSha(sha)}${state === "merged" ? "" : `, into ${base}`}: ${state === "left-alone" ? `left alone, because ${reason}` : headline}.`,
     ),
   );
   for (const item of items) printItem(output, item);
-  if (flags.json) printJson({ repo, pr: number, url, sha, state, reason, action: decision.action?.type, needs: items });
+  if (flags.json)
+    printJson({ repo, pr: number, url, sha, base, state, reason, action: decision.action?.type, needs: items });
 }
 
 export async function babysit(number: number | undefined, flags: BabysitFlags): Promise<ExitCode> {
@@ -64,9 +67,11 @@ export async function babysit(number: number | undefined, flags: BabysitFlags): 
   const options = { command: "babysit", choices: flags, interrupt: watchSignals(), say: narrator(output) };
   const session = await Session.open(hosted, number ?? (await hosted.pull(undefined)).number, options);
   if (flags.provider) await session.agent();
+  if (!flags.dryRun && isStopped(session.history())) session.record({ type: "resumed" });
 
   const deadline = flags.once ? 0 : Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS);
   const last = flags.dryRun ? await look(session, true) : await watch(session, deadline, mergesNext);
   reportLook(output, mergesNext(last) ? { ...last, view: { ...last.view, ...APPROVED } } : last, flags);
-  return flags.dryRun || ["green", "merged"].includes(last.decision.state) ? ExitCode.ok : ExitCode.needsYou;
+  const { state } = last.decision;
+  return flags.dryRun || isClear(state) || state === "merged" ? ExitCode.ok : ExitCode.needsYou;
 }

@@ -1,9 +1,11 @@
 import { Hosted } from "../../check/hosted.ts";
 import { openProject } from "../../check/project.ts";
 import type { MergeMethod } from "../../forge/progress.ts";
+import { describeApproval } from "../../shepherd/describe.ts";
 import { approvalIn } from "../../shepherd/events.ts";
-import { approve, differenceFromSeen, withdraw } from "../../shepherd/landing/approve.ts";
+import { approve } from "../../shepherd/landing/approve.ts";
 import { markShown } from "../../shepherd/landing/shown.ts";
+import { endApproval, withdrawWhenStopped } from "../../shepherd/landing/withdraw.ts";
 import type { Choices } from "../../shepherd/policy.ts";
 import { AgentUnreachable } from "../../shepherd/repair/repair.ts";
 import { Session } from "../../shepherd/session.ts";
@@ -11,20 +13,26 @@ import { type Look, look } from "../../shepherd/step.ts";
 import { DEFAULT_WAIT_MS, watch } from "../../shepherd/watch.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
-import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
-import { narrator, printDiff } from "../render/pull.ts";
+import { narrator } from "../render/pull.ts";
 import { reportLook } from "./babysit.ts";
+import { showDifference } from "./difference.ts";
+import { cancelMerge } from "./merge-cancel.ts";
 
 export interface MergeFlags extends Choices {
   sha?: string;
+  base?: string;
   method?: MergeMethod;
   detach?: boolean;
   cancel?: boolean;
   timeout?: number;
   dryRun?: boolean;
   json?: boolean;
+}
+
+function stillStands(number: number): string {
+  return `Your approval of this commit stands. "drover merge ${number} --cancel" withdraws it.`;
 }
 
 async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
@@ -34,19 +42,11 @@ async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
   try {
     return await watch(session, Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS), hasEnded);
   } catch (error) {
-    const { interrupt, say } = session.options;
-    const cancel = `"drover merge ${session.number} --cancel"`;
-    if (interrupt.stop.aborted) {
-      // Someone who stops a merge does not expect the service, or the queue, to finish it.
-      await withdraw(session).then(
-        (merged) => say(merged ? "It has merged already" : "The approval is withdrawn"),
-        () => say(`The approval is withdrawn, but it may still be in the queue. ${cancel} takes it out`),
-      );
-    } else if (!(error instanceof AgentUnreachable) && approvalIn(session.history())) {
-      say(`Your approval of this commit stands. ${cancel} withdraws it`);
+    if (!(error instanceof AgentUnreachable)) {
+      if (approvalIn(session.history())) session.options.say(stillStands(session.number));
+      throw error;
     }
-    if (!(error instanceof AgentUnreachable)) throw error;
-    session.record({ type: "unapproved" });
+    endApproval(session.account.repo, session.number);
     throw new DroverError(
       `Not merged: it needs a repair, and the agent could not be reached. ${error.message}`,
       ExitCode.needsYou,
@@ -56,54 +56,38 @@ async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
 
 export async function merge(number: number | undefined, flags: MergeFlags): Promise<ExitCode> {
   const output = Output.for(flags);
-  const hosted = await Hosted.of(await openProject());
+  const project = await openProject();
   const options = { command: "merge", choices: flags, interrupt: watchSignals(), say: narrator(output) };
+  if (flags.cancel) return cancelMerge(project, number, options, flags);
+  const hosted = await Hosted.of(project);
   const session = await Session.open(hosted, number ?? (await hosted.pull(undefined)).number, options);
-  // Before the look, which needs the forge and may fail.
-  if (flags.cancel && !flags.dryRun) await withdraw(session);
-  const first = await look(session, flags.dryRun);
-  const { scene, view } = first;
+  const pull = { repo: session.account.repo, number: session.number };
+  await using _stopping = flags.dryRun ? undefined : withdrawWhenStopped(options, pull, async () => session);
+  const { scene, view } = await look(session, flags.dryRun);
   const finish = (state: string, message: string, code: ExitCode): ExitCode => {
+    const { repo, url, sha, base } = view;
     output.line(output.paint(code === ExitCode.ok ? undefined : "yellow", `#${view.number}: ${message}`));
-    if (flags.json)
-      printJson({ repo: view.repo, pr: view.number, url: view.url, sha: view.sha, state, reason: message });
+    if (flags.json) printJson({ repo, pr: view.number, url, sha, base, state, reason: message });
     return code;
   };
-  if (!scene)
-    return finish(
-      view.state,
-      `${view.reason}.`,
-      view.state === "merged" && !flags.cancel ? ExitCode.ok : ExitCode.needsYou,
-    );
-  if (flags.cancel)
-    return finish("open", flags.dryRun ? "would withdraw the approval." : "no approval stands.", ExitCode.ok);
+  if (!scene) return finish(view.state, `${view.reason}.`, view.state === "merged" ? ExitCode.ok : ExitCode.needsYou);
 
-  const difference = await differenceFromSeen(session, scene, flags.sha);
-  if (difference) {
-    printDiff(output, difference.diff);
-    if (!flags.dryRun) markShown(view, view.sha);
-    return finish(
-      "needs-you",
-      `${difference.explanation}. To approve the head: drover merge ${view.number} --sha ${shortSha(view.sha)}`,
-      ExitCode.needsYou,
-    );
+  const { sha, base, method, dryRun } = flags;
+  const answer = await approve(session, scene, { sha, base, method, dryRun });
+  if ("refusal" in answer) {
+    const { why, difference } = answer.refusal;
+    const hint = difference && showDifference(output, { ...pull, command: `merge ${view.number}` }, difference, flags);
+    return finish("needs-you", `${why}.${hint ? ` ${hint}` : ""}`, ExitCode.needsYou);
   }
-  if (flags.dryRun)
-    return finish(
-      "open",
-      `would approve ${shortSha(view.sha)}, and merge it into ${scene.seen.pull.base.branch}.`,
-      ExitCode.ok,
-    );
-  approve(session, scene, flags.method);
+  const approved = describeApproval(answer.approval);
+  if (dryRun) return finish("open", `would approve ${approved}.`, ExitCode.ok);
+  markShown(pull, { base: answer.approval.base });
   if (flags.detach) {
     await look(session);
-    return finish(
-      "waiting",
-      `${shortSha(view.sha)} is approved. The service or the next sweep will merge it.`,
-      ExitCode.ok,
-    );
+    return finish("waiting", `you approved ${approved}. The service or the next sweep will merge it.`, ExitCode.ok);
   }
 
+  options.say(`You approved ${approved}`);
   const last = await seeItMerged(session, flags);
   const isOver = !last.view.merging && last.scene !== undefined;
   reportLook(
@@ -111,7 +95,6 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
     isOver ? { ...last, view: { ...last.view, state: "needs-you", reason: "the approval has ended" } } : last,
     { ...flags, unseen: true },
   );
-  if (last.view.merging)
-    output.line(`Your approval of this commit stands. "drover merge ${view.number} --cancel" withdraws it.`);
+  if (last.view.merging) output.line(stillStands(view.number));
   return last.view.state === "merged" ? ExitCode.ok : ExitCode.needsYou;
 }

@@ -23,7 +23,7 @@ const CHECK_STYLES: Record<PullRow["checks"], Style> = {
 };
 
 function cellsOf({ name, title, checks, review, conflicting, state, reason, fault, costUsd, needs }: PullRow): Cell[] {
-  const doing = state === "working" || state === "waiting" ? reason : state.replace("-", " ");
+  const doing = ["working", "waiting", "untested"].includes(state) ? reason : state.replace("-", " ");
   return [
     [name, "bold"],
     title,

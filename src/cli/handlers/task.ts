@@ -1,20 +1,22 @@
 import { openProject } from "../../check/project.ts";
-import type { SessionOptions } from "../../shepherd/session.ts";
+import type { Claim } from "../../shepherd/landing/seen.ts";
+import { withdrawWhenStopped } from "../../shepherd/landing/withdraw.ts";
+import { Session, type SessionOptions } from "../../shepherd/session.ts";
 import { DEFAULT_WAIT_MS } from "../../shepherd/watch.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { UNINTERRUPTED, watchSignals } from "../../system/interrupt.ts";
-import { shortSha } from "../../system/text.ts";
 import { advanceTask } from "../../task/advance.ts";
 import { attachTo } from "../../task/attach.ts";
 import { createTask, describeTask } from "../../task/create.ts";
 import { Desk } from "../../task/desk.ts";
 import { driveTask, refreshTask } from "../../task/drive.ts";
 import { back, drop, say } from "../../task/steer.ts";
-import { findTask, historyOf, lastOf, record, stateOf } from "../../task/task.ts";
+import { findTask, historyOf, lastOf, pullOf, record, stateOf } from "../../task/task.ts";
 import type { WorkflowName } from "../../task/workflows.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
-import { narrator, printDiff } from "../render/pull.ts";
+import { narrator } from "../render/pull.ts";
+import { showDifference } from "./difference.ts";
 import { chosenTask, reportTask } from "./task-read.ts";
 
 interface Flags {
@@ -39,6 +41,12 @@ function wouldDo(flags: Flags, what: string): ExitCode {
   output.line(output.paint(undefined, `Would ${what}.`));
   if (flags.json) printJson({ dryRun: true, would: what });
   return ExitCode.ok;
+}
+
+function withdrawOnCtrlC({ task, hosted, options }: Desk, { dryRun }: Flags): AsyncDisposable | undefined {
+  const number = pullOf(task);
+  if (dryRun || number === undefined) return undefined;
+  return withdrawWhenStopped(options, { repo: task.repo, number }, () => Session.open(hosted, number, options));
 }
 
 /** Exits 0 when the task gets as far as this command could take it, and 3 when something stops it on the way. */
@@ -81,19 +89,21 @@ export async function sayTo(id: number, message: string, flags: Flags): Promise<
   return ExitCode.needsYou;
 }
 
-export async function advance(id: number | undefined, flags: Flags & { sha?: string }): Promise<ExitCode> {
+export async function advance(id: number | undefined, flags: Flags & Pick<Claim, "sha" | "base">): Promise<ExitCode> {
   const output = Output.for(flags);
   const desk = await Desk.open(await chosenTask(id), optionsFor(flags));
-  const advanced = await advanceTask(desk, flags.sha, flags.dryRun);
+  await using _stopping = withdrawOnCtrlC(desk, flags);
+  const advanced = await advanceTask(desk, { sha: flags.sha, base: flags.base }, flags.dryRun);
   if (advanced.outcome !== "lacks")
     return flags.dryRun
       ? wouldDo(flags, `take task ${desk.task.id} on from ${stateOf(desk.history())}`)
-      : drive(desk, flags);
+      : await drive(desk, flags);
 
-  if (advanced.difference) printDiff(output, advanced.difference.diff);
+  const { task } = desk;
+  const pull = { repo: task.repo, number: pullOf(task) ?? 0, command: `task advance ${task.id}` };
+  const hint = advanced.difference && showDifference(output, pull, advanced.difference, flags);
   output.line(output.paint("yellow", `Nothing was approved: ${advanced.why}.`));
-  if (advanced.difference)
-    output.line(`To approve the head: drover task advance ${desk.task.id} --sha ${shortSha(advanced.difference.head)}`);
+  if (hint) output.line(output.paint(undefined, hint));
   // Work that was interrupted goes on, and its result is the user's to approve next time.
   if (!flags.dryRun && ["planned", "pushed", "green"].includes(advanced.condition)) await drive(desk, flags);
   else reportTask(desk.task, flags, { json: { lacks: advanced.why } });
@@ -102,9 +112,10 @@ export async function advance(id: number | undefined, flags: Flags & { sha?: str
 
 export async function resume(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const task = await chosenTask(id);
-  return flags.dryRun
-    ? wouldDo(flags, `go on with task ${task.id} in ${stateOf(historyOf(task))}`)
-    : drive(await Desk.open(task, optionsFor(flags)), flags);
+  if (flags.dryRun) return wouldDo(flags, `go on with task ${task.id} in ${stateOf(historyOf(task))}`);
+  const desk = await Desk.open(task, optionsFor(flags));
+  await using _stopping = withdrawOnCtrlC(desk, flags);
+  return await drive(desk, flags);
 }
 
 export async function goBack(id: number | undefined, flags: Flags): Promise<ExitCode> {
@@ -123,7 +134,7 @@ export async function dropTask(id: number | undefined, flags: Flags): Promise<Ex
   if (flags.dryRun) return wouldDo(flags, `drop task ${task.id}, and keep its unpushed work on its branch`);
   const { kept, merged, message } = await drop(task, optionsFor(flags));
   output.line(output.paint(merged ? "yellow" : undefined, message));
-  reportTask(task, flags, { json: { kept: kept ?? null } });
+  reportTask(task, flags, { json: { kept: kept[0] ?? null, alsoKept: kept[1] } });
   return merged ? ExitCode.needsYou : ExitCode.ok;
 }
 

@@ -6,6 +6,7 @@ export const STATE_STYLES: Record<PullState, Style> = {
   working: "cyan",
   waiting: "dim",
   green: "green",
+  untested: "yellow",
   "needs-you": "yellow",
   "left-alone": "dim",
   merged: "green",

@@ -28,6 +28,8 @@ function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck 
   const [link, description] = [json.target_url ?? "", json.description ?? ""];
   const url = (link && URL.parse(link, api)?.href) || "";
   const check: HostedCheck = { id: `status-${id}`, name, state: STATES[status] ?? "failed", description, url };
+  // Older servers post a skipped job as a success.
+  if (status === "skipped" || description === "Has been skipped") check.skipped = true;
   const [, run, job] = (link.startsWith("/") && link.match(JOB_PAGE)) || [];
   if (!run || !job) return check;
   const running = all.some((other) => other.status === "pending" && other.target_url?.match(JOB_PAGE)?.[1] === run);

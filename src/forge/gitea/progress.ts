@@ -13,7 +13,8 @@ import type {
 import type { PullRequest, Thread } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, RestProgress } from "../rest-progress.ts";
-import { PULLS } from "../rest-pulls.ts";
+import { PULLS, sameRepo } from "../rest-pulls.ts";
+import { numbersAt, readFormerBase } from "./bases.ts";
 import { readChecks, readJobFailure } from "./checks.ts";
 import type { GiteaPulls } from "./pulls.ts";
 import { readBranch } from "./rules.ts";
@@ -53,6 +54,15 @@ export class GiteaProgress extends RestProgress<GiteaPulls> implements Progress 
 
   async resolve(): Promise<void> {
     throw new ForgeError("refused", `${this.gateway.address.host} has no API to resolve a thread. Use its page.`);
+  }
+
+  formerBase(number: number): Promise<string | undefined> {
+    return readFormerBase(this.gateway, number);
+  }
+
+  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
+    const pulls = await Promise.all((await numbersAt(this.gateway, sha)).map((number) => this.pulls.get(number)));
+    return pulls.filter(({ head }) => head.branch === branch && sameRepo(this.gateway.address, head.repo));
   }
 
   async markReady(number: number): Promise<void> {

@@ -21,7 +21,10 @@ async function demandsUpToDate(gateway: Gateway, name: string | undefined): Prom
 }
 
 /** A branch's tip and rules. One that does not exist has no tip. */
-export async function readBranch(gateway: Gateway, branch: string): Promise<{ tip?: string; rules: Rules }> {
+export async function readBranch(
+  gateway: Gateway,
+  branch: string,
+): Promise<{ tip?: string; rules: Rules; isDefault: boolean }> {
   const [repository, answer] = await Promise.all([
     readRepository(gateway),
     unless([404], gateway.request<BranchJson>("GET /repos/{owner}/{repo}/branches/{branch}", { branch })),
@@ -38,5 +41,5 @@ export async function readBranch(gateway: Gateway, branch: string): Promise<{ ti
     mergeQueue: false,
     methods: (["merge", "squash", "rebase"] as const).filter((method) => ({ merge, squash, rebase })[method]),
   };
-  return { tip: json?.commit.id, rules };
+  return { tip: json?.commit.id, rules, isDefault: branch === repository.default_branch };
 }

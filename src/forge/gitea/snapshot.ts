@@ -8,7 +8,7 @@ import { readChecks } from "./checks.ts";
 import type { GiteaPulls } from "./pulls.ts";
 import { readBranch } from "./rules.ts";
 
-interface RefJson {
+export interface RefJson {
   ref: string;
   object: { sha: string };
 }
@@ -34,7 +34,7 @@ async function headWithChecks(gateway: Gateway, pull: PullRequest): Promise<[sha
 
 export async function snapshotOf(gateway: Gateway, pulls: GiteaPulls, json: PullJson): Promise<Snapshot> {
   const pull = pulls.toPull(json);
-  const [[sha, checks], discussion, { tip, rules }] = await Promise.all([
+  const [[sha, checks], discussion, { tip, rules, isDefault }] = await Promise.all([
     headWithChecks(gateway, pull),
     pulls.discussion(pull.number),
     readBranch(gateway, pull.base.branch),
@@ -43,6 +43,7 @@ export async function snapshotOf(gateway: Gateway, pulls: GiteaPulls, json: Pull
   return {
     pull: { ...pull, head: { ...pull.head, sha } },
     baseSha: tip ?? json.merge_base ?? sha,
+    offDefault: !isDefault || undefined,
     ...{ checks, discussion, rules, queue: null, removal: null },
     mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
   };

@@ -4,7 +4,7 @@ import { incomplete } from "../http/graphql.ts";
 import type { HostedCheck } from "../progress.ts";
 import { unknownCommit } from "../statuses.ts";
 import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
-import { CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
+import { type CheckRunNode, CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
 
 interface RunJson {
   id: number;
@@ -14,6 +14,7 @@ interface RunJson {
   status: string;
   conclusion: string | null;
   run_attempt?: number;
+  created_at: string;
   html_url: string;
 }
 
@@ -69,8 +70,13 @@ function unlisted(run: RunJson, checks: HostedCheck[]): HostedCheck[] {
   return [{ id, name, workflow: name, state, description, url: run.html_url }];
 }
 
-export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
+/** `readyAt` is when the pull request was last marked ready. It is compared only with GitHub's own times. */
+export async function readChecks(gateway: Gateway, sha: string, readyAt?: string): Promise<HostedCheck[]> {
   const [nodes, runs] = await Promise.all([readRollup(gateway, sha), readRuns(gateway, sha)]);
-  const checks = newestChecks(nodes);
+  const began = new Map(runs.map(({ id, created_at }) => [id, created_at]));
+  // A job that starts late still goes by the event that began its run.
+  const isFromDraft = ({ checkSuite: { workflowRun: run }, startedAt }: CheckRunNode): boolean =>
+    run !== null && Date.parse(began.get(run.databaseId) ?? startedAt ?? "") < Date.parse(readyAt ?? "");
+  const checks = newestChecks(nodes, isFromDraft);
   return [...checks, ...runs.flatMap((run) => unlisted(run, checks))];
 }

@@ -13,6 +13,7 @@ import type {
 import type { PullRequest, Thread } from "../pulls.ts";
 import { outcomeAfter, RestProgress } from "../rest-progress.ts";
 import { PULLS, sameRepo } from "../rest-pulls.ts";
+import { listPullsFrom, readFormerBase } from "./bases.ts";
 import { insteadOfBypass } from "./bypass.ts";
 import { readChecks } from "./checks.ts";
 import { readJobFailure } from "./job-failure.ts";
@@ -73,6 +74,14 @@ export class GitHubProgress extends RestProgress<GitHubPulls> implements Progres
 
   resolve(thread: Thread): Promise<void> {
     return this.mutate("resolveReviewThread", { threadId: thread.id });
+  }
+
+  formerBase(number: number): Promise<string | undefined> {
+    return readFormerBase(this.gateway, number);
+  }
+
+  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
+    return (await listPullsFrom(this.gateway, branch, sha)).map((json) => this.pulls.toPull(json));
   }
 
   async markReady(number: number): Promise<void> {

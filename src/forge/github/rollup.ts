@@ -11,7 +11,7 @@ interface StatusNode {
   targetUrl: string | null;
 }
 
-interface CheckRunNode {
+export interface CheckRunNode {
   __typename: "CheckRun";
   databaseId: number;
   name: string;
@@ -63,12 +63,14 @@ function fromStatus({ id, context, state, createdAt, description, targetUrl }: S
   return { id: `status-${id}-${createdAt}`, name: context, state: stateOf(state), ...details };
 }
 
-function fromCheckRun(node: CheckRunNode): HostedCheck {
+function fromCheckRun(node: CheckRunNode, isFromDraft: (node: CheckRunNode) => boolean): HostedCheck {
   const { workflowRun: run, status } = node.checkSuite;
   return {
     id: `${CHECK_RUN_PREFIX}${node.databaseId}`,
     name: node.name,
     state: node.status === "COMPLETED" ? stateOf(node.conclusion) : "pending",
+    ...(node.conclusion === "SKIPPED" && { skipped: true }),
+    ...(isFromDraft(node) && { fromDraft: true }),
     description: node.title ?? "",
     url: node.detailsUrl ?? "",
     ...(run && {
@@ -90,10 +92,13 @@ function identityOf({ name, checkSuite: { id, workflowRun: run } }: CheckRunNode
 }
 
 /** Superseded check runs stay in the list, in no dependable order. Statuses are there once each. */
-export function newestChecks(nodes: ContextNode[]): HostedCheck[] {
+export function newestChecks(
+  nodes: ContextNode[],
+  isFromDraft: (node: CheckRunNode) => boolean = () => false,
+): HostedCheck[] {
   const runs = nodes
     .filter((node) => node.__typename === "CheckRun")
     .sort((a, b) => startOf(a) - startOf(b) || a.databaseId - b.databaseId);
-  const newest = new Map(runs.map((node) => [identityOf(node), fromCheckRun(node)]));
+  const newest = new Map(runs.map((node) => [identityOf(node), fromCheckRun(node, isFromDraft)]));
   return [...nodes.filter((node) => node.__typename === "StatusContext").map(fromStatus), ...newest.values()];
 }

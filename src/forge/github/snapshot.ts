@@ -41,13 +41,19 @@ interface PullNode extends DiscussionNode {
   isMergeQueueEnabled: boolean;
   mergeQueueEntry: { headCommit: CommitNode } | null;
   timelineItems: { nodes: RemovalNode[] | null };
+  readied: { nodes: { createdAt: string }[] | null };
+}
+
+interface RepositoryNode extends SettingsNode {
+  defaultBranchRef: { name: string } | null;
+  pullRequest: PullNode | null;
 }
 
 const LABELS: ListField = { on: "PullRequest", name: "labels", select: "name" };
 
 const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
-    ${SETTINGS}
+    ${SETTINGS} defaultBranchRef { name }
     pullRequest(number: $number) {
       number url title body state isDraft author { __typename login } ${pageOf(LABELS)}
       headRefOid headRef { target { oid } } headRefName headRepository { name owner { login } }
@@ -55,6 +61,9 @@ const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
       mergeStateStatus reviewDecision mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
       timelineItems(last: 2, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
         nodes { ... on RemovedFromMergeQueueEvent { id reason createdAt beforeCommit { oid } } }
+      }
+      readied: timelineItems(last: 1, itemTypes: [READY_FOR_REVIEW_EVENT]) {
+        nodes { ... on ReadyForReviewEvent { createdAt } }
       }
       ${DISCUSSION}
     }
@@ -109,21 +118,22 @@ function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
 
 export async function readSnapshot(gateway: Gateway, number: number): Promise<Snapshot> {
   const { owner, name } = gateway.address;
-  type Data = { repository: (SettingsNode & { pullRequest: PullNode | null }) | null };
+  type Data = { repository: RepositoryNode | null };
   const { repository: settings } = await gateway.graphql<Data>(QUERY, { owner, name, number });
   const node = settings?.pullRequest;
-  if (!settings || !node?.timelineItems.nodes) throw incomplete(gateway.address);
+  if (!settings || !node?.timelineItems.nodes || !node.readied.nodes) throw incomplete(gateway.address);
   const tip = node.baseRef?.target?.oid;
   if (!tip && node.state === "OPEN") throw noSuchBranch(gateway.address, node.baseRefName);
   const [labels, discussion, checks, rules] = await Promise.all([
     allNodes(gateway, node.id, LABELS, node.labels),
     wholeDiscussion(gateway, node),
-    readChecks(gateway, headOf(node)),
+    readChecks(gateway, headOf(node), node.readied.nodes[0]?.createdAt),
     wholeRules(gateway, node.baseRefName, { settings, node: node.baseRef, mergeQueue: node.isMergeQueueEnabled }),
   ]);
   return {
     pull: toPull(node, labels),
     baseSha: tip ?? node.baseRefOid,
+    offDefault: node.baseRefName !== settings.defaultBranchRef?.name || undefined,
     checks,
     discussion,
     // Only an admin can read that classic protection demands this, but anyone sees its effect.

@@ -1,3 +1,4 @@
+import { isClear } from "../../shepherd/decision.ts";
 import type { Standing } from "./standing.ts";
 
 export interface Next {
@@ -38,10 +39,10 @@ function towardsForge({ repo, branch, defaultBranch, sync, check, pull }: Standi
 function towardsMerge({ sha, review, pull }: Standing): Next {
   if (!pull) return next("git switch -c NAME", "start a change");
   if (pull.merging) return next("drover merge", "see the approved commit merged");
-  if (review && review.verdict !== "approve" && review.verdict !== "error") {
+  if (review?.verdict === "blocked" || review?.verdict === "changes_requested") {
     return next("drover babysit --local", "repair what the review found");
   }
-  if (pull.state === "green" && pull.sha === sha) return next("drover merge", "it is green");
+  if (isClear(pull.state) && pull.sha === sha) return next("drover merge", pull.reason ?? "");
   if (review?.verdict !== "approve") return next("drover review", "review this commit");
   return next("drover babysit", "repair it until it is green");
 }

@@ -6,10 +6,11 @@ import { recordFlake } from "../../store/flakes.ts";
 import { store } from "../../store/store.ts";
 import { requireRoom } from "../../system/disk.ts";
 import { shortSha } from "../../system/text.ts";
-import type { Action } from "../decision.ts";
+import { type Action, isSlow } from "../decision.ts";
 import type { Candidate, Triage } from "../events.ts";
 import { land } from "../landing/land.ts";
 import { fetchQueueCommit, readRemoval } from "../landing/queue.ts";
+import { markReady } from "../landing/ready.ts";
 import type { Scene } from "../observe/observe.ts";
 import { rememberTrial } from "../observe/results.ts";
 import { pushCommit } from "../push.ts";
@@ -94,12 +95,10 @@ async function push(session: Session, { seen }: Scene, { from, to }: Candidate):
   if (result.outcome === "moved") options.say("The branch moved meanwhile, so nothing was pushed");
 }
 
-const COUNTED: Action["type"][] = ["validate", "review", "fix", "address", "merge-base", "gate"];
-
 /** Carries out one action. The caller holds the pull request's lock. */
 export async function act(session: Session, scene: Scene, action: Action): Promise<Acted> {
   // Or a full disk would use up the tries within a second, and leave the pull request to the user.
-  if (COUNTED.includes(action.type)) requireRoom();
+  if (isSlow(action)) requireRoom();
   const head = scene.commits.head.sha;
   switch (action.type) {
     case "validate":
@@ -131,8 +130,7 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
     case "end-approval":
       return void session.record({ type: "unapproved", reason: action.reason, head });
     case "mark-ready":
-      await session.progress.markReady(session.number);
-      return void session.record({ type: "readied" });
+      return markReady(session, scene);
     case "merge":
       return land(session, scene, action);
     case "read-removal":

@@ -7,20 +7,23 @@ import { pullTarget } from "../../review/target.ts";
 import { acceptCommand, whyUnread } from "../../review/unread.ts";
 import { describeWithdrawal } from "../../review/withdraw.ts";
 import { DroverError } from "../../system/errors.ts";
-import { fetchQueueCommit } from "../landing/queue.ts";
+import { fetchQueueCommit, queuedOn } from "../landing/queue.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
 /** Reviews the head or, for its status alone, the merge queue's commit. That one's diff is usually known already. */
-export async function reviewCommit(session: Session, { seen }: Scene, sha: string, mostUsd: number): Promise<void> {
+export async function reviewCommit(
+  session: Session,
+  { seen, commits }: Scene,
+  sha: string,
+  mostUsd: number,
+): Promise<void> {
   const { hosted, options } = session;
   const agent = await session.agent();
   const target = await pullTarget(hosted, seen.pull, seen.baseSha);
   const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
-  // A merge's first parent holds the entries ahead, which have had reviews of their own.
-  const isMerge =
-    queued && (await hosted.project.clone.git.attempt(["rev-parse", "--quiet", "--verify", `${sha}^2`])).exitCode === 0;
-  const since = isMerge ? await hosted.project.clone.git.run(["rev-parse", `${sha}^1`]) : undefined;
+  // The entries ahead have had reviews of their own.
+  const since = queued && (await queuedOn(hosted.project.clone, commits, sha));
   session.record({ type: "started", what: "review", head: sha });
   const brief = await prepareBrief({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);

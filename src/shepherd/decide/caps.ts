@@ -1,6 +1,6 @@
 import { formatDuration } from "../../system/text.ts";
 import type { Action, Attempt, Need, Opinion } from "../decision.ts";
-import { type Arm, type EventOf, eventsOf, originOf, sinceRetry } from "../events.ts";
+import { type Arm, type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_IDLE_ROUNDS = 3;
@@ -29,8 +29,14 @@ function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"
   return { origin, attempts, workedMs };
 }
 
-export function whyLeftAlone({ seen, policy }: Facts): string | undefined {
-  const label = seen.pull.labels.find((name) => policy.optOutLabels.includes(name.toLowerCase()));
+export function optOutLabel({ seen, policy }: Facts): string | undefined {
+  return seen.pull.labels.find((name) => policy.optOutLabels.includes(name.toLowerCase()));
+}
+
+export function whyLeftAlone(facts: Facts): string | undefined {
+  const { seen, history, policy } = facts;
+  if (isStopped(history)) return `you dropped its task; "drover babysit ${seen.pull.number}" takes it up again`;
+  const label = optOutLabel(facts);
   if (label) return `it has the label "${label}"`;
   if (!seen.own && !policy.repairOthers)
     return `it is ${seen.pull.author}'s; repair_others in your settings would allow it`;

@@ -4,11 +4,12 @@ import { someOf } from "../../system/text.ts";
 import type { Failure, Need, Opinion } from "../decision.ts";
 import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
+import { draftRuns } from "./drafts.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const REGISTER_MS = 2 * MINUTE_MS;
 const REQUIRED_MS = 30 * MINUTE_MS;
-const STUCK_MS = 360 * MINUTE_MS;
+export const STUCK_MS = 360 * MINUTE_MS;
 
 export function checkKey({ workflow, name }: Pick<HostedCheck, "workflow" | "name">): string {
   return `ci:${workflow ?? ""}/${name}`;
@@ -28,6 +29,10 @@ export function wantsReview({ seen, policy }: Facts): boolean {
   return policy.local || requires(seen, REVIEW_CONTEXT);
 }
 
+export function isReview({ name, job }: HostedCheck): boolean {
+  return !job && name.toLowerCase() === REVIEW_CONTEXT.toLowerCase();
+}
+
 /** The statuses for which drover goes by its own store. */
 function ownContexts(facts: Facts): string[] {
   const { gate, validation } = facts.seen;
@@ -38,14 +43,19 @@ function ownContexts(facts: Facts): string[] {
 }
 
 export function hostedChecks(facts: Facts): HostedCheck[] {
-  const own = [...ownContexts(facts), REVIEW_CONTEXT].map((name) => name.toLowerCase());
+  const own = ownContexts(facts).map((name) => name.toLowerCase());
   const { checks, rules } = facts.seen;
-  const hosted = checks.filter(({ name, job }) => job || !own.includes(name.toLowerCase()));
+  const hosted = checks.filter((check) => check.job || !(isReview(check) || own.includes(check.name.toLowerCase())));
   const isRequired = ({ name, state }: HostedCheck): boolean =>
     state === "awaiting-approval" || rules.requiredChecks.some((required) => satisfies(name, required));
   // Once the user has approved, a base that says which checks it requires is taken at its word.
   if (approvalIn(facts.history) && rules.requiredChecks.length > 0) return hosted.filter(isRequired);
   return facts.policy.local ? [] : hosted;
+}
+
+/** No local check has run on the head, and every hosted one was skipped. */
+export function isUntested(facts: Facts): boolean {
+  return facts.seen.gate === "none" && facts.seen.checks.every((check) => check.skipped || isReview(check));
 }
 
 export function failures(facts: Facts): Failure[] {
@@ -93,7 +103,9 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   const checks = hostedChecks(facts);
   const named = (state: HostedCheck["state"]): string[] =>
     checks.filter((check) => check.state === state).map(({ name }) => name);
-  const [pending, cancelled, unapproved] = [named("pending"), named("cancelled"), named("awaiting-approval")];
+  const draft = draftRuns(facts, checks);
+  const pending = [...new Set([...named("pending"), ...draft.running])];
+  const [cancelled, unapproved] = [named("cancelled"), named("awaiting-approval")];
   const reported = [...checks.map(({ name }) => name), ...ownContexts(facts)];
   const missing = seen.rules.requiredChecks.filter((required) => !reported.some((name) => satisfies(name, required)));
   const age = seen.now - seen.headSince;
@@ -108,6 +120,19 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   if (named("failed").length > 0) return {};
   if (cancelled.length > 0)
     return { needs: [notice(`cancelled:${head}`, `${someOf(cancelled)} was cancelled, and has not run again`)] };
+  const isAwaited = draft.awaited && (checks.length > 0 || !policy.local);
+  if ((isAwaited || draft.skipped.length > 0) && age < REGISTER_MS) {
+    const what = draft.skipped.length > 0 ? someOf(draft.skipped) : "the workflows";
+    return { waits: [`${what} to run, now that it is not a draft`], wakeAt: seen.headSince + REGISTER_MS };
+  }
+  if (draft.skipped.length > 0 && !wasDiscarded(facts.history, `draft:${head}`)) {
+    const remedy = "Push again, or close and reopen it, to start a run. Discard this to go on without one";
+    return {
+      needs: [
+        notice(`draft:${head}`, `${someOf(draft.skipped)} was skipped on the draft, and has not run since. ${remedy}`),
+      ],
+    };
+  }
   if (missing.length > 0) {
     const what = `${someOf(missing)}, which ${seen.pull.base.branch} requires`;
     return age < REQUIRED_MS

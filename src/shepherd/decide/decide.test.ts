@@ -36,7 +36,7 @@ class Model {
     return {
       ...{ pull, baseSha: "base", checks: this.checks, remarks: this.remarks, conflicts: this.conflicts },
       ...{ rules: { requiredChecks: [] }, queue: this.queued ? { sha: null } : null, now: this.now, headSince: 0 },
-      ...{ own: true, canRerun: true, behind: this.conflicts.length > 0, gate: "own", review: null },
+      ...{ own: true, canRerun: true, behind: this.conflicts.length > 0, gate: "own", review: null, workflows: [] },
       validation: { state: "success", context: "Validate (local)", failed: [] },
       spentUsd: { pull: this.spent, today: this.spent },
     };

@@ -2,11 +2,14 @@ import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Action, Decision, Opinion, PullState } from "../decision.ts";
 import { ARMS, approvalIn } from "../events.ts";
 import { whyLeftAlone } from "./caps.ts";
+import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
 import type { Facts } from "./facts.ts";
-import { inQueue, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
+import { inQueue, onDeadBase, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onRepairs } from "./repairs.ts";
+
+export const NOTHING_RAN = "nothing ran to test it";
 
 function describeAction(action: Action): string {
   switch (action.type) {
@@ -36,8 +39,11 @@ function describeAction(action: Action): string {
       return `end the approval: ${action.reason}`;
     case "mark-ready":
       return "mark it ready for review";
-    case "merge":
-      return action.method ? `merge it, by the ${action.method} method` : "add it to the merge queue";
+    case "merge": {
+      const { base, method, untested } = action;
+      const what = method ? `merge it into ${base}, by the ${method} method` : `add it to the merge queue of ${base}`;
+      return untested ? `${what}, though ${NOTHING_RAN}` : what;
+    }
     case "read-removal":
       return "find out why it left the merge queue";
     case "dequeue":
@@ -97,10 +103,12 @@ export function decide(facts: Facts): Decision {
     leftAlone ? {} : onReplies(facts),
     approval ? onDraft(facts, approval) : withdrawal,
   ];
-  const opinions = [...first, ...(hasNothing(delivery) ? onRepairs(facts) : [])];
+  const opinions = [...first, onDeadBase(facts), ...(hasNothing(delivery) ? onRepairs(facts) : [])];
   if (approval && opinions.every(hasNothing)) opinions.push(onMerge(facts, approval));
-  return combine(
-    opinions,
-    policy.arms.length === ARMS.length ? "it is green" : `nothing is left to do for ${policy.arms.join(" or ")}`,
-  );
+  if (policy.arms.length < ARMS.length)
+    return combine(opinions, `nothing is left to do for ${policy.arms.join(" or ")}`);
+  const decision = combine(opinions, "it is green");
+  return decision.state === "green" && isUntested(facts)
+    ? { ...decision, state: "untested", reason: NOTHING_RAN }
+    : decision;
 }

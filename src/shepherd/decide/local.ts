@@ -1,11 +1,15 @@
+import { shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
-import { eventsOf, sinceRetry } from "../events.ts";
+import { eventsOf, originOf, sinceRetry } from "../events.ts";
 import type { Observation } from "../observation.ts";
 import { moneyLeft } from "./caps.ts";
-import { wantsReview } from "./checks.ts";
+import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_STARTS = 3;
+
+/** The key of the problem that a review has not passed. */
+export const FINDINGS = "review";
 
 type Results = Pick<Observation, "validation" | "review"> & { sha: string };
 
@@ -28,6 +32,10 @@ export function onValidation(facts: Facts, { sha, validation }: Results): Opinio
 }
 
 export function onReview(facts: Facts, { sha, review, validation }: Results): Opinion {
+  if (wantsReview(facts) && review?.verdict === "incomplete")
+    return {
+      needs: [notice(`unread:${sha}`, 'Its review could not read all of it. "drover review" says how to go on')],
+    };
   // A commit that fails its checks is about to be replaced, so reviewing it would be money lost.
   if (!wantsReview(facts) || (review && review.verdict !== "error") || (validation && validation.state !== "success"))
     return {};
@@ -35,4 +43,33 @@ export function onReview(facts: Facts, { sha, review, validation }: Results): Op
   if (typeof money !== "number") return { needs: [money], wakeAt: facts.seen.now + 60 * MINUTE_MS };
   const title = 'The review gets no valid answer; "drover review" shows why';
   return exhausted(facts, "review", sha, title) ?? { action: { type: "review", sha, budgetUsd: money } };
+}
+
+/** A review of the head, stored here or shown on the forge, has ended without an approval. */
+export function isReviewRed({ seen }: Facts): boolean {
+  const isShownRed = seen.checks.some((check) => isReview(check) && check.state === "failed");
+  return isShownRed || (seen.review !== null && seen.review.verdict !== "approve");
+}
+
+/** A review that nothing demands still counts once it has been run. drover's own commits do not wash it away. */
+export function onOptionalReview(facts: Facts): Opinion {
+  if (wantsReview(facts)) return {};
+  const { seen, history } = facts;
+  const head = seen.pull.head.sha;
+  const status = seen.checks.find(isReview);
+  const tell = (title: string): Opinion => ({ needs: [notice(`review:${head}`, title)] });
+  if (status?.state === "pending") {
+    return seen.now - seen.headSince < STUCK_MS
+      ? { waits: [status.name], wakeAt: seen.headSince + STUCK_MS }
+      : tell('Its review has not finished. "drover review" runs it again');
+  }
+  if (isReviewRed(facts))
+    return tell('Its review has not passed. "drover review" shows why, and "drover babysit --local" repairs that');
+  const origin = originOf(history, head);
+  const red = eventsOf(history, "attempted").findLast(
+    (event) => event.origin === origin && event.problems.includes(FINDINGS),
+  );
+  return red && red.head !== head && !status && !seen.review
+    ? tell(`The review of ${shortSha(red.head)} did not pass, and drover's commit has had none. Run "drover review"`)
+    : {};
 }

@@ -3,9 +3,11 @@ import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { ARMS, approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry, wasDiscarded } from "../events.ts";
-import { failures, notice, requires, wantsReview } from "./checks.ts";
+import type { Observation } from "../observation.ts";
+import { optOutLabel } from "./caps.ts";
+import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
 import type { Facts } from "./facts.ts";
-import { onReview, onValidation } from "./local.ts";
+import { isReviewRed, onReview, onValidation } from "./local.ts";
 
 type Approval = EventOf<"approved">;
 
@@ -33,13 +35,34 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
 }
 
-/** What ends an approval: any new commit but drover's clean merge, another base, or leaving the queue for good. */
-export function onLapse({ seen, history }: Facts, approval: Approval): Opinion {
+export function whyBaseIsDead({ pull, mergedBase }: Observation): string | undefined {
+  if (!mergedBase) return undefined;
+  const { number, into } = mergedBase;
+  return `its base, ${pull.base.branch}, has merged already as #${number}, so nothing more on it would reach ${into}. Change the base to ${into}`;
+}
+
+export function onDeadBase({ seen }: Facts): Opinion {
+  const why = whyBaseIsDead(seen);
+  return why ? { needs: [notice(`dead-base:${seen.baseSha}`, `It cannot merge: ${why}`)] } : {};
+}
+
+/** Why it is no longer what the user approved. Only drover's clean merge of the base may come on top. */
+function whatChanged(facts: Facts, approval: Approval): string | undefined {
+  const { seen, history } = facts;
   const { head, base } = seen.pull;
   if (!covers(history, approval.sha, head.sha))
-    return end(`you approved ${shortSha(approval.sha)}, and the head is now ${shortSha(head.sha)}`);
+    return `you approved ${shortSha(approval.sha)}, and the head is now ${shortSha(head.sha)}`;
   if (base.branch !== approval.base)
-    return end(`you approved a merge into ${approval.base}, and the base is now ${base.branch}`);
+    return `you approved a merge into ${approval.base}, and the base is now ${base.branch}`;
+  const label = optOutLabel(facts);
+  return label && !approval.optedOut ? `it has been given the label "${label}"` : whyBaseIsDead(seen);
+}
+
+/** What ends an approval: such a change, or leaving the queue for good. */
+export function onLapse(facts: Facts, approval: Approval): Opinion {
+  const { seen, history } = facts;
+  const change = whatChanged(facts, approval);
+  if (change) return end(change);
   const { removal } = seen;
   const requeues = eventsOf(after(history, approval), "requeue");
   if (!removal || removal.id === approval.removal || requeues.some((event) => event.removal === removal.id)) return {};
@@ -67,7 +90,9 @@ export function inQueue(facts: Facts): Opinion[] {
   const context = seen.baseContext ?? seen.validation?.context;
   const approval = approvalIn(history);
   const waiting = { waits: ["the merge queue"], wakeAt: queueCommit ? undefined : seen.now };
-  if (approval && !covers(history, approval.sha, seen.pull.head.sha)) return [onLapse(facts, approval)];
+  const change = approval && whatChanged(facts, approval);
+  if (change) return [end(change)];
+  if (approval && isReviewRed(facts)) return [end("its review has not passed")];
   if (!queueCommit) return [waiting];
   const validation = context && requires(seen, context) ? onValidation(facts, queueCommit) : {};
   const status: Opinion = queueCommit.statusOwed ? { action: { type: "publish", sha: queueCommit.sha } } : {};
@@ -98,7 +123,7 @@ function onPeople({ seen }: Facts): Opinion | undefined {
 function unpassed(facts: Facts): string | undefined {
   const { gate, validation, review } = facts.seen;
   if (gate !== "none" && validation?.state !== "success") return "The local checks";
-  if (wantsReview(facts) && review?.verdict !== "approve") return "The review";
+  if (isReviewRed(facts) || (wantsReview(facts) && review?.verdict !== "approve")) return "The review";
   return failures(facts)[0]?.name;
 }
 
@@ -142,7 +167,8 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
       ],
     };
   }
-  if (rules.mergeQueue) return { action: { type: "merge", conditions } };
+  const merge = { type: "merge", base: pull.base.branch, conditions, untested: isUntested(facts) } as const;
+  if (rules.mergeQueue) return { action: merge };
 
   const method =
     approval.method ??
@@ -150,5 +176,5 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
     (["merge", "squash", "rebase"] as const).find((one) => rules.methods.includes(one));
   if (!method || !rules.methods.includes(method))
     return end(`${pull.base.branch} allows only ${rules.methods.join(" or ")}, not ${method}`);
-  return { action: { type: "merge", method, conditions } };
+  return { action: { ...merge, method } };
 }

@@ -7,9 +7,7 @@ import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
 import { diagnose } from "./ci.ts";
 import { remarkName, unanswered } from "./comments.ts";
 import type { Facts } from "./facts.ts";
-import { ofHead, onReview, onValidation } from "./local.ts";
-
-const FINDINGS = "review";
+import { FINDINGS, isReviewRed, ofHead, onOptionalReview, onReview, onValidation } from "./local.ts";
 
 function blockersOf(facts: Facts): object[] {
   return wantsReview(facts) ? (facts.seen.review?.blockers ?? []) : [];
@@ -25,7 +23,7 @@ function allProblems(facts: Facts): string[] {
     ...(facts.seen.behind ? [mergeKey(facts)] : []),
     ...failures(facts).map(({ key }) => key),
     ...unanswered(facts).map(({ key }) => key),
-    ...(blockersOf(facts).length > 0 ? [FINDINGS] : []),
+    ...(isReviewRed(facts) ? [FINDINGS] : []),
   ];
 }
 
@@ -92,7 +90,7 @@ export function onRepairs(facts: Facts): Opinion[] {
     const findings = blockersOf(facts);
     const problems = findings.length > 0 && passable ? [{ key: FINDINGS, name: "The review's findings" }] : [];
     const fix = withinCaps(facts, "ci", problems, all, (attempt) => ({ type: "fix", attempt, failures: [], findings }));
-    opinions.push(onReview(facts, ofHead(facts)), fix, onUnfinishedChecks(facts));
+    opinions.push(onReview(facts, ofHead(facts)), fix, onOptionalReview(facts), onUnfinishedChecks(facts));
   }
   return opinions;
 }

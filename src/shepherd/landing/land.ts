@@ -53,7 +53,7 @@ async function confirmed(session: Session, { seen }: Scene, { method }: Merge): 
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
 export async function land(session: Session, scene: Scene, action: Merge): Promise<"later" | undefined> {
   const { hosted, progress, number, account, options } = session;
-  const { method, conditions } = action;
+  const { method, conditions, untested } = action;
   const { stop } = options.interrupt;
   const { pull } = scene.seen;
   const { sha } = pull.head;
@@ -69,7 +69,7 @@ export async function land(session: Session, scene: Scene, action: Merge): Promi
   using _call = await lockMergeCall(session, stop);
   stop.throwIfAborted();
   if (lastEventId(account) !== now.history.at(-1)?.id) return undefined;
-  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null });
+  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });
   const answer = await (method ? progress.merge(number, sha, method) : progress.enqueue(number, sha));
   session.record({ type: "merge-answered", sha, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;

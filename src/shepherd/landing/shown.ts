@@ -5,11 +5,23 @@ interface PullName {
   number: number;
 }
 
-/** Notes the head that a command has put before the user. Work in the background never does. */
-export function markShown({ repo, number }: PullName, sha: string): void {
-  remember(`shown ${repo}#${number}`, sha);
+/** What a command has put before the user. Work in the background, and the dashboard, never count. */
+export interface Shown {
+  sha?: string;
+  base?: string;
 }
 
-export function lastShown({ repo, number }: PullName): string | undefined {
-  return recall(`shown ${repo}#${number}`);
+export function lastShown({ repo, number }: PullName): Shown {
+  return { sha: recall(`shown ${repo}#${number}`), base: recall(`shown base ${repo}#${number}`) };
+}
+
+/** For a command that has printed the whole difference. */
+export function markShown({ repo, number }: PullName, { sha, base }: Shown): void {
+  if (sha) remember(`shown ${repo}#${number}`, sha);
+  if (base) remember(`shown base ${repo}#${number}`, base);
+}
+
+/** For a command that only names them. Another base brings other changes, so it takes more than its name. */
+export function markNamed(pull: PullName, { sha, base }: Shown): void {
+  markShown(pull, { sha, base: lastShown(pull).base ?? base });
 }

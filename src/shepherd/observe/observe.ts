@@ -8,14 +8,16 @@ import { findView } from "../../store/pulls.ts";
 import { spentSince, spentToday } from "../../store/spend.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import type { Facts } from "../decide/facts.ts";
-import { eventsOf, type History, outstanding } from "../events.ts";
+import { approvalIn, eventsOf, type History, outstanding } from "../events.ts";
 import type { Gate, Observation } from "../observation.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
 import type { PullView } from "../view.ts";
 import { readCommits } from "./commits.ts";
+import { readMergedBase } from "./merged-base.ts";
 import { readRemarks, readVerdicts } from "./remarks.ts";
 import { localReview, localValidation } from "./results.ts";
+import { readWorkflows } from "./workflows.ts";
 
 /** The facts for a decision, and what acting on it needs besides. */
 export interface Scene extends Facts {
@@ -48,11 +50,13 @@ export async function observe(
   const { project } = hosted;
   const { pull } = snapshot;
   const head = pull.head.sha;
-  const [{ commits, shape, baseConfig }, viewer] = await Promise.all([
+  const [{ commits, shape, baseConfig }, viewer, mergedBase] = await Promise.all([
     readCommits(session, snapshot, dryRun),
     hosted.pulls.viewer(),
+    readMergedBase(progress, snapshot),
   ]);
-  const policy = policyFor(account.repo, baseConfig?.policy, project.settings, session.options.choices);
+  const { choices } = session.options;
+  const policy = policyFor(account.repo, baseConfig?.policy, project.settings, choices, approvalIn(history)?.gate);
   const own = viewer.toLowerCase() === pull.author.toLowerCase();
   const { gate, checks } = gateFor(shape.hasConfig, baseConfig, commits, policy.testCmd);
   const audience = {
@@ -63,6 +67,10 @@ export async function observe(
   const candidate = outstanding(history);
   const view = findView<PullView>(account.repo, number);
   const now = Date.now();
+  const isAsSeen = view?.sha === head && (pull.draft || !view.draft);
+  const wasDraft =
+    snapshot.checks.some(({ fromDraft }) => fromDraft) ||
+    eventsOf(history, "readying").some((event) => event.head === head);
   const resultsOf = (sha: string, config?: unknown): Pick<Observation, "validation" | "review" | "statusOwed"> => ({
     validation: gate === "none" ? null : localValidation(project, sha, config),
     review: localReview(project, sha, number, pull.base.branch),
@@ -75,12 +83,14 @@ export async function observe(
   const seen: Observation = {
     ...snapshot,
     now,
-    headSince: view?.sha === head ? view.headSince : now,
+    headSince: isAsSeen ? Math.min(view.headSince, now) : now,
     own,
     canRerun: progress.can.rerun,
     behind: shape.behind,
     conflicts: shape.conflicts,
     hasWorkflows: shape.hasWorkflows,
+    workflows: wasDraft ? await readWorkflows(project.clone, [commits.head, commits.base]) : [],
+    mergedBase,
     gate,
     ...resultsOf(head, checks),
     queueCommit: snapshot.queue?.sha ? { sha: snapshot.queue.sha, ...resultsOf(snapshot.queue.sha) } : null,

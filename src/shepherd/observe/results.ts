@@ -42,8 +42,7 @@ export function localReview({ scope }: Project, sha: string, number: number, bas
   );
   const blockers = report?.findings.filter(blocks) ?? [];
   if (!report || blockers.some(dismissalReasons(scope))) return null;
-  // Trying these again asks no judge, and the limit on tries then leaves them to the user.
-  const unsettled = report.verdict === "incomplete" || report.withdrawal?.state === "failed";
-  const verdict = unsettled ? "error" : report.verdict;
+  // Trying a withdrawal again asks no judge.
+  const verdict = report.withdrawal?.state === "failed" ? "error" : report.verdict;
   return { verdict, blockers: verdict === "error" ? [] : blockers.map(shown) };
 }

@@ -3,8 +3,7 @@ import type { PullCommits } from "../../check/hosted.ts";
 import type { Clone } from "../../git/clone.ts";
 import { isAncestor, mergeTrees } from "../../git/history.ts";
 import { Tree } from "../../git/tree.ts";
-
-const WORKFLOW_FOLDERS = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
+import { hasWorkflows } from "./workflows.ts";
 
 /** What git can tell of a head and a base. A forge's own word on conflicts may be stale or still unknown. */
 export interface Shape {
@@ -12,13 +11,6 @@ export interface Shape {
   conflicts: string[];
   hasConfig: boolean;
   hasWorkflows: boolean;
-}
-
-async function hasWorkflows(tree: Tree): Promise<boolean> {
-  for (const entry of await tree.files(WORKFLOW_FOLDERS)) {
-    if (/\.ya?ml$/.test(entry.path) && /\b(pull_request|push)/.test(await tree.text(entry))) return true;
-  }
-  return false;
 }
 
 export async function readShape(clone: Clone, { head, base }: PullCommits): Promise<Shape> {

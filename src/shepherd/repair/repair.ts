@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
-import { CannotCommit } from "../../git/author.ts";
+import { CannotCommit, nobody } from "../../git/author.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { makeCommit } from "../../git/history.ts";
 import { DroverError } from "../../system/errors.ts";
@@ -45,6 +45,8 @@ export interface Proposal {
 export class Repair {
   private bench: Workbench | undefined;
   private secrets: string[] = [];
+  /** The tree with the agent's edits so far. */
+  private edited: string | undefined;
 
   private constructor(
     readonly session: Session,
@@ -75,6 +77,7 @@ export class Repair {
     try {
       await work(repair);
     } catch (error) {
+      if (session.options.interrupt.stop.aborted || error instanceof CannotCommit) await repair.keepUnfinished();
       uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
       if (!(error instanceof TryFailed)) return leaveToUser(error);
       const [reason, feedback] = await Promise.all([
@@ -87,6 +90,20 @@ export class Repair {
       await repair.bench?.[Symbol.asyncDispose]();
       session.record({ type: "ended", attempt: id, uncounted });
     }
+  }
+
+  /** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */
+  private async keepUnfinished(): Promise<void> {
+    if (!this.edited) return;
+    const { clone } = this.session.hosted.project;
+    const { head, base } = this.scene.commits;
+    const parents = this.attempt.arm === "conflicts" ? [head.sha, base.sha] : [head.sha];
+    const { sha } = await makeCommit(clone, nobody(clone), {
+      tree: this.edited,
+      parents,
+      message: "Unfinished repair",
+    });
+    this.session.record({ type: "unfinished", from: head.sha, to: sha });
   }
 
   private get known(): string[] {
@@ -129,11 +146,13 @@ export class Repair {
     };
     const limits = { timeoutMs: scene.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
     const reply = await bench.ask(agent, session.account, { ...question, prompt, input }, limits);
-    session.options.interrupt.stop.throwIfAborted();
+    const { stop } = session.options.interrupt;
+    const tree = reply.ok || stop.aborted ? await bench.capture() : start.tree;
+    if (tree !== start.tree) this.edited = tree;
+    stop.throwIfAborted();
     if (!reply.ok && (reply.failure === "unavailable" || reply.failure === "provider"))
       throw new AgentUnreachable(reply.message);
     if (!reply.ok) throw new TryFailed(reply.message);
-    const tree = await bench.capture();
     return {
       answer: reply.answer,
       tree,

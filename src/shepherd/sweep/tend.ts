@@ -5,14 +5,13 @@ import { connect } from "../../forge/connect.ts";
 import { findView, saveView } from "../../store/pulls.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
-import type { Action } from "../decision.ts";
+import { isSlow } from "../decision.ts";
 import { Session } from "../session.ts";
 import { advance, look } from "../step.ts";
 import { nameOf, type PullView } from "../view.ts";
 import { isOutage } from "../watch.ts";
 import { noteRateLimit, pausedUntil } from "./listing.ts";
 
-const SLOW: Action["type"][] = ["validate", "review", "fix", "address", "merge-base", "gate"];
 const FIRST_RETRY_MS = 30_000;
 const LONGEST_RETRY_MS = 3_600_000;
 
@@ -40,7 +39,7 @@ export async function tend(known: PullView, fingerprint: string | undefined, ten
   let [slowSteps, gaveWay] = [0, false];
   try {
     const { view } = await advance(await sessionFor(known, tending), ({ decision: { action } }) => {
-      gaveWay = action !== undefined && SLOW.includes(action.type) && slowSteps++ > 0 && tending.contended();
+      gaveWay = action !== undefined && isSlow(action) && slowSteps++ > 0 && tending.contended();
       return !gaveWay;
     });
     saveView({ ...view, sweptAt: fingerprint });

@@ -54,6 +54,7 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
   const shown = {
     plan: tab === "Plan" ? detail.plan?.id : undefined,
     sha: tab === "Diff" ? diff.data?.sha : undefined,
+    base: diff.data?.base,
     since: diff.data?.since,
   };
 

@@ -23,7 +23,7 @@ export function sentence(text: string): string {
 
 const TONES: Record<string, string[]> = {
   good: ["passed", "success", "approve", "reused", "done"],
-  bad: ["failed", "failure", "error", "blocked", "changes_requested", "critical", "major"],
+  bad: ["failed", "failure", "error", "incomplete", "blocked", "changes_requested", "critical", "major"],
   busy: ["pending", "running", "minor", "awaiting-approval"],
 };
 

@@ -10,6 +10,7 @@ type Verb = "send" | "accept" | "retry" | "discard";
 interface OnScreen {
   plan?: number;
   sha?: string;
+  base?: string;
   since?: string;
 }
 
@@ -73,7 +74,7 @@ function Say({ task }: { task: number }): VNode {
 
 /** `shown` is what the open tab has on screen. Only that can be approved. */
 function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode | null {
-  const { card, task, open, plan } = detail;
+  const { card, task, open, plan, gate } = detail;
   const from = card.state ?? "";
   if (task !== null && from === "PLANNING" && plan) {
     if (shown.plan === undefined)
@@ -93,15 +94,25 @@ function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode
     );
   // The diff is then of the held commit, which is not the pull request's yet.
   if (detail.items.some(({ verbs }) => verbs.includes("accept"))) return null;
-  const { sha, since } = shown;
+  const { sha, base, since } = shown;
   if (!sha) return <a href={hrefOf({ key: card.key, tab: "Diff" })}>Read the diff to approve it</a>;
   return (
-    <ActionButton
-      kind="primary"
-      request={task === null ? { do: "merge", key: card.key, sha, since } : { do: "advance", task, from, sha, since }}
-    >
-      {task === null ? "Merge" : "Advance"}: approve {sha.slice(0, 7)}
-    </ActionButton>
+    <>
+      <ActionButton
+        kind="primary"
+        request={
+          task === null
+            ? { do: "merge", key: card.key, sha, base, since, gate }
+            : { do: "advance", task, from, sha, base, since }
+        }
+      >
+        {task === null ? "Merge" : "Advance"}: approve {sha.slice(0, 7)}
+      </ActionButton>
+      <p class="name">
+        {base && `Into ${base}`}
+        {gate && `, with ${gate}`}
+      </p>
+    </>
   );
 }
 

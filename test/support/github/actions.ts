@@ -18,7 +18,7 @@ export function runState(run) {
 
 export function addRun(repo, sha, { workflow = "CI", event, ...fields } = {}) {
   event ??= repo.groupCommits.has(sha) ? "merge_group" : "pull_request";
-  repo.runs.push({ id: repo.nextId(), sha, workflow, event, attempt: 1, jobs: [], ...fields });
+  repo.runs.push({ id: repo.nextId(), sha, workflow, event, attempt: 1, jobs: [], createdAt: now(), ...fields });
   return repo.runs.at(-1);
 }
 

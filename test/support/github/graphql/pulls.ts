@@ -28,6 +28,7 @@ export function repositoryNode(repo) {
     nameWithOwner: repo.fullName,
     owner: { __typename: "User", id: `U_${repo.owner}`, name: null, login: repo.owner },
     viewerPermission: (_, { user }) => repo.roleOf(user).toUpperCase(),
+    defaultBranchRef: { name: repo.defaultBranch },
     mergeCommitAllowed: repo.methods.includes("merge"),
     squashMergeAllowed: repo.methods.includes("squash"),
     rebaseMergeAllowed: repo.methods.includes("rebase"),

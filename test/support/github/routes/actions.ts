@@ -13,7 +13,7 @@ function listRuns({ state, repo, url }) {
     .filter((run) => !sha || run.sha === sha)
     .map((run) => ({
       ...{ id: run.id, name: run.workflow, workflow_id: Bun.hash.crc32(run.workflow), event: run.event },
-      ...{ head_sha: run.sha, run_attempt: run.attempt, ...runState(run) },
+      ...{ head_sha: run.sha, run_attempt: run.attempt, created_at: run.createdAt, ...runState(run) },
       html_url: `${state.origin}/${repo.fullName}/actions/runs/${run.id}`,
     }));
   return paginate(url, runs.reverse(), (page) => ({ total_count: runs.length, workflow_runs: page }));

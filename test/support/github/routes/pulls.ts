@@ -86,6 +86,8 @@ async function update(call) {
   if (body.state && pull.state === "merged") throw invalid("PullRequest", "state", "state cannot be changed");
   if (body.base) await tipOf(repo, body.base, "base");
   checkedBody("Issue", body.body);
+  if (body.base && body.base !== pull.base)
+    pull.record("BaseRefChangedEvent", { previousRefName: pull.base, currentRefName: body.base });
   for (const field of ["title", "body", "base", "state"]) pull[field] = body[field] ?? pull[field];
   pull.touch();
   await repo.changed(() => pull.followBranch());

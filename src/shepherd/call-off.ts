@@ -1,0 +1,23 @@
+import { optOutLabel } from "./decide/caps.ts";
+import { isStopped } from "./events.ts";
+import type { Scene } from "./observe/observe.ts";
+import type { Session } from "./session.ts";
+
+const STORE_POLL_MS = 250;
+const FORGE_POLL_MS = 10_000;
+
+/** Fires when slow work is no longer wanted: the user has stopped it or opted the pull request out, or that has ended. */
+export function watchForCallOff(session: Session, scene: Scene): { signal: AbortSignal } & Disposable {
+  const calledOff = new AbortController();
+  const askForge = async (): Promise<void> => {
+    const pull = await session.hosted.pulls.get(session.number);
+    const isOptedOut = !optOutLabel(scene) && optOutLabel({ ...scene, seen: { ...scene.seen, pull } });
+    if (isOptedOut || pull.state !== "open") calledOff.abort();
+  };
+  const polls = [
+    setInterval(() => isStopped(session.history()) && calledOff.abort(), STORE_POLL_MS),
+    // An outage stops no work. Nothing is pushed without another look.
+    setInterval(() => askForge().catch(() => {}), FORGE_POLL_MS),
+  ];
+  return { signal: calledOff.signal, [Symbol.dispose]: () => polls.forEach(clearInterval) };
+}

@@ -1,0 +1,88 @@
+// Taking an approval back. The store comes first, because every merge goes by it and the forge may be out of reach.
+import { appendEvent, readEvents } from "../../store/events.ts";
+import { allViews, findView, saveView } from "../../store/pulls.ts";
+import { messageOf } from "../../system/errors.ts";
+import { onAbort, UNINTERRUPTED } from "../../system/interrupt.ts";
+import { approvalIn, type PullEvent } from "../events.ts";
+import { pullAccount, type Session, type SessionOptions } from "../session.ts";
+import { look } from "../step.ts";
+import type { PullView } from "../view.ts";
+import { lockMergeCall } from "./call-lock.ts";
+
+export interface Withdrawal {
+  /** `unknown`: the forge may still have it in its queue, or have merged it. */
+  state: "open" | "closed" | "merged" | "unknown";
+  /** What really happened, in sentences. */
+  message: string;
+}
+
+/** The pull requests of a repository that the user has approved. */
+export function approvedPulls(repo: string): PullView[] {
+  return allViews<PullView>().filter(
+    (view) => view.repo === repo && approvalIn(readEvents<PullEvent>(pullAccount(repo, view.number))),
+  );
+}
+
+/** Ends the approval at once, without the pull request's lock. Returns whether one stood. */
+export function endApproval(repo: string, number: number): boolean {
+  const account = pullAccount(repo, number);
+  if (!approvalIn(readEvents<PullEvent>(account))) return false;
+  appendEvent(account, { type: "unapproved" });
+  const view = findView<PullView>(repo, number);
+  if (view?.merging) saveView({ ...view, merging: false, withdrawing: true, reason: "you withdrew the approval" });
+  return true;
+}
+
+async function leaveQueue(session: Session, lead: string): Promise<Withdrawal> {
+  const { progress, number } = session;
+  using _call = await lockMergeCall(session, UNINTERRUPTED.stop);
+  const { queue, pull } = await progress.snapshot(number);
+  if (queue) {
+    await progress.dequeue(number);
+    session.record({ type: "dequeued" });
+  }
+  const { state } = queue ? await session.hosted.pulls.get(number) : pull;
+  if (state === "merged") return { state, message: "It has merged already." };
+  if (state === "closed") return { state, message: `${lead} The pull request is closed.` };
+  if (queue) return { state, message: `${lead} It is out of the merge queue.` };
+  const call = session.history().findLast(({ type }) => ["approved", "merging", "merge-answered"].includes(type));
+  const isUnanswered = call?.type === "merging" && !call.queue;
+  return {
+    state,
+    message: isUnanswered ? `${lead} A call to merge it went unanswered, and may yet take effect.` : lead,
+  };
+}
+
+/** The forge's part, after `endApproval` has returned `stood`. It does not throw: the service goes on trying. */
+export async function finishWithdrawal(stood: boolean, open: () => Promise<Session>): Promise<Withdrawal> {
+  const lead = stood ? "The approval is withdrawn." : "No approval stood.";
+  try {
+    const session = await open();
+    const withdrawal = await leaveQueue(session, lead);
+    // Only to bring the stored view up to date, which the next sweep does otherwise.
+    if (!session.options.interrupt.stop.aborted) await look(session).catch(() => {});
+    return withdrawal;
+  } catch (error) {
+    const doubt = "But the forge may have it in its merge queue, or have merged it, and could not be asked.";
+    return { state: "unknown", message: `${lead} ${doubt} ${messageOf(error)}` };
+  }
+}
+
+/** Someone who stops a merge does not expect the service, or the queue, to finish it. */
+export function withdrawWhenStopped(
+  { interrupt, say }: SessionOptions,
+  { repo, number }: { repo: string; number: number },
+  open: () => Promise<Session>,
+): AsyncDisposable {
+  let stood = false;
+  // At the signal itself, since the work may be slow to end and the process be killed meanwhile.
+  const listening = onAbort(interrupt.stop, () => {
+    stood = endApproval(repo, number);
+  });
+  return {
+    async [Symbol.asyncDispose](): Promise<void> {
+      listening[Symbol.dispose]();
+      if (stood) say((await finishWithdrawal(true, open)).message);
+    },
+  };
+}
