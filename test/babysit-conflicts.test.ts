@@ -1,10 +1,13 @@
 import { expect } from "bun:test";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { readLockfile } from "../src/git/lockfile/lockfile.ts";
 import { ModelServer, realClaude } from "./support/agents.ts";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
 import { eachForge } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
+import { startReleases } from "./support/registry.ts";
 import { World } from "./support/world.ts";
 
 const test = testWith("bwrap");
@@ -62,14 +65,116 @@ for (const [what, options, calls] of [
   });
 }
 
-test("mergiraf goes before the agent", async () => {
-  using world = new World();
+function mergiraf(world, text) {
   world.program(
     "mergiraf",
-    '#!/bin/sh\nfor arg; do case $arg in --output=*) echo structural > "${arg#*=}";; esac; done\n',
+    `#!/bin/sh\nfor arg; do case $arg in --output=*) printf '${text}' > "\${arg#*=}";; esac; done\n`,
   );
+}
+
+test("mergiraf goes before the agent", async () => {
+  using world = new World();
+  mergiraf(world, "a\nmain\nwork\n");
   using pull = await conflicted("github", world);
-  expect([(await pull.babysit()).code, pull.roles(), await pull.show("list.txt")]).toEqual([0, [], "structural"]);
+  expect([(await pull.babysit()).code, pull.roles(), await pull.show("list.txt")]).toEqual([0, [], "a\nmain\nwork"]);
+});
+
+async function expectHeld(pull, reason) {
+  const tip = await pull.hosted.tip("work");
+  expect([(await pull.babysit()).code, await pull.hosted.tip("work")]).toEqual([3, tip]);
+  const items = await pull.inbox();
+  expect(items).toMatchObject([{ kind: "change", title: expect.stringContaining(reason) }]);
+  return items[0];
+}
+
+test("an agent's merge that takes the base's side is held, and pushed once it is accepted", async () => {
+  using world = new World();
+  const script = repairing(String.raw`fs.writeFileSync("list.txt", "a\nmain\n")`);
+  using pull = await conflicted("github", world, { script });
+  const { id } = await expectHeld(pull, "drops the pull request's change to list.txt at line 2");
+  expect((await pull.repo.drover(["inbox", "show", id])).stdout).toMatch(/-work\n\s*\+main/);
+  await pull.repo.drover(["inbox", "accept", id]);
+  expect([(await pull.babysit()).code, await pull.show("list.txt")]).toEqual([0, "a\nmain"]);
+});
+
+test("mergiraf's merge is held too when it drops the change", async () => {
+  using world = new World();
+  mergiraf(world, "a\nmain\n");
+  using pull = await conflicted("github", world);
+  await expectHeld(pull, "list.txt at line 2");
+});
+
+test("a clean merge that fails its checks is not mended by deleting the pull request's file", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, {
+    base: configOf([{ name: "Tests", run: sh("! ls new.txt other.txt") }]),
+    script: repairing('fs.rmSync("new.txt")'),
+  });
+  await pull.pushTo("main", { "other.txt": "other\n" });
+  await pull.hosted.require(["Validate (local)"], { upToDate: true });
+  await expectHeld(pull, "drops new.txt");
+});
+
+const INSTALLS = {
+  "package-lock.json": "npm install --package-lock-only --no-audit --no-update-notifier",
+  "bun.lock": "bun install --lockfile-only --no-cache",
+  "bun.lockb": "bun install --lockfile-only --no-cache",
+};
+
+/** The pull request locks a later `under`, which only `top` needs, and the base adds `value` next to it. */
+async function bumpedInLockfile(world, registry, lockfile) {
+  symlinkSync(process.execPath, world.path("bin/bun"));
+  world.env.npm_config_registry = registry.url;
+  const manifest = (...names) => ({
+    "package.json": JSON.stringify({ name: "app", dependencies: Object.fromEntries(names.map((n) => [n, "^1.0.0"])) }),
+  });
+  const bunfig = `install.saveTextLockfile = ${lockfile !== "bun.lockb"}\n`;
+  const pull = await openedPull("github", world, {
+    base: { ...APP, ...manifest("top"), "bunfig.toml": bunfig, ".npmrc": "update-notifier=false\n" },
+  });
+  const { repo } = pull;
+  async function lock(files = {}) {
+    repo.write(files);
+    expect(await world.run(INSTALLS[lockfile].split(" "), { cwd: repo.dir })).toMatchObject({ code: 0 });
+    await repo.commit();
+    await repo.git("push", "-q");
+  }
+  await repo.git("checkout", "-q", "main");
+  await lock();
+  await repo.git("checkout", "-q", "work");
+  await repo.git("merge", "-q", "--no-edit", "main");
+  await repo.git("checkout", "-q", "main");
+  await lock(manifest("top", "value"));
+  registry.release("under", "1.0.1");
+  await repo.git("checkout", "-q", "work");
+  rmSync(join(repo.dir, lockfile));
+  await lock();
+  registry.release("under", "1.0.2");
+  registry.release("value", "1.0.1");
+  return pull;
+}
+
+for (const lockfile of ["package-lock.json", "bun.lock"]) {
+  test(`${lockfile} keeps a bump that only the pull request's lockfile has, and the base's new package`, async () => {
+    using world = new World();
+    using registry = startReleases({ top: { under: "^1.0.0" } });
+    using pull = await bumpedInLockfile(world, registry, lockfile);
+    expect([(await pull.babysit()).code, pull.roles()]).toEqual([0, []]);
+    expect(await pull.show("", { format: "%b" })).toContain(`Resolves conflicts in ${lockfile}`);
+    const locked = readLockfile(lockfile, await pull.show(lockfile));
+    expect(locked.map(({ name, version }) => `${name} ${version}`)).toEqual([
+      "top 1.0.0",
+      "under 1.0.1",
+      "value 1.0.0",
+    ]);
+  });
+}
+
+test("a lockfile that cannot keep both sides' versions is held with the package named", async () => {
+  using world = new World();
+  using registry = startReleases({ top: { under: "^1.0.0" } });
+  using pull = await bumpedInLockfile(world, registry, "bun.lockb");
+  await expectHeld(pull, "drops the pull request's change to bun.lockb: under 1.0.1");
 });
 
 test("a lockfile is regenerated by npm, with no agent and no install script", async () => {

@@ -53,3 +53,39 @@ export function startRegistry(scratch) {
   });
   return server;
 }
+
+/**
+ * An npm registry on loopback with made-up packages. Every name has 1.0.0, and `release` adds a later version. `needs`
+ * gives a name's dependencies. Use with `using`.
+ */
+export function startReleases(needs = {}) {
+  const later = {};
+  const manifest = (name, version) => ({ name, version, dependencies: needs[name] });
+  const server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    async fetch(request) {
+      const [name, file] = new URL(request.url).pathname.slice(1).split("/-/");
+      if (file) {
+        const files = { "package/package.json": JSON.stringify(manifest(name, file.slice(name.length + 1, -4))) };
+        return new Response(await new Bun.Archive(files, { compress: "gzip" }).bytes());
+      }
+      const all = ["1.0.0", ...(later[name] ?? [])];
+      const versions = all.map((version) => [
+        version,
+        { ...manifest(name, version), dist: { tarball: `${server.url}${name}/-/${name}-${version}.tgz` } },
+      ]);
+      return Response.json(
+        { name, "dist-tags": { latest: all.at(-1) }, versions: Object.fromEntries(versions) },
+        { headers: { "cache-control": "no-store" } },
+      );
+    },
+  });
+  return {
+    url: server.url.href,
+    release(name, version) {
+      later[name] = [...(later[name] ?? []), version];
+    },
+    [Symbol.dispose]: () => server.stop(true),
+  };
+}

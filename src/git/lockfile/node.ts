@@ -116,3 +116,36 @@ export function bun(text: string): LockedPackage[] {
     return [{ name, version, source, integrity: joined(rest.slice(1).filter((part) => typeof part === "string")) }];
   });
 }
+
+const ranges = v.optional(v.record(v.string(), v.string()));
+const bunNeeds = v.object({ dependencies: ranges, devDependencies: ranges, optionalDependencies: ranges });
+const bunWorkspaces = v.object({
+  workspaces: v.record(v.string(), v.object({ name: maybeText, ...bunNeeds.entries })),
+});
+
+/** The ranges in a `bun.lock` that the package in reach does not meet. An override makes some on purpose. */
+export function unmetInBun(text: string): Set<string> {
+  const file = Bun.JSONC.parse(text);
+  const { packages } = v.parse(bunFile, file);
+  const users = [
+    ...Object.entries(v.parse(bunWorkspaces, file).workspaces).map(([folder, needs]) => ({
+      place: (folder && needs.name) || "",
+      needs,
+    })),
+    ...Object.entries(packages).map(([place, parts]) => ({ place, needs: parts.find((part) => v.is(bunNeeds, part)) })),
+  ];
+  const unmet = users.flatMap(({ place, needs }) => {
+    const above = place.match(/(@[^/]+\/)?[^/]+/g) ?? [];
+    const wanted = Object.entries({
+      ...needs?.dependencies,
+      ...needs?.devDependencies,
+      ...needs?.optionalDependencies,
+    });
+    return wanted.flatMap(([name, range]) => {
+      const places = [...above, name].map((_, depth) => [...above.slice(0, depth), name].join("/"));
+      const [, version] = nameAndRest(places.map((key) => packages[key]?.[0]).findLast(Boolean) ?? "");
+      return Bun.semver.satisfies(version, range) ? [] : `${place} ${name}@${range}`;
+    });
+  });
+  return new Set(unmet);
+}

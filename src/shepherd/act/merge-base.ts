@@ -1,4 +1,3 @@
-import { dirname } from "node:path";
 import { quoted, section } from "../../agent/prompt.ts";
 import type { Commit } from "../../git/clone.ts";
 import { changedFiles } from "../../git/diff.ts";
@@ -6,10 +5,11 @@ import { type Conflict, mergeTrees, scratchCommit, withEntries } from "../../git
 import { Tree, type TreeEntry } from "../../git/tree.ts";
 import { someOf } from "../../system/text.ts";
 import { regeneratorFor } from "../conflicts/lockfiles.ts";
+import { type Loss, lostInMerge } from "../conflicts/losses.ts";
+import { type Lockfile, regenerate } from "../conflicts/regenerate.ts";
 import { hasMarkers, mergeStructurally } from "../conflicts/structural.ts";
+import { type Inspection, inspect } from "../repair/gate.ts";
 import { outcomeSchema, type Proposal, type Repair, TryFailed } from "../repair/repair.ts";
-
-type Lockfile = { path: string } & NonNullable<ReturnType<typeof regeneratorFor>>;
 
 interface Sorted {
   /** Files that need no more work, and the base's version of each lockfile. */
@@ -17,6 +17,8 @@ interface Sorted {
   lockfiles: Lockfile[];
   forAgent: string[];
 }
+
+const MOST_LOSSES = 10;
 
 function leftToUser(reason: string): TryFailed {
   return new TryFailed(reason, reason, { gaveUp: true });
@@ -26,13 +28,13 @@ function leftToUser(reason: string): TryFailed {
 async function sortConflicts({ session }: Repair, merged: Tree, conflicts: Conflict[]): Promise<Sorted> {
   const sorted: Sorted = { settled: [], lockfiles: [], forAgent: [] };
   for (const conflict of conflicts) {
-    const { path, ours, theirs } = conflict;
+    const { path, base, ours, theirs } = conflict;
     const entry = ours?.mode.startsWith("100") && theirs?.mode.startsWith("100") ? await merged.entry(path) : undefined;
     const text = entry ? await merged.text(entry) : "";
     const regenerator = entry && regeneratorFor(path, text);
-    if (theirs && regenerator) {
+    if (ours && theirs && regenerator) {
       sorted.settled.push(theirs);
-      sorted.lockfiles.push({ path, ...regenerator });
+      sorted.lockfiles.push({ ancestor: base, ours, theirs, ...regenerator });
       continue;
     }
     // With no markers to remove, nobody could tell whether it had been resolved.
@@ -73,18 +75,25 @@ async function withAgent(
   return { tree, summary: answer.summary, inspection };
 }
 
-async function regenerate(repair: Repair, start: Commit, lockfiles: Lockfile[]): Promise<string> {
-  const bench = await repair.workbench();
-  await bench.checkOut(start);
-  for (const { path, command, env } of lockfiles) {
-    const { exitCode, stdout, stderr } = await bench.runTool(command, dirname(path), env);
-    repair.session.options.interrupt.stop.throwIfAborted();
-    if (exitCode !== 0)
-      throw new TryFailed(`"${command.join(" ")}" could not regenerate ${path}`, (stdout + stderr).slice(-4000), {
-        gaveUp: true,
-      });
-  }
-  return bench.capture(lockfiles.flatMap(({ path }) => [path, path.replace(/go\.sum$/, "go.mod")]));
+/** Adds an objection for each part of the pull request's change that the merge lacks. */
+async function withLosses(
+  { session: { hosted }, scene }: Repair,
+  { tree, inspection }: Pick<Proposal, "tree" | "inspection">,
+  losses: Loss[],
+): Promise<Inspection | undefined> {
+  const { clone } = hosted.project;
+  if (losses.length === 0) return inspection;
+  const before = losses.map(({ file }) => ({ path: file.oldPath, mode: file.oldMode, oid: file.oldOid }));
+  const shown = await inspect(hosted, [await withEntries(clone, tree, before), tree], { ...scene, secrets: [] });
+  const reasons = [...new Set(losses.map(({ reason }) => reason))];
+  const rest = reasons.splice(MOST_LOSSES).length;
+  return {
+    objections: [...reasons, ...(rest > 0 ? [`${rest} more like these`] : []), ...(inspection?.objections ?? [])],
+    diff: async () => {
+      const own = inspection?.objections.length ? `\n\nWhat the agent did:\n${await inspection.diff()}` : "";
+      return `What the merge does to the pull request's files:\n${await shown.diff()}${own}`;
+    },
+  };
 }
 
 /** Merges the base into the head. The manifests are merged before the lockfiles that follow from them. */
@@ -112,17 +121,22 @@ export async function mergeBaseIn(repair: Repair): Promise<void> {
     summary,
   };
   if (forAgent.length > 0) result = await withAgent(repair, await asCommit(result.tree), forAgent);
-  if (lockfiles.length > 0) result.tree = await regenerate(repair, await asCommit(result.tree), lockfiles);
+  for (const lockfile of lockfiles) result.tree = await regenerate(repair, result.tree, lockfile);
+  const sides = { ours: head.sha, theirs: base.sha };
+  const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
   if (attempt.failedChecks) {
     const mended = await withAgent(repair, await asCommit(result.tree), []);
     mended.inspection.objections.push(...(result.inspection?.objections ?? []));
     result = { ...mended, summary: `${result.summary} ${mended.summary}` };
+    // The fault may be in the pull request's own lines.
+    losses.push(...(await lostInMerge(clone, { ...sides, merged: result.tree }, { mayRewrite: true })));
   }
 
   const { pull } = scene.seen;
   const cleanMerge = merged.conflicts.length === 0 && result.tree === merged.tree;
   await repair.propose({
     ...result,
+    inspection: await withLosses(repair, result, losses),
     merges: base.sha,
     subject: `Merge ${pull.base.branch} into ${pull.head.branch}`,
     cleanMerge,

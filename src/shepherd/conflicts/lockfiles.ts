@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isBerry } from "../../git/lockfile/node.ts";
 
 export interface Regenerator {
   command: string[];
@@ -13,12 +14,12 @@ function run(line: string, env: Record<string, string> = {}): Regenerator {
 const COREPACK: Record<string, string> = { COREPACK_ENABLE_DOWNLOAD_PROMPT: "0", COREPACK_ENABLE_AUTO_PIN: "0" };
 
 function yarn(text: string): Regenerator {
-  if (/^__metadata:/m.test(text)) {
+  if (isBerry(text)) {
     const env = { ...COREPACK, YARN_ENABLE_SCRIPTS: "false", YARN_ENABLE_IMMUTABLE_INSTALLS: "false" };
     return run("yarn install --mode=update-lockfile", env);
   }
   // Yarn 1 cannot write the lockfile without also filling node_modules.
-  return run("yarn install --ignore-scripts --ignore-engines --non-interactive", COREPACK);
+  return run("yarn install --force --ignore-scripts --ignore-engines --non-interactive", COREPACK);
 }
 
 function poetry(text: string): Regenerator {
@@ -30,7 +31,8 @@ function poetry(text: string): Regenerator {
 /**
  * The command that brings a lockfile in line with its manifest, run in its folder. It keeps the versions that are
  * locked already and runs no install script. Bundler still evaluates the Gemfile, pnpm its pnpmfile, and Poetry may
- * build a source package to learn its dependencies, so it belongs in the sandbox.
+ * build a source package to learn its dependencies, so it belongs in the sandbox. pnpm, Yarn 1 and uv would leave a
+ * lockfile that fits the manifest unexamined, so they have a flag against that.
  */
 export function regeneratorFor(path: string, conflictedText: string): Regenerator | undefined {
   switch (posix.basename(path)) {
@@ -38,7 +40,10 @@ export function regeneratorFor(path: string, conflictedText: string): Regenerato
     case "npm-shrinkwrap.json":
       return run("npm install --package-lock-only --ignore-scripts --no-audit --no-fund");
     case "pnpm-lock.yaml":
-      return run("pnpm install --lockfile-only --ignore-scripts --no-frozen-lockfile", COREPACK);
+      return run(
+        "pnpm install --lockfile-only --ignore-scripts --no-frozen-lockfile --no-prefer-frozen-lockfile",
+        COREPACK,
+      );
     case "yarn.lock":
       return yarn(conflictedText);
     case "bun.lock":
@@ -47,7 +52,7 @@ export function regeneratorFor(path: string, conflictedText: string): Regenerato
     case "Cargo.lock":
       return run("cargo update --workspace");
     case "uv.lock":
-      return run("uv lock --no-build");
+      return run("uv lock --no-build --refresh");
     case "poetry.lock":
       return poetry(conflictedText);
     case "Gemfile.lock":
