@@ -115,6 +115,16 @@ test("a clean merge that fails its checks is not mended by deleting the pull req
   await expectHeld(pull, "drops new.txt");
 });
 
+test("a merge that git calls clean is held when a merge driver has dropped the change", async () => {
+  using world = new World();
+  using pull = await conflicted("github", world);
+  await pull.repo.git("config", "--global", "merge.theirs.driver", "cp %B %A");
+  await pull.repo.git("config", "--global", "merge.default", "theirs");
+  await pull.hosted.require(["Validate (local)"], { upToDate: true });
+  await expectHeld(pull, "list.txt at line 2");
+  expect(pull.roles()).toEqual([]);
+});
+
 const INSTALLS = {
   "package-lock.json": "npm install --package-lock-only --no-audit --no-update-notifier",
   "bun.lock": "bun install --lockfile-only --no-cache",

@@ -77,14 +77,18 @@ async function withAgent(
 
 /** Adds an objection for each part of the pull request's change that the merge lacks. */
 async function withLosses(
-  { session: { hosted }, scene }: Repair,
+  { session, scene }: Repair,
   { tree, inspection }: Pick<Proposal, "tree" | "inspection">,
   losses: Loss[],
 ): Promise<Inspection | undefined> {
-  const { clone } = hosted.project;
   if (losses.length === 0) return inspection;
+  const { hosted } = session;
+  const secrets = inspection ? (await session.agent()).secrets : [];
   const before = losses.map(({ file }) => ({ path: file.oldPath, mode: file.oldMode, oid: file.oldOid }));
-  const shown = await inspect(hosted, [await withEntries(clone, tree, before), tree], { ...scene, secrets: [] });
+  const shown = await inspect(hosted, [await withEntries(hosted.project.clone, tree, before), tree], {
+    ...scene,
+    secrets,
+  });
   const reasons = [...new Set(losses.map(({ reason }) => reason))];
   const rest = reasons.splice(MOST_LOSSES).length;
   return {

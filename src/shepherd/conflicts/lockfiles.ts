@@ -40,10 +40,7 @@ export function regeneratorFor(path: string, conflictedText: string): Regenerato
     case "npm-shrinkwrap.json":
       return run("npm install --package-lock-only --ignore-scripts --no-audit --no-fund");
     case "pnpm-lock.yaml":
-      return run(
-        "pnpm install --lockfile-only --ignore-scripts --no-frozen-lockfile --no-prefer-frozen-lockfile",
-        COREPACK,
-      );
+      return run("pnpm install --lockfile-only --ignore-scripts --no-frozen-lockfile --fix-lockfile", COREPACK);
     case "yarn.lock":
       return yarn(conflictedText);
     case "bun.lock":
