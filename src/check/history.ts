@@ -7,16 +7,21 @@ export async function historyDigest({ clone }: Project, sha: string): Promise<st
   return digest(sha, await listRefs(clone));
 }
 
-/** Where the commit left the default branch; its parent when it is on that branch. */
+const USUAL_BRANCHES = ["main", "master", "develop", "trunk"];
+
+/**
+ * Where the commit left the default branch; its parent when it is on that branch. Where neither is to be found it is the
+ * empty tree, against which every file has changed.
+ */
 export async function baseOf({ clone, remotes }: Project, sha: string): Promise<string> {
   const ask = async (...args: string[]): Promise<string> => (await clone.git.attempt(args)).stdout.trim();
   const remote = remotes.base
-    ? ["HEAD", "main", "master"].map((name) => `refs/remotes/${remotes.base?.name}/${name}`)
+    ? ["HEAD", ...USUAL_BRANCHES].map((name) => `refs/remotes/${remotes.base?.name}/${name}`)
     : [];
-  for (const branch of [...remote, "refs/heads/main", "refs/heads/master"]) {
-    const base = await ask("merge-base", branch, sha);
-    if (base === sha) break;
-    if (base) return base;
-  }
-  return (await ask("rev-parse", "--quiet", "--verify", `${sha}^`)) || sha;
+  const branches = [...remote, ...USUAL_BRANCHES.map((name) => `refs/heads/${name}`)];
+  const existing = (await ask("for-each-ref", "--format=%(refname)", ...branches)).split("\n");
+  const branch = branches.find((name) => existing.includes(name));
+  const fork = branch && (await ask("merge-base", branch, sha));
+  const base = fork === sha ? await ask("rev-parse", "--quiet", "--verify", `${sha}^`) : fork;
+  return base || (await ask("hash-object", "-t", "tree", "/dev/null"));
 }

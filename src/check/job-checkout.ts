@@ -6,6 +6,7 @@ import type { Tree } from "../git/tree.ts";
 import type { Env } from "../system/exec.ts";
 import { emptyFolder, ensureFolder } from "../system/files.ts";
 import { Outputs } from "./reuse/outputs.ts";
+import { PythonProjects } from "./reuse/python-projects.ts";
 import { repositoryName, type Slot } from "./slot.ts";
 
 /** The folder of the checks that name no job. No job can have this name. */
@@ -17,6 +18,7 @@ export function jobFolderName(job: string): string {
 export class JobCheckout {
   readonly checkout: Checkout;
   readonly outputs: Outputs;
+  readonly pythonProjects: PythonProjects = new PythonProjects();
   readonly cacheDir: string;
   readonly scratchDir: string;
   /** The folders that its checks may write to. */
@@ -48,6 +50,7 @@ export class JobCheckout {
       emptyFolder(folder, folder === dirname(worktree) ? basename(worktree) : undefined);
     ensureFolder(this.cacheDir);
     await this.checkout.sync(sha, options);
+    await this.pythonProjects.findIn(this.checkout);
   }
 
   /** The tracked files that have changed since this was last asked. */

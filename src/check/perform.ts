@@ -26,6 +26,7 @@ type Ending = Omit<CheckResult, "name" | "durationMs">;
 interface Attempt {
   began?: boolean;
   before?: Before;
+  noteUsedOutputs?: (wasSeen: boolean) => void;
   /** It has left a process behind. */
   lingers?: boolean;
 }
@@ -48,6 +49,7 @@ export function limited(check: PlannedCheck, signal: AbortSignal): { signal: Abo
 /** Takes each check through skip, reuse, run and the proof that the checkout is still the commit. */
 export class Performer {
   private readonly active = new Set<PlannedCheck>();
+  private readonly begun = new Set<PlannedCheck>();
   private readonly firstAt = performance.now();
 
   constructor(private readonly stage: Stage) {}
@@ -75,6 +77,8 @@ export class Performer {
       }),
     );
     attempt.lingers = attempt.began && check.inputs !== undefined && this.stage.hasProcessesOf(check);
+    // A process or a service that lives on may open them later.
+    attempt.noteUsedOutputs?.(job.observer !== undefined && !attempt.lingers && check.services.length === 0);
     const { changed, opened } = await this.inspect(check, job, result, attempt);
     this.active.delete(check);
 
@@ -107,14 +111,18 @@ export class Performer {
     if (savedMs !== undefined) return { outcome: "reused", savedMs };
 
     emit({ type: "started", index: check.index });
+    const { outputs, pythonProjects } = job.files;
+    this.begun.add(check);
+    if (pythonProjects.anyStale) pythonProjects.renew(await reuse.installedProjects(check, outputs, this.begun));
     if (!job.seesAll) reuse.couldNotSee(check);
     await job.observer?.begin(check);
     so.began = true;
+    if (turn.onKey) so.noteUsedOutputs = reuse.watchOutputs(check, outputs);
     const serve = async (): Promise<void> => {
       if (check.services.length > 0) await runner.call("serve", request, turn.signal).catch(notTheCommitsFault);
     };
     await serve();
-    if (check.inputs && check.outputs === "auto") so.before = await job.files.outputs.survey();
+    if (check.inputs && check.outputs === "auto") so.before = await outputs.survey();
     using limit = limited(check, turn.signal);
     const imported = await runner.call("run", request, limit.signal).catch(async (error) => {
       // It may have failed only because a service died.

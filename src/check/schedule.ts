@@ -18,7 +18,7 @@ export interface ScheduleOptions {
 export interface Turn {
   /** Fires when the check is no longer wanted. */
   signal: AbortSignal;
-  /** Whether all that it waited for passed or was reused, as its key assumes. */
+  /** Whether all that it waited for or may use passed or was reused, as its key assumes. */
   onKey: boolean;
   /** Cancels every other check, even with `keepGoing`. */
   stopAll(): void;
@@ -49,7 +49,7 @@ export async function schedule(
 
   async function take(check: PlannedCheck): Promise<void> {
     const lost = check.requires.map((at) => results[at]).find((need) => !isGreen(need) && need?.outcome !== "skipped");
-    const onKey = check.waitsFor.every((at) => isGreen(results[at]));
+    const onKey = [...check.waitsFor, ...check.mayUse].every((at) => isGreen(results[at]));
     const result =
       signal.aborted || lost
         ? cancelled(check, lost && `it needs ${lost.name}`)

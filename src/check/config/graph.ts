@@ -51,3 +51,24 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
 
   return checks.map((_, index) => edgesOf(index, []));
 }
+
+/** A check may use the outputs that drover works out for any check of its job that is sure to have ended before it. */
+export function withMayUse(checks: Omit<PlannedCheck, "mayUse">[]): PlannedCheck[] {
+  const known = new Map<number, number[]>();
+
+  function earlierThan(index: number): number[] {
+    const { waitsFor = [], after = [] } = checks[index] ?? {};
+    const earlier = known.get(index) ?? [...new Set([...waitsFor, ...after].flatMap((at) => [...earlierThan(at), at]))];
+    known.set(index, earlier);
+    return earlier;
+  }
+
+  if (checks.every(({ after }) => after.length === 0)) return checks.map((check) => ({ ...check, mayUse: [] }));
+  return checks.map((check) => {
+    const makers = earlierThan(check.index).flatMap((at) => {
+      const other = checks[at];
+      return other?.job === check.job && other.outputs === "auto" ? [...other.waitsFor, at] : [];
+    });
+    return { ...check, mayUse: [...new Set(makers).difference(new Set(check.waitsFor))] };
+  });
+}

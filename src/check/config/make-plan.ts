@@ -1,6 +1,6 @@
 import { meantBy } from "../../config/schema.ts";
 import { DEFAULT_CONTEXT } from "../names.ts";
-import { resolveNeeds } from "./graph.ts";
+import { resolveNeeds, withMayUse } from "./graph.ts";
 import { KeyError, type Plan, type PlannedCheck, type PlannedJob } from "./plan.ts";
 import type { ValidConfig } from "./schema.ts";
 import { withoutParts } from "./split.ts";
@@ -32,7 +32,7 @@ function unknownAmong(names: string[] = [], known: object = {}, noun: string): s
 function planCheck(
   check: ValidCheck,
   config: ValidConfig,
-): Omit<PlannedCheck, "index" | "requires" | "waitsFor" | "after"> {
+): Omit<PlannedCheck, "index" | "requires" | "waitsFor" | "after" | "mayUse"> {
   const job = check.job ? config.jobs?.[check.job] : undefined;
   const run = check.run ?? ["bash", "-e", "-c", check.script ?? ""];
   return {
@@ -91,7 +91,7 @@ export function makePlan(written: ValidConfig, file: string, loadedFiles: string
     ),
     policy: { review: config.review, babysit: config.babysit, merge: config.merge },
     hasSetup: Boolean(config.setup?.length),
-    checks,
+    checks: withMayUse(checks),
     loadedFiles,
   };
 }

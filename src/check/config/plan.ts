@@ -58,6 +58,8 @@ export interface PlannedCheck {
   waitsFor: number[];
   /** The checks that only have to end first. */
   after: number[];
+  /** Checks that it does not need, but whose files are there as it runs. One counts in its key once it opens them. */
+  mayUse: number[];
   timeoutMs?: number;
   inputs?: string[] | "auto" | "install";
   /** The config's, its job's and its own. */

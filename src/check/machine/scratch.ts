@@ -27,6 +27,14 @@ const DOWNLOADS = words(`
   .m2/wrapper .ivy2/cache .nuget/packages .bundle/cache .local/share/uv/python ${PNPM_HOME}/store ${PNPM_HOME}/.tools
 `);
 
+/** The same in the user's cache folder, which also holds what is no cache, such as models and virtualenvs. */
+const CACHES = words(`
+  pip pip-tools pipenv pdm pypoetry/cache pypoetry/artifacts pre-commit yarn pnpm node-gyp deno ms-playwright Cypress
+  puppeteer electron electron-builder prisma go-build golangci-lint staticcheck composer coursier ccache sccache zig
+  org.swift.swiftpm bazelisk mise
+`);
+const CACHE_FOLDERS = [".cache", ...(process.platform === "darwin" ? ["Library/Caches"] : [])];
+
 /** Cargo's locks have to be shared along with what they protect. */
 const CARGO_LOCKS = [".package-cache", ".package-cache-mutate"];
 
@@ -59,18 +67,21 @@ function shareWithUser(scratchDir: string, env: Env, downloadsDir: string): Env 
     return join(downloadsDir, path);
   };
   copySettings(scratchDir, env);
-  for (const path of DOWNLOADS) link(downloadsAt(path), join(home, path));
+  const caches = CACHE_FOLDERS.flatMap((folder) => CACHES.map((name) => `${folder}/${name}`));
+  for (const path of [...DOWNLOADS, ...caches]) link(downloadsAt(path), join(home, path));
   for (const name of CARGO_LOCKS) link(join(dirname(downloadsAt(".cargo/registry")), name), join(home, ".cargo", name));
   setYarnFolder(scratchDir, downloadsAt(".yarn/berry"));
-  const cache = downloadsAt(".cache");
-  link(cache, join(home, ".cache"));
-  if (process.platform === "darwin") link(downloadsAt("Library/Caches"), join(home, "Library/Caches"));
   // `corepack prepare --activate` writes the default version beside the downloads.
   link(downloadsAt(`${COREPACK_HOME}/v1`), join(home, ".corepack/v1"));
   for (const path of VERSION_CHOICES.filter((choice) => isFile(userPath(env, choice))))
     writeText(join(home, path.replace(COREPACK_HOME, ".corepack")), readFileSync(userPath(env, path), "utf8"), 0o600);
-  const goModules = downloadsAt("go/pkg/mod");
-  return { XDG_CACHE_HOME: cache, COREPACK_HOME: join(home, ".corepack"), GOMODCACHE: goModules };
+  return {
+    XDG_CACHE_HOME: join(home, ".cache"),
+    COREPACK_HOME: join(home, ".corepack"),
+    GOMODCACHE: downloadsAt("go/pkg/mod"),
+    // uv records its cache's path in the cache, so that must not lead through a scratch home.
+    UV_CACHE_DIR: env.UV_CACHE_DIR || downloadsAt(".cache/uv"),
+  };
 }
 
 /** Nothing is read here: a link leads only to what the sandbox shows, and read-only. */

@@ -1,5 +1,5 @@
 // What drover knows of package managers.
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { ancestorsOf } from "../../git/tree.ts";
 
 const LOCKFILES: Record<string, string[]> = {
@@ -16,17 +16,18 @@ const LOCKFILES: Record<string, string[]> = {
   composer: ["composer.lock"],
   cargo: ["Cargo.lock"],
   go: ["go.sum"],
+  swift: ["Package.resolved"],
 };
-const LOCKFILE_NAMES = new Set(Object.values(LOCKFILES).flat());
 
 const anyOf = (...patterns: RegExp[]): RegExp =>
   new RegExp(`(^|/)(${patterns.map((one) => one.source).join("|")})$`, "i");
 
+const LOCKFILE = new RegExp(`(^|/)(${Object.values(LOCKFILES).flat().map(RegExp.escape).join("|")})$`);
 const MANIFEST_OR_SETTING = anyOf(
   /package\.(json5?|yaml)|pnpm-workspace\.yaml|\.?pnpmfile\.[cm]?js|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|deno\.jsonc?/,
   /\.yarn\/.*|patches\/.*|binding\.gyp|[^/]*\.prisma/,
   /pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.toml|Pipfile|pip\.conf|[^/]*(requirements|constraints)[^/]*\.(txt|in)/,
-  /Gemfile|gems\.rb|[^/]*\.gemspec|\.bundle\/config|composer\.json|Cargo\.toml|\.cargo\/config(\.toml)?|go\.(mod|work)/,
+  /Gemfile|gems\.rb|[^/]*\.gemspec|\.bundle\/config|composer\.json|Cargo\.toml|\.cargo\/config(\.toml)?|go\.(mod|work)|Package\.swift/,
   /\.(nvmrc|tool-versions|(node|python|ruby)-version)|\.?mise\.toml|rust-toolchain(\.toml)?/,
 );
 const BUILDS_THE_PROJECT = anyOf(/pyproject\.toml|setup\.py|binding\.gyp|composer\.json|package\.(json5|yaml)/);
@@ -36,7 +37,7 @@ const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?$/;
 const NAMES_A_PACKAGE = /\b(pip[3x]?|gem|add|update|upgrade|npx|dlx)\b|\b(install|i)( +-\S+)* +[\w@.'"$]/;
 
 export function isLockfile(path: string): boolean {
-  return LOCKFILE_NAMES.has(basename(path));
+  return LOCKFILE.test(path);
 }
 
 export function steersInstalls(path: string): boolean {
@@ -61,27 +62,25 @@ export function looksFurther(path: string, text: string | undefined): boolean {
   }
 }
 
-/** Whether a command that is no install may fetch whichever version is the newest. */
-export function mayFetchNewest(command: string): boolean {
-  return /\b(npx|bunx|uvx|dlx|pipx run|(npm|pnpm|yarn|bun|uv|cargo) (add|update|upgrade))\b|@(latest|next)\b/.test(
-    command,
-  );
-}
-
 /** Whether a package manager is all that the command runs. */
 export function isOnlyAManager([program = ""]: readonly string[]): boolean {
   return Object.hasOwn(LOCKFILES, program);
 }
 
+/** Whether the manager has a lockfile in this folder, or in one above. */
+export function isLocked(manager: string, cwd: string, hasFile: (path: string) => boolean): boolean {
+  const folders = ["", ...ancestorsOf(`${join(cwd)}/`)];
+  return LOCKFILES[manager]?.some((name) => folders.some((at) => hasFile(join(at, name)))) ?? false;
+}
+
 /** Whether lockfiles decide all that a command installs. */
 export function isPinned(command: string, cwd: string, hasFile: (path: string) => boolean): boolean {
-  const folders = ["", ...ancestorsOf(`${join(cwd)}/`)];
-  const managers = Object.entries(LOCKFILES).filter(([name]) =>
-    new RegExp(`(^|[\\s;&|(/])${name}(\\s|$)`).test(command),
-  );
-  const hasOneOf = (names: string[]): boolean => names.some((name) => folders.some((at) => hasFile(join(at, name))));
+  const managers = Object.keys(LOCKFILES).filter((name) => new RegExp(`(^|[\\s;&|(/])${name}(\\s|$)`).test(command));
   const staysPut = !/(^|[\s;&|(])(cd|pushd)\s| --(prefix|cwd|dir|no-(package-lock|lockfile))\b| -C /.test(command);
   return (
-    managers.length > 0 && staysPut && !NAMES_A_PACKAGE.test(command) && managers.every(([, names]) => hasOneOf(names))
+    managers.length > 0 &&
+    staysPut &&
+    !NAMES_A_PACKAGE.test(command) &&
+    managers.every((name) => isLocked(name, cwd, hasFile))
   );
 }

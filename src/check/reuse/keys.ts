@@ -3,11 +3,12 @@ import { recall, remember } from "../../store/memos.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 import { KeyError, type PlannedCheck } from "../config/plan.ts";
-import { isPinned, mayFetchNewest } from "./installs.ts";
+import { isPinned } from "./installs.ts";
 import { behindLinks } from "./links.ts";
 import type { Measured, Measurer } from "./measure.ts";
 import type { Reads } from "./reads.ts";
 import { NAMES, Note, type Rule, ruleFor } from "./rules.ts";
+import { mayFloat, runsScripts, TRAITS, type Trait, traitsIn } from "./traits.ts";
 
 /** Raise it when a key would come to mean something else. */
 const KEY_FORMAT = 2;
@@ -67,9 +68,9 @@ export class Keys {
 
   constructor(private readonly sources: KeySources) {}
 
-  /** A key covers those of every check that it waits for, because it may read what they wrote. */
+  /** A key covers those of every check that it waits for or has used, because it may read what they wrote. */
   async of(check: PlannedCheck): Promise<string> {
-    const chain = [check, ...check.waitsFor.map((at) => this.sources.checks[at] as PlannedCheck)];
+    const chain = this.chainOf(check);
     const parts = await Promise.all(chain.map((one) => this.partOf(one)));
     // Nobody has looked whether a check without inputs reads the history.
     const unwatched = typeof check.inputs === "string" && chain.some(({ inputs }) => !inputs);
@@ -80,6 +81,25 @@ export class Keys {
   /** Whether its install runs the repository's own code, or builds from its files. Known once it has a key. */
   looksFurther(check: PlannedCheck): boolean {
     return this.lookingFurther.has(check);
+  }
+
+  /** Those of its command and, if that may run them, of all the repository's scripts. */
+  async traitsOf({ command = [], variables }: PlannedCheck): Promise<Trait[]> {
+    const { measurer } = this.sources;
+    const text = [...command, ...variables.flatMap(Object.keys)].join(" ");
+    if (!runsScripts(text)) return traitsIn(text);
+    await measurer.take([NAMES]);
+    return [...traitsIn(text), ...TRAITS.filter((trait) => measurer.of(NAMES).notes.has(Note.script(trait)))];
+  }
+
+  private chainOf(check: PlannedCheck): PlannedCheck[] {
+    const { checks, reads } = this.sources;
+    const chain = new Set([check]);
+    for (const one of chain) {
+      const used = one.mayUse.filter((at) => reads.of(one).used.includes(checks[at]?.name ?? ""));
+      for (const at of [...one.waitsFor, ...used]) chain.add(checks[at] as PlannedCheck);
+    }
+    return [...chain];
   }
 
   private partOf(check: PlannedCheck): Promise<string> {
@@ -99,12 +119,11 @@ export class Keys {
     const content = check.inputs ? await this.contentOf(check, rule) : measurer.tree.treeish;
     const commit = rule.countsHistory || namesTheCommit(check) ? await history() : null;
     const part = digest(name, namesakesBefore, definition, outputs, surroundings[index], content, commit);
-    const text = command?.join(" ") ?? "";
-    const hasLockfile = (path: string): boolean => measurer.of(rule).notes.has(Note.lockfile(path));
+    const hasLockfile = (path: string): boolean => measurer.of(NAMES).notes.has(Note.lockfile(path));
     const floats =
       check.inputs === "install"
-        ? !isPinned(text, cwd ?? ".", hasLockfile)
-        : check.inputs === "auto" && mayFetchNewest(text);
+        ? !isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
+        : check.inputs === "auto" && mayFloat(await this.traitsOf(check), cwd ?? ".", hasLockfile);
     return floats ? digest(part, dayOf(digest(common, part))) : part;
   }
 

@@ -1,4 +1,6 @@
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { lstatSync, lutimesSync, readdirSync, type Stats } from "node:fs";
+import { statsOf } from "../../git/checkout/strays.ts";
+import { isArmed, LONG_AGO, stateOf } from "../../git/checkout/watch.ts";
 
 /** Each path at or below some roots, with what would change if it were edited. */
 export type Manifest = Record<string, string>;
@@ -44,4 +46,34 @@ export function addedSince(base: string, roots: readonly string[], manifest: Man
     });
   }
   return intact.size === Object.keys(manifest).length ? added : undefined;
+}
+
+/**
+ * Arms the manifest's files, so that a read of one shows, and keeps the manifest true of them. `wasOpened` tells whether
+ * any has been read or changed since.
+ */
+export function armFiles(
+  base: string,
+  roots: readonly string[],
+  manifest: Manifest,
+): { restamped: boolean; wasOpened(): boolean } {
+  const states = new Map<string, string>();
+  let restamped = false;
+  for (const root of roots) {
+    walk(base, root, (path, stats) => {
+      if (stats.isDirectory() || !Object.hasOwn(manifest, path)) return Object.hasOwn(manifest, path);
+      if (!isArmed(stats)) lutimesSync(`${base}/${path}`, LONG_AGO, stats.mtime);
+      const armed = isArmed(stats) ? stats : statsOf(base, path);
+      if (armed && armed !== stats && manifest[path] === signatureOf(stats, path === root)) {
+        manifest[path] = signatureOf(armed, path === root);
+        restamped = true;
+      }
+      states.set(path, stateOf(armed));
+      return false;
+    });
+  }
+  return {
+    restamped,
+    wasOpened: () => states.entries().some(([path, state]) => stateOf(statsOf(base, path)) !== state),
+  };
 }

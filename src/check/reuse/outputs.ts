@@ -5,12 +5,15 @@ import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { addedSince, type Manifest, takeManifest } from "./manifest.ts";
+import { addedSince, armFiles, type Manifest, takeManifest } from "./manifest.ts";
+import { projectsInstalledBy } from "./python-projects.ts";
 
 interface Produced {
   key: string;
   /** Relative to the slot. */
   paths: string[];
+  /** The folders of the Python projects that are installed in them. */
+  projects?: string[];
 }
 
 /** All that lay outside git's files when a check began. */
@@ -57,8 +60,26 @@ export class Outputs {
     this.forget(check);
     if (!paths) return;
     const shelf = this.shelfOf(check);
-    writeText(join(shelf, "manifest.json"), JSON.stringify(await takeManifest(this.base, paths)));
-    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths } satisfies Produced));
+    const manifest = await takeManifest(this.base, paths);
+    const projects = projectsInstalledBy(this.base, Object.keys(manifest));
+    writeText(join(shelf, "manifest.json"), JSON.stringify(manifest));
+    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths, projects } satisfies Produced));
+  }
+
+  /** For outputs that are in place. The result tells whether one has been opened since. Nothing if none are on record. */
+  watch(check: PlannedCheck): (() => boolean) | undefined {
+    const file = join(this.shelfOf(check), "manifest.json");
+    const [produced, manifest] = [this.producedBy(check), readCached<Manifest>(file)];
+    if (!produced || !manifest) return undefined;
+    const roots = produced.paths.filter((path) => this.isInside(path));
+    const { restamped, wasOpened } = armFiles(this.base, roots, manifest);
+    if (restamped) writeText(file, JSON.stringify(manifest));
+    return wasOpened;
+  }
+
+  projectsOf(check: PlannedCheck, key: string | undefined): string[] {
+    const produced = this.producedBy(check);
+    return (produced?.key === key && produced?.projects) || [];
   }
 
   forget(check: PlannedCheck): void {
@@ -86,7 +107,7 @@ export class Outputs {
   /** Puts the check's outputs in place exactly as it made them on this key, or returns false. */
   async restore(check: PlannedCheck, key: string): Promise<boolean> {
     const shelf = this.shelfOf(check);
-    const produced = readCached<Produced>(join(shelf, "shelf.json"));
+    const produced = this.producedBy(check);
     const manifest = produced?.key === key ? readCached<Manifest>(join(shelf, "manifest.json")) : undefined;
     if (!produced || !manifest || !produced.paths.every((path) => this.isInside(path))) return false;
     const inCheckout = this.inCheckout(produced.paths);
@@ -137,6 +158,10 @@ export class Outputs {
   /** Those of these paths that lie in the checkout, from its root. */
   private inCheckout(paths: string[]): string[] {
     return paths.filter((path) => path.startsWith(`${this.home}/`)).map((path) => path.slice(this.home.length + 1));
+  }
+
+  private producedBy(check: PlannedCheck): Produced | undefined {
+    return readCached<Produced>(join(this.shelfOf(check), "shelf.json"));
   }
 
   private shelfOf({ name, outputs }: PlannedCheck): string {

@@ -11,11 +11,15 @@ export interface Seen {
   suspected: string[];
   /** It has passed with nothing beside it that could have hidden what it read. */
   verified: boolean;
+  /** The names of the checks that it does not need, and whose outputs it has opened. */
+  used: string[];
 }
 
-const NOTHING: Seen = { opened: [], suspected: [], verified: false };
+const NOTHING: Seen = { opened: [], suspected: [], verified: false, used: [] };
 
 const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())].sort();
+
+const seenAt = (key: string): Seen => ({ ...NOTHING, ...recall<Seen>(key) });
 
 /** What a repository's checks have been seen to open, in this run and all before it. */
 export class Reads {
@@ -33,7 +37,7 @@ export class Reads {
   ) {
     const keyed = checks.filter(({ inputs }) => inputs);
     if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) remember(key, NOTHING);
-    for (const check of keyed) this.seen.set(check, recall<Seen>(this.keyOf(check)) ?? NOTHING);
+    for (const check of keyed) this.seen.set(check, seenAt(this.keyOf(check)));
   }
 
   of(check: PlannedCheck): Seen {
@@ -54,24 +58,29 @@ export class Reads {
   /** For what the config or a setup opened, which may shape any check. Nothing where no such code ran. */
   addForAll(opened: string[] | undefined): void {
     if (!opened) return;
-    this.shared = this.merge(this.sharedKey, { opened, suspected: [], verified: false }).opened;
+    this.shared = this.merge(this.sharedKey, { ...NOTHING, opened }).opened;
     this.rules.clear();
   }
 
   /** A verified run settles what was suspected before it. */
-  add(check: PlannedCheck, seen: Seen): void {
-    this.seen.set(check, this.merge(this.keyOf(check), seen));
+  add(check: PlannedCheck, seen: Partial<Seen>): void {
+    this.seen.set(check, this.merge(this.keyOf(check), { ...NOTHING, ...seen }));
     this.rules.delete(check);
   }
 
   /** In one transaction, since another run may be adding to it too. */
   private merge(key: string, seen: Seen): Seen {
     const merge = store().transaction(() => {
-      const before = recall<Seen>(key) ?? NOTHING;
+      const before = seenAt(key);
       const opened = union(before.opened, seen.opened);
       const known = new Set(opened);
       const suspected = union(seen.verified ? [] : before.suspected, seen.suspected).filter((path) => !known.has(path));
-      const merged = { opened, suspected, verified: before.verified || seen.verified };
+      const merged = {
+        opened,
+        suspected,
+        verified: before.verified || seen.verified,
+        used: union(before.used, seen.used),
+      };
       remember(key, merged);
       return merged;
     });

@@ -24,10 +24,13 @@ export class Reuse {
     private readonly passes: (number | undefined)[],
   ) {
     const maySkip = (index: number): boolean => checks[index]?.hasSkip === true;
+    const givers = ({ waitsFor, mayUse }: PlannedCheck): number[] => [...waitsFor, ...mayUse];
     const unsettled = checks.filter(
-      ({ index, waitsFor }) => passes[index] === undefined || maySkip(index) || waitsFor.some(maySkip),
+      (check) => passes[check.index] === undefined || [check.index, ...givers(check)].some(maySkip),
     );
-    this.needed = new Set(unsettled.flatMap((check) => check.waitsFor));
+    this.needed = new Set(unsettled.flatMap(givers));
+    // One of another job may have to run again, with what it may use there.
+    for (const at of this.needed) for (const giver of checks[at]?.mayUse ?? []) this.needed.add(giver);
     this.mayRun = checks.filter((check) => unsettled.includes(check) || this.needed.has(check.index));
   }
 
@@ -57,6 +60,36 @@ export class Reuse {
       this.alsoOpened(check, [HISTORY]);
   }
 
+  /**
+   * Watches the outputs that the check may use. Call the result when it has ended, with whether all its reads could be
+   * seen. Outputs that are not on record can't be watched, and count as used.
+   */
+  watchOutputs(check: PlannedCheck, outputs: Outputs): (wasSeen: boolean) => void {
+    const { used } = this.reads.of(check);
+    const makers = check.inputs ? this.checksAt(check.mayUse).filter(({ name }) => !used.includes(name)) : [];
+    const watches = makers.map((maker) => maker.job === check.job && outputs.watch(maker));
+    return (wasSeen) => {
+      const opened = makers.filter((_, at) => !wasSeen || !watches[at] || watches[at]());
+      if (opened.length > 0) this.reads.add(check, { used: opened.map(({ name }) => name) });
+    };
+  }
+
+  /**
+   * The Python projects that outputs which are to be put back hold an install of. Were uv to build one again, it would
+   * edit those outputs. None where the check has uv install a copy, which could be another commit's.
+   */
+  async installedProjects(check: PlannedCheck, outputs: Outputs, begun: Set<PlannedCheck>): Promise<string[]> {
+    const holders = this.checksAt([...this.needed]).filter(
+      (other) => other.job === check.job && this.saved(other) !== undefined && !begun.has(other),
+    );
+    const projects = holders.flatMap((other) => outputs.projectsOf(other, this.firstKeys[other.index]));
+    return projects.length > 0 && (await this.keys.traitsOf(check)).includes("copiesProject") ? [] : projects;
+  }
+
+  private checksAt(indexes: number[]): PlannedCheck[] {
+    return indexes.flatMap((at) => this.checks[at] ?? []);
+  }
+
   /** Yarn 1 opens the README and the licence of every package, which changes nothing that it installs. */
   overlooks(check: PlannedCheck, path: string): boolean {
     const isPlainInstall = check.inputs === "install" && !this.keys.looksFurther(check);
@@ -74,7 +107,7 @@ export class Reuse {
   }
 
   private alsoOpened(check: PlannedCheck, paths: string[]): void {
-    if (check.inputs && paths.length > 0) this.reads.add(check, { opened: paths, suspected: [], verified: false });
+    if (check.inputs && paths.length > 0) this.reads.add(check, { opened: paths });
   }
 
   /** `more` says that it left what `outputs` cannot bring back. */

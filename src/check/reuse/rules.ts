@@ -7,9 +7,10 @@ import type { PlannedCheck } from "../config/plan.ts";
 import { isLockfile, isPackageJson, looksFurther, steersInstalls } from "./installs.ts";
 import type { Measure } from "./measure.ts";
 import { compile, mayReachInto, selects, within } from "./patterns.ts";
+import { holdsScripts, scriptsIn, type Trait, traitsIn } from "./traits.ts";
 
 /** Raise it when a rule of the same id would come to give other answers. */
-const RULE_FORMAT = 1;
+const RULE_FORMAT = 2;
 
 export interface Rule extends Measure {
   /** Whether the file's content counts, whatever it holds. The others are watched. */
@@ -25,6 +26,7 @@ export const Note = {
   looksFurther: "looks further",
   matched: (glob: string): string => `matched ${glob}`,
   lockfile: (path: string): string => `lockfile ${path}`,
+  script: (trait: Trait): string => `script ${trait}`,
 } as const;
 
 export const PROSE: RegExp = new RegExp(
@@ -39,8 +41,16 @@ export const PROSE: RegExp = new RegExp(
 
 const whole = ({ mode, oid, path }: TreeEntry): string => `${mode} ${oid} ${path}`;
 
-/** Every name and mode. */
-export const NAMES: Measure = { id: `names ${RULE_FORMAT}`, weigh: ({ mode, path }) => `${mode} ${path}` };
+/** Every name and mode. It notes the lockfiles, and what the repository's scripts do. */
+export const NAMES: Measure = {
+  id: `names ${RULE_FORMAT}`,
+  wantsBlob: holdsScripts,
+  weigh: ({ mode, path }) => `${mode} ${path}`,
+  notes: ({ path }, blob) => {
+    if (blob) return traitsIn(scriptsIn(path, blob.toString())).map(Note.script);
+    return isLockfile(path) ? [Note.lockfile(path)] : [];
+  },
+};
 
 /** A submodule's files are not watched, and `.gitmodules` decides whether they are there. */
 function alwaysCounts({ mode, path }: TreeEntry): boolean {
@@ -77,10 +87,7 @@ function installRule(opened: Set<string>): FileRule {
     counts,
     wantsBlob: ({ path }) => isPackageJson(path),
     weigh: (entry) => (counts(entry) ? whole(entry) : undefined),
-    notes: ({ path }, blob) => [
-      ...(isLockfile(path) ? [Note.lockfile(path)] : []),
-      ...(looksFurther(path, blob?.toString()) ? [Note.looksFurther] : []),
-    ],
+    notes: ({ path }, blob) => (looksFurther(path, blob?.toString()) ? [Note.looksFurther] : []),
   };
 }
 

@@ -39,10 +39,12 @@ export class Checkout {
   readonly worktree: string;
   /** Of the files as the last `sync` left them. */
   watch: Watch;
+  /** The commit's files that mark a project whose builds may be cached. */
+  manifests: string[] = [];
+  submodules: Map<string, Checkout> = new Map();
   private readonly repo: PrivateRepo;
   private readonly layoutFile: string;
   private hasChanged = false;
-  private submodules = new Map<string, Checkout>();
 
   constructor(private readonly place: CheckoutPlace) {
     this.worktree = place.worktree;
@@ -61,6 +63,7 @@ export class Checkout {
     this.watch = new Watch(this.repo);
     this.hasChanged = false;
     const layout = await this.write(sha, options).catch(() => this.tryHarder(sha, options));
+    this.manifests = layout.manifests;
     await this.syncSubmodules(sha, layout.gitlinks, options);
   }
 
@@ -81,6 +84,12 @@ export class Checkout {
   /** The commit that it was last brought to, by this process or another. None after a sync that was cut short. */
   get sha(): string | undefined {
     return this.repo.exists ? readCached<Layout>(this.layoutFile)?.sha : undefined;
+  }
+
+  /** The tracked files that a glob matches. */
+  async tracked(glob: string): Promise<string[]> {
+    const { stdout } = await this.repo.git.attempt(["ls-files", "-z", "--", `:(glob)${glob}`]);
+    return stdout.split("\0").filter(Boolean);
   }
 
   /** The untracked files that git would add. */
@@ -119,7 +128,8 @@ export class Checkout {
   private async write(sha: string, options: SyncOptions, mayRepeat: boolean = true): Promise<Layout> {
     const { repo } = this;
     // The record is absent while files are being written, so an interrupted sync is followed by a full one.
-    const before = repo.exists ? readCached<Layout>(this.layoutFile) : undefined;
+    const recorded = repo.exists ? readCached<Layout>(this.layoutFile) : undefined;
+    const before = recorded?.manifests && recorded;
     remove(this.layoutFile);
     ensureFolder(this.worktree);
     if (!before) await repo.create(sha);
@@ -137,7 +147,7 @@ export class Checkout {
     const refs = listRefs(this.place.source);
     await Promise.allSettled([checkout, survey, refs]);
     await checkout;
-    const { stamps, touched, gitlinks, attributesChanged } = await survey;
+    const { stamps, touched, gitlinks, manifests, attributesChanged, onlyRustEdited } = await survey;
 
     const filesLost = repairFolders(this.worktree, touched);
     const strays = await findStrays(repo, sha, touched, stamps);
@@ -147,8 +157,12 @@ export class Checkout {
     if (mayRepeat && (filesLost || strayAttributes || (before && attributesChanged)))
       return this.write(sha, options, false);
 
+    if (options.keep.length > 0 && manifests.length > 0) {
+      const { pruneKeptBuilds } = await import("./kept-builds.ts");
+      pruneKeptBuilds(this.worktree, manifests, (folder) => stamps.has(folder), onlyRustEdited);
+    }
     writeVisibleRepo(repo, sha, await refs, options.remotes);
-    const layout: Layout = { sha, gitlinks, stamps: [...stamps] };
+    const layout: Layout = { sha, gitlinks, manifests, stamps: [...stamps] };
     writeText(this.layoutFile, JSON.stringify(layout));
     return layout;
   }

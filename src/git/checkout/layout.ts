@@ -5,6 +5,8 @@ import { Mode, type TreeEntry } from "../tree.ts";
 export interface Layout {
   sha: string;
   gitlinks: TreeEntry[];
+  /** The files that mark a project whose builds may be cached. */
+  manifests: string[];
   /** One for each tracked folder. */
   stamps: [folder: string, stamp: string][];
 }
@@ -14,8 +16,13 @@ interface Survey {
   /** Folders whose tracked content differs. What was tracked in one may now be a stray, with no change to its stamp. */
   changed: Set<string>;
   gitlinks: TreeEntry[];
+  manifests: string[];
   attributesChanged: boolean;
+  /** Whether all that differs from the last layout is the content of Rust sources. */
+  onlyRustEdited: boolean;
 }
+
+const MANIFEST = /(^|\/)(pyproject\.toml|setup\.(py|cfg)|uv\.toml|Cargo\.toml|Package\.swift)$/;
 
 /** The folders and submodules of `sha`, found from the difference to the last layout, at the cost of that difference. */
 export async function readLayout(git: Git, sha: string, before: Layout | undefined): Promise<Survey> {
@@ -27,7 +34,9 @@ export async function readLayout(git: Git, sha: string, before: Layout | undefin
   const folders = new Set(["", ...(before?.stamps ?? []).map(([folder]) => folder)]);
   const gitlinks = new Map(before?.gitlinks.map((entry) => [entry.path, entry]));
   const changed = new Set(fields.length > 0 ? [""] : []);
+  const manifests = new Set(before?.manifests);
   let attributesChanged = false;
+  let onlyRustEdited = before !== undefined;
   for (let at = 0; at < fields.length; at += 2) {
     const [modeBefore, mode, , oid = ""] = (fields[at] ?? "").slice(1).split(" ");
     const path = fields[at + 1] ?? "";
@@ -35,7 +44,16 @@ export async function readLayout(git: Git, sha: string, before: Layout | undefin
     if (modeBefore === Mode.submodule) gitlinks.delete(path);
     if (mode === Mode.folder) for (const set of [folders, changed]) set.add(path);
     if (mode === Mode.submodule) gitlinks.set(path, { mode, oid, path });
+    if (MANIFEST.test(path)) manifests[mode?.startsWith("100") ? "add" : "delete"](path);
     attributesChanged ||= path.endsWith(".gitattributes");
+    onlyRustEdited &&= modeBefore === mode && (mode === Mode.folder || path.endsWith(".rs"));
   }
-  return { folders, changed, gitlinks: [...gitlinks.values()], attributesChanged };
+  return {
+    folders,
+    changed,
+    gitlinks: [...gitlinks.values()],
+    manifests: [...manifests],
+    attributesChanged,
+    onlyRustEdited,
+  };
 }

@@ -16,7 +16,7 @@ const MOST_PATH_ARGUMENTS = 200;
 // What bytes that are not UTF-8 turn into. Such a name cannot be handed back to git or to the file system.
 const UNREADABLE = "\uFFFD";
 
-function statsOf(worktree: string, path: string): Stats | undefined {
+export function statsOf(worktree: string, path: string): Stats | undefined {
   try {
     return lstatSync(`${worktree}/${path}`);
   } catch {

@@ -12,17 +12,17 @@ export const HISTORY = ".git";
 const HISTORY_FILES = [".git/objects/info/alternates", ".git/packed-refs", ".git/index"];
 const [HEAD, SETTINGS] = [".git/HEAD", ".git/config"];
 // The access time of a file that has been read since it was modified, but not since it was armed.
-const LONG_AGO = new Date(1000);
+export const LONG_AGO: Date = new Date(1000);
 const CLOCK_TICK_MS = 20;
 
 function signatureOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
 }
 
-const stateOf = (stats: Stats | undefined): string => `${signatureOf(stats)} ${stats?.atimeMs}`;
+export const stateOf = (stats: Stats | undefined): string => `${signatureOf(stats)} ${stats?.atimeMs}`;
 
 // Linux also moves an access time that equals the modification time, as a new file's does.
-const isArmed = ({ atimeMs, mtimeMs }: Stats): boolean =>
+export const isArmed = ({ atimeMs, mtimeMs }: Stats): boolean =>
   process.platform === "linux" ? atimeMs <= mtimeMs : atimeMs < mtimeMs;
 
 /**
@@ -97,6 +97,19 @@ export class Watch {
         this.setTimes(path, isArmed, ({ mtime }) => [LONG_AGO, mtime]);
     // A read within the clock tick of the last write would leave the two times equal.
     await Bun.sleep(Math.max(0, this.newestMs + CLOCK_TICK_MS - Date.now()));
+  }
+
+  /** Moves the change time of files that it covers, and no other time. */
+  touch(paths: readonly string[]): void {
+    for (const path of paths) {
+      const wasOpened = this.wasOpened(path);
+      this.setTimes(
+        path,
+        () => false,
+        ({ atime, mtime }) => [atime, mtime],
+      );
+      if (wasOpened) this.armedAt.delete(path);
+    }
   }
 
   /** Whether it has been read or changed since it was armed. In doubt, it has. */

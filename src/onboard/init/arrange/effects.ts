@@ -42,6 +42,9 @@ const COMPILES = anyOf(/(cargo( \+\S+)?|swift) (build|doc)|go build/);
 const WRITES = / (--(fix\S*|write|apply\S*|out(put)?(-?(file|dir))?|autocorrect\S*|junit-?xml)|-[owaA])([ =]|$)/i;
 const REMAKES_ENVIRONMENT = /\buv run .*(-p|--(python|exact|only-\w+|no-dev|no-default-groups|resolution))\b/;
 const COVERAGE = /^(c8|nyc|tap|borp)\b| --?(cov|coverage|coverprofile|experimental-test-coverage)\b/;
+/** These judge, or add to, what an earlier test run has left. */
+const USES_EARLIER_RUN =
+  /^(c8|nyc|tap)( .*)? (report|check-coverage|merge|instrument|replay)( |$)| --(no-clean|clean[ =]false|cov-append|merge-?reports|last-failed|lf|onlyFailures)\b/i;
 const TEST_SETTINGS = /^((vite|vitest|jest)\.config\.\w+|package\.json|pyproject\.toml|pytest\.ini|setup\.cfg)$/;
 
 function isIgnoredBy(files: RepoFiles, program: string, cwd: string, folder: string): boolean {
@@ -80,7 +83,7 @@ export function effectOf(files: RepoFiles, link: Link, cwd: string): Effect {
   }
   if (BUNDLES.test(line)) return { kind: "builds", portable: true };
   if (COMPILES.test(line)) return { kind: "builds", portable: false };
-  if (WRITES.test(line)) return UNKNOWN;
+  if (WRITES.test(line) || USES_EARLIER_RUN.test(line)) return UNKNOWN;
   if (TESTS.test(line)) return { kind: "tests", writesCoverage: writesCoverage(files, line, cwd) };
   if (CHECKS_SOURCES.test(line)) return { kind: "reads", seesBuild: true, seesCoverage: false };
   if (!LINTS.test(line) && !CHECKS_STYLE.test(line)) return UNKNOWN;
@@ -96,6 +99,12 @@ export function effectByName(files: RepoFiles, name: string, { words }: Link, cw
   if (code === "" || writes.test(code) || WRITES.test(words.join(" "))) return UNKNOWN;
   if (/^((test|check):)?(lint|types|type-?check)$/.test(name)) return READS_ALL;
   return /^(test|unit|test:(unit|spec))$/.test(name) ? { kind: "tests", writesCoverage: false } : UNKNOWN;
+}
+
+/** Whether what a script leaves is plain files, which can be put back in a later run. */
+export function isPortable(script: string, effects: Effect[]): boolean {
+  const builds = /^(npm|pnpm|yarn|bun) (run )?build\b/.test(script.trim()) && !script.includes("${{");
+  return builds || effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN));
 }
 
 function disturbs(writer: Effect, other: Effect): boolean {

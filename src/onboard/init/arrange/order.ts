@@ -1,5 +1,5 @@
 import { type DraftJob, freeName, type Task } from "../draft.ts";
-import { interfere, UNKNOWN } from "./effects.ts";
+import { interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { installs, mergeInstalls } from "./installs.ts";
 import type { Part, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";
@@ -9,7 +9,7 @@ export interface Unit extends Part {
   env: Task["env"];
   /** The nearest of those whose leavings it may use. */
   needs: Unit[];
-  /** The nearest of those that leave it nothing, and only have to be out of its way. */
+  /** The nearest of those that are not known to leave it anything, and only have to end first. */
   after: Unit[];
   /** All that it needs, directly or not. */
   needed: Set<Unit>;
@@ -37,14 +37,21 @@ const receives = (task: Task): boolean => /\$\{\{ (shared|outputs\.)/.test(textO
 const provides = (task: Task): boolean => task.id !== undefined || textOf(task).includes("${{ shared");
 const only = ({ effects }: Part, ...kinds: string[]): boolean => effects.every(({ kind }) => kinds.includes(kind));
 
+/** Whether the one builds something for a package that depends on its own. */
+function reaches(from: Part, to: Part): boolean {
+  const isUsed = [...(to.package?.uses ?? [])].some(({ folder }) => folder === from.package?.folder);
+  return isUsed && !only(from, "reads", "tests");
+}
+
+/** Whether two packages' parts could meet only in files that a run can watch, and so need no more than their order. */
+function areApart(one: Part, other: Part, sharesServices: boolean): boolean {
+  if (!one.package || !other.package || one.package.folder === other.package.folder || sharesServices) return false;
+  return ![one.leaves, other.leaves].includes("anything") && !reaches(one, other) && !reaches(other, one);
+}
+
 function mustFollow(later: Part, earlier: Part, sharesServices: boolean): boolean {
-  const [a, b] = [earlier.package, later.package];
-  if (!a || !b || a.folder === b.folder || sharesServices) return interfere(earlier.effects, later.effects);
-  // Between packages, only what one builds reaches those that depend on it.
-  const reaches = (from: Part, to: Part): boolean =>
-    !only(from, "reads", "tests") &&
-    [...(to.package?.uses ?? [])].some(({ folder }) => folder === from.package?.folder);
-  return reaches(earlier, later) || reaches(later, earlier);
+  if (areApart(earlier, later, sharesServices)) return [earlier.leaves, later.leaves].includes("files");
+  return interfere(earlier.effects, later.effects) || reaches(earlier, later) || reaches(later, earlier);
 }
 
 function commandOf({ argv, cwd, env }: Pick<Unit, "argv" | "cwd" | "env">): string {
@@ -66,6 +73,7 @@ const mayInstall = ({ script }: Unit): boolean => /\buv run\b/.test(script);
 
 /** An unknown command may read a test's report, and any may read what a test left in a service. */
 function feeds(earlier: Unit, later: Unit, sharesServices: boolean): boolean {
+  if (areApart(earlier, later, sharesServices)) return false;
   const isReadOn = sharesServices || later.effects.includes(UNKNOWN);
   return mayInstall(earlier) || !only(earlier, "reads", ...(isReadOn ? [] : ["tests"]));
 }
@@ -78,10 +86,9 @@ function nearest(units: Unit[], waitsFor: (one: Unit, other: Unit) => boolean): 
 const needs = (one: Unit, other: Unit): boolean => one.needed.has(other);
 
 function outputsOf(unit: Unit, all: Unit[]): Unit["outputs"] {
-  if (!all.some((other) => needs(other, unit)) || mayInstall(unit) || only(unit, "reads", "tests")) return undefined;
-  const builds = /^(npm|pnpm|yarn|bun) (run )?build\b/.test(unit.script.trim()) && !unit.script.includes("${{");
-  const portable = unit.effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN));
-  return builds || portable ? "auto" : undefined;
+  const mayUse = (other: Unit): boolean => needs(other, unit) || (unit.leaves === "files" && other.upstream.has(unit));
+  if (!all.some(mayUse) || mayInstall(unit) || only(unit, "reads", "tests")) return undefined;
+  return isPortable(unit.script, unit.effects) ? "auto" : undefined;
 }
 
 /** Turns jobs into checks that wait for no more than they must. Jobs come after those that they need. */

@@ -4,9 +4,10 @@ import { isBerry, managerOf } from "../detect/node.ts";
 import type { Task } from "../draft.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
+import { usesNetwork } from "../shell/effects.ts";
 import { onlyPrints } from "../shell/kinds.ts";
 import { type ScriptCall, scriptCall } from "./calls.ts";
-import { type Effect, effectByName, effectOf, interfere, UNKNOWN } from "./effects.ts";
+import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
 import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
 import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
@@ -17,6 +18,8 @@ export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
   /** It stood in a script's text, and now runs outside that script. */
   isLifted?: boolean;
   package?: Package;
+  /** What it leaves that another package could use without depending on its own. */
+  leaves?: "nothing" | "files" | "anything";
   ignore?: string[];
 }
 
@@ -151,6 +154,13 @@ export class Splitter {
     return isBerry(this.files, cwd) ? ["yarn", "exec", text] : ["yarn", "exec", "--", "sh", "-c", text];
   }
 
+  private leavingsOf(name: string, { script, cwd, effects }: Pick<Part, "script" | "cwd" | "effects">): Part["leaves"] {
+    const isNamedACheck = /^(test|e2e|lint|types|type-?check|check)\b/.test(name);
+    const writes = ({ kind }: Effect): boolean => kind === "builds" || (kind === "unknown" && !isNamedACheck);
+    if (!effects.some(writes)) return "nothing";
+    return isPortable(script, effects) && !usesNetwork(this.files, { script, cwd, env: {} }) ? "files" : "anything";
+  }
+
   private packages(call: WorkspaceCall, [program = ""]: string[], place: Place): Part[] | undefined {
     const isManager = /^(npm|pnpm|yarn|bun)$/.test(program);
     const manager = isManager ? program : managerOf(this.files, place.cwd);
@@ -178,6 +188,7 @@ export class Splitter {
           cwd,
           effects,
           package: one,
+          leaves: this.leavingsOf(name, { script: commandLine(argv), cwd, effects }),
           ignore,
         });
       }
