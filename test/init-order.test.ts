@@ -101,6 +101,14 @@ test("a build's files are put back, a linter leaves none, and an unknown command
   expect(config.checks[1]).toMatchObject({ needs: [], after: ["npm run lint"] });
 });
 
+test.each(["npx nyc check-coverage --lines 100", "npx c8 --reporter=text report", "pytest --cov --cov-append"])(
+  "%s needs the tests, whose data it reads",
+  async (gate) => {
+    const { config } = await proposalFor({ ...scripts({ test: "nyc mocha" }), ...job("npm test", gate) });
+    expect(config.checks[1].needs).toEqual(["npm test"]);
+  },
+);
+
 test("a part runs once, unless something changed the files in between", async () => {
   const all = { test: "npm run lint && npm run unit" };
   expect(Object.keys(await needsOf(all, ["npm run lint", "npm test"]))).toEqual(["npm run lint", "npm run unit"]);
@@ -131,8 +139,8 @@ test.each([
   ["npx lerna run build", "npx lerna run test --stream"],
   ["npx turbo run build", "npx turbo test"],
 ])("%s gives each package its checks", async (...runs) => {
-  const { needs, config } = await proposalFor({ ...WORKSPACE, ...job(...runs) });
-  expect(needs).toEqual({
+  const { checks, needs, config } = await proposalFor({ ...WORKSPACE, ...job(...runs) });
+  expect(Object.fromEntries(checks.map((check) => [check.name, check.needs]))).toEqual({
     "base build": [],
     "lone build": [],
     "top build": ["base build"],
@@ -140,6 +148,8 @@ test.each([
     "lone test": ["lone build"],
     "top test": ["top build"],
   });
+  // Any of them may use a build that it does not declare.
+  expect([needs["lone build"], needs["base test"]]).toEqual([["base build"], ["base build", "top build"]]);
   expect(config.checks[1].parts.map(({ cwd, ignore }) => [cwd, ignore])).toEqual([
     ["packages/base", ["packages/{lone,top}/**"]],
     ["packages/lone", ["packages/{base,top}/**"]],
@@ -155,6 +165,12 @@ test.each([
   "npx turbo run test --filter=top",
 ])("%s stays whole", async (run) => {
   expect((await proposalFor({ ...WORKSPACE, ...job(run) })).checks).toHaveLength(1);
+});
+
+test("every later package needs a script whose leavings can't be put back", async () => {
+  const base = { "packages/base/package.json": json({ name: "base", scripts: { generate: "node gen.js" } }) };
+  const { checks } = await proposalFor({ ...WORKSPACE, ...base, ...job("pnpm -r generate", "pnpm -r test") });
+  expect(checks.map(({ needs }) => needs)).toEqual([[], ["base generate"], ["base generate"]]);
 });
 
 test("a workspace too large for a config gets one check", async () => {

@@ -99,3 +99,18 @@ test.concurrent("base is where the branch left main, and a check that names it i
   await repo.drover(["check"]);
   expect(trace.take()).toEqual([second]);
 });
+
+test.concurrent.each([
+  ["develop", "is where the branch left it", ["web"]],
+  ["stable", "leaves no file unchanged", ["drover.toml", "web"]],
+])("with no origin/HEAD and the default branch %s, base %s", async (name, _, changed) => {
+  using world = new World();
+  const trace = tracing(world);
+  const repo = await world.repo("app", tomlOf([{ name: "A", script: "git diff --name-only ${{ base }} > $TRACE" }]));
+  await repo.git("branch", "-m", name);
+  await repo.git("checkout", "-qb", "work");
+  await repo.commit({ web: "broken" });
+  await repo.commit();
+  await repo.drover(["check"]);
+  expect(trace.take()).toEqual(changed);
+});

@@ -53,13 +53,40 @@ test.concurrent("what an install script reads and lists counts, and what it buil
   expect(await next({ "parts/2": "fine\n" })).toBe("passed passed");
 });
 
+function passADay(world) {
+  using store = new Database(join(world.env.XDG_STATE_HOME, "drover/drover.db"));
+  store.run("UPDATE memos SET value = value - 86400001 WHERE json_type(value) = 'integer'");
+}
+
 test.concurrent("with no lockfile, an install and what passed on it stand for a day", async () => {
   using world = new World();
   const next = await installThenTest(world, {}, { locked: false });
   expect(await next()).toBe("reused reused");
-  using store = new Database(join(world.env.XDG_STATE_HOME, "drover/drover.db"));
-  store.run("UPDATE memos SET value = value - 86400001 WHERE json_type(value) = 'integer'");
+  passADay(world);
   expect(await next()).toBe("passed passed");
+});
+
+test.concurrent.each([
+  ["cargo test", {}, "passed"],
+  ["cargo test", { "Cargo.lock": "" }, "reused"],
+  ["cargo fmt --check", {}, "reused"],
+  ["uv run pytest", {}, "passed"],
+  ["uv run pytest", { "uv.lock": "" }, "reused"],
+  ["tox -e py", { "uv.lock": "" }, "passed"],
+  ["nox", {}, "passed"],
+  ["npm test", { "package.json": manifest({ scripts: { test: "npx mocha" } }) }, "passed"],
+  ["npm test", { "package.json": manifest({ scripts: { test: "mocha" }, description: "Try npx app" }) }, "reused"],
+  ["make test", { Makefile: "test:\n\t$(CARGO) test\n" }, "passed"],
+  ["./ci/test", { "ci/test": "#!/bin/sh\nuv run pytest\n" }, "passed"],
+])("a day later, %s with %j is %s", async (script, files, outcome) => {
+  using world = new World();
+  world.program(script.split(" ")[0], "#!/bin/sh\n");
+  world.program("uv", "#!/bin/sh\n");
+  const repo = await world.repo("app", { ...tomlOf([{ name: "Test", inputs: "auto", script }]), ...files });
+  const next = async () => (await repo.drover(["check", "--json"])).json.checks[0].outcome;
+  expect([await next(), await next()]).toEqual(["passed", "reused"]);
+  passADay(world);
+  expect(await next()).toBe(outcome);
 });
 
 test.concurrent("prose that a package manager opens counts only where the repository has install scripts", async () => {

@@ -100,6 +100,16 @@ test.concurrent("toolchains and downloads are reached, and the rest of the home 
   expect(existsSync(join(world.home, ".gradle"))).toBe(false);
 });
 
+test.concurrent("of the user's cache folder, a check reaches only the tools' caches", async () => {
+  using world = new World();
+  const all = [".cache/models/a", ".cache/pypoetry/virtualenvs/a", ".cache/pip/a", ".cache/uv/a"];
+  writeFiles(world.home, Object.fromEntries(all.map((path) => [path, "mine"])));
+  const script = `cat ~/.cache/pip/a "$UV_CACHE_DIR/a"; test ! -e ~/.cache/drover
+    rm -rf ~/.cache/models/* "$XDG_CACHE_HOME"/*`;
+  await expectGreen(await world.repo("app", scratch(script)));
+  expect(all.filter((path) => !existsSync(join(world.home, path)))).toEqual([]);
+});
+
 test.concurrent("a check that links the user's folder into its home does not get their settings deleted", async () => {
   using world = new World();
   writeFiles(world.home, { ".m2/settings.xml": "mine" });

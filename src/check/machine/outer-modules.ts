@@ -3,17 +3,11 @@
 import { join } from "node:path";
 import { ancestorsOf } from "../../git/tree.ts";
 import { DroverError } from "../../system/errors.ts";
-import { capture } from "../../system/exec.ts";
 import { someOf } from "../../system/text.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { isPackageJson } from "../reuse/installs.ts";
 import type { Measurer } from "../reuse/measure.ts";
 import { listed } from "./user-paths.ts";
-
-interface Setting {
-  measurer: Measurer;
-  confine: ((command: string[]) => string[]) | undefined;
-}
 
 const RUNS_JAVASCRIPT = /(^|[\s;&|(/"'])(node|npx|bunx?|tsx|tsc)($|[\s"'])/;
 
@@ -24,24 +18,11 @@ function packagesIn(folder: string): string[] {
     .flatMap((name) => (name.startsWith("@") ? packagesIn(join(folder, name)).map((one) => `${name}/${one}`) : name));
 }
 
-/** The nearest such folder that holds a package. The sandbox hides most. */
-async function outerModules(slotDir: string, confine: Setting["confine"]): Promise<string | undefined> {
-  for (const above of ancestorsOf(slotDir).reverse()) {
-    const folder = `${above}/node_modules`;
-    const [name] = packagesIn(folder);
-    if (name && (!confine || (await capture(confine(["test", "-e", join(folder, name)]))).exitCode === 0))
-      return folder;
-  }
-  return undefined;
-}
-
 /** Throws where a folder above the slot could give these checks a package that the commit does not install. */
-export async function rejectOuterModules(
-  slotDir: string,
-  checks: PlannedCheck[],
-  { confine, measurer }: Setting,
-): Promise<void> {
-  const folder = await outerModules(slotDir, confine);
+export async function rejectOuterModules(slotDir: string, checks: PlannedCheck[], measurer: Measurer): Promise<void> {
+  const folder = ancestorsOf(slotDir)
+    .map((above) => `${above}/node_modules`)
+    .findLast((path) => packagesIn(path).length > 0);
   if (!folder) return;
   const runsJavaScript = checks.some(({ command, definition }) =>
     RUNS_JAVASCRIPT.test(command?.join(" ") ?? definition),

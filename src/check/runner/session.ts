@@ -4,6 +4,7 @@ import { digest } from "../../system/hash.ts";
 import type { Check, Command, Config } from "../api.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";
+import { forgetLocalTarballs } from "../machine/yarn-tarballs.ts";
 import { Handover } from "./handover.ts";
 import { fill } from "./placeholders.ts";
 import type { Place, Preparation, Site } from "./protocol.ts";
@@ -66,6 +67,7 @@ export class Session {
       this.tidying.push(() => removeCopiedSettings(place.scratchDir));
       Object.assign(changes, prepareScratch(place.scratchDir, { ...env, ...changes }, downloadsDir));
     }
+    forgetLocalTarballs({ ...env, ...changes });
     return Object.entries(changes);
   }
 

@@ -1,0 +1,15 @@
+import { join } from "node:path";
+import type { Env } from "../../system/exec.ts";
+import { readCached, remove } from "../../system/files.ts";
+import { listed, userPath } from "./user-paths.ts";
+
+/** Yarn 1 caches a local tarball by its path alone, so it would install the one that another commit packed. */
+export function forgetLocalTarballs(env: Env): void {
+  const caches = [env.YARN_CACHE_FOLDER ?? [], userPath(env, ".cache/yarn"), userPath(env, "Library/Caches/Yarn")];
+  for (const folder of caches.flat().map((cache) => join(cache, "v6/.tmp"))) {
+    for (const entry of listed(folder).map((name) => join(folder, name))) {
+      const { remote } = readCached<{ remote?: Record<string, string> }>(join(entry, ".yarn-metadata.json")) ?? {};
+      if (remote?.type === "tarball" && !/^https?:/.test(remote.reference ?? "")) remove(entry);
+    }
+  }
+}
