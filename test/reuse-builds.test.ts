@@ -112,6 +112,19 @@ describeWith("cargo", "rustc")("a kept target/", () => {
     expect(trace.take()).toEqual(["Compiling tool", "tool", "examples/new"]);
   });
 
+  test.concurrent("holds nothing that a build script no longer generates", async () => {
+    using world = new World();
+    withRust(world);
+    const repo = await world.repo("app", {
+      ...keeping("/target/", "cargo check"),
+      "Cargo.toml": manifest("app"),
+      "build.rs": 'fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", "").unwrap(); }',
+      "src/lib.rs": 'include!(concat!(env!("OUT_DIR"), "/made.rs"));',
+    });
+    const next = checking(repo);
+    expect([await next(), await next({ "build.rs": "fn main() {}" })]).toEqual(["passed", "failed"]);
+  });
+
   test.concurrent("hides no file from a macro that lists and reads a folder", async () => {
     using world = new World();
     withRust(world);

@@ -22,6 +22,8 @@ interface Survey {
   onlyRustEdited: boolean;
 }
 
+// Not a build script: what it no longer generates would stay in its output folder.
+const RUST_SOURCE = /(?<!(^|\/)build)\.rs$/;
 const MANIFEST = /(^|\/)(pyproject\.toml|setup\.(py|cfg)|uv\.toml|Cargo\.toml|Package\.swift)$/;
 
 /** The folders and submodules of `sha`, found from the difference to the last layout, at the cost of that difference. */
@@ -46,7 +48,7 @@ export async function readLayout(git: Git, sha: string, before: Layout | undefin
     if (mode === Mode.submodule) gitlinks.set(path, { mode, oid, path });
     if (MANIFEST.test(path)) manifests[mode?.startsWith("100") ? "add" : "delete"](path);
     attributesChanged ||= path.endsWith(".gitattributes");
-    onlyRustEdited &&= modeBefore === mode && (mode === Mode.folder || path.endsWith(".rs"));
+    onlyRustEdited &&= modeBefore === mode && (mode === Mode.folder || RUST_SOURCE.test(path));
   }
   return {
     folders,
