@@ -16,7 +16,6 @@ import type { Sandbox } from "./confinement.ts";
 import type { Emit } from "./events.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
 import { stepLogsIn } from "./logs.ts";
-import { rejectOuterModules } from "./machine/outer-modules.ts";
 import type { Project } from "./project.ts";
 import { Measurer } from "./reuse/measure.ts";
 import type { Runner } from "./runner/client.ts";
@@ -126,6 +125,7 @@ export class Workspace {
 
   /** Makes sure that these jobs' checkouts hold the commit and nothing else but what the plan keeps. */
   async ready(plan: Plan, jobs: PlannedJob[]): Promise<void> {
+    const { rejectOuterModules } = await import("./machine/outer-modules.ts");
     await rejectOuterModules(this.slot.dir, plan.checks, this.measurer);
     const wanted = new Set([SHARED_FOLDER, ...plan.jobs.map(({ name }) => jobFolderName(name))]);
     for (const folder of [this.slot.path("jobs"), join(this.slot.path("records"), "jobs")])

@@ -1,7 +1,6 @@
 // uv caches its build of a local project by the project's path and the change time of a few of its files. In a checkout
 // both outlast a commit, so uv would install another commit's build, and not run the hooks that write into the tree.
 import { basename, dirname, join, resolve } from "node:path";
-import { unescape as unescapeUrl } from "node:querystring";
 import type { Checkout } from "../../git/checkout/checkout.ts";
 import { statsOf } from "../../git/checkout/strays.ts";
 import { readCached, readText } from "../../system/files.ts";
@@ -12,9 +11,7 @@ const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
 export function projectsInstalledBy(base: string, paths: string[]): string[] {
   const records = paths.filter((path) => path.endsWith(".dist-info/direct_url.json") && statsOf(base, path)?.isFile());
   const urls = records.map((path) => String(readCached<{ url?: string }>(join(base, path))?.url));
-  return urls
-    .filter((url) => url.startsWith("file:///"))
-    .map((url) => resolve(unescapeUrl(url.slice("file://".length))));
+  return urls.filter((url) => url.startsWith("file:///")).map((url) => resolve(Bun.fileURLToPath(url)));
 }
 
 /** Has uv build the projects of a checkout and its submodules afresh, once in each run. */
