@@ -45,6 +45,7 @@ test("any text comes back from the config as it went in", async () => {
         const toml = renderConfig({ tools: {}, variables, services: {}, jobs: {}, checks }, ["a note"], {
           ...style,
           licence: [],
+          directives: [],
         });
         expect(Bun.TOML.parse(toml)).toEqual({ variables, checks });
         const plan = await planFromToml(toml);
@@ -181,6 +182,34 @@ test("the file follows the repository's layout and licence header, also in files
   expect(text).toContain('run = [\n\t"ctest",\n');
   expect(text).not.toMatch(/[ \r]$|[^\t\n -~]|\n\n\n|.{81}/m);
 });
+
+test("where ESLint reads TOML, its rules on layout are turned off for the config", async () => {
+  const textWith = async (devDependencies) =>
+    (await proposalFor(scripts({ lint: "eslint" }, { devDependencies }))).text;
+  expect(await textWith({ "@antfu/eslint-config": "6" })).toContain("\n# eslint toml/array-bracket-spacing: off\n");
+  expect(await textWith({ eslint: "9" })).not.toContain("toml/");
+});
+
+test.each([
+  ["npm config set package-lock false", "install"],
+  ['if [[ "$(npm config get a)" == "true" ]]; then npm config set b false; fi', "install"],
+  ["if [ -f extra ]; then npm config set b false; fi", "auto"],
+  ["node generate.js", "auto"],
+])("before an install, %j has the inputs %j", async (run, inputs) => {
+  const { config } = await proposalFor({
+    ...scripts({ test: "vitest run" }),
+    ...workflow({ test: steps(run, "npm install", "npm test") }),
+  });
+  expect(config.checks.map((check) => check.inputs)).toEqual([inputs, "install", "auto"]);
+});
+
+test.each(["npm ci && npm test", "npm ci\nnpm test\n"])(
+  "the install in the step %j is a part of its own",
+  async (run) => {
+    const { config } = await proposalFor({ ...scripts({ test: "node test.js" }), ...workflow({ test: steps(run) }) });
+    expect(config.checks).toMatchObject([{ inputs: "auto", parts: [{ inputs: "install" }, { run: ["npm", "test"] }] }]);
+  },
+);
 
 test("tests that the workflows do not bring are detected, and nothing twice", async () => {
   const project = scripts({ lint: "eslint .", typecheck: "tsc --noEmit", test: "vitest run" });

@@ -124,6 +124,19 @@ test.concurrent("a cache that another check warmed does not hide a read", async 
   expect(await next({ "README.md": "bad\n" })).toEqual({ First: "failed", Second: "failed" });
 });
 
+test.concurrent("drover's own look at a rewritten file is not taken for a check's read of prose", async () => {
+  using world = new World();
+  const after = { job: "ci", needs: ["Edit"] };
+  const checks = [
+    auto("Edit", "echo b >>src/a", { job: "ci" }),
+    auto("Quick", "true", after),
+    auto("Slow", "sleep 1", after),
+  ];
+  const { next } = await repoWith(world, checks, { jobs: { ci: { rewrites: true } } });
+  await next({}, ["--jobs", "2"]);
+  expect(await next({ "README.md": "better\n" })).toEqual({ Edit: "reused", Quick: "reused", Slow: "reused" });
+});
+
 test.concurrent("watching files does not make git take them for edited", async () => {
   using world = new World();
   const checks = [

@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { isPinned } from "../src/check/reuse/installs.ts";
+import { installsWithYarn, isPinned } from "../src/check/reuse/installs.ts";
 import { tomlOf, tracing } from "./support/checks.ts";
 import { World } from "./support/world.ts";
 
@@ -51,6 +51,26 @@ test.concurrent("what an install script reads and lists counts, and what it buil
   expect(await next({ "test.js": "" })).toBe("reused passed");
   expect(await next({ "parts/2": "bad\n" })).toBe("passed failed");
   expect(await next({ "parts/2": "fine\n" })).toBe("passed passed");
+});
+
+test.concurrent("an install that rewrites its lockfile is reused, and the rewrite comes back with it", async () => {
+  using world = new World();
+  const files = { "package-lock.json": '{ "lockfileVersion": 3 }' };
+  const next = await installThenTest(world, files, { locked: false, testScript: "grep packages/a package-lock.json" });
+  expect(await next({ "test.js": "" })).toBe("reused passed");
+  expect(await next({ "test.js": "1" })).toBe("reused passed");
+  expect(await next({ "package-lock.json": '{ "lockfileVersion": 2 }' })).toBe("passed passed");
+});
+
+test.concurrent("Yarn installs of two jobs take turns", async () => {
+  using world = new World();
+  const trace = tracing(world);
+  world.program("yarn", '#!/bin/sh\necho begins >>"$TRACE"; sleep 0.5; echo ends >>"$TRACE"\n');
+  const checks = ["a", "b"].map((job) => ({ name: job, job, needs: [], run: ["yarn", "--frozen-lockfile"] }));
+  await (await world.repo("app", tomlOf(checks, { jobs: { a: {}, b: {} } }))).drover(["check", "--jobs", "2"]);
+  expect(trace.take()).toEqual(["begins", "ends", "begins", "ends"]);
+  const commands = ["yarn", "yarn add -D a", "cd a && yarn && b", "yarn test", "yarn --silent lint", "cat yarn.lock"];
+  expect(commands.filter((command) => installsWithYarn(["sh", "-c", command]))).toEqual(commands.slice(0, 3));
 });
 
 function passADay(world) {

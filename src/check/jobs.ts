@@ -7,6 +7,7 @@ import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";
 import { workingFolders } from "./machine/working-folders.ts";
+import { installsWithYarn } from "./reuse/installs.ts";
 import { Observer } from "./reuse/observer.ts";
 import type { Reads } from "./reuse/reads.ts";
 import type { Reuse } from "./reuse/reuse.ts";
@@ -110,6 +111,7 @@ export class Jobs {
   }
 
   allowsBoth(one: PlannedCheck, other: PlannedCheck): boolean {
+    if (installsWithYarn(one.command) && installsWithYarn(other.command)) return false;
     if (one.job !== other.job) return true;
     if (one.outputs === "auto" || other.outputs === "auto") return false;
     return this.ready.get(one.job)?.observer?.allowsBoth(one, other) ?? true;

@@ -92,8 +92,8 @@ export class Performer {
 
     // Outputs that drover works out are only files: not a process that is still there, nor what a service now holds.
     const isNotJustFiles = attempt.lingers || (check.services.length > 0 && check.inputs !== "install");
-    const more = changed.length > 0 || (check.outputs === "auto" && isNotJustFiles);
-    const left = { outputs: job.files.outputs, before: attempt.before, more };
+    const more = check.outputs === "auto" && isNotJustFiles;
+    const left = { outputs: job.files.outputs, before: attempt.before, changed, more };
     if (turn.onKey && result.outcome === "passed") await reuse.passed(check, result.durationMs, left);
     if (turn.onKey && result.outcome === "failed") await reuse.failed(check);
     return result;
@@ -136,13 +136,14 @@ export class Performer {
   /** The tracked files that it changed, and those that it was seen to open for the first time. */
   private async inspect(
     check: PlannedCheck,
-    { files, observer }: ReadyJob,
+    { files, observer, rewrites }: ReadyJob,
     { outcome }: Ending,
     { began, lingers = false }: Attempt,
   ): Promise<{ changed: string[]; opened: string[] }> {
     let changed: string[] = [];
+    const mayHaveWritten = outcome !== "reused" || check.hasSkip || (rewrites && check.inputs === "install");
     const compare = async (): Promise<void> => {
-      if (outcome !== "cancelled" && (outcome !== "reused" || check.hasSkip)) changed = await files.newChanges();
+      if (outcome !== "cancelled" && mayHaveWritten) changed = await files.newChanges();
     };
     if (!began || !observer) return compare().then(() => ({ changed, opened: [] }));
     const opened = await observer.end(check, { passed: outcome === "passed", lingers }, compare);

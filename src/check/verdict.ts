@@ -43,8 +43,12 @@ export async function withTools(verdict: Verdict, checks: CheckResult[], tools: 
     const description = `This machine lacks ${lacking.join(", ")}`;
     return { state: "error", description, problem: `${description}. Install what is missing, and check again.` };
   }
-  // First, because a forge cuts the end off.
-  return { ...verdict, description: `With ${mismatch}: ${verdict.description}` };
+  // A pass lists its checks, and a forge cuts the end off. Before a failure, it would read as the cause.
+  const { state, description } = verdict;
+  return {
+    ...verdict,
+    description: state === "success" ? `With ${mismatch}: ${description}` : `${description} (run with ${mismatch})`,
+  };
 }
 
 export function verdictOnError(error: unknown): Verdict {

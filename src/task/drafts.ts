@@ -1,6 +1,7 @@
 import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
+import { lostInMerge } from "../shepherd/conflicts/losses.ts";
 import { commitText } from "../shepherd/repair/commit-text.ts";
 import { redact } from "../system/redact.ts";
 import { shortSha } from "../system/text.ts";
@@ -52,13 +53,18 @@ export async function draft(
 }
 
 /** Puts a draft on top of what was pushed ahead of it. It may hold the user's own edits, so it is never thrown away. */
-export async function carryOver(desk: Desk, { sha, from, summary, heard }: Draft, head: Commit): Promise<boolean> {
+export async function carryOver(
+  desk: Desk,
+  { sha, from, summary, heard, unfinished }: Draft,
+  head: Commit,
+): Promise<boolean> {
   const { clone } = desk.hosted.project;
   // After a forced push, merging would bring back what was taken out.
   const isAhead = head.sha !== from && (await isAncestor(clone, from, head.sha));
   const merged = isAhead ? await mergeTrees(clone, head.sha, sha) : undefined;
-  if (merged?.conflicts.length === 0 && merged.tree !== head.tree) {
-    await draft(desk, { tree: merged.tree, from: head.sha, summary, heard });
+  const isClean = merged?.conflicts.length === 0 && merged.tree !== head.tree;
+  if (isClean && (await lostInMerge(clone, { ours: sha, theirs: head.sha, merged: merged.tree })).length === 0) {
+    await draft(desk, { tree: merged.tree, from: head.sha, summary, heard, unfinished });
     return true;
   }
   const branch = `${branchOf(desk.task)}-${shortSha(sha)}`;

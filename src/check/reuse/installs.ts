@@ -67,6 +67,11 @@ export function isOnlyAManager([program = ""]: readonly string[]): boolean {
   return Object.hasOwn(LOCKFILES, program);
 }
 
+/** Two of these at once corrupt the cache that they share, if it is Yarn 1. */
+export function installsWithYarn(command: readonly string[] = []): boolean {
+  return /(^|[\s;&|(])yarn( +-\S+)*( +(install|add|upgrade|remove|global)\b| *($|[;&|)]))/m.test(command.join(" "));
+}
+
 /** Whether the manager has a lockfile in this folder, or in one above. */
 export function isLocked(manager: string, cwd: string, hasFile: (path: string) => boolean): boolean {
   const folders = ["", ...ancestorsOf(`${join(cwd)}/`)];

@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Checkout } from "../../git/checkout/checkout.ts";
 import { ancestorsOf, type Tree } from "../../git/tree.ts";
@@ -14,12 +14,20 @@ interface Produced {
   paths: string[];
   /** The folders of the Python projects that are installed in them. */
   projects?: string[];
+  /** The tracked files that it rewrote, relative to the slot. The shelf has a copy of each. */
+  rewritten?: string[];
 }
 
 /** All that lay outside git's files when a check began. */
 export interface Before {
   roots: string[];
   manifest: Manifest;
+}
+
+export interface Leavings {
+  before?: Before;
+  /** The tracked files that it changed. */
+  changed: string[];
 }
 
 export interface OutputPlaces {
@@ -55,15 +63,17 @@ export class Outputs {
   }
 
   /** `rivals` may run at the same time, so in a path that they share nobody can tell whose files are whose. */
-  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[], before?: Before): Promise<void> {
+  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[], { before, changed }: Leavings): Promise<void> {
     const paths = before ? await this.addedAfter(before) : this.declaredBy(check, rivals);
+    const rewritten = changed.map((path) => join(this.home, path));
     this.forget(check);
-    if (!paths) return;
+    if (!paths || !rewritten.every((path) => this.isFile(path))) return;
     const shelf = this.shelfOf(check);
     const manifest = await takeManifest(this.base, paths);
     const projects = projectsInstalledBy(this.base, Object.keys(manifest));
     writeText(join(shelf, "manifest.json"), JSON.stringify(manifest));
-    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths, projects } satisfies Produced));
+    for (const [at, path] of rewritten.entries()) copyFileSync(join(this.base, path), join(shelf, `rewritten-${at}`));
+    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths, projects, rewritten } satisfies Produced));
   }
 
   /** For outputs that are in place. The result tells whether one has been opened since. Nothing if none are on record. */
@@ -110,6 +120,8 @@ export class Outputs {
     const produced = this.producedBy(check);
     const manifest = produced?.key === key ? readCached<Manifest>(join(shelf, "manifest.json")) : undefined;
     if (!produced || !manifest || !produced.paths.every((path) => this.isInside(path))) return false;
+    const copies = (produced.rewritten ?? []).map((path, at) => ({ path, copy: join(shelf, `rewritten-${at}`) }));
+    if (!copies.every(({ path, copy }) => this.isFile(path) && existsSync(copy))) return false;
     const inCheckout = this.inCheckout(produced.paths);
     if (inCheckout.length > 0 && (await this.tree.files(inCheckout)).length > 0) return false;
     const moved = produced.paths.filter((path, at) => {
@@ -120,6 +132,7 @@ export class Outputs {
     });
     const added = addedSince(this.base, produced.paths, manifest);
     for (const path of added ?? moved) remove(join(this.base, path));
+    if (added) for (const { path, copy } of copies) copyFileSync(copy, join(this.base, path));
     return added !== undefined;
   }
 
@@ -181,6 +194,10 @@ export class Outputs {
     return ancestorsOf(path).every(
       (folder) => lstatSync(join(this.base, folder), { throwIfNoEntry: false })?.isDirectory() ?? true,
     );
+  }
+
+  private isFile(path: string): boolean {
+    return this.stands(path) && lstatSync(join(this.base, path)).isFile();
   }
 
   private stands(path: string): boolean {

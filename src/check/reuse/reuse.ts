@@ -1,9 +1,9 @@
 import { HISTORY } from "../../git/checkout/watch.ts";
 import { cancelPass, findPass, recordPass } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { isOnlyAManager } from "./installs.ts";
+import { isOnlyAManager, steersInstalls } from "./installs.ts";
 import type { Keys } from "./keys.ts";
-import type { Before, Outputs } from "./outputs.ts";
+import type { Leavings, Outputs } from "./outputs.ts";
 import type { Reads } from "./reads.ts";
 import { PROSE } from "./rules.ts";
 
@@ -114,7 +114,7 @@ export class Reuse {
   async passed(
     check: PlannedCheck,
     durationMs: number,
-    left: { outputs: Outputs; before?: Before; more: boolean },
+    left: Leavings & { outputs: Outputs; more: boolean },
   ): Promise<void> {
     const { inputs, index, waitsFor, job } = check;
     if (!inputs) return;
@@ -123,8 +123,10 @@ export class Reuse {
       (other) =>
         other !== check && other.job === job && !waitsFor.includes(other.index) && !other.waitsFor.includes(index),
     );
-    if (left.more) left.outputs.forget(check);
-    else await left.outputs.record(check, key, rivals, left.before);
+    // An install's key holds its manifests and lockfiles as they were, so it would rewrite them in the same way again.
+    const canRewrite = left.changed.every((path) => inputs === "install" && steersInstalls(path));
+    if (left.more || !canRewrite) left.outputs.forget(check);
+    else await left.outputs.record(check, key, rivals, left);
     recordPass(key, durationMs, this.startedAt);
   }
 

@@ -84,7 +84,12 @@ async function nextCommands(root: string, config: string, hook: HookReport | und
   const paths = changed.map((entry) => Bun.$.escape(relative(process.cwd(), join(root, entry.slice(3))))).join(" ");
   // Some repositories ignore every file that they do not list.
   const add = changed.some((entry) => entry.startsWith("!!")) ? "git add -f" : "git add";
-  return [...(paths ? [`${add} ${paths} && git commit -m "Add drover"`] : []), "drover check"];
+  // Where commits follow a convention, CI often checks that they do.
+  const subjects = (await new Git(root).attempt(["log", "-5", "--no-merges", "--no-show-signature", "--format=%s"]))
+    .stdout;
+  const isConventional = (subjects.match(/^[a-z]+(\(.*\))?!?: /gm)?.length ?? 0) >= 3;
+  const message = isConventional ? "chore: add drover" : "Add drover";
+  return [...(paths ? [`${add} ${paths} && git commit -m "${message}"`] : []), "drover check"];
 }
 
 function exitCodeOf(tried: RunResult | undefined, protection: Protection | undefined): ExitCode {
@@ -163,6 +168,8 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
   if (protection) say(describeProtection(protection, dryRun));
 
   const next = dryRun ? ["drover init"] : await nextCommands(root, file, hook);
+  if (next[0]?.startsWith("git add -f"))
+    say(`Git is set to ignore ${file}. If a check objects to ignored files, add "!/${file}" to .gitignore.`);
   if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
   if (!dryRun && !protection && worthRequiring) say("Once it is green, `drover protect` makes the status required.");
   output.line(

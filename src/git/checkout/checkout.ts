@@ -44,7 +44,8 @@ export class Checkout {
   submodules: Map<string, Checkout> = new Map();
   private readonly repo: PrivateRepo;
   private readonly layoutFile: string;
-  private hasChanged = false;
+  /** The files that differed when that was last asked. The watch takes each as it then was. */
+  private changed: string[] = [];
 
   constructor(private readonly place: CheckoutPlace) {
     this.worktree = place.worktree;
@@ -61,7 +62,7 @@ export class Checkout {
 
   async sync(sha: string, options: SyncOptions): Promise<void> {
     this.watch = new Watch(this.repo);
-    this.hasChanged = false;
+    this.changed = [];
     const layout = await this.write(sha, options).catch(() => this.tryHarder(sha, options));
     this.manifests = layout.manifests;
     await this.syncSubmodules(sha, layout.gitlinks, options);
@@ -72,12 +73,11 @@ export class Checkout {
     const inSubmodules = [...this.submodules].map(async ([path, submodule]) =>
       (await submodule.changes().catch(() => [""])).map((file) => join(path, file)),
     );
-    const proof = this.hasChanged ? Promise.resolve(false) : this.watch.provesIntact();
-    const own = proof.then((intact) => (intact ? [] : changedPaths(this.repo)));
+    const own = this.watch.suspects().then((paths) => changedPaths(this.repo, paths && [...paths, ...this.changed]));
     const changes = (await Promise.all([own, ...inSubmodules])).flat();
     // Git's record of file times can be fooled, by a moved folder for one, so stop relying on it.
     if (changes.length > 0) remove(this.layoutFile);
-    this.hasChanged ||= changes.length > 0;
+    this.changed = await own;
     return changes;
   }
 

@@ -66,15 +66,14 @@ export class Watch {
     await this.repo.git.run(["update-index", "--force-remove", "-z", "--stdin"], { env, stdin });
   }
 
-  /** Whether every tracked file is surely still the commit's, found without reading one that is watched. */
-  async provesIntact(): Promise<boolean> {
-    if (this.signatures.size === 0) return false;
-    const env = { GIT_INDEX_FILE: this.otherFiles };
-    const others = this.repo.git.attempt([...this.repo.lfsApart, "diff-files", "--quiet", "--ignore-submodules=all"], {
-      env,
-    });
-    const intact = this.signatures.entries().every(([path, known]) => signatureOf(this.stats(path)) === known);
-    return (await others).exitCode === 0 && intact;
+  /** The tracked files that may have changed, found without reading one that is watched. Nothing if any may have. */
+  async suspects(): Promise<string[] | undefined> {
+    if (this.signatures.size === 0) return undefined;
+    const args = [...this.repo.lfsApart, "diff-files", "--name-only", "-z", "--ignore-submodules=all"];
+    const others = this.repo.git.attempt(args, { env: { GIT_INDEX_FILE: this.otherFiles } });
+    const touched = [...this.signatures].filter(([path, known]) => signatureOf(this.stats(path)) !== known);
+    const { exitCode, stdout } = await others;
+    return exitCode === 0 ? [...touched.map(([path]) => path), ...stdout.split("\0").filter(Boolean)] : undefined;
   }
 
   /**

@@ -25,9 +25,7 @@ export async function mergeStructurally(
   const files = { base: named("base"), ours: named("ours"), theirs: named("theirs"), output: named("merged") };
   try {
     for (const [side, { oid }] of Object.entries({ base, ours, theirs })) {
-      const { stdout } = await git.attempt(["cat-file", "blob", oid]);
-      if (stdout.includes("\uFFFD")) return undefined;
-      await Bun.write(named(side), stdout);
+      await Bun.write(named(side), await git.bytes(["cat-file", "blob", oid], ""));
     }
     const env = { PATH: process.env.PATH, HOME: folder };
     const { exitCode } = await capture(mergirafCommand(files, path), { cwd: folder, env, timeout: LIMIT_MS });

@@ -8,7 +8,7 @@ const ALLOWED = new RegExp(
   `^(${[
     "PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|CI|NO_COLOR|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CONFIG|DATA)_HOME",
     "(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO",
-    "NIX_SSL_CERT_FILE|PIP_CERT|CARGO_HTTP_CAINFO|NPM_CONFIG_(REGISTRY|CAFILE)|GIT_CONFIG_NOSYSTEM",
+    "NIX_SSL_CERT_FILE|PIP_CERT|CARGO_HTTP_CAINFO|P?NPM_CONFIG_(REGISTRY|CAFILE)|GIT_CONFIG_NOSYSTEM",
     "PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GO(ROOT|PROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)",
     "(JAVA|RUSTUP|VOLTA|PNPM|ANDROID|GEM|MAVEN)_HOME|(NVM|FNM|SDKMAN|DEVELOPER|ASDF|ASDF_DATA|MISE_DATA)_DIR",
     "(PYENV|RBENV|DOTNET|ANDROID_SDK)_ROOT|RUSTUP_TOOLCHAIN|BUN_INSTALL|CONDA_PREFIX|SDKROOT|GEM_PATH",
@@ -60,7 +60,9 @@ export function isHarmless(name: string, value: string): boolean {
 /** The part of the user's environment that holds no secret, with every cache below `scratchCacheDir`. */
 export function confinedEnvironment(scratchCacheDir: string): Env {
   mkdirSync(join(scratchCacheDir, "tmp"), { recursive: true });
-  const user = { ...(!process.env.NPM_CONFIG_REGISTRY && { npm_config_registry: npmRegistry() }), ...process.env };
+  const registry = process.env.NPM_CONFIG_REGISTRY || process.env.npm_config_registry || npmRegistry();
+  // Newer pnpm reads only variables of its own.
+  const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...process.env };
   const kept = Object.entries(user).filter(([name, value]) => value && isHarmless(name, value));
   const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(scratchCacheDir, folder)]);
   return {

@@ -5,7 +5,7 @@ import type { Task } from "../draft.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
-import { onlyPrints } from "../shell/kinds.ts";
+import { isInstall, onlyPrints } from "../shell/kinds.ts";
 import { type ScriptCall, scriptCall } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
@@ -64,7 +64,10 @@ export class Splitter {
     if (!links || task.id || changesRules || cwd.includes("${{")) return [{ ...whole, effects: [UNKNOWN] }];
     const trial = new Splitter(this.files, this.options);
     const found = links.flatMap((link) => trial.command(link, { cwd, inside: [] }));
-    const parts = this.either(whole, found, this.options.depth !== "none");
+    // An install is reused for far longer than what follows it in the step.
+    const canSplit = this.options.depth !== "none";
+    const hasInstall = links.length > 1 && links.some(({ text }) => isInstall(text));
+    const parts = canSplit && hasInstall ? found : this.either(whole, found, canSplit);
     // An unknown command keeps its place in the order, whatever its script comes to say.
     if (parts[0]?.argv === argv && parts.every(isUnknown)) return parts;
     for (const script of trial.scripts) this.scripts.add(script);

@@ -1,10 +1,17 @@
 import { anyOf, commandsIn, lineOf, type Words } from "./commands.ts";
+import { CHECKOUT, trace } from "./trace.ts";
 
 const INSTALL = anyOf(
   /(npm|pnpm|yarn|bun) (ci|clean-install|install|i)|yarn( --\S+)*$/,
   /(uv )?pip3? (un)?install|uv sync|(poetry|pipenv|pdm|bundle|composer) install|go mod download|cargo fetch/,
   /(cargo|go|gem|pipx|uv tool) install/,
 );
+const SET_UP = anyOf(
+  /corepack|git config|(npm|pnpm|yarn|poetry|bundle|pip3?) (config|set|rm|remove|uninstall|-v)/,
+  /\[\[?|test|cut|grep|sort|tr|node -(p|pe|v)/,
+);
+const WRITES_OUTPUT = />(?!\s*\/dev\/null|[&=])/;
+const LOOKS_FOR_FILES = /(\[|test|!|&&|\|\|) +-[defhLrswx] |\bls\b|\bfs\b|\*/;
 const SCRIPT = "(npm|pnpm|yarn|bun|make|just|turbo)( -\\S+)*( run)?";
 const LINT = anyOf(
   /eslint|stylelint|prettier|biome (ci|check|lint)|tsc .*--noEmit|ruff|flake8|pylint|mypy|pyright|shellcheck/,
@@ -42,7 +49,15 @@ export function onlyFails(script: string): boolean {
 }
 
 export function isInstall(script: string): boolean {
-  return onlyRuns(script, INSTALL) && !/>(?!\s*\/dev\/null|[&=])/.test(script);
+  return onlyRuns(script, INSTALL) && !WRITES_OUTPUT.test(script);
+}
+
+/** Whether it only gets a package manager ready. A look for a file would leave no trace, so it has none. */
+export function onlySetsUp(script: string): boolean {
+  const commands = trace(script, CHECKOUT, {}).filter(({ program }) => program !== "");
+  const lines = commands.map(({ program, args }) => [program, ...args.flat()].join(" "));
+  const isKnown = (line: string): boolean => [CHATTER, INSTALL, SET_UP].some((kind) => kind.test(line));
+  return lines.every(isKnown) && !WRITES_OUTPUT.test(script) && !LOOKS_FOR_FILES.test(script);
 }
 
 /** Whether it leaves the checkout as it is, so that it can run beside others that do. */

@@ -157,7 +157,7 @@ export class JobReader {
 
   private obstacleOf(title: string, job: Job, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
     if (isChore(title, job, entry.isPrivileged))
-      return { kind: "action", reason: "it tends the pull request, and checks no code", minor: true };
+      return { kind: "action", reason: "it only labels or comments on the pull request", minor: true };
     if (onlyReportsOnOthers(job))
       return { kind: "action", reason: "it only reports the results of other jobs", minor: true };
     if (!fits) return { kind: "platform", reason: "it runs on another platform" };

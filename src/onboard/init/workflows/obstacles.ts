@@ -49,7 +49,7 @@ export function clonedInto({ script, cwd }: Runnable): string | undefined {
 
 export const OTHER_REPOSITORY: Obstacle = {
   kind: "runner",
-  reason: "it fetches another repository, whose changes can fail it",
+  reason: "it fetches another repository, whose scripts drover has not read",
   unsure: true,
 };
 

@@ -47,6 +47,6 @@ export function prune(files: RepoFiles, reports: JobReport[]): void {
       return isWhole || !job.tasks.every((task) => onlyPrepares(task) || isDoneElsewhere(task));
     });
     if (report.jobs.length === 0 && isWhole && report.hasOutputs)
-      report.notes.unshift("it only decides what other jobs run");
+      report.notes.unshift("it only hands values on to other jobs");
   }
 }

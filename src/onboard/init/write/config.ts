@@ -9,6 +9,7 @@ import type { Task } from "../draft.ts";
 import { pinsFor } from "../pins.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { mayRewrite, usesNetwork } from "../shell/effects.ts";
+import { onlySetsUp } from "../shell/kinds.ts";
 
 type Texts = Record<string, string>;
 
@@ -66,9 +67,10 @@ function commandOf({ argv }: Pick<Task, "argv">): Pick<PartData, "run" | "script
   return script?.trim() ? { script: script.replace(/^(.*)\n$/, "$1") } : { run: argv };
 }
 
-function inputsOf(files: RepoFiles, task: Task): PartData["inputs"] {
+/** An install's key covers those of the steps before it, so with "auto" on one of them it would run for every commit. */
+function inputsOf(files: RepoFiles, task: Task, beforeInstall: boolean): PartData["inputs"] {
   if (usesNetwork(files, task)) return undefined;
-  return installs(task) ? "install" : "auto";
+  return installs(task) || (beforeInstall && onlySetsUp(task.script)) ? "install" : "auto";
 }
 
 function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
@@ -78,20 +80,22 @@ function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
   return isKnown && !mayRelock && !mayRewrite(files, task);
 }
 
-function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared: Texts, isFirst: boolean): CheckData {
+function checkOf(files: RepoFiles, steps: Step[], at: number, shared: Texts): CheckData {
+  const { name, task, units, isSplit } = steps[at] as Step;
+  const beforeInstall = steps.slice(at).some((step) => step.units.some(installs));
   const needsOf = (unit: Unit | undefined): string[] => unit?.needs.map((other) => other.name) ?? [];
   const afterOf = (unit: Unit | undefined): string[] | undefined => some(unit?.after.map((other) => other.name));
-  const [inputs, needs] = [inputsOf(files, task), needsOf(units[0])];
+  const [inputs, needs] = [inputsOf(files, task, beforeInstall), needsOf(units[0])];
   const parts = units.map((unit): PartData => {
-    const own = inputsOf(files, unit);
+    const own = inputsOf(files, unit, beforeInstall);
     return {
       name: unit.name,
       needs: Bun.deepEquals(needsOf(unit), needs) ? undefined : needsOf(unit),
       after: afterOf(unit),
       cwd: unit.cwd === task.cwd ? undefined : unit.cwd,
       ...commandOf(unit),
-      inputs: inputs ? undefined : own,
-      ignore: (inputs ?? own) === "auto" ? some(unit.ignore) : undefined,
+      inputs: own === inputs ? undefined : own,
+      ignore: (own ?? inputs) === "auto" ? some(unit.ignore) : undefined,
       outputs: own === "auto" ? unit.outputs : undefined,
     };
   });
@@ -99,7 +103,7 @@ function checkOf(files: RepoFiles, { name, task, units, isSplit }: Step, shared:
     name,
     job: undefined,
     id: task.id,
-    needs: isFirst && !isSplit ? some(needs) : needs,
+    needs: at === 0 && !isSplit ? some(needs) : needs,
     after: isSplit ? undefined : afterOf(units[0]),
     cwd: task.cwd === "." ? undefined : task.cwd,
     variables: without(task.env, shared),
@@ -168,7 +172,7 @@ export function configOf(
       variables,
       ignore: some(job.ignore),
     };
-    const checks = steps.map((step, at) => checkOf(files, step, variables, at === 0));
+    const checks = steps.map((_, at) => checkOf(files, steps, at, variables));
     return { name: job.name, data, checks: checks.map((check) => ({ ...check, job: hasJobs ? job.name : undefined })) };
   });
 

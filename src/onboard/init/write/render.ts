@@ -22,6 +22,7 @@ export function renderConfig(config: ConfigData, notes: string[], style: Style):
   const blocks = [
     style.licence.join("\n"),
     notes.flatMap(comment).join("\n"),
+    style.directives.join("\n"),
     block([], top),
     keep ? block(["[worktree]"], { keep }) : "",
     ...Object.entries(services).map(([name, service]) => block([`[services.${key(name)}]`], { ...service })),

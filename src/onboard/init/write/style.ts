@@ -5,6 +5,8 @@ import type { Layout } from "./toml.ts";
 export interface Style extends Layout {
   /** The licence comment that the repository's other settings files begin with. */
   licence: string[];
+  /** Comments that the repository's linter needs in order to accept the file. */
+  directives: string[];
 }
 
 /** What `.editorconfig` says about the config's file. */
@@ -28,6 +30,23 @@ function licenceOf(files: RepoFiles): string[] {
   return shortest && licences.length * 2 >= peers.length ? shortest.trimEnd().split("\n") : [];
 }
 
+const LAYOUT_RULES = [
+  "array-bracket-newline",
+  "array-bracket-spacing",
+  "array-element-newline",
+  "indent",
+  "tables-order",
+];
+
+/** ESLint's rules for TOML ask for a layout that no formatter gives, and their options are in code. */
+function directivesFor(files: RepoFiles): string[] {
+  const texts = files.paths.filter((path) =>
+    /^(package\.json|pnpm-lock\.yaml|package-lock\.json|(yarn|bun)\.lock)$/.test(path),
+  );
+  const lintsToml = texts.some((path) => /eslint-plugin-toml|@antfu\/eslint-config/.test(files.text(path)));
+  return lintsToml ? LAYOUT_RULES.map((rule) => `# eslint toml/${rule}: off`) : [];
+}
+
 /** The repository's own linters will see the config, so it is laid out as their settings ask. */
 export function styleOf(files: RepoFiles): Style {
   const editor = editorSettings(files);
@@ -45,5 +64,6 @@ export function styleOf(files: RepoFiles): Style {
     width: number(/(?:printWidth|lineWidth|column_width)"?\s*[:=]\s*(\d+)/) || usual,
     indent: /indent_string\s*=\s*"( +)"/.exec(settings)?.[1] ?? (usesTabs ? "\t" : " ".repeat(spaces)),
     licence: licenceOf(files),
+    directives: directivesFor(files),
   };
 }
