@@ -59,6 +59,64 @@ test("a sweep applies the gate that the merge was asked with, and so does merge 
   expect(await stateOf(pull)).toBe("open");
 });
 
+test("a test command stays with the commit that failed it, and with the hint for another commit", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG, script: BLOCKS });
+  const command = ["--test-cmd", "test ! -e new.txt"];
+  expect((await pull.babysit(...command)).code).toBe(3);
+  expect((await merge(pull)).json.reason).toContain("Tests");
+
+  await pull.pushTo("work", { "more.txt": "" });
+  const refused = await merge(pull, ...command, "--local");
+  expect(refused.json.reason).toMatch(/--sha \w+ --test-cmd 'test ! -e new.txt' --local$/);
+  expect(refused.stderr).toContain(`Your approval of ${pull.sha.slice(0, 7)} stands`);
+  expect(pull.hosted.merges).toEqual([]);
+});
+
+test("a test command that is asked for in the queue is run, and its failure takes the pull request out", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  pull.hosted.requireQueue(["test"]);
+  await pull.hosted.job(pull.sha);
+  await merge(pull, ...NOW);
+  expect(pull.hosted.queue()).toHaveLength(1);
+  await merge(pull, "--test-cmd", "false", ...NOW);
+  expect(pull.hosted.queue()).toEqual([]);
+});
+
+test("a review that did not finish holds the merge until the user discards it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { script: '() => "no answer"' });
+  expect((await pull.repo.drover(["review"])).code).toBe(2);
+  const { needs } = (await merge(pull)).json;
+  expect(needs).toMatchObject([{ title: expect.stringContaining("Its review did not finish") }]);
+  await pull.repo.drover(["inbox", "discard", needs[0].id]);
+  expect((await merge(pull)).json.state).toBe("merged");
+});
+
+test("a required job that is skipped because an optional one failed is no pass", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { script: BLOCKS });
+  await pull.hosted.require(["test"]);
+  await pull.hosted.job(pull.sha, { name: "build", conclusion: "failure", log: "AssertionError" });
+  await pull.hosted.job(pull.sha, { conclusion: "skipped" });
+  expect(await merge(pull)).toMatchObject({ code: 3, json: { reason: expect.stringContaining("build") } });
+});
+
+test("a sweep that merges both of a stack leaves no change on a dead branch", async () => {
+  using world = new World();
+  using lower = await openedPull("github", world, { base: NO_CONFIG });
+  const { repo, hosted } = lower;
+  await repo.git("checkout", "-qb", "upper");
+  await repo.commit({ "upper.txt": "upper\n" });
+  await repo.git("push", "-qu", "origin", "upper");
+  const { number } = await hosted.openPull({ branch: "upper", base: "work" });
+  for (const one of [lower.number, number]) await merge(lower, String(one), "--detach");
+  hosted.server.latency = ({ method }) => (method === "PUT" ? 1000 : 0);
+  await world.drover(["sweep"]);
+  expect(hosted.merges).toHaveLength(1);
+});
+
 test("a red review that the base does not require stops babysit and merge, even past drover's own merge", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { script: BLOCKS });
@@ -77,6 +135,8 @@ test("a red review that the base does not require stops babysit and merge, even 
   });
   expect(pull.hosted.merges).toEqual([]);
   expect(pull.roles()).not.toContain("fix");
+  await pull.babysit("--local");
+  expect(pull.roles()).toContain("fix");
 });
 
 eachForge((kind, test) => {

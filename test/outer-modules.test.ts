@@ -25,5 +25,7 @@ test.concurrent("a folder that holds no package, or a commit with no use for one
   writeFiles(world.home, { "node_modules/.cache/a": "", "node_modules/@scope/.keep": "" });
   await expectGreen(await world.repo("web", { ...tomlWith(["node -e 1"]), "package.json": "{}" }));
   writeFiles(world.home, STRAY);
-  await expectGreen(await world.repo("other", tomlWith(["true"])));
+  await expectGreen(await world.repo("other", { ...tomlWith(["node -e 1"]), "README.md": IMPORTS["t.js"] }));
+  const declares = { "package.json": '{ "dependencies": { "leftpad": "1" } }' };
+  await expectGreen(await world.repo("declares", { ...tomlWith(["node -e 1"]), ...IMPORTS, ...declares }));
 });

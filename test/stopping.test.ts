@@ -107,3 +107,21 @@ test("the opt-out label stops a repair that is under way, and ends an approval",
   expect(() => process.kill(pull.agent.calls()[0].pid, 0)).toThrow();
   expect(await pull.hosted.tip("work")).toBe(pull.sha);
 });
+
+test("the opt-out label stops a task's agent, whose edits are kept, and nothing is pushed until it is gone", async () => {
+  using world = new World();
+  using app = await taskRepo("github", world);
+  await app.task("new", "Add a feature");
+  const { sha, pr, branch } = await app.task("advance");
+  app.agent.rewrite(tasking(HANGS));
+  const run = app.task("say", "1", "More");
+  await untilWorking(world);
+  await app.hosted.label(pr, "no-drover");
+  expect(await run).toMatchObject({ code: 3, reason: 'its pull request has the label "no-drover"' });
+  expect(await app.hosted.tip(branch)).toBe(sha);
+
+  app.hosted.stored.pulls[0].labels = [];
+  app.agent.rewrite(tasking());
+  await app.task("resume");
+  expect(await app.onBranch(branch, "half.txt")).toBe("half");
+});

@@ -126,7 +126,7 @@ export class Workspace {
   /** Makes sure that these jobs' checkouts hold the commit and nothing else but what the plan keeps. */
   async ready(plan: Plan, jobs: PlannedJob[]): Promise<void> {
     const { rejectOuterModules } = await import("./machine/outer-modules.ts");
-    await rejectOuterModules(this.slot.dir, plan.checks, this.measurer);
+    await rejectOuterModules(this.slot.dir, this.project.clone, this.commit.sha);
     const wanted = new Set([SHARED_FOLDER, ...plan.jobs.map(({ name }) => jobFolderName(name))]);
     for (const folder of [this.slot.path("jobs"), join(this.slot.path("records"), "jobs")])
       for (const name of namesIn(folder)) if (!wanted.has(name)) remove(join(folder, name));

@@ -1,17 +1,19 @@
-import { optOutLabel } from "./decide/caps.ts";
 import { isStopped } from "./events.ts";
-import type { Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
 
 const STORE_POLL_MS = 250;
 const FORGE_POLL_MS = 10_000;
 
 /** Fires when slow work is no longer wanted: the user has stopped it or opted the pull request out, or that has ended. */
-export function watchForCallOff(session: Session, scene: Scene): { signal: AbortSignal } & Disposable {
+export function watchForCallOff(
+  session: Session,
+  optOutLabels: () => Promise<string[]>,
+): { signal: AbortSignal } & Disposable {
   const calledOff = new AbortController();
   const askForge = async (): Promise<void> => {
     const pull = await session.hosted.pulls.get(session.number);
-    const isOptedOut = !optOutLabel(scene) && optOutLabel({ ...scene, seen: { ...scene.seen, pull } });
+    const labels = pull.labels.length > 0 ? await optOutLabels() : [];
+    const isOptedOut = pull.labels.some((name) => labels.includes(name.toLowerCase()));
     if (isOptedOut || pull.state !== "open") calledOff.abort();
   };
   const polls = [

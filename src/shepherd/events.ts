@@ -64,7 +64,7 @@ export interface Approval {
 
 /** What drover did to a pull request, and what the user asked. An outside effect is recorded before it is sent. */
 export type PullEvent =
-  | { type: "started"; what: "validate" | "review"; head: string }
+  | { type: "started"; what: "validate" | "review"; head: string; testCmd?: string }
   /** With `baseUnfinished`, the cause is carried over from an earlier base, until this one has its result. */
   | { type: "triaged"; head: string; base: string; triage: Triage; baseUnfinished?: boolean }
   | { type: "rerun"; head: string; checkIds: string[] }
@@ -164,6 +164,13 @@ export function unpushedRepair(history: History): string | undefined {
 export function approvalIn(history: History): EventOf<"approved"> | undefined {
   const last = history.findLast(({ type }) => type === "approved" || type === "unapproved");
   return last?.type === "approved" ? last : undefined;
+}
+
+/** The test command that was last run on this head, or on the commit under drover's own. */
+export function lastTestCommand(history: History, head: string): string | undefined {
+  const origin = originOf(history, head);
+  return eventsOf(history, "started").findLast((event) => event.testCmd && originOf(history, event.head) === origin)
+    ?.testCmd;
 }
 
 export function isStopped(history: History): boolean {

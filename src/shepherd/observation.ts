@@ -59,6 +59,8 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   gate: Gate;
   validation: LocalValidation | null;
   review: LocalReview | null;
+  /** The head's last review here ended with no verdict on the change. */
+  reviewUnfinished: boolean;
   /** The head has a stored status that the forge lacks. */
   statusOwed: boolean;
   remarks: Remark[];

@@ -13,6 +13,8 @@ export interface Choices extends MergeGate {
 
 export interface Policy {
   local: boolean;
+  /** A local review has to pass. A command can add that to an approval's gate, though it can take nothing away. */
+  reviews: boolean;
   arms: readonly Arm[];
   testCmd: string | undefined;
   repairOthers: boolean;
@@ -67,8 +69,10 @@ export function policyFor(
 ): Policy {
   const rules = base?.babysit;
   const own = repoSettings(settings, repo);
+  const gate = gateAskedFor(repo, settings, approved, choices);
   return {
-    ...gateAskedFor(repo, settings, approved, choices),
+    ...gate,
+    reviews: gate.local || choices.local === true,
     arms: choices.only ?? ARMS,
     repairOthers: own?.repair_others ?? false,
     mergeMethod: base?.merge?.method,

@@ -6,6 +6,8 @@ import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
+import { optOutLabel } from "./decide/caps.ts";
+import { isReview } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { ARMS, approvalIn, covers, eventsOf, type History } from "./events.ts";
@@ -49,13 +51,17 @@ function viewOf(
     needs: decision.needs,
     wakeAt: decision.wakeAt,
     lastEvent: scene?.history.at(-1)?.id ?? 0,
-    checks: checksSummary(checks, seen?.validation ?? null),
+    checks: checksSummary(
+      checks.filter((check) => !isReview(check)),
+      seen?.validation ?? null,
+    ),
     hostedChecks: checks
       .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
       .slice(0, 30)
       .map(({ name, state, url }) => ({ name, state, url })),
     review: seen?.review?.verdict ?? whileOpen?.review ?? null,
     conflicting: Boolean(seen?.conflicts.length),
+    optedOut: scene && optOutLabel(scene),
     approvedBy: scene?.seen.verdicts
       .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))
       .map(({ login }) => login),
@@ -108,7 +114,9 @@ export async function carryOut(session: Session, { decision, scene }: Look): Pro
   // The user, or another drover, has spoken since the decision was made.
   if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
   session.options.say(sentence(decision.reason));
-  using callOff = isSlow(decision.action) ? watchForCallOff(session, scene) : undefined;
+  // An approval of a pull request that has the label already is the later word.
+  const labels = async (): Promise<string[]> => (optOutLabel(scene) ? [] : scene.policy.optOutLabels);
+  using callOff = isSlow(decision.action) ? watchForCallOff(session, labels) : undefined;
   try {
     return (await act(callOff ? session.until(callOff.signal) : session, scene, decision.action)) !== "later";
   } catch (error) {

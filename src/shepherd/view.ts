@@ -30,6 +30,8 @@ export interface PullView {
   hostedChecks?: Pick<HostedCheck, "name" | "state" | "url">[];
   review: Verdict | null;
   conflicting: boolean;
+  /** The label that opts it out. */
+  optedOut?: string;
   /** The reviewers who have approved this head. */
   approvedBy?: string[];
   /** The user has approved it, so it is seen to at all hours. */

@@ -28,3 +28,8 @@ export function printable(text: string): string {
 export function sentence(text: string): string {
   return text.replace(/^./, (letter) => letter.toUpperCase());
 }
+
+/** One word of a command that the user is to copy. */
+export function shellWord(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -33,7 +33,8 @@ export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = fal
   for (const condition of next.given) {
     const lacks = (why: string): Advanced => ({ outcome: "lacks", condition, why });
     if ((condition === "planned" || condition === "pushed") && decision.unpushed) return lacks(decision.reason);
-    if (condition === "green" && !isClear(seen?.view.state)) return lacks(seen?.view.reason ?? decision.reason);
+    if (condition === "green" && !isClear(seen?.view.state))
+      return lacks(`${seen?.decision.action ? "drover has yet to " : ""}${seen?.view.reason ?? decision.reason}`);
     if (condition === "peer-approved" && !seen?.view.approvedBy?.length)
       return lacks("no reviewer has approved this commit on the forge");
     const refusal = condition === "seen" && session && seen?.scene && (await refusalOf(session, seen.scene, claim));

@@ -127,6 +127,8 @@ export function decideTask(history: TaskHistory, { view, approved }: PullFacts):
   if (state === "MERGING" && !approved) return move("ITERATING", "the approval has ended");
 
   const work = onWork(history);
+  if (work && view?.optedOut)
+    return { turn: "user", reason: `its pull request has the label "${view.optedOut}"`, needs: [], unpushed: true };
   if (work) return state === "ITERATING" ? work : move("ITERATING", "there is more to implement");
   if (!lastOf(history, "opened")) return doing({ type: "open" }, "opening the draft");
   if (!view || view.state === "working" || view.state === "waiting")

@@ -1,4 +1,5 @@
 import { lockPull, PullBusyError } from "../check/pull-lock.ts";
+import { watchForCallOff } from "../shepherd/call-off.ts";
 import { advance } from "../shepherd/step.ts";
 import { keepAt } from "../shepherd/watch.ts";
 import { lastEventId } from "../store/events.ts";
@@ -22,28 +23,34 @@ function decideNow(desk: Desk): { decision: TaskDecision; lastEvent: number } {
   return { decision: decideTask(history, pullFactsOf(desk.task, history)), lastEvent: history.at(-1)?.id ?? 0 };
 }
 
-async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>): Promise<void> {
+/** Returns whether it was called off. */
+async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>): Promise<boolean> {
   const { task, options } = desk;
+  const session = await desk.session();
+  const labels = async (): Promise<string[]> => (await desk.ground()).policy.optOutLabels;
+  using callOff = session && watchForCallOff(session, labels);
   // The user drops a task without its lock, and the agent should stop spending when they do.
   const dropped = new AbortController();
   const poll = setInterval(() => isOver(stateOf(desk.history())) && dropped.abort(), DROP_POLL_MS);
-  const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, dropped.signal]) };
-  const number = lastOf(desk.history(), "opened")?.number;
+  const unwanted = AbortSignal.any([dropped.signal, ...(callOff ? [callOff.signal] : [])]);
+  const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, unwanted]) };
   try {
-    using _pull = number === undefined ? undefined : lockPull(task.repo, number, options.command);
+    using _pull = session && lockPull(task.repo, session.number, options.command);
     // The agent starts from a clean checkout, which would wipe what a killed agent or `attach` left there.
     const usesWorktree = action.type === "plan" || action.type === "implement";
-    if (usesWorktree && hasLooseEdits(desk.history()) && (await salvage(desk, UNFINISHED))) return;
+    if (usesWorktree && hasLooseEdits(desk.history()) && (await salvage(desk, UNFINISHED))) return false;
     if (action.type === "plan") await plan(desk, interrupt);
     else if (action.type === "implement") await implement(desk, action, interrupt);
     else if (action.type === "gate") await gate(desk, action.draft, action.guarded, interrupt);
     else if (action.type === "push") await push(desk, action.draft);
     else await openDraft(desk);
   } catch (error) {
-    if (!dropped.signal.aborted) throw error;
+    if (!unwanted.aborted) throw error;
+    if (hasLooseEdits(desk.history())) await salvage(desk, UNFINISHED);
   } finally {
     clearInterval(poll);
   }
+  return unwanted.aborted;
 }
 
 /** A task that ends by itself says where its unpushed work is. */
@@ -54,7 +61,8 @@ function leftBehind(desk: Desk): string {
   return `; unpushed work is on the branch ${branchOf(desk.task)} in ${desk.hosted.project.clone.commonDir}`;
 }
 
-async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<void> {
+/** Returns whether the last look at the pull request will do for the next decision. */
+async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<boolean> {
   const { task, options } = desk;
   const isCurrent = (): boolean => lastEventId(accountOf(task)) === lastEvent;
   if (action.type === "move") {
@@ -63,12 +71,12 @@ async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEven
       () => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why }),
     );
     move.immediate();
-    return;
+    return true;
   }
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
-  if (!isCurrent()) return;
+  if (!isCurrent()) return false;
   options.say(sentence(reason));
-  await perform(desk, action);
+  return !(await perform(desk, action)) && action.type === "implement";
 }
 
 /** Does all that can be done now: the task's own work first, and then the loop that every pull request has. */
@@ -89,8 +97,7 @@ export async function stepTask(desk: Desk, wanted: (type: string) => boolean = (
     const { decision, lastEvent } = decideNow(desk);
     const { action } = decision;
     if (!action || !(action.type === "move" || wanted(action.type))) return decision;
-    await carryOut(desk, action, decision.reason, lastEvent);
-    looked = action.type === "move" || action.type === "implement";
+    looked = await carryOut(desk, action, decision.reason, lastEvent);
   }
   throw new DroverError(`Task ${desk.task.id} did not come to rest in ${MOST_STEPS} steps.`);
 }

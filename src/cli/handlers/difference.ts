@@ -1,6 +1,7 @@
+import type { MergeGate } from "../../shepherd/events.ts";
 import type { Difference } from "../../shepherd/landing/seen.ts";
 import { markShown } from "../../shepherd/landing/shown.ts";
-import { shortSha } from "../../system/text.ts";
+import { shellWord, shortSha } from "../../system/text.ts";
 import type { Output } from "../render/output.ts";
 import { printDiff } from "../render/pull.ts";
 
@@ -9,10 +10,12 @@ export function showDifference(
   output: Output,
   pull: { repo: string; number: number; command: string },
   { head, base, diff, whole, cut }: Difference,
-  { dryRun }: { dryRun?: boolean },
+  { dryRun, local, testCmd, method }: MergeGate & { dryRun?: boolean; method?: string },
 ): string {
   printDiff(output, diff);
   if (!dryRun && !cut) markShown(pull, { sha: head, base });
-  const flags = `--sha ${shortSha(head)}${base ? ` --base ${Bun.$.escape(base)}` : ""}`;
+  const valued = Object.entries({ sha: shortSha(head), base, method, "test-cmd": testCmd });
+  const words = valued.flatMap(([name, value]) => (value ? [`--${name}`, shellWord(value)] : []));
+  const flags = [...words, ...(local ? ["--local"] : [])].join(" ");
   return `Above is ${whole ? "the whole change" : "the difference"}. To approve the head: drover ${pull.command} ${flags}`;
 }

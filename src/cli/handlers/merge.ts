@@ -2,8 +2,8 @@ import { Hosted } from "../../check/hosted.ts";
 import { openProject } from "../../check/project.ts";
 import type { MergeMethod } from "../../forge/progress.ts";
 import { describeApproval } from "../../shepherd/describe.ts";
-import { approvalIn } from "../../shepherd/events.ts";
-import { approve } from "../../shepherd/landing/approve.ts";
+import { type Approval, approvalIn } from "../../shepherd/events.ts";
+import { approve, hasConfig } from "../../shepherd/landing/approve.ts";
 import { markShown } from "../../shepherd/landing/shown.ts";
 import { endApproval, withdrawWhenStopped } from "../../shepherd/landing/withdraw.ts";
 import type { Choices } from "../../shepherd/policy.ts";
@@ -13,6 +13,7 @@ import { type Look, look } from "../../shepherd/step.ts";
 import { DEFAULT_WAIT_MS, watch } from "../../shepherd/watch.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
+import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
 import { narrator } from "../render/pull.ts";
@@ -31,8 +32,8 @@ export interface MergeFlags extends Choices {
   json?: boolean;
 }
 
-function stillStands(number: number): string {
-  return `Your approval of this commit stands. "drover merge ${number} --cancel" withdraws it.`;
+function stillStands(number: number, { sha }: Approval): string {
+  return `Your approval of ${shortSha(sha)} stands. "drover merge ${number} --cancel" withdraws it.`;
 }
 
 async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
@@ -43,7 +44,8 @@ async function seeItMerged(session: Session, flags: MergeFlags): Promise<Look> {
     return await watch(session, Date.now() + (flags.timeout ?? DEFAULT_WAIT_MS), hasEnded);
   } catch (error) {
     if (!(error instanceof AgentUnreachable)) {
-      if (approvalIn(session.history())) session.options.say(stillStands(session.number));
+      const standing = approvalIn(session.history());
+      if (standing) session.options.say(stillStands(session.number, standing));
       throw error;
     }
     endApproval(session.account.repo, session.number);
@@ -77,14 +79,20 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
   if ("refusal" in answer) {
     const { why, difference } = answer.refusal;
     const hint = difference && showDifference(output, { ...pull, command: `merge ${view.number}` }, difference, flags);
+    const standing = approvalIn(scene.history);
+    if (standing) output.line(output.paint("yellow", stillStands(view.number, standing)));
     return finish("needs-you", `${why}.${hint ? ` ${hint}` : ""}`, ExitCode.needsYou);
   }
   const approved = describeApproval(answer.approval);
+  if (flags.testCmd && hasConfig(scene))
+    output.line(output.paint("yellow", "--test-cmd is not used here: the drover config's checks are the gate."));
   if (dryRun) return finish("open", `would approve ${approved}.`, ExitCode.ok);
   markShown(pull, { base: answer.approval.base });
   if (flags.detach) {
-    await look(session);
-    return finish("waiting", `you approved ${approved}. The service or the next sweep will merge it.`, ExitCode.ok);
+    const { state, reason } = (await look(session)).view;
+    const next =
+      state === "needs-you" ? `First it needs you: ${reason}` : "The service or the next sweep will merge it";
+    return finish("waiting", `you approved ${approved}. ${next}.`, ExitCode.ok);
   }
 
   options.say(`You approved ${approved}`);
@@ -95,6 +103,6 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
     isOver ? { ...last, view: { ...last.view, state: "needs-you", reason: "the approval has ended" } } : last,
     { ...flags, unseen: true },
   );
-  if (last.view.merging) output.line(stillStands(view.number));
+  if (last.view.merging) output.line(stillStands(view.number, answer.approval));
   return last.view.state === "merged" ? ExitCode.ok : ExitCode.needsYou;
 }

@@ -1,4 +1,5 @@
 import { isClear } from "../../shepherd/decision.ts";
+import { shellWord } from "../../system/text.ts";
 import type { Standing } from "./standing.ts";
 
 export interface Next {
@@ -8,10 +9,6 @@ export interface Next {
 
 function next(command: string, why: string): Next {
   return { command, why };
-}
-
-function quote(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function towardsPass({ config, check }: Standing): Next | undefined {
@@ -29,7 +26,7 @@ function towardsForge({ repo, branch, defaultBranch, sync, check, pull }: Standi
   if (!branch) return next("git switch -c NAME", "a pull request needs a branch");
   if (sync === "diverged") return next("git status", "this branch and the forge's have diverged");
   if (branch === defaultBranch) {
-    if (sync === "unpushed") return next(`git push -u origin ${quote(branch)}`, "the forge lacks this branch");
+    if (sync === "unpushed") return next(`git push -u origin ${shellWord(branch)}`, "the forge lacks this branch");
     if (sync === "ahead") return next("git switch -c NAME", "a pull request needs a branch");
   } else if (!pull || pull.state === "closed") return next("drover open", "push, and open or find its pull request");
   else if (sync !== "pushed") return next("drover open", "push this commit to the pull request");
@@ -51,7 +48,8 @@ function towardsMerge({ sha, review, pull }: Standing): Next {
 export function nextFor(standing: Standing): Next {
   const { items, pull, sync, defaultBranch } = standing;
   if (items.length > 0) return next("drover inbox", "the pull request needs you");
-  if (pull?.state === "merged" && sync !== "ahead") return next(`git switch ${quote(defaultBranch)}`, "it is merged");
+  if (pull?.state === "merged" && sync !== "ahead")
+    return next(`git switch ${shellWord(defaultBranch)}`, "it is merged");
   if (sync === "behind") return next("git pull --ff-only", "the forge has newer commits");
   const open = pull?.state === "merged" ? { ...standing, pull: null } : standing;
   return towardsPass(open) ?? towardsForge(open) ?? towardsMerge(open);

@@ -26,10 +26,15 @@ import { triage } from "./triage.ts";
 // biome-ignore lint/suspicious/noConfusingVoidType: most actions have nothing to report
 export type Acted = "later" | void;
 
-async function validateCommit(session: Session, { commits: { head }, checks }: Scene, sha: string): Promise<void> {
+async function validateCommit(
+  session: Session,
+  { commits: { head }, checks, seen, policy }: Scene,
+  sha: string,
+): Promise<void> {
   const { hosted, options } = session;
   const [commit, config] = sha === head.sha ? [head, checks] : [await fetchQueueCommit(session, sha), undefined];
-  session.record({ type: "started", what: "validate", head: sha });
+  const testCmd = seen.gate === "command" ? policy.testCmd : undefined;
+  session.record({ type: "started", what: "validate", head: sha, testCmd });
   const how = { interrupt: options.interrupt, config, keepGoing: true, publisher: hosted.publisher };
   const { runId, result } = await validateUnattended(hosted.project, commit, how);
   if (config) rememberTrial(sha, config, runId);

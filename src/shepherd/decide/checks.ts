@@ -26,7 +26,7 @@ export function requires({ rules }: Observation, name: string): boolean {
 }
 
 export function wantsReview({ seen, policy }: Facts): boolean {
-  return policy.local || requires(seen, REVIEW_CONTEXT);
+  return policy.reviews || requires(seen, REVIEW_CONTEXT);
 }
 
 export function isReview({ name, job }: HostedCheck): boolean {
@@ -48,14 +48,19 @@ export function hostedChecks(facts: Facts): HostedCheck[] {
   const hosted = checks.filter((check) => check.job || !(isReview(check) || own.includes(check.name.toLowerCase())));
   const isRequired = ({ name, state }: HostedCheck): boolean =>
     state === "awaiting-approval" || rules.requiredChecks.some((required) => satisfies(name, required));
+  // A forge takes a required job for passed when it is skipped because a job before it failed.
+  const skippedIn = new Set(hosted.flatMap((check) => (check.skipped && isRequired(check) && check.job?.run) || []));
+  const counts = (check: HostedCheck): boolean => isRequired(check) || skippedIn.has(check.job?.run ?? "");
   // Once the user has approved, a base that says which checks it requires is taken at its word.
-  if (approvalIn(facts.history) && rules.requiredChecks.length > 0) return hosted.filter(isRequired);
+  if (approvalIn(facts.history) && rules.requiredChecks.length > 0) return hosted.filter(counts);
   return facts.policy.local ? [] : hosted;
 }
 
-/** No local check has run on the head, and every hosted one was skipped. */
-export function isUntested(facts: Facts): boolean {
-  return facts.seen.gate === "none" && facts.seen.checks.every((check) => check.skipped || isReview(check));
+/** No local check has run on the head, and no hosted one: of those that the base requires, if it requires any. */
+export function isUntested({ seen }: Facts): boolean {
+  const hosted = seen.checks.filter((check) => !isReview(check));
+  const required = hosted.filter(({ name }) => requires(seen, name));
+  return seen.gate === "none" && (required.length > 0 ? required : hosted).every(({ skipped }) => skipped);
 }
 
 export function failures(facts: Facts): Failure[] {

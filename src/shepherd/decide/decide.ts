@@ -107,7 +107,11 @@ export function decide(facts: Facts): Decision {
   if (approval && opinions.every(hasNothing)) opinions.push(onMerge(facts, approval));
   if (policy.arms.length < ARMS.length)
     return combine(opinions, `nothing is left to do for ${policy.arms.join(" or ")}`);
-  const decision = combine(opinions, "it is green");
+  const skipped = seen.pull.draft ? seen.checks.filter((check) => check.skipped).map(({ name }) => name) : [];
+  const decision = combine(
+    opinions,
+    `it is green${skipped.length > 0 ? `, with ${someOf(skipped)} skipped on the draft` : ""}`,
+  );
   return decision.state === "green" && isUntested(facts)
     ? { ...decision, state: "untested", reason: NOTHING_RAN }
     : decision;

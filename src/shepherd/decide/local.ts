@@ -1,6 +1,6 @@
 import { shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
-import { eventsOf, originOf, sinceRetry } from "../events.ts";
+import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
 import { moneyLeft } from "./caps.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
@@ -46,7 +46,8 @@ export function onReview(facts: Facts, { sha, review, validation }: Results): Op
 }
 
 /** A review of the head, stored here or shown on the forge, has ended without an approval. */
-export function isReviewRed({ seen }: Facts): boolean {
+export function isReviewRed({ seen, history }: Facts): boolean {
+  if (seen.reviewUnfinished && wasDiscarded(history, `unreviewed:${seen.pull.head.sha}`)) return false;
   const isShownRed = seen.checks.some((check) => isReview(check) && check.state === "failed");
   return isShownRed || (seen.review !== null && seen.review.verdict !== "approve");
 }
@@ -63,6 +64,15 @@ export function onOptionalReview(facts: Facts): Opinion {
       ? { waits: [status.name], wakeAt: seen.headSince + STUCK_MS }
       : tell('Its review has not finished. "drover review" runs it again');
   }
+  if (isReviewRed(facts) && seen.reviewUnfinished)
+    return {
+      needs: [
+        notice(
+          `unreviewed:${head}`,
+          'Its review did not finish. Run "drover review", or discard this to go on without one',
+        ),
+      ],
+    };
   if (isReviewRed(facts))
     return tell('Its review has not passed. "drover review" shows why, and "drover babysit --local" repairs that');
   const origin = originOf(history, head);

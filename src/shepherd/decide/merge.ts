@@ -7,7 +7,7 @@ import type { Observation } from "../observation.ts";
 import { optOutLabel } from "./caps.ts";
 import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
 import type { Facts } from "./facts.ts";
-import { isReviewRed, onReview, onValidation } from "./local.ts";
+import { isReviewRed, ofHead, onReview, onValidation } from "./local.ts";
 
 type Approval = EventOf<"approved">;
 
@@ -93,10 +93,17 @@ export function inQueue(facts: Facts): Opinion[] {
   const change = approval && whatChanged(facts, approval);
   if (change) return [end(change)];
   if (approval && isReviewRed(facts)) return [end("its review has not passed")];
-  if (!queueCommit) return [waiting];
+  // It may have been queued before this approval asked for more.
+  const isTestAsked = approval && seen.gate === "command";
+  if (isTestAsked && seen.validation?.state === "failure") return [end("the test command failed")];
+  const gate = [
+    isTestAsked ? onValidation(facts, ofHead(facts)) : {},
+    approval?.gate?.local ? onReview(facts, ofHead(facts)) : {},
+  ];
+  if (!queueCommit) return [...gate, waiting];
   const validation = context && requires(seen, context) ? onValidation(facts, queueCommit) : {};
   const status: Opinion = queueCommit.statusOwed ? { action: { type: "publish", sha: queueCommit.sha } } : {};
-  return [status, validation, requires(seen, REVIEW_CONTEXT) ? onReview(facts, queueCommit) : {}, waiting];
+  return [...gate, status, validation, requires(seen, REVIEW_CONTEXT) ? onReview(facts, queueCommit) : {}, waiting];
 }
 
 function onPeople({ seen }: Facts): Opinion | undefined {

@@ -29,16 +29,22 @@ export async function refusalOf(session: Session, scene: Scene, claim: Claim): P
   return difference && { why: difference.explanation, difference };
 }
 
+/** Its checks are then the gate, and a test command is not used. */
+export function hasConfig({ seen }: Scene): boolean {
+  return seen.gate === "own" || seen.gate === "base";
+}
+
 function approvalOf({ hosted, account, options }: Session, scene: Scene, method: MergeMethod | undefined): Approval {
   const { head, base } = scene.seen.pull;
   const last = approvalIn(scene.history);
-  // Running the command again to go on waiting must not lower the bar.
+  // Running the command again to go on waiting must not change the gate.
   const standing = last && covers(scene.history, last.sha, head.sha) ? last : undefined;
+  const { local, testCmd } = gateAskedFor(account.repo, hosted.project.settings, options.choices, standing?.gate);
   return {
     type: "approved",
     sha: head.sha,
     base: base.branch,
-    gate: gateAskedFor(account.repo, hosted.project.settings, options.choices, standing?.gate),
+    gate: { local, testCmd: hasConfig(scene) ? undefined : (testCmd ?? scene.policy.testCmd) },
     method: method ?? standing?.method,
     optedOut: optOutLabel(scene) !== undefined,
     removal: scene.seen.removal?.id ?? null,

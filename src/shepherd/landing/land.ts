@@ -5,7 +5,7 @@ import { digest } from "../../system/hash.ts";
 import { lockPath, waitForLock } from "../../system/lock.ts";
 import { decide } from "../decide/decide.ts";
 import type { Action } from "../decision.ts";
-import { eventsOf } from "../events.ts";
+import { approvalIn, eventsOf } from "../events.ts";
 import { observe, type Scene } from "../observe/observe.ts";
 import { runChecks } from "../repair/gate.ts";
 import type { Session } from "../session.ts";
@@ -29,8 +29,9 @@ async function passesWithBase(
     options.say(`${branch} has moved, and with no config or test command the merged result goes untested`);
     return true;
   }
-  if (eventsOf(history, "tried").some((event) => event.head === head.sha && event.base === base.sha && !event.failure))
-    return true;
+  // An earlier approval may have had another gate.
+  const tries = eventsOf(history, "tried").filter(({ id }) => id > (approvalIn(history)?.id ?? 0));
+  if (tries.some((event) => event.head === head.sha && event.base === base.sha && !event.failure)) return true;
 
   options.say(`${branch} has moved, so the merged result is checked first`);
   const merged = await scratchCommit(clone, tree, [base.sha, head.sha]);
@@ -57,7 +58,10 @@ export async function land(session: Session, scene: Scene, action: Merge): Promi
   const { stop } = options.interrupt;
   const { pull } = scene.seen;
   const { sha } = pull.head;
-  using _turn = await waitForLock(lockPath(`land-${digest(account.repo, pull.base.branch).slice(0, 12)}`), stop);
+  using turns = new DisposableStack();
+  // Its own branch too, which another pull request may be about to merge into. One order rules out a deadlock.
+  for (const branch of new Set([pull.base.branch, pull.head.branch].sort()))
+    turns.use(await waitForLock(lockPath(`land-${digest(account.repo, branch).slice(0, 12)}`), stop));
   const base = method && (await hosted.fetchBranch(pull.base.branch));
   if (base && !(await passesWithBase(session, scene, base)))
     return session.history().length > scene.history.length ? undefined : "later";

@@ -63,6 +63,7 @@ export async function finishWithdrawal(stood: boolean, open: () => Promise<Sessi
     if (!session.options.interrupt.stop.aborted) await look(session).catch(() => {});
     return withdrawal;
   } catch (error) {
+    if (!stood) return { state: "unknown", message: `${lead} ${messageOf(error)}` };
     const doubt = "But the forge may have it in its merge queue, or have merged it, and could not be asked.";
     return { state: "unknown", message: `${lead} ${doubt} ${messageOf(error)}` };
   }

@@ -1,5 +1,6 @@
 import type { BaseConfig } from "../../check/base-config.ts";
 import type { PullCommits } from "../../check/hosted.ts";
+import { REVIEW_CONTEXT } from "../../check/names.ts";
 import { recoverDeadRuns } from "../../check/recover.ts";
 import type { WorkspaceOptions } from "../../check/workspace.ts";
 import type { Snapshot } from "../../forge/progress.ts";
@@ -8,7 +9,7 @@ import { findView } from "../../store/pulls.ts";
 import { spentSince, spentToday } from "../../store/spend.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import type { Facts } from "../decide/facts.ts";
-import { approvalIn, eventsOf, type History, outstanding } from "../events.ts";
+import { approvalIn, eventsOf, type History, lastTestCommand, outstanding } from "../events.ts";
 import type { Gate, Observation } from "../observation.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
@@ -56,7 +57,9 @@ export async function observe(
     readMergedBase(progress, snapshot),
   ]);
   const { choices } = session.options;
-  const policy = policyFor(account.repo, baseConfig?.policy, project.settings, choices, approvalIn(history)?.gate);
+  const asked = policyFor(account.repo, baseConfig?.policy, project.settings, choices, approvalIn(history)?.gate);
+  // A commit that has failed a test is not untested to the next command.
+  const policy = { ...asked, testCmd: asked.testCmd ?? lastTestCommand(history, head) };
   const own = viewer.toLowerCase() === pull.author.toLowerCase();
   const { gate, checks } = gateFor(shape.hasConfig, baseConfig, commits, policy.testCmd);
   const audience = {
@@ -93,6 +96,9 @@ export async function observe(
     mergedBase,
     gate,
     ...resultsOf(head, checks),
+    reviewUnfinished: statusesOf(project.scope, head).some(
+      ({ context, state }) => context === REVIEW_CONTEXT && state === "error",
+    ),
     queueCommit: snapshot.queue?.sha ? { sha: snapshot.queue.sha, ...resultsOf(snapshot.queue.sha) } : null,
     baseContext: baseConfig?.context,
     verdicts: await readVerdicts(discussion, audience, pull.author),
