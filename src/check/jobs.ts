@@ -8,7 +8,7 @@ import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";
 import { workingFolders } from "./machine/working-folders.ts";
 import { installsWithYarn } from "./reuse/installs.ts";
-import { Observer } from "./reuse/observer.ts";
+import { filesToWatch, Observer } from "./reuse/observer.ts";
 import type { Reads } from "./reuse/reads.ts";
 import type { Reuse } from "./reuse/reuse.ts";
 import { type Runner, StepError } from "./runner/client.ts";
@@ -102,8 +102,10 @@ export class Jobs {
       const job = this.ready.get(name);
       if (!job || !own.some(({ inputs }) => inputs)) return;
       const { watch } = job.files.checkout;
-      const [sees, files] = await Promise.all([watch.canSee(), this.workspace.measurer.files()]);
-      if (sees) job.observer = new Observer(watch, files, reads, own, (check, path) => reuse.overlooks(check, path));
+      const { measurer } = this.workspace;
+      const [sees, files] = await Promise.all([watch.canSee(), filesToWatch(measurer, own)]);
+      if (sees)
+        job.observer = new Observer(watch, measurer, files, reads, own, (check, path) => reuse.overlooks(check, path));
       // The sandbox mounts the main checkout's .git read-only, where access times stand still.
       job.seesAll = sees && !(name === "" && this.workspace.confine);
     });

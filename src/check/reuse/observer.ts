@@ -1,8 +1,9 @@
 import { HISTORY, type Watch } from "../../git/checkout/watch.ts";
 import type { TreeEntry } from "../../git/tree.ts";
 import type { PlannedCheck } from "../config/plan.ts";
+import type { Measurer } from "./measure.ts";
 import type { Reads } from "./reads.ts";
-import { type Rule, ruleFor } from "./rules.ts";
+import { PROSE_FILES, type Rule, ruleFor } from "./rules.ts";
 
 /** The time in which what is opened is put down to one check. */
 interface Window {
@@ -18,6 +19,19 @@ const HISTORY_ENTRY: TreeEntry = { mode: "", oid: "", path: HISTORY };
 
 const isWritten = ({ inputs }: PlannedCheck): boolean => Array.isArray(inputs);
 
+/** Prose is all that "auto" watches, and costs only a diff to list. An install that runs alone lists the rest at its turn. */
+export async function filesToWatch(measurer: Measurer, checks: PlannedCheck[]): Promise<TreeEntry[]> {
+  const needsOnlyProse = ({ inputs, ignore, outputs }: PlannedCheck): boolean =>
+    !inputs || (inputs === "auto" && ignore.length === 0) || (inputs === "install" && outputs === "auto");
+  if (!checks.every(needsOnlyProse)) return measurer.files();
+  await measurer.take([PROSE_FILES]);
+  return Array.from(measurer.of(PROSE_FILES).notes, (note) => ({
+    mode: note.slice(0, 6),
+    oid: "",
+    path: note.slice(7),
+  }));
+}
+
 /**
  * Finds out what each check in one checkout opens. An access time does not say who moved it, so checks that would
  * blur each other's reads are kept apart, and a read that could be any of several checks' counts for them all.
@@ -31,7 +45,8 @@ export class Observer {
   /** `mayRun` are the checks of this checkout that this run may start. What a check `overlooks` is not watched. */
   constructor(
     private readonly watch: Watch,
-    private readonly files: TreeEntry[],
+    private readonly measurer: Measurer,
+    private files: TreeEntry[],
     private readonly reads: Reads,
     private readonly mayRun: PlannedCheck[],
     private readonly overlooks: (check: PlannedCheck, path: string) => boolean,
@@ -44,14 +59,18 @@ export class Observer {
 
   begin(check: PlannedCheck): Promise<void> {
     return this.inTurn(async () => {
+      // A service remembers what it has read, for any check that uses it later.
+      const sharers = check.services.length > 0 ? this.mayRun.filter(({ services }) => services.length > 0) : [];
+      if ([check, ...sharers].some(({ inputs }) => inputs === "install")) {
+        this.files = await this.measurer.files();
+        this.watched.clear();
+      }
       this.collect();
       if (this.running.size === 0) {
         // An install watches nearly every file, and seldom runs.
         const coming = this.mayRun.filter((other) => other === check || other.inputs !== "install");
         await this.watch.cover(new Set(coming.flatMap((other) => this.watchedBy(other).map(({ path }) => path))));
       }
-      // A service remembers what it has read, for any check that uses it later.
-      const sharers = check.services.length > 0 ? this.mayRun.filter(({ services }) => services.length > 0) : [];
       for (const one of [check, ...sharers]) if (one.inputs && !this.windows.has(one)) await this.open(one);
       this.running.add(check);
     });

@@ -52,6 +52,13 @@ export const NAMES: Measure = {
   },
 };
 
+/** Lists the prose, each file as its mode and path. */
+export const PROSE_FILES: Measure = {
+  id: `prose ${RULE_FORMAT}`,
+  weigh: () => undefined,
+  notes: ({ mode, path }) => (PROSE.test(path) ? [`${mode} ${path}`] : []),
+};
+
 /** A submodule's files are not watched, and `.gitmodules` decides whether they are there. */
 function alwaysCounts({ mode, path }: TreeEntry): boolean {
   return mode === Mode.submodule || path === ".gitmodules";
