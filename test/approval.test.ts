@@ -208,6 +208,18 @@ test("a refused click, or a diff that was cut, shows nothing", async () => {
   expect(app.hosted.merges).toEqual([]);
 });
 
+test("babysit naming someone else's new commit does not show it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  await pull.repo.git("checkout", "-q", "main");
+  await pull.repo.git("branch", "-qD", "work");
+  await pull.babysit("1");
+  await pull.pushTo("work", { "sneaky.txt": "sneaky\n" });
+  await pull.babysit("1");
+  expect(await merge(pull, "1")).toMatchObject({ code: 3, stderr: expect.stringContaining("+sneaky") });
+  expect((await merge(pull, "1")).json.state).toBe("merged");
+});
+
 for (const by of ["drover", "hand"]) {
   test(`a job that was skipped on the draft has to really run, when it is marked ready by ${by}`, async () => {
     using world = new World();

@@ -9,16 +9,21 @@ export function findPass(key: string): number | undefined {
     .get(Date.now(), key)?.duration_ms;
 }
 
-/** It does not count if the key has failed since its run began. */
-export function recordPass(key: string, durationMs: number, runStartedAt: number): void {
+/** Later failures get higher rows, whatever the clock says. */
+export function newestPassRow(): number {
+  return store().query<{ row: number | null }, []>("SELECT max(rowid) AS row FROM passes").get()?.row ?? 0;
+}
+
+/** It does not count if the key has failed since its run began, when `newestPassRow` was `since`. */
+export function recordPass(key: string, durationMs: number, since: number): void {
   store().run(
     `INSERT INTO passes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET duration_ms = ?2, used_at = ?3
-     WHERE duration_ms IS NOT NULL OR used_at < ?4`,
-    [key, durationMs, Date.now(), runStartedAt],
+     WHERE duration_ms IS NOT NULL OR rowid <= ?4`,
+    [key, durationMs, Date.now(), since],
   );
 }
 
-/** Leaves a row with no duration, which says when the key failed. */
+/** Leaves a new row with no duration. */
 export function cancelPass(key: string): void {
   store().run("INSERT OR REPLACE INTO passes VALUES (?, NULL, ?)", [key, Date.now()]);
 }

@@ -3,7 +3,7 @@ import { inert } from "../forge/markdown.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { findOrOpen } from "../shepherd/landing/open.ts";
-import { markNamed } from "../shepherd/landing/shown.ts";
+import { markShown } from "../shepherd/landing/shown.ts";
 import { gateFor } from "../shepherd/observe/observe.ts";
 import { pushCommit } from "../shepherd/push.ts";
 import { commitText } from "../shepherd/repair/commit-text.ts";
@@ -84,7 +84,7 @@ export async function openDraft(desk: Desk): Promise<void> {
     { ...wanted, body: body.filter(Boolean).join("\n\n") },
     await hosted.fetchBranch(task.base),
   );
-  markNamed({ repo: task.repo, number: pull.number }, { base: task.base });
+  markShown({ repo: task.repo, number: pull.number }, { base: task.base });
   desk.record({ type: "opened", number: pull.number, url: pull.url });
   desk.options.say(`Opened ${pull.url}`);
 }

@@ -1,5 +1,5 @@
 import { HISTORY } from "../../git/checkout/watch.ts";
-import { cancelPass, findPass, recordPass } from "../../store/passes.ts";
+import { cancelPass, findPass, newestPassRow, recordPass } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { isOnlyAManager, steersInstalls } from "./installs.ts";
 import type { Keys } from "./keys.ts";
@@ -13,7 +13,7 @@ export class Reuse {
   readonly mayRun: PlannedCheck[];
   /** The checks that something which may run waits for: what they leave behind has to be in the checkout. */
   private readonly needed: Set<number>;
-  private readonly startedAt = Date.now();
+  private readonly since = newestPassRow();
 
   /** `firstKeys` and `passes` are by check: its key as the run began, and how long it took when it passed on that. */
   private constructor(
@@ -127,7 +127,7 @@ export class Reuse {
     const canRewrite = left.changed.every((path) => inputs === "install" && steersInstalls(path));
     if (left.more || !canRewrite) left.outputs.forget(check);
     else await left.outputs.record(check, key, rivals, left);
-    recordPass(key, durationMs, this.startedAt);
+    recordPass(key, durationMs, this.since);
   }
 
   async failed(check: PlannedCheck): Promise<void> {

@@ -1,7 +1,7 @@
 import { Hosted } from "../../check/hosted.ts";
 import { openProject } from "../../check/project.ts";
 import { isClear } from "../../shepherd/decision.ts";
-import { isStopped } from "../../shepherd/events.ts";
+import { isStopped, originOf } from "../../shepherd/events.ts";
 import { itemsOf } from "../../shepherd/inbox.ts";
 import { markNamed } from "../../shepherd/landing/shown.ts";
 import type { Choices } from "../../shepherd/policy.ts";
@@ -11,6 +11,7 @@ import { DEFAULT_WAIT_MS, watch } from "../../shepherd/watch.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
+import { allTasks, pullOf } from "../../task/task.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
 import { narrator, printItem, STATE_STYLES } from "../render/pull.ts";
@@ -36,12 +37,16 @@ function mergesNext({ decision }: Look): boolean {
 /** With `unseen`, naming the head does not count as showing it: the user has had no chance to look at a new one. */
 export function reportLook(
   output: Output,
-  { view, decision }: Look,
+  { view, decision, scene }: Look,
   flags: { json?: boolean; dryRun?: boolean; unseen?: boolean },
 ): void {
   const { repo, number, url, sha, base, state, reason } = view;
   const items = itemsOf(view);
-  if (!flags.dryRun && !flags.unseen) markNamed(view, { sha, base });
+  // A task knows which commits are its own, and its commands show those.
+  const isTasks = allTasks().some((task) => task.repo === repo && pullOf(task) === number);
+  const history = scene?.history ?? [];
+  const isOwnWork = (shown: string): boolean => originOf(history, sha) === originOf(history, shown);
+  if (!flags.dryRun && !flags.unseen && !isTasks) markNamed(view, { sha, base }, isOwnWork);
   const headline =
     flags.dryRun && decision.action
       ? `would ${reason}`

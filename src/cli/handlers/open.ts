@@ -13,7 +13,7 @@ import { Git } from "../../git/git.ts";
 import { Tree } from "../../git/tree.ts";
 import { rememberOpened } from "../../onboard/overview/pull.ts";
 import { findOrOpen } from "../../shepherd/landing/open.ts";
-import { markNamed } from "../../shepherd/landing/shown.ts";
+import { markShown } from "../../shepherd/landing/shown.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { shortSha } from "../../system/text.ts";
@@ -130,7 +130,7 @@ export async function open(flags: OpenFlags): Promise<ExitCode> {
   if (!(await git.setting(`branch.${local}.remote`)))
     await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
   const { pull, created } = await findOrOpen(hosted, { head: { repo, branch }, base: baseName, title, body }, base);
-  markNamed(
+  markShown(
     { repo: project.scope.repo, number: pull.number },
     { sha: commit.sha, base: created ? baseName : undefined },
   );

@@ -21,7 +21,12 @@ export function markShown({ repo, number }: PullName, { sha, base }: Shown): voi
   if (base) remember(`shown base ${repo}#${number}`, base);
 }
 
-/** For a command that only names them. Another base brings other changes, so it takes more than its name. */
-export function markNamed(pull: PullName, { sha, base }: Shown): void {
-  markShown(pull, { sha, base: lastShown(pull).base ?? base });
+/** For a command that only names them. That introduces a pull request, but does not show what someone has changed since. */
+export function markNamed(
+  pull: PullName,
+  { sha, base }: Shown,
+  isOwnWork: (shown: string) => boolean = () => false,
+): void {
+  const known = lastShown(pull);
+  markShown(pull, { sha: !known.sha || isOwnWork(known.sha) ? sha : undefined, base: known.base ?? base });
 }
