@@ -19,6 +19,20 @@ const ESCAPES = [
   ['Promise.reject(new Error("stray")); await Bun.sleep(300)', "stray"],
 ];
 
+test.concurrent.each([
+  ["null", "success"],
+  ['"ready"', "success"],
+  ['{ type: "groups", groups: null }', "success"],
+  ['{ type: "answer", id: 0, value: { checks: 1 } }', "error"],
+])("a config that sends %s down drover's channel ends in %s, not a crash", async (message, state) => {
+  using world = new World();
+  const run = await check(
+    world,
+    `process.send(${message}); export default { checks: [{ name: "A", run: ["true"] }] };`,
+  );
+  expect(run.json.state).toBe(state);
+});
+
 test.concurrent.each(ESCAPES)("`%s` in a check fails it, and the teardowns run", async (code, reason) => {
   using world = new World();
   const run = await check(

@@ -3,6 +3,7 @@ import { latestRuns } from "../store/runs.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { sandboxFor } from "./confinement.ts";
 import type { Project } from "./project.ts";
+import { resultOf } from "./result.ts";
 import { DEFAULT_JOBS } from "./schedule.ts";
 import { type ValidateOptions, type Validation, validate } from "./validate.ts";
 
@@ -23,5 +24,6 @@ export function validateUnattended(project: Project, commit: Commit, options: Op
 /** The commit's latest finished validation by its own config. */
 export function storedValidation(project: Project, sha: string): Pick<Validation, "runId" | "result"> | undefined {
   const run = latestRuns(project.scope, "check", sha, 5).find(({ result }) => result !== null);
-  return run?.result ? { runId: run.id, result: JSON.parse(run.result) } : undefined;
+  const result = run && resultOf(run);
+  return result && { runId: run.id, result };
 }

@@ -8,7 +8,7 @@ import { DroverError, ExitCode } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { plural } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
-import type { ReviewReport } from "./report.ts";
+import type { ReviewReport } from "./report-schema.ts";
 import { testEvidence } from "./test-evidence.ts";
 import { APPROVAL } from "./withdraw.ts";
 

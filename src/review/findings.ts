@@ -8,7 +8,8 @@ export const SEVERITIES = ["critical", "major", "minor", "nit"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 /** `incomplete`: the change has text that no judge can be shown, which only the user can settle. */
-export type Verdict = "approve" | "changes_requested" | "blocked" | "incomplete" | "error";
+export const VERDICTS = ["approve", "changes_requested", "blocked", "incomplete", "error"] as const;
+export type Verdict = (typeof VERDICTS)[number];
 
 export const VERDICT_NAMES: Record<Verdict, string> = {
   approve: "Approve",

@@ -4,7 +4,7 @@ import { type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from
 import { judge, NoAnswerError } from "./judge.ts";
 import { type Judgement, Judgements } from "./judgements.ts";
 import type { Panel } from "./panel.ts";
-import type { JudgeReport, ReviewReport } from "./report.ts";
+import type { JudgeReport, ReviewReport } from "./report-schema.ts";
 import { chooseSkips } from "./skip.ts";
 import { unverified, verify } from "./verify.ts";
 

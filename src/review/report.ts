@@ -1,44 +1,10 @@
-import type { AgentIdentity, Usage } from "../agent/agent.ts";
 import type { StatusState } from "../forge/forge.ts";
-import { latestRuns } from "../store/runs.ts";
+import { parseStored } from "../store/parse.ts";
+import { latestRuns, type RunRow } from "../store/runs.ts";
 import type { Scope } from "../store/scope.ts";
 import { plural } from "../system/text.ts";
-import { type Finding, type JudgeName, SEVERITIES, VERDICT_NAMES, type Verdict } from "./findings.ts";
-import type { Excerpt } from "./sources.ts";
-import type { Unread } from "./unread.ts";
-import type { Withdrawal } from "./withdraw.ts";
-
-export interface JudgeReport {
-  name: JudgeName;
-  /** `cached`: it had already judged this diff. */
-  status: "judged" | "cached" | "skipped" | "error";
-  verdict: Verdict | null;
-  /** Its summary, or why it was skipped or has no answer. */
-  summary: string;
-}
-
-export interface ReviewReport {
-  /** Absent in a report from a drover that could pass a review with text unread. */
-  format?: 2;
-  sha: string;
-  base: string;
-  mergeBase: string;
-  pr: number | null;
-  verdict: Verdict;
-  /** Only some judges were asked, so this is never an approval of the commit. */
-  partial: boolean;
-  judges: JudgeReport[];
-  findings: (Finding & { code: Excerpt })[];
-  /** Those that the verifier rejected or the user dismissed. */
-  dropped: (Finding & { droppedBy: "verifier" | "user"; reason: string })[];
-  unread: Unread[];
-  exemption?: string;
-  /** Why the blocking findings stand unverified. */
-  verifyProblem?: string;
-  withdrawal?: Withdrawal;
-  agent: Omit<AgentIdentity, "fingerprint">;
-  usage: Usage;
-}
+import { SEVERITIES, VERDICT_NAMES } from "./findings.ts";
+import { type JudgeReport, type ReviewReport, reviewRunSchema } from "./report-schema.ts";
 
 /** Before format 2, even a file that was named as binary could be text. Such a pass is no answer. */
 function asTrusted(report: ReviewReport): ReviewReport {
@@ -46,10 +12,15 @@ function asTrusted(report: ReviewReport): ReviewReport {
   return doubtful ? { ...report, verdict: "error" } : report;
 }
 
-/** Newest first. A run that was killed left no report. */
+/** Nothing for a review that is under way, or was killed. */
+export function reportOf({ id, result }: RunRow): ReviewReport | undefined {
+  const stored = result === null ? undefined : parseStored(reviewRunSchema, result, `the review ${id}`);
+  return stored?.verdict ? asTrusted(stored) : undefined;
+}
+
+/** Newest first. */
 export function storedReports(scope: Scope, sha: string | null): ReviewReport[] {
-  const results = latestRuns(scope, "review", sha, 100).map(({ result }) => JSON.parse(result ?? "{}"));
-  return results.filter((result) => "verdict" in result).map(asTrusted);
+  return latestRuns(scope, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
 }
 
 /** One line, with none of a model's words in it. */

@@ -6,7 +6,8 @@ import type { Brief } from "./brief.ts";
 import { JUDGES } from "./findings.ts";
 import { decide, type GateOptions } from "./gate.ts";
 import { Panel } from "./panel.ts";
-import { headline, type ReviewReport, statusStateOf } from "./report.ts";
+import { headline, statusStateOf } from "./report.ts";
+import type { ReviewReport } from "./report-schema.ts";
 import { withdrawApproval } from "./withdraw.ts";
 
 export interface ReviewOptions extends GateOptions {

@@ -3,6 +3,7 @@ import type { Hosted } from "../check/hosted.ts";
 import type { Project } from "../check/project.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
+import { pullSubject } from "../store/spend.ts";
 import { DroverError } from "../system/errors.ts";
 
 /** What is reviewed: `head`, as a change to `base`. */
@@ -18,10 +19,6 @@ export interface Target {
   description: string;
   /** Set when the review may be posted. */
   on?: { hosted: Hosted; pull: PullRequest };
-}
-
-export function pullSubject(number: number): string {
-  return `#${number}`;
 }
 
 export async function pullTarget(hosted: Hosted, pull: PullRequest, baseAt?: string): Promise<Target> {

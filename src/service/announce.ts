@@ -1,11 +1,11 @@
 import type { Settings } from "../config/settings.ts";
 import { queueSlack } from "../notify/outbox.ts";
-import { type PullEvent, pushedCandidates } from "../shepherd/events.ts";
-import { nameOf, type PullView } from "../shepherd/view.ts";
-import { eventsAfter, newestEventId, readEvents, type Stored } from "../store/events.ts";
+import type { PullEvent } from "../shepherd/event-schema.ts";
+import { pushedCandidates } from "../shepherd/events.ts";
+import { pullEventsAfter, pullHistory } from "../shepherd/history.ts";
+import { findView, nameOf } from "../shepherd/view.ts";
+import { newestEventId } from "../store/events.ts";
 import { readFact, writeFact } from "../store/facts.ts";
-import { findView } from "../store/pulls.ts";
-import type { Account } from "../store/spend.ts";
 import { store } from "../store/store.ts";
 import { shortSha } from "../system/text.ts";
 import { inboxItems } from "../task/inbox.ts";
@@ -17,9 +17,9 @@ interface Announced {
 
 const FACT = "announced";
 
-function news(event: Stored<PullEvent> & Account): string | undefined {
+function news(repo: string, number: number, event: PullEvent): string | undefined {
   if (event.type === "pushed") {
-    const candidate = pushedCandidates(readEvents<PullEvent>(event)).find(({ to }) => to === event.to);
+    const candidate = pushedCandidates(pullHistory(repo, number)).find(({ to }) => to === event.to);
     return `pushed ${shortSha(event.to)}: ${candidate?.summary.split("\n")[0]}`;
   }
   if (event.type === "rerun") return "re-ran the failed jobs";
@@ -39,13 +39,11 @@ export function beginAnnouncing(): void {
 export function announce(settings: Settings): void {
   const queue = store().transaction(() => {
     const before = readFact<Announced>(FACT) ?? { event: newestEventId(), items: [] };
-    const events = eventsAfter<PullEvent>(before.event);
+    const events = pullEventsAfter(before.event);
     const items = inboxItems();
-    const happenings = events.flatMap((event) => {
-      const view = event.subject.startsWith("#")
-        ? findView<PullView>(event.repo, Number(event.subject.slice(1)))
-        : undefined;
-      const text = view && news(event);
+    const happenings = events.flatMap(({ repo, number, event }) => {
+      const view = findView(repo, number);
+      const text = view && news(repo, number, event);
       return text ? [{ label: nameOf(view), url: view.url, text: `${view.title}: ${text}` }] : [];
     });
     const needs = items
@@ -53,7 +51,7 @@ export function announce(settings: Settings): void {
       .map(({ where, prUrl, title }) => ({ label: where, url: prUrl, text: `needs you: ${title}` }));
     const lines = [...new Map([...needs, ...happenings].map((line) => [line.label + line.text, line])).values()];
     if (lines.length > 0) queueSlack(settings, lines);
-    const after = { event: events.at(-1)?.id ?? before.event, items: items.map(({ id }) => id) };
+    const after = { event: events.at(-1)?.event.id ?? before.event, items: items.map(({ id }) => id) };
     if (!Bun.deepEquals(after, before)) writeFact(FACT, after);
   });
   queue.immediate();

@@ -2,8 +2,7 @@ import { PullBusyError } from "../check/pull-lock.ts";
 import { pausedUntil } from "../shepherd/sweep/listing.ts";
 import type { SweepPlan } from "../shepherd/sweep/sweep.ts";
 import type { Tending } from "../shepherd/sweep/tend.ts";
-import { isOpen, keyOf, type PullView } from "../shepherd/view.ts";
-import { allViews } from "../store/pulls.ts";
+import { allViews, isOpen, keyOf } from "../shepherd/view.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
@@ -51,7 +50,7 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
     );
   }
   const swept = new Set(plan.pulls.filter(({ activity }) => activity !== "reported").map(({ view }) => keyOf(view)));
-  const merging = allViews<PullView>().filter(
+  const merging = allViews().filter(
     (view) =>
       (view.merging || view.withdrawing) &&
       isOpen(view) &&

@@ -7,12 +7,11 @@ import { type Author, authorIn, authorsInSettings, CannotCommit, globalAuthor, p
 import { Git } from "../git/git.ts";
 import { type Logged, listCommits } from "../git/history.ts";
 import { clonesOf } from "../store/clones.ts";
-import { findView } from "../store/pulls.ts";
 import { someOf } from "../system/text.ts";
 import { eventsOf } from "./events.ts";
 import type { Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
-import type { PullView } from "./view.ts";
+import { findView } from "./view.ts";
 
 export interface Authorship {
   author: Author;
@@ -68,7 +67,7 @@ async function hasChangedAddress(hosted: Hosted, inClone: Author, maker: Author,
 async function chooseFor(session: Session, scene: Scene): Promise<Authorship> {
   const { hosted, account, number } = session;
   const { pull, own } = scene.seen;
-  const folder = hosted.user?.clone.worktree ?? findView<PullView>(account.repo, number)?.clone;
+  const folder = hosted.user?.clone.worktree ?? findView(account.repo, number)?.clone;
   const [commits, atHand] = await Promise.all([
     tellingCommits(session, scene),
     folder ? authorIn(folder, hosted.project.clone) : undefined,

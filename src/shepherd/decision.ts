@@ -1,6 +1,7 @@
 import type { HostedCheck, MergeMethod, QueueRemoval } from "../forge/progress.ts";
-import type { Arm, Candidate, Triage } from "./events.ts";
+import type { Arm, Candidate, Triage } from "./event-schema.ts";
 import type { Remark } from "./observation.ts";
+import type { Need, PullState } from "./view-schema.ts";
 
 /** What a repair is told, and what is recorded of it before it starts. */
 export interface Attempt {
@@ -48,19 +49,6 @@ export function isSlow({ type }: Action): boolean {
   return ["validate", "review", "fix", "address", "merge-base", "gate"].includes(type);
 }
 
-/** Something that only the user can settle. It is in the inbox for as long as a decision lists it. */
-export interface Need {
-  key: string;
-  kind: "reply" | "change" | "refused" | "conflict" | "cap" | "notice" | "turn";
-  title: string;
-  detail?: string;
-  url?: string;
-  /** Of a `reply`: the text that would be sent. */
-  draft?: string;
-  /** Of a `change` or a `refused` push: the commit that is kept. */
-  commit?: string;
-}
-
 /** What one concern makes of a pull request. With nothing in it, that concern is content. */
 export interface Opinion {
   action?: Action;
@@ -71,9 +59,6 @@ export interface Opinion {
   /** When this opinion will change even if nothing on the forge does. */
   wakeAt?: number;
 }
-
-/** `untested`: nothing stands in its way, but nothing ran on it either. */
-export type PullState = "working" | "waiting" | "green" | "untested" | "needs-you" | "left-alone" | "merged" | "closed";
 
 export function isClear(state: PullState | undefined): boolean {
   return state === "green" || state === "untested";

@@ -1,5 +1,5 @@
 import { plural, shortSha } from "../system/text.ts";
-import type { Approval, Cause, MergeGate, PullEvent } from "./events.ts";
+import type { Approval, Cause, MergeGate, PullEvent } from "./event-schema.ts";
 
 const CAUSES: Record<Cause, string> = {
   real: "a real failure",

@@ -1,9 +1,8 @@
-import { readEvents } from "../store/events.ts";
-import { allViews } from "../store/pulls.ts";
 import { digest } from "../system/hash.ts";
-import type { Need } from "./decision.ts";
-import { eventsOf, type PullEvent } from "./events.ts";
-import { nameOf, type PullView } from "./view.ts";
+import { eventsOf } from "./events.ts";
+import { pullHistory } from "./history.ts";
+import { allViews, nameOf } from "./view.ts";
+import type { Need, PullView } from "./view-schema.ts";
 
 export type Verb = "send" | "accept" | "retry" | "discard";
 
@@ -45,7 +44,7 @@ export function itemsOf({ repo, number, url, fault, ...view }: PullView): InboxI
       : [];
   const needs = [...view.needs, ...stuck];
   if (needs.length === 0) return [];
-  const discarded = eventsOf(readEvents<PullEvent>({ repo, subject: `#${number}` }), "discarded")
+  const discarded = eventsOf(pullHistory(repo, number), "discarded")
     .filter(({ head = view.sha }) => head === view.sha)
     .map(({ key }) => key);
   return needs
@@ -63,5 +62,5 @@ export function itemsOf({ repo, number, url, fault, ...view }: PullView): InboxI
 
 /** What waits for the user, as of drover's last look at each pull request. */
 export function pullItems(): InboxItem[] {
-  return allViews<PullView>().flatMap(itemsOf);
+  return allViews().flatMap(itemsOf);
 }

@@ -1,8 +1,9 @@
-import { allViews } from "../store/pulls.ts";
 import { type Account, type Spend, spendByAccount, spentSince } from "../store/spend.ts";
 import { DAY_MS } from "../store/store.ts";
+import { pullAccount } from "./history.ts";
 import { type InboxItem, itemsOf } from "./inbox.ts";
-import { isOpen, nameOf, type PullView } from "./view.ts";
+import { allViews, isOpen, nameOf } from "./view.ts";
+import type { PullView } from "./view-schema.ts";
 
 export interface PullRow extends Omit<PullView, "needs"> {
   name: string;
@@ -17,7 +18,7 @@ export function pullRow(
   return {
     ...view,
     name: nameOf(view),
-    costUsd: spend({ repo: view.repo, subject: `#${view.number}` }).costUsd,
+    costUsd: spend(pullAccount(view.repo, view.number)).costUsd,
     needs: itemsOf(view),
   };
 }
@@ -25,7 +26,7 @@ export function pullRow(
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
 export function pullRows(): PullRow[] {
   const spend = spendByAccount();
-  return allViews<PullView>()
+  return allViews()
     .filter((view) => isOpen(view) || Date.now() - (view.confirmedAt ?? view.lookedAt) < DAY_MS)
     .map((view) => pullRow(view, spend));
 }

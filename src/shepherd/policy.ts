@@ -2,7 +2,7 @@ import type { Policy as BasePolicy } from "../check/api.ts";
 import { repoSettings } from "../config/repo-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { MergeMethod } from "../forge/progress.ts";
-import { ARMS, type Arm, type MergeGate } from "./events.ts";
+import { ARMS, type Arm, type MergeGate } from "./event-schema.ts";
 
 /** What the user asked for on this occasion. */
 export interface Choices extends MergeGate {

@@ -2,11 +2,11 @@ import type { Agent } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
 import type { Hosted } from "../check/hosted.ts";
 import type { Progress } from "../forge/progress.ts";
-import { pullSubject } from "../review/target.ts";
-import { appendEvent, readEvents } from "../store/events.ts";
 import type { Account } from "../store/spend.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import type { History, PullEvent } from "./events.ts";
+import type { PullEvent } from "./event-schema.ts";
+import type { History } from "./events.ts";
+import { pullAccount, pullHistory, recordOnPull } from "./history.ts";
 import type { Choices } from "./policy.ts";
 
 export interface SessionOptions {
@@ -16,10 +16,6 @@ export interface SessionOptions {
   interrupt: Interrupt;
   /** Tells whoever is watching of something that happened. */
   say(line: string): void;
-}
-
-export function pullAccount(repo: string, number: number): Account {
-  return { repo, subject: pullSubject(number) };
 }
 
 /** One command's dealings with one pull request. */
@@ -48,11 +44,11 @@ export class Session {
   }
 
   history(): History {
-    return readEvents<PullEvent>(this.account);
+    return pullHistory(this.account.repo, this.number);
   }
 
   record(event: PullEvent): number {
-    return appendEvent(this.account, event);
+    return recordOnPull(this.account.repo, this.number, event);
   }
 
   /** Opened only when there is work for it, so that waiting needs no agent at all. */

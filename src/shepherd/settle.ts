@@ -3,15 +3,15 @@ import { openProject } from "../check/project.ts";
 import { loadSettings } from "../config/settings.ts";
 import { identityOf, type RepoAddress } from "../forge/forge.ts";
 import { holdsRepository } from "../git/clone.ts";
-import { appendEvent } from "../store/events.ts";
-import { findView } from "../store/pulls.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import type { Action } from "./decision.ts";
-import type { PullEvent } from "./events.ts";
+import type { PullEvent } from "./event-schema.ts";
+import { recordOnPull } from "./history.ts";
 import type { InboxItem, Verb } from "./inbox.ts";
-import { pullAccount, Session, type SessionOptions } from "./session.ts";
+import { Session, type SessionOptions } from "./session.ts";
 import { advance, type Look, look } from "./step.ts";
-import type { PullView } from "./view.ts";
+import { findView } from "./view.ts";
+import type { PullView } from "./view-schema.ts";
 
 const DELIVERIES: Action["type"][] = ["gate", "push", "publish", "reply"];
 
@@ -52,9 +52,9 @@ export async function settle(
   options: Omit<SessionOptions, "choices">,
 ): Promise<Look | undefined> {
   if (text?.trim() === "") throw new DroverError("The reply is empty, so nothing was sent.");
-  const view = findView<PullView>(item.repo, item.pr) as PullView;
+  const view = findView(item.repo, item.pr) as PullView;
   const event = eventFor(item, verb, view.sha, text);
-  if (verb === "discard") return void appendEvent(pullAccount(item.repo, item.pr), event);
+  if (verb === "discard") return void recordOnPull(item.repo, item.pr, event);
 
   const session = await Session.open(await reopen(view.address, view.clone), item.pr, {
     ...options,

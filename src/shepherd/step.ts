@@ -1,7 +1,6 @@
 import { lockPull } from "../check/pull-lock.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
-import { findView, saveView } from "../store/pulls.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
@@ -10,10 +9,12 @@ import { optOutLabel } from "./decide/caps.ts";
 import { isReview } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
-import { ARMS, approvalIn, covers, eventsOf, type History } from "./events.ts";
+import { ARMS } from "./event-schema.ts";
+import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { observe, type Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
-import { checksSummary, type PullView } from "./view.ts";
+import { checksSummary, findView, saveView } from "./view.ts";
+import type { PullView } from "./view-schema.ts";
 
 export interface Look {
   decision: Decision;
@@ -30,7 +31,7 @@ function viewOf(
 ): PullView {
   const seen = scene?.seen;
   const { local, testCmd, provider } = options.choices;
-  const before = findView<PullView>(account.repo, pull.number);
+  const before = findView(account.repo, pull.number);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
   const whileOpen = !scene && before?.sha === pull.head.sha ? before : undefined;
   return {

@@ -3,9 +3,9 @@ import { PullBusyError } from "../check/pull-lock.ts";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
 import { sentence } from "../system/text.ts";
-import type { PullState } from "./decision.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { advance, type Look } from "./step.ts";
+import type { PullState } from "./view-schema.ts";
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 30_000;

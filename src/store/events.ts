@@ -1,7 +1,23 @@
+import * as v from "valibot";
+import { parseStored } from "./parse.ts";
 import type { Account } from "./spend.ts";
 import { store } from "./store.ts";
 
 export type Stored<Event> = Event & { id: number; at: number };
+
+type Row = Account & { id: number; at: number; event: string };
+
+/** The schema of one kind of event. */
+export function eventSchema<const Type extends string, Entries extends v.ObjectEntries>(
+  type: Type,
+  entries: Entries,
+): v.ObjectSchema<{ type: v.LiteralSchema<Type, undefined> } & Entries, undefined> {
+  return v.object({ type: v.literal(type), ...entries });
+}
+
+function eventIn<Event>({ id, at, event, repo, subject }: Row, schema: v.GenericSchema<unknown, Event>): Stored<Event> {
+  return { ...parseStored(schema, event, `event ${id} of ${repo} ${subject}`), id, at };
+}
 
 /** Adds to the history of a pull request or a task, which is never rewritten. Returns the event's id. */
 export function appendEvent({ repo, subject }: Account, event: { type: string }): number {
@@ -11,13 +27,14 @@ export function appendEvent({ repo, subject }: Account, event: { type: string })
   );
 }
 
-export function readEvents<Event>({ repo, subject }: Account): Stored<Event>[] {
+export function readEvents<Event>(
+  { repo, subject }: Account,
+  schema: v.GenericSchema<unknown, Event>,
+): Stored<Event>[] {
   return store()
-    .query<{ id: number; at: number; event: string }, [string, string]>(
-      "SELECT id, at, event FROM events WHERE repo = ? AND subject = ? ORDER BY id",
-    )
+    .query<Row, [string, string]>("SELECT * FROM events WHERE repo = ? AND subject = ? ORDER BY id")
     .all(repo, subject)
-    .map(({ id, at, event }) => ({ ...JSON.parse(event), id, at }));
+    .map((row) => eventIn(row, schema));
 }
 
 export function lastEventId({ repo, subject }: Account): number {
@@ -27,14 +44,16 @@ export function lastEventId({ repo, subject }: Account): number {
   return query.get(repo, subject)?.id ?? 0;
 }
 
-/** Of every pull request and task, oldest first. */
-export function eventsAfter<Event>(id: number): (Stored<Event> & Account)[] {
+/** Of every subject that begins with `prefix`, oldest first. */
+export function eventsAfter<Event>(
+  id: number,
+  prefix: string,
+  schema: v.GenericSchema<unknown, Event>,
+): (Account & { event: Stored<Event> })[] {
   return store()
-    .query<{ id: number; at: number; event: string } & Account, [number]>(
-      "SELECT * FROM events WHERE id > ? ORDER BY id",
-    )
-    .all(id)
-    .map(({ event, ...row }) => ({ ...JSON.parse(event), ...row }));
+    .query<Row, [number, string]>("SELECT * FROM events WHERE id > ? AND instr(subject, ?) = 1 ORDER BY id")
+    .all(id, prefix)
+    .map((row) => ({ repo: row.repo, subject: row.subject, event: eventIn(row, schema) }));
 }
 
 export function newestEventId(): number {

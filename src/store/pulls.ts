@@ -1,7 +1,18 @@
+import type * as v from "valibot";
+import { parseStored } from "./parse.ts";
 import { store } from "./store.ts";
 
-/** Stores what drover last saw of a pull request. */
-export function saveView<View extends { repo: string; number: number }>(view: View): void {
+interface Row {
+  repo: string;
+  number: number;
+  view: string;
+}
+
+function viewIn<View>({ repo, number, view }: Row, schema: v.GenericSchema<unknown, View>): View {
+  return parseStored(schema, view, `what it saw of ${repo}#${number}`);
+}
+
+export function upsertView(view: { repo: string; number: number }): void {
   store().run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [
     view.repo,
     view.number,
@@ -10,14 +21,20 @@ export function saveView<View extends { repo: string; number: number }>(view: Vi
   ]);
 }
 
-export function findView<View>(repo: string, number: number): View | undefined {
+export function selectView<View>(
+  repo: string,
+  number: number,
+  schema: v.GenericSchema<unknown, View>,
+): View | undefined {
   const row = store()
-    .query<{ view: string }, [string, number]>("SELECT view FROM pulls WHERE repo = ? AND number = ?")
+    .query<Row, [string, number]>("SELECT * FROM pulls WHERE repo = ? AND number = ?")
     .get(repo, number);
-  return row ? JSON.parse(row.view) : undefined;
+  return row ? viewIn(row, schema) : undefined;
 }
 
-export function allViews<View>(): View[] {
-  const rows = store().query<{ view: string }, []>("SELECT view FROM pulls ORDER BY repo, number").all();
-  return rows.map(({ view }) => JSON.parse(view));
+export function selectViews<View>(schema: v.GenericSchema<unknown, View>): View[] {
+  return store()
+    .query<Row, []>("SELECT * FROM pulls ORDER BY repo, number")
+    .all()
+    .map((row) => viewIn(row, schema));
 }

@@ -6,6 +6,10 @@ export interface Account {
   subject: string;
 }
 
+export function pullSubject(number: number): string {
+  return `#${number}`;
+}
+
 export interface Spend {
   /** Weighted by price, as input tokens. */
   tokens: number;

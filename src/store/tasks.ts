@@ -1,3 +1,5 @@
+import type * as v from "valibot";
+import { parseStored } from "./parse.ts";
 import { store } from "./store.ts";
 
 /** A task's fixed facts. All that changes is in its events. */
@@ -6,9 +8,9 @@ export function insertTask(task: object): number {
 }
 
 /** One task or, with no id, all of them. */
-export function selectTasks<Task>(id?: number): (Task & { id: number })[] {
+export function selectTasks<Task>(schema: v.GenericSchema<unknown, Task>, id?: number): (Task & { id: number })[] {
   return store()
     .query<{ id: number; task: string }, [number | null]>("SELECT * FROM tasks WHERE ?1 IS NULL OR id = ?1 ORDER BY id")
     .all(id ?? null)
-    .map((row) => ({ ...JSON.parse(row.task), id: row.id }));
+    .map((row) => ({ ...parseStored(schema, row.task, `task ${row.id}`), id: row.id }));
 }

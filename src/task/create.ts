@@ -5,7 +5,8 @@ import { authorIn } from "../git/author.ts";
 import { insertTask } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { newId } from "../system/hash.ts";
-import { findTask, type Task, type TaskFacts } from "./task.ts";
+import { findTask, type Task } from "./task.ts";
+import type { TaskFacts } from "./task-schema.ts";
 import { enabledRepos, type WorkflowName } from "./workflows.ts";
 
 const MOST_CHARACTERS = 100_000;

@@ -1,8 +1,8 @@
-import { isClear, type Need } from "../shepherd/decision.ts";
-import type { PullView } from "../shepherd/view.ts";
+import { isClear } from "../shepherd/decision.ts";
+import type { Need, PullView } from "../shepherd/view-schema.ts";
 import { shortSha } from "../system/text.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
-import type { TaskState } from "./workflows.ts";
+import type { TaskState } from "./task-schema.ts";
 
 const MOST_TRIES = 3;
 

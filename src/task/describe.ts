@@ -1,5 +1,5 @@
 import { shortSha } from "../system/text.ts";
-import type { TaskEvent } from "./task.ts";
+import type { TaskEvent } from "./task-schema.ts";
 
 export function describeTaskEvent(event: TaskEvent): string {
   switch (event.type) {

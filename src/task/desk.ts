@@ -10,7 +10,8 @@ import { announcedAgent, Session, type SessionOptions } from "../shepherd/sessio
 import { reopen } from "../shepherd/settle.ts";
 import { remove } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { branchOf, historyOf, lastOf, record, type Task, type TaskEvent, type TaskHistory } from "./task.ts";
+import { branchOf, historyOf, lastOf, record, type Task, type TaskHistory } from "./task.ts";
+import type { TaskEvent } from "./task-schema.ts";
 
 /** The base branch as it is now, and the rules that it sets. */
 export interface Ground {

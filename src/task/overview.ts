@@ -1,11 +1,11 @@
-import { approvalIn, type PullEvent } from "../shepherd/events.ts";
-import { isOpen, type PullView } from "../shepherd/view.ts";
-import { readEvents } from "../store/events.ts";
-import { findView } from "../store/pulls.ts";
+import { approvalIn } from "../shepherd/events.ts";
+import { pullAccount, pullHistory } from "../shepherd/history.ts";
+import { findView, isOpen } from "../shepherd/view.ts";
 import { spentSince } from "../store/spend.ts";
 import { decideTask, type PullFacts, type TaskDecision } from "./decide.ts";
 import { accountOf, allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory } from "./task.ts";
-import type { TaskState, WorkflowName } from "./workflows.ts";
+import type { TaskState } from "./task-schema.ts";
+import type { WorkflowName } from "./workflows.ts";
 
 export interface TaskRow extends Pick<TaskDecision, "turn" | "reason" | "needs"> {
   id: number;
@@ -26,8 +26,8 @@ export interface TaskRow extends Pick<TaskDecision, "turn" | "reason" | "needs">
 export function pullFactsOf({ repo }: Task, history: TaskHistory): PullFacts {
   const opened = lastOf(history, "opened");
   if (!opened) return { view: undefined, approved: false };
-  const view = findView<PullView>(repo, opened.number);
-  const approved = approvalIn(readEvents<PullEvent>({ repo, subject: `#${opened.number}` })) !== undefined;
+  const view = findView(repo, opened.number);
+  const approved = approvalIn(pullHistory(repo, opened.number)) !== undefined;
   const isStale = view?.asOf !== undefined && isOpen(view) && view.asOf < (lastOf(history, "pushed")?.id ?? 0);
   return { view: isStale ? undefined : view, approved };
 }
@@ -42,7 +42,7 @@ export function rowOf(task: Task, history: TaskHistory = historyOf(task)): TaskR
   const facts = pullFactsOf(task, history);
   const { turn, reason, needs } = decideTask(history, facts);
   const opened = lastOf(history, "opened");
-  const spends = [accountOf(task), ...(opened ? [{ repo, subject: `#${opened.number}` }] : [])].map((account) =>
+  const spends = [accountOf(task), ...(opened ? [pullAccount(repo, opened.number)] : [])].map((account) =>
     spentSince(0, account),
   );
   return {

@@ -1,6 +1,6 @@
-import { type History, originOf, type PullEvent } from "../shepherd/events.ts";
+import { type History, originOf } from "../shepherd/events.ts";
+import { pullHistory } from "../shepherd/history.ts";
 import { lastShown, markShown } from "../shepherd/landing/shown.ts";
-import { readEvents } from "../store/events.ts";
 import type { TaskRow } from "./overview.ts";
 import { lastOf, type TaskHistory } from "./task.ts";
 
@@ -17,7 +17,7 @@ function isOwnWork(history: TaskHistory, pull: History, head: string, shown: str
 export function noteShown({ repo, pr, sha, turn }: TaskRow, history: TaskHistory): void {
   if (pr === null || sha === null || turn !== "user") return;
   const name = { repo, number: pr };
-  const pull = readEvents<PullEvent>({ repo, subject: `#${pr}` });
+  const pull = pullHistory(repo, pr);
   const origin = originOf(pull, sha);
   // A repair that ended an approval is news, and gets its difference shown too.
   const returned = lastOf(history, "moved")?.by === "drover";

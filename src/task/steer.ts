@@ -1,13 +1,13 @@
+import { recordOnPull } from "../shepherd/history.ts";
 import { endApproval, finishWithdrawal, type Withdrawal } from "../shepherd/landing/withdraw.ts";
-import { pullAccount, Session, type SessionOptions } from "../shepherd/session.ts";
-import { appendEvent } from "../store/events.ts";
+import { Session, type SessionOptions } from "../shepherd/session.ts";
 import { store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";
 import { Desk } from "./desk.ts";
 import { type Kept, keepWork } from "./keep.ts";
-import { historyOf, isOver, pullOf, record, stateOf, type Task, type TaskEvent } from "./task.ts";
-import type { TaskState } from "./workflows.ts";
+import { historyOf, isOver, pullOf, record, stateOf, type Task } from "./task.ts";
+import type { TaskEvent, TaskState } from "./task-schema.ts";
 
 /** Records the events, and in the same transaction ends any approval of the task's pull request. */
 function recordAndUnapprove(
@@ -76,7 +76,7 @@ export async function drop(
     if (state === "COMPLETE") refuseIfOver(task, state);
     if (state === "DROPPED") return [];
     const number = pullOf(task);
-    if (number !== undefined) appendEvent(pullAccount(task.repo, number), { type: "stopped" });
+    if (number !== undefined) recordOnPull(task.repo, number, { type: "stopped" });
     return [{ type: "moved", to: "DROPPED", by: "user", why: "you dropped it" }];
   });
   // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.

@@ -1,7 +1,6 @@
 import type { RepoAddress } from "../forge/forge.ts";
 import { readFact, writeFact } from "../store/facts.ts";
-
-export type TaskState = "PLANNING" | "ITERATING" | "REVIEW" | "MERGING" | "COMPLETE" | "DROPPED";
+import type { TaskState } from "./task-schema.ts";
 
 /** Something that drover has to have observed. */
 export type Condition = "planned" | "pushed" | "green" | "seen" | "peer-approved";

@@ -1,14 +1,15 @@
-import type { RunResult } from "../check/api.ts";
+import * as v from "valibot";
+import { checkResultSchema } from "../check/result.ts";
 import type { RepoAddress } from "../forge/forge.ts";
 import { type FileDiff, mergeBase, readDiff } from "../git/diff.ts";
-import { storedReports } from "../review/report.ts";
+import { reportOf, storedReports } from "../review/report.ts";
 import { describeEvent, describeGate } from "../shepherd/describe.ts";
-import type { History, PullEvent } from "../shepherd/events.ts";
+import type { History } from "../shepherd/events.ts";
+import { pullAccount, pullHistory } from "../shepherd/history.ts";
 import { type PullRow, pullRow } from "../shepherd/overview.ts";
 import { reopen } from "../shepherd/settle.ts";
-import { isOpen, type PullView } from "../shepherd/view.ts";
-import { readEvents } from "../store/events.ts";
-import { findView } from "../store/pulls.ts";
+import { findView, isOpen } from "../shepherd/view.ts";
+import { parseStored } from "../store/parse.ts";
 import { type RunRow, runsOn } from "../store/runs.ts";
 import { spentSince } from "../store/spend.ts";
 import { DroverError } from "../system/errors.ts";
@@ -41,7 +42,7 @@ export function subjectOf(key: string): Subject {
   const id = /^task:(\d+)$/.exec(key)?.[1];
   const task = id ? findTask(Number(id)) : undefined;
   const [repo = "", number] = task ? [task.repo, lastOf(historyOf(task), "opened")?.number] : key.split("#");
-  const view = findView<PullView>(repo, Number(number ?? 0));
+  const view = findView(repo, Number(number ?? 0));
   const address = task?.address ?? view?.address;
   if (!address) throw new DroverError("drover knows no such pull request.");
   return { repo, address, task, pull: view && pullRow(view) };
@@ -54,18 +55,18 @@ function commitsIn(history: History): string[] {
   ]);
 }
 
-function summaryOf({ id, kind, sha, started_at: startedAt, result }: RunRow): RunSummary {
-  const {
-    state,
-    verdict,
-    checks = [],
-  }: Partial<RunResult> & { verdict?: string } = JSON.parse(result ?? '{"state":"running"}');
+/** What the page shows of a run that is no review. An agent's has neither part. */
+const OUTLINE = v.object({ state: v.optional(v.string(), "done"), checks: v.optional(v.array(checkResultSchema), []) });
+
+function summaryOf(run: RunRow): RunSummary {
+  const { id, kind, sha, started_at: startedAt, result } = run;
+  const { state, checks } = parseStored(OUTLINE, result ?? '{"state":"running"}', `the result of run ${id}`);
   return {
     id,
     kind,
     sha,
     startedAt,
-    state: verdict ?? state ?? "done",
+    state: (kind === "review" && reportOf(run)?.verdict) || state,
     checks,
     logs: logsOf(id, checks).map(({ name, title }) => ({ name, title })),
   };
@@ -73,8 +74,8 @@ function summaryOf({ id, kind, sha, started_at: startedAt, result }: RunRow): Ru
 
 export function readDetail(key: string): Detail {
   const { repo, task, pull } = subjectOf(key);
-  const account = { repo, subject: `#${pull?.number}` };
-  const [own, pulls] = [task ? historyOf(task) : [], readEvents<PullEvent>(account)];
+  const account = pullAccount(repo, pull?.number ?? 0);
+  const [own, pulls] = [task ? historyOf(task) : [], pull ? pullHistory(repo, pull.number) : []];
   const row = task && rowOf(task, own);
   const plan = lastOf(own, "planned");
   const items = [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn");

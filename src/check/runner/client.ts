@@ -1,11 +1,13 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import { BoundedLog } from "../../system/bounded-log.ts";
 import { DroverError } from "../../system/errors.ts";
 import { bunCommand, type Env } from "../../system/exec.ts";
 import { after, onAbort } from "../../system/interrupt.ts";
 import { endProcesses, GRACE_MS } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
-import { type CallName, type Calls, type FromRunner, markerVariable, type Place, type Request } from "./protocol.ts";
+import { ANSWERS, fromRunnerSchema } from "./messages.ts";
+import { type CallName, type Calls, markerVariable, type Place, type Request } from "./protocol.ts";
 
 type Child = Bun.Subprocess<"ignore", "pipe", "pipe">;
 
@@ -58,7 +60,7 @@ export class Runner {
       stdio: ["ignore", "pipe", "pipe"],
       detached: true,
       serialization: "json",
-      ipc: (message: FromRunner) => this.receive(message),
+      ipc: (message: unknown) => this.receive(message),
     });
     options.onGroups([child.pid]);
     this.outputSaved = this.saveOutput(child);
@@ -107,7 +109,9 @@ export class Runner {
         cleanup.use(after(GRACE_MS * 2, () => this.child.kill("SIGKILL")));
       }),
     );
-    return (await call.promise.finally(() => signal.throwIfAborted())) as ReturnType<Calls[Name]>;
+    const answer = await call.promise.finally(() => signal.throwIfAborted());
+    if (!v.is(ANSWERS[type], answer)) throw new StepError("it sent drover a message that makes no sense");
+    return answer as ReturnType<Calls[Name]>;
   }
 
   /** Ends the runner and everything that the run started. */
@@ -131,7 +135,9 @@ export class Runner {
     }
   }
 
-  private receive(message: FromRunner): void {
+  private receive(message: unknown): void {
+    // A library that finds a channel open may well send "ready" down it.
+    if (!v.is(fromRunnerSchema, message)) return;
     this.unheard = undefined;
     if (message.type === "groups") {
       // Sandboxed code does not get to name processes to kill. They end with the sandbox, or by their marker.

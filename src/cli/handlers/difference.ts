@@ -1,4 +1,4 @@
-import type { MergeGate } from "../../shepherd/events.ts";
+import type { MergeGate } from "../../shepherd/event-schema.ts";
 import type { Difference } from "../../shepherd/landing/seen.ts";
 import { markShown } from "../../shepherd/landing/shown.ts";
 import { shellWord, shortSha } from "../../system/text.ts";

@@ -1,6 +1,6 @@
-import type { RunResult } from "../../check/api.ts";
 import { logSections } from "../../check/logs.ts";
 import { openProject } from "../../check/project.ts";
+import { resultOf } from "../../check/result.ts";
 import { resolveCommit } from "../../git/clone.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
@@ -19,7 +19,7 @@ export async function log(revision: string, flags: LogFlags): Promise<ExitCode> 
   const { sha } = await resolveCommit(project.clone, revision);
   const [run] = ["check" as const, "trial" as const].flatMap((kind) => latestRuns(project.scope, kind, sha, 1));
   if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
-  const result: RunResult | undefined = run.result ? JSON.parse(run.result) : undefined;
+  const result = resultOf(run);
   const names = result?.checks.map(({ name }) => name) ?? [];
   if (flags.check !== undefined && result && !names.includes(flags.check)) {
     throw new DroverError(`No check is named "${flags.check}". This run had: ${names.join(", ")}.`);

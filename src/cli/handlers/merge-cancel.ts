@@ -3,8 +3,7 @@ import { Hosted } from "../../check/hosted.ts";
 import type { Project } from "../../check/project.ts";
 import { approvedPulls, endApproval, finishWithdrawal } from "../../shepherd/landing/withdraw.ts";
 import { Session, type SessionOptions } from "../../shepherd/session.ts";
-import type { PullView } from "../../shepherd/view.ts";
-import { findView } from "../../store/pulls.ts";
+import { findView } from "../../shepherd/view.ts";
 import { DroverError, ExitCode, messageOf } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
@@ -41,7 +40,7 @@ export async function cancelMerge(
       : await finishWithdrawal(stood.includes(pr), open);
     if (state === "unknown") throw new DroverError(`#${pr}: ${message}`);
     output.line(output.paint(state === "open" ? undefined : "yellow", `#${pr}: ${message}`));
-    const { url, sha, base } = findView<PullView>(repo, pr) ?? {};
+    const { url, sha, base } = findView(repo, pr) ?? {};
     reports.push({ repo, pr, url, sha, base, state, reason: message });
   }
   if (flags.json) printJson(reports[0]);

@@ -7,7 +7,7 @@ import type { Approval } from "../../review/approve.ts";
 import { type Brief, prepareBrief } from "../../review/brief.ts";
 import { acceptUnread, dismiss } from "../../review/dismissals.ts";
 import { JUDGES, type JudgeName } from "../../review/findings.ts";
-import type { ReviewReport } from "../../review/report.ts";
+import type { ReviewReport } from "../../review/report-schema.ts";
 import { review } from "../../review/review.ts";
 import { localTarget, pullTarget, type Target } from "../../review/target.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";

@@ -1,7 +1,7 @@
 import { Rounds } from "../../service/rounds.ts";
 import type { Swept } from "../../shepherd/sweep/sweep.ts";
-import { nameOf, type PullView } from "../../shepherd/view.ts";
-import { findView } from "../../store/pulls.ts";
+import { findView, nameOf } from "../../shepherd/view.ts";
+import type { PullView } from "../../shepherd/view-schema.ts";
 import { DroverError, ExitCode, messageOf } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { lockPath, tryLock } from "../../system/lock.ts";
@@ -28,7 +28,7 @@ function isWorkedOn({ view, activity }: Swept): boolean {
 async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise<PullView> {
   const { view } = swept;
   if (!isWorkedOn(swept)) return view;
-  if (!dryRun) return findView<PullView>(view.repo, view.number) ?? view;
+  if (!dryRun) return findView(view.repo, view.number) ?? view;
   const { nextAction } = await import("../../shepherd/sweep/tend.ts");
   return nextAction(view, rounds.tending).catch((error) => ({
     ...view,

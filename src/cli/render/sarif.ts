@@ -1,6 +1,7 @@
 import { version } from "../../../package.json";
 import { JUDGES, type Severity } from "../../review/findings.ts";
-import { type ReviewReport, statusStateOf } from "../../review/report.ts";
+import { statusStateOf } from "../../review/report.ts";
+import type { ReviewReport } from "../../review/report-schema.ts";
 import { needsUser, whyUnread } from "../../review/unread.ts";
 
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", nit: "note" };

@@ -1,7 +1,6 @@
-import type { PullState } from "../../shepherd/decision.ts";
-import { isOpen, type PullView } from "../../shepherd/view.ts";
+import { allViews, isOpen } from "../../shepherd/view.ts";
+import type { PullState } from "../../shepherd/view-schema.ts";
 import { recall, remember } from "../../store/memos.ts";
-import { allViews } from "../../store/pulls.ts";
 import { digest } from "../../system/hash.ts";
 
 export interface BranchPull {
@@ -26,7 +25,7 @@ export function rememberOpened(
 /** A branch's pull request. `tips` are its local and pushed commits: a branch's name may be used again. */
 export function pullOfBranch(repo: string, branch: string, tips: string[]): BranchPull | null {
   const opened = recall<BranchPull>(digest("opened", repo, branch));
-  const views = allViews<PullView>().filter((view) => view.repo === repo);
+  const views = allViews().filter((view) => view.repo === repo);
   if (opened && !views.some(({ number }) => number === opened.number)) return opened;
   const own = views.filter(
     (view) => view.number === opened?.number || (view.branch ? view.branch === branch : tips.includes(view.sha)),

@@ -2,6 +2,7 @@ import type { RunResult } from "../../check/api.ts";
 import { currentBranch, remoteNames } from "../../check/branch.ts";
 import { findConfig } from "../../check/config/source.ts";
 import type { Project } from "../../check/project.ts";
+import { resultOf } from "../../check/result.ts";
 import type { Commit } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import type { Verdict } from "../../review/findings.ts";
@@ -41,8 +42,9 @@ async function configOf({ clone }: Project, head: Commit | undefined): Promise<S
 function checkOf({ scope }: Project, sha: string): Standing["check"] {
   const [run] = latestRuns(scope, "check", sha, 1);
   if (!run) return null;
-  if (run.result === null) return { state: "unfinished", description: "Running, or it was killed", posted: false };
-  const { state, description }: RunResult = JSON.parse(run.result);
+  const result = resultOf(run);
+  if (!result) return { state: "unfinished", description: "Running, or it was killed", posted: false };
+  const { state, description } = result;
   const posted = statusesOf(scope, sha).some((status) => status.run === run.id && status.posted_to === scope.repo);
   return { state, description, posted };
 }

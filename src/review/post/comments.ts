@@ -1,7 +1,8 @@
 import { fitBody, inert, inertLine, marker } from "../../forge/markdown.ts";
 import { plural } from "../../system/text.ts";
 import { type Finding, VERDICT_NAMES } from "../findings.ts";
-import { headline, type JudgeReport, type ReviewReport } from "../report.ts";
+import { headline } from "../report.ts";
+import type { JudgeReport, ReviewReport } from "../report-schema.ts";
 import { acceptCommand, needsUser, type Unread, whyUnread } from "../unread.ts";
 
 export const AUDIT = "review";

@@ -4,7 +4,7 @@ import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";
 import { redact } from "../../system/redact.ts";
 import type { Finding } from "../findings.ts";
-import type { ReviewReport } from "../report.ts";
+import type { ReviewReport } from "../report-schema.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
 
 const MOST_INLINE = 40;

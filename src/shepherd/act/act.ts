@@ -7,7 +7,7 @@ import { store } from "../../store/store.ts";
 import { requireRoom } from "../../system/disk.ts";
 import { shortSha } from "../../system/text.ts";
 import { type Action, isSlow } from "../decision.ts";
-import type { Candidate, Triage } from "../events.ts";
+import type { Candidate, Triage } from "../event-schema.ts";
 import { land } from "../landing/land.ts";
 import { fetchQueueCommit, readRemoval } from "../landing/queue.ts";
 import { markReady } from "../landing/ready.ts";

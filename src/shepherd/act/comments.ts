@@ -3,7 +3,7 @@ import { quoted, section } from "../../agent/prompt.ts";
 import { fitBody, inert, marker } from "../../forge/markdown.ts";
 import { redact } from "../../system/redact.ts";
 import type { Action } from "../decision.ts";
-import type { Answer } from "../events.ts";
+import type { Answer } from "../event-schema.ts";
 import type { Remark } from "../observation.ts";
 import { replyKind } from "../observe/remarks.ts";
 import { type Repair, TryFailed } from "../repair/repair.ts";

@@ -1,16 +1,18 @@
-import type { RunResult } from "../../check/api.ts";
+import { resultOf } from "../../check/result.ts";
 import { validateUnattended } from "../../check/unattended.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { findRun } from "../../store/runs.ts";
+import { DroverError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { classify } from "../ci/classify.ts";
 import { excerptOf } from "../ci/excerpt.ts";
 import { signatureOf } from "../ci/signature.ts";
 import { checkKey } from "../decide/checks.ts";
 import type { Failure } from "../decision.ts";
-import { type Cause, eventsOf } from "../events.ts";
+import type { Cause } from "../event-schema.ts";
+import { eventsOf } from "../events.ts";
 import type { Scene } from "../observe/observe.ts";
 import { localValidation, rememberTrial } from "../observe/results.ts";
 import { failureText } from "../repair/gate.ts";
@@ -83,7 +85,9 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
 
   for (const { id: checkId, key, name, url, hosted: check, runId = "" } of failures) {
     const local = async (): Promise<Evidence> => {
-      const result: RunResult = JSON.parse(findRun(runId)?.result ?? "{}");
+      const run = findRun(runId);
+      const result = run && resultOf(run);
+      if (!result) throw new DroverError(`The run in which ${name} failed is no longer stored.`);
       return { cause: localOnBase.includes(name) ? "base" : "real", excerpt: await failureText(runId, result, name) };
     };
     const evidence = await (check

@@ -1,6 +1,8 @@
 import { formatDuration } from "../../system/text.ts";
-import type { Action, Attempt, Need, Opinion } from "../decision.ts";
-import { type Arm, type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import type { Action, Attempt, Opinion } from "../decision.ts";
+import type { Arm } from "../event-schema.ts";
+import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import type { Need } from "../view-schema.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_IDLE_ROUNDS = 3;

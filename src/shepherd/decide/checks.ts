@@ -1,9 +1,10 @@
 import { REVIEW_CONTEXT } from "../../check/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
-import type { Failure, Need, Opinion } from "../decision.ts";
+import type { Failure, Opinion } from "../decision.ts";
 import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
+import type { Need } from "../view-schema.ts";
 import { draftRuns } from "./drafts.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 

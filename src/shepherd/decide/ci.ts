@@ -1,6 +1,8 @@
 import { someOf } from "../../system/text.ts";
-import type { Failure, Need, Opinion } from "../decision.ts";
-import { type Cause, eventsOf, sinceRetry, type Triage } from "../events.ts";
+import type { Failure, Opinion } from "../decision.ts";
+import type { Cause, Triage } from "../event-schema.ts";
+import { eventsOf, sinceRetry } from "../events.ts";
+import type { Need } from "../view-schema.ts";
 import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 

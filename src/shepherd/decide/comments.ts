@@ -1,6 +1,8 @@
-import type { Action, Need, Opinion } from "../decision.ts";
-import { type Answer, eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
+import type { Action, Opinion } from "../decision.ts";
+import type { Answer } from "../event-schema.ts";
+import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Remark } from "../observation.ts";
+import type { Need } from "../view-schema.ts";
 import type { Facts } from "./facts.ts";
 
 /** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */

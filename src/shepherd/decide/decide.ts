@@ -1,6 +1,8 @@
 import { plural, shortSha, someOf } from "../../system/text.ts";
-import type { Action, Decision, Opinion, PullState } from "../decision.ts";
-import { ARMS, approvalIn } from "../events.ts";
+import type { Action, Decision, Opinion } from "../decision.ts";
+import { ARMS } from "../event-schema.ts";
+import { approvalIn } from "../events.ts";
+import type { PullState } from "../view-schema.ts";
 import { whyLeftAlone } from "./caps.ts";
 import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";

@@ -1,12 +1,13 @@
 // Taking an approval back. The store comes first, because every merge goes by it and the forge may be out of reach.
-import { appendEvent, readEvents } from "../../store/events.ts";
-import { allViews, findView, saveView } from "../../store/pulls.ts";
+
 import { messageOf } from "../../system/errors.ts";
 import { onAbort, UNINTERRUPTED } from "../../system/interrupt.ts";
-import { approvalIn, type PullEvent } from "../events.ts";
-import { pullAccount, type Session, type SessionOptions } from "../session.ts";
+import { approvalIn } from "../events.ts";
+import { pullHistory, recordOnPull } from "../history.ts";
+import type { Session, SessionOptions } from "../session.ts";
 import { look } from "../step.ts";
-import type { PullView } from "../view.ts";
+import { allViews, findView, saveView } from "../view.ts";
+import type { PullView } from "../view-schema.ts";
 import { lockMergeCall } from "./call-lock.ts";
 
 export interface Withdrawal {
@@ -18,17 +19,14 @@ export interface Withdrawal {
 
 /** The pull requests of a repository that the user has approved. */
 export function approvedPulls(repo: string): PullView[] {
-  return allViews<PullView>().filter(
-    (view) => view.repo === repo && approvalIn(readEvents<PullEvent>(pullAccount(repo, view.number))),
-  );
+  return allViews().filter((view) => view.repo === repo && approvalIn(pullHistory(repo, view.number)));
 }
 
 /** Ends the approval at once, without the pull request's lock. Returns whether one stood. */
 export function endApproval(repo: string, number: number): boolean {
-  const account = pullAccount(repo, number);
-  if (!approvalIn(readEvents<PullEvent>(account))) return false;
-  appendEvent(account, { type: "unapproved" });
-  const view = findView<PullView>(repo, number);
+  if (!approvalIn(pullHistory(repo, number))) return false;
+  recordOnPull(repo, number, { type: "unapproved" });
+  const view = findView(repo, number);
   if (view?.merging) saveView({ ...view, merging: false, withdrawing: true, reason: "you withdrew the approval" });
   return true;
 }

@@ -5,7 +5,6 @@ import { recoverDeadRuns } from "../../check/recover.ts";
 import type { WorkspaceOptions } from "../../check/workspace.ts";
 import type { Snapshot } from "../../forge/progress.ts";
 import { isAncestor } from "../../git/history.ts";
-import { findView } from "../../store/pulls.ts";
 import { spentSince, spentToday } from "../../store/spend.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import type { Facts } from "../decide/facts.ts";
@@ -13,7 +12,7 @@ import { approvalIn, eventsOf, type History, lastTestCommand, outstanding } from
 import type { Gate, Observation } from "../observation.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
-import type { PullView } from "../view.ts";
+import { findView } from "../view.ts";
 import { readCommits } from "./commits.ts";
 import { readMergedBase } from "./merged-base.ts";
 import { readRemarks, readVerdicts } from "./remarks.ts";
@@ -68,7 +67,7 @@ export async function observe(
     marksBots: hosted.forge.address.kind === "github",
   };
   const candidate = outstanding(history);
-  const view = findView<PullView>(account.repo, number);
+  const view = findView(account.repo, number);
   const now = Date.now();
   const isAsSeen = view?.sha === head && (pull.draft || !view.draft);
   const wasDraft =

@@ -1,5 +1,5 @@
-import type { RunResult } from "../../check/api.ts";
 import type { Project } from "../../check/project.ts";
+import { resultOf } from "../../check/result.ts";
 import { dismissalReasons } from "../../review/dismissals.ts";
 import { blocks } from "../../review/findings.ts";
 import { shown } from "../../review/judge.ts";
@@ -23,8 +23,9 @@ function latestRun(project: Project, sha: string, checks: unknown): RunRow | nul
 export function localValidation(project: Project, sha: string, checks: unknown): LocalValidation | null {
   const run = latestRun(project, sha, checks);
   if (!run) return null;
-  if (run.result === null) return { runId: run.id, state: "running", context: "", description: "", failed: [] };
-  const { state, context, description, problem, checks: results }: RunResult = JSON.parse(run.result);
+  const result = resultOf(run);
+  if (!result) return { runId: run.id, state: "running", context: "", description: "", failed: [] };
+  const { state, context, description, problem, checks: results } = result;
   const failed = results.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
   return {
     runId: run.id,

@@ -7,7 +7,7 @@ import { DroverError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
-import type { Answer, Candidate } from "../events.ts";
+import type { Answer, Candidate } from "../event-schema.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 import { commitText } from "./commit-text.ts";

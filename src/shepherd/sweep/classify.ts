@@ -2,7 +2,7 @@ import { repoSettings } from "../../config/repo-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { PullSummary } from "../../forge/account.ts";
 import { identityOf } from "../../forge/forge.ts";
-import type { PullView } from "../view.ts";
+import type { PullView } from "../view-schema.ts";
 
 export interface Classified {
   /** `reported`: drover may not act in its repository. */

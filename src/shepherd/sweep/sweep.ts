@@ -1,14 +1,18 @@
 import type { PullSummary } from "../../forge/account.ts";
 import { identityOf } from "../../forge/forge.ts";
 import { lastEventId } from "../../store/events.ts";
-import { allViews, saveView } from "../../store/pulls.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 import type { WorkQueue } from "../../system/work-queue.ts";
-import { isOpen, keyOf, type PullView } from "../view.ts";
+import { pullAccount } from "../history.ts";
+import { allViews, isOpen, keyOf, saveView } from "../view.ts";
+import type { PullView } from "../view-schema.ts";
 import { type Classified, classify, listedView } from "./classify.ts";
 import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
 import type { Tending } from "./tend.ts";
+
+/** Raise it when the same facts would come to get another decision, so that sweeps look at everything once more. */
+const DECISION_FORMAT = 2;
 
 export interface Swept extends Classified {
   /** As it was before the sweep acted. */
@@ -25,8 +29,8 @@ export interface SweepPlan extends Pick<Listing, "problems" | "retryAt"> {
 /** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit. */
 export async function planSweep({ settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
   const { pulls, completeHosts, problems, retryAt } = await listEverywhere(settings, filter, dryRun);
-  const views = new Map(allViews<PullView>().map((view) => [keyOf(view), view]));
-  const rules = digest(settings.repos, settings.babysit).slice(0, 8);
+  const views = new Map(allViews().map((view) => [keyOf(view), view]));
+  const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
   const now = Date.now();
 
   const swept = pulls.map((summary: PullSummary): Swept => {
@@ -34,7 +38,7 @@ export async function planSweep({ settings }: Tending, filter: Filter, dryRun: b
     const view = views.get(keyOf({ repo, number }));
     views.delete(keyOf({ repo, number }));
     const fingerprint = `${summary.fingerprint} ${rules}`;
-    const known = { view, lastEvent: lastEventId({ repo, subject: `#${number}` }), fingerprint, now };
+    const known = { view, lastEvent: lastEventId(pullAccount(repo, number)), fingerprint, now };
     const classified = classify(summary, known, settings);
     const outdated = classified.activity === "reported" && view?.sweptAt !== fingerprint;
     if (view && !outdated) return { ...classified, view, fingerprint };

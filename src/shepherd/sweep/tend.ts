@@ -2,13 +2,13 @@ import { Hosted } from "../../check/hosted.ts";
 import { PullBusyError } from "../../check/pull-lock.ts";
 import type { Settings } from "../../config/settings.ts";
 import { connect } from "../../forge/connect.ts";
-import { findView, saveView } from "../../store/pulls.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { isSlow } from "../decision.ts";
 import { Session } from "../session.ts";
 import { advance, look } from "../step.ts";
-import { nameOf, type PullView } from "../view.ts";
+import { findView, nameOf, saveView } from "../view.ts";
+import type { PullView } from "../view-schema.ts";
 import { isOutage } from "../watch.ts";
 import { noteRateLimit, pausedUntil } from "./listing.ts";
 
@@ -53,7 +53,7 @@ export async function tend(known: PullView, fingerprint: string | undefined, ten
     // The first failure is tried again at the next sweep.
     const retryAt = count === 1 ? 0 : Date.now() + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
     const fault = { message: messageOf(error), count, retryAt };
-    saveView({ ...(findView<PullView>(repo, number) ?? known), fault, sweptAt: fingerprint });
+    saveView({ ...(findView(repo, number) ?? known), fault, sweptAt: fingerprint });
     return false;
   }
 }
@@ -67,5 +67,5 @@ export async function confirm(view: PullView): Promise<void> {
   if (pull === null) return;
   const ended = pull &&
     pull.state !== "open" && { state: pull.state, reason: `it is ${pull.state}`, needs: [], fault: undefined };
-  saveView({ ...(findView<PullView>(view.repo, view.number) ?? view), ...ended, confirmedAt: Date.now() });
+  saveView({ ...(findView(view.repo, view.number) ?? view), ...ended, confirmedAt: Date.now() });
 }

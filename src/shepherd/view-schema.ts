@@ -1,0 +1,79 @@
+// What drover last saw of a pull request, as it is stored. A released field keeps its name and its meaning.
+import * as v from "valibot";
+import { addressSchema } from "../forge/address-schema.ts";
+import { VERDICTS } from "../review/findings.ts";
+import { mergeGateSchema } from "./event-schema.ts";
+
+const [text, count, flag] = [v.string(), v.number(), v.boolean()];
+const [maybeText, maybeCount, maybeFlag] = [v.optional(text), v.optional(count), v.optional(flag)];
+
+const need = v.object({
+  key: text,
+  kind: v.picklist(["reply", "change", "refused", "conflict", "cap", "notice", "turn"]),
+  title: text,
+  detail: maybeText,
+  url: maybeText,
+  /** Of a `reply`: the text that would be sent. */
+  draft: maybeText,
+  /** Of a `change` or a `refused` push: the commit that is kept. */
+  commit: maybeText,
+});
+/** Something that only the user can settle. It is in the inbox for as long as a decision lists it. */
+export type Need = v.InferOutput<typeof need>;
+
+const state = v.picklist(["working", "waiting", "green", "untested", "needs-you", "left-alone", "merged", "closed"]);
+/** `untested`: nothing stands in its way, but nothing ran on it either. */
+export type PullState = v.InferOutput<typeof state>;
+
+const hostedState = v.picklist(["pending", "passed", "failed", "cancelled", "awaiting-approval"]);
+
+// The next look rewrites a view, so its bookkeeping has cautious defaults.
+export const viewSchema = v.object({
+  repo: text,
+  address: addressSchema,
+  number: count,
+  url: text,
+  title: text,
+  draft: v.optional(flag, true),
+  /** The head branch. A view made from a listing has none. */
+  branch: maybeText,
+  sha: text,
+  /** The base branch, likewise. */
+  base: maybeText,
+  baseSha: v.optional(text, ""),
+  headSince: v.optional(count, Date.now),
+  lookedAt: count,
+  state,
+  reason: text,
+  needs: v.array(need),
+  checks: v.picklist(["none", "pending", "passed", "failed"]),
+  /** Up to 30, those that have not passed first. */
+  hostedChecks: v.optional(v.array(v.object({ name: text, state: hostedState, url: text }))),
+  review: v.nullable(v.picklist(VERDICTS)),
+  conflicting: flag,
+  /** The label that opts it out. */
+  optedOut: maybeText,
+  /** The reviewers who have approved this head. */
+  approvedBy: v.optional(v.array(text)),
+  /** The user has approved it, so it is seen to at all hours. */
+  merging: maybeFlag,
+  /** The approval has ended, and it may still be in the queue. That is seen to at all hours too. */
+  withdrawing: maybeFlag,
+  wakeAt: maybeCount,
+  /** The last event that the decision knew of. */
+  lastEvent: v.optional(count, 0),
+  /** The newest event of any subject when the look began. Unlike a time, it tells what came first. */
+  asOf: maybeCount,
+  /** The listing's fingerprint when a sweep last brought it to rest. */
+  sweptAt: maybeText,
+  /** When drover last asked about it because the listing lacked it. */
+  confirmedAt: maybeCount,
+  /** Why sweeps have been failing on it. */
+  fault: v.optional(v.object({ message: text, count, retryAt: count })),
+  /** The user's clone and flags at the last command, so that the inbox can carry on in the same way. */
+  clone: maybeText,
+  choices: v.optional(v.object({ ...mergeGateSchema.entries, provider: maybeText })),
+});
+
+/** What drover last saw of a pull request and made of it. The inbox and every listing read this, not the forge. */
+export type PullView = v.InferOutput<typeof viewSchema>;
