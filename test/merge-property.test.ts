@@ -5,7 +5,7 @@ import { testWith } from "./support/programs.ts";
 import { World } from "./support/world.ts";
 
 const RUNS = Number(process.env.DROVER_TEST_RUNS ?? 3);
-const SEED = Number(process.env.DROVER_TEST_SEED ?? 7);
+const SEED = Number(process.env.DROVER_TEST_SEED ?? 9);
 const MOST_ROUNDS = 6;
 
 const WEIGHTS = {

@@ -24,6 +24,8 @@ test.each([
   ["a removal and an addition in one line", "use(a, b)", "use(a)", "use(a, b, c)", "use(a, c)"],
   ["a line that the base has too", "a", "a\nwork", "a\nwork\nmain", "a\nwork\nmain"],
   ["a word that the base has too", "use(a)", "use(a, b)", "use(a, b, c)", "use(a, b, c)"],
+  ["a third value for one that both set", "count = 5", "count = 6", "count = 7", "count = 8"],
+  ["the same, alone on its line", "5", "6", "7", "8"],
   ["the base's new name", "old(1)", "old(1)\nold(2)", "fresh(1)", "fresh(1)\nfresh(2)"],
   ["the base's formatting", "f('a')", "f('a', 'b')", 'f(\n  "a",\n);', 'f(\n  "a",\n  "b",\n);'],
   ["the base's line endings", "a", "a\nwork", "a\r\nmain\r", "a\r\nwork\r\nmain\r"],
@@ -33,6 +35,8 @@ test.each([
 
 test.each([
   ["the base's side", "a", "a\nwork", "a\nmain", "a\nmain"],
+  ["the base's side and a word", "a", "a\nwork", "a\nmain", "a\nmain\nother"],
+  ["a word for both sides' lines", "a", "a\nwork(1)", "a\nmain(2)", "a\nother"],
   ["some of the lines", "a", "a\none\ntwo", "a\nmain", "a\none\nmain"],
   ["some of the words", "use(a)", "use(a, b, d)", "use(a, c)", "use(a, b, c)"],
   ["a deleted line", "a\ncheck(user)", "a", "a\ncheck(user, 2)", "a\ncheck(user, 2)"],

@@ -163,6 +163,10 @@ function lostAt(place: Edits, lines: Tally): Edit | undefined {
     // A formatter may have spread it over other lines.
     if (reflowed.includes(` ${line.join(" ")} `)) return true;
     if (!isUntouched && line.every((word) => !words.isBrought(word) || words.addsUp(word))) return true;
+    // As in a longer line, a value that both sides set may become a third, such as a count that each has raised.
+    const isThirdValue = (candidate: Set<string>): boolean =>
+      candidate.size === 1 && words.isFresh([...candidate][0] ?? "");
+    if (line.length === 1 && other.size === 1 && fromBase.length === 0 && combined.some(isThirdValue)) return true;
     return (
       fromBase.some((candidate) => covers(candidate, line, words)) ||
       combined.some((candidate) => combines(candidate, line, words))
