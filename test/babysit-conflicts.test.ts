@@ -35,6 +35,18 @@ eachForge((kind, test) => {
   });
 });
 
+test("a resolution that takes the pull request's side, and so undoes the base's change, is held", async () => {
+  using world = new World();
+  using pull = await conflicted("github", world, { script: repairing('fs.writeFileSync("list.txt", "a\\nwork\\n")') });
+  expect((await pull.babysit()).json.reason).toContain("the merge drops the base's change to list.txt at line 2");
+  expect(await pull.hosted.tip("work")).toBe(pull.sha);
+
+  const [{ id, detail }] = await pull.inbox();
+  expect(detail).toContain("-main");
+  await pull.repo.drover(["inbox", "accept", id]);
+  expect(await pull.repo.drover(["merge"])).toMatchObject({ code: 3, stdout: expect.stringContaining("-main") });
+});
+
 test("a half-resolved conflict is not pushed, and each try starts afresh", async () => {
   using world = new World();
   const half = String.raw`const text = fs.readFileSync("list.txt", "utf8");

@@ -102,7 +102,7 @@ export async function commitAs(
   if (exitCode === 0) return stdout.trim();
   const said = oneLine(stderr) || "no signature came in time";
   throw new CannotCommit(
-    `commits are to be signed, by ${source}, and signing fails (${said})`,
+    `the settings of ${source} ask for signed commits, and signing fails (${said})`,
     'Unlock or mend the key, so that "git commit -S" works without asking',
   );
 }

@@ -56,6 +56,11 @@ function repeating(lines: Line[], packages: LockedPackage[]): Line[] {
   );
 }
 
+/** An unchanged line that helps to place a change. An address or a hash is long, and does not. */
+function isLandmark({ sign, fact = "" }: Line): boolean {
+  return sign === " " && !/^(source|integrity) /.test(fact);
+}
+
 function hashNames(packages: LockedPackage[]): Map<string, string> {
   return new Map(
     packages.flatMap(({ name, version, integrity }) =>
@@ -80,7 +85,7 @@ export function remainingLines(hunksText: string, gone: LockedPackage[], come: L
   return hunks
     .filter((lines) => lines.some(isNews))
     .flatMap((lines) => {
-      const kept = new Set(lines.filter((line) => line.sign === " " || isNews(line)));
+      const kept = new Set(lines.filter((line) => isLandmark(line) || isNews(line)));
       // A name stays above the lines that are about it.
       const names = new Map<string, Line>();
       for (const line of lines) {

@@ -5,7 +5,7 @@ import { type Conflict, mergeTrees, scratchCommit, withEntries } from "../../git
 import { Tree, type TreeEntry } from "../../git/tree.ts";
 import { someOf } from "../../system/text.ts";
 import { regeneratorFor } from "../conflicts/lockfiles.ts";
-import { type Loss, lostInMerge } from "../conflicts/losses.ts";
+import { type Loss, lostInMerge, lostOfBase } from "../conflicts/losses.ts";
 import { type Lockfile, regenerate } from "../conflicts/regenerate.ts";
 import { hasMarkers, mergeStructurally } from "../conflicts/structural.ts";
 import { type Inspection, inspect } from "../repair/gate.ts";
@@ -75,7 +75,7 @@ async function withAgent(
   return { tree, summary: answer.summary, inspection };
 }
 
-/** Adds an objection for each part of the pull request's change that the merge lacks. */
+/** Adds an objection for each part of either side's change that the merge lacks. */
 async function withLosses(
   { session, scene }: Repair,
   { tree, inspection }: Pick<Proposal, "tree" | "inspection">,
@@ -95,7 +95,7 @@ async function withLosses(
     objections: [...reasons, ...(rest > 0 ? [`${rest} more like these`] : []), ...(inspection?.objections ?? [])],
     diff: async () => {
       const own = inspection?.objections.length ? `\n\nWhat the agent did:\n${await inspection.diff()}` : "";
-      return `What the merge does to the pull request's files:\n${await shown.diff()}${own}`;
+      return `What the merge does to those files:\n${await shown.diff()}${own}`;
     },
   };
 }
@@ -128,6 +128,8 @@ export async function mergeBaseIn(repair: Repair): Promise<void> {
   for (const lockfile of lockfiles) result.tree = await regenerate(repair, result.tree, lockfile);
   const sides = { ours: head.sha, theirs: base.sha };
   const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
+  const conflicted = merged.conflicts.map(({ path }) => path);
+  losses.push(...(await lostOfBase(clone, { ...sides, merged: result.tree }, conflicted)));
   if (attempt.failedChecks) {
     const mended = await withAgent(repair, await asCommit(result.tree), []);
     mended.inspection.objections.push(...(result.inspection?.objections ?? []));

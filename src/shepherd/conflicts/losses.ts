@@ -1,5 +1,6 @@
 import type { Clone } from "../../git/clone.ts";
 import { type ChangedFile, changedFiles } from "../../git/diff.ts";
+import { isLockfile } from "../../git/lockfile/lockfile.ts";
 import { Tree } from "../../git/tree.ts";
 import { someOf } from "../../system/text.ts";
 import { lockfileLosses, writeBlob } from "./locked.ts";
@@ -7,7 +8,7 @@ import { editsOf, lostLines } from "./lost-lines.ts";
 import type { Sides } from "./lost-packages.ts";
 
 export interface Loss {
-  /** What the merge does to the pull request's file. */
+  /** What the merge does to that side's file. */
   file: ChangedFile;
   reason: string;
 }
@@ -82,6 +83,19 @@ async function lossesSince(
     for (const reason of reasons) losses.push({ file: after, reason });
   }
   return losses;
+}
+
+/** What the resolution of conflicts in `paths` undoes of the base's change. Lockfiles are checked for both sides already. */
+export async function lostOfBase(
+  clone: Clone,
+  { ours, theirs, merged }: Omit<Sides<string>, "ancestor">,
+  paths: string[],
+): Promise<Loss[]> {
+  const resolved = paths.filter((path) => !isLockfile(path));
+  const losses = resolved.length > 0 ? await lostInMerge(clone, { ours: theirs, theirs: ours, merged }) : [];
+  return losses
+    .filter(({ file }) => resolved.includes(file.path))
+    .map(({ file, reason }) => ({ file, reason: reason.replace("the pull request", "the base") }));
 }
 
 /** What the tree `merged` lacks of the change that the commit `ours` makes to `theirs`, however it was merged. */

@@ -99,9 +99,9 @@ export async function differenceFromSeen(
   if (!commit) return wholeChange(`you have not been shown its head, ${shortSha(head.sha)}`);
   if (!covers(scene.history, commit.sha, head.sha)) {
     const lead = `${commit.how} ${shortSha(commit.sha)}, but the head is ${shortSha(head.sha)}`;
-    // The commit that they know may never have been pushed.
+    // The commit that they know may never have been pushed. Or it has the same files, and brings others to the base.
     const diff = await patchText(clone, commit.sha, head.sha).catch(() => undefined);
-    return diff === undefined ? wholeChange(lead) : difference(lead, diff);
+    return diff ? difference(lead, diff) : wholeChange(lead);
   }
   const isRewritten = claim.since && claim.since !== (await mergeBase(clone, base.sha, commit.sha));
   return isRewritten ? wholeChange(`its base has changed, so that it brings other changes to ${branch}`) : undefined;
