@@ -1,9 +1,10 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import type { Checkout } from "../../git/checkout/checkout.ts";
 import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
-import { digest } from "../../system/hash.ts";
+import { digest, newId } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { addedSince, armFiles, type Manifest, takeManifest } from "./manifest.ts";
 import { projectsInstalledBy } from "./python-projects.ts";
@@ -92,8 +93,13 @@ export class Outputs {
     return (produced?.key === key && produced?.projects) || [];
   }
 
+  /** Deleting an install takes most of a second, so the run goes on meanwhile. `keepOnly` clears what is left of that. */
   forget(check: PlannedCheck): void {
-    remove(this.shelfOf(check));
+    const [shelf, old] = [this.shelfOf(check), join(this.places.shelves, `old-${newId()}`)];
+    if (!existsSync(shelf)) return;
+    remove(join(shelf, "shelf.json"));
+    renameSync(shelf, old);
+    rm(old, { recursive: true, force: true }).catch(() => {});
   }
 
   /** Call it before the checkout is cleaned. What `keep` matches stays where it is. */
