@@ -7,7 +7,7 @@ import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
 import { pullFactsOf } from "../task/overview.ts";
-import { allTasks, historyOf, lastOf, stateOf, type Task } from "../task/task.ts";
+import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
 
 const RETRY_MS = 300_000;
 
@@ -43,7 +43,7 @@ async function workOn(task: Task, { interrupt, say }: Tending): Promise<boolean>
 /** Queues what the user has asked for by name, which goes on at any hour and in any repository. */
 export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: SweepPlan): Promise<void> {
   for (const task of allTasks().filter(isDue)) {
-    const number = lastOf(historyOf(task), "opened")?.number;
+    const number = pullOf(task);
     // Under its pull request's key, so that the sweep does not start on that as well.
     queue.add(number === undefined ? `task ${task.id}` : keyOf({ repo: task.repo, number }), () =>
       workOn(task, tending),

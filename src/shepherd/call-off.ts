@@ -1,4 +1,5 @@
 import { isStopped } from "./events.ts";
+import { optOutAmong } from "./policy.ts";
 import type { Session } from "./session.ts";
 
 const STORE_POLL_MS = 250;
@@ -12,8 +13,7 @@ export function watchForCallOff(
   const calledOff = new AbortController();
   const askForge = async (): Promise<void> => {
     const pull = await session.hosted.pulls.get(session.number);
-    const labels = pull.labels.length > 0 ? await optOutLabels() : [];
-    const isOptedOut = pull.labels.some((name) => labels.includes(name.toLowerCase()));
+    const isOptedOut = pull.labels.length > 0 && optOutAmong(pull.labels, await optOutLabels()) !== undefined;
     if (isOptedOut || pull.state !== "open") calledOff.abort();
   };
   const polls = [

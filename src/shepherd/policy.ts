@@ -90,3 +90,8 @@ export function policyFor(
     dayBudgetUsd: settings.babysit?.day_budget_usd ?? 50,
   };
 }
+
+/** The first of a pull request's labels that opts it out. */
+export function optOutAmong(labels: string[], optOutLabels: string[]): string | undefined {
+  return labels.find((name) => optOutLabels.includes(name.toLowerCase()));
+}

@@ -102,9 +102,10 @@ export async function look(session: Session, dryRun: boolean = false): Promise<L
     );
   }
   const decision = scene ? decide(scene) : ended(snapshot, history);
-  const view = { ...viewOf(session, snapshot, decision, scene), asOf };
+  const viewWith = (one: Decision): PullView => ({ ...viewOf(session, snapshot, one, scene), asOf });
+  const view = viewWith(decision);
   const narrowed = scene && session.options.choices.only;
-  if (!dryRun) saveView(narrowed ? { ...viewOf(session, snapshot, withEveryArm(scene, decision), scene), asOf } : view);
+  if (!dryRun) saveView(narrowed ? viewWith(withEveryArm(scene, decision)) : view);
   return { decision, view, scene };
 }
 

@@ -10,7 +10,7 @@ import { announcedAgent, Session, type SessionOptions } from "../shepherd/sessio
 import { reopen } from "../shepherd/settle.ts";
 import { remove } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { branchOf, historyOf, lastOf, record, type Task, type TaskHistory } from "./task.ts";
+import { branchOf, historyOf, pullOf, record, type Task, type TaskHistory } from "./task.ts";
 import type { TaskEvent } from "./task-schema.ts";
 
 /** The base branch as it is now, and the rules that it sets. */
@@ -56,7 +56,7 @@ export class Desk {
 
   /** Its pull request, once it has one. */
   session(): Promise<Session> | undefined {
-    const number = lastOf(this.history(), "opened")?.number;
+    const number = pullOf(this.task);
     if (number !== undefined) this.pull ??= Session.open(this.hosted, number, this.options);
     return this.pull;
   }

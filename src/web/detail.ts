@@ -16,7 +16,7 @@ import { DroverError } from "../system/errors.ts";
 import { describeTaskEvent } from "../task/describe.ts";
 import { taskItems } from "../task/inbox.ts";
 import { rowOf } from "../task/overview.ts";
-import { findTask, historyOf, lastOf, type Task } from "../task/task.ts";
+import { findTask, historyOf, lastOf, pullOf, type Task } from "../task/task.ts";
 import type { Detail, Diff, RunSummary } from "./api.ts";
 import { pullCard, taskCard } from "./board.ts";
 import { logsOf } from "./logs.ts";
@@ -41,7 +41,7 @@ interface Subject {
 export function subjectOf(key: string): Subject {
   const id = /^task:(\d+)$/.exec(key)?.[1];
   const task = id ? findTask(Number(id)) : undefined;
-  const [repo = "", number] = task ? [task.repo, lastOf(historyOf(task), "opened")?.number] : key.split("#");
+  const [repo = "", number] = task ? [task.repo, pullOf(task)] : key.split("#");
   const view = findView(repo, Number(number ?? 0));
   const address = task?.address ?? view?.address;
   if (!address) throw new DroverError("drover knows no such pull request.");

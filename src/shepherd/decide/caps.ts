@@ -2,6 +2,7 @@ import { formatDuration } from "../../system/text.ts";
 import type { Action, Attempt, Opinion } from "../decision.ts";
 import type { Arm } from "../event-schema.ts";
 import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import { optOutAmong } from "../policy.ts";
 import type { Need } from "../view-schema.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -32,7 +33,7 @@ function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"
 }
 
 export function optOutLabel({ seen, policy }: Facts): string | undefined {
-  return seen.pull.labels.find((name) => policy.optOutLabels.includes(name.toLowerCase()));
+  return optOutAmong(seen.pull.labels, policy.optOutLabels);
 }
 
 export function whyLeftAlone(facts: Facts): string | undefined {

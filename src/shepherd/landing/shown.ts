@@ -22,11 +22,7 @@ export function markShown({ repo, number }: PullName, { sha, base }: Shown): voi
 }
 
 /** For a command that only names them. That introduces a pull request, but does not show what someone has changed since. */
-export function markNamed(
-  pull: PullName,
-  { sha, base }: Shown,
-  isOwnWork: (shown: string) => boolean = () => false,
-): void {
+export function markNamed(pull: PullName, { sha, base }: Shown, isOwnWork: (shown: string) => boolean): void {
   const known = lastShown(pull);
   markShown(pull, { sha: !known.sha || isOwnWork(known.sha) ? sha : undefined, base: known.base ?? base });
 }
