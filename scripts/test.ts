@@ -1,4 +1,4 @@
-// Runs the suite with Bun's runner, then names what was skipped and counts the results. Arguments go to `bun test`.
+// Runs the suite with Bun's runner, then names what was skipped or failed, and counts the results. Arguments go to `bun test`.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ interface Case {
   "@name": string;
   "@file": string;
   skipped?: unknown;
-  failure?: unknown;
+  failure?: { "#text"?: string };
 }
 
 interface Suite {
@@ -32,13 +32,16 @@ const cases = (await report.exists()) ? casesOf(Bun.XML.parse(await report.text(
 rmSync(folder, { recursive: true });
 
 const skipped = cases.filter((test) => "skipped" in test);
-const failures = cases.filter((test) => "failure" in test).length;
-const passed = cases.length - skipped.length - failures;
+const failures = cases.filter((test) => "failure" in test);
+const passed = cases.length - skipped.length - failures.length;
 const forbiddenSkips = process.env.DROVER_TEST_NO_SKIP === "1" ? skipped.length : 0;
 // A file that cannot be loaded fails the run without appearing in the report.
-const failed = Math.max(failures, exitCode === 0 ? 0 : 1) + forbiddenSkips;
+const failed = Math.max(failures.length, exitCode === 0 ? 0 : 1) + forbiddenSkips;
 
 for (const test of skipped) console.log(`skipped: ${test["@file"]}: ${test["@name"]}`);
+// A CI service may keep only the end of the output.
+for (const test of failures.slice(0, 10))
+  console.log(`failed: ${test["@file"]}: ${test["@name"]}\n${test.failure?.["#text"]?.slice(0, 1000) ?? ""}`);
 console.log(
   `${passed} passed, ${failed} failed${skipped.length > forbiddenSkips ? `, ${skipped.length} skipped` : ""}`,
 );

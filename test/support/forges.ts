@@ -1,14 +1,12 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { sharedGitea } from "./gitea.ts";
+import { OWNER, sharedGitea } from "./gitea.ts";
 import { callDirectly } from "./github/api.ts";
 import { GitHubServer } from "./github/server.ts";
 import { testWith } from "./programs.ts";
 import { progressFixtures } from "./progress.ts";
 import { pullFixtures } from "./pulls.ts";
 import { until } from "./world.ts";
-
-const OWNER = "acme";
 
 /** How each forge makes a repository, and which tests cannot run. A live run changes these. */
 export const suite = { forges: { github: onGitHub, gitea: onGitea }, timeout: 60_000, unfit: undefined };

@@ -1,9 +1,10 @@
-import { chownSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { chownSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findProgram } from "./programs.ts";
 import { until } from "./world.ts";
 
+export const OWNER = "acme";
 const NOBODY = 65534;
 
 // The shell's stdin closes when the test process ends, however it ends. Then Gitea and its folder go too.
@@ -14,6 +15,7 @@ wait`;
 
 function configuration(dir, port) {
   return `
+APP_NAME = ${dir}
 WORK_PATH = ${dir}
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -69,14 +71,12 @@ async function start() {
   });
   supervisor.unref();
   const host = `127.0.0.1:${port}`;
-  const answers = () =>
-    fetch(`http://${host}/api/healthz`).then(
-      ({ ok }) => ok,
-      () => false,
-    );
-  await until(answers, "Gitea", 45_000).catch((error) => {
-    throw new Error(`${error.message}\n${readFileSync(join(dir, "web.log"), "utf8")}`);
-  });
+  // Another test's server may take the port before Gitea does, so the answer must name this one.
+  const answers = async () => {
+    const response = await fetch(`http://${host}/api/healthz`).catch(() => undefined);
+    if (response && !(await response.text()).includes(dir)) throw new Error(`Something else answers at ${host}.`);
+    return response?.ok;
+  };
 
   const createUser = async (login) => {
     const account = ["--username", login, "--email", `${login}@example.com`, "--password", "made-up-password"];
@@ -92,6 +92,14 @@ async function start() {
   };
   const tokens = new Map();
   const tokenOf = (login) => tokens.get(login) ?? tokens.set(login, createUser(login)).get(login);
+  try {
+    await until(answers, "Gitea", 25_000);
+    await tokenOf(OWNER);
+  } catch (error) {
+    const log = await Bun.file(join(dir, "web.log")).text().catch(String);
+    supervisor.stdin.end();
+    throw new Error(`${error.message}\n${log}`);
+  }
   return { host, api: `http://${host}/api/v1`, dir, tokenOf, supervisor };
 }
 
@@ -99,8 +107,12 @@ let running;
 
 /** This process's Gitea, started on first use. `tokenOf(login)` makes an ordinary user, once, and gives the token. */
 export async function sharedGitea() {
-  // The test runner kills a timed-out test's processes; the tests after it should not fail for that.
-  if ((await running)?.supervisor.signalCode) running = undefined;
-  running ??= start();
+  // The test runner kills a timed-out test's processes. Later tests should not fail for that, nor for a failed start.
+  const known = await running?.catch(() => undefined);
+  if (running && (!known || known.supervisor.signalCode)) running = undefined;
+  running ??= start().catch((error) => {
+    console.warn(`Starting Gitea again: ${error.stack}`);
+    return start();
+  });
   return running;
 }
