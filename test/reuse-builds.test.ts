@@ -76,6 +76,13 @@ describeWith("uv", "python3")("uv's cache of local builds", () => {
     expect([await next(), await next({ "src/app.py": "N = 2" })]).toEqual(["passed", "passed"]);
   });
 
+  test.concurrent.each([true, false])("serves none where the keys name no file, with scratch = %p", async (scratch) => {
+    using world = new World();
+    const files = { "pyproject.toml": `${PYPROJECT}[tool.uv]\ncache-keys = [{ git = { tags = true } }]\n` };
+    const next = await project(world, [asserting("app", "--no-editable")], { files, scratch });
+    expect([await next(), await next({ "src/app.py": "N = 2" })]).toEqual(["passed", "failed"]);
+  });
+
   test.concurrent("serves no old copy behind an install that was put back", async () => {
     using world = new World();
     const next = await project(world, [install("uv sync --locked"), asserting("app", "--isolated --no-editable")]);

@@ -86,7 +86,7 @@ test.concurrent("the copies go when drover is killed, too", async () => {
 
 test.concurrent("toolchains and downloads are reached, and the rest of the home is new each run", async () => {
   using world = new World();
-  const users = [".rustup/toolchains/a", ".cargo/registry/a", ".m2/repository/a", ".cache/ms-playwright/a"];
+  const users = [".rustup/toolchains/a", ".cargo/registry/a", ".cache/ms-playwright/a"];
   const more = [".pyenv/version", "go/pkg/mod/a", ".rustup/settings.toml", "notes"];
   writeFiles(world.home, Object.fromEntries([...users, ...more].map((path) => [path, "mine"])));
   const script = `cd; cat ${users.join(" ")} "$PYENV_ROOT/version" "$GOMODCACHE/a"; test ! -e notes

@@ -1,4 +1,5 @@
-import { join } from "node:path";
+import { mkdirSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 
 export interface ScratchFolders {
@@ -17,6 +18,11 @@ export function scratchFolders(scratchDir: string): ScratchFolders {
 
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
+}
+
+export function link(target: string, path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
 }
 
 /** Text for a shell script that stays one word. */

@@ -1,29 +1,20 @@
 // A throwaway home and prefix, for steps that were written for a machine that is thrown away.
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
-import { quoted, scratchFolders } from "./folders.ts";
+import { link, scratchFolders } from "./folders.ts";
 import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
+import { reachToolchains } from "./toolchains.ts";
 import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES, words } from "./user-paths.ts";
+import { forgetUndatedBuilds } from "./uv-builds.ts";
+import { writeWrappers } from "./wrappers.ts";
 
 export { removeCopiedSettings } from "./scratch-settings.ts";
 
-/** Version managers that are used where they are. */
-const TOOLCHAIN_VARIABLES = words(`
-  MISE_DATA_DIR ASDF_DATA_DIR NVM_DIR FNM_DIR VOLTA_HOME PYENV_ROOT RBENV_ROOT NODENV_ROOT GOENV_ROOT SDKMAN_DIR
-`);
-
-/** Linked, where the user has them. */
-const TOOLCHAINS = words(`
-  .rustup/toolchains .rustup/update-hashes .rustup/downloads .rustup/tmp .jenv .jdks .rvm .rubies .proto .ghcup .opam
-  .dotnet .swiftly .local/share/swiftly .local/share/aquaproj-aqua .config/mise/conf.d .docker/cli-plugins
-  .docker/contexts .local/share/containers Library/Developer Library/Java Library/Android Android
-`);
-
 /** Linked to the user's, or to one of drover's where they have none. */
 const DOWNLOADS = words(`
-  .npm .bun/install/cache .cargo/registry .cargo/git .gradle/caches .gradle/wrapper .gradle/jdks .m2/repository
+  .npm .bun/install/cache .cargo/registry .cargo/git .gradle/caches .gradle/wrapper .gradle/jdks
   .m2/wrapper .ivy2/cache .nuget/packages .bundle/cache .local/share/uv/python ${PNPM_HOME}/store ${PNPM_HOME}/.tools
 `);
 
@@ -44,11 +35,6 @@ const REDIRECTS =
 
 /** The sandbox has caches of its own, which these name. */
 const SANDBOX_CACHES = words("COREPACK_HOME CARGO_HOME GRADLE_USER_HOME BUNDLE_USER_HOME YARN_GLOBAL_FOLDER");
-
-function link(target: string, path: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  symlinkSync(target, path);
-}
 
 /** Tools that `pip install --user` put there go on working. */
 function reachUserPackages(home: string, env: Env): void {
@@ -94,22 +80,6 @@ function shareWithSandbox(scratchDir: string, env: Env): Env {
   return { ...Object.fromEntries(kept), GOMODCACHE: userPath(env, "go/pkg/mod") };
 }
 
-/** For programs that no variable redirects. Each runs the next of its name on the PATH. */
-function writeWrappers(scratchDir: string, env: Env): void {
-  const { wrappers } = scratchFolders(scratchDir);
-  const wrap = (name: string, preparation: string): void => {
-    if (!Bun.which(name, { PATH: env.PATH ?? "" })) return;
-    const next = `next=$(PATH=\${PATH##*${quoted(`${wrappers}:`)}} command -v ${name})`;
-    writeText(join(wrappers, name), `#!/bin/sh\n${next}\n${preparation}\nexec "$next" "$@"\n`, 0o755);
-  };
-  const intoWrappers = `set -- "$verb" --install-directory ${quoted(wrappers)} "$@"`;
-  wrap("corepack", `case $1 in enable | disable) verb=$1; shift; ${intoWrappers};; esac`);
-  const allow = "export PIP_REQUIRE_VIRTUALENV=0 PIP_BREAK_SYSTEM_PACKAGES=1";
-  // pip refuses --user in a virtualenv, and the stand-in for the user's is as good a place.
-  const dropFlag = `[ -e "\${next%/*}/../pyvenv.cfg" ] && for word; do shift; [ "$word" = --user ] || set -- "$@" "$word"; done`;
-  for (const name of ["pip", "pip3"]) wrap(name, `case " $* " in *" --user "*) ${allow}; ${dropFlag};; esac`);
-}
-
 function gemPath(env: Env): string {
   const roots = [".gem/ruby", ".local/share/gem/ruby"].map((path) => userPath(env, path));
   const own = roots.flatMap((root) => listed(root).map((version) => join(root, version)));
@@ -153,16 +123,17 @@ export function prepareScratch(scratchDir: string, env: Env, downloadsDir?: stri
   const { home, prefix, temp, wrappers } = scratchFolders(scratchDir);
   for (const folder of [home, join(prefix, "bin"), join(prefix, "lib"), temp, wrappers])
     mkdirSync(folder, { recursive: true });
-  for (const path of TOOLCHAINS) if (existsSync(userPath(env, path))) link(userPath(env, path), join(home, path));
+  const toolchains = reachToolchains(home, env);
   reachUserPackages(home, env);
-  writeWrappers(scratchDir, env);
+  writeWrappers(wrappers, env);
   const removed = Object.keys(env).filter((name) => Object.hasOwn(MOVED_BY, name) || REDIRECTS.test(name));
-  const toolchains = TOOLCHAIN_VARIABLES.map((name) => [name, userPath(env, MOVED_BY[name] ?? "")] as const);
+  const shared = downloadsDir ? shareWithUser(scratchDir, env, downloadsDir) : shareWithSandbox(scratchDir, env);
+  forgetUndatedBuilds({ ...env, ...shared });
   return {
     ...Object.fromEntries(removed.map((name) => [name, undefined])),
-    ...Object.fromEntries(toolchains.filter(([, folder]) => existsSync(folder))),
-    ...(downloadsDir ? shareWithUser(scratchDir, env, downloadsDir) : shareWithSandbox(scratchDir, env)),
-    ...installVariables(scratchDir, env),
+    ...toolchains,
+    ...shared,
+    ...installVariables(scratchDir, { ...env, PATH: toolchains.PATH }),
     HOME: home,
     // The checkout may lie below the user's home, where mise would take their settings for a project's, and distrust them.
     MISE_IGNORED_CONFIG_PATHS: [env.MISE_IGNORED_CONFIG_PATHS, userPath(env, ".config/mise")].filter(Boolean).join(":"),

@@ -4,8 +4,10 @@ import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, writeText } from "../../system/files.ts";
 import { isInside, quoted } from "./folders.ts";
+import { isolateJvmInstalls } from "./jvm-installs.ts";
 import { isEnvironment, knownSites, leadsInto, sitesIn, userSites } from "./python-sites.ts";
 import { listed, startOf, userPath } from "./user-paths.ts";
+import { forgetUndatedBuilds } from "./uv-builds.ts";
 import { inCheckout, physical } from "./working-folders.ts";
 
 const SYSTEM_FOLDER = /^\/(usr\/)?s?bin\/?$|^\/nix\//;
@@ -145,6 +147,8 @@ export function prepareStandIns(
 ): Env {
   const folder = join(place.scratchDir, "stand-ins");
   const route = { folders: workingFolders, checkout: place.worktree };
-  const changes = pythonStandIns(folder, env, route, throwaway);
+  // A throwaway home may come with another cache.
+  if (!throwaway) forgetUndatedBuilds(env);
+  const changes = { ...pythonStandIns(folder, env, route, throwaway), ...isolateJvmInstalls(place, env, throwaway) };
   return { ...changes, PATH: linkStandIns(folder, changes.PATH ?? env.PATH ?? "", route) };
 }

@@ -52,7 +52,10 @@ export const MOVED_BY: Record<string, string> = {
   RBENV_ROOT: ".rbenv",
   NODENV_ROOT: ".nodenv",
   GOENV_ROOT: ".goenv",
+  JENV_ROOT: ".jenv",
+  PROTO_HOME: ".proto",
   SDKMAN_DIR: ".sdkman",
+  SDKMAN_CANDIDATES_DIR: ".sdkman/candidates",
 };
 
 export const words = (text: string): string[] => text.trim().split(/\s+/);

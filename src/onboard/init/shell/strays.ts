@@ -1,3 +1,4 @@
+import { leadsToToolchains } from "../../../check/machine/toolchains.ts";
 import { HOME, isInJob, OWN_PROCESS, operandsOf, pathFrom, rootsOf, type Traced, UNKNOWN } from "./trace.ts";
 
 export type Stray = "ends" | "deletes" | "writes";
@@ -5,8 +6,6 @@ export type Stray = "ends" | "deletes" | "writes";
 const REMOVER = /^(rm|rmdir|unlink|shred|rimraf|del|del-cli|trash|premove)$/;
 /** These folders of a scratch home are, or hold, links to the user's own. */
 const LINKED = /^\/(\.|go(\/pkg|$)|Library|Android|[^/]*[*@{]|$)|^$/;
-const TOOLCHAIN =
-  /^\/(\.(rustup|jenv|jdks|rvm|rubies|proto|ghcup|opam|dotnet|swiftly|m2\/repository|docker\/|local\/share\/)|Library|Android|@)/;
 
 function valuesAfter(args: string[][], flag: RegExp): string[] {
   return args.flatMap(([first = ""], at) => {
@@ -53,7 +52,7 @@ const withinHome = (path: string): string | undefined =>
 /** Whether a path is in the job's own folders, or in a part of its home that leads to none of the user's tools. */
 export function isOwnPlace(path: string): boolean {
   const inHome = withinHome(path);
-  return inHome === undefined ? isInJob(path) : !TOOLCHAIN.test(inHome);
+  return inHome === undefined ? isInJob(path) : !inHome.startsWith("/@") && !leadsToToolchains(inHome.slice(1));
 }
 
 function endsOthers({ program, args }: Traced): boolean {
