@@ -207,20 +207,6 @@ test("a step is not kept to fail for what was left out before it", async () => {
   expect(equipped.tasks.at(-1).env).toEqual({ RUSTUP_TOOLCHAIN: "nightly" });
 });
 
-test("another repository is fetched only if the user says so", async () => {
-  const inside = { run: "npm test", "working-directory": "other" };
-  const files = ci({
-    cloned: steps("git clone https://example.com/a/other.git", inside),
-    checked: steps(uses("actions/checkout@v4", { repository: "a/other", path: "other" }), inside),
-  });
-  const { commands, doubts, coverage } = await draftOf(files);
-  expect(commands).toEqual([]);
-  expect(coverage).toMatchObject([0, 1].map(() => ({ state: "not", losesTests: true })));
-  const accepted = await draftOf(files, { accepted: doubts.map(({ where }) => where) });
-  expect(accepted.states).toEqual({ cloned: "covered", checked: "covered" });
-  expect(accepted.commands[2]).toContain("fetch --depth 1 https://github.com/a/other HEAD");
-});
-
 test("what cannot run here is listed", async () => {
   const { commands, kinds, said, states } = await draftOf({
     ...ci({

@@ -1,10 +1,12 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
 import type { RunResult } from "../../check/api.ts";
 import { type HookReport, installHook } from "../../check/hook/install.ts";
+import { cloneUrl } from "../../check/mirror.ts";
 import { DEFAULT_CONTEXT, TOML_CONFIG_FILE } from "../../check/names.ts";
 import { loadSettings } from "../../config/settings.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
-import { baseAddress, readRemotes } from "../../forge/remotes.ts";
+import { parseNetworkUrl } from "../../forge/remote-url.ts";
+import { baseAddress, type Remote, readRemotes } from "../../forge/remotes.ts";
 import { type Clone, openClone } from "../../git/clone.ts";
 import { Git } from "../../git/git.ts";
 import { commitAt } from "../../onboard/head.ts";
@@ -97,6 +99,11 @@ function exitCodeOf(tried: RunResult | undefined, protection: Protection | undef
   return tried?.state === "error" || (protection && "error" in protection) ? ExitCode.couldNotRun : ExitCode.ok;
 }
 
+function serverOf(base: Remote | undefined): string | null | undefined {
+  if (base?.address) return new URL("..", cloneUrl(base.address)).href;
+  return base && parseNetworkUrl(base.url) ? null : undefined;
+}
+
 export async function init(flags: InitFlags): Promise<ExitCode> {
   const { dryRun = false, yes = false, json = false } = flags;
   const clone = await openClone();
@@ -108,10 +115,12 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
 
   const existing = existingConfig(root);
   const file = existing ?? TOML_CONFIG_FILE;
-  const address = (await readRemotes(clone, await loadSettings())).base?.address;
+  const { base } = await readRemotes(clone, await loadSettings());
+  const address = base?.address;
   const proposal = await propose(root, {
     platform: process.platform === "darwin" ? "darwin" : "linux",
     repository: address && `${address.owner}/${address.name}`,
+    server: serverOf(base),
     ask: asks && !existing ? askAbout : undefined,
   });
   const { text } = proposal;

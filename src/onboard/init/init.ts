@@ -15,7 +15,7 @@ import { type Lack, lackingIn } from "./lacking.ts";
 import { oneLine } from "./omissions.ts";
 import { RepoFiles } from "./repo-files.ts";
 import { inspectMachine, type Machine, type Platform } from "./workflows/machine.ts";
-import { fromWorkflows } from "./workflows/workflows.ts";
+import { fromWorkflows, type WorkflowOptions } from "./workflows/workflows.ts";
 import { configOf } from "./write/config.ts";
 import { renderConfig } from "./write/render.ts";
 import { styleOf } from "./write/style.ts";
@@ -25,6 +25,7 @@ export interface ProposeOptions {
   machine?: Machine;
   /** `owner/name` on its forge. */
   repository?: string;
+  server?: WorkflowOptions["server"];
   /** Whether to keep a step that may not be harmless. Without it, none is kept. */
   ask?: (doubt: Doubt) => Promise<boolean>;
 }
@@ -54,12 +55,12 @@ export function existingConfig(root: string): string | undefined {
 /** Accepting one doubt can bring up another, so the workflows are read again until none is new. */
 async function readWorkflows(
   files: RepoFiles,
-  { ask, platform, repository, ...given }: ProposeOptions,
+  { ask, platform, repository, server, ...given }: ProposeOptions,
 ): Promise<Draft> {
   const machine = given.machine ?? (await inspectMachine());
   const [asked, accepted] = [new Set<string>(), new Set<string>()];
   for (;;) {
-    const draft = await fromWorkflows(files, { platform, machine, repository, accepted });
+    const draft = await fromWorkflows(files, { platform, machine, repository, server, accepted });
     const before = accepted.size;
     for (const doubt of draft.doubts) {
       if (!asked.has(doubt.where) && (await ask?.(doubt))) accepted.add(doubt.where);

@@ -10,6 +10,10 @@ const SET_UP = anyOf(
   /corepack|git config|(npm|pnpm|yarn|poetry|bundle|pip3?) (config|set|rm|remove|uninstall|-v)/,
   /\[\[?|test|cut|grep|sort|tr|node -(p|pe|v)/,
 );
+const CHANGES_PACKAGES = anyOf(
+  /(npm|pnpm|yarn|bun|uv|poetry|cargo|bundle|composer|go) (add|rm|remove|uninstall|up|update|upgrade|get|config|set|pkg|link)/,
+  /git config|corepack|playwright install/,
+);
 const WRITES_OUTPUT = />(?!\s*\/dev\/null|[&=])/;
 const LOOKS_FOR_FILES = /(\[|test|!|&&|\|\|) +-[defhLrswx] |\bls\b|\bfs\b|\*/;
 const SCRIPT = "(npm|pnpm|yarn|bun|make|just|turbo)( -\\S+)*( run)?";
@@ -68,6 +72,10 @@ export function onlyReads(script: string): boolean {
 /** Whether it is plainly an install, a lint, a build or a test. */
 export function isRoutine(script: string): boolean {
   return onlyRuns(script, INSTALL, LINT, BUILD_OR_TEST);
+}
+
+export function changesPackages(line: string): boolean {
+  return CHANGES_PACKAGES.test(line);
 }
 
 export function installsWithPip(words: Words): boolean {

@@ -6,7 +6,7 @@ import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
 import { type Stray, strayOf } from "./strays.ts";
 import { recipesRunBy } from "./task-runners.ts";
-import { CHECKOUT, placesOf, trace } from "./trace.ts";
+import { CHECKOUT, placesOf, type Traced, trace, traceStep } from "./trace.ts";
 
 /** A command that a step leads to, and the script, target or file that holds it. */
 export interface Reached {
@@ -27,7 +27,7 @@ export type Runnable = Pick<Task, "script" | "cwd" | "env">;
 export const INERT =
   /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
 const ROOT = placeholder("worktree");
-const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
+export const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
 const COMMAND_IN_CODE =
   /\b(npm|pnpm|yarn|npx|bun|deno|cargo|poetry|uv|twine|gem|git|gh|docker|kubectl|helm|terraform|aws|gcloud|bash|sh|sudo|apt-get)[ \t]+[\w./-]+.*|\b(make\s+[\w-]+\s*$|pytest\b|gh-pages|semantic-release|goreleaser)/gm;
 
@@ -158,13 +158,20 @@ export function follow(files: RepoFiles, { script, cwd, env }: Runnable): Follow
   return follower;
 }
 
+/** The commands of each shell text that a step leads to. */
+export function tracesOf(files: RepoFiles, task: Runnable): { commands: Traced[]; via?: string }[] {
+  const handed = Object.fromEntries(variablesIn(task.script, task.env));
+  return follow(files, task).scripts.map(({ text, cwd, via }) => {
+    if (!via) return { commands: traceStep(task) };
+    const [start = CHECKOUT] = placesOf(cwd, task.env);
+    return { commands: trace(text, start, handed, files.has(via) ? join(CHECKOUT, via) : undefined), via };
+  });
+}
+
 /** What a step may do beyond its job's folders and processes, if it may. */
 export function strayIn(files: RepoFiles, task: Runnable): { does: Stray; program: string; via?: string } | undefined {
-  const handed = Object.fromEntries(variablesIn(task.script, task.env));
-  for (const { text, cwd, via } of follow(files, task).scripts) {
-    const [start = CHECKOUT] = placesOf(via ? cwd : task.cwd, task.env);
-    const path = via && files.has(via) ? join(CHECKOUT, via) : undefined;
-    for (const command of trace(text, start, via ? handed : task.env, path)) {
+  for (const { commands, via } of tracesOf(files, task)) {
+    for (const command of commands) {
       const does = strayOf(command);
       if (does) return { does, program: command.program || ">", via };
     }

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import type { Task } from "../draft.ts";
 import { programOf, unwrap } from "./commands.ts";
 import { endOfPart, tokensOf } from "./tokens.ts";
 
@@ -28,6 +29,8 @@ const GIVEN: readonly [RegExp, string][] = [
 /** One command, with every value that each of its words can have. */
 export interface Traced {
   program: string;
+  /** The program with its folder, as far as that is written. */
+  file: string;
   args: string[][];
   /** The files that its output goes to. */
   outputs: string[];
@@ -201,7 +204,7 @@ class Tracer {
       .filter((word) => !isFed || word !== "{}")
       .map((word) => this.words(word));
     const args = isFed ? [...given, piped] : given;
-    const traced = { program: programOf(first), args, outputs, cwd: this.cwd };
+    const traced = { program: programOf(first), file: first[0] ?? "", args, outputs, cwd: this.cwd };
     this.traced.push(traced);
     this.follow(traced, piped);
     return printedBy(traced, piped);
@@ -232,4 +235,9 @@ export function trace(script: string, cwd: string, env: Record<string, string>, 
   const tracer = new Tracer(cwd, env, path);
   tracer.script(script);
   return tracer.traced;
+}
+
+/** The commands of a step's own text. */
+export function traceStep({ script, cwd, env }: Pick<Task, "script" | "cwd" | "env">): Traced[] {
+  return trace(script, placesOf(cwd, env)[0] ?? CHECKOUT, env);
 }

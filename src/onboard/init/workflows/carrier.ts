@@ -5,6 +5,7 @@ import { onlyPrints } from "../shell/kinds.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
 import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
+import { Fetched, withoutLogins } from "./fetched.ts";
 import { lastCommitOnly } from "./history.ts";
 import type { Machine } from "./machine.ts";
 import { Gaps, leavesAServer, obstaclesIn } from "./obstacles.ts";
@@ -35,6 +36,7 @@ export function discreetName({ step, name }: Candidate): string {
 /** Adds commands to one job or leaves them out, and keeps track of what either means for the later ones. */
 export class Carrier {
   readonly gaps: Gaps;
+  readonly fetched = new Fetched();
   /** What setup actions put into the environment. */
   readonly defaults: Record<string, string> = {};
   private readonly handedOn: Scope["env"] = {};
@@ -61,7 +63,7 @@ export class Carrier {
   }
 
   /** The obstacle that leaves a step out, once it is reported; nothing if there is none that the user has not waived. */
-  refusal(name: string, script: string, obstacles: Obstacle[]): Obstacle | undefined {
+  private refusal(name: string, script: string, obstacles: Obstacle[]): Obstacle | undefined {
     const obstacle = obstacles.find(({ unsure }) => !unsure) ?? obstacles[0];
     if (!obstacle?.unsure) {
       if (obstacle) this.report.omit(obstacle, name);
@@ -94,7 +96,8 @@ export class Carrier {
       return;
     }
 
-    const trimmed = isShellText(filled.shell) ? trim(files, whole, filled.script) : undefined;
+    const fetches = this.fetched.isUsedBy(whole);
+    const trimmed = isShellText(filled.shell) ? trim(files, whole, filled.script, fetches) : undefined;
     const script = trimmed?.script ?? filled.script;
     const task = this.judged({ ...filled, script }, setting.scope);
     Object.assign(this.job.tools, trimmed?.tools);
@@ -112,7 +115,7 @@ export class Carrier {
     const reached = reach(files, task);
     const obstacles = [
       ...needsOf(files, step, { ...filled, script }, setting),
-      ...obstaclesIn(task, reached, { ...this.about, files, earlier: this.job.tasks }),
+      ...obstaclesIn(task, reached, { ...this.about, files, earlier: this.job.tasks, fetched: this.fetched }),
       ...(leavesAServer(script)
         ? [{ kind: "runner" as const, reason: "it leaves a server running for later steps" }]
         : []),
@@ -126,7 +129,9 @@ export class Carrier {
       this.report.omit({ kind: "runner", reason: `${partial.via} looks only at the branch's last commit here` }, name);
     const touchesEnv = reached.some(({ words }) => /(GITHUB|GITEA|FORGEJO)_ENV\b/.test(words.join(" ")));
     this.hasHiddenEnv ||= touchesEnv;
-    this.add(candidate, taskOf(name, filled, script));
+    const isPublic = fetches && !this.fetched.needsLogin(task);
+    this.fetched.add(task);
+    this.add(candidate, taskOf(name, filled, isPublic ? withoutLogins(script) : script));
   }
 
   /** Adds a command that needs no judging. */
@@ -166,7 +171,7 @@ export class Carrier {
         .replace(/\bfor \w+ in [^;\n]*/g, "")
         .replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""),
     );
-    const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" ? { ...one, minor: true } : one));
+    const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" && !one.isNeeded ? { ...one, minor: true } : one));
     const obstacle = this.refusal(candidate.name, withVariables(task.script, task.env), weighed);
     if (!obstacle) return false;
     this.forget(candidate, task.script);

@@ -1,7 +1,7 @@
 import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
-import { isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
+import { changesPackages, isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
 import { isPublishingAction, publishingReason } from "../shell/publishing.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
 import { onlyProvisions } from "../shell/system.ts";
@@ -13,8 +13,6 @@ import { actionOf, type Step } from "./schema.ts";
 import type { OtherRun } from "./scope.ts";
 import { isUnstable } from "./versions.ts";
 
-const CHANGES_PACKAGES =
-  /^((npm|pnpm|yarn|bun|uv|poetry|cargo|bundle|composer|go) (add|rm|remove|uninstall|up|update|upgrade|get|config|set|pkg|link)|git config|corepack|playwright install)( |$)/;
 const ASSERTS = /^\s*(test |\[|! |grep |.*\bexit [1-9])/m;
 
 /** What a step is for: to check the commit, to make ready for other steps, or neither. */
@@ -30,7 +28,7 @@ function roleOf(files: RepoFiles, step: Step, filled: Runnable): "checks" | "pre
   if (runsTests(files, filled) || (ASSERTS.test(filled.script) && commandsIn(filled.script).length === 1))
     return "checks";
   if (onlyPrints(filled.script) || publishingReason(reach(files, filled))) return undefined;
-  const commands = commandsIn(filled.script).filter((words) => !CHANGES_PACKAGES.test(lineOf(words)));
+  const commands = commandsIn(filled.script).filter((words) => !changesPackages(lineOf(words)));
   const prepares = onlyProvisions(commands.map((words) => ({ words }))) && !ASSERTS.test(filled.script);
   return prepares || isNamedSetUp ? "prepares" : "checks";
 }

@@ -5,6 +5,7 @@ import { commandsIn, lineOf, programOf, quoted } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
 import { isInstall, onlyReads } from "../shell/kinds.ts";
 import { reach } from "../shell/reach.ts";
+import { checksOutTheCommit } from "./actions/checkout.ts";
 import { pinnedManager, toolsOfImage } from "./actions/setup.ts";
 import { Carrier } from "./carrier.ts";
 import type { Gate, ReadJob } from "./job-gates.ts";
@@ -19,7 +20,6 @@ import { fillWith, type Outputs, outputsOf, type Scope, WORKTREE, withEnv } from
 import { planService, type Services } from "./services.ts";
 import { StepReader } from "./steps.ts";
 import { fixedInTemp } from "./temp.ts";
-import { checksOutTheCommit } from "./uses-step.ts";
 
 /** One combination of a job that has steps, and all that bears on it. */
 export interface Instance extends Gate {

@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf, programOf, variablesIn } from "../shell/commands.ts";
 import { databaseChange } from "../shell/databases.ts";
@@ -7,6 +7,7 @@ import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
 import { type Reached, type Runnable, reach, strayIn } from "../shell/reach.ts";
 import { installsABuild, startsAServer } from "../shell/system.ts";
 import type { Missing } from "./expression.ts";
+import { clonedInto, type Fetched } from "./fetched.ts";
 import { containerEngine, type Machine } from "./machine.ts";
 import type { Obstacle } from "./report.ts";
 import { runnerOnlyVariable } from "./script.ts";
@@ -34,24 +35,6 @@ const BUILT_IN = /^(cd|echo|set|export|test|source|exit|true|false|read|local|ty
 export function lacking(missing: Missing, subject: string = "it"): Obstacle {
   return { kind: missing.isSecret ? "secret" : "expression", reason: `${subject} needs ${missing.expression}` };
 }
-
-/** Where a `git clone` in the step's own text puts another repository. */
-export function clonedInto({ script, cwd }: Runnable): string | undefined {
-  const clone = commandsIn(script).find((words) => /^git (-\S+ \S+ )?(clone|fetch) .*(:\/\/|git@)/.test(lineOf(words)));
-  const at = clone?.findIndex((word) => /:\/\/|^git@/.test(word)) ?? -1;
-  if (!clone) return undefined;
-  if (clone.includes("fetch")) return join(cwd, (clone[1] === "-C" && clone[2]) || ".");
-  const named = clone
-    .slice(at + 1)
-    .findLast((word, index, rest) => !word.startsWith("-") && !/^(-b|--branch|--depth)$/.test(rest[index - 1] ?? ""));
-  return join(cwd, named ?? basename(clone[at] ?? "", ".git"));
-}
-
-export const OTHER_REPOSITORY: Obstacle = {
-  kind: "runner",
-  reason: "it fetches another repository, whose scripts drover has not read",
-  unsure: true,
-};
 
 function containerObstacle(lines: string[], machine: Machine): Obstacle | undefined {
   const uses = lines.filter((line) => /^(docker|podman|docker-compose) (?!--version|version)/.test(line));
@@ -81,13 +64,14 @@ export interface Surroundings {
   earlier: Runnable[];
   /** The images of the services that it gets. */
   images: string[];
+  fetched: Fetched;
 }
 
 /** What speaks against a step's own commands, whatever was left out before it. */
 export function obstaclesIn(
   task: Runnable,
   reached: Reached[],
-  { files, machine, earlier, images }: Surroundings,
+  { files, machine, earlier, images, fetched }: Surroundings,
 ): Obstacle[] {
   const { script, env, cwd } = task;
   const stray = strayIn(files, task);
@@ -114,7 +98,7 @@ export function obstaclesIn(
       unsure: true,
       isNeeded: true,
     },
-    /^\s*git (checkout|switch|pull|merge|rebase) (?!--? |\.)/m.test(script) && {
+    fetched.leavesTheCommit(task) && {
       kind: "runner",
       reason: "it moves to another commit",
     },
@@ -132,7 +116,7 @@ export function obstaclesIn(
       reason: "it uses your GitHub login",
       unsure: true,
     },
-    clonedInto(task) !== undefined && OTHER_REPOSITORY,
+    fetched.obstacleFor(task),
     commandsIn(script).some(([program = ""]) => program.startsWith("${{") && !program.includes("/")) && {
       kind: "expression",
       reason: "an earlier step decides what it runs",

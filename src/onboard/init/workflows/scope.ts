@@ -17,6 +17,8 @@ export interface Scope {
   platform: Platform;
   machine: Machine;
   repository?: string;
+  /** The web address of its forge. */
+  server?: string | null;
   /** The branch that pull requests go into, as far as the workflow shows it. */
   baseBranch: string;
   /** Whether the pull request is taken to come from a fork. */

@@ -41,7 +41,7 @@ export function systemObstacle(reached: Reached[], wholeStep: Reached[] = reache
 }
 
 /** What a command that only chooses a tool, or fetches the history that the checkout has anyway, comes to. */
-function standIn(files: RepoFiles, line: string): Equivalent | undefined {
+function standIn(files: RepoFiles, line: string, fetches: boolean): Equivalent | undefined {
   const [, manager, version] = /^corepack (?:prepare|install -\S+|use) (pnpm|yarn)@([\d.]*)/.exec(line) ?? [];
   if (manager) return { tools: { [manager]: version || "*" } };
   if (/^corepack (enable|prepare|install)\b|^npm (i|install) .*-g\S* .*corepack\S*( --?\w+)*$/.test(line))
@@ -50,7 +50,7 @@ function standIn(files: RepoFiles, line: string): Equivalent | undefined {
   if (toolchain) return rustToolchain(toolchain);
   const node = /^nvm (?:install|use) (?:--\S+ )*(\S+)/.exec(line)?.[1];
   if (node) return { tools: { node: toolVersion(node, undefined) } };
-  return /^git fetch\b(?!.*(:\/\/|git@))/.test(line) ? {} : undefined;
+  return !fetches && /^git fetch\b/.test(line) ? {} : undefined;
 }
 
 /** The parts of a plain `a && b`, so that an install of system packages can go and what follows it stay. */
@@ -59,14 +59,15 @@ function partsOf(statement: string): string[] {
   return isPlain ? statement.split(/\s*&&\s*(?:\\\n\s*)?/) : [statement];
 }
 
-export function trim(files: RepoFiles, task: Runnable, script: string): Trimmed {
+/** `fetches` says that git works on another repository here. */
+export function trim(files: RepoFiles, task: Runnable, script: string, fetches: boolean): Trimmed {
   const trimmed: Trimmed = { script, tools: {}, env: {}, provides: [], lost: [] };
   const dropped: Reached[] = [];
   const [kept, gone]: [string[], string[]] = [[], []];
   let hasChanged = false;
   const stays = (part: string): boolean => {
     if (/\bnvm which\b/.test(part)) return false;
-    const standIns = commandsIn(part).map((words) => standIn(files, lineOf(words)));
+    const standIns = commandsIn(part).map((words) => standIn(files, lineOf(words), fetches));
     for (const one of standIns) {
       Object.assign(trimmed.tools, one?.tools);
       Object.assign(trimmed.env, one?.env);

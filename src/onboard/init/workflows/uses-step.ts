@@ -1,31 +1,21 @@
 import { join } from "node:path";
-import { type DraftJob, placeholder } from "../draft.ts";
-import { quoted } from "../shell/commands.ts";
+import type { DraftJob } from "../draft.ts";
 import { isPublishingAction } from "../shell/publishing.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
+import { checkoutScript, checksOutTheBase, checksOutTheCommit } from "./actions/checkout.ts";
 import { equivalentOf, onlyReports, startsAServer } from "./actions/others.ts";
 import type { Candidate, Carrier } from "./carrier.ts";
 import { Missing } from "./expression.ts";
-import { lacking, OTHER_REPOSITORY } from "./obstacles.ts";
+import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { envOf, taskOf } from "./run-step.ts";
-import { actionOf, type Step } from "./schema.ts";
-import { fill, known, type Outputs, type Scope } from "./scope.ts";
+import { actionOf } from "./schema.ts";
+import { fill, known, type Outputs } from "./scope.ts";
 import { folderOf } from "./script.ts";
 import { withOwnTemp } from "./temp.ts";
 
-const HEAD = /^$|head[._](sha|ref)|github\.(sha|ref)\b|refs\/pull\/|merge_commit_sha/;
 const NO_PART_OF_THE_COMMAND = /token|cache|key|tags|labels|annotations/;
-
-/** Whether a checkout is of the commit that is being checked. */
-export function checksOutTheCommit({ with: given }: Step, scope: Scope): boolean {
-  const [repository = "", ref = ""] = [given.repository, given.ref];
-  const isOwn =
-    /github\.repository\b|head\.repo/.test(repository) ||
-    ["", scope.repository].some((one) => one === fill(repository, scope));
-  return isOwn && (HEAD.test(ref) || ["", placeholder("sha")].some((one) => one === fill(ref, scope)));
-}
 
 /** Carries over the steps of one job that use another repository's action. */
 export class ActionReader {
@@ -123,16 +113,28 @@ export class ActionReader {
   }
 
   private checkout(candidate: Candidate, given: Record<string, string>): void {
-    const { step, name, setting } = candidate;
+    const { step, name } = candidate;
+    const { scope } = candidate.setting;
     const path = join(given.path || ".", ".");
-    if (checksOutTheCommit(step, setting.scope) && folderOf(path, setting.scope) === ".") return;
-    const ref = fill(step.with.ref ?? "", setting.scope);
-    const isPlain = given.repository && path !== "." && typeof ref === "string" && !step.with["ssh-key"];
-    const source = quoted(`https://github.com/${given.repository}`);
-    const script = `git init -q ${quoted(path)}\ngit -C ${quoted(path)} fetch --depth 1 ${source} ${quoted(given.ref || "HEAD")}\ngit -C ${quoted(path)} checkout -q FETCH_HEAD`;
-    const obstacle: Obstacle = isPlain ? OTHER_REPOSITORY : { kind: "action", reason: "it checks out another commit" };
-    if (this.carrier.refusal(name, script, [obstacle])) this.carrier.gaps.breakAt(name, folderOf(path, setting.scope));
-    else this.add(candidate, `Fetch ${given.repository}`, script);
+    if (checksOutTheCommit(step, scope) && folderOf(path, scope) === ".") return;
+    const folder = folderOf(path, scope);
+    const script = checkoutScript(step, given, scope);
+    // In the checkout's place, or around it, the other commit would push this one out.
+    const isApart = path !== "." && folder !== ".";
+    if (typeof script !== "string" || !isApart) {
+      this.leave(
+        candidate,
+        typeof script === "string" ? { kind: "action", reason: "it checks out another commit" } : script,
+      );
+      this.carrier.gaps.breakAt(name, folder);
+      return;
+    }
+    const isBase = checksOutTheBase(step, scope);
+    if (isBase) this.carrier.fetched.addFolder(folder);
+    this.carrier.carry(
+      { ...candidate, step: { ...step, env: {} }, name: `Fetch ${isBase ? "the base" : given.repository}` },
+      { script, cwd: folderOf(".", scope), env: {} },
+    );
   }
 
   private upload(candidate: Candidate, given: Record<string, string> | undefined): void {

@@ -19,6 +19,8 @@ export interface WorkflowOptions {
   machine: Machine;
   /** `owner/name`, if known. */
   repository?: string;
+  /** The web address of its forge: `null` for one that is not known, and nothing with no remote to go by. */
+  server?: string | null;
   /** The `where` of each doubt that the user said yes to. */
   accepted: ReadonlySet<string>;
 }
@@ -78,6 +80,7 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
         path,
         scope: {
           ...known,
+          server: known.server === undefined && path.startsWith(".github/") ? "https://github.com" : known.server,
           baseBranch: baseBranchOf(workflow, event),
           ...run,
           others: isPushed ? [{ ...run, onPush: true }] : [],

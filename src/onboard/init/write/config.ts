@@ -8,6 +8,7 @@ import { cachesOf } from "../caches.ts";
 import type { Task } from "../draft.ts";
 import { pinsFor } from "../pins.ts";
 import type { RepoFiles } from "../repo-files.ts";
+import { type Clone, clonesBy, gitCallsBehind } from "../shell/clones.ts";
 import { mayRewrite, usesNetwork } from "../shell/effects.ts";
 import { onlySetsUp } from "../shell/kinds.ts";
 
@@ -80,14 +81,23 @@ function leavesFilesAlone(files: RepoFiles, { task, units }: Step): boolean {
   return isKnown && !mayRelock && !mayRewrite(files, task);
 }
 
-function checkOf(files: RepoFiles, steps: Step[], at: number, shared: Texts): CheckData {
+/** The checks that work with what a branch or a tag of another repository holds today. No key shows that it has moved. */
+function behindMovingRefs(files: RepoFiles, jobs: ArrangedJob[]): Set<Unit> {
+  const units = jobs.flatMap(({ steps }) => steps.flatMap((step) => step.units));
+  const calls = new Map(units.map((unit) => [unit, gitCallsBehind(files, unit)]));
+  const clonesFor = (unit: Unit): Clone[] => clonesBy([...unit.needed, unit].flatMap((one) => calls.get(one) ?? []));
+  return new Set(units.filter((unit) => clonesFor(unit).some(({ isPinned }) => !isPinned)));
+}
+
+function checkOf(files: RepoFiles, steps: Step[], at: number, shared: Texts, moving: Set<Unit>): CheckData {
   const { name, task, units, isSplit } = steps[at] as Step;
   const beforeInstall = steps.slice(at).some((step) => step.units.some(installs));
   const needsOf = (unit: Unit | undefined): string[] => unit?.needs.map((other) => other.name) ?? [];
   const afterOf = (unit: Unit | undefined): string[] | undefined => some(unit?.after.map((other) => other.name));
-  const [inputs, needs] = [inputsOf(files, task, beforeInstall), needsOf(units[0])];
+  const alwaysRuns = units.some((unit) => moving.has(unit));
+  const [inputs, needs] = [alwaysRuns ? undefined : inputsOf(files, task, beforeInstall), needsOf(units[0])];
   const parts = units.map((unit): PartData => {
-    const own = inputsOf(files, unit, beforeInstall);
+    const own = alwaysRuns ? undefined : inputsOf(files, unit, beforeInstall);
     return {
       name: unit.name,
       needs: Bun.deepEquals(needsOf(unit), needs) ? undefined : needsOf(unit),
@@ -155,6 +165,7 @@ export function configOf(
 ): ConfigData {
   const services: Record<string, Service> = {};
   const hasJobs = fromCi.size > 0 || arranged.length > 1;
+  const moving = behindMovingRefs(files, arranged);
   const jobs = arranged.map((one) => {
     const { job, steps } = one;
     const named = addServices(one, services);
@@ -172,7 +183,7 @@ export function configOf(
       variables,
       ignore: some(job.ignore),
     };
-    const checks = steps.map((_, at) => checkOf(files, steps, at, variables));
+    const checks = steps.map((_, at) => checkOf(files, steps, at, variables, moving));
     return { name: job.name, data, checks: checks.map((check) => ({ ...check, job: hasJobs ? job.name : undefined })) };
   });
 
