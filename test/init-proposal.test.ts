@@ -67,7 +67,13 @@ test("no step that publishes is kept, wherever the command hides", async () => {
     ...["$GITHUB_WORKSPACE/tools/b.sh", "${{ github.workspace }}/tools/b.sh", "echo a | xargs git push"],
   ];
   const harmless = [
-    ...["cargo build --release", "npm run build:release", "make ok", "pytest tests/test_deploy.py", "echo deploy"],
+    ...[
+      "cargo build --release",
+      "npm run build:release",
+      "make ok",
+      "pytest tests/test_deploy.py",
+      "echo deploy > note",
+    ],
     ...["cmake --build . --config Release", "./target/release/app", "# npm publish\nnpm test", "mkdir release"],
     ...[
       "curl -X POST localhost:3000",
@@ -106,7 +112,7 @@ test("no step that changes the machine is kept, wherever the command hides", asy
     ...["docker run --privileged a", "docker compose up -d", "docker build -t app .", "cmake --install out"],
   ];
   const harmless = [
-    ...["npm config set fund false", "git config --global user.name a", "go install a@v1", "echo a >> ~/.npmrc"],
+    ...["npm config set fund false", "git config --global core.eol lf", "go install a@v1", "echo a >> ~/.npmrc"],
     ...["make hint", "docker run --rm -v $PWD:/src a", "cp /usr/share/dict/words .", "cmake --install o --prefix p"],
   ];
   const draft = await draftOf({ ...HIDING_PLACES, ...jobEach([...changing, ...harmless]) }, DOCKER);

@@ -90,7 +90,7 @@ test("steps get their environment, folder and text exactly", async () => {
 test("a failing line or pipe fails as it does in Actions", async () => {
   using world = new World();
   const jobs = {
-    line: steps({ name: "line", run: "false\ntrue" }, { name: "after", run: "true" }),
+    line: steps({ name: "line", run: "false\ntrue" }, { name: "after", run: "test -d ." }),
     pipe: steps({ name: "pipe", run: "false | cat" }),
     bash: steps({ name: "bash", run: "false | cat", shell: "bash" }),
   };

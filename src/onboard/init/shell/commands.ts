@@ -1,4 +1,6 @@
 import { basename } from "node:path";
+import { shellWord } from "../../../system/text.ts";
+import { hereDocumentsIn, readWord, tokensOf } from "./tokens.ts";
 
 /** One simple command: the program, then its arguments, without quotes. */
 export type Words = string[];
@@ -11,6 +13,13 @@ const TWO_WORD_WRAPPER =
 // Options of those wrappers whose value would otherwise pass for the program.
 const TAKES_A_VALUE =
   /^(--(group|only-group|extra|with|with-requirements|python|from|package|project|directory)|-[pu])$/;
+
+/** Programs that never run their arguments, so that `mkdir release` and `pytest deploy` mean nothing. */
+export const INERT =
+  /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
+const ASSIGNMENT = /^\w+\+?=/;
+const CASE_PATTERN = /^[ \t]*[^\s()]+( *\| *[^\s()]+)*\)/gm;
+const SAVES_OUTPUT = />\s*(?![\s>]|\/dev\/|\$\{?\w+_(ENV|OUTPUT|PATH|STEP_SUMMARY)\b)/;
 
 /** A command without what only leads up to it, such as `sudo`, `npx` or `then`. */
 export function unwrap(words: Words): Words {
@@ -27,21 +36,51 @@ export function commandsIn(script: string): Words[] {
   return callsIn(script).map(({ words }) => words);
 }
 
+interface Call {
+  words: Words;
+  asRoot: boolean;
+}
+
+/** One command as it is written, then those in its substitutions and its quotes. */
+function callsOf(written: string[], isPiped: boolean): Call[] {
+  const read = written.map((word) => ({ ...readWord(word), isAssignment: ASSIGNMENT.test(word) }));
+  const start = read.findIndex(({ isAssignment }) => !isAssignment);
+  const texts = (start < 0 ? [] : read.slice(start)).map(({ text }) => text);
+  const split = (text: string): Words => text.replace(/["'\\]/g, "").match(/\S+/g) ?? [];
+  const isText = INERT.test(programOf(unwrap(texts))) && !isPiped && !SAVES_OUTPUT.test(texts.join(" "));
+  // A word of several lines is searched in any case, since a stray quote would hide the commands after it.
+  const isScript = (text: string, at: number): boolean =>
+    /["']/.test(written[start + at] ?? "") && (text.includes("\n") || (!isText && /[;|&()`]/.test(text)));
+  const first = texts.findIndex(isScript);
+  const isTheCommand = first >= 0 && unwrap(texts.slice(0, first).flatMap(split)).length === 0;
+  const all = (isTheCommand ? texts.slice(0, first) : texts).flatMap(split);
+  const words = unwrap(all);
+  const asRoot = all.slice(0, all.length - words.length).some((word) => /^(sudo|doas)$/.test(word));
+  // Quotes that reading did not take off, as in an array, would be found again without end.
+  const quotedCalls = texts
+    .filter(isScript)
+    .flatMap((text) => callsIn(written.includes(text) ? text.replace(/["']/g, "") : text));
+  return [
+    ...(words.length > 0 ? [{ words, asRoot }] : []),
+    ...read.flatMap(({ scripts }) => scripts).flatMap(callsIn),
+    ...quotedCalls.map((call) => ({ ...call, asRoot: call.asRoot || asRoot })),
+  ];
+}
+
 /** The same commands, with whether each runs under `sudo`. A placeholder stays one word. */
-export function callsIn(script: string): { words: Words; asRoot: boolean }[] {
-  return script
+export function callsIn(script: string): Call[] {
+  const text = script
     .replace(/\$\{\{ (\S+) \}\}/g, "$${{$1}}")
-    .replace(/^([^"'\n]*[ \t]|[ \t]*)#.*$/gm, "$1")
-    .replace(/\\\r?\n/g, " ")
-    .replace(/\bcase .* in$[\s\S]*?\besac\b/gm, (block) => block.replace(/^[ \t]*[^\s()]+( *\| *[^\s()]+)*\)/gm, ""))
-    .replace(/\d?>&[\d-]|&>/g, " ")
-    .split(/[;|&\n()`]/)
-    .map((part) => {
-      const all: Words = part.replace(/["'\\]/g, "").match(/\S+/g) ?? [];
-      const words = unwrap(all);
-      return { words, asRoot: all.slice(0, all.length - words.length).some((word) => /^(sudo|doas)$/.test(word)) };
-    })
-    .filter(({ words }) => words.length > 0);
+    .replace(/\bcase .* in\r?$[\s\S]*?\besac\b/gm, (block) => block.replace(CASE_PATTERN, ""));
+  const calls: Call[] = [];
+  let written: string[] = [];
+  for (const { text: token, isOperator } of [...tokensOf(text), { text: "\n", isOperator: true }]) {
+    if (isOperator && !/[<>]/.test(token)) {
+      calls.push(...callsOf(written, token === "|"));
+      written = [];
+    } else if (!isOperator || !/&[\d-]/.test(token)) written.push(isOperator ? token.replace("&", "") : token);
+  }
+  return [...calls, ...hereDocumentsIn(text).flatMap(callsIn)];
 }
 
 export function programOf(words: Words): string {
@@ -65,7 +104,7 @@ export function anyOf(...patterns: RegExp[]): RegExp {
 
 /** Text as one word of a shell script. */
 export function quoted(text: string): string {
-  return /^[\w./:@=,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w./:@=,+-]+$/.test(text) ? text : shellWord(text);
 }
 
 /** The variables that the environment or the script itself gives a plain value. */
@@ -76,9 +115,13 @@ export function variablesIn(script: string, env: Record<string, string>): Map<st
   return values;
 }
 
+/** A value's quotes go, since they would pair up with the script's own. */
 export function withVariables(script: string, env: Record<string, string>): string {
   const values = variablesIn(script, env);
-  return script.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => values.get(braced ?? bare) ?? whole);
+  return script.replace(
+    /\$\{(\w+)\}|\$(\w+)/g,
+    (whole, braced, bare) => values.get(braced ?? bare)?.replace(/["']/g, "") ?? whole,
+  );
 }
 
 export function mentionsVariable(script: string, name: string): boolean {

@@ -15,22 +15,25 @@ const CHANGES_PACKAGES = anyOf(
   /git config|corepack|playwright install/,
 );
 const WRITES_OUTPUT = />(?!\s*\/dev\/null|[&=])/;
+const HANDS_ON_A_VERSION = /^echo "\w+-version=\$\(.*\)" >> "\$GITHUB_OUTPUT"$/;
 const LOOKS_FOR_FILES = /(\[|test|!|&&|\|\|) +-[defhLrswx] |\bls\b|\bfs\b|\*/;
 const SCRIPT = "(npm|pnpm|yarn|bun|make|just|turbo)( -\\S+)*( run)?";
 const LINT = anyOf(
   /eslint|stylelint|prettier|biome (ci|check|lint)|tsc .*--noEmit|ruff|flake8|pylint|mypy|pyright|shellcheck/,
-  /(black|isort|cargo fmt) .*--check|go vet|gofmt -[ld]|golangci-lint run|swiftlint/,
+  /(black|isort|cargo( \+\S+)? fmt) .*--check|go vet|gofmt -[ld]|golangci-lint run|swiftlint/,
   /actionlint|zizmor|typos|codespell|yamllint|hadolint|staticcheck|jshint|oxlint|(rubocop|standardrb)(?!.* -[aA]\b)/,
   new RegExp(`${SCRIPT} (lint|type-?check|(format|fmt|prettier)[:-]check)`),
 );
 const BUILD_OR_TEST = anyOf(
   /(cargo( \+\S+)?|go|swift|dotnet) (build|test|check|clippy|nextest|doc|restore)/,
+  /cargo( \+\S+)? (bench .*--no-run|docs-rs|miri (setup|test)|fuzz (check|build)|hack (build|check|clippy|test)|llvm-cov)/,
+  /meson (setup|compile|test)|(richgo|deno|bun|mix) test|gotestsum/,
   /pytest|unittest|coverage (run|report)|jest|vitest|mocha|tsc|node --test|playwright test|rspec|ctest/,
   /tox|(run[-_])?tests?\.sh|(gradlew?|mvnw?)( -\S+)* (build|test|check|verify)/,
   /cmake (?!--install)\S+|(rake|rails|task) (test|spec|lint)\S*|pre-commit run|govulncheck/,
   new RegExp(`${SCRIPT} (test|lint|build|check|compile|coverage|e2e)s?([:-]\\S+)?`),
 );
-export const CHATTER = anyOf(/echo|printf|cd|set|pwd|ls|\[ -f|\S+ (--version|version)$/);
+export const CHATTER = anyOf(/echo|printf|cd|set|pwd|ls|\[ -f|\S+ (--version|version)$|(node|npm) -v$/);
 
 function onlyRuns(script: string, ...kinds: RegExp[]): boolean {
   const lines = commandsIn(script).map(lineOf);
@@ -40,6 +43,13 @@ function onlyRuns(script: string, ...kinds: RegExp[]): boolean {
 
 export function onlyPrints(script: string): boolean {
   return !script.includes(">") && commandsIn(script).every((words) => CHATTER.test(lineOf(words)));
+}
+
+/** Whether it at most prints and hands values on. */
+export function isIdle(script: string): boolean {
+  return onlyPrints(
+    script.replace(/\bfor \w+ in [^;\n]*/g, "").replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""),
+  );
 }
 
 /** Whether all that it does is to fail, so that only its condition checks anything. */
@@ -61,7 +71,9 @@ export function onlySetsUp(script: string): boolean {
   const commands = trace(script, CHECKOUT, {}).filter(({ program }) => program !== "");
   const lines = commands.map(({ program, args }) => [program, ...args.flat()].join(" "));
   const isKnown = (line: string): boolean => [CHATTER, INSTALL, SET_UP].some((kind) => kind.test(line));
-  return lines.every(isKnown) && !WRITES_OUTPUT.test(script) && !LOOKS_FOR_FILES.test(script);
+  return (
+    lines.every(isKnown) && !WRITES_OUTPUT.test(script.replace(HANDS_ON_A_VERSION, "")) && !LOOKS_FOR_FILES.test(script)
+  );
 }
 
 /** Whether it leaves the checkout as it is, so that it can run beside others that do. */

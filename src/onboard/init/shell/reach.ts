@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
-import { callsIn, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
+import { callsIn, INERT, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
 import { type Stray, strayOf } from "./strays.ts";
@@ -23,9 +23,6 @@ export interface Followed {
 
 export type Runnable = Pick<Task, "script" | "cwd" | "env">;
 
-/** Programs that never run their arguments, so that `mkdir release` and `pytest deploy` mean nothing. */
-export const INERT =
-  /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
 const ROOT = placeholder("worktree");
 export const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
 const COMMAND_IN_CODE =

@@ -2,7 +2,7 @@ const CLOSERS: Record<string, string> = { "(": ")", "{": "}" };
 const OPERATOR = /\d*[<>]&[\d-]+|&?>>?\|?|\d+>>?|<+|&&|\|\||[;&|()\n]/y;
 const SKIPPED = /[ \t]+|\\\n|#.*/y;
 const COMPARISON = /\[\[ .*? \]\]|\(\(.*?\)\)/y;
-const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["']?([A-Za-z_]\w*)["']?(.*)\n(?:.*\n)*?[ \t]*\1$/gm;
+const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["']?([A-Za-z_]\w*)["']?(.*)\n((?:.*\n)*?)[ \t]*\1$/gm;
 
 function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
@@ -23,6 +23,34 @@ export function endOfPart(text: string, start: number, inQuotes: boolean = false
     else at = endOfPart(text, at, !isBracket);
   }
   return at;
+}
+
+/** The text that a script feeds to its commands with `<<`, which `tokensOf` passes over. */
+export function hereDocumentsIn(script: string): string[] {
+  return [...script.replaceAll("\r\n", "\n").matchAll(HERE_DOCUMENT)].map(([, , , text = ""]) => text);
+}
+
+/** A word's text without its outer quotes, and the scripts that it substitutes, each of which leaves a `$`. */
+export function readWord(word: string, inQuotes: boolean = false): { text: string; scripts: string[] } {
+  const read = { text: "", scripts: [] as string[] };
+  for (let at = 0; at < word.length; ) {
+    const end = endOfPart(word, at, inQuotes);
+    const part = word.slice(at, end);
+    const opener = /^([$<=]\(|\$\{(?!\{)|["'`])(?=.)/s.exec(part)?.[0] ?? "";
+    const inner = part.slice(opener.length).replace(/[)}"'`]$/, "");
+    if (opener === "") read.text += part.replace(/^\\\n?/, "");
+    else if (opener === "'") read.text += inner;
+    else if (/^("|\$\{|=\()$/.test(opener) || part.startsWith("$((")) {
+      const { text, scripts } = readWord(inner, true);
+      read.text += opener === '"' ? text : opener + text + part.slice(-1);
+      read.scripts.push(...scripts);
+    } else {
+      read.text += opener === "<(" ? "<" : "$";
+      read.scripts.push(inner);
+    }
+    at = end;
+  }
+  return read;
 }
 
 /** A script's operators and words, as a shell cuts them. The words keep their quotes. */

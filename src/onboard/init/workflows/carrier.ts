@@ -1,7 +1,7 @@
 import { type DraftJob, placeholder, type Task } from "../draft.ts";
 import { withVariables } from "../shell/commands.ts";
 import { runsTests } from "../shell/effects.ts";
-import { onlyPrints } from "../shell/kinds.ts";
+import { isIdle } from "../shell/kinds.ts";
 import { type Runnable, reach } from "../shell/reach.ts";
 import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
@@ -166,12 +166,10 @@ export class Carrier {
 
   private leave(candidate: Candidate, task: Runnable, obstacles: Obstacle[]): boolean {
     const { files } = this.reading;
-    const isIdle = onlyPrints(
-      task.script
-        .replace(/\bfor \w+ in [^;\n]*/g, "")
-        .replace(/>>?\s*"?\$\{?\w+_(STEP_SUMMARY|ENV|OUTPUT|PATH)\}?"?/g, ""),
+    const idles = isIdle(task.script);
+    const weighed = obstacles.map((one) =>
+      idles && one.kind !== "publishes" && !one.isNeeded ? { ...one, minor: true } : one,
     );
-    const weighed = obstacles.map((one) => (isIdle && one.kind !== "publishes" && !one.isNeeded ? { ...one, minor: true } : one));
     const obstacle = this.refusal(candidate.name, withVariables(task.script, task.env), weighed);
     if (!obstacle) return false;
     this.forget(candidate, task.script);

@@ -1,6 +1,7 @@
 import { basename, relative } from "node:path";
 import { isInside } from "../../../check/machine/folders.ts";
 import { clonesBy, type GitCall, gitCallsOf } from "../shell/clones.ts";
+import { withVariables } from "../shell/commands.ts";
 import { changesPackages, isRoutine } from "../shell/kinds.ts";
 import { INTERPRETER, type Runnable } from "../shell/reach.ts";
 import { isOwnPlace } from "../shell/strays.ts";
@@ -96,7 +97,7 @@ export class Fetched {
     const calls = gitCallsOf(commands);
     const clones = clonesBy(calls);
     if (this.needsLogin(task)) return doubt("it fetches another repository, and may use a login of yours");
-    const lasts = clones.length > 0 && KEPT_FOLDER.test([task.script, task.cwd, ...Object.values(task.env)].join(" "));
+    const lasts = clones.length > 0 && KEPT_FOLDER.test(withVariables(`${task.cwd} ${task.script}`, task.env));
     if (
       lasts ||
       clones.some(({ folder }) => isInside(CHECKOUT, folder) || folder.includes(UNKNOWN) || !isOwnPlace(folder))

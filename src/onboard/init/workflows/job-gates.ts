@@ -81,6 +81,7 @@ export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, rea
       kind: "condition",
       reason: `its job's condition cannot be decided here: ${job.if}`,
       unsure: true,
+      isOfTheJob: true,
     },
   };
 }

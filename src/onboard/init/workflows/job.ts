@@ -63,7 +63,11 @@ function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): vo
   const [from] = source?.reports.flatMap((report) => report.jobs) ?? [];
   const uploads = reading.artifacts.map(({ upload }) => upload);
   const work = from?.tasks.filter(
-    (task) => !uploads.includes(task) && !onlyReads(task.script) && !runsTests(reading.files, task),
+    (task) =>
+      !uploads.includes(task) &&
+      !reading.probes.has(task) &&
+      !onlyReads(task.script) &&
+      !runsTests(reading.files, task),
   );
   draft.tasks.push(...structuredClone(work ?? []));
   draft.needs.push(...(from?.needs ?? []));

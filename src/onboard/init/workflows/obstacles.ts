@@ -3,7 +3,7 @@ import type { RepoFiles } from "../repo-files.ts";
 import { commandsIn, lineOf, programOf, variablesIn } from "../shell/commands.ts";
 import { databaseChange } from "../shell/databases.ts";
 import { pathsWrittenBy, runsTests } from "../shell/effects.ts";
-import { isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
+import { isIdle, isInstall, isRoutine, onlyReads } from "../shell/kinds.ts";
 import { type Reached, type Runnable, reach, strayIn } from "../shell/reach.ts";
 import { installsABuild, startsAServer } from "../shell/system.ts";
 import type { Missing } from "./expression.ts";
@@ -203,7 +203,7 @@ export class Gaps {
       absent && { kind: "condition", reason: `it needs "${absent[1]}", which is left out` },
       tool && { kind: "system", reason: `it needs ${tool}, which CI installs and this machine lacks` },
       !isInstall(task.script) && !(this.installsAreWhole && onlyReads(task.script)) && this.broken,
-      !isRoutine(task.script) && (this.release ?? doubt),
+      !isRoutine(task.script) && (this.release ?? (!(doubt?.isOfTheJob && isIdle(task.script)) && doubt)),
     ];
     return found.filter((one) => typeof one === "object");
   }

@@ -12,7 +12,8 @@ const movesArtifacts = ({ script }: Task): boolean => script.includes(placeholde
 
 function onlyPrepares(task: Task): boolean {
   const lines = commandsIn(task.script.replace(/^if .*; then exit 0; fi\n/gm, "")).map(lineOf);
-  const isChore = (line: string): boolean => /^(echo|mkdir|cp|chmod|git (config|--no-pager|log)|cmake -E) /.test(line);
+  const isChore = (line: string): boolean =>
+    /^(echo|cut|mkdir|cp|chmod|git (config|--no-pager|log)|cmake -E) /.test(line);
   return movesArtifacts(task) || lines.every((line) => isInstall(line) || onlyPrints(line) || isChore(line));
 }
 

@@ -19,6 +19,8 @@ export function freeLabel(wanted: string, isTaken: (label: string) => boolean): 
 /** What the jobs of one repository share while they are read. */
 export class Reading {
   readonly artifacts: Artifact[] = [];
+  /** The commands that stand in for an action's output, and have no point unless something uses it. */
+  readonly probes = new Set<Task>();
   /** The steps that have outputs, by the `id` that they would get. */
   private readonly producers = new Map<string, { task: Task; job: DraftJob }>();
 
@@ -58,7 +60,7 @@ export class Reading {
     }
   }
 
-  /** Makes each job need those whose outputs it uses. */
+  /** Makes each job need those whose outputs it uses, and drops the probes that none uses. */
   link(jobs: DraftJob[]): void {
     for (const job of jobs) {
       for (const producer of this.producersIn(JSON.stringify(job.tasks))) {
@@ -66,5 +68,6 @@ export class Reading {
         if (producer.job !== job && !job.needs.includes(producer.job)) job.needs.push(producer.job);
       }
     }
+    for (const job of jobs) job.tasks = job.tasks.filter((task) => task.id !== undefined || !this.probes.has(task));
   }
 }

@@ -10,6 +10,8 @@ export interface Obstacle {
   minor?: boolean;
   /** Later steps would miss what this one does, or find the user's own in its place. */
   isNeeded?: boolean;
+  /** It is about whether the whole job runs, so a step that only hands values on holds wherever the others do. */
+  isOfTheJob?: boolean;
 }
 
 /** What became of one of CI's jobs, over all the combinations of it that run. */

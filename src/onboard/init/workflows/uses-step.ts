@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { DraftJob } from "../draft.ts";
 import { isPublishingAction } from "../shell/publishing.ts";
+import type { Equivalent } from "./actions/action.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
 import { checkoutScript, checksOutTheBase, checksOutTheCommit } from "./actions/checkout.ts";
 import { equivalentOf, onlyReports, startsAServer } from "./actions/others.ts";
@@ -9,13 +10,18 @@ import { Missing } from "./expression.ts";
 import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
-import { envOf, taskOf } from "./run-step.ts";
+import { envOf, type Filled, taskOf } from "./run-step.ts";
 import { actionOf } from "./schema.ts";
 import { fill, known, type Outputs } from "./scope.ts";
 import { folderOf } from "./script.ts";
 import { withOwnTemp } from "./temp.ts";
 
 const NO_PART_OF_THE_COMMAND = /token|cache|key|tags|labels|annotations/;
+
+/** With the job's variables, so that the config names them once for all of its checks. */
+function inWorkspace(script: string, { setting: { scope } }: Candidate): Filled {
+  return { script, cwd: folderOf(".", scope), env: envOf(script, scope) };
+}
 
 /** Carries over the steps of one job that use another repository's action. */
 export class ActionReader {
@@ -57,8 +63,7 @@ export class ActionReader {
   }
 
   private add(candidate: Candidate, name: string, script: string): ReturnType<Carrier["add"]> {
-    const cwd = folderOf(".", candidate.setting.scope);
-    return this.carrier.add(candidate, taskOf(name, { script, cwd, env: {} }, script));
+    return this.carrier.add(candidate, taskOf(name, inWorkspace(script, candidate), script));
   }
 
   private other(
@@ -81,7 +86,7 @@ export class ActionReader {
         this.carrier.gaps.breakAt(candidate.name);
       return;
     }
-    const { run, cwd, tools, env, keep = [], provides, obstacle, uploads } = equivalent;
+    const { run, cwd, tools, env, keep = [], provides, obstacle, uploads, probe } = equivalent;
     Object.assign(this.job.tools, tools);
     Object.assign(this.carrier.defaults, env);
     this.job.keep = [...new Set([...this.job.keep, ...keep])];
@@ -101,15 +106,29 @@ export class ActionReader {
         {
           ...candidate,
           step: plain,
-          name: step.name && !/install/.test(run) ? candidate.name : (run.split("\n")[0] ?? "").slice(0, 50).trim(),
+          name:
+            step.name && !/install/.test(run)
+              ? candidate.name
+              : (run.split("\n").at(-1) ?? "").replace(/^(.{1,50})(?: .*|$)/, "$1"),
         },
         filled,
       );
     }
     if (uploads) this.upload(candidate, uploads);
-    const outputs: Outputs = (name) =>
-      name === "cache-hit" ? "" : (equivalent.outputs?.(name) ?? new Missing(`an output of ${action}`));
+    const probed = probe && step.id ? this.probe(candidate, probe) : undefined;
+    const outputs: Outputs = (name) => {
+      if (name === "cache-hit") return "";
+      const value = name === probe?.output ? probed?.(name) : equivalent.outputs?.(name);
+      return value ?? new Missing(`an output of ${action}`);
+    };
     if (step.id) scope.steps.set(step.id, outputs);
+  }
+
+  private probe(candidate: Candidate, { output, command }: NonNullable<Equivalent["probe"]>): Outputs | undefined {
+    this.reading.probes.add(
+      this.add(candidate, `Read ${output}`, `echo "${output}=$(${command})" >> "$GITHUB_OUTPUT"`),
+    );
+    return candidate.setting.scope.steps.get(candidate.step.id ?? "");
   }
 
   private checkout(candidate: Candidate, given: Record<string, string>): void {
@@ -133,7 +152,7 @@ export class ActionReader {
     if (isBase) this.carrier.fetched.addFolder(folder);
     this.carrier.carry(
       { ...candidate, step: { ...step, env: {} }, name: `Fetch ${isBase ? "the base" : given.repository}` },
-      { script, cwd: folderOf(".", scope), env: {} },
+      inWorkspace(script, candidate),
     );
   }
 

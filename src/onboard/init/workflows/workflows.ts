@@ -5,6 +5,7 @@ import { isInstall, isRoutine } from "../shell/kinds.ts";
 import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
 import { JobReader } from "./jobs.ts";
 import { containerEngine, type Machine, type Platform } from "./machine.ts";
+import { dropNoise } from "./noise.ts";
 import { prune } from "./prune.ts";
 import { Reading } from "./reading.ts";
 import type { Obstacle } from "./report.ts";
@@ -96,7 +97,9 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
     }
   };
   const isUsable = (): boolean =>
-    reader.reports.some(({ jobs }) => jobs.some(({ tasks }) => tasks.some((task) => !isInstall(task.script))));
+    reader.reports.some(({ jobs }) =>
+      jobs.some(({ tasks }) => tasks.some((task) => !isInstall(task.script) && !reading.probes.has(task))),
+    );
   const onPushes = (path: string, workflow: Workflow): Event | undefined =>
     isRelease(path, workflow) ? undefined : pushEvent(workflow);
   const checksEveryPush = (workflow: Workflow): boolean =>
@@ -109,6 +112,7 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
 
   const reports = reader.reports.filter((report) => !report.isReplaced);
   reading.link(reports.flatMap((report) => report.jobs));
+  for (const job of reports.flatMap((report) => report.jobs)) dropNoise(files, job);
   prune(files, reports);
   reading.dropUnusedUploads(reports.flatMap((report) => report.jobs));
   omissions.push(...reader.omissions, ...reports.flatMap((report) => report.omissions));

@@ -24,6 +24,8 @@ export interface Equivalent {
   keep?: string[];
   /** Those of its outputs that are known. */
   outputs?(name: string): string | Either | undefined;
+  /** An output that only a run knows, and the command that prints it. */
+  probe?: { output: string; command: string };
   /** The inputs of an upload-artifact step that it holds. */
   uploads?: Record<string, string>;
   note?: string;

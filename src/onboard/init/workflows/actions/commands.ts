@@ -73,6 +73,20 @@ const gradle: Translation = (given) => ({
   run: given.arguments && words("./gradlew", given.arguments),
   cwd: given["build-root-directory"],
 });
+
+function meson(given: Use["given"]): Equivalent {
+  const folder = quoted(given.directory || "build");
+  const verb = { build: "compile", test: "test", install: "install" }[given.action || "build"];
+  const pinned = (name: string): string =>
+    quoted(given[`${name}-version`] ? `${name}==${given[`${name}-version`]}` : name);
+  const lines = [
+    words("pip install", pinned("meson"), pinned("ninja")),
+    words("meson setup", folder, given["setup-options"]),
+    words("meson", verb, "-C", folder, given.options),
+  ];
+  return verb ? { run: lines.join("\n") } : { obstacle: { kind: "action", reason: "the action does not run here" } };
+}
+
 const wrapped: Translation = (given) => ({ run: given.command ?? given.run });
 
 const COMMANDS: Record<string, Translation> = {
@@ -174,6 +188,7 @@ const COMMANDS: Record<string, Translation> = {
     run: words("cargo audit", ...(given.ignore?.split(",") ?? []).map((id) => flag("--ignore", id.trim()))),
     provides: ["cargo-audit"],
   }),
+  "bsfishy/meson-build": meson,
   "gradle/gradle-build-action": gradle,
   "gradle/actions/setup-gradle": gradle,
   "bahmutov/npm-install": (given, { files }) => ({

@@ -26,6 +26,13 @@ const PIN_FILES: Record<string, string[]> = {
   ruby: [".ruby-version", ".tool-versions"],
   rust: ["rust-toolchain.toml", "rust-toolchain"],
 };
+/** Each prints what its action gives as the output `TOOL-version`. */
+const VERSION_COMMANDS: Record<string, string> = {
+  node: "node -v",
+  python: "python3 --version | cut -d' ' -f2",
+  go: "go version | cut -d' ' -f3 | cut -c3-",
+  bun: "bun --version",
+};
 
 function toolOf(action: string): string | undefined {
   const [pattern, tool] = TOOLS.find(([one]) => one.test(action)) ?? [];
@@ -34,7 +41,9 @@ function toolOf(action: string): string | undefined {
 
 function versionAsked(tool: string, given: Record<string, string>, ref: string): string {
   const named =
-    /^(stable|beta|nightly|miri|\d+\.\d)/.test(ref) && tool === "rust" ? ref.replace("miri", "nightly") : "";
+    /^(stable|beta|nightly|miri|clippy|\d+\.\d)/.test(ref) && tool === "rust"
+      ? ref.replace(/miri|clippy/, "nightly")
+      : "";
   return given[`${tool}-version`] || given.toolchain || given.version || named;
 }
 
@@ -87,16 +96,11 @@ export function setupEquivalent(use: Use): Equivalent | undefined {
     pin ?? (asked ? toolVersion(asked, scope.machine.versions[tool]) : (pinnedManager(files)[tool] ?? "*"));
   const base = tool === "rust" && !pin ? rustToolchain(asked.replace(/^stable.*/, "")) : { tools: { [tool]: version } };
   const extras = extrasOf(tool, use);
-  const installed = scope.machine.versions[tool];
-  const outputs = (name: string): string | undefined =>
-    name === "python-path"
-      ? "python3"
-      : name === `${tool}-version` && installed
-        ? tool === "node"
-          ? `v${installed}`
-          : installed
-        : undefined;
-  return { ...base, ...extras, outputs, env: { ...base.env, ...extras.env } };
+  const outputs = (name: string): string | undefined => (name === "python-path" ? "python3" : undefined);
+  const probe = Object.hasOwn(VERSION_COMMANDS, tool)
+    ? { output: `${tool}-version`, command: VERSION_COMMANDS[tool] ?? "" }
+    : undefined;
+  return { ...base, ...extras, outputs, probe, env: { ...base.env, ...extras.env } };
 }
 
 /** The tools of a container's image, whose steps run on this machine instead. */
