@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import fc from "fast-check";
 import { commandsIn } from "../src/onboard/init/shell/commands.ts";
 import { ci, draftOf, machineWith, steps, uses } from "./support/workflows.ts";
 import { World } from "./support/world.ts";
@@ -87,4 +88,33 @@ test.each([
   ["echo don't\ndeploy", ["echo dont deploy", "dont", "deploy"]],
 ])("finds the commands in %j", (script, lines) => {
   expect(commandsIn(script).map((words) => words.join(" "))).toEqual(lines);
+});
+
+test("any mix of quotes and brackets is cut to the end, and hides no command on an earlier line", () => {
+  const marks = [
+    '"',
+    "'",
+    "`",
+    "$(",
+    "$((",
+    "${",
+    "a=(",
+    "<(",
+    "(",
+    ")",
+    "}",
+    "\\",
+    ";",
+    "\n",
+    " ",
+    "echo ",
+    "[[ ",
+    " ]]",
+  ];
+  fc.assert(
+    fc.property(fc.array(fc.constantFrom(...marks), { maxLength: 30, size: "max" }), (parts) => {
+      expect(commandsIn(`first\n${parts.join("")}`)[0]).toEqual(["first"]);
+    }),
+    { numRuns: 5_000 },
+  );
 });

@@ -36,6 +36,9 @@ export function commandsIn(script: string): Words[] {
   return callsIn(script).map(({ words }) => words);
 }
 
+const QUOTE = /["']/g;
+const quotesIn = (text: string): number => text.match(QUOTE)?.length ?? 0;
+
 interface Call {
   words: Words;
   asRoot: boolean;
@@ -50,16 +53,17 @@ function callsOf(written: string[], isPiped: boolean): Call[] {
   const isText = INERT.test(programOf(unwrap(texts))) && !isPiped && !SAVES_OUTPUT.test(texts.join(" "));
   // A word of several lines is searched in any case, since a stray quote would hide the commands after it.
   const isScript = (text: string, at: number): boolean =>
-    /["']/.test(written[start + at] ?? "") && (text.includes("\n") || (!isText && /[;|&()`]/.test(text)));
+    quotesIn(written[start + at] ?? "") > 0 && (text.includes("\n") || (!isText && /[;|&()`]/.test(text)));
   const first = texts.findIndex(isScript);
   const isTheCommand = first >= 0 && unwrap(texts.slice(0, first).flatMap(split)).length === 0;
   const all = (isTheCommand ? texts.slice(0, first) : texts).flatMap(split);
   const words = unwrap(all);
   const asRoot = all.slice(0, all.length - words.length).some((word) => /^(sudo|doas)$/.test(word));
-  // Quotes that reading did not take off, as in an array, would be found again without end.
-  const quotedCalls = texts
-    .filter(isScript)
-    .flatMap((text) => callsIn(written.includes(text) ? text.replace(/["']/g, "") : text));
+  // Each search has fewer quotes than the one before, or an array's or a stray one would be found without end.
+  const quotedCalls = texts.flatMap((text, at) => {
+    if (!isScript(text, at)) return [];
+    return callsIn(quotesIn(text) < quotesIn(written[start + at] ?? "") ? text : text.replace(QUOTE, ""));
+  });
   return [
     ...(words.length > 0 ? [{ words, asRoot }] : []),
     ...read.flatMap(({ scripts }) => scripts).flatMap(callsIn),

@@ -42,7 +42,7 @@ export function readWord(word: string, inQuotes: boolean = false): { text: strin
     else if (opener === "'") read.text += inner;
     else if (/^("|\$\{|=\()$/.test(opener) || part.startsWith("$((")) {
       const { text, scripts } = readWord(inner, true);
-      read.text += opener === '"' ? text : opener + text + part.slice(-1);
+      read.text += opener === '"' ? text : opener + text + part.slice(opener.length + inner.length);
       read.scripts.push(...scripts);
     } else {
       read.text += opener === "<(" ? "<" : "$";

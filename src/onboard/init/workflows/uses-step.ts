@@ -107,9 +107,9 @@ export class ActionReader {
           ...candidate,
           step: plain,
           name:
-            step.name && !/install/.test(run)
+            (step.name && !/install/.test(run)) || run.includes("\n")
               ? candidate.name
-              : (run.split("\n").at(-1) ?? "").replace(/^(.{1,50})(?: .*|$)/, "$1"),
+              : run.replace(/^(.{1,50})(?: .*|$)/, "$1"),
         },
         filled,
       );
