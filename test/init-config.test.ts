@@ -206,8 +206,8 @@ test.each([
 test.each(["npm ci && npm test", "npm ci\nnpm test\n"])(
   "the install in the step %j is a part of its own",
   async (run) => {
-    const { config } = await proposalFor({ ...scripts({ test: "node test.js" }), ...workflow({ test: steps(run) }) });
-    expect(config.checks).toMatchObject([{ inputs: "auto", parts: [{ inputs: "install" }, { run: ["npm", "test"] }] }]);
+    const { planned } = await proposalFor({ ...scripts({ test: "node test.js" }), ...workflow({ test: steps(run) }) });
+    expect(planned).toMatchObject([{ inputs: "install" }, { inputs: "auto", command: ["npm", "test"] }]);
   },
 );
 

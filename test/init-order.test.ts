@@ -96,16 +96,16 @@ test("what writes keeps its order with whatever would see it", async () => {
 
 test("a build's files are put back, a linter leaves none, and an unknown command runs again", async () => {
   const runs = ["lint", "build", "gen", "unit"].map((name) => `npm run ${name}`);
-  const { config } = await proposalFor({ ...scripts(TOOLS), ...job(...runs) });
-  expect(config.checks.map(({ outputs }) => outputs)).toEqual([undefined, "auto", undefined, undefined]);
-  expect(config.checks[1]).toMatchObject({ needs: [], after: ["npm run lint"] });
+  const { planned, checks } = await proposalFor({ ...scripts(TOOLS), ...job(...runs) });
+  expect(planned.map(({ outputs }) => outputs)).toEqual([undefined, "auto", undefined, undefined]);
+  expect(checks[1]).toMatchObject({ needs: [], after: ["npm run lint"] });
 });
 
 test.each(["npx nyc check-coverage --lines 100", "npx c8 --reporter=text report", "pytest --cov --cov-append"])(
   "%s needs the tests, whose data it reads",
   async (gate) => {
-    const { config } = await proposalFor({ ...scripts({ test: "nyc mocha" }), ...job("npm test", gate) });
-    expect(config.checks[1].needs).toEqual(["npm test"]);
+    const { checks } = await proposalFor({ ...scripts({ test: "nyc mocha" }), ...job("npm test", gate) });
+    expect(checks[1].needs).toEqual(["npm test"]);
   },
 );
 
@@ -113,6 +113,38 @@ test("a part runs once, unless something changed the files in between", async ()
   const all = { test: "npm run lint && npm run unit" };
   expect(Object.keys(await needsOf(all, ["npm run lint", "npm test"]))).toEqual(["npm run lint", "npm run unit"]);
   expect(Object.keys(await needsOf(all, ["npm run lint", "npm run gen", "npm test"]))).toHaveLength(4);
+});
+
+test.each([
+  ['needs = ["npm run gen"]', [0]],
+  ["needs = []", []],
+  ['outputs = ["out"]', [0]],
+])("a check with %s stays whole, and later ones wait for it and all before it", async (line, waitsFor) => {
+  const all = scripts({ ...TOOLS, both: "eslint . && jest" });
+  const files = { ...all, ...job("npm run gen", "npm run both", "npm run types") };
+  const { planned } = await proposalFor(files, (text) => text.replace('name = "npm run both"', `$&\n${line}`));
+  expect(planned.map((check) => [check.name, check.waitsFor.toSorted()])).toEqual([
+    ["npm run gen", []],
+    ["npm run both", waitsFor],
+    ["npm run types", [0, 1]],
+  ]);
+});
+
+test("a check that needs a split one waits for all its parts, and for the one that stands in for a repeat", async () => {
+  const all = scripts({ ...TOOLS, test: "npm run lint && npm run unit" });
+  const last = '\n[[checks]]\nname = "last"\nneeds = ["npm test"]\nrun = ["true"]\n';
+  const { planned } = await proposalFor({ ...all, ...job("npm run lint", "npm test") }, (text) => text + last);
+  expect(planned.map(({ name, waitsFor }) => [name, waitsFor])).toEqual([
+    ["npm run lint", []],
+    ["job: npm run unit", []],
+    ["last", [0, 1]],
+  ]);
+});
+
+test("a repeat that the config treats differently still runs", async () => {
+  const again = '\n[[checks]]\nname = "again"\njob = "job"\nrun = ["npm", "run", "lint"]\n';
+  const { planned } = await proposalFor({ ...scripts(TOOLS), ...job("npm run lint") }, (text) => text + again);
+  expect(planned.map(({ inputs }) => inputs)).toEqual(["auto", undefined]);
 });
 
 const member = (name, ...uses) => ({
@@ -139,7 +171,7 @@ test.each([
   ["npx lerna run build", "npx lerna run test --stream"],
   ["npx turbo run build", "npx turbo test"],
 ])("%s gives each package its checks", async (...runs) => {
-  const { checks, needs, config } = await proposalFor({ ...WORKSPACE, ...job(...runs) });
+  const { checks, needs, planned } = await proposalFor({ ...WORKSPACE, ...job(...runs) });
   expect(Object.fromEntries(checks.map((check) => [check.name, check.needs]))).toEqual({
     "base build": [],
     "lone build": [],
@@ -150,7 +182,7 @@ test.each([
   });
   // Any of them may use a build that it does not declare.
   expect([needs["lone build"], needs["base test"]]).toEqual([["base build"], ["base build", "top build"]]);
-  expect(config.checks[1].parts.map(({ cwd, ignore }) => [cwd, ignore])).toEqual([
+  expect(planned.slice(3).map(({ cwd, ignore }) => [cwd, ignore])).toEqual([
     ["packages/base", ["packages/{lone,top}/**"]],
     ["packages/lone", ["packages/{base,top}/**"]],
     ["packages/top", ["packages/lone/**"]],

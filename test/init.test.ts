@@ -100,7 +100,7 @@ test("a failing line or pipe fails as it does in Actions", async () => {
 
 const PASSING = 'require("node:test")("passes", () => {});';
 
-test("a script's parts have its PATH, are reused, and give way to the whole once it changes", async () => {
+test("a script's parts have its PATH, are reused, and follow each commit's scripts", async () => {
   using world = new World();
   const manifest = (test) => scripts({ test, dev: "true" }, { name: "app" });
   const repo = await world.repo("app", {
@@ -114,17 +114,22 @@ test("a script's parts have its PATH, are reused, and give way to the whole once
   expect(outcomesOf(await commitAndCheck(repo, { "README.md": "Two" }))).toEqual(parts("reused"));
 
   const longer = await commitAndCheck(repo, manifest("eslint 'a b' && node --test && false"));
-  expect([outcomesOf(longer), longer.notice]).toEqual([{ Tests: "failed" }, expect.stringContaining("[split]")]);
-  const hooked = scripts({ test: "eslint 'a b' && node --test", posttest: "false" }, { name: "app" });
+  expect(outcomesOf(longer)).toEqual({ ...parts("passed"), false: "failed" });
+  const hooked = scripts({ test: "eslint 'a b' && node --test", posttest: "exit 1" }, { name: "app" });
   expect(outcomesOf(await commitAndCheck(repo, hooked))).toEqual({ Tests: "failed" });
+  expect(outcomesOf(await commitAndCheck(repo, manifest("eslint 'a b' && node --test")))).toEqual(parts("reused"));
+  expect((await repo.drover(["check", "--dry-run"])).stdout).toContain("\n  node --test\n");
 
-  const config = configOf(repo);
-  repo.write(manifest("eslint 'a b' && node --test"));
-  const edited = config.replace('["npm", "test"]', '["npm", "run", "gone"]');
-  expect(outcomesOf(await commitAndCheck(repo, { "drover.toml": edited }))).toEqual({ Tests: "failed" });
-  const mistaken = config.replace('name = "node --test"', '$&\nneeds = ["none"]');
-  const line = mistaken.split("\n").indexOf('needs = ["none"]') + 1;
-  expect((await commitAndCheck(repo, { "drover.toml": mistaken })).problem).toContain(`drover.toml:${line}:`);
+  const reading = { "a.test.js": 'require("node:assert").equal(process.env.npm_lifecycle_event, "test");' };
+  expect(outcomesOf(await commitAndCheck(repo, reading))).toEqual({ Tests: "passed" });
+
+  const checks = `[{ name: "Tests", run: ["npm", "test"] }, { name: "Code", run() { throw new Error("ran"); } }]`;
+  const inTypeScript = {
+    "drover.toml": null,
+    "drover.config.ts": `export default { split: true, checks: ${checks} };`,
+  };
+  const typed = await commitAndCheck(repo, { ...inTypeScript, "a.test.js": PASSING });
+  expect([outcomesOf(typed), typed.checks[2].reason]).toEqual([{ ...parts("passed"), Code: "failed" }, "ran"]);
 }, 30_000);
 
 test("a workspace's packages are reused apart, and a new package or dependency is not missed", async () => {
@@ -143,12 +148,14 @@ test("a workspace's packages are reused apart, and a new package or dependency i
   const changed = await commitAndCheck(repo, { "packages/b/a.test.js": "throw 1" });
   expect(outcomesOf(changed)).toEqual({ "a test": "reused", "b test": "failed" });
   const added = await commitAndCheck(repo, { ...member("b"), ...member("c", "false") });
-  expect(outcomesOf(added)).toEqual({ All: "failed" });
+  expect(outcomesOf(added)).toEqual({ "a test": "passed", "b test": "passed", "c test": "failed" });
   const linked = await commitAndCheck(repo, {
     "packages/c": null,
     ...member("b", undefined, { dependencies: { a: "*" } }),
   });
-  expect(outcomesOf(linked)).toEqual({ All: "passed" });
+  expect(outcomesOf(linked)).toEqual({ "a test": "passed", "b test": "passed" });
+  const used = await commitAndCheck(repo, { "packages/a/a.test.js": `${PASSING}\n` });
+  expect(outcomesOf(used)).toEqual({ "a test": "passed", "b test": "passed" });
 }, 30_000);
 
 test("a trial gives the verdict and no status, and a failed one keeps the status from being required", async () => {

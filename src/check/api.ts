@@ -112,18 +112,11 @@ export interface Check {
   env?: readonly string[];
   /** Anything else that the result depends on, such as tool versions. It runs after the setups, before any check. */
   key?: (ctx: Context) => unknown;
-  /** Run in its place, with its other keys, while the `split` of a `drover.toml` holds. */
-  parts?: readonly Part[];
 }
 
 /** A check that runs shell text, with `bash -e`. */
 export interface ScriptCheck extends Omit<Check, "run"> {
   script: string;
-}
-
-export interface Part extends Pick<Check, "name" | "cwd" | "needs" | "after" | "inputs" | "ignore" | "outputs"> {
-  run?: Command;
-  script?: string;
 }
 
 export type Teardown = () => unknown;
@@ -171,8 +164,8 @@ export interface Config extends Policy {
   ignore?: readonly string[];
   jobs?: Readonly<Record<string, Job>>;
   services?: Readonly<Record<string, Service>>;
-  /** What `init` worked the checks' `parts` and `needs` out from. Once that changes, whole checks run, in order. */
-  split?: { files: readonly string[]; scripts: readonly string[]; digest: string };
+  /** Lets each commit's scripts decide which checks run side by side, and in which parts. */
+  split?: boolean;
   setup?: readonly Setup[];
   worktree?: {
     /** Gitignore patterns of untracked files that survive between runs. */
@@ -269,8 +262,6 @@ export interface RunResult {
   description: string;
   /** What went wrong outside any check, such as a mistake in the config. */
   problem?: string;
-  /** Something about how the config was read that does not change the verdict. */
-  notice?: string;
   finishedAt: string;
   durationMs: number;
   checks: CheckResult[];

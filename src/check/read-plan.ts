@@ -5,7 +5,9 @@ import { type Clone, type Commit, resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
+import type { Plan } from "./config/plan.ts";
 import { findConfig } from "./config/source.ts";
+import { splitPlan } from "./config/split.ts";
 import { withLines } from "./config/toml.ts";
 import type { Sandbox } from "./confinement.ts";
 import { DEFAULT_CONTEXT } from "./names.ts";
@@ -32,6 +34,12 @@ export async function readPlan(project: Project, commit: Commit, sandbox?: Sandb
     await workspace.close();
     remove(run.logDir);
   }
+}
+
+/** The checks as a run would have them. Nothing is stored. */
+export async function previewPlan(project: Project, commit: Commit): Promise<Plan> {
+  const { plan } = await readPlan(project, commit);
+  return splitPlan(plan, new Measurer(new Tree(project.clone.git, commit.tree), undefined));
 }
 
 /** The name of the status that validating HEAD would post. */

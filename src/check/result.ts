@@ -23,7 +23,6 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   state: v.picklist(["success", "failure", "error"]),
   description: text,
   problem: maybeText,
-  notice: maybeText,
   finishedAt: text,
   durationMs: count,
   checks: v.array(checkResultSchema),

@@ -31,12 +31,10 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
   let checks: CheckResult[] = [];
   let tools: ToolResult[] = [];
   let toml: string | undefined;
-  let notice: string | undefined;
   let verdict: Verdict;
   try {
     const config = await workspace.loadConfig();
     toml = config.toml;
-    notice = config.plan.notice;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
     if (publisher) run.showPending(publisher, context, "Validating...");
@@ -58,7 +56,6 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
     ...verdict,
     ...timing,
     checks,
-    ...(notice && { notice }),
     ...(tools.length > 0 && { tools }),
   };
 }

@@ -12,6 +12,7 @@ import { endProcesses, markedProcesses } from "../system/processes.ts";
 import type { Check, Tools } from "./api.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { type ConfigSource, configDigest, mentions, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
+import { splitPlan } from "./config/split.ts";
 import type { Sandbox } from "./confinement.ts";
 import type { Emit } from "./events.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
@@ -104,10 +105,12 @@ export class Workspace {
     const tree = config && "from" in config ? new Tree(this.project.clone.git, config.from.tree) : this.tree;
     const source = await this.sourceIn(tree);
     const toml = tomlOf(source);
-    const plan =
+    const written =
       toml === undefined
         ? await this.loadCode(source, toRunIt)
-        : await (await import("./config/toml.ts")).planFromToml(toml, this.tree);
+        : await (await import("./config/toml.ts")).planFromToml(toml);
+    const plan = toRunIt ? await splitPlan(written, this.measurer) : written;
+    if (plan !== written) await this.started?.call("adopt", { plan, site: this.site }, this.options.signal);
     const files = [...new Set([...source.files.keys(), ...plan.loadedFiles])];
     const own = await configDigest(tree, source, plan.loadedFiles);
     // What another commit's config reads as it loads is not watched.

@@ -1,3 +1,8 @@
+import { splitPlan } from "../../src/check/config/split.ts";
+import { planFromToml } from "../../src/check/config/toml.ts";
+import { Measurer } from "../../src/check/reuse/measure.ts";
+import { Git } from "../../src/git/git.ts";
+import { Tree } from "../../src/git/tree.ts";
 import { propose } from "../../src/onboard/init/init.ts";
 import { World } from "./world.ts";
 
@@ -12,15 +17,20 @@ export const workflow = (jobs, more = {}) => ({ [CI]: json({ on: "pull_request",
 
 const MACHINE = { arch: "x64", versions: {}, rustup: [], has: () => true };
 
-/** What `init` proposes for these files: `config` is the text as data, and `needs` maps each check to what it waits for. */
-export async function proposalFor(files) {
+/**
+ * What `init` proposes for these files: `config` is the text as data, `planned` the checks that a run has after `edit`,
+ * and `needs` maps each check to what it waits for.
+ */
+export async function proposalFor(files, edit = (text) => text) {
   using world = new World();
   const repo = await world.repo();
   repo.write(files);
   await repo.git("add", "-A");
   const proposal = await propose(repo.dir, { platform: "linux", machine: MACHINE });
+  const measurer = new Measurer(new Tree(new Git(repo.dir), await repo.git("write-tree")), undefined);
   return {
     ...proposal,
+    planned: proposal.text && (await splitPlan(await planFromToml(edit(proposal.text)), measurer)).checks,
     config: Bun.TOML.parse(proposal.text ?? ""),
     commands: proposal.jobs.flatMap(({ tasks }) => tasks.map(({ script }) => script)),
     needs: Object.fromEntries(

@@ -3,11 +3,11 @@ import { DEFAULT_CONTEXT } from "../names.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";
 import { KeyError, type Plan, type PlannedCheck, type PlannedJob } from "./plan.ts";
 import type { ValidConfig } from "./schema.ts";
-import { withoutParts } from "./split.ts";
 
 type ValidCheck = ValidConfig["checks"][number];
 
 const FOR_COMMANDS = ["job", "cwd", "variables", "services"] as const;
+const KEEP_WHOLE = ["needs", "after", "outputs", "services", "skip", "key"] as const;
 
 function mistakeIn(check: ValidCheck, config: ValidConfig): [key: string, problem: string] | undefined {
   if (check.run === undefined && check.script === undefined) return ["run", "is required, unless there is a script"];
@@ -32,7 +32,7 @@ function unknownAmong(names: string[] = [], known: object = {}, noun: string): s
 function planCheck(
   check: ValidCheck,
   config: ValidConfig,
-): Omit<PlannedCheck, "index" | "requires" | "waitsFor" | "after" | "mayUse"> {
+): Omit<PlannedCheck, "index" | "written" | "requires" | "waitsFor" | "after" | "mayUse"> {
   const job = check.job ? config.jobs?.[check.job] : undefined;
   const run = check.run ?? ["bash", "-e", "-c", check.script ?? ""];
   return {
@@ -51,6 +51,7 @@ function planCheck(
     env: check.env ?? [],
     hasSkip: check.skip !== undefined,
     hasKey: check.key !== undefined,
+    maySplit: typeof run !== "function" && KEEP_WHOLE.every((key) => check[key] === undefined),
   };
 }
 
@@ -65,8 +66,7 @@ function planJob(name: string, config: ValidConfig): PlannedJob {
 }
 
 /** A config as plain data, with all that each check inherits filled in. */
-export function makePlan(written: ValidConfig, file: string, loadedFiles: string[] = []): Plan {
-  const config = withoutParts(written);
+export function makePlan(config: ValidConfig, file: string, loadedFiles: string[] = []): Plan {
   for (const [name, job] of Object.entries(config.jobs ?? {})) {
     const problem = unknownAmong(job.services, config.services, "service");
     if (problem) throw new KeyError(file, [{ path: ["jobs", name, "services"], message: problem }]);
@@ -78,6 +78,7 @@ export function makePlan(written: ValidConfig, file: string, loadedFiles: string
   const edges = resolveNeeds(config.checks, file);
   const checks = edges.map((edge, index) => ({
     index,
+    written: index,
     ...planCheck(config.checks[index] as ValidCheck, config),
     ...edge,
   }));
@@ -85,6 +86,7 @@ export function makePlan(written: ValidConfig, file: string, loadedFiles: string
   return {
     context: config.context ?? DEFAULT_CONTEXT,
     scratch: config.scratch ?? false,
+    split: config.split ?? false,
     jobs: [...new Set(["", ...checks.map(({ job }) => job)])].map((name) => planJob(name, config)),
     services: Object.fromEntries(
       services.map(([name, { timeout, ...rest }]) => [name, { ...rest, timeoutMs: timeout }]),

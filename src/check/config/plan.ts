@@ -40,6 +40,8 @@ export interface PlannedJob {
 /** A check as plain data. Its functions stay in the runner, which knows it by `index`. */
 export interface PlannedCheck {
   index: number;
+  /** Its place in the config, which the parts of a check share. */
+  written: number;
   name: string;
   /** The command, or the function's source. */
   definition: string;
@@ -68,11 +70,14 @@ export interface PlannedCheck {
   env: string[];
   hasSkip: boolean;
   hasKey: boolean;
+  /** It is only a command, and says nothing of its own on what it waits for or leaves. */
+  maySplit: boolean;
 }
 
 export interface Plan {
   context: string;
   scratch: boolean;
+  split: boolean;
   jobs: PlannedJob[];
   services: Record<string, PlannedService>;
   hasSetup: boolean;
@@ -81,6 +86,4 @@ export interface Plan {
   checks: PlannedCheck[];
   /** The files that loading the config read, relative to the repository's root. */
   loadedFiles: string[];
-  /** Something that the user should know about how the config was read. */
-  notice?: string;
 }

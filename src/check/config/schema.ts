@@ -70,18 +70,6 @@ const checkKeys = {
   key: v.optional(v.function()),
 };
 
-const partKeys = {
-  name: text,
-  run: v.optional(command),
-  script: checkKeys.script,
-  cwd: checkKeys.cwd,
-  needs: checkKeys.needs,
-  after: checkKeys.after,
-  inputs: checkKeys.inputs,
-  ignore,
-  outputs: checkKeys.outputs,
-};
-
 const jobKeys = {
   rewrites: v.optional(v.boolean()),
   keep: list(text),
@@ -122,7 +110,7 @@ function configSchema(file: string) {
   const run = file === TOML_CONFIG_FILE ? commandOr(`${A_COMMAND}, or shell text under script`) : functionOrCommand;
   return object({
     checks: v.pipe(
-      v.array(object({ ...checkKeys, run: v.optional(run), parts: list(object(partKeys)) })),
+      v.array(object({ ...checkKeys, run: v.optional(run) })),
       v.nonEmpty("expected at least one check"),
       v.maxLength(MOST_CHECKS, `expected at most ${MOST_CHECKS} checks`),
     ),
@@ -143,7 +131,7 @@ function configSchema(file: string) {
     ignore,
     jobs: v.optional(v.record(label, object(jobKeys))),
     services: v.optional(v.record(label, object(serviceKeys))),
-    split: v.optional(object({ files: v.array(repoPath), scripts: v.array(text), digest: text })),
+    split: v.optional(v.boolean()),
     setup: list(v.function()),
     worktree: v.optional(object({ keep: list(text) })),
   });

@@ -1,110 +1,114 @@
-import { basename } from "node:path";
-import * as v from "valibot";
-import type { KeyPath } from "../../config/schema.ts";
-import type { Tree } from "../../git/tree.ts";
+// `split = true`: each commit's own scripts say which checks can run side by side, and in which parts.
+import type { Tree, TreeEntry } from "../../git/tree.ts";
+import type { Piece } from "../../onboard/init/arrange/order.ts";
 import { digest } from "../../system/hash.ts";
-import type { ValidConfig } from "./schema.ts";
+import type { Measure, Measurer } from "../reuse/measure.ts";
+import { NAMES } from "../reuse/rules.ts";
+import { resolveNeeds, withMayUse } from "./graph.ts";
+import type { Plan, PlannedCheck } from "./plan.ts";
 
-type Check = ValidConfig["checks"][number];
-type Whole = Pick<Check, "run" | "script" | "cwd"> & { parts?: unknown };
+/** Raise it when commands would come to be taken apart in another way. */
+const SPLIT_FORMAT = 1;
 
-export const OUTDATED_SPLIT: string =
-  "The scripts or packages under [split] have changed, so whole checks ran in order. `drover init --dry-run` shows a new config.";
+export function mayBeCode(path: string): boolean {
+  return /^(?!\.yarn\/).*(\.([cm]?[jt]sx?|vue|svelte|json5?|ya?ml|sh|env)|rc)$|^\.env/.test(path);
+}
 
-const texts = v.fallback(v.record(v.string(), v.unknown()), {});
-const DEPENDENCIES = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
+/** A command that is lifted out of its script loses the variables that name the script and its package. */
+export function namesScriptVariable(text: string): boolean {
+  return /npm_(package|lifecycle)_[a-z]/.test(text);
+}
 
-/** The scripts that a name, or a `/regex/`, stands for. */
-export function scriptsNamed(pattern: string, names: string[]): string[] {
-  try {
-    return names.filter((name) =>
-      /^\/.+\/$/.test(pattern) ? RegExp(pattern.slice(1, -1)).test(name) : name === pattern,
-    );
-  } catch {
-    return [];
+const SCRIPT_VARIABLES: Measure = {
+  id: `script variables ${SPLIT_FORMAT}`,
+  wantsBlob: ({ path }) => mayBeCode(path),
+  weigh: () => undefined,
+  notes: (_, blob) => (blob && namesScriptVariable(blob.toString()) ? ["read"] : []),
+};
+
+interface Split {
+  pieces: Piece[];
+  /** The files whose text they were worked out from. */
+  sources: string[];
+}
+
+function contentOf(paths: string[]): Measure {
+  const wanted = new Set(paths);
+  return { id: digest("content", paths), weigh: ({ oid, path }) => (wanted.has(path) ? `${oid} ${path}` : undefined) };
+}
+
+/** A partial clone fetches a missing one when it is asked for by itself. */
+async function textsOf(tree: Tree, entries: TreeEntry[]): Promise<[string, string][]> {
+  const blobs = await tree.smallBlobs(entries, Number.POSITIVE_INFINITY);
+  const texts: [string, string][] = [];
+  for (const entry of entries) texts.push([entry.path, blobs.get(entry.oid)?.toString() ?? (await tree.text(entry))]);
+  return texts;
+}
+
+/** Which files matter shows only as others are read, so it starts again until it has asked for no new one. */
+async function workOut(plan: Plan, measurer: Measurer): Promise<Split> {
+  const [{ piecesOf }, { RepoFiles }, entries] = await Promise.all([
+    import("./steps.ts"),
+    import("../../onboard/init/repo-files.ts"),
+    measurer.files(),
+    measurer.take([SCRIPT_VARIABLES]),
+  ]);
+  const readsScriptVariables = measurer.of(SCRIPT_VARIABLES).notes.size > 0;
+  const texts = new Map<string, string>();
+  const asked = new Set<string>();
+  const files = new RepoFiles(
+    entries.map(({ path }) => path),
+    (path) => {
+      asked.add(path);
+      return texts.get(path) ?? "";
+    },
+  );
+  for (;;) {
+    const pieces = piecesOf(files, plan, readsScriptVariables);
+    const fresh = entries.filter(({ path, mode }) => asked.has(path) && !texts.has(path) && mode.startsWith("100"));
+    if (fresh.length === 0) return { pieces, sources: [...texts.keys()].sort() };
+    for (const [path, text] of await textsOf(measurer.tree, fresh)) texts.set(path, text);
   }
 }
 
-function parsed(text: string, parse: (text: string) => unknown): Record<string, unknown> {
-  try {
-    return v.parse(texts, parse(text));
-  } catch {
-    return { unreadable: true };
-  }
-}
-
-/** Identifies all that a split was worked out from. A new version of a dependency, or another script, is not in it. */
-export function splitDigest(checks: Whole[], scripts: string[], files: Map<string, string>): string {
-  const sources = [...files.keys()].sort().map((path) => {
-    const text = (files.get(path) ?? "").replace(/^\uFEFF|\r/g, "").trim();
-    return { path, text, manifest: basename(path) === "package.json" ? parsed(text, JSON.parse) : undefined };
-  });
-  const packages = sources.map(({ manifest }) => manifest?.name);
-  const facts = sources.map(({ path, text, manifest }) => {
-    if (basename(path) === "pnpm-workspace.yaml") {
-      const settings = Object.entries(parsed(text, Bun.YAML.parse));
-      return [path, settings.filter(([name]) => /^packages$|script|WorkspaceRoot/i.test(name))];
-    }
-    if (!manifest) return [path, text];
-    const all = v.parse(texts, manifest.scripts);
-    const named = scripts.flatMap((pattern) => scriptsNamed(pattern, Object.keys(all)));
-    const stages = named.map((name) => [name, all[`pre${name}`], all[name], all[`post${name}`]]);
-    const edges = DEPENDENCIES.flatMap((field) => Object.entries(v.parse(texts, manifest[field])))
-      .filter(([name, range]) => packages.includes(name) || /^(workspace|file|link|portal):/.test(String(range)))
-      .map(([name]) => name);
-    return [path, manifest.name, manifest.workspaces, stages, edges.sort()];
-  });
-  const wholes = checks.filter(({ parts }) => parts).map(({ run, script, cwd }) => [run, script, cwd]);
-  // Digits alone trouble no spell checker or secret scanner.
-  return String(Number.parseInt(digest(wholes, facts).slice(0, 13), 16));
-}
-
-/** Whether the commit's scripts and packages are still those that the config's parts and needs were made for. */
-export async function splitHolds({ split, checks }: ValidConfig, tree: Tree): Promise<boolean> {
-  if (!split) return false;
-  const globs = split.files.map((glob) => new Bun.Glob(glob));
-  const starts = split.files.map((glob) => glob.replace(/[^/]*[*?[{\\].*/, ""));
-  const entries = starts.length === 0 ? [] : await tree.files(starts.includes("") ? [] : starts);
-  const wanted = entries.filter(({ path }) => globs.some((glob) => glob.match(path)));
-  const blobs = await tree.smallBlobs(wanted, Number.POSITIVE_INFINITY);
-  const files = new Map<string, string>();
-  // A partial clone fetches a missing one when it is asked for by itself.
-  for (const entry of wanted) files.set(entry.path, blobs.get(entry.oid)?.toString() ?? (await tree.text(entry)));
-  return splitDigest(checks, split.scripts, files) === split.digest;
-}
-
-/** The config with each check's parts in its place. */
-export function inParts({ split, checks, ...config }: ValidConfig): ValidConfig {
-  const partsOf = new Map(checks.map(({ name, parts }) => [name, parts?.map((part) => part.name)]));
-  const all = checks.flatMap(({ parts, ...whole }): Check[] => {
-    const { run, script, id, outputs, ...inherited } = whole;
-    return parts?.map((part) => ({ ...inherited, ...part })) ?? [whole];
-  });
-  const inPlace = (names?: string[]): string[] | undefined => names?.flatMap((name) => partsOf.get(name) ?? name);
-  return { ...config, checks: all.map((one) => ({ ...one, needs: inPlace(one.needs), after: inPlace(one.after) })) };
-}
-
-/** Where a key of `inParts`' config stands in the file. */
-export function asWritten({ checks }: ValidConfig, path: KeyPath): KeyPath {
-  const places = checks.flatMap(({ parts }, at) => parts?.map((_, part) => [at, "parts", part]) ?? [[at]]);
-  return path[0] === "checks" ? ["checks", ...(places[Number(path[1])] ?? []), ...path.slice(2)] : path;
-}
-
-/** Where a split is not known to hold, checks run as in CI: whole, in order, and with nothing assumed of what they leave. */
-export function withoutParts(config: ValidConfig): ValidConfig {
-  const { split, checks } = config;
-  if (!split && !checks.some(({ parts }) => parts)) return config;
-  const wholeOf = new Map(checks.flatMap(({ name, parts = [] }) => parts.map((part) => [part.name, name] as const)));
-  const nameOfWhole = (name: string): string => wholeOf.get(name) ?? name;
-  const wholes = checks.map(({ parts, outputs, ...check }, at) => {
-    const previous = checks.slice(0, at).findLast(({ job }) => job === check.job);
-    const needs = check.needs?.map(nameOfWhole).concat(previous?.name ?? []);
+export function withPieces(plan: Plan, pieces: Piece[]): Plan {
+  const nodes = pieces.map(({ needs, after }, at) => ({
+    name: String(at),
+    needs: needs.map(String),
+    after: after.map(String),
+  }));
+  const edges = resolveNeeds(nodes, "");
+  const checks = pieces.map(({ step, part, outputs }, index) => {
+    const whole = plan.checks[step] as PlannedCheck;
+    const check = { ...whole, index, ...edges[index], outputs: outputs ?? whole.outputs };
+    if (!part) return check;
+    const { name, argv, cwd, inputs, ignore = [] } = part;
     return {
       ...check,
-      needs,
-      after: check.after?.map(nameOfWhole),
-      outputs: outputs === "auto" || outputs?.length === 0 ? undefined : outputs,
+      name,
+      command: argv,
+      definition: JSON.stringify(argv),
+      cwd,
+      inputs,
+      ignore: [...whole.ignore, ...ignore],
+      outputs: inputs === "install" ? "auto" : outputs,
     };
   });
-  return { ...config, checks: wholes };
+  return { ...plan, checks: withMayUse(checks) };
+}
+
+/** The plan for the measurer's commit. It is worked out again only when a name or one of its sources has changed. */
+export async function splitPlan(plan: Plan, measurer: Measurer): Promise<Plan> {
+  if (!plan.split) return plan;
+  const question = digest("split", SPLIT_FORMAT, plan.checks);
+  const stateOf = async ({ sources }: Split): Promise<string> => {
+    const content = contentOf(sources);
+    await measurer.take([NAMES, SCRIPT_VARIABLES, content]);
+    return digest(measurer.of(NAMES).digest, measurer.of(content).digest, measurer.of(SCRIPT_VARIABLES).notes.size);
+  };
+  const known = measurer.recall<Split & { state: string }>(question);
+  if (known && known.state === (await stateOf(known))) return withPieces(plan, known.pieces);
+  const split = await workOut(plan, measurer);
+  measurer.remember(question, { ...split, state: await stateOf(split) });
+  return withPieces(plan, split.pieces);
 }

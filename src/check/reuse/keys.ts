@@ -27,11 +27,11 @@ export interface KeySources {
   history(): Promise<unknown>;
 }
 
-function rejectEmptyGlobs({ inputs, index }: PlannedCheck, { notes }: Measured, file: string): void {
+function rejectEmptyGlobs({ inputs, written }: PlannedCheck, { notes }: Measured, file: string): void {
   const unmatched = Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(Note.matched(glob)));
   if (!unmatched) return;
   const message = `expected a glob that matches a tracked file, but "${unmatched}" matches nothing`;
-  throw new KeyError(file, [{ path: ["checks", index, "inputs"], message }]);
+  throw new KeyError(file, [{ path: ["checks", written, "inputs"], message }]);
 }
 
 /** Measures for all the checks at once, which is quicker than one by one. A glob that selects nothing is a mistake. */

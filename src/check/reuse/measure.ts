@@ -54,6 +54,7 @@ async function apply(tree: Tree, { removed, added }: TreeChanges, sums: [Measure
 /** Sums a tree up. Each sum is kept, and the next commit's is found from it at the cost of their difference. */
 export class Measurer {
   private readonly known = new Map<string, Measured>();
+  private readonly diffs = new Map<string, Promise<TreeChanges | undefined>>();
   private listing: Promise<TreeEntry[]> | undefined;
 
   /** Without a `clone` to keep them for, sums are neither recalled nor kept. */
@@ -68,6 +69,15 @@ export class Measurer {
     return this.listing;
   }
 
+  /** What was worked out from an earlier commit of the clone. */
+  recall<T>(question: string): T | undefined {
+    return this.clone ? recall<T>(digest("sum", this.clone, question)) : undefined;
+  }
+
+  remember(question: string, answer: unknown): void {
+    if (this.clone) remember(digest("sum", this.clone, question), answer);
+  }
+
   /** Only after `take`. */
   of({ id }: Measure): Measured {
     return this.known.get(id) as Measured;
@@ -75,24 +85,24 @@ export class Measurer {
 
   async take(measures: readonly Measure[]): Promise<void> {
     const wanted = new Map(measures.filter(({ id }) => !this.known.has(id)).map((measure) => [measure.id, measure]));
-    const recalled = [...wanted.values()].map((measure): [Measure, Sum] => [measure, this.recall(measure)]);
+    const recalled = [...wanted.values()].map((measure): [Measure, Sum] => [measure, this.lastSum(measure)]);
     const groups = Map.groupBy(recalled, ([, sum]) => sum.tree);
     await Promise.all([...groups].map(([from, sums]) => this.advance(from, sums)));
   }
 
-  private recall({ id }: Measure): Sum {
-    return (this.clone && recall<Sum>(digest("sum", this.clone, id))) || { tree: "", total: "0", notes: {} };
+  private lastSum({ id }: Measure): Sum {
+    return this.recall<Sum>(id) ?? { tree: "", total: "0", notes: {} };
   }
 
   private async advance(from: string, sums: [Measure, Sum][]): Promise<void> {
-    const changes = from ? await this.tree.changesSince(from) : undefined;
+    const changes = from ? await this.diffs.getOrInsertComputed(from, () => this.tree.changesSince(from)) : undefined;
     if (!changes) for (const [, sum] of sums) Object.assign(sum, { total: "0", notes: {} });
     await apply(this.tree, changes ?? { removed: [], added: await this.files() }, sums);
     for (const [{ id }, { total, notes }] of sums) {
       const standing = Object.entries(notes).filter(([, count]) => count > 0);
       this.known.set(id, { digest: total, notes: new Set(standing.map(([note]) => note)) });
-      if (!this.clone || from === this.tree.treeish) continue;
-      remember(digest("sum", this.clone, id), { tree: this.tree.treeish, total, notes: Object.fromEntries(standing) });
+      if (from === this.tree.treeish) continue;
+      this.remember(id, { tree: this.tree.treeish, total, notes: Object.fromEntries(standing) });
     }
   }
 }

@@ -52,7 +52,7 @@ async function perform(call: Call): Promise<unknown> {
     return plan;
   }
   if (call.type === "adopt") {
-    session = new Session(call.request, markerVariable(runId), reportGroups);
+    session = new Session({ ...call.request, config: session?.config }, markerVariable(runId), reportGroups);
     return null;
   }
   if (call.type === "ping" || call.type === "teardown") return session?.[call.type]();

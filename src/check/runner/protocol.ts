@@ -38,7 +38,7 @@ export interface Preparation {
 /** What drover can ask of the runner: each call's arguments and its answer. */
 export interface Calls {
   load(request: { root: string; file: string; site: Site }): Plan;
-  /** In place of `load`, for a config that is only data. */
+  /** In place of `load`, for a config that is only data, or after it, for a plan that has been split since. */
   adopt(request: { plan: Plan; site: Site }): null;
   /**
    * Fills a job's empty scratch folder, and answers with what that changes in `place.env`; `null` removes a variable.

@@ -31,7 +31,7 @@ export class Session {
   private readonly tidying: (() => void)[] = [];
   private readonly facts: RunFacts;
   /** Nothing for a config that is only data. */
-  private readonly config: Config | undefined;
+  readonly config: Config | undefined;
 
   constructor(
     { plan, config, site }: { plan: Plan; config?: Config; site: Site },
@@ -80,7 +80,7 @@ export class Session {
 
   async key(index: number, place?: Place): Promise<string> {
     if (place) this.enter(index, place);
-    const check = this.config?.checks[index];
+    const check = this.written(index);
     const values = this.planned(index).env.map((name) => ({ ...process.env, ...this.shared.env })[name] ?? null);
     if (!check?.key) return digest(values);
     const answer = await this.step(index).run((ctx) => check.key?.(ctx));
@@ -90,7 +90,7 @@ export class Session {
 
   async skip(index: number, place?: Place): Promise<string | null> {
     if (place) this.enter(index, place);
-    const reason = await this.step(index).run((ctx) => this.config?.checks[index]?.skip?.(ctx));
+    const reason = await this.step(index).run((ctx) => this.written(index)?.skip?.(ctx));
     return reason ? String(reason) : null;
   }
 
@@ -104,7 +104,7 @@ export class Session {
     const { id, command } = this.planned(index);
     const handover = this.facts.plan.scratch || id ? new Handover(place.scratchDir, index) : undefined;
     const surroundings = this.enter(index, place, handover?.open());
-    const check = this.config?.checks[index] as Check;
+    const check = this.written(index) as Check;
     if (command) await this.runCommand(index, command, surroundings);
     else await this.step(index).run((ctx) => typeof check.run === "function" && check.run(ctx));
     await this.step(index).finishCommands();
@@ -147,6 +147,10 @@ export class Session {
     // A variable may hold a secret, so the log has its name.
     const shown = command.map((word) => fill(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))));
     return step.exec(argv, { cwd }, shown);
+  }
+
+  private written(index: number): Config["checks"][number] | undefined {
+    return this.config?.checks[this.planned(index).written];
   }
 
   private planned(index: number): PlannedCheck {

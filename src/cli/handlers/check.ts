@@ -28,8 +28,8 @@ function exitCodeOf(result: RunResult, delivery: Delivery): ExitCode {
 }
 
 async function dryRun(project: Project, commit: Commit, flags: CheckFlags): Promise<ExitCode> {
-  const { readPlan } = await import("../../check/read-plan.ts");
-  const { context, checks } = (await readPlan(project, commit)).plan;
+  const { previewPlan } = await import("../../check/read-plan.ts");
+  const { context, checks } = await previewPlan(project, commit);
   const postTo = project.remotes.base?.address ? project.remotes.base.identity : null;
   const listed = checks.map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.map((at) => checks[at]?.name) }));
   const output = Output.for(flags);

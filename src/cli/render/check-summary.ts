@@ -43,7 +43,6 @@ export async function printSummary(output: Output, { runId, result, delivery }: 
   }
   if (failing.length > 0) output.line(output.paint("dim", `The whole log: drover log ${shortSha(result.sha)}`));
   if (result.problem) output.line(`\n${output.paint("red", result.problem)}`);
-  if (result.notice) output.line(`\n${output.paint("yellow", result.notice)}`);
   if (result.tools) output.line(`\n${describeTools(output, result.tools)}`);
   const style = result.state === "success" ? "green" : "red";
   output.line(

@@ -95,8 +95,19 @@ export function command(name: string, argv: string[], cwd: string, env: Record<s
 }
 
 /** `needs` refers to checks by name, so no two may share one. */
-export function freeName(wanted: string, taken: readonly { name: string }[]): string {
+export function unusedName(wanted: string, taken: readonly string[]): string {
   let name = wanted;
-  for (let count = 2; taken.some((task) => task.name === name); count++) name = `${wanted} (${count})`;
+  for (let count = 2; taken.includes(name); count++) name = `${wanted} (${count})`;
   return name;
+}
+
+const textOf = ({ argv, cwd, env }: Task): string => [...argv, cwd, ...Object.values(env)].join("\n");
+
+/** Whether it may use what another job hands on. */
+export function receives(task: Task): boolean {
+  return /\$\{\{ (shared|outputs\.)/.test(textOf(task));
+}
+
+export function provides(task: Task): boolean {
+  return task.id !== undefined || textOf(task).includes("${{ shared");
 }

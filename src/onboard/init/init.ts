@@ -1,13 +1,14 @@
 import { lstatSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { MOST_CHECKS } from "../../check/config/schema.ts";
+import { mayBeCode, namesScriptVariable, withPieces } from "../../check/config/split.ts";
+import { piecesOf } from "../../check/config/steps.ts";
+import { planFromToml } from "../../check/config/toml.ts";
 import { CONFIG_FILES, TOML_CONFIG_FILE } from "../../check/names.ts";
-import { Git } from "../../git/git.ts";
 import { readText } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
-import { withEnvironment } from "./arrange/installs.ts";
-import { type ArrangedJob, arrange, type Unit, withoutTwins } from "./arrange/order.ts";
-import { Splitter } from "./arrange/parts.ts";
+import { mergeInstalls, withEnvironment } from "./arrange/installs.ts";
+import { commandOf } from "./arrange/order.ts";
 import { shellText } from "./arrange/shell-text.ts";
 import type { Doubt, Draft, DraftJob } from "./draft.ts";
 import { type Completed, coversTests, withFallback } from "./fallback.ts";
@@ -83,30 +84,37 @@ function missingPrograms(jobs: DraftJob[]): string[] {
   return [...new Set(programs)].filter((program) => program !== undefined).filter(isMissing);
 }
 
-async function readsScriptVariables(root: string): Promise<boolean> {
-  const search = ["grep", "-lIzE", "npm_(package|lifecycle)_[a-z]", "--", ".", ":!*.md", ":!.yarn"];
-  // git grep fails when it finds nothing.
-  return (await new Git(root).list(search).catch(() => [])).length > 0;
+/** A job goes when another does the same, or begins with the same and goes on. */
+function withoutTwins(jobs: DraftJob[]): DraftJob[] {
+  const identities = jobs.map(({ tasks, tools, services, ignore, needs: given }) => {
+    const setting = JSON.stringify([tools, services, ignore, given.map(({ name }) => name)]);
+    return `${[setting, ...tasks.map(commandOf)].join("\n")}\n`;
+  });
+  return jobs.filter((job, at) => {
+    const own = identities[at] ?? "";
+    const isCovered = identities.some((other, index) => (other === own ? index < at : other.startsWith(own)));
+    return !isCovered || jobs.some((other) => other.needs.some(({ name }) => name === job.name));
+  });
 }
 
-const namesOf = (units: Unit[]): string[] => units.map(({ name }) => name);
+/** Jobs that a config has no room for are left out. */
+function thatFit(jobs: DraftJob[]): DraftJob[] {
+  if (jobs.flatMap(({ tasks }) => mergeInstalls(tasks)).length <= MOST_CHECKS) return jobs;
+  const last = jobs.findLast((job) => !jobs.some(({ needs }) => needs.some(({ name }) => name === job.name)));
+  return thatFit(jobs.filter((job) => job !== (last ?? jobs.at(-1))));
+}
 
-const countOf = (jobs: ArrangedJob[]): number =>
-  jobs.flatMap(({ steps }) => steps).reduce((sum, { units }) => sum + Math.max(1, units.length), 0);
-
-/** The finest arrangement that a config has room for. Jobs that still do not fit are left out. */
-function arrangeWithin(files: RepoFiles, jobs: DraftJob[], readsScriptVariables: boolean): [ArrangedJob[], Splitter] {
-  for (const depth of ["packages", "scripts", "none"] as const) {
-    const splitter = new Splitter(files, { readsScriptVariables, depth });
-    const arranged = arrange(jobs, splitter);
-    if (countOf(arranged) <= MOST_CHECKS) return [arranged, splitter];
-  }
-  const last = jobs.findLast((job) => !jobs.some(({ needs }) => needs.includes(job))) ?? jobs.at(-1);
-  return arrangeWithin(
-    files,
-    jobs.filter((job) => job !== last),
-    readsScriptVariables,
-  );
+/** As a run would have them, once these files are committed. */
+async function checksIn(files: RepoFiles, text: string): Promise<Proposal["checks"]> {
+  const plan = await planFromToml(text);
+  const readsScriptVariables = files.paths.some((path) => mayBeCode(path) && namesScriptVariable(files.text(path)));
+  const pieces = piecesOf(files, plan, readsScriptVariables);
+  const { checks } = withPieces(plan, pieces);
+  const namesAt = (places: number[] = []): string[] => places.flatMap((at) => checks[at]?.name ?? []);
+  return checks.map(({ name, job, index }) => {
+    const { needs, after } = pieces[index] ?? {};
+    return { name, job, needs: namesAt(needs), after: namesAt(after) };
+  });
 }
 
 function notesOn({ from, coverage, omissions, unread, coversTests }: Omit<Proposal, "missing" | "checks">): string[] {
@@ -141,8 +149,7 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   const jobs = withoutTwins(draft.jobs.filter(({ tasks }) => tasks.length > 0)).map((job) =>
     withEnvironment(files, job),
   );
-  const [arranged, splitter] = arrangeWithin(files, jobs, await readsScriptVariables(root));
-  const kept = arranged.map(({ job }) => job);
+  const kept = thatFit(jobs);
   for (const { name } of jobs.filter((job) => !kept.includes(job))) {
     const reason = `a config holds at most ${MOST_CHECKS} checks`;
     draft.omissions.push({ kind: "unsuitable", where: name, reason });
@@ -161,14 +168,8 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   };
   const fromCi = new Set(kept.map(({ name }) => name).filter((name) => !draft.detected.includes(name)));
   const text =
-    kept.length > 0
-      ? renderConfig(configOf(files, arranged, splitter, fromCi), notesOn(facts), styleOf(files))
-      : undefined;
-  const checks = arranged.flatMap(({ job, steps }) =>
-    steps
-      .flatMap(({ units }) => units)
-      .map(({ name, needs, after }) => ({ name, job: job.name, needs: namesOf(needs), after: namesOf(after) })),
-  );
+    kept.length > 0 ? renderConfig(configOf(files, kept, fromCi), notesOn(facts), styleOf(files)) : undefined;
+  const checks = text ? await checksIn(files, text) : [];
   return { ...facts, text, checks, missing: missingPrograms(kept) };
 }
 

@@ -3,27 +3,33 @@ import { basename, join } from "node:path";
 import { Git } from "../../git/git.ts";
 import { readText } from "../../system/files.ts";
 
-/** The files of a worktree that are committed or could be. Paths are relative to its root. */
+/** A repository's files. Paths are relative to its root. */
 export class RepoFiles {
   readonly paths: string[];
   private readonly all: Set<string>;
+  private readonly tracked: Set<string>;
+  private byName: Map<string, string[]> | undefined;
 
-  private constructor(
-    private readonly root: string,
-    private readonly tracked: Set<string>,
-    untracked: string[],
+  constructor(
+    tracked: string[],
+    private readonly read: (path: string) => string,
+    untracked: string[] = [],
   ) {
+    this.tracked = new Set(tracked);
     this.all = new Set([...tracked, ...untracked.filter((path) => !/(^|\/)(node_modules|\.?venv)\//.test(path))]);
     this.paths = [...this.all].sort();
   }
 
+  /** Those of a worktree that are committed or could be. */
   static async open(root: string): Promise<RepoFiles> {
     const git = new Git(root);
     const [tracked, untracked] = await Promise.all([
       git.list(["ls-files", "-z"]),
       git.list(["ls-files", "-z", "--others", "--exclude-standard"]),
     ]);
-    return new RepoFiles(root, new Set(tracked), untracked);
+    const read = (file: string): string =>
+      statSync(file, { throwIfNoEntry: false })?.isFile() ? (readText(file) ?? "") : "";
+    return new RepoFiles(tracked, (path) => read(join(root, path)), untracked);
   }
 
   has(path: string): boolean {
@@ -40,20 +46,22 @@ export class RepoFiles {
   }
 
   named(name: string): string[] {
-    return this.paths.filter((path) => basename(path) === name);
+    this.byName ??= Map.groupBy(this.paths, (path) => basename(path));
+    return this.byName.get(name) ?? [];
   }
 
   /** The paths below a folder, relative to it. */
   below(folder: string): string[] {
     if (folder === ".") return this.paths;
-    return this.paths.filter((path) => path.startsWith(`${folder}/`)).map((path) => path.slice(folder.length + 1));
+    // "0" follows "/".
+    return this.paths
+      .slice(this.placeOf(`${folder}/`), this.placeOf(`${folder}0`))
+      .map((path) => path.slice(folder.length + 1));
   }
 
   /** Empty for anything but one of the repository's files. */
   text(path: string | undefined): string {
-    if (path === undefined || !this.has(path)) return "";
-    const file = join(this.root, path);
-    return statSync(file, { throwIfNoEntry: false })?.isFile() ? (readText(file) ?? "").replace(/^\uFEFF/, "") : "";
+    return path !== undefined && this.has(path) ? this.read(path).replace(/^\uFEFF/, "") : "";
   }
 
   /** Nothing for a file that is missing or malformed. So too `yaml`. */
@@ -63,6 +71,17 @@ export class RepoFiles {
 
   yaml(path: string): unknown {
     return this.parsed(path, Bun.YAML.parse);
+  }
+
+  /** Where a path would stand among the others. */
+  private placeOf(path: string): number {
+    let [low, high] = [0, this.paths.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.paths[middle] as string) < path) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   private parsed(path: string | undefined, parse: (text: string) => unknown): unknown {

@@ -50,3 +50,14 @@ export function scriptCall(words: Words, within: string = "npm"): ScriptCall | u
   const passed = args.filter((arg) => arg !== "--" && !(own.includes(arg) && arg === "--if-present"));
   return { manager, scripts: [name], args: passed, together: name.startsWith("/") };
 }
+
+/** The scripts that a name, or a `/regex/`, stands for. */
+export function scriptsNamed(pattern: string, names: string[]): string[] {
+  try {
+    return names.filter((name) =>
+      /^\/.+\/$/.test(pattern) ? RegExp(pattern.slice(1, -1)).test(name) : name === pattern,
+    );
+  } catch {
+    return [];
+  }
+}

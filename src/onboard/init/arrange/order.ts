@@ -1,12 +1,38 @@
-import { type DraftJob, freeName, type Task } from "../draft.ts";
+// Turns checks that run one after another into checks that wait for no more than they must.
+import { type Task, unusedName } from "../draft.ts";
+import type { RepoFiles } from "../repo-files.ts";
+import { usesNetwork } from "../shell/effects.ts";
+import { isInstall } from "../shell/kinds.ts";
 import { interfere, isPortable, UNKNOWN } from "./effects.ts";
-import { installs, mergeInstalls } from "./installs.ts";
-import type { Part, Splitter } from "./parts.ts";
+import { type Part, type SplitOptions, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";
 
-/** What runs as one check. */
-export interface Unit extends Part {
-  env: Task["env"];
+/** A check as its config has it. */
+export interface Step extends Task {
+  job: string;
+  inputs?: "auto" | "install" | string[];
+  /** All else that the config says of it. A command stands in for another only where that is the same. */
+  settings: string;
+  hasServices: boolean;
+  /** Set where it stays as it is: the steps that it needs, directly or not, and those that only have to end first. */
+  fixed?: { needs: number[]; after: number[] };
+}
+
+/** What runs as one check: a whole step, or a part of one. */
+export interface Piece {
+  step: number;
+  /** Nothing for a whole step. */
+  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore"> & Pick<Step, "inputs">;
+  /** Places among the pieces. */
+  needs: number[];
+  after: number[];
+  /** Set where what it leaves can be brought back, and something waits for it. */
+  outputs?: "auto";
+}
+
+interface Unit extends Part, Pick<Step, "env" | "inputs" | "settings"> {
+  step: number;
+  isWhole: boolean;
   /** The nearest of those whose leavings it may use. */
   needs: Unit[];
   /** The nearest of those that are not known to leave it anything, and only have to end first. */
@@ -15,26 +41,8 @@ export interface Unit extends Part {
   needed: Set<Unit>;
   /** All that it waits for, directly or not. */
   upstream: Set<Unit>;
-  /** Set where what it leaves can be brought back, and something waits for it. */
-  outputs?: "auto";
 }
 
-/** A task is either a unit itself, or has parts that run in its place. */
-export interface Step {
-  name: string;
-  task: Task;
-  units: Unit[];
-  isSplit: boolean;
-}
-
-export interface ArrangedJob {
-  job: DraftJob;
-  steps: Step[];
-}
-
-const textOf = ({ argv, cwd, env }: Task): string => [...argv, cwd, ...Object.values(env)].join("\n");
-const receives = (task: Task): boolean => /\$\{\{ (shared|outputs\.)/.test(textOf(task));
-const provides = (task: Task): boolean => task.id !== undefined || textOf(task).includes("${{ shared");
 const only = ({ effects }: Part, ...kinds: string[]): boolean => effects.every(({ kind }) => kinds.includes(kind));
 
 /** Whether the one builds something for a package that depends on its own. */
@@ -54,18 +62,19 @@ function mustFollow(later: Part, earlier: Part, sharesServices: boolean): boolea
   return interfere(earlier.effects, later.effects) || reaches(earlier, later) || reaches(later, earlier);
 }
 
-function commandOf({ argv, cwd, env }: Pick<Unit, "argv" | "cwd" | "env">): string {
+export function commandOf({ argv, cwd, env }: Pick<Task, "argv" | "cwd" | "env">): string {
   const text = shellText({ argv }).trim();
   return JSON.stringify([text.replace(/^(npm|pnpm|yarn) run /, "$1 "), cwd, Object.entries(env).sort()]);
 }
 
-/** Whether the same command has run already, with nothing since that could change its answer. */
-function repeats(unit: Unit, before: Unit[]): boolean {
-  const at = before.findLastIndex((other) => commandOf(other) === commandOf(unit));
+/** The same command, if it has run already with nothing since that could change its answer. */
+function earlierRunOf(unit: Unit, before: Unit[]): Unit | undefined {
+  const isSame = (other: Unit): boolean => commandOf(other) === commandOf(unit) && other.settings === unit.settings;
+  const at = before.findLastIndex(isSame);
   const isPackageBuild = (one: Unit): boolean => one.package !== undefined && one.argv.at(-1) === "build";
   const isHarmless = (one: Unit): boolean =>
     only(one, "reads", "tests") || (isPackageBuild(unit) && isPackageBuild(one));
-  return at >= 0 && [unit, ...before.slice(at + 1)].every(isHarmless);
+  return at >= 0 && [unit, ...before.slice(at)].every(isHarmless) ? before[at] : undefined;
 }
 
 // `uv run` also installs what is missing.
@@ -85,77 +94,94 @@ function nearest(units: Unit[], waitsFor: (one: Unit, other: Unit) => boolean): 
 
 const needs = (one: Unit, other: Unit): boolean => one.needed.has(other);
 
-function outputsOf(unit: Unit, all: Unit[]): Unit["outputs"] {
+function link(unit: Unit, rivals: Unit[], feeding: Unit[]): void {
+  unit.needed = new Set(feeding.flatMap((other) => [...other.needed, other]));
+  unit.upstream = new Set(rivals.flatMap((other) => [...other.upstream, other]));
+  unit.needs = nearest(feeding, needs);
+  const last = nearest(rivals, (one, other) => one.upstream.has(other));
+  unit.after = last.filter((other) => !needs(unit, other));
+}
+
+function canBePutBack(unit: Unit, all: Unit[]): boolean {
   const mayUse = (other: Unit): boolean => needs(other, unit) || (unit.leaves === "files" && other.upstream.has(unit));
-  if (!all.some(mayUse) || mayInstall(unit) || only(unit, "reads", "tests")) return undefined;
-  return isPortable(unit.script, unit.effects) ? "auto" : undefined;
+  if (unit.inputs !== "auto" || !all.some(mayUse) || mayInstall(unit) || only(unit, "reads", "tests")) return false;
+  return isPortable(unit.script, unit.effects);
 }
 
-/** Turns jobs into checks that wait for no more than they must. Jobs come after those that they need. */
-export function arrange(jobs: DraftJob[], splitter: Splitter): ArrangedJob[] {
-  const arranged = new Map<string, ArrangedJob>();
-  const taken: { name: string }[] = [];
+function unitsOf(files: RepoFiles, splitter: Splitter, step: Step, at: number): Unit[] {
+  const parts = step.fixed ? [{ ...step, effects: [UNKNOWN] }] : splitter.split(step);
+  const isWhole = parts.length === 1 && parts[0]?.argv === step.argv;
+  const inputsOf = (part: Part): Step["inputs"] => {
+    if (isWhole || step.inputs !== "auto") return step.inputs;
+    if (usesNetwork(files, { ...part, env: step.env })) return undefined;
+    return isInstall(part.script) ? "install" : "auto";
+  };
+  return parts.map((part) => ({
+    ...part,
+    env: step.env,
+    settings: step.settings,
+    inputs: inputsOf(part),
+    step: at,
+    isWhole,
+    needs: [],
+    after: [],
+    needed: new Set(),
+    upstream: new Set(),
+  }));
+}
 
-  function named(job: DraftJob, wanted: string): string {
-    const line = wanted.trim().replace(/\s+/g, " ");
-    // Half a word would trouble a spell checker.
-    const short = line.length > 60 || line.endsWith("…") ? `${line.slice(0, 58).replace(/ \S*$|…$/, "")} ...` : line;
-    const name = freeName(jobs.length > 1 && short.toLowerCase() !== job.name ? `${job.name}: ${short}` : short, taken);
-    taken.push({ name });
-    return name;
-  }
+/** A check's name in a config with these jobs and checks. */
+export function checkName(wanted: string, job: string | undefined, taken: readonly string[]): string {
+  const line = wanted.trim().replace(/\s+/g, " ");
+  // Half a word would trouble a spell checker.
+  const short = line.length > 60 || line.endsWith("…") ? `${line.slice(0, 58).replace(/ \S*$|…$/, "")} ...` : line;
+  return unusedName(job && short.toLowerCase() !== job ? `${job}: ${short}` : short, taken);
+}
 
-  function providersFor(job: DraftJob): Unit[] {
-    const steps = job.needs.flatMap((other) => arrangeJob(other).steps);
-    return steps.filter(({ task }) => provides(task)).flatMap(({ units }) => units);
-  }
-
-  function arrangeJob(draft: DraftJob): ArrangedJob {
-    const job = jobs.find(({ name }) => name === draft.name) ?? draft;
-    const known = arranged.get(job.name);
-    if (known) return known;
-    const providers = providersFor(job);
-    const sharesServices = Object.keys(job.services).length > 0;
-    const all: Unit[] = [];
-    const steps = mergeInstalls(job.tasks).map((task): Step => {
-      const parts = installs(task) || receives(task) ? [{ ...task, effects: [UNKNOWN] }] : splitter.split(task);
-      const isWhole = parts.length === 1 && parts[0]?.argv === task.argv;
-      const name = named(job, task.name);
-      const units: Unit[] = [];
-      for (const part of parts) {
-        const unit: Unit = { ...part, env: task.env, needs: [], after: [], needed: new Set(), upstream: new Set() };
-        if (repeats(unit, all)) continue;
-        const rivals = all.filter((other) => mustFollow(part, other, sharesServices));
-        const givers = receives(task) ? providers : [];
-        const feeding = [...rivals.filter((other) => feeds(other, unit, sharesServices)), ...givers];
-        unit.needed = new Set(feeding.flatMap((other) => [...other.needed, other]));
-        unit.upstream = new Set([...rivals, ...givers].flatMap((other) => [...other.upstream, other]));
-        unit.needs = nearest(feeding, needs);
-        const last = nearest([...rivals, ...givers], (one, other) => one.upstream.has(other));
-        unit.after = last.filter((other) => !needs(unit, other));
-        unit.name = isWhole ? name : named(job, part.name);
-        units.push(unit);
-        all.push(unit);
-      }
-      return { name, task, units, isSplit: !isWhole || units.length === 0 };
+function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
+  const all: Unit[] = [];
+  /** By step. One that repeats an earlier command has the unit of that one. */
+  const standing: Unit[][] = [];
+  const unitsAt = (places: number[]): Unit[] => [...new Set(places.flatMap((at) => standing[at] ?? []))];
+  for (const [at, step] of steps.entries()) {
+    const sharesServices = steps.some(({ job, hasServices }) => job === step.job && hasServices);
+    standing[at] = unitsOf(files, splitter, step, at).map((unit) => {
+      const before = all.filter((other) => steps[other.step]?.job === step.job);
+      const earlier = earlierRunOf(unit, before);
+      if (earlier) return earlier;
+      const { fixed } = step;
+      const rivals = fixed ? unitsAt(fixed.needs) : before.filter((other) => mustFollow(unit, other, sharesServices));
+      link(unit, rivals, fixed ? rivals : rivals.filter((other) => feeds(other, unit, sharesServices)));
+      all.push(unit);
+      return unit;
     });
-    for (const unit of all) unit.outputs = outputsOf(unit, all);
-    arranged.set(job.name, { job, steps });
-    return { job, steps };
   }
 
-  return jobs.map(arrangeJob);
+  const names = steps.map(({ name }) => name);
+  const hasJobs = steps.some(({ job }) => job !== steps[0]?.job);
+  const placesOf = (units: Unit[]): number[] => units.map((unit) => all.indexOf(unit));
+  return all.map((unit): Piece => {
+    const { step, argv, cwd, ignore, inputs } = unit;
+    const { fixed, job } = steps[step] as Step;
+    // It may name a later step, whose units are known only now.
+    if (fixed) return { step, needs: placesOf(unitsAt(fixed.needs)), after: placesOf(unitsAt(fixed.after)) };
+    const outputs = canBePutBack(unit, all) ? "auto" : undefined;
+    const piece: Piece = { step, needs: placesOf(unit.needs), after: placesOf(unit.after), outputs };
+    if (unit.isWhole) return piece;
+    const name = checkName(unit.name, hasJobs ? job : undefined, names);
+    names.push(name);
+    return { ...piece, part: { name, argv, cwd, inputs, ignore: inputs === "auto" ? ignore : undefined } };
+  });
 }
 
-/** A job goes when another does the same, or begins with the same and goes on. */
-export function withoutTwins(jobs: DraftJob[]): DraftJob[] {
-  const identities = jobs.map(({ tasks, tools, services, ignore, needs: given }) => {
-    const setting = JSON.stringify([tools, services, ignore, given.map(({ name }) => name)]);
-    return `${[setting, ...tasks.map(commandOf)].join("\n")}\n`;
-  });
-  return jobs.filter((job, at) => {
-    const own = identities[at] ?? "";
-    const isCovered = identities.some((other, index) => (other === own ? index < at : other.startsWith(own)));
-    return !isCovered || jobs.some((other) => other.needs.some(({ name }) => name === job.name));
-  });
+/** The finest arrangement that has at most `most` pieces, which the steps themselves do not exceed. */
+export function arrangeSteps(
+  files: RepoFiles,
+  steps: Step[],
+  { most, readsScriptVariables }: Pick<SplitOptions, "readsScriptVariables"> & { most: number },
+): Piece[] {
+  const at = (depth: SplitOptions["depth"]): Splitter => new Splitter(files, { readsScriptVariables, depth });
+  const fits = (splitter: Splitter): boolean =>
+    steps.reduce((count, step) => count + (step.fixed ? 1 : splitter.split(step).length), 0) <= most;
+  return arrange(files, steps, [at("packages"), at("scripts")].find(fits) ?? at("none"));
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { scriptsNamed } from "../../../check/config/split.ts";
 import { isBerry, managerOf } from "../detect/node.ts";
-import type { Task } from "../draft.ts";
+import { receives, type Task } from "../draft.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
-import { type ScriptCall, scriptCall } from "./calls.ts";
+import { type ScriptCall, scriptCall, scriptsNamed } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
+import { installs } from "./installs.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
 import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
 import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
@@ -45,11 +45,8 @@ function sideBySide(all: Part[]): boolean {
   return parts.some((one, at) => one.package || overlaps(one, at));
 }
 
-/** Takes commands apart, and remembers what that relied on. */
+/** Takes commands apart. */
 export class Splitter {
-  readonly scripts: Set<string> = new Set();
-  readonly sources: Set<string> = new Set();
-
   constructor(
     private readonly files: RepoFiles,
     private readonly options: SplitOptions,
@@ -61,18 +58,13 @@ export class Splitter {
     const whole = { name, argv, script, cwd };
     const links = chainOf(shellText(task));
     const changesRules = Object.keys(env).some((variable) => /^p?npm_config_.*(script|workspace)/i.test(variable));
-    if (!links || task.id || changesRules || cwd.includes("${{")) return [{ ...whole, effects: [UNKNOWN] }];
-    const trial = new Splitter(this.files, this.options);
-    const found = links.flatMap((link) => trial.command(link, { cwd, inside: [] }));
+    if (!links || task.id || changesRules || cwd.includes("${{") || installs(task) || receives(task))
+      return [{ ...whole, effects: [UNKNOWN] }];
+    const found = links.flatMap((link) => this.command(link, { cwd, inside: [] }));
     // An install is reused for far longer than what follows it in the step.
     const canSplit = this.options.depth !== "none";
     const hasInstall = links.length > 1 && links.some(({ text }) => isInstall(text));
-    const parts = canSplit && hasInstall ? found : this.either(whole, found, canSplit);
-    // An unknown command keeps its place in the order, whatever its script comes to say.
-    if (parts[0]?.argv === argv && parts.every(isUnknown)) return parts;
-    for (const script of trial.scripts) this.scripts.add(script);
-    for (const path of trial.sources) this.sources.add(path);
-    return parts;
+    return canSplit && hasInstall ? found : this.either(whole, found, canSplit);
   }
 
   private either(whole: Omit<Part, "effects">, parts: Part[], canSplit: boolean = true): Part[] {
@@ -97,15 +89,12 @@ export class Splitter {
   }
 
   private scriptsIn(cwd: string): Record<string, string> {
-    const path = join(cwd, "package.json");
-    if (this.files.has(path)) this.sources.add(path);
-    return readManifest(this.files, path)?.scripts ?? {};
+    return readManifest(this.files, join(cwd, "package.json"))?.scripts ?? {};
   }
 
   /** None unless each name and pattern finds a script, since a command that fails must go on failing. */
   private namesIn({ scripts }: ScriptCall, cwd: string): string[] {
     const found = scripts.map((pattern) => scriptsNamed(pattern, Object.keys(this.scriptsIn(cwd))));
-    for (const pattern of scripts) this.scripts.add(pattern);
     return found.some((names) => names.length === 0) ? [] : [...new Set(found.flat())];
   }
 
@@ -140,8 +129,6 @@ export class Splitter {
 
   /** Whether `pre` and `post` scripts are certain to run. */
   private runsHooks(manager: string, cwd: string): boolean {
-    for (const path of [".npmrc", join(cwd, ".npmrc")]) this.sources.add(path);
-    if (manager === "pnpm") this.sources.add("pnpm-workspace.yaml");
     if (/ignore-?scripts|pre-?post-?scripts/i.test(this.settingsIn(cwd))) return false;
     const pinned = readManifest(this.files, "package.json")?.packageManager ?? "";
     return manager === "npm" || (manager === "pnpm" && Number(/^pnpm@(\d+)/.exec(pinned)?.[1]) >= 9);
@@ -179,7 +166,6 @@ export class Splitter {
       const selected = packages.filter((one) => selects(one, packages));
       const having = selected.filter(({ manifest }) => Object.hasOwn(manifest.scripts, name));
       if (having.length < selected.length && !call.optional) return undefined;
-      this.scripts.add(name);
       for (const one of having) {
         const [argv, cwd] = [[manager, "run", name], one.folder];
         const inner = this.script(name, { manager, scripts: [name], args: [], together: false }, { ...place, cwd });
@@ -196,7 +182,6 @@ export class Splitter {
         });
       }
     }
-    for (const path of [...workspace.definedBy, ...(call.settings ? [call.settings] : [])]) this.sources.add(path);
     return parts.length > 0 ? parts : undefined;
   }
 }

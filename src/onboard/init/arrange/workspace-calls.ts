@@ -18,8 +18,6 @@ export interface WorkspaceCall {
   optional: boolean;
   /** Whether it would run the root's own script too. */
   mayTakeRoot?: boolean;
-  /** A glob of the tool's own settings. */
-  settings?: string;
 }
 
 const everyPackage: Selection = () => true;
@@ -49,7 +47,7 @@ function turboCall(files: RepoFiles, cwd: string, names: string[], alone: boolea
 
   const hasOneFile = files.named("turbo.json").length === 1 && files.named("turbo.jsonc").length === 0;
   if (!hasOneFile || !names.every((name) => add(name, everyPackage, []))) return undefined;
-  return { scripts, sorted: true, optional: true, settings: join(cwd, "**/turbo.json{,c}") };
+  return { scripts, sorted: true, optional: true };
 }
 
 /** Filters by name or folder. Nothing for those that follow the graph or the history. */
@@ -108,5 +106,5 @@ export function workspaceCall(files: RepoFiles, words: Words, cwd: string): Work
   if (!lerna) return call(/^yarn workspaces run ([\w:-]+)$/, /^$/, false, false);
   const hasOwnRules =
     /"(packages|ignore|scope)"/.test(files.text(join(cwd, "lerna.json"))) || files.first(cwd, "nx.json");
-  return hasOwnRules ? undefined : { ...lerna, settings: join(cwd, "{lerna,nx}.json") };
+  return hasOwnRules ? undefined : lerna;
 }

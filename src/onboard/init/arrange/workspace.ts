@@ -14,8 +14,6 @@ export interface Package {
 export interface Workspace {
   /** In the order in which they are listed. */
   packages: Package[];
-  /** Globs of the files that say which packages there are, and what they depend on. */
-  definedBy: string[];
 }
 
 const globs = v.array(v.string());
@@ -60,7 +58,7 @@ export function readWorkspace(files: RepoFiles, root: string, manager: string): 
     for (const used of one.uses) for (const next of direct.get(used) ?? []) one.uses.add(next);
     one.uses.delete(one);
   }
-  return { packages, definedBy: [rootPath, ...(manager === "pnpm" ? [pnpmPath] : []), ...patterns(false)] };
+  return { packages };
 }
 
 /** Each package after those that it names as dependencies. */

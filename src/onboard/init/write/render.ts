@@ -1,10 +1,8 @@
-import type { CheckData, ConfigData } from "./config.ts";
+import type { ConfigData } from "./config.ts";
 import type { Style } from "./style.ts";
 import { key, type Table, tableLines } from "./toml.ts";
 
 const COMMENT_WIDTH = 76;
-const ABOUT_SPLIT =
-  "The parts and the needs above follow from these scripts. Once one of them changes, whole checks run, in order.";
 
 function comment(text: string): string[] {
   const lines = Bun.wrapAnsi(text, COMMENT_WIDTH).split("\n");
@@ -13,12 +11,8 @@ function comment(text: string): string[] {
 
 /** The text of the config. `notes` are single lines of printable text. */
 export function renderConfig(config: ConfigData, notes: string[], style: Style): string {
-  const { keep, split, services, jobs, checks, ...top } = config;
+  const { keep, services, jobs, checks, ...top } = config;
   const block = (head: string[], table: Table): string => [...head, ...tableLines(table, style)].join("\n");
-  const check = ({ parts, ...own }: CheckData): string[] => [
-    block(["[[checks]]"], { ...own, parts: parts?.length === 0 ? [] : undefined }),
-    ...(parts ?? []).map((part) => block(["[[checks.parts]]"], part)),
-  ];
   const blocks = [
     style.licence.join("\n"),
     notes.flatMap(comment).join("\n"),
@@ -28,9 +22,8 @@ export function renderConfig(config: ConfigData, notes: string[], style: Style):
     ...Object.entries(services).map(([name, service]) => block([`[services.${key(name)}]`], { ...service })),
     ...checks.flatMap((one, at) => {
       const job = one.job !== undefined && one.job !== checks[at - 1]?.job ? jobs[one.job] : undefined;
-      return [job ? block([`[jobs.${key(one.job ?? "")}]`], job) : "", ...check(one)];
+      return [job ? block([`[jobs.${key(one.job ?? "")}]`], job) : "", block(["[[checks]]"], one)];
     }),
-    split ? block([...comment(ABOUT_SPLIT), "[split]"], split) : "",
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }
