@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { installsWithYarn, isPinned } from "../src/check/reuse/installs.ts";
 import { tomlOf, tracing } from "./support/checks.ts";
+import { startReleases } from "./support/registry.ts";
 import { World } from "./support/world.ts";
 
 const manifest = (fields = {}) =>
@@ -60,6 +61,64 @@ test.concurrent("an install that rewrites its lockfile is reused, and the rewrit
   expect(await next({ "test.js": "" })).toBe("reused passed");
   expect(await next({ "test.js": "1" })).toBe("reused passed");
   expect(await next({ "package-lock.json": '{ "lockfileVersion": 2 }' })).toBe("passed passed");
+});
+
+/** One package, with a dependency from a registry on loopback. */
+async function singlePackage(world, registry, install, fields = {}, files = {}) {
+  await Bun.write(join(world.home, ".npmrc"), `registry=${registry.url}\naudit=false\n`);
+  const checks = [
+    { name: "Install", job: "ci", inputs: "install", run: install },
+    { name: "Test", job: "ci", inputs: ["test.js"], run: ["node", "test.js"] },
+  ];
+  const config = tomlOf(checks, { scratch: true, split: true, jobs: { ci: { rewrites: true } } });
+  const repo = await world.repo("app", { ...config, "test.js": 'require("dep/package.json");', ...files });
+  const next = async (change, more = {}) => {
+    const dependencies = { dep: "1.0.0" };
+    repo.write({
+      "package.json": JSON.stringify({ name: "app", version: "1.0.0", dependencies, ...fields, ...change }),
+    });
+    await world.run(["npm", "install", "--package-lock-only", "--ignore-scripts"], { cwd: repo.dir });
+    await repo.commit(more);
+    return (await repo.drover(["check", "--json"])).json.checks.map(({ outcome }) => outcome).join(" ");
+  };
+  expect(await next({})).toMatch(/^passed( passed)+$/);
+  return next;
+}
+
+test.concurrent("a new version or script keeps the install, and runs what comes after it", async () => {
+  using world = new World();
+  using registry = startReleases();
+  const next = await singlePackage(world, registry, ["npm", "ci"]);
+  expect(await next({ version: "1.1.0", license: "MIT", scripts: { test: "true" } })).toBe("reused passed");
+  expect(await next({ dependencies: {} })).toBe("passed failed");
+  expect(await next({ scripts: { postinstall: "test $npm_package_version = 1.0.0" } })).toBe("passed passed");
+  expect(await next({ scripts: { postinstall: "test $npm_package_version = 1.0.0" }, version: "1.1.0" })).toBe(
+    "failed cancelled",
+  );
+});
+
+test.concurrent.each([
+  ["npm install would copy it into the lockfile", ["npm", "install"], {}],
+  ["a workspace's packages may ask for it", ["npm", "ci"], { workspaces: ["packages/*"] }],
+])("a new version runs the install where %s", async (_, install, fields) => {
+  using world = new World();
+  using registry = startReleases();
+  const next = await singlePackage(world, registry, install, fields);
+  expect(await next({ version: "1.1.0" })).toBe("passed passed");
+});
+
+test.concurrent("a prepare script that builds runs apart from the install, once, and its failure counts", async () => {
+  using world = new World();
+  using registry = startReleases();
+  const trace = tracing(world);
+  world.program("tsup", '#!/bin/sh\necho built >>"$TRACE"; cp source.js built.js; node built.js\n');
+  const files = { "source.js": 'require("dep/package.json");', "test.js": 'require("./built.js");' };
+  const next = await singlePackage(world, registry, ["npm", "ci"], { scripts: { prepare: "tsup" } }, files);
+  expect(trace.take()).toEqual(["built"]);
+  expect(await next({}, { "source.js": 'require("dep/package.json"); 1' })).toBe("reused passed passed");
+  expect(await next({}, { "test.js": 'require("./built.js"); 1' })).toBe("reused reused passed");
+  expect(await next({}, { "source.js": "throw 1" })).toBe("reused failed cancelled");
+  expect(await next({ scripts: { prepare: "node source.js" } })).toBe("failed cancelled");
 });
 
 test.concurrent("Yarn installs of two jobs take turns", async () => {

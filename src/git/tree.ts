@@ -45,7 +45,7 @@ export class Tree {
     return this.entries(["-r", "-t"], []);
   }
 
-  text(entry: TreeEntry): Promise<string> {
+  text(entry: Pick<TreeEntry, "oid">): Promise<string> {
     return this.git.run(["cat-file", "blob", entry.oid]);
   }
 

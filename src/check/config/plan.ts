@@ -72,6 +72,8 @@ export interface PlannedCheck {
   hasKey: boolean;
   /** It is only a command, and says nothing of its own on what it waits for or leaves. */
   maySplit: boolean;
+  /** An install that leaves the project's own `prepare` to the check after it. */
+  preparesLater?: boolean;
 }
 
 export interface Plan {

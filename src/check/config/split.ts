@@ -1,7 +1,9 @@
 // `split = true`: each commit's own scripts say which checks can run side by side, and in which parts.
+import { join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
 import type { Piece } from "../../onboard/init/arrange/order.ts";
 import { digest } from "../../system/hash.ts";
+import type { Variables } from "../api.ts";
 import type { Measure, Measurer } from "../reuse/measure.ts";
 import { NAMES } from "../reuse/rules.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";
@@ -71,6 +73,15 @@ async function workOut(plan: Plan, measurer: Measurer): Promise<Split> {
   }
 }
 
+function skippingPrepare(cwd: string): Variables {
+  const shell = join(import.meta.dir, "../../../bin/script-shell");
+  return {
+    npm_config_script_shell: shell,
+    pnpm_config_script_shell: shell,
+    DROVER_PREPARES_LATER: `\${{ worktree }}/${cwd}`,
+  };
+}
+
 export function withPieces(plan: Plan, pieces: Piece[]): Plan {
   const nodes = pieces.map(({ needs, after }, at) => ({
     name: String(at),
@@ -78,13 +89,16 @@ export function withPieces(plan: Plan, pieces: Piece[]): Plan {
     after: after.map(String),
   }));
   const edges = resolveNeeds(nodes, "");
-  const checks = pieces.map(({ step, part, outputs }, index) => {
+  const checks = pieces.map(({ step, part, outputs }, index): Omit<PlannedCheck, "mayUse"> => {
     const whole = plan.checks[step] as PlannedCheck;
     const check = { ...whole, index, ...edges[index], outputs: outputs ?? whole.outputs };
     if (!part) return check;
-    const { name, argv, cwd, inputs, ignore = [] } = part;
+    const { name, argv, cwd, inputs, ignore = [], preparesLater } = part;
+    const [config, job, own] = whole.variables;
     return {
       ...check,
+      preparesLater,
+      variables: [config, job, preparesLater ? { ...own, ...skippingPrepare(cwd) } : own],
       name,
       command: argv,
       definition: JSON.stringify(argv),

@@ -33,6 +33,8 @@ const MANIFEST_OR_SETTING = anyOf(
 const BUILDS_THE_PROJECT = anyOf(/pyproject\.toml|setup\.py|binding\.gyp|composer\.json|package\.(json5|yaml)/);
 const INSTALL_SCRIPT = /^((pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall)$/;
 const ONLY_SETS_HOOKS = /^(npx )?(husky|lefthook|simple-git-hooks)( install)?$/;
+const PLAIN_INSTALL =
+  /^(npm|pnpm|bun) (ci|install|i)( --((no-)?(frozen-lockfile|audit|fund|progress|package-lock)|(prefer-)?offline|ignore-scripts|legacy-peer-deps))*$/;
 // A package that the command itself names is not in the lockfile.
 const NAMES_A_PACKAGE = /\b(pip[3x]?|gem|add|update|upgrade|npx|dlx)\b|\b(install|i)( +-\S+)* +[\w@.'"$]/;
 
@@ -48,15 +50,26 @@ export function isPackageJson(path: string): boolean {
   return path === "package.json" || path.endsWith("/package.json");
 }
 
+/** Those of a package.json's scripts that an install runs. */
+export function installScriptsOf(scripts: unknown): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(scripts ?? {}).filter(([name]) => INSTALL_SCRIPT.test(name)));
+}
+
+/** Whether npm, pnpm or Bun installs all of a project's dependencies, and does nothing else. */
+export function isPlainInstall(command: readonly string[]): boolean {
+  return PLAIN_INSTALL.test(command.join(" "));
+}
+
 /** Whether this file makes an install look at the repository's other files. `text` is a package.json's. */
 export function looksFurther(path: string, text: string | undefined): boolean {
   if (!isPackageJson(path)) return BUILDS_THE_PROJECT.test(path);
   try {
-    const { scripts = {}, bin } = JSON.parse(text?.trim() ?? "");
-    const runs = ([name, script]: [string, unknown]): boolean =>
-      INSTALL_SCRIPT.test(name) && !ONLY_SETS_HOOKS.test(String(script));
+    const { scripts, bin } = JSON.parse(text?.trim() ?? "");
+    const runsScripts = Object.values(installScriptsOf(scripts)).some(
+      (script) => !ONLY_SETS_HOOKS.test(String(script)),
+    );
     const linksPrograms = bin !== undefined && path !== "package.json";
-    return Object.entries(scripts).some(runs) || linksPrograms || /"(file|link|portal):/.test(text ?? "");
+    return runsScripts || linksPrograms || /"(file|link|portal):/.test(text ?? "");
   } catch {
     return true;
   }

@@ -1,4 +1,4 @@
-import { Mode } from "../../git/tree.ts";
+import { Mode, type TreeEntry } from "../../git/tree.ts";
 import { recall, remember } from "../../store/memos.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
@@ -6,6 +6,7 @@ import { KeyError, type PlannedCheck } from "../config/plan.ts";
 import { isPinned } from "./installs.ts";
 import { behindLinks } from "./links.ts";
 import type { Measured, Measurer } from "./measure.ts";
+import { ownFilesOf, weighOwnFiles } from "./own-manifest.ts";
 import type { Reads } from "./reads.ts";
 import { NAMES, Note, type Rule, ruleFor } from "./rules.ts";
 import { mayFloat, runsScripts, TRAITS, type Trait, traitsIn } from "./traits.ts";
@@ -65,6 +66,7 @@ function dayOf(key: string): number {
 export class Keys {
   private readonly parts = new Map<PlannedCheck, { rule: string; part: Promise<string> }>();
   private readonly lookingFurther = new Set<PlannedCheck>();
+  private readonly byEssence = new Set<PlannedCheck>();
 
   constructor(private readonly sources: KeySources) {}
 
@@ -72,15 +74,22 @@ export class Keys {
   async of(check: PlannedCheck): Promise<string> {
     const chain = this.chainOf(check);
     const parts = await Promise.all(chain.map((one) => this.partOf(one)));
+    // What comes after an install may count on that one's manifest to the letter.
+    const manifests = chain.slice(1).map((one) => this.ownFilesIn(one));
     // Nobody has looked whether a check without inputs reads the history.
     const unwatched = typeof check.inputs === "string" && chain.some(({ inputs }) => !inputs);
     const history = unwatched && (await this.sources.history());
-    return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, history);
+    return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, manifests, history);
   }
 
   /** Whether its install runs the repository's own code, or builds from its files. Known once it has a key. */
   looksFurther(check: PlannedCheck): boolean {
     return this.lookingFurther.has(check);
+  }
+
+  /** The files of which its key holds only what an install depends on. Known once it has a key. */
+  countsInPart(check: PlannedCheck): string[] {
+    return this.byEssence.has(check) ? ownFilesOf(check) : [];
   }
 
   /** Those of its command and, if that may run them, of all the repository's scripts. */
@@ -90,6 +99,13 @@ export class Keys {
     if (!runsScripts(text)) return traitsIn(text);
     await measurer.take([NAMES]);
     return [...traitsIn(text), ...TRAITS.filter((trait) => measurer.of(NAMES).notes.has(Note.script(trait)))];
+  }
+
+  private ownFilesIn(check: PlannedCheck): Pick<TreeEntry, "path" | "oid">[] {
+    if (ownFilesOf(check).length === 0) return [];
+    const { measurer, reads } = this.sources;
+    const found = [...measurer.of(reads.rule(check)).notes].sort().map((note) => /^own (\w+) (.*)/s.exec(note));
+    return found.flatMap((match) => (match ? { oid: match[1] as string, path: match[2] as string } : []));
   }
 
   private chainOf(check: PlannedCheck): PlannedCheck[] {
@@ -131,15 +147,19 @@ export class Keys {
     const { measurer, reads } = this.sources;
     await measurer.take(Array.isArray(check.inputs) ? [rule] : [rule, NAMES]);
     const { digest: content, notes } = measurer.of(rule);
-    if (notes.has(Note.looksFurther)) this.lookingFurther.add(check);
     if (notes.has(Note.selectsLink)) {
       const files = await measurer.files();
       const links = files.filter((entry) => entry.mode === Mode.symlink && rule.counts(entry));
       return [rule.id, content, await behindLinks(measurer.tree, files, links)];
     }
+    const files = this.ownFilesIn(check);
+    const own = await weighOwnFiles(check, files, measurer.tree);
+    if (notes.has(Note.looksFurther) || own.looksFurther) this.lookingFurther.add(check);
     // A listing, or a look for a file that is not there, leaves no trace.
-    const runsOwnCode = notes.has(Note.looksFurther) || reads.of(check).opened.length > 0;
+    const runsOwnCode = this.looksFurther(check) || reads.of(check).opened.length > 0;
+    const essence = this.looksFurther(check) ? undefined : own.essence;
+    if (essence) this.byEssence.add(check);
     const countsNames = check.inputs === "auto" || (check.inputs === "install" && runsOwnCode);
-    return [rule.id, content, countsNames && measurer.of(NAMES).digest];
+    return [rule.id, content, essence ?? files, countsNames && measurer.of(NAMES).digest];
   }
 }

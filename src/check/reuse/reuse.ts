@@ -124,7 +124,9 @@ export class Reuse {
         other !== check && other.job === job && !waitsFor.includes(other.index) && !other.waitsFor.includes(index),
     );
     // An install's key holds its manifests and lockfiles as they were, so it would rewrite them in the same way again.
-    const canRewrite = left.changed.every((path) => inputs === "install" && steersInstalls(path));
+    const canRewrite = left.changed.every(
+      (path) => inputs === "install" && steersInstalls(path) && !this.keys.countsInPart(check).includes(path),
+    );
     if (left.more || !canRewrite) left.outputs.forget(check);
     else await left.outputs.record(check, key, rivals, left);
     recordPass(key, durationMs, this.since);

@@ -6,6 +6,7 @@ import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { isLockfile, isPackageJson, looksFurther, steersInstalls } from "./installs.ts";
 import type { Measure } from "./measure.ts";
+import { ownFilesOf } from "./own-manifest.ts";
 import { compile, mayReachInto, selects, within } from "./patterns.ts";
 import { holdsScripts, scriptsIn, type Trait, traitsIn } from "./traits.ts";
 
@@ -25,6 +26,7 @@ export const Note = {
   selectsLink: "link",
   looksFurther: "looks further",
   matched: (glob: string): string => `matched ${glob}`,
+  own: (file: string): string => `own ${file}`,
   lockfile: (path: string): string => `lockfile ${path}`,
   script: (trait: Trait): string => `script ${trait}`,
 } as const;
@@ -84,17 +86,22 @@ function autoRule(ignore: string[], opened: Set<string>): FileRule {
   };
 }
 
-function installRule(opened: Set<string>): FileRule {
+/** `own` are only noted, and the key weighs them itself. */
+function installRule(opened: Set<string>, own: string[]): FileRule {
   const counts = (entry: TreeEntry): boolean =>
     steersInstalls(entry.path) ||
     opened.has(entry.path) ||
     alwaysCounts(entry) ||
     entry.path.endsWith(".gitattributes");
+  const isOwn = (path: string): boolean => own.includes(path);
   return {
     counts,
-    wantsBlob: ({ path }) => isPackageJson(path),
-    weigh: (entry) => (counts(entry) ? whole(entry) : undefined),
-    notes: ({ path }, blob) => (looksFurther(path, blob?.toString()) ? [Note.looksFurther] : []),
+    wantsBlob: ({ path }) => isPackageJson(path) && !isOwn(path),
+    weigh: (entry) => (counts(entry) && !isOwn(entry.path) ? whole(entry) : undefined),
+    notes: ({ path, oid }, blob) => {
+      if (isOwn(path)) return [Note.own(`${oid} ${path}`)];
+      return looksFurther(path, blob?.toString()) ? [Note.looksFurther] : [];
+    },
   };
 }
 
@@ -123,10 +130,12 @@ function writtenRule(globs: string[], opened: Set<string>): FileRule {
 }
 
 /** `opened` is what the check has been seen to open. One without `inputs` is expected to read what "auto" counts. */
-export function ruleFor({ inputs = "auto", ignore }: PlannedCheck, opened: readonly string[]): Rule {
-  const id = digest(RULE_FORMAT, inputs, inputs === "auto" && ignore, opened);
+export function ruleFor(check: PlannedCheck, opened: readonly string[]): Rule {
+  const { inputs = "auto", ignore } = check;
+  const own = ownFilesOf(check);
+  const id = digest(RULE_FORMAT, inputs, inputs === "auto" && ignore, opened, own);
   const paths = new Set(opened);
   const common = { id, countsHistory: paths.has(HISTORY) };
   if (inputs === "auto") return { ...common, ...autoRule(ignore, paths) };
-  return { ...common, ...(inputs === "install" ? installRule(paths) : writtenRule(inputs, paths)) };
+  return { ...common, ...(inputs === "install" ? installRule(paths, own) : writtenRule(inputs, paths)) };
 }

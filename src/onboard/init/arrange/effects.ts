@@ -35,7 +35,7 @@ const TESTS = anyOf(
   /pytest|unittest|rspec|cargo( \+\S+)? (test|nextest)/,
 );
 const BUNDLES = anyOf(
-  /rollup|rolldown|tsup|tsdown|unbuild|obuild|esbuild|webpack|microbundle|bunchee|pkgroll|babel|swc|(vite|bun) build/,
+  /rollup|rolldown|tsup|tsdown|tshy|unbuild|obuild|esbuild|webpack|microbundle|bunchee|pkgroll|babel|swc|(vite|bun) build/,
   /(rimraf|del-cli|premove|(shx )?rm -rf?)( (\.\/)?(dist|lib|es|esm|cjs|build|out|coverage)\/?)+$/,
 );
 const COMPILES = anyOf(/(cargo( \+\S+)?|swift) (build|doc)|go build/);

@@ -22,7 +22,7 @@ export interface Step extends Task {
 export interface Piece {
   step: number;
   /** Nothing for a whole step. */
-  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore"> & Pick<Step, "inputs">;
+  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore" | "preparesLater"> & Pick<Step, "inputs">;
   /** Places among the pieces. */
   needs: number[];
   after: number[];
@@ -108,8 +108,13 @@ function canBePutBack(unit: Unit, all: Unit[]): boolean {
   return isPortable(unit.script, unit.effects);
 }
 
+function partsOf(step: Step, splitter: Splitter): Part[] {
+  if (step.fixed) return [{ ...step, effects: [UNKNOWN] }];
+  return (step.inputs === "install" && splitter.installThenBuild(step)) || splitter.split(step);
+}
+
 function unitsOf(files: RepoFiles, splitter: Splitter, step: Step, at: number): Unit[] {
-  const parts = step.fixed ? [{ ...step, effects: [UNKNOWN] }] : splitter.split(step);
+  const parts = partsOf(step, splitter);
   const isWhole = parts.length === 1 && parts[0]?.argv === step.argv;
   const inputsOf = (part: Part): Step["inputs"] => {
     if (isWhole || step.inputs !== "auto") return step.inputs;
@@ -161,16 +166,19 @@ function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
   const hasJobs = steps.some(({ job }) => job !== steps[0]?.job);
   const placesOf = (units: Unit[]): number[] => units.map((unit) => all.indexOf(unit));
   return all.map((unit): Piece => {
-    const { step, argv, cwd, ignore, inputs } = unit;
+    const { step, argv, cwd, ignore, inputs, preparesLater } = unit;
     const { fixed, job } = steps[step] as Step;
     // It may name a later step, whose units are known only now.
     if (fixed) return { step, needs: placesOf(unitsAt(fixed.needs)), after: placesOf(unitsAt(fixed.after)) };
     const outputs = canBePutBack(unit, all) ? "auto" : undefined;
     const piece: Piece = { step, needs: placesOf(unit.needs), after: placesOf(unit.after), outputs };
     if (unit.isWhole) return piece;
-    const name = checkName(unit.name, hasJobs ? job : undefined, names);
+    const name = preparesLater ? unit.name : checkName(unit.name, hasJobs ? job : undefined, names);
     names.push(name);
-    return { ...piece, part: { name, argv, cwd, inputs, ignore: inputs === "auto" ? ignore : undefined } };
+    return {
+      ...piece,
+      part: { name, argv, cwd, inputs, preparesLater, ignore: inputs === "auto" ? ignore : undefined },
+    };
   });
 }
 
@@ -182,6 +190,6 @@ export function arrangeSteps(
 ): Piece[] {
   const at = (depth: SplitOptions["depth"]): Splitter => new Splitter(files, { readsScriptVariables, depth });
   const fits = (splitter: Splitter): boolean =>
-    steps.reduce((count, step) => count + (step.fixed ? 1 : splitter.split(step).length), 0) <= most;
+    steps.reduce((count, step) => count + partsOf(step, splitter).length, 0) <= most;
   return arrange(files, steps, [at("packages"), at("scripts")].find(fits) ?? at("none"));
 }

@@ -21,6 +21,8 @@ export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
   /** What it leaves that another package could use without depending on its own. */
   leaves?: "nothing" | "files" | "anything";
   ignore?: string[];
+  /** An install that leaves the project's own `prepare` to the part after it. */
+  preparesLater?: boolean;
 }
 
 /** Where a command stands: in a step, or in the scripts that led to it. */
@@ -65,6 +67,28 @@ export class Splitter {
     const canSplit = this.options.depth !== "none";
     const hasInstall = links.length > 1 && links.some(({ text }) => isInstall(text));
     return canSplit && hasInstall ? found : this.either(whole, found, canSplit);
+  }
+
+  /**
+   * An install whose `prepare` only builds, as two parts, so that a change to the sources keeps the dependencies. Any
+   * other script might edit those.
+   */
+  installThenBuild({ name, argv, script, cwd, env, id }: Task): Part[] | undefined {
+    const [manager = ""] = argv;
+    const isPlain = /^p?npm (ci|install|i)( --(no-)?(frozen-lockfile|audit|fund|package-lock|offline))*$/.test(script);
+    const settings = [this.settingsIn(cwd), ...Object.keys(env)].join("\n");
+    if (!isPlain || id || this.options.depth === "none" || /script|shell|NODE_ENV|production|omit/i.test(settings))
+      return;
+    const others = ["preprepare", "postprepare", "dependencies"].some((one) => Object.hasOwn(this.scriptsIn(cwd), one));
+    if (others || !this.scriptsIn(cwd).prepare || readWorkspace(this.files, cwd, manager)?.packages.length) return;
+    const call = { manager, scripts: ["prepare"], args: [], together: false };
+    const effects = this.script("prepare", call, { cwd, inside: [] }).flatMap((part) => part.effects);
+    if (!effects.every(({ kind }) => kind === "builds" || kind === "reads")) return;
+    const build = `${manager} run prepare`;
+    return [
+      { name, argv, script, cwd, effects: [UNKNOWN], preparesLater: true },
+      { name: build, argv: build.split(" "), script: build, cwd, effects: [UNKNOWN] },
+    ];
   }
 
   private either(whole: Omit<Part, "effects">, parts: Part[], canSplit: boolean = true): Part[] {
