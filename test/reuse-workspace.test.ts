@@ -48,6 +48,22 @@ test.concurrent("a package that uses a sibling's build without declaring it is k
   expect(await next({ "packages/core/src/index.js": exporting(2) })).toContain("e2e test failed");
 });
 
+test.concurrent("so is one that only lists that build", async () => {
+  using world = new World();
+  const build = (name) => ({ name, needs: [], inputs: [name], outputs: "auto", script: `cp -r ${name} ${name}-built` });
+  const list = { name: "list", needs: [], after: ["a", "b"], inputs: ["own"], script: "ls a-built | grep one" };
+  const repo = await world.repo("app", {
+    ...tomlOf([build("a"), build("b"), list]),
+    "a/one": "",
+    "b/one": "",
+    own: "",
+  });
+  const next = checking(repo);
+  expect(await next()).toHaveLength(3);
+  expect(await next({ "b/one": null, "b/two": "" })).toEqual(["b passed"]);
+  expect(await next({ "a/one": null, "a/two": "" })).toEqual(["a passed", "list failed"]);
+});
+
 const step = (name, script, more) => ({ name, script, inputs: "auto", needs: [], ...more });
 const maker = (name, script, more) => step(name, script, { outputs: "auto", ...more });
 

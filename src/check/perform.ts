@@ -117,12 +117,19 @@ export class Performer {
     if (!job.seesAll) reuse.couldNotSee(check);
     await job.observer?.begin(check);
     so.began = true;
-    if (turn.onKey) so.noteUsedOutputs = reuse.watchOutputs(check, outputs);
+    const watchOutputs = (): void => {
+      if (turn.onKey) so.noteUsedOutputs = reuse.watchOutputs(check, outputs);
+    };
+    watchOutputs();
     const serve = async (): Promise<void> => {
       if (check.services.length > 0) await runner.call("serve", request, turn.signal).catch(notTheCommitsFault);
     };
     await serve();
-    if (check.inputs && check.outputs === "auto") so.before = await outputs.survey();
+    if (check.inputs && check.outputs === "auto") {
+      so.before = await outputs.survey();
+      // The survey has listed their folders.
+      watchOutputs();
+    }
     using limit = limited(check, turn.signal);
     const imported = await runner.call("run", request, limit.signal).catch(async (error) => {
       // It may have failed only because a service died.

@@ -1,4 +1,5 @@
 import { lstatSync, lutimesSync, readdirSync, type Stats } from "node:fs";
+import { dirname } from "node:path";
 import { statsOf } from "../../git/checkout/strays.ts";
 import { isArmed, LONG_AGO, stateOf } from "../../git/checkout/watch.ts";
 
@@ -49,8 +50,8 @@ export function addedSince(base: string, roots: readonly string[], manifest: Man
 }
 
 /**
- * Arms the manifest's files, so that a read of one shows, and keeps the manifest true of them. `wasOpened` tells whether
- * any has been read or changed since.
+ * Arms the manifest's files and folders, so that a read or a listing shows, and keeps the manifest true of them.
+ * `wasOpened` tells whether any has been read, listed or changed since.
  */
 export function armFiles(
   base: string,
@@ -58,19 +59,21 @@ export function armFiles(
   manifest: Manifest,
 ): { restamped: boolean; wasOpened(): boolean } {
   const states = new Map<string, string>();
+  const folders = new Set<string>();
   let restamped = false;
-  for (const root of roots) {
-    walk(base, root, (path, stats) => {
-      if (stats.isDirectory() || !Object.hasOwn(manifest, path)) return Object.hasOwn(manifest, path);
-      if (!isArmed(stats)) lutimesSync(`${base}/${path}`, LONG_AGO, stats.mtime);
-      const armed = isArmed(stats) ? stats : statsOf(base, path);
-      if (armed && armed !== stats && manifest[path] === signatureOf(stats, path === root)) {
-        manifest[path] = signatureOf(armed, path === root);
-        restamped = true;
-      }
-      states.set(path, stateOf(armed));
-      return false;
-    });
+  // It lists no folder itself, and follows no link.
+  for (const [path, signature] of Object.entries(manifest)) {
+    const isRoot = roots.includes(path);
+    const stats = isRoot || folders.has(dirname(path)) ? statsOf(base, path) : undefined;
+    if (!stats) continue;
+    if (stats.isDirectory()) folders.add(path);
+    if (!isArmed(stats)) lutimesSync(`${base}/${path}`, LONG_AGO, stats.mtime);
+    const armed = isArmed(stats) ? stats : statsOf(base, path);
+    if (armed && armed !== stats && signature === signatureOf(stats, isRoot)) {
+      manifest[path] = signatureOf(armed, isRoot);
+      restamped = true;
+    }
+    states.set(path, stateOf(armed));
   }
   return {
     restamped,
