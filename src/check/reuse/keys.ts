@@ -102,10 +102,12 @@ export class Keys {
   }
 
   private ownFilesIn(check: PlannedCheck): Pick<TreeEntry, "path" | "oid">[] {
-    if (ownFilesOf(check).length === 0) return [];
     const { measurer, reads } = this.sources;
-    const found = [...measurer.of(reads.rule(check)).notes].sort().map((note) => /^own (\w+) (.*)/s.exec(note));
-    return found.flatMap((match) => (match ? { oid: match[1] as string, path: match[2] as string } : []));
+    return ownFilesOf(check).flatMap((path) => {
+      const start = Note.own(path, "");
+      const found = [...measurer.of(reads.rule(check)).notes].find((note) => note.startsWith(start));
+      return found ? { path, oid: found.slice(start.length) } : [];
+    });
   }
 
   private chainOf(check: PlannedCheck): PlannedCheck[] {

@@ -26,7 +26,7 @@ export const Note = {
   selectsLink: "link",
   looksFurther: "looks further",
   matched: (glob: string): string => `matched ${glob}`,
-  own: (file: string): string => `own ${file}`,
+  own: (path: string, oid: string): string => `own ${path} ${oid}`,
   lockfile: (path: string): string => `lockfile ${path}`,
   script: (trait: Trait): string => `script ${trait}`,
 } as const;
@@ -99,7 +99,7 @@ function installRule(opened: Set<string>, own: string[]): FileRule {
     wantsBlob: ({ path }) => isPackageJson(path) && !isOwn(path),
     weigh: (entry) => (counts(entry) && !isOwn(entry.path) ? whole(entry) : undefined),
     notes: ({ path, oid }, blob) => {
-      if (isOwn(path)) return [Note.own(`${oid} ${path}`)];
+      if (isOwn(path)) return [Note.own(path, oid)];
       return looksFurther(path, blob?.toString()) ? [Note.looksFurther] : [];
     },
   };
