@@ -71,6 +71,16 @@ describeWith("mvn")("Maven's local repository", () => {
     });
     expect(await verdict(repo, { env: { LOCAL_CHECK_CACHE_DIR: world.path("my cache") } })).toBe("passed failed");
   }, 60_000);
+
+  test("keeps what a run downloads for the next", async () => {
+    using world = new World();
+    withMaven(world);
+    writeFiles(world.path("remote"), { [fileOf("far")]: pom("far") });
+    const repo = await world.repo("app", { ...tomlWith([`${MVN} validate`]), "pom.xml": childOf("far") });
+    await expectGreen(repo);
+    writeFiles(world.root, { remote: null });
+    await expectGreen(repo, {}, "--force");
+  }, 60_000);
 });
 
 const LIST = 'cd "${MAVEN_DEBUG_OPTS##*-Dmaven.repo.local=}"; test "$(echo test/*/1)" = test/fetched/1';

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { link, scratchFolders } from "./folders.ts";
-import { lendMavenDownloads } from "./maven-downloads.ts";
+import { keepMavenDownloads, lendMavenDownloads } from "./maven-downloads.ts";
 import { userPath } from "./user-paths.ts";
 
 export const MAVEN_REPOSITORY = ".m2/repository";
@@ -27,4 +27,9 @@ export function isolateJvmInstalls(place: { scratchDir: string; worktree: string
     // Gradle and sbt each read two of these, so one may be set anew.
     ...Object.assign({}, ...["GRADLE_OPTS", "SBT_OPTS", "JAVA_OPTS"].map((name) => adding(name, toMaven, toIvy))),
   };
+}
+
+/** Call it when the job's checks have ended. */
+export function keepJvmDownloads(place: { scratchDir: string; worktree: string }, env: Env): void {
+  keepMavenDownloads(join(scratchFolders(place.scratchDir).home, MAVEN_REPOSITORY), place.worktree, env);
 }

@@ -1,8 +1,8 @@
 // Maven keeps what `mvn install` builds in the same folder as its downloads. Before 3.9 it has no way to part them.
-import { cpSync, type Dirent, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, type Dirent, mkdirSync, readdirSync, renameSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
-import { readText } from "../../system/files.ts";
+import { readText, remove } from "../../system/files.ts";
 import { isFile, listed, statOf, userPath } from "./user-paths.ts";
 
 /** Lines such as `a-1.jar>central=`. An install leaves the repository's name empty. */
@@ -112,4 +112,29 @@ export function lendMavenDownloads(repository: string, worktree: string, env: En
     (mayBeInstalled ? copyVersion : symlinkSync)(join(users, path), join(repository, path));
   }
   for (const path of metadata) cpSync(join(users, path), join(repository, path), { preserveTimestamps: true });
+}
+
+/** Another build may be reading the user's repository, so nothing appears there in part. */
+function addWhole(source: string, target: string): void {
+  const draft = `${target}.${process.pid}.tmp`;
+  try {
+    cpSync(source, draft, { recursive: true, preserveTimestamps: true });
+    renameSync(draft, target);
+  } catch {
+    // Another run came first, or the folder is read-only. That costs only a download.
+    if (statOf(draft)) remove(draft);
+  }
+}
+
+/** Adds to the user's repository what the job's has downloaded besides. */
+export function keepMavenDownloads(repository: string, worktree: string, env: Env): void {
+  const projects = statOf(repository) && projectsIn(worktree, env);
+  if (!projects) return;
+  const users = usersRepository(env);
+  const timeOf = (root: string, path: string): number => Math.floor(statOf(join(root, path))?.mtimeMs ?? 0);
+  const { versions, metadata } = downloadsIn(repository, projects);
+  // A release of the commit's own may have come from a staging server that a check started.
+  const added = versions.filter((path) => !isBuiltBy(projects, path) && !statOf(join(users, path)));
+  const renewed = metadata.filter((path) => timeOf(repository, path) > timeOf(users, path));
+  for (const path of [...added, ...renewed]) addWhole(join(repository, path), join(users, path));
 }

@@ -3,6 +3,7 @@ import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
 import type { Check, Command, Config } from "../api.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
+import { keepJvmDownloads } from "../machine/jvm-installs.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";
 import { forgetLocalTarballs } from "../machine/yarn-tarballs.ts";
 import { Handover } from "./handover.ts";
@@ -62,6 +63,7 @@ export class Session {
     const { scratch } = this.facts.plan;
     const env = { ...process.env, ...place.env };
     const changes = prepareStandIns(place, env, workingFolders, scratch);
+    this.tidying.push(() => keepJvmDownloads(place, env));
     if (scratch) {
       const { prepareScratch, removeCopiedSettings } = await import("../machine/scratch.ts");
       this.tidying.push(() => removeCopiedSettings(place.scratchDir));
