@@ -78,6 +78,7 @@ function skippingPrepare(cwd: string): Variables {
   return {
     npm_config_script_shell: shell,
     pnpm_config_script_shell: shell,
+    pnpm_config_shell_emulator: "false",
     DROVER_PREPARES_LATER: `\${{ worktree }}/${cwd}`,
   };
 }

@@ -77,8 +77,8 @@ export class Splitter {
     const [manager = ""] = argv;
     const isPlain = /^p?npm (ci|install|i)( --(no-)?(frozen-lockfile|audit|fund|package-lock|offline))*$/.test(script);
     const settings = [this.settingsIn(cwd), ...Object.keys(env)].join("\n");
-    if (!isPlain || id || this.options.depth === "none" || /script|shell|NODE_ENV|production|omit/i.test(settings))
-      return;
+    const changesScripts = /ignore.?scripts|script.?shell|NODE_ENV|production|omit/i.test(settings);
+    if (!isPlain || id || changesScripts || this.options.depth === "none") return;
     const others = ["preprepare", "postprepare", "dependencies"].some((one) => Object.hasOwn(this.scriptsIn(cwd), one));
     if (others || !this.scriptsIn(cwd).prepare || readWorkspace(this.files, cwd, manager)?.packages.length) return;
     const call = { manager, scripts: ["prepare"], args: [], together: false };
