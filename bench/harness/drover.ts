@@ -16,7 +16,7 @@ export function initConfigFile(checks: object[]): Record<string, string | null> 
     const keys = Object.entries({ ...check, job: "test", inputs: "auto" });
     return `[[checks]]\n${keys.map(([key, value]) => `${key} = ${JSON.stringify(value)}\n`).join("")}`;
   });
-  const head = 'scratch = true\ntools = { node = "*" }\n\n[jobs.test]\n';
+  const head = 'scratch = true\nsplit = true\ntools = { node = "*" }\n\n[jobs.test]\n';
   return { "drover.config.ts": null, "drover.toml": [head, ...tables].join("\n") };
 }
 
