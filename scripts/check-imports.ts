@@ -10,7 +10,7 @@ const LAYERS: string[][] = [
   ["shepherd"],
   ["review"],
   ["check"],
-  ["forge", "agent"],
+  ["forge", "agent", "scripts"],
   ["notify"],
   ["git", "store", "config", "system"],
 ];

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chainOf } from "../src/onboard/init/arrange/shell-text.ts";
+import { chainOf } from "../src/scripts/split/shell-text.ts";
 import { json, proposalFor, scripts, steps, workflow } from "./support/init.ts";
 
 const TOOLS = { lint: "eslint .", types: "tsc --noEmit", unit: "vitest run", build: "tsup", gen: "node gen.js" };

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mayRewrite, runsTests, usesNetwork } from "../src/onboard/init/shell/effects.ts";
+import { mayRewrite, runsTests, usesNetwork } from "../src/scripts/shell/effects.ts";
 import { CI, ci, draftOf, filesOf, json, machineWith, steps, uses, workflow } from "./support/workflows.ts";
 import { World } from "./support/world.ts";
 
@@ -121,7 +121,7 @@ test("no step that changes the machine is kept, wherever the command hides", asy
 });
 
 test("installs for the whole machine go into the job's prefix, and system packages are only named", async () => {
-  const { commands, tasks, rows } = await draftOf({
+  const { commands, rows } = await draftOf({
     ...HIDING_PLACES,
     ...ci({
       global: steps("sudo npm install -g a", "uv pip install --system b", "npx playwright install --with-deps"),
@@ -143,7 +143,6 @@ test("installs for the whole machine go into the job's prefix, and system packag
     reasons: [/jq/, /libz-dev/, /zsh/].map(expect.stringMatching),
   });
   expect(rows.root.state).toBe("partly");
-  expect(tasks.at(-1).env.MAVEN_OPTS).toBe("-Dmaven.repo.local=${{ cache }}/maven");
 });
 
 const SURROUNDINGS = {

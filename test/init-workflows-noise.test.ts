@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { commandsIn } from "../src/onboard/init/shell/commands.ts";
+import { commandsIn } from "../src/scripts/shell/commands.ts";
 import { ci, draftOf, machineWith, steps, uses } from "./support/workflows.ts";
 import { World } from "./support/world.ts";
 

@@ -1,5 +1,5 @@
-import { RepoFiles } from "../../src/onboard/init/repo-files.ts";
 import { fromWorkflows } from "../../src/onboard/init/workflows/workflows.ts";
+import { RepoFiles } from "../../src/scripts/repo-files.ts";
 import { World } from "./world.ts";
 
 export const CI = ".github/workflows/ci.yml";

@@ -1,7 +1,7 @@
 // `split = true`: each commit's own scripts say which checks can run side by side, and in which parts.
 import { join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
-import type { Piece } from "../../onboard/init/arrange/order.ts";
+import type { Piece } from "../../scripts/split/order.ts";
 import { digest } from "../../system/hash.ts";
 import type { Variables } from "../api.ts";
 import type { Measure, Measurer } from "../reuse/measure.ts";
@@ -51,7 +51,7 @@ async function textsOf(tree: Tree, entries: TreeEntry[]): Promise<[string, strin
 async function workOut(plan: Plan, measurer: Measurer): Promise<Split> {
   const [{ piecesOf }, { RepoFiles }, entries] = await Promise.all([
     import("./steps.ts"),
-    import("../../onboard/init/repo-files.ts"),
+    import("../../scripts/repo-files.ts"),
     measurer.files(),
     measurer.take([SCRIPT_VARIABLES]),
   ]);

@@ -1,6 +1,6 @@
-import { arrangeSteps, type Piece, type Step } from "../../onboard/init/arrange/order.ts";
-import { shellText } from "../../onboard/init/arrange/shell-text.ts";
-import type { RepoFiles } from "../../onboard/init/repo-files.ts";
+import type { RepoFiles } from "../../scripts/repo-files.ts";
+import { arrangeSteps, type Piece, type Step } from "../../scripts/split/order.ts";
+import { shellText } from "../../scripts/split/shell-text.ts";
 import type { Plan, PlannedCheck } from "./plan.ts";
 import { MOST_CHECKS } from "./schema.ts";
 

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { TOML_CONFIG_FILE } from "../../check/names.ts";
-import { installs } from "../../onboard/init/arrange/installs.ts";
 import type { Coverage, Doubt, DraftJob } from "../../onboard/init/draft.ts";
 import type { Proposal } from "../../onboard/init/init.ts";
+import { installs } from "../../onboard/init/installs.ts";
 import { describeOmissions, oneLine } from "../../onboard/init/omissions.ts";
 import { plural, printable, someOf } from "../../system/text.ts";
 import type { Output, Style } from "./output.ts";

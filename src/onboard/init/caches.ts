@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { Task } from "./draft.ts";
-import type { RepoFiles } from "./repo-files.ts";
-import { lineOf } from "./shell/commands.ts";
-import { reach } from "./shell/reach.ts";
-import { optionsOfCommand } from "./tsconfig-file.ts";
+import type { RepoFiles } from "../../scripts/repo-files.ts";
+import { lineOf } from "../../scripts/shell/commands.ts";
+import { reach } from "../../scripts/shell/reach.ts";
+import type { Task } from "../../scripts/task.ts";
+import { optionsOfCommand } from "../../scripts/tsconfig-file.ts";
 
 /** Gitignore patterns of the caches that these tasks' compilers check against their sources before use. */
 export function cachesOf(files: RepoFiles, tasks: Task[]): string[] {

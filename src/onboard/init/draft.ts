@@ -1,24 +1,5 @@
 import type { Service } from "../../check/api.ts";
-
-/** Stands in a command's text for what only a run knows, such as `worktree` or `ports.db`. */
-export function placeholder(name: string): string {
-  return `\${{ ${name} }}`;
-}
-
-/** A command on its way into the config. */
-export interface Task {
-  name: string;
-  /** `["bash", "-e", "-c", text]` is written as a `script`. */
-  argv: string[];
-  /** The same command as shell text, for telling what it does. */
-  script: string;
-  /** Relative to the root, which is ".", or beginning with a placeholder. */
-  cwd: string;
-  env: Record<string, string>;
-  timeoutMinutes?: number;
-  /** Set where a later task uses its outputs. */
-  id?: string;
-}
+import type { Task } from "../../scripts/task.ts";
 
 /** Commands that run one after another on a machine of their own. */
 export interface DraftJob {
@@ -88,26 +69,4 @@ export interface Draft {
   coverage: Coverage[];
   omissions: Omission[];
   doubts: Doubt[];
-}
-
-export function command(name: string, argv: string[], cwd: string, env: Record<string, string> = {}): Task {
-  return { name, argv, script: argv.join(" "), cwd, env };
-}
-
-/** `needs` refers to checks by name, so no two may share one. */
-export function unusedName(wanted: string, taken: readonly string[]): string {
-  let name = wanted;
-  for (let count = 2; taken.includes(name); count++) name = `${wanted} (${count})`;
-  return name;
-}
-
-const textOf = ({ argv, cwd, env }: Task): string => [...argv, cwd, ...Object.values(env)].join("\n");
-
-/** Whether it may use what another job hands on. */
-export function receives(task: Task): boolean {
-  return /\$\{\{ (shared|outputs\.)/.test(textOf(task));
-}
-
-export function provides(task: Task): boolean {
-  return task.id !== undefined || textOf(task).includes("${{ shared");
 }

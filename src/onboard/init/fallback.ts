@@ -1,12 +1,13 @@
 import { join } from "node:path";
+import { readManifest } from "../../scripts/manifest.ts";
+import type { RepoFiles } from "../../scripts/repo-files.ts";
+import { lineOf } from "../../scripts/shell/commands.ts";
+import { runsTests } from "../../scripts/shell/effects.ts";
+import { isInstall, onlyPrints } from "../../scripts/shell/kinds.ts";
+import { reach } from "../../scripts/shell/reach.ts";
+import type { Task } from "../../scripts/task.ts";
 import { detect, jobName } from "./detect/detect.ts";
-import type { Draft, DraftJob, Task } from "./draft.ts";
-import { readManifest } from "./manifest.ts";
-import type { RepoFiles } from "./repo-files.ts";
-import { lineOf } from "./shell/commands.ts";
-import { runsTests } from "./shell/effects.ts";
-import { isInstall, onlyPrints } from "./shell/kinds.ts";
-import { reach } from "./shell/reach.ts";
+import type { Draft, DraftJob } from "./draft.ts";
 
 export interface Completed extends Draft {
   /** The names of the jobs that came from the kind of project, not from a workflow. */

@@ -1,7 +1,7 @@
 import { TOML_CONFIG_FILE } from "../../check/names.ts";
+import { commandsIn } from "../../scripts/shell/commands.ts";
+import { onlyPrints } from "../../scripts/shell/kinds.ts";
 import type { DraftJob } from "./draft.ts";
-import { commandsIn } from "./shell/commands.ts";
-import { onlyPrints } from "./shell/kinds.ts";
 
 /** A step that `init` would write today, and that the config does not have. */
 export interface Lack {

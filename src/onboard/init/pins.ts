@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
-import type { Task } from "./draft.ts";
-import { readManifest } from "./manifest.ts";
-import type { RepoFiles } from "./repo-files.ts";
-import { programOf } from "./shell/commands.ts";
-import { reach } from "./shell/reach.ts";
+import { readManifest } from "../../scripts/manifest.ts";
+import type { RepoFiles } from "../../scripts/repo-files.ts";
+import { programOf } from "../../scripts/shell/commands.ts";
+import { reach } from "../../scripts/shell/reach.ts";
+import type { Task } from "../../scripts/task.ts";
 
 interface Toolchain {
   programs: RegExp;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { command, placeholder, type Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { MAKEFILES, Makefile } from "../shell/makefile.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { MAKEFILES, Makefile } from "../../../scripts/shell/makefile.ts";
+import { command, placeholder, type Task } from "../../../scripts/task.ts";
 import { type Found, isLocked } from "./found.ts";
 
 const MAKE_TARGETS: Record<string, string[]> = { Lint: ["lint"], Tests: ["test", "tests"], Check: ["check"] };

@@ -1,9 +1,10 @@
 import { dirname } from "node:path";
-import type { Draft, DraftJob, Omission, Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { isInstall, unsuitable } from "../shell/kinds.ts";
-import { publishingReason } from "../shell/publishing.ts";
-import { reach } from "../shell/reach.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { isInstall, unsuitable } from "../../../scripts/shell/kinds.ts";
+import { reach } from "../../../scripts/shell/reach.ts";
+import type { Task } from "../../../scripts/task.ts";
+import type { Draft, DraftJob, Omission } from "../draft.ts";
+import { publishingReason } from "../harm/publishing.ts";
 import { detectCargo, detectCMake, detectGo, detectMake } from "./compiled.ts";
 import type { Detector, Found } from "./found.ts";
 import { detectNode } from "./node.ts";

@@ -1,5 +1,6 @@
-import type { Omission, Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import type { Task } from "../../../scripts/task.ts";
+import type { Omission } from "../draft.ts";
 
 export interface Found {
   /** The file that gave the project away. */

@@ -1,18 +1,13 @@
-import { dirname, join } from "node:path";
-import { readWorkspace } from "../arrange/workspace.ts";
-import { command, type Omission, type Task } from "../draft.ts";
-import { dependenciesOf, INSTALL_SCRIPTS, type Manifest, readManifest } from "../manifest.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { unsuitable } from "../shell/kinds.ts";
-import { reach } from "../shell/reach.ts";
+import { join } from "node:path";
+import { isBerry, LOCKFILES, managerOf } from "../../../scripts/managers.ts";
+import { dependenciesOf, INSTALL_SCRIPTS, type Manifest, readManifest } from "../../../scripts/manifest.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { unsuitable } from "../../../scripts/shell/kinds.ts";
+import { reach } from "../../../scripts/shell/reach.ts";
+import { readWorkspace } from "../../../scripts/split/workspace.ts";
+import { command, type Task } from "../../../scripts/task.ts";
+import type { Omission } from "../draft.ts";
 import { type Found, isLocked } from "./found.ts";
-
-const LOCKFILES: Record<string, string[]> = {
-  pnpm: ["pnpm-lock.yaml"],
-  yarn: ["yarn.lock"],
-  bun: ["bun.lock", "bun.lockb"],
-  npm: ["package-lock.json", "npm-shrinkwrap.json"],
-};
 
 /** Each check, and the scripts that can serve as it, best first. */
 const SCRIPTS: Record<string, string[]> = {
@@ -24,16 +19,6 @@ const SCRIPTS: Record<string, string[]> = {
   Tests: ["test:ci", "test", "test:run", "test:unit"],
 };
 
-export function managerOf(files: RepoFiles, folder: string): string {
-  const declared = readManifest(files, join(folder, "package.json"))?.packageManager.split("@")[0];
-  const names = Object.keys(LOCKFILES);
-  return (
-    names.find((name) => name === declared) ??
-    names.find((name) => files.first(folder, ...(LOCKFILES[name] ?? []))) ??
-    "npm"
-  );
-}
-
 /** An install that leaves the lockfile as it is. */
 export function installCommand(files: RepoFiles, folder: string): string[] {
   const manager = managerOf(files, folder);
@@ -44,13 +29,6 @@ export function installCommand(files: RepoFiles, folder: string): string[] {
     return [manager, "install", locked ? "--immutable" : "--no-immutable"];
   if (!locked) return [manager, "install", ...(manager === "pnpm" ? ["--no-frozen-lockfile"] : [])];
   return [manager, "install", "--frozen-lockfile"];
-}
-
-/** Whether the project's yarn is version 2 or later. */
-export function isBerry(files: RepoFiles, folder: string): boolean {
-  if (/^yarn@(?!1\.)/.test(readManifest(files, join(folder, "package.json"))?.packageManager ?? "")) return true;
-  if (files.first(folder, ".yarnrc.yml") || files.text(join(folder, "yarn.lock")).includes("__metadata:")) return true;
-  return folder !== "." && !files.first(folder, "yarn.lock") && isBerry(files, dirname(folder));
 }
 
 /** The command that runs a script in each of a workspace's packages that has it. */

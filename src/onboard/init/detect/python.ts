@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { command, type Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { command, type Task } from "../../../scripts/task.ts";
 import { type Found, isLocked } from "./found.ts";
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;

@@ -1,10 +1,11 @@
 import { basename, extname, join } from "node:path";
 import * as v from "valibot";
 import type { SimulatorOptions } from "../../../check/api.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { bash, commandLine } from "../../../scripts/split/shell-text.ts";
+import { command, placeholder } from "../../../scripts/task.ts";
 import { capture } from "../../../system/exec.ts";
-import { bash, commandLine } from "../arrange/shell-text.ts";
-import { command, type Omission, placeholder } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { Omission } from "../draft.ts";
 import type { Found } from "./found.ts";
 
 const deviceType = v.object({ name: v.string(), identifier: v.string() });

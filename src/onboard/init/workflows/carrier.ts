@@ -1,8 +1,9 @@
-import { type DraftJob, placeholder, type Task } from "../draft.ts";
-import { withVariables } from "../shell/commands.ts";
-import { runsTests } from "../shell/effects.ts";
-import { isIdle } from "../shell/kinds.ts";
-import { type Runnable, reach } from "../shell/reach.ts";
+import { withVariables } from "../../../scripts/shell/commands.ts";
+import { runsTests } from "../../../scripts/shell/effects.ts";
+import { isIdle } from "../../../scripts/shell/kinds.ts";
+import { type Runnable, reach } from "../../../scripts/shell/reach.ts";
+import { placeholder, type Task } from "../../../scripts/task.ts";
+import type { DraftJob } from "../draft.ts";
 import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { Fetched, withoutLogins } from "./fetched.ts";

@@ -1,6 +1,6 @@
 import type { Expr } from "@actions/expressions";
 import { Binary, FunctionCall, Grouping, Logical, Unary } from "@actions/expressions/ast";
-import { quoted } from "../shell/commands.ts";
+import { quoted } from "../../../scripts/shell/commands.ts";
 import { evaluate, isHandedOn, type Lookup, Missing, Open, parseExpression } from "./expression.ts";
 import { EXPRESSION, lookupIn, type Scope } from "./scope.ts";
 

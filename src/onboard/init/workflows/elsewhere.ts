@@ -1,10 +1,10 @@
-import type { RepoFiles } from "../repo-files.ts";
-import { commandsIn, lineOf } from "../shell/commands.ts";
-import { runsTests } from "../shell/effects.ts";
-import { changesPackages, isInstall, isRoutine, onlyPrints, onlyReads } from "../shell/kinds.ts";
-import { isPublishingAction, publishingReason } from "../shell/publishing.ts";
-import { type Runnable, reach } from "../shell/reach.ts";
-import { onlyProvisions } from "../shell/system.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { commandsIn, lineOf } from "../../../scripts/shell/commands.ts";
+import { runsTests } from "../../../scripts/shell/effects.ts";
+import { changesPackages, isInstall, isRoutine, onlyPrints, onlyReads } from "../../../scripts/shell/kinds.ts";
+import { type Runnable, reach } from "../../../scripts/shell/reach.ts";
+import { isPublishingAction, publishingReason } from "../harm/publishing.ts";
+import { onlyProvisions } from "../harm/system.ts";
 import { onlyReports, onlySetsUp } from "./actions/others.ts";
 import type { Combination } from "./matrix.ts";
 import { isRunnable, valuesOf } from "./nearest.ts";

@@ -1,11 +1,19 @@
 import { basename, relative } from "node:path";
 import { isInside } from "../../../check/machine/folders.ts";
-import { clonesBy, type GitCall, gitCallsOf } from "../shell/clones.ts";
-import { withVariables } from "../shell/commands.ts";
-import { changesPackages, isRoutine } from "../shell/kinds.ts";
-import { INTERPRETER, type Runnable } from "../shell/reach.ts";
-import { isOwnPlace } from "../shell/strays.ts";
-import { CHECKOUT, operandsOf, pathFrom, placesOf, type Traced, traceStep, UNKNOWN } from "../shell/trace.ts";
+import { withVariables } from "../../../scripts/shell/commands.ts";
+import { changesPackages, isRoutine } from "../../../scripts/shell/kinds.ts";
+import { INTERPRETER, type Runnable } from "../../../scripts/shell/reach.ts";
+import {
+  CHECKOUT,
+  operandsOf,
+  pathFrom,
+  placesOf,
+  type Traced,
+  traceStep,
+  UNKNOWN,
+} from "../../../scripts/shell/trace.ts";
+import { clonesBy, type GitCall, gitCallsOf } from "../harm/clones.ts";
+import { isOwnPlace } from "../harm/strays.ts";
 import type { Obstacle } from "./report.ts";
 
 const ASKS_A_SERVER = /(?<![\w./-])git(?=( +-[Cc] +("[^"]*"|'[^']*'|[^\s"'])+)* +(clone|fetch|pull|submodule)\b)/g;

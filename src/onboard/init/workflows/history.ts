@@ -1,7 +1,7 @@
-import type { RepoFiles } from "../repo-files.ts";
-import { lineOf } from "../shell/commands.ts";
-import { onlyPrints } from "../shell/kinds.ts";
-import { type Reached, type Runnable, reach } from "../shell/reach.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { lineOf } from "../../../scripts/shell/commands.ts";
+import { onlyPrints } from "../../../scripts/shell/kinds.ts";
+import { type Reached, type Runnable, reach } from "../../../scripts/shell/reach.ts";
 
 // For a pull request, a runner's HEAD merges the branch into its base: one parent is the base, the other the branch.
 const HEAD = /(?:\bHEAD|\$\{\{\s*github\.sha\s*\}\}|\$\{?GITHUB_SHA\}?)/.source;

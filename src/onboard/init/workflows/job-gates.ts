@@ -1,6 +1,6 @@
+import { isInstall, isRoutine } from "../../../scripts/shell/kinds.ts";
 import type { DraftJob } from "../draft.ts";
-import { isInstall, isRoutine } from "../shell/kinds.ts";
-import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
+import { mentionsPublishing, startsWithPublishing } from "../harm/publishing.ts";
 import { onlyReports } from "./actions/others.ts";
 import { decide, type Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";

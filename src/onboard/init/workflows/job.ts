@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import { type DraftJob, placeholder } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { commandsIn, lineOf, programOf, quoted } from "../shell/commands.ts";
-import { runsTests } from "../shell/effects.ts";
-import { isInstall, onlyReads } from "../shell/kinds.ts";
-import { reach } from "../shell/reach.ts";
+import { commandsIn, programOf, quoted } from "../../../scripts/shell/commands.ts";
+import { runsTests } from "../../../scripts/shell/effects.ts";
+import { isInstall, onlyReads } from "../../../scripts/shell/kinds.ts";
+import type { DraftJob } from "../draft.ts";
 import { checksOutTheCommit } from "./actions/checkout.ts";
 import { pinnedManager, toolsOfImage } from "./actions/setup.ts";
 import { Carrier } from "./carrier.ts";
@@ -74,14 +72,6 @@ function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): vo
   Object.assign(draft.tools, from?.tools);
 }
 
-/** `mvn install` would put this commit's build into the download cache that the user's other projects build from. */
-function isolateMavenInstalls({ tasks }: DraftJob, files: RepoFiles): void {
-  const lines = tasks.flatMap((task) => reach(files, task)).map(({ words }) => lineOf(words));
-  if (!lines.some((line) => /^mvnw? (.* )?install( |$)/.test(line))) return;
-  for (const { env } of tasks)
-    env.MAVEN_OPTS = `${env.MAVEN_OPTS ?? ""} -Dmaven.repo.local=${placeholder("cache")}/maven`.trim();
-}
-
 /** Fills in a job's draft from its steps. */
 export function readInstance(
   instance: Instance,
@@ -132,7 +122,6 @@ export function readInstance(
     const [name, service] = services.connect(one, draft.tasks, image !== "");
     draft.services[name] = service;
   }
-  isolateMavenInstalls(draft, files);
   if (scope.checkoutPath) linkCheckout(draft, scope.checkoutPath);
   // A runner comes with Yarn, and this machine may not.
   const programs = draft.tasks.flatMap((task) => commandsIn(task.script).map(programOf));

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
+import { runsTests } from "../../../scripts/shell/effects.ts";
 import type { DraftJob, Omission } from "../draft.ts";
-import { runsTests } from "../shell/effects.ts";
-import { mentionsPublishing } from "../shell/publishing.ts";
+import { mentionsPublishing } from "../harm/publishing.ts";
 import { mayFail } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";

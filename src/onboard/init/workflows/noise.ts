@@ -1,9 +1,10 @@
-import type { DraftJob, Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { anyOf, lineOf } from "../shell/commands.ts";
-import { runsTests } from "../shell/effects.ts";
-import { reach } from "../shell/reach.ts";
-import { traceStep } from "../shell/trace.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { anyOf, lineOf } from "../../../scripts/shell/commands.ts";
+import { runsTests } from "../../../scripts/shell/effects.ts";
+import { reach } from "../../../scripts/shell/reach.ts";
+import { traceStep } from "../../../scripts/shell/trace.ts";
+import type { Task } from "../../../scripts/task.ts";
+import type { DraftJob } from "../draft.ts";
 
 // Another program's version may be the first run of what the job has built, and `ls FILE` asks whether it is there.
 const TOOLCHAIN =

@@ -1,8 +1,9 @@
-import { type DraftJob, placeholder, type Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { binLineOf, commandsIn, lineOf } from "../shell/commands.ts";
-import { isInstall, onlyPrints } from "../shell/kinds.ts";
-import { reach } from "../shell/reach.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { binLineOf, commandsIn, lineOf } from "../../../scripts/shell/commands.ts";
+import { isInstall, onlyPrints } from "../../../scripts/shell/kinds.ts";
+import { reach } from "../../../scripts/shell/reach.ts";
+import { placeholder, type Task } from "../../../scripts/task.ts";
+import type { DraftJob } from "../draft.ts";
 import type { JobReport } from "./report.ts";
 
 const HANDS_ON = /_(OUTPUT|ENV|PATH)\b/;

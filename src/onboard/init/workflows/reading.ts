@@ -1,5 +1,6 @@
-import type { DraftJob, Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import type { Task } from "../../../scripts/task.ts";
+import type { DraftJob } from "../draft.ts";
 import type { Artifact } from "./actions/artifacts.ts";
 import type { Guard } from "./condition.ts";
 import { readsHistory } from "./history.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Parsed, parseWith } from "../../../config/schema.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { parseDocument } from "./parse.ts";
 
 // The parser has checked the shape and reads on past a mistake, so these only give what it kept its types.

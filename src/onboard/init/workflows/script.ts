@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { placeholder, type Task } from "../draft.ts";
-import { quoted } from "../shell/commands.ts";
+import { quoted } from "../../../scripts/shell/commands.ts";
+import { placeholder, type Task } from "../../../scripts/task.ts";
 import type { Guard } from "./condition.ts";
 import { withMergeParents } from "./history.ts";
 import { type Scope, WORKTREE, workspaceOf } from "./scope.ts";

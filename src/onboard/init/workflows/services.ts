@@ -1,8 +1,8 @@
 import type { Service } from "../../../check/api.ts";
-import { placeholder, type Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { isInstall } from "../shell/kinds.ts";
-import { reach } from "../shell/reach.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { isInstall } from "../../../scripts/shell/kinds.ts";
+import { reach } from "../../../scripts/shell/reach.ts";
+import { placeholder, type Task } from "../../../scripts/task.ts";
 import { Missing } from "./expression.ts";
 import type { Container } from "./schema.ts";
 import { fill, type Scope } from "./scope.ts";

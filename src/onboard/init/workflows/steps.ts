@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { runsTests } from "../../../scripts/shell/effects.ts";
+import { isInstall, isRoutine, onlyFails } from "../../../scripts/shell/kinds.ts";
 import type { DraftJob } from "../draft.ts";
-import { runsTests } from "../shell/effects.ts";
-import { isInstall, isRoutine, onlyFails } from "../shell/kinds.ts";
 import { type Candidate, type Carrier, discreetName } from "./carrier.ts";
 import { decide, type Guard, mayFail } from "./condition.ts";
 import { Elsewhere } from "./elsewhere.ts";

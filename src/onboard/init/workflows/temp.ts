@@ -1,6 +1,6 @@
-import { placeholder } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { follow } from "../shell/reach.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { follow } from "../../../scripts/shell/reach.ts";
+import { placeholder } from "../../../scripts/task.ts";
 import type { Step } from "./schema.ts";
 
 // Not the end of a longer path or of a URL's host, as in `./tmp`, `"$ROOT"/tmp` and `https://host/tmp`.

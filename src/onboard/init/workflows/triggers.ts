@@ -1,6 +1,6 @@
-import { placeholder } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { quoted } from "../shell/commands.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { quoted } from "../../../scripts/shell/commands.ts";
+import { placeholder } from "../../../scripts/task.ts";
 import type { Guard } from "./condition.ts";
 import type { Event, Workflow } from "./schema.ts";
 import { WORKTREE } from "./scope.ts";

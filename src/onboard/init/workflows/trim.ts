@@ -1,7 +1,8 @@
-import type { RepoFiles } from "../repo-files.ts";
-import { commandsIn, lineOf } from "../shell/commands.ts";
-import { type Reached, type Runnable, reach, strayIn } from "../shell/reach.ts";
-import { installsOwnWork, isHousework, machineChange, onlyProvisions } from "../shell/system.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { commandsIn, lineOf } from "../../../scripts/shell/commands.ts";
+import { type Reached, type Runnable, reach } from "../../../scripts/shell/reach.ts";
+import { strayIn } from "../harm/strays.ts";
+import { installsOwnWork, isHousework, machineChange, onlyProvisions } from "../harm/system.ts";
 import type { Equivalent } from "./actions/action.ts";
 import { pinnedManager, rustToolchain } from "./actions/setup.ts";
 import type { Obstacle } from "./report.ts";

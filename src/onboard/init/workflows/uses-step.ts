@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { DraftJob } from "../draft.ts";
-import { isPublishingAction } from "../shell/publishing.ts";
+import { isPublishingAction } from "../harm/publishing.ts";
 import type { Equivalent } from "./actions/action.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
 import { checkoutScript, checksOutTheBase, checksOutTheCommit } from "./actions/checkout.ts";

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { isInstall, isRoutine } from "../../../scripts/shell/kinds.ts";
 import type { Draft, Omission } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { isInstall, isRoutine } from "../shell/kinds.ts";
-import { mentionsPublishing, startsWithPublishing } from "../shell/publishing.ts";
+import { mentionsPublishing, startsWithPublishing } from "../harm/publishing.ts";
 import { JobReader } from "./jobs.ts";
 import { containerEngine, type Machine, type Platform } from "./machine.ts";
 import { dropNoise } from "./noise.ts";

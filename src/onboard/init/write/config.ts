@@ -1,15 +1,16 @@
 import type { Service } from "../../../check/api.ts";
-import { installs, isFrozenInstall, mergeInstalls, sharedBy } from "../arrange/installs.ts";
-import { checkName } from "../arrange/order.ts";
-import { Splitter } from "../arrange/parts.ts";
-import { bashText, chainOf, commandLine } from "../arrange/shell-text.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { mayRewrite, usesNetwork } from "../../../scripts/shell/effects.ts";
+import { isInstall, onlySetsUp } from "../../../scripts/shell/kinds.ts";
+import { checkName } from "../../../scripts/split/order.ts";
+import { Splitter } from "../../../scripts/split/parts.ts";
+import { bashText, chainOf, commandLine } from "../../../scripts/split/shell-text.ts";
+import { provides, receives, type Task } from "../../../scripts/task.ts";
 import { cachesOf } from "../caches.ts";
-import { type DraftJob, provides, receives, type Task } from "../draft.ts";
+import type { DraftJob } from "../draft.ts";
+import { clonesBy, gitCallsBehind } from "../harm/clones.ts";
+import { installs, isFrozenInstall, mergeInstalls, sharedBy } from "../installs.ts";
 import { pinsFor } from "../pins.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { clonesBy, gitCallsBehind } from "../shell/clones.ts";
-import { mayRewrite, usesNetwork } from "../shell/effects.ts";
-import { isInstall, onlySetsUp } from "../shell/kinds.ts";
 
 type Texts = Record<string, string>;
 

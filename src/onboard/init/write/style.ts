@@ -1,5 +1,5 @@
 import { TOML_CONFIG_FILE } from "../../../check/names.ts";
-import type { RepoFiles } from "../repo-files.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import type { Layout } from "./toml.ts";
 
 export interface Style extends Layout {

@@ -1,4 +1,4 @@
-import type { RepoFiles } from "../../repo-files.ts";
+import type { RepoFiles } from "../../../../scripts/repo-files.ts";
 import type { Either } from "../expression.ts";
 import type { Obstacle } from "../report.ts";
 import type { Scope } from "../scope.ts";

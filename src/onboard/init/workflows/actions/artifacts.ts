@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
-import { type DraftJob, placeholder, type Task } from "../../draft.ts";
-import { quoted } from "../../shell/commands.ts";
+import { quoted } from "../../../../scripts/shell/commands.ts";
+import { placeholder, type Task } from "../../../../scripts/task.ts";
+import type { DraftJob } from "../../draft.ts";
 import { WORKTREE } from "../scope.ts";
 import { linesOf } from "./action.ts";
 

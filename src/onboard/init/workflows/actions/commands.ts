@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { dependenciesOf, readManifest } from "../../../../scripts/manifest.ts";
+import { quoted } from "../../../../scripts/shell/commands.ts";
+import { placeholder } from "../../../../scripts/task.ts";
 import { installCommand } from "../../detect/node.ts";
-import { placeholder } from "../../draft.ts";
-import { dependenciesOf, readManifest } from "../../manifest.ts";
-import { quoted } from "../../shell/commands.ts";
 import { containerEngine } from "../machine.ts";
 import { toolVersion } from "../versions.ts";
 import { type Equivalent, linesOf, type Use } from "./action.ts";

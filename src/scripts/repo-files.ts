@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Git } from "../../git/git.ts";
-import { readText } from "../../system/files.ts";
+import { Git } from "../git/git.ts";
+import { readText } from "../system/files.ts";
 
 /** A repository's files. Paths are relative to its root. */
 export class RepoFiles {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { INERT, programOf, type Words } from "./commands.ts";
-import { isInstall } from "./kinds.ts";
-import type { Reached } from "./reach.ts";
+import { INERT, programOf, type Words } from "../../../scripts/shell/commands.ts";
+import { isInstall } from "../../../scripts/shell/kinds.ts";
+import type { Reached } from "../../../scripts/shell/reach.ts";
 
 const VERB = /^((re|pre|post|un)?(deploy|publish|release)(s|ing|ment)?|push|upload|ship(it)?|promote|rollout)$/;
 const ABOUT_CHECKING = /^(test|tests|check|lint|verify|validate|build|assemble|bundle|compile)$/;

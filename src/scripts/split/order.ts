@@ -1,8 +1,9 @@
 // Turns checks that run one after another into checks that wait for no more than they must.
-import { type Task, unusedName } from "../draft.ts";
+
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall } from "../shell/kinds.ts";
+import { type Task, unusedName } from "../task.ts";
 import { interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { type Part, type SplitOptions, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";

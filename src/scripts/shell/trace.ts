@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { Task } from "../draft.ts";
+import type { Task } from "../task.ts";
 import { programOf, unwrap } from "./commands.ts";
 import { endOfPart, tokensOf } from "./tokens.ts";
 

@@ -1,13 +1,12 @@
 import { join } from "node:path";
-import { isBerry, managerOf } from "../detect/node.ts";
-import { receives, type Task } from "../draft.ts";
+import { isBerry, managerOf } from "../managers.ts";
 import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
+import { receives, type Task } from "../task.ts";
 import { type ScriptCall, scriptCall, scriptsNamed } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
-import { installs } from "./installs.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
 import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
 import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
@@ -60,7 +59,7 @@ export class Splitter {
     const whole = { name, argv, script, cwd };
     const links = chainOf(shellText(task));
     const changesRules = Object.keys(env).some((variable) => /^p?npm_config_.*(script|workspace)/i.test(variable));
-    if (!links || task.id || changesRules || cwd.includes("${{") || installs(task) || receives(task))
+    if (!links || task.id || changesRules || cwd.includes("${{") || isInstall(script) || receives(task))
       return [{ ...whole, effects: [UNKNOWN] }];
     const found = links.flatMap((link) => this.command(link, { cwd, inside: [] }));
     // An install is reused for far longer than what follows it in the step.

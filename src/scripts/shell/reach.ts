@@ -1,10 +1,9 @@
 import { basename, dirname, join, relative } from "node:path";
-import { placeholder, type Task } from "../draft.ts";
 import type { RepoFiles } from "../repo-files.ts";
+import { placeholder, type Task } from "../task.ts";
 import { callsIn, INERT, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
-import { type Stray, strayOf } from "./strays.ts";
 import { recipesRunBy } from "./task-runners.ts";
 import { CHECKOUT, placesOf, type Traced, trace, traceStep } from "./trace.ts";
 
@@ -163,17 +162,6 @@ export function tracesOf(files: RepoFiles, task: Runnable): { commands: Traced[]
     const [start = CHECKOUT] = placesOf(cwd, task.env);
     return { commands: trace(text, start, handed, files.has(via) ? join(CHECKOUT, via) : undefined), via };
   });
-}
-
-/** What a step may do beyond its job's folders and processes, if it may. */
-export function strayIn(files: RepoFiles, task: Runnable): { does: Stray; program: string; via?: string } | undefined {
-  for (const { commands, via } of tracesOf(files, task)) {
-    for (const command of commands) {
-      const does = strayOf(command);
-      if (does) return { does, program: command.program || ">", via };
-    }
-  }
-  return undefined;
 }
 
 export function reach(files: RepoFiles, task: Runnable): Reached[] {

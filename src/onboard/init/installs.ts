@@ -1,9 +1,10 @@
-import { type DraftJob, placeholder, type Task } from "../draft.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { lineOf } from "../shell/commands.ts";
-import { installsWithPip, isInstall } from "../shell/kinds.ts";
-import { reach } from "../shell/reach.ts";
-import { bash, chainOf, shellText } from "./shell-text.ts";
+import type { RepoFiles } from "../../scripts/repo-files.ts";
+import { lineOf } from "../../scripts/shell/commands.ts";
+import { installsWithPip, isInstall } from "../../scripts/shell/kinds.ts";
+import { reach } from "../../scripts/shell/reach.ts";
+import { bash, chainOf, shellText } from "../../scripts/split/shell-text.ts";
+import { placeholder, type Task } from "../../scripts/task.ts";
+import type { DraftJob } from "./draft.ts";
 
 const NEW_ENVIRONMENT = 'python3 -m venv "$VIRTUAL_ENV"';
 

@@ -1,5 +1,5 @@
-import type { Task } from "../draft.ts";
 import { quoted, type Words } from "../shell/commands.ts";
+import type { Task } from "../task.ts";
 
 /** One command of a chain, as written and as its program gets it. */
 export interface Link {

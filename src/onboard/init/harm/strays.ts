@@ -1,5 +1,16 @@
 import { leadsToToolchains } from "../../../check/machine/toolchains.ts";
-import { HOME, isInJob, OWN_PROCESS, operandsOf, pathFrom, rootsOf, type Traced, UNKNOWN } from "./trace.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { type Runnable, tracesOf } from "../../../scripts/shell/reach.ts";
+import {
+  HOME,
+  isInJob,
+  OWN_PROCESS,
+  operandsOf,
+  pathFrom,
+  rootsOf,
+  type Traced,
+  UNKNOWN,
+} from "../../../scripts/shell/trace.ts";
 
 export type Stray = "ends" | "deletes" | "writes";
 
@@ -68,7 +79,7 @@ function endsOthers({ program, args }: Traced): boolean {
 }
 
 /** What a command may do beyond its job, unless its text proves otherwise. */
-export function strayOf(given: Traced): Stray | undefined {
+function strayOf(given: Traced): Stray | undefined {
   const [[next = ""] = [], ...rest] = given.args;
   // `yarn rimraf` and `shx rm` run the program that they name.
   const isWrapped =
@@ -90,4 +101,15 @@ export function strayOf(given: Traced): Stray | undefined {
     ),
   ];
   return written.every(isOwnPlace) ? undefined : "writes";
+}
+
+/** What a step may do beyond its job's folders and processes, if it may. */
+export function strayIn(files: RepoFiles, task: Runnable): { does: Stray; program: string; via?: string } | undefined {
+  for (const { commands, via } of tracesOf(files, task)) {
+    for (const command of commands) {
+      const does = strayOf(command);
+      if (does) return { does, program: command.program || ">", via };
+    }
+  }
+  return undefined;
 }

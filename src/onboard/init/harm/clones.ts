@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { isInside } from "../../../check/machine/folders.ts";
-import type { RepoFiles } from "../repo-files.ts";
-import { lineOf } from "./commands.ts";
-import { follow, type Runnable, tracesOf } from "./reach.ts";
-import { pathFrom, type Traced, trace, UNKNOWN } from "./trace.ts";
+import type { RepoFiles } from "../../../scripts/repo-files.ts";
+import { lineOf } from "../../../scripts/shell/commands.ts";
+import { follow, type Runnable, tracesOf } from "../../../scripts/shell/reach.ts";
+import { pathFrom, type Traced, trace, UNKNOWN } from "../../../scripts/shell/trace.ts";
 
 /** One call of git, in the folder that it works in. */
 export interface GitCall {

@@ -1,5 +1,5 @@
-import { anyOf, binLineOf } from "./commands.ts";
-import type { Reached } from "./reach.ts";
+import { anyOf, binLineOf } from "../../../scripts/shell/commands.ts";
+import type { Reached } from "../../../scripts/shell/reach.ts";
 
 const MIGRATES = anyOf(/prisma (migrate deploy|db push)|drizzle-kit push\S*/);
 const RESETS = anyOf(

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { shellWord } from "../../../system/text.ts";
+import { shellWord } from "../../system/text.ts";
 import { hereDocumentsIn, readWord, tokensOf } from "./tokens.ts";
 
 /** One simple command: the program, then its arguments, without quotes. */

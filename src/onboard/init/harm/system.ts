@@ -1,8 +1,8 @@
-import { anyOf, binLineOf, lineOf, programOf } from "./commands.ts";
-import { CHATTER, isInstall } from "./kinds.ts";
-import type { Reached, Runnable } from "./reach.ts";
+import { anyOf, binLineOf, lineOf, programOf } from "../../../scripts/shell/commands.ts";
+import { CHATTER, isInstall } from "../../../scripts/shell/kinds.ts";
+import type { Reached, Runnable } from "../../../scripts/shell/reach.ts";
+import { placesOf } from "../../../scripts/shell/trace.ts";
 import { isOwnPlace } from "./strays.ts";
-import { placesOf } from "./trace.ts";
 
 const SYSTEM_PACKAGES = anyOf(
   /apt(-get|-key|-fast|itude)?|add-apt-repository|apt-add-repository|dpkg(?! --print| -[lsL])|yum|dnf|apk|pacman|zypper/,
