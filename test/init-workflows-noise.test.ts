@@ -85,7 +85,7 @@ test.each([
   ["cp $(ls a) b 2>&1", ["cp $ b", "ls a"]],
   ['A=(a "$(b)") C=$(( $(d) + 1 ))', ["b", "d"]],
   ["bash <<END\na\nEND\nb # c", ["bash", "b", "a"]],
-  ["echo don't\ndeploy", ["echo dont deploy", "dont", "deploy"]],
+  ["echo don't\ndeploy", ["echo dont", "dont", "deploy"]],
 ])("finds the commands in %j", (script, lines) => {
   expect(commandsIn(script).map((words) => words.join(" "))).toEqual(lines);
 });
@@ -117,4 +117,11 @@ test("any mix of quotes and brackets is cut to the end, and hides no command on 
     }),
     { numRuns: 5_000 },
   );
+});
+
+test("a variable's value hides no command after it", async () => {
+  const script = 'A="${B%%"x"}"\nC="$A"\nD="it\'s"\nE=$D\nnpm publish\nF="${G}"';
+  const { commands, said } = await draftOf(ci({ job: steps(script) }));
+  expect(commands).toEqual([]);
+  expect(said).toContain("it may publish, as it calls npm");
 });

@@ -56,7 +56,10 @@ function callsOf(written: string[], isPiped: boolean): Call[] {
     quotesIn(written[start + at] ?? "") > 0 && (text.includes("\n") || (!isText && /[;|&()`]/.test(text)));
   const first = texts.findIndex(isScript);
   const isTheCommand = first >= 0 && unwrap(texts.slice(0, first).flatMap(split)).length === 0;
-  const all = (isTheCommand ? texts.slice(0, first) : texts).flatMap(split);
+  // The later lines of a quoted script are commands of their own, not more arguments.
+  const all = (isTheCommand ? texts.slice(0, first) : texts).flatMap((text, at) =>
+    split(isScript(text, at) ? text.trim().replace(/\n.*/s, "") : text),
+  );
   const words = unwrap(all);
   const asRoot = all.slice(0, all.length - words.length).some((word) => /^(sudo|doas)$/.test(word));
   // Each search has fewer quotes than the one before, or an array's or a stray one would be found without end.
@@ -119,13 +122,13 @@ export function variablesIn(script: string, env: Record<string, string>): Map<st
   return values;
 }
 
-/** A value's quotes go, since they would pair up with the script's own. */
+/** A value must not pair up with the script's own quotes and brackets, or it would hide the commands after it. */
 export function withVariables(script: string, env: Record<string, string>): string {
   const values = variablesIn(script, env);
-  return script.replace(
-    /\$\{(\w+)\}|\$(\w+)/g,
-    (whole, braced, bare) => values.get(braced ?? bare)?.replace(/["']/g, "") ?? whole,
-  );
+  return script.replace(/\$\{(\w+)\}|\$(\w+)/g, (whole, braced, bare) => {
+    const value = values.get(braced ?? bare)?.replace(/["'\\]/g, "");
+    return value !== undefined && value.split(/[{(]/).length === value.split(/[})]/).length ? value : whole;
+  });
 }
 
 export function mentionsVariable(script: string, name: string): boolean {

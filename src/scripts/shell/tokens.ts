@@ -1,6 +1,7 @@
 const CLOSERS: Record<string, string> = { "(": ")", "{": "}" };
 const OPERATOR = /\d*[<>]&[\d-]+|&?>>?\|?|\d+>>?|<+|&&|\|\||[;&|()\n]/y;
 const SKIPPED = /[ \t]+|\\\n|#.*/y;
+const PLAIN = /[^$<="'`\\]+/y;
 const COMPARISON = /\[\[ .*? \]\]|\(\(.*?\)\)/y;
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*["']?([A-Za-z_]\w*)["']?(.*)\n((?:.*\n)*?)[ \t]*\1$/gm;
 
@@ -34,8 +35,7 @@ export function hereDocumentsIn(script: string): string[] {
 export function readWord(word: string, inQuotes: boolean = false): { text: string; scripts: string[] } {
   const read = { text: "", scripts: [] as string[] };
   for (let at = 0; at < word.length; ) {
-    const end = endOfPart(word, at, inQuotes);
-    const part = word.slice(at, end);
+    const part = matchAt(PLAIN, word, at) ?? word.slice(at, endOfPart(word, at, inQuotes));
     const opener = /^([$<=]\(|\$\{(?!\{)|["'`])(?=.)/s.exec(part)?.[0] ?? "";
     const inner = part.slice(opener.length).replace(/[)}"'`]$/, "");
     if (opener === "") read.text += part.replace(/^\\\n?/, "");
@@ -48,7 +48,7 @@ export function readWord(word: string, inQuotes: boolean = false): { text: strin
       read.text += opener === "<(" ? "<" : "$";
       read.scripts.push(inner);
     }
-    at = end;
+    at += part.length;
   }
   return read;
 }
