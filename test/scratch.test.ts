@@ -86,10 +86,10 @@ test.concurrent("the copies go when drover is killed, too", async () => {
 
 test.concurrent("toolchains and downloads are reached, and the rest of the home is new each run", async () => {
   using world = new World();
-  const users = [".rustup/toolchains/a", ".cargo/registry/a", ".cache/ms-playwright/a"];
-  const more = [".pyenv/version", "go/pkg/mod/a", ".rustup/settings.toml", "notes"];
+  const users = [".rustup/toolchains/a", ".cargo/registry/a", ".cache/ms-playwright/a", ".npm/_cacache/a"];
+  const more = [".pyenv/version", "go/pkg/mod/a", ".rustup/settings.toml", "notes", ".npm/_npx/a"];
   writeFiles(world.home, Object.fromEntries([...users, ...more].map((path) => [path, "mine"])));
-  const script = `cd; cat ${users.join(" ")} "$PYENV_ROOT/version" "$GOMODCACHE/a"; test ! -e notes
+  const script = `cd; cat ${users.join(" ")} "$PYENV_ROOT/version" "$GOMODCACHE/a"; test ! -e notes; test ! -e .npm/_npx
     touch notes; echo changed >.rustup/settings.toml; echo run >>.gradle/caches/runs; cat .gradle/caches/runs >"$TRACE"`;
   const trace = tracing(world);
   const repo = await world.repo("app", scratch(script));

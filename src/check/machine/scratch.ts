@@ -12,9 +12,9 @@ import { writeWrappers } from "./wrappers.ts";
 
 export { removeCopiedSettings } from "./scratch-settings.ts";
 
-/** Linked to the user's, or to one of drover's where they have none. */
+/** Linked to the user's, or to one of drover's where they have none. Not all of .npm: two jobs' npx would install into one folder. */
 const DOWNLOADS = words(`
-  .npm .bun/install/cache .cargo/registry .cargo/git .gradle/caches .gradle/wrapper .gradle/jdks
+  .npm/_cacache .npm/_prebuilds .bun/install/cache .cargo/registry .cargo/git .gradle/caches .gradle/wrapper .gradle/jdks
   .m2/wrapper .ivy2/cache .nuget/packages .bundle/cache .local/share/uv/python ${PNPM_HOME}/store ${PNPM_HOME}/.tools
 `);
 
