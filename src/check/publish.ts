@@ -23,6 +23,14 @@ export class Publisher {
     private forge?: Forge | Promise<Forge>,
   ) {}
 
+  /** Finds the login and loads the forge's code while the caller waits for something else. */
+  connectAhead(): void {
+    const address = this.project.remotes.base?.address;
+    if (!address || this.forge) return;
+    this.forge = connect(address);
+    this.forge.catch(() => {});
+  }
+
   /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. */
   async publish(sha: string, again: boolean = false): Promise<Delivery> {
     const { remotes, scope } = this.project;

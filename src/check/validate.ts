@@ -63,6 +63,7 @@ async function reachResult(run: Run, project: Project, commit: Commit, options: 
 /** Runs checks on one commit and stores the result. Only a run of the commit's own config gives it a status. */
 export async function validate(project: Project, commit: Commit, options: ValidateOptions): Promise<Validation> {
   const publisher = options.config ? undefined : options.publisher;
+  publisher?.connectAhead();
   using run = await Run.start(options.config ? "trial" : "check", project, commit.sha);
   const result = await reachResult(run, project, commit, { ...options, publisher });
   // An error before the config has named the status must not leave a red mark that no later run replaces.
