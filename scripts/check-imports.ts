@@ -4,15 +4,18 @@ import { dirname, join } from "node:path";
 /** From the top down. Folders of one layer may use each other, in one direction. */
 const LAYERS: string[][] = [
   ["cli", "web"],
-  ["onboard"],
-  ["service"],
+  ["ops"],
+  ["service", "setup"],
+  ["status"],
   ["task"],
-  ["shepherd"],
-  ["review"],
-  ["check"],
-  ["forge", "agent", "scripts"],
-  ["notify"],
-  ["git", "store", "config", "system"],
+  ["pull"],
+  ["change"],
+  ["check", "review", "repair"],
+  ["run"],
+  ["repo"],
+  ["forge", "agent", "notify", "scripts"],
+  ["store"],
+  ["git", "config", "system"],
 ];
 
 // Bun's own scanner leaves out type-only imports.

@@ -8,9 +8,9 @@ import { openClone } from "../src/git/clone.ts";
 import { linesOf, readDiff } from "../src/git/diff.ts";
 import { splitIntoParts } from "../src/review/parts.ts";
 import { testEvidence } from "../src/review/test-evidence.ts";
-import { excerptOf } from "../src/shepherd/ci/excerpt.ts";
-import { signatureOf } from "../src/shepherd/ci/signature.ts";
-import { checkGuards } from "../src/shepherd/guards/guards.ts";
+import { excerptOf } from "../src/pull/ci/excerpt.ts";
+import { signatureOf } from "../src/pull/ci/signature.ts";
+import { checkGuards } from "../src/change/guards/guards.ts";
 import { World } from "./support/world.ts";
 
 const scale = Number(process.env.DROVER_TEST_RUNS ?? 1);

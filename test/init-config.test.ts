@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { planFromToml } from "../src/check/config/toml.ts";
-import { renderConfig } from "../src/onboard/init/write/render.ts";
+import { renderConfig } from "../src/setup/init/write/render.ts";
 import { json, proposalFor, scripts, steps, workflow } from "./support/init.ts";
 
 test("any text comes back from the config as it went in", async () => {

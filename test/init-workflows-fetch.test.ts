@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { propose } from "../src/onboard/init/init.ts";
+import { propose } from "../src/setup/init/init.ts";
 import { ci, draftOf, machineWith, steps, uses, workflow } from "./support/workflows.ts";
 import { World, writeFiles } from "./support/world.ts";
 

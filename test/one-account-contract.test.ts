@@ -1,6 +1,6 @@
 // A pull request's whole life, with one account and patience for a forge that lags. `npm run test:live` runs it too.
 import { expect } from "bun:test";
-import { loginEnvironment } from "../src/check/mirror.ts";
+import { loginEnvironment } from "../src/repo/mirror.ts";
 import { listMyPulls } from "../src/forge/account.ts";
 import { connected, passed, withEnv } from "./support/connected.ts";
 import { eachForge } from "./support/forges.ts";

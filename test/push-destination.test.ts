@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { destinationOf, remoteForNewBranch } from "../src/check/branch.ts";
-import { openProject } from "../src/check/project.ts";
+import { destinationOf, remoteForNewBranch } from "../src/repo/branch.ts";
+import { openProject } from "../src/repo/repo.ts";
 import { withEnv } from "./support/connected.ts";
 import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";

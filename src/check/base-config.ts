@@ -3,11 +3,11 @@ import { Tree } from "../git/tree.ts";
 import { recall, remember } from "../store/memos.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import type { Check, Policy, Tools } from "./api.ts";
+import type { Check, Policy, Tools } from "../config/api.ts";
 import type { Plan } from "./config/plan.ts";
 import { configDigest, findConfig, mentions, readConfigSource, tomlOf } from "./config/source.ts";
-import { sandboxFor } from "./confinement.ts";
-import type { Project } from "./project.ts";
+import { sandboxFor } from "../run/confinement.ts";
+import type { Project } from "../repo/repo.ts";
 
 /** What a base branch's config lays down for the changes that are proposed to it. */
 export interface BaseConfig {

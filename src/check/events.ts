@@ -1,4 +1,4 @@
-import type { CheckResult } from "./api.ts";
+import type { CheckResult } from "../config/api.ts";
 
 /** What a run tells whoever is watching. The terminal, a pipe and the service's log each render these. */
 export type CheckEvent =

@@ -1,6 +1,6 @@
 import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
-import type { CheckResult, ToolResult } from "./api.ts";
+import type { CheckResult, ToolResult } from "../config/api.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { turnsBefore } from "./config/turns.ts";
 import type { Emit } from "./events.ts";

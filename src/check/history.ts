@@ -1,7 +1,7 @@
 // What a check can learn from git beyond the commit's files.
 import { listRefs } from "../git/checkout/visible-repo.ts";
 import { digest } from "../system/hash.ts";
-import type { Project } from "./project.ts";
+import type { Project } from "../repo/repo.ts";
 
 export async function historyDigest({ clone }: Project, sha: string): Promise<string> {
   return digest(sha, await listRefs(clone));

@@ -7,7 +7,7 @@ import type { Env } from "../system/exec.ts";
 import { emptyFolder, ensureFolder } from "../system/files.ts";
 import { Outputs } from "./reuse/outputs.ts";
 import { PythonProjects } from "./reuse/python-projects.ts";
-import { repositoryName, type Slot } from "./slot.ts";
+import { repositoryName, type Slot } from "../run/workspace.ts";
 
 /** The folder of the checks that name no job. No job can have this name. */
 export function jobFolderName(job: string): string {

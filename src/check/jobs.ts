@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
 import { cacheDir } from "../system/paths.ts";
-import type { ToolResult } from "./api.ts";
+import type { ToolResult } from "../config/api.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";

@@ -1,4 +1,4 @@
-import type { CheckResult } from "./api.ts";
+import type { CheckResult } from "../config/api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
 import type { Emit } from "./events.ts";
 

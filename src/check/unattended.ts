@@ -1,9 +1,9 @@
 import type { Commit } from "../git/clone.ts";
 import { latestRuns } from "../store/runs.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { sandboxFor } from "./confinement.ts";
-import type { Project } from "./project.ts";
-import { resultOf } from "./result.ts";
+import { sandboxFor } from "../run/confinement.ts";
+import type { Project } from "../repo/repo.ts";
+import { resultOf } from "../run/result.ts";
 import { DEFAULT_JOBS } from "./schedule.ts";
 import { type ValidateOptions, type Validation, validate } from "./validate.ts";
 

@@ -1,11 +1,11 @@
 import type { Commit } from "../git/clone.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
-import type { CheckResult, RunResult, ToolResult } from "./api.ts";
+import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
 import { type ExecuteOptions, execute } from "./execute.ts";
-import { DEFAULT_CONTEXT } from "./names.ts";
-import type { Project } from "./project.ts";
-import { type Delivery, NOT_SENT, type Publisher } from "./publish.ts";
-import { Run } from "./run.ts";
+import { DEFAULT_CONTEXT } from "../config/names.ts";
+import type { Project } from "../repo/repo.ts";
+import { type Delivery, NOT_SENT, type Publisher } from "../repo/publish.ts";
+import { Run } from "../run/run.ts";
 import { cancelled } from "./schedule.ts";
 import { INTERRUPTED, type Verdict, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
 import { Workspace, type WorkspaceOptions } from "./workspace.ts";

@@ -1,6 +1,6 @@
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
-import type { CheckResult, Outcome, RunResult, ToolResult } from "./api.ts";
+import type { CheckResult, Outcome, RunResult, ToolResult } from "../config/api.ts";
 import { ConfigError } from "./config/plan.ts";
 import { PreparationError } from "./execute.ts";
 import { isGreen } from "./schedule.ts";

@@ -9,20 +9,20 @@ import { digest } from "../system/hash.ts";
 import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
 import { endProcesses, markedProcesses } from "../system/processes.ts";
-import type { Check, Tools } from "./api.ts";
+import type { Check, Tools } from "../config/api.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { type ConfigSource, configDigest, mentions, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import { splitPlan } from "./config/split.ts";
-import type { Sandbox } from "./confinement.ts";
+import type { Sandbox } from "../run/confinement.ts";
 import type { Emit } from "./events.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
-import { stepLogsIn } from "./logs.ts";
-import type { Project } from "./project.ts";
+import { stepLogsIn } from "../run/logs.ts";
+import type { Project } from "../repo/repo.ts";
 import { Measurer } from "./reuse/measure.ts";
 import type { Runner } from "./runner/client.ts";
 import { confinerFor, launchRunner, type RunHandle, runnerEnvironment } from "./runner/launch.ts";
 import { markerVariable, type Site } from "./runner/protocol.ts";
-import { cloneName, Slot } from "./slot.ts";
+import { cloneName, Slot } from "../run/workspace.ts";
 
 const SHARED_FOLDER = "+shared";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { HookReport } from "../check/hook/install.ts";
+import type { HookReport } from "../setup/hook/install.ts";
 import { ExitCode } from "../system/errors.ts";
 import { addExamples, handler, printJson } from "./command.ts";
 
@@ -21,7 +21,7 @@ export function register(program: Command): void {
     .option("--json", "print the result as JSON")
     .action(
       handler(async ({ dryRun = false, json }: Options) => {
-        const { installHook } = await import("../check/hook/install.ts");
+        const { installHook } = await import("../setup/hook/install.ts");
         (json ? printJson : print)(await installHook(dryRun));
         // Also when a line is left to add: any other code would fail the package install that runs this.
         return ExitCode.ok;

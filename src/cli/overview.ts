@@ -1,10 +1,10 @@
-import { openProject } from "../check/project.ts";
+import { openProject } from "../repo/repo.ts";
 import { NotARepository } from "../git/clone.ts";
-import { type Next, nextFor, nextOutside } from "../onboard/overview/next.ts";
-import { type Standing, standingOf } from "../onboard/overview/standing.ts";
-import { pullRows } from "../shepherd/overview.ts";
+import { type Next, nextFor, nextOutside } from "../status/branch/next.ts";
+import { type Standing, standingOf } from "../status/branch/standing.ts";
+import { pullRows } from "../status/pulls.ts";
 import { plural, shortSha } from "../system/text.ts";
-import { inboxItems } from "../task/inbox.ts";
+import { inboxItems } from "../status/inbox.ts";
 import { printJson } from "./command.ts";
 import { Output, type Style } from "./render/output.ts";
 import { STATE_STYLES } from "./render/pull.ts";

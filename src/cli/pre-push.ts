@@ -21,8 +21,8 @@ function plainlyNames(url: string, identity: string | null): boolean {
 /** Hands the results that are still owed to a poster that outlives the push, and returns the commits that have one. */
 async function postResults(shas: string[]): Promise<string[]> {
   const [{ openProject }, { startErrand }, { statusesOf }] = await Promise.all([
-    import("../check/project.ts"),
-    import("../check/background.ts"),
+    import("../repo/repo.ts"),
+    import("../run/background.ts"),
     import("../store/statuses.ts"),
   ]);
   const { scope, clone, remotes } = await openProject();

@@ -1,6 +1,6 @@
 import { hasSameConfig, readBaseConfig } from "../check/base-config.ts";
 import type { Emit } from "../check/events.ts";
-import type { Hosted } from "../check/hosted.ts";
+import type { Hosted } from "../repo/hosted.ts";
 import { storedValidation, validateUnattended } from "../check/unattended.ts";
 import { inertLine, marker } from "../forge/markdown.ts";
 import type { PullRequest } from "../forge/pulls.ts";

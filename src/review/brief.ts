@@ -1,6 +1,6 @@
 import type { Agent } from "../agent/agent.ts";
 import { instructions } from "../agent/prompt.ts";
-import type { ReviewPolicy } from "../check/api.ts";
+import type { ReviewPolicy } from "../config/api.ts";
 import { readReviewPolicy } from "../check/base-config.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Tree } from "../git/tree.ts";

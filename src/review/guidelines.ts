@@ -1,5 +1,5 @@
 import { basename, dirname, join } from "node:path";
-import type { ReviewPolicy } from "../check/api.ts";
+import type { ReviewPolicy } from "../config/api.ts";
 import { ancestorsOf, Mode, type Tree } from "../git/tree.ts";
 import { matcher } from "../system/globs.ts";
 

@@ -1,7 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
-import { REVIEW_CONTEXT } from "../check/names.ts";
-import { type Delivery, NOT_SENT } from "../check/publish.ts";
-import { Run } from "../check/run.ts";
+import { REVIEW_CONTEXT } from "../config/names.ts";
+import { type Delivery, NOT_SENT } from "../repo/publish.ts";
+import { Run } from "../run/run.ts";
 import type { Brief } from "./brief.ts";
 import { JUDGES } from "./findings.ts";
 import { decide, type GateOptions } from "./gate.ts";

@@ -1,6 +1,6 @@
-import { currentBranch } from "../check/branch.ts";
-import type { Hosted } from "../check/hosted.ts";
-import type { Project } from "../check/project.ts";
+import { currentBranch } from "../repo/branch.ts";
+import type { Hosted } from "../repo/hosted.ts";
+import type { Project } from "../repo/repo.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { pullSubject } from "../store/spend.ts";

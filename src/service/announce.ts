@@ -1,14 +1,14 @@
 import type { Settings } from "../config/settings.ts";
 import { queueSlack } from "../notify/outbox.ts";
-import type { PullEvent } from "../shepherd/event-schema.ts";
-import { pushedCandidates } from "../shepherd/events.ts";
-import { pullEventsAfter, pullHistory } from "../shepherd/history.ts";
-import { findView, nameOf } from "../shepherd/view.ts";
+import type { PullEvent } from "../pull/event-schema.ts";
+import { pushedCandidates } from "../pull/events.ts";
+import { pullEventsAfter, pullHistory } from "../pull/history.ts";
+import { findView, nameOf } from "../pull/view.ts";
 import { newestEventId } from "../store/events.ts";
 import { readFact, writeFact } from "../store/facts.ts";
 import { store } from "../store/store.ts";
 import { shortSha } from "../system/text.ts";
-import { inboxItems } from "../task/inbox.ts";
+import { inboxItems } from "../status/inbox.ts";
 
 interface Announced {
   event: number;

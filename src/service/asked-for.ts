@@ -1,12 +1,12 @@
-import { PullBusyError } from "../check/pull-lock.ts";
-import { pausedUntil } from "../shepherd/sweep/listing.ts";
-import type { SweepPlan } from "../shepherd/sweep/sweep.ts";
-import type { Tending } from "../shepherd/sweep/tend.ts";
-import { allViews, isOpen, keyOf } from "../shepherd/view.ts";
+import { PullBusyError } from "../repo/lock.ts";
+import { pausedUntil } from "./sweep/listing.ts";
+import type { SweepPlan } from "./sweep/sweep.ts";
+import type { Tending } from "./sweep/tend.ts";
+import { allViews, isOpen, keyOf } from "../pull/view.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
-import { pullFactsOf } from "../task/overview.ts";
+import { pullFactsOf } from "../status/tasks.ts";
 import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
 
 const RETRY_MS = 300_000;
@@ -58,6 +58,6 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
       Date.now() >= (view.fault?.retryAt ?? 0),
   );
   for (const view of merging) {
-    queue.add(keyOf(view), async () => (await import("../shepherd/sweep/tend.ts")).tend(view, view.sweptAt, tending));
+    queue.add(keyOf(view), async () => (await import("./sweep/tend.ts")).tend(view, view.sweptAt, tending));
   }
 }

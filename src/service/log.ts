@@ -15,7 +15,7 @@ import { masked, secretsIn } from "../agent/environment.ts";
 import { readText } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { storedSecrets } from "./setup/secrets-file.ts";
+import { storedSecrets } from "../setup/notices/secrets-file.ts";
 
 const MOST_BYTES = 1 << 20;
 const MOST_PER_ENTRY = 8000;

@@ -6,7 +6,7 @@ import { FORGE_TOKEN_VARIABLES } from "../forge/token-names.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
 import { messageOf } from "../system/errors.ts";
 import { sandboxProblem } from "../system/sandbox/sandbox.ts";
-import { storedSecrets } from "./setup/secrets-file.ts";
+import { storedSecrets } from "../setup/notices/secrets-file.ts";
 
 function notifierVariables(settings: Settings): string[] {
   return SERVICE_NAMES.filter((name) => SERVICES[name].target(settings)).map((name) => SERVICES[name].variable);

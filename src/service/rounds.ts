@@ -1,9 +1,9 @@
-import { tidyUp } from "../check/prune.ts";
+import { tidyUp } from "../run/prune.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
-import type { Filter } from "../shepherd/sweep/listing.ts";
-import { planSweep, type SweepPlan, startSweep } from "../shepherd/sweep/sweep.ts";
-import type { Tending } from "../shepherd/sweep/tend.ts";
+import type { Filter } from "./sweep/listing.ts";
+import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
+import type { Tending } from "./sweep/tend.ts";
 import { DAY_MS } from "../store/store.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { WorkQueue } from "../system/work-queue.ts";

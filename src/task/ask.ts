@@ -1,6 +1,6 @@
 import { CannotCommit, proveSigning } from "../git/author.ts";
-import { AgentUnreachable } from "../shepherd/repair/repair.ts";
-import type { Question, Workbench } from "../shepherd/repair/workbench.ts";
+import { AgentUnreachable } from "../pull/act/repair.ts";
+import type { Question, Workbench } from "../repair/workbench.ts";
 import { spentSince, spentToday } from "../store/spend.ts";
 import type { Desk, Ground } from "./desk.ts";
 import { accountOf, lastOf, type TaskHistory } from "./task.ts";

@@ -1,5 +1,5 @@
 import { resumeCommand } from "../agent/open.ts";
-import { lockPull } from "../check/pull-lock.ts";
+import { lockPull } from "../repo/lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Desk } from "./desk.ts";

@@ -1,6 +1,6 @@
-import { remoteForNewBranch } from "../check/branch.ts";
-import { Hosted } from "../check/hosted.ts";
-import type { Project } from "../check/project.ts";
+import { remoteForNewBranch } from "../repo/branch.ts";
+import { Hosted } from "../repo/hosted.ts";
+import type { Project } from "../repo/repo.ts";
 import { authorIn } from "../git/author.ts";
 import { insertTask } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";

@@ -1,5 +1,5 @@
-import { isClear } from "../shepherd/decision.ts";
-import type { Need, PullView } from "../shepherd/view-schema.ts";
+import { isClear } from "../pull/decision.ts";
+import type { Need, PullView } from "../pull/view-schema.ts";
 import { shortSha } from "../system/text.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
 import type { TaskState } from "./task-schema.ts";

@@ -2,17 +2,17 @@ import { findConfig } from "../check/config/source.ts";
 import { inert } from "../forge/markdown.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
-import { findOrOpen } from "../shepherd/landing/open.ts";
-import { markShown } from "../shepherd/landing/shown.ts";
-import { gateFor } from "../shepherd/observe/observe.ts";
-import { pushCommit } from "../shepherd/push.ts";
-import { commitText } from "../shepherd/repair/commit-text.ts";
-import { inspect, runChecks } from "../shepherd/repair/gate.ts";
+import { findOrOpen } from "../pull/merge/open.ts";
+import { markShown } from "../pull/merge/shown.ts";
+import { gateFor } from "../pull/observe/observe.ts";
+import { pushCommit } from "../change/push.ts";
+import { commitText } from "../change/commit-text.ts";
+import { inspect, runChecks } from "../change/gate.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { redact } from "../system/redact.ts";
 import type { Draft } from "./decide.ts";
 import type { Desk } from "./desk.ts";
-import { titleOf } from "./overview.ts";
+import { titleOf } from "../status/tasks.ts";
 import { branchOf, lastOf } from "./task.ts";
 
 // The user approved a plan, so a task's change may be much larger than a repair.

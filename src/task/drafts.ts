@@ -1,13 +1,13 @@
 import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
-import { lostInMerge } from "../shepherd/conflicts/losses.ts";
-import { commitText } from "../shepherd/repair/commit-text.ts";
+import { lostInMerge } from "../repair/conflicts/losses.ts";
+import { commitText } from "../change/commit-text.ts";
 import { redact } from "../system/redact.ts";
 import { shortSha } from "../system/text.ts";
 import type { Draft } from "./decide.ts";
 import type { Desk } from "./desk.ts";
-import { titleOf } from "./overview.ts";
+import { titleOf } from "../status/tasks.ts";
 import { branchOf, lastOf } from "./task.ts";
 
 /** The commit that new work goes on top of: the pull request's head, the last push, or else the base. */

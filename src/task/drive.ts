@@ -1,7 +1,7 @@
-import { lockPull, PullBusyError } from "../check/pull-lock.ts";
-import { watchForCallOff } from "../shepherd/call-off.ts";
-import { advance } from "../shepherd/step.ts";
-import { keepAt } from "../shepherd/watch.ts";
+import { lockPull, PullBusyError } from "../repo/lock.ts";
+import { watchForCallOff } from "../pull/call-off.ts";
+import { advance } from "../pull/step.ts";
+import { keepAt } from "../pull/watch.ts";
 import { lastEventId } from "../store/events.ts";
 import { store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
@@ -11,7 +11,7 @@ import { gate, openDraft, push } from "./deliver.ts";
 import type { Desk } from "./desk.ts";
 import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
-import { pullFactsOf } from "./overview.ts";
+import { pullFactsOf } from "../status/tasks.ts";
 import { plan } from "./plan.ts";
 import { accountOf, branchOf, isOver, lastOf, stateOf } from "./task.ts";
 

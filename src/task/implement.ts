@@ -1,6 +1,6 @@
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { resolveCommit } from "../git/clone.ts";
-import { outcomeSchema } from "../shepherd/repair/repair.ts";
+import { outcomeSchema } from "../pull/act/repair.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
 import type { TaskAction } from "./decide.ts";

@@ -1,7 +1,7 @@
-import { lockPull, PullBusyError } from "../check/pull-lock.ts";
+import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
-import { unpushedRepair } from "../shepherd/events.ts";
+import { unpushedRepair } from "../pull/events.ts";
 import type { Desk } from "./desk.ts";
 import { draft } from "./drafts.ts";
 import { branchOf, lastOf, type TaskHistory } from "./task.ts";

@@ -1,7 +1,7 @@
-import { type History, originOf } from "../shepherd/events.ts";
-import { pullHistory } from "../shepherd/history.ts";
-import { lastShown, markShown } from "../shepherd/landing/shown.ts";
-import type { TaskRow } from "./overview.ts";
+import { type History, originOf } from "../pull/events.ts";
+import { pullHistory } from "../pull/history.ts";
+import { lastShown, markShown } from "../pull/merge/shown.ts";
+import type { TaskRow } from "../status/tasks.ts";
 import { lastOf, type TaskHistory } from "./task.ts";
 
 /** Whether all that lies under `head`, back to the base or to what was last shown, is drover's own work. */

@@ -1,6 +1,6 @@
-import type { InboxItem, Verb } from "../shepherd/inbox.ts";
-import type { SessionOptions } from "../shepherd/session.ts";
-import { settle } from "../shepherd/settle.ts";
+import type { InboxItem, Verb } from "../status/pull-inbox.ts";
+import type { SessionOptions } from "../pull/session.ts";
+import { settle } from "../pull/settle.ts";
 import { DroverError } from "../system/errors.ts";
 import { Desk } from "./desk.ts";
 import { stepTask } from "./drive.ts";

@@ -1,6 +1,6 @@
-import { recordOnPull } from "../shepherd/history.ts";
-import { endApproval, finishWithdrawal, type Withdrawal } from "../shepherd/landing/withdraw.ts";
-import { Session, type SessionOptions } from "../shepherd/session.ts";
+import { recordOnPull } from "../pull/history.ts";
+import { endApproval, finishWithdrawal, type Withdrawal } from "../pull/merge/withdraw.ts";
+import { Session, type SessionOptions } from "../pull/session.ts";
 import { store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { RunResult } from "../check/api.ts";
-import { logDirOf, logSections } from "../check/logs.ts";
+import type { RunResult } from "../config/api.ts";
+import { logDirOf, logSections } from "../run/logs.ts";
 import { findRun } from "../store/runs.ts";
 import { DroverError } from "../system/errors.ts";
 import { namesIn } from "../system/files.ts";

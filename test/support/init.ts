@@ -3,7 +3,7 @@ import { planFromToml } from "../../src/check/config/toml.ts";
 import { Measurer } from "../../src/check/reuse/measure.ts";
 import { Git } from "../../src/git/git.ts";
 import { Tree } from "../../src/git/tree.ts";
-import { propose } from "../../src/onboard/init/init.ts";
+import { propose } from "../../src/setup/init/init.ts";
 import { World } from "./world.ts";
 
 export const CI = ".github/workflows/ci.yml";

@@ -1,4 +1,4 @@
-import { fromWorkflows } from "../../src/onboard/init/workflows/workflows.ts";
+import { fromWorkflows } from "../../src/setup/init/workflows/workflows.ts";
 import { RepoFiles } from "../../src/scripts/repo-files.ts";
 import { World } from "./world.ts";
 

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { ancestorsOf, Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
-import { CONFIG_FILE, CONFIG_FILES, PACKAGE_NAMES, TOML_CONFIG_FILE } from "../names.ts";
+import { CONFIG_FILE, CONFIG_FILES, PACKAGE_NAMES, TOML_CONFIG_FILE } from "../../config/names.ts";
 import { ConfigError } from "./plan.ts";
 
 /** A commit's config and the tracked files that it imports by name. */

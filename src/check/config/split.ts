@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
 import type { Piece } from "../../scripts/split/order.ts";
 import { digest } from "../../system/hash.ts";
-import type { Variables } from "../api.ts";
+import type { Variables } from "../../config/api.ts";
 import type { Measure, Measurer } from "../reuse/measure.ts";
 import { NAMES } from "../reuse/rules.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { readText, remove, writeText } from "../../system/files.ts";
-import type { Context, SimulatorOptions } from "../api.ts";
+import type { Context, SimulatorOptions } from "../../config/api.ts";
 
 /** Each slot has its own record, so that runs at the same moment don't delete each other's simulator. */
 function recordPath(ctx: Context): string {

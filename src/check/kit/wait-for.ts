@@ -1,4 +1,4 @@
-import type { Kit, WaitOptions } from "../api.ts";
+import type { Kit, WaitOptions } from "../../config/api.ts";
 
 type Truthy<T> = NonNullable<Exclude<T, false>>;
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { BuildOptions, Check, Context, Teardown, TestOptions, Xcode, XcodeOptions } from "../api.ts";
+import type { BuildOptions, Check, Context, Teardown, TestOptions, Xcode, XcodeOptions } from "../../config/api.ts";
 import { createSimulator, deleteSimulator } from "./simulator.ts";
 
 function derivedData(ctx: Context): string {

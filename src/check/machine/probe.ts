@@ -7,7 +7,7 @@ import { capture, type Env } from "../../system/exec.ts";
 import { readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { cacheDir } from "../../system/paths.ts";
-import { checkoutsDir } from "../slot.ts";
+import { checkoutsDir } from "../../run/workspace.ts";
 import { isInside } from "./folders.ts";
 import { fileIdentity, selectionIdentity } from "./identity.ts";
 import { startOf } from "./user-paths.ts";

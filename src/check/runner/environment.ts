@@ -5,7 +5,7 @@ import { readText } from "../../system/files.ts";
 import { isInside, moveVariables } from "../machine/folders.ts";
 import { miseTrust } from "../machine/mise-trust.ts";
 import { inCheckout, physical, workingFolders } from "../machine/working-folders.ts";
-import type { Project } from "../project.ts";
+import type { Project } from "../../repo/repo.ts";
 
 // A package manager or git sets the first few for the folder that drover was started in. With the rest, a tool would
 // restore or update an environment that the user has activated.

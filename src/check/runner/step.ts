@@ -6,7 +6,7 @@ import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { OutputPipe } from "../../system/output-pipe.ts";
 import { endProcesses, LiveGroups } from "../../system/processes.ts";
-import type { Command, Context, ExecOptions } from "../api.ts";
+import type { Command, Context, ExecOptions } from "../../config/api.ts";
 import type { Site } from "./protocol.ts";
 
 /** What all the steps of a run have in common. */

@@ -1,8 +1,8 @@
-import type { RunResult } from "../../check/api.ts";
-import { openProject, type Project } from "../../check/project.ts";
-import { type Delivery, Publisher, wasRefused } from "../../check/publish.ts";
+import type { RunResult } from "../../config/api.ts";
+import { openProject, type Project } from "../../repo/repo.ts";
+import { type Delivery, Publisher, wasRefused } from "../../repo/publish.ts";
 import { DEFAULT_JOBS } from "../../check/schedule.ts";
-import { emptySlots } from "../../check/slot.ts";
+import { emptySlots } from "../../run/workspace.ts";
 import { validate } from "../../check/validate.ts";
 import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { ExitCode } from "../../system/errors.ts";

@@ -1,6 +1,6 @@
-import type { MergeGate } from "../../shepherd/event-schema.ts";
-import type { Difference } from "../../shepherd/landing/seen.ts";
-import { markShown } from "../../shepherd/landing/shown.ts";
+import type { MergeGate } from "../../pull/event-schema.ts";
+import type { Difference } from "../../pull/merge/seen.ts";
+import { markShown } from "../../pull/merge/shown.ts";
 import { shellWord, shortSha } from "../../system/text.ts";
 import type { Output } from "../render/output.ts";
 import { printDiff } from "../render/pull.ts";

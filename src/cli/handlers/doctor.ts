@@ -1,4 +1,4 @@
-import { diagnose, type Line } from "../../onboard/doctor/diagnose.ts";
+import { diagnose, type Line } from "../../setup/doctor/diagnose.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { Output, type Style } from "../render/output.ts";

@@ -1,7 +1,7 @@
-import type { Verb } from "../../shepherd/inbox.ts";
+import type { Verb } from "../../status/pull-inbox.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
-import { findItem, inboxItems } from "../../task/inbox.ts";
+import { findItem, inboxItems } from "../../status/inbox.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";
 import { narrator, printItem } from "../render/pull.ts";
@@ -30,7 +30,7 @@ export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags):
     if (flags.dryRun) output.line(`Would ${verb}:`);
     printItem(output, item, true);
     if (item.commit) {
-      const { mirrorDir } = await import("../../check/mirror.ts");
+      const { mirrorDir } = await import("../../repo/mirror.ts");
       output.line(
         output.paint("dim", `    To get the commit: git fetch ${Bun.$.escape(mirrorDir(item.repo))} ${item.commit}`),
       );

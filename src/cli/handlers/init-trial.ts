@@ -1,5 +1,5 @@
-import type { RunResult } from "../../check/api.ts";
-import { openProject } from "../../check/project.ts";
+import type { RunResult } from "../../config/api.ts";
+import { openProject } from "../../repo/repo.ts";
 import { DEFAULT_JOBS } from "../../check/schedule.ts";
 import { validate } from "../../check/validate.ts";
 import type { Commit } from "../../git/clone.ts";

@@ -1,17 +1,17 @@
 import { isAbsolute, join, relative, resolve } from "node:path";
-import type { RunResult } from "../../check/api.ts";
-import { type HookReport, installHook } from "../../check/hook/install.ts";
-import { cloneUrl } from "../../check/mirror.ts";
-import { DEFAULT_CONTEXT, TOML_CONFIG_FILE } from "../../check/names.ts";
+import type { RunResult } from "../../config/api.ts";
+import { type HookReport, installHook } from "../../setup/hook/install.ts";
+import { cloneUrl } from "../../repo/mirror.ts";
+import { DEFAULT_CONTEXT, TOML_CONFIG_FILE } from "../../config/names.ts";
 import { loadSettings } from "../../config/settings.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
 import { parseNetworkUrl } from "../../forge/remote-url.ts";
 import { baseAddress, type Remote, readRemotes } from "../../forge/remotes.ts";
 import { type Clone, openClone } from "../../git/clone.ts";
 import { Git } from "../../git/git.ts";
-import { commitAt } from "../../onboard/head.ts";
-import type { Doubt } from "../../onboard/init/draft.ts";
-import { existingConfig, propose, writeConfig } from "../../onboard/init/init.ts";
+import { commitAt } from "../../setup/head.ts";
+import type { Doubt } from "../../setup/init/draft.ts";
+import { existingConfig, propose, writeConfig } from "../../setup/init/init.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import {

@@ -1,6 +1,6 @@
-import { logSections } from "../../check/logs.ts";
-import { openProject } from "../../check/project.ts";
-import { resultOf } from "../../check/result.ts";
+import { logSections } from "../../run/logs.ts";
+import { openProject } from "../../repo/repo.ts";
+import { resultOf } from "../../run/result.ts";
 import { resolveCommit } from "../../git/clone.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";

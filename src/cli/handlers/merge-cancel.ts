@@ -1,9 +1,9 @@
-import { remoteNames } from "../../check/branch.ts";
-import { Hosted } from "../../check/hosted.ts";
-import type { Project } from "../../check/project.ts";
-import { approvedPulls, endApproval, finishWithdrawal } from "../../shepherd/landing/withdraw.ts";
-import { Session, type SessionOptions } from "../../shepherd/session.ts";
-import { findView } from "../../shepherd/view.ts";
+import { remoteNames } from "../../repo/branch.ts";
+import { Hosted } from "../../repo/hosted.ts";
+import type { Project } from "../../repo/repo.ts";
+import { approvedPulls, endApproval, finishWithdrawal } from "../../pull/merge/withdraw.ts";
+import { Session, type SessionOptions } from "../../pull/session.ts";
+import { findView } from "../../pull/view.ts";
 import { DroverError, ExitCode, messageOf } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";

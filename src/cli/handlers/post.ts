@@ -1,6 +1,6 @@
-import { openProject } from "../../check/project.ts";
-import { Publisher } from "../../check/publish.ts";
-import { recoverDeadRuns } from "../../check/recover.ts";
+import { openProject } from "../../repo/repo.ts";
+import { Publisher } from "../../repo/publish.ts";
+import { recoverDeadRuns } from "../../run/recover.ts";
 import { resolveCommit } from "../../git/clone.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";

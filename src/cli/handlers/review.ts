@@ -1,8 +1,8 @@
 import type { Agent } from "../../agent/agent.ts";
 import { openAgent } from "../../agent/open.ts";
-import { openProject, type Project } from "../../check/project.ts";
-import { wasRefused } from "../../check/publish.ts";
-import { lockPull } from "../../check/pull-lock.ts";
+import { openProject, type Project } from "../../repo/repo.ts";
+import { wasRefused } from "../../repo/publish.ts";
+import { lockPull } from "../../repo/lock.ts";
 import type { Approval } from "../../review/approve.ts";
 import { type Brief, prepareBrief } from "../../review/brief.ts";
 import { acceptUnread, dismiss } from "../../review/dismissals.ts";
@@ -49,7 +49,7 @@ async function findTarget(project: Project, { base, pr }: ReviewFlags): Promise<
   if (base !== undefined) return localTarget(project, base);
   const hint = 'To review HEAD with no forge, use "drover review --base main".';
   if (!project.remotes.base?.address) throw new DroverError(`This repository is not on a known forge. ${hint}`);
-  const hosted = await (await import("../../check/hosted.ts")).Hosted.of(project);
+  const hosted = await (await import("../../repo/hosted.ts")).Hosted.of(project);
   const pull = pr === undefined ? await hosted.pullOfCurrentBranch() : await hosted.pulls.get(pr);
   if (!pull) throw new DroverError(`The current branch has no open pull request. Name one with --pr. ${hint}`);
   return pullTarget(hosted, pull);

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resumeCommand } from "../../agent/open.ts";
 import { loadSettings } from "../../config/settings.ts";
 import { isRunning } from "../../service/presence.ts";
-import { type Conversation, LAST_CONVERSATION } from "../../shepherd/repair/workbench.ts";
+import { type Conversation, LAST_CONVERSATION } from "../../repair/workbench.ts";
 import { readFact } from "../../store/facts.ts";
 import { storePath } from "../../store/store.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";

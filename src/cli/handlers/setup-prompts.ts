@@ -1,7 +1,7 @@
 import { confirm, isCancel, log, password, text } from "@clack/prompts";
 import type { Destination } from "../../notify/notifier.ts";
 import { SERVICES, type Service } from "../../notify/services.ts";
-import { type Connection, connect } from "../../service/setup/connect.ts";
+import { type Connection, connect } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 
 const QUESTIONS: Record<Service, Record<"wanted" | "token" | "target", string>> = {

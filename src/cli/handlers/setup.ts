@@ -5,7 +5,7 @@ import { settingsSchema } from "../../config/settings-schema.ts";
 import type { Destination } from "../../notify/notifier.ts";
 import { SERVICE_NAMES, SERVICES, type Service } from "../../notify/services.ts";
 import { control } from "../../service/control.ts";
-import { type Connection, connect } from "../../service/setup/connect.ts";
+import { type Connection, connect } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { Output } from "../render/output.ts";

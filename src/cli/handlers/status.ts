@@ -1,7 +1,7 @@
-import { type PullRow, pullRows } from "../../shepherd/overview.ts";
+import { type PullRow, pullRows } from "../../status/pulls.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
-import { taskRows } from "../../task/overview.ts";
+import { taskRows } from "../../status/tasks.ts";
 import { printJson } from "../command.ts";
 import { Output, type Style } from "../render/output.ts";
 import { STATE_STYLES } from "../render/pull.ts";

@@ -1,7 +1,7 @@
 import { Rounds } from "../../service/rounds.ts";
-import type { Swept } from "../../shepherd/sweep/sweep.ts";
-import { findView, nameOf } from "../../shepherd/view.ts";
-import type { PullView } from "../../shepherd/view-schema.ts";
+import type { Swept } from "../../service/sweep/sweep.ts";
+import { findView, nameOf } from "../../pull/view.ts";
+import type { PullView } from "../../pull/view-schema.ts";
 import { DroverError, ExitCode, messageOf } from "../../system/errors.ts";
 import { watchSignals } from "../../system/interrupt.ts";
 import { lockPath, tryLock } from "../../system/lock.ts";
@@ -29,7 +29,7 @@ async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise
   const { view } = swept;
   if (!isWorkedOn(swept)) return view;
   if (!dryRun) return findView(view.repo, view.number) ?? view;
-  const { nextAction } = await import("../../shepherd/sweep/tend.ts");
+  const { nextAction } = await import("../../service/sweep/tend.ts");
   return nextAction(view, rounds.tending).catch((error) => ({
     ...view,
     fault: { message: messageOf(error), count: 1, retryAt: 0 },

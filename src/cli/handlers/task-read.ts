@@ -1,6 +1,6 @@
 import { DroverError, ExitCode, messageOf } from "../../system/errors.ts";
 import { UNINTERRUPTED } from "../../system/interrupt.ts";
-import { rowOf, taskRows } from "../../task/overview.ts";
+import { rowOf, taskRows } from "../../status/tasks.ts";
 import { noteShown } from "../../task/seen.ts";
 import { allTasks, findTask, historyOf, isOver, lastOf, planPath, stateOf, type Task } from "../../task/task.ts";
 import { enable, type WorkflowName } from "../../task/workflows.ts";
@@ -14,7 +14,7 @@ interface Flags {
 
 export async function chosenTask(id: number | undefined): Promise<Task> {
   if (id !== undefined) return findTask(id);
-  const { scope } = await (await import("../../check/project.ts")).openProject();
+  const { scope } = await (await import("../../repo/repo.ts")).openProject();
   const [only, ...others] = allTasks().filter((task) => task.repo === scope.repo && !isOver(stateOf(historyOf(task))));
   if (only && others.length === 0) return only;
   throw new DroverError(
@@ -59,7 +59,7 @@ export async function showTask(id: number | undefined, flags: Flags): Promise<Ex
 
 export async function enableWorkflow(workflow: WorkflowName, flags: Flags): Promise<ExitCode> {
   const [{ openProject }, { baseAddress }] = await Promise.all([
-    import("../../check/project.ts"),
+    import("../../repo/repo.ts"),
     import("../../forge/remotes.ts"),
   ]);
   const { scope, remotes, clone } = await openProject();

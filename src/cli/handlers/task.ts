@@ -1,8 +1,8 @@
-import { openProject } from "../../check/project.ts";
-import type { Claim } from "../../shepherd/landing/seen.ts";
-import { withdrawWhenStopped } from "../../shepherd/landing/withdraw.ts";
-import { Session, type SessionOptions } from "../../shepherd/session.ts";
-import { DEFAULT_WAIT_MS } from "../../shepherd/watch.ts";
+import { openProject } from "../../repo/repo.ts";
+import type { Claim } from "../../pull/merge/seen.ts";
+import { withdrawWhenStopped } from "../../pull/merge/withdraw.ts";
+import { Session, type SessionOptions } from "../../pull/session.ts";
+import { DEFAULT_WAIT_MS } from "../../pull/watch.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { UNINTERRUPTED, watchSignals } from "../../system/interrupt.ts";
 import { advanceTask } from "../../task/advance.ts";

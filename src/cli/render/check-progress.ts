@@ -1,4 +1,4 @@
-import type { CheckResult, Outcome } from "../../check/api.ts";
+import type { CheckResult, Outcome } from "../../config/api.ts";
 import type { CheckEvent } from "../../check/events.ts";
 import { formatDuration, plural, shortSha, someOf } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";

@@ -1,6 +1,6 @@
-import type { ToolResult } from "../../check/api.ts";
-import { lastLines, logSections } from "../../check/logs.ts";
-import type { Delivery } from "../../check/publish.ts";
+import type { ToolResult } from "../../config/api.ts";
+import { lastLines, logSections } from "../../run/logs.ts";
+import type { Delivery } from "../../repo/publish.ts";
 import type { Validation } from "../../check/validate.ts";
 import { shortSha } from "../../system/text.ts";
 import type { Output } from "./output.ts";

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { TOML_CONFIG_FILE } from "../../check/names.ts";
-import type { Coverage, Doubt, DraftJob } from "../../onboard/init/draft.ts";
-import type { Proposal } from "../../onboard/init/init.ts";
-import { installs } from "../../onboard/init/installs.ts";
-import { describeOmissions, oneLine } from "../../onboard/init/omissions.ts";
+import { TOML_CONFIG_FILE } from "../../config/names.ts";
+import type { Coverage, Doubt, DraftJob } from "../../setup/init/draft.ts";
+import type { Proposal } from "../../setup/init/init.ts";
+import { installs } from "../../setup/init/installs.ts";
+import { describeOmissions, oneLine } from "../../setup/init/omissions.ts";
 import { plural, printable, someOf } from "../../system/text.ts";
 import type { Output, Style } from "./output.ts";
 import { type Cell, tableLines } from "./table.ts";

@@ -1,5 +1,5 @@
-import type { InboxItem } from "../../shepherd/inbox.ts";
-import type { PullState } from "../../shepherd/view-schema.ts";
+import type { InboxItem } from "../../status/pull-inbox.ts";
+import type { PullState } from "../../pull/view-schema.ts";
 import type { Output, Style } from "./output.ts";
 
 export const STATE_STYLES: Record<PullState, Style> = {

@@ -1,5 +1,5 @@
 import type { AgentIdentity } from "../../agent/agent.ts";
-import { REVIEW_CONTEXT } from "../../check/names.ts";
+import { REVIEW_CONTEXT } from "../../config/names.ts";
 import { type Brief, foregone } from "../../review/brief.ts";
 import { blocks, JUDGES, type JudgeName } from "../../review/findings.ts";
 import type { ReviewEvent } from "../../review/gate.ts";

@@ -1,7 +1,7 @@
 import { shortSha } from "../../system/text.ts";
 import { describeTaskEvent } from "../../task/describe.ts";
-import { taskItems } from "../../task/inbox.ts";
-import type { TaskRow } from "../../task/overview.ts";
+import { taskItems } from "../../status/inbox.ts";
+import type { TaskRow } from "../../status/tasks.ts";
 import { lastOf, type TaskHistory } from "../../task/task.ts";
 import type { Output } from "./output.ts";
 import { printItem } from "./pull.ts";

@@ -1,4 +1,4 @@
-import type { Hosted } from "../../check/hosted.ts";
+import type { Hosted } from "../../repo/hosted.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";

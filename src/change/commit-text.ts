@@ -1,0 +1,11 @@
+import { redact } from "../system/redact.ts";
+import { printable } from "../system/text.ts";
+
+/** Words of a model's that go into a commit message must close no issue and call on nobody. */
+export async function commitText(text: string, secrets: string[]): Promise<string> {
+  const safe = printable(await redact(text.slice(0, 2000), secrets));
+  return safe
+    .replace(/[@#](?=\w)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ")
+    .replace(/^([\w-]+):/gm, "$1 -")
+    .trim();
+}

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Hosted } from "../repo/hosted.ts";
+import { cloneUrl } from "../repo/mirror.ts";
+import { identityOf } from "../forge/forge.ts";
+import type { RepoName } from "../forge/pulls.ts";
+import { readPushRemotes } from "../forge/remotes.ts";
+import { Git, GitError } from "../git/git.ts";
+import { isAncestor } from "../git/history.ts";
+import { printable } from "../system/text.ts";
+
+export interface Push {
+  repo: RepoName;
+  branch: string;
+  /** The head that was observed; none for a branch that must not exist yet. */
+  from: string | undefined;
+  to: string;
+}
+
+export type PushOutcome = { outcome: "pushed" } | { outcome: "moved" } | { outcome: "refused"; message: string };
+
+const LIMIT_MS = 1_800_000;
+const PASSING_FAULT =
+  /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
+
+/** From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no ref. */
+async function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName): Promise<{ git: Git; url: string }> {
+  const onTheWeb = cloneUrl(forge.address, repo);
+  if (!user) return { git: mirror.clone.git, url: onTheWeb };
+  const identity = identityOf({ ...forge.address, ...repo });
+  const remotes = [...(await readPushRemotes(user.clone, user.settings)), ...user.remotes.all];
+  const url = remotes.find((remote) => remote.identity === identity)?.url ?? onTheWeb;
+  const borrowed = JSON.stringify(join(mirror.clone.commonDir, "objects"));
+  const { worktree, gitDir } = user.clone;
+  return { git: new Git(worktree ?? gitDir, { ...gitLogin, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed }), url };
+}
+
+/** Fast-forwards a branch from the very head that was observed, or leaves it as it is. */
+export async function pushCommit(
+  hosted: Hosted,
+  { repo, branch, from, to }: Push,
+  signal: AbortSignal,
+): Promise<PushOutcome> {
+  if (hosted.cloneFault) return { outcome: "refused", message: hosted.cloneFault };
+  const { clone } = hosted.mirror;
+  if (from && !(await isAncestor(clone, from, to))) throw new Error(`${to} does not descend from ${from}`);
+  const { git, url } = await route(hosted, repo);
+  const ref = `refs/heads/${branch}`;
+  const options = { signal, timeout: LIMIT_MS };
+  if (existsSync(join(clone.commonDir, "lfs/objects"))) await clone.git.run(["lfs", "push", url, to], options);
+  const flags = [
+    "--porcelain",
+    "--no-follow-tags",
+    "--recurse-submodules=no",
+    `--force-with-lease=${ref}:${from ?? ""}`,
+  ];
+  const pushed = await git.attempt(["push", ...flags, "--", url, `${to}:${ref}`], options);
+  if (pushed.exitCode === 0) return { outcome: "pushed" };
+
+  // An error does not say whether the push took effect. The branch does.
+  const listed = await git.run(["ls-remote", "--", url, ref], options);
+  const tip = listed
+    .split("\n")
+    .find((line) => line.endsWith(`\t${ref}`))
+    ?.split("\t")[0];
+  if (tip === to) return { outcome: "pushed" };
+  if (tip !== from) return { outcome: "moved" };
+  const lines = printable(`${pushed.stderr}\n${pushed.stdout}`)
+    .split("\n")
+    .filter((line) => /\S/.test(line) && !/^(To |Done|hint:)/.test(line));
+  const message = hosted.secrets.reduce((text, secret) => text.replaceAll(secret, "***"), lines.slice(-20).join("\n"));
+  if (PASSING_FAULT.test(message) && !message.includes("rejected"))
+    throw new GitError(`The push did not get through: ${message}`);
+  return { outcome: "refused", message };
+}

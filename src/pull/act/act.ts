@@ -1,0 +1,147 @@
+import { wasRefused } from "../../repo/publish.ts";
+import { validateUnattended } from "../../check/unattended.ts";
+import { ForgeError } from "../../forge/forge.ts";
+import { queueFlake } from "../../notify/outbox.ts";
+import { recordFlake } from "../../store/flakes.ts";
+import { store } from "../../store/store.ts";
+import { requireRoom } from "../../system/disk.ts";
+import { shortSha } from "../../system/text.ts";
+import { type Action, isSlow } from "../decision.ts";
+import type { Candidate, Triage } from "../event-schema.ts";
+import { land } from "../merge/land.ts";
+import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
+import { markReady } from "../merge/ready.ts";
+import type { Scene } from "../observe/observe.ts";
+import { rememberTrial } from "../observe/results.ts";
+import { pushCommit } from "../../change/push.ts";
+import { passGate, Repair, TryFailed } from "./repair.ts";
+import type { Session } from "../session.ts";
+import { address, reply } from "./comments.ts";
+import { fix } from "./fix.ts";
+import { mergeBaseIn } from "./merge-base.ts";
+import { reviewCommit } from "./review.ts";
+import { triage } from "./triage.ts";
+
+/** `later`: it could not be done yet, and looking again at once would not help. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most actions have nothing to report
+export type Acted = "later" | void;
+
+async function validateCommit(
+  session: Session,
+  { commits: { head }, checks, seen, policy }: Scene,
+  sha: string,
+): Promise<void> {
+  const { hosted, options } = session;
+  const [commit, config] = sha === head.sha ? [head, checks] : [await fetchQueueCommit(session, sha), undefined];
+  const testCmd = seen.gate === "command" ? policy.testCmd : undefined;
+  session.record({ type: "started", what: "validate", head: sha, testCmd });
+  const how = { interrupt: options.interrupt, config, keepGoing: true, publisher: hosted.publisher };
+  const { runId, result } = await validateUnattended(hosted.project, commit, how);
+  if (config) rememberTrial(sha, config, runId);
+  options.say(`${shortSha(sha)}: ${result.description}`);
+}
+
+async function publish({ hosted }: Session, sha: string): Promise<Acted> {
+  const delivery = await hosted.publisher.publish(sha);
+  if (delivery.posted) return;
+  if (wasRefused(delivery))
+    throw new ForgeError(delivery.failure === "refused" ? "refused" : "unavailable", delivery.message);
+  return "later";
+}
+
+function saveFlake(session: Session, { checkId, name, signature, url, excerpt }: Triage): void {
+  const save = store().transaction(() => {
+    const flake = {
+      repo: session.account.repo,
+      signature: signature.id,
+      title: signature.title,
+      occurrence: checkId,
+      check: name,
+    };
+    recordFlake(flake);
+    queueFlake(session.hosted.project.settings, { ...flake, url, excerpt });
+    session.record({ type: "flaked", checkId, title: signature.title });
+  });
+  save.immediate();
+}
+
+async function gateAccepted(session: Session, scene: Scene, candidate: Candidate): Promise<void> {
+  try {
+    await passGate(session, scene, candidate);
+  } catch (error) {
+    if (!(error instanceof TryFailed)) throw error;
+    session.record({
+      type: "failed",
+      head: candidate.from,
+      keys: candidate.keys,
+      reason: error.message,
+      feedback: error.feedback,
+    });
+    session.record({ type: "dropped", to: candidate.to });
+    session.options.say(`Nothing was pushed: ${error.message}`);
+  }
+}
+
+async function push(session: Session, { seen }: Scene, { from, to }: Candidate): Promise<void> {
+  const { hosted, progress, options } = session;
+  const { repo, branch } = seen.pull.head;
+  if (seen.outstandingLanded || !repo) return void session.record({ type: repo ? "pushed" : "dropped", to });
+  const isOwnRepo = repo.owner.toLowerCase() === hosted.forge.address.owner.toLowerCase();
+  if (isOwnRepo && branch === (await progress.defaultBranch())) {
+    return void session.record({
+      type: "refused",
+      to,
+      message: `drover does not push to ${branch}, the default branch.`,
+    });
+  }
+  const result = await pushCommit(hosted, { repo, branch, from, to }, options.interrupt.stop);
+  if (result.outcome === "refused") session.record({ type: "refused", to, message: result.message });
+  else session.record({ type: result.outcome === "pushed" ? "pushed" : "dropped", to });
+  if (result.outcome === "moved") options.say("The branch moved meanwhile, so nothing was pushed");
+}
+
+/** Carries out one action. The caller holds the pull request's lock. */
+export async function act(session: Session, scene: Scene, action: Action): Promise<Acted> {
+  // Or a full disk would use up the tries within a second, and leave the pull request to the user.
+  if (isSlow(action)) requireRoom();
+  const head = scene.commits.head.sha;
+  switch (action.type) {
+    case "validate":
+      return validateCommit(session, scene, action.sha);
+    case "review":
+      return reviewCommit(session, scene, action.sha, action.budgetUsd);
+    case "publish":
+      return publish(session, action.sha);
+    case "triage":
+      return triage(session, scene, action.failures);
+    case "rerun":
+      session.record({ type: "rerun", head, checkIds: action.checkIds });
+      for (const run of action.runs) await session.progress.rerunFailedJobs(run);
+      return;
+    case "record-flake":
+      return saveFlake(session, action.triage);
+    case "fix":
+      return Repair.run(session, scene, action.attempt, (repair) => fix(repair, action));
+    case "address":
+      return Repair.run(session, scene, action.attempt, (repair) => address(repair, action.remarks));
+    case "merge-base":
+      return Repair.run(session, scene, action.attempt, mergeBaseIn);
+    case "gate":
+      return gateAccepted(session, scene, action.candidate);
+    case "push":
+      return push(session, scene, action.candidate);
+    case "reply":
+      return reply(session, action);
+    case "end-approval":
+      return void session.record({ type: "unapproved", reason: action.reason, head });
+    case "mark-ready":
+      return markReady(session, scene);
+    case "merge":
+      return land(session, scene, action);
+    case "read-removal":
+      return readRemoval(session, scene, action.removal);
+    case "dequeue":
+      await session.progress.dequeue(session.number);
+      return void session.record({ type: "dequeued" });
+  }
+}

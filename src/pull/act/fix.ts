@@ -1,0 +1,36 @@
+import { assemble, quoted, section } from "../../agent/prompt.ts";
+import { someOf } from "../../system/text.ts";
+import type { Action } from "../decision.ts";
+import { outcomeSchema, type Repair, TryFailed } from "./repair.ts";
+
+const MOST_LOGS = 6;
+
+export async function fix(repair: Repair, { failures, findings }: Extract<Action, { type: "fix" }>): Promise<void> {
+  const { head } = repair.scene.commits;
+  // A matrix often fails many times in one way.
+  const distinct = [...new Map(failures.map((failure) => [failure.signature.title, failure])).values()].slice(
+    0,
+    MOST_LOGS,
+  );
+  const facts = assemble(
+    ...distinct.map(({ name, step, excerpt }) =>
+      section("A failed check", quoted("log", `Check: ${name}\n${step ? `Step: ${step}\n` : ""}\n${excerpt}`)),
+    ),
+    section("Findings of the review", findings.length > 0 && quoted("findings", JSON.stringify(findings, null, 1))),
+  );
+  const input = { failures: failures.map(({ name, step, excerpt }) => ({ name, step, excerpt })), findings };
+  const { answer, tree, inspection } = await repair.ask(head, { role: "fix", facts, input, schema: outcomeSchema });
+  if (answer.outcome === "gave_up")
+    throw new TryFailed(`the agent gave up: ${answer.summary.slice(0, 500)}`, answer.summary.slice(0, 4000), {
+      gaveUp: true,
+    });
+  if (tree === head.tree) throw new TryFailed("the agent changed nothing");
+  const subject =
+    findings.length > 0
+      ? "Fix the review's findings"
+      : `Fix ${someOf(
+          failures.map(({ name }) => name),
+          2,
+        )}`;
+  await repair.propose({ tree, subject, summary: answer.summary, inspection });
+}

@@ -1,0 +1,219 @@
+import * as v from "valibot";
+import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
+import { CannotCommit, nobody } from "../../git/author.ts";
+import { type Commit, resolveCommit } from "../../git/clone.ts";
+import { makeCommit } from "../../git/history.ts";
+import { DroverError } from "../../system/errors.ts";
+import { redact } from "../../system/redact.ts";
+import { type Authorship, authorOfRepair } from "../authorship.ts";
+import type { Attempt } from "../decision.ts";
+import type { Answer, Candidate } from "../event-schema.ts";
+import type { Scene } from "../observe/observe.ts";
+import type { Session } from "../session.ts";
+import { commitText } from "../../change/commit-text.ts";
+import { type Inspection, inspect, runChecks } from "../../change/gate.ts";
+import { type Question, Workbench } from "../../repair/workbench.ts";
+
+export const outcomeSchema = v.object({ outcome: v.picklist(["done", "gave_up"]), summary: v.string() });
+
+const MOST_FEEDBACK_DIFF = 12_000;
+
+/** This try came to nothing. The next starts from the same head, and is told `feedback`. */
+export class TryFailed extends Error {
+  constructor(
+    reason: string,
+    readonly feedback: string = reason,
+    readonly why: { gaveUp?: boolean; byChecks?: boolean } = {},
+  ) {
+    super(reason);
+  }
+}
+
+export interface Proposal {
+  tree: string;
+  /** A second parent. */
+  merges?: string;
+  subject: string;
+  summary: string;
+  /** Of the agent's part in it; none when no agent had one. */
+  inspection?: Inspection;
+  answers?: Answer[];
+  cleanMerge?: boolean;
+}
+
+/** One try at a repair: the agent's turn, then the gate. It never pushes; it only records a commit that may be. */
+export class Repair {
+  private bench: Workbench | undefined;
+  private secrets: string[] = [];
+  /** The tree with the agent's edits so far. */
+  private edited: string | undefined;
+
+  private constructor(
+    readonly session: Session,
+    readonly scene: Scene,
+    readonly attempt: Attempt,
+    private readonly authorship: Authorship,
+  ) {}
+
+  /** The try is recorded before the work, so that it counts even if drover is killed. With no way to commit, there is no try. */
+  static async run(
+    session: Session,
+    scene: Scene,
+    attempt: Attempt,
+    work: (repair: Repair) => Promise<void>,
+  ): Promise<void> {
+    const { origin, arm, keys, problems } = attempt;
+    const head = scene.commits.head.sha;
+    const leaveToUser = (error: unknown): undefined => {
+      if (!(error instanceof CannotCommit)) throw error;
+      session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
+      session.options.say(error.message);
+    };
+    const authorship = await authorOfRepair(session, scene).catch(leaveToUser);
+    if (!authorship) return;
+    const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
+    const repair = new Repair(session, scene, attempt, authorship);
+    let uncounted = false;
+    try {
+      await work(repair);
+    } catch (error) {
+      if (session.options.interrupt.stop.aborted || error instanceof CannotCommit) await repair.keepUnfinished();
+      uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
+      if (!(error instanceof TryFailed)) return leaveToUser(error);
+      const [reason, feedback] = await Promise.all([
+        redact(error.message, repair.known),
+        redact(error.feedback, repair.known),
+      ]);
+      session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
+      session.options.say(`Nothing was pushed: ${reason}`);
+    } finally {
+      await repair.bench?.[Symbol.asyncDispose]();
+      session.record({ type: "ended", attempt: id, uncounted });
+    }
+  }
+
+  /** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */
+  private async keepUnfinished(): Promise<void> {
+    if (!this.edited) return;
+    const { clone } = this.session.hosted.project;
+    const { head, base } = this.scene.commits;
+    const parents = this.attempt.arm === "conflicts" ? [head.sha, base.sha] : [head.sha];
+    const { sha } = await makeCommit(clone, nobody(clone), {
+      tree: this.edited,
+      parents,
+      message: "Unfinished repair",
+    });
+    this.session.record({ type: "unfinished", from: head.sha, to: sha });
+  }
+
+  private get known(): string[] {
+    return [...this.secrets, ...this.session.hosted.secrets];
+  }
+
+  async workbench(): Promise<Workbench> {
+    const { hosted, options } = this.session;
+    this.bench ??= await Workbench.open(hosted.project, this.scene.commits.head.sha, options.interrupt);
+    return this.bench;
+  }
+
+  /** Lets the agent work on `start`. `facts` is the part of the prompt that is particular to this job. */
+  async ask<Reply>(
+    start: Commit,
+    question: Omit<Question<Reply>, "prompt" | "input"> & { facts: string; input: object },
+  ): Promise<{ answer: Reply; tree: string; inspection: Inspection }> {
+    const { session, scene, attempt } = this;
+    const { pull } = scene.seen;
+    const agent = await session.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
+    this.secrets = agent.secrets;
+    const bench = await this.workbench();
+    await bench.prepare(start, scene.baseConfig);
+    const prompt = assemble(
+      instructions(question.role),
+      instructions("repairing"),
+      section("The pull request", quoted("title", `${pull.title}\n(into ${pull.base.branch})`)),
+      question.facts,
+      section(
+        "Why the last try was not pushed; its changes are gone",
+        attempt.feedback && quoted("feedback", attempt.feedback),
+      ),
+    );
+    const input = {
+      pr: pull.number,
+      sha: pull.head.sha,
+      base: scene.seen.baseSha,
+      feedback: attempt.feedback,
+      ...question.input,
+    };
+    const limits = { timeoutMs: scene.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
+    const reply = await bench.ask(agent, session.account, { ...question, prompt, input }, limits);
+    const { stop } = session.options.interrupt;
+    const tree = reply.ok || stop.aborted ? await bench.capture() : start.tree;
+    if (tree !== start.tree) this.edited = tree;
+    stop.throwIfAborted();
+    if (!reply.ok && (reply.failure === "unavailable" || reply.failure === "provider"))
+      throw new AgentUnreachable(reply.message);
+    if (!reply.ok) throw new TryFailed(reply.message);
+    return {
+      answer: reply.answer,
+      tree,
+      inspection: await inspect(session.hosted, [start.tree, tree], { ...scene, secrets: this.secrets }),
+    };
+  }
+
+  /** Commits, and holds the commit for the user or runs the checks on it. */
+  async propose({
+    tree,
+    merges,
+    subject,
+    summary,
+    inspection,
+    answers = [],
+    cleanMerge = false,
+  }: Proposal): Promise<void> {
+    const { session, scene, attempt } = this;
+    const from = scene.commits.head.sha;
+    const message = `${await commitText(subject, this.known)}\n\n${await commitText(summary, this.known)}`;
+    const { author, objection } = this.authorship;
+    const wanted = { tree, parents: merges ? [from, merges] : [from], message };
+    const commit = await makeCommit(session.hosted.project.clone, author, wanted, session.options.interrupt.stop);
+    const candidate: Candidate = {
+      from,
+      to: commit.sha,
+      arm: attempt.arm,
+      keys: attempt.keys,
+      summary: message.trim(),
+      answers,
+      cleanMerge,
+    };
+    const objections = [...(inspection?.objections ?? []), ...(objection ? [objection] : [])];
+    if (objections.length > 0)
+      session.record({ type: "held", candidate, objections, diff: (await inspection?.diff()) ?? "" });
+    else await passGate(session, scene, candidate, inspection);
+  }
+}
+
+export class AgentUnreachable extends DroverError {}
+
+/** Runs the checks on a candidate and records it as ready to push, or throws `TryFailed`. */
+export async function passGate(
+  session: Session,
+  scene: Scene,
+  candidate: Candidate,
+  inspection?: Inspection,
+): Promise<void> {
+  const { hosted, options } = session;
+  const gated = scene.seen.gate !== "none";
+  const commit = await resolveCommit(hosted.project.clone, candidate.to);
+  const failure = gated ? await runChecks(hosted, commit, scene.checks, options.interrupt) : undefined;
+  if (failure) {
+    const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
+    throw new TryFailed(
+      `the checks failed on it (${failure.description})`,
+      `The checks failed:\n${failure.log}${change}`,
+      { byChecks: true },
+    );
+  }
+  if (!gated)
+    options.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
+  session.record({ type: "prepared", candidate, gated });
+}

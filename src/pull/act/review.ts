@@ -1,0 +1,47 @@
+import { prepareBrief } from "../../review/brief.ts";
+import { JUDGES } from "../../review/findings.ts";
+import { postReview } from "../../review/post/post.ts";
+import { headline } from "../../review/report.ts";
+import { review } from "../../review/review.ts";
+import { pullTarget } from "../../review/target.ts";
+import { acceptCommand, whyUnread } from "../../review/unread.ts";
+import { describeWithdrawal } from "../../review/withdraw.ts";
+import { DroverError } from "../../system/errors.ts";
+import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
+import type { Scene } from "../observe/observe.ts";
+import type { Session } from "../session.ts";
+
+/** Reviews the head or, for its status alone, the merge queue's commit. That one's diff is usually known already. */
+export async function reviewCommit(
+  session: Session,
+  { seen, commits }: Scene,
+  sha: string,
+  mostUsd: number,
+): Promise<void> {
+  const { hosted, options } = session;
+  const agent = await session.agent();
+  const target = await pullTarget(hosted, seen.pull, seen.baseSha);
+  const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
+  // The entries ahead have had reviews of their own.
+  const since = queued && (await queuedOn(hosted.project.clone, commits, sha));
+  session.record({ type: "started", what: "review", head: sha });
+  const brief = await prepareBrief({ ...target, head: queued ?? target.head, since }, agent);
+  const dynamicSkip = Boolean(options.choices.dynamicSkip);
+  const { report } = await review(brief, agent, {
+    judges: JUDGES,
+    force: false,
+    dynamicSkip,
+    mostUsd,
+    signal: options.interrupt.stop,
+    emit: () => {},
+  });
+  options.interrupt.stop.throwIfAborted();
+  options.say(headline(report));
+  for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);
+  if (report.verdict === "incomplete")
+    options.say(`To go on without that text, run ${acceptCommand(sha)} and review again`);
+  const { withdrawal } = report;
+  if (withdrawal) options.say(describeWithdrawal(withdrawal));
+  if (!queued) await postReview(hosted, session.number, report, brief.change.files, agent.secrets);
+  if (withdrawal?.state === "failed") throw new DroverError(describeWithdrawal(withdrawal));
+}

@@ -1,0 +1,126 @@
+import { resultOf } from "../../run/result.ts";
+import { validateUnattended } from "../../check/unattended.ts";
+import type { HostedCheck } from "../../forge/progress.ts";
+import { changedFiles, mergeBase } from "../../git/diff.ts";
+import { isKnownFlake } from "../../store/flakes.ts";
+import { findRun } from "../../store/runs.ts";
+import { DroverError } from "../../system/errors.ts";
+import { redact } from "../../system/redact.ts";
+import { classify } from "../ci/classify.ts";
+import { excerptOf } from "../ci/excerpt.ts";
+import { signatureOf } from "../ci/signature.ts";
+import { checkKey } from "../decide/checks.ts";
+import type { Failure } from "../decision.ts";
+import type { Cause } from "../event-schema.ts";
+import { eventsOf } from "../events.ts";
+import type { Scene } from "../observe/observe.ts";
+import { localValidation, rememberTrial } from "../observe/results.ts";
+import { failureText } from "../../change/gate.ts";
+import type { Session } from "../session.ts";
+
+const BASE_FINISHES_MS = 3_600_000;
+
+interface Evidence {
+  cause: Cause;
+  step?: string;
+  excerpt: string;
+}
+
+/** The names of the checks that fail on the base's tip, by a stored result or else by running them. */
+async function failingOnBase({ hosted, options }: Session, { commits, checks, baseConfig }: Scene): Promise<string[]> {
+  const { project } = hosted;
+  const { base } = commits;
+  const config = baseConfig ? { from: base } : checks;
+  if (!config) return [];
+  const stored = [
+    baseConfig && localValidation(project, base.sha, undefined),
+    localValidation(project, base.sha, config),
+  ];
+  const known = stored.find((validation) => validation?.state === "success" || validation?.state === "failure");
+  if (!known)
+    rememberTrial(
+      base.sha,
+      config,
+      (await validateUnattended(project, base, { interrupt: options.interrupt, config, keepGoing: true })).runId,
+    );
+  options.interrupt.stop.throwIfAborted();
+  const validation = known ?? localValidation(project, base.sha, config);
+  return validation?.state === "failure" ? [...validation.failed, validation.description] : [];
+}
+
+export async function hostedEvidence(
+  session: Session,
+  check: HostedCheck,
+  onBase: HostedCheck[],
+  changedPaths: string[],
+): Promise<Evidence> {
+  const failure = await session.progress.jobFailure(check);
+  const excerpt = [check.description, ...failure.notes.slice(0, 20), excerptOf(failure.log)]
+    .filter(Boolean)
+    .join("\n")
+    .slice(-20_000);
+  const kind = classify({ failure, description: check.description, excerpt, changedPaths });
+  const baseFails = onBase.some((other) => other.state === "failed" && checkKey(other) === checkKey(check));
+  const unlessTrouble = baseFails ? "base" : kind === "transient" ? "suspect" : "real";
+  return { cause: kind === "billing" || kind === "runner" ? kind : unlessTrouble, step: failure.step, excerpt };
+}
+
+/** Gathers the evidence on each failure and records its cause. No model is asked. */
+export async function triage(session: Session, scene: Scene, failures: Failure[]): Promise<void> {
+  const { hosted, progress, account } = session;
+  const { clone } = hosted.project;
+  const { head, base } = scene.commits;
+  const anyHosted = failures.some((failure) => failure.hosted);
+  const onBase = anyHosted ? await progress.checksOn(base.sha) : [];
+  const changed = anyHosted ? await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha) : [];
+  const localOnBase = failures.some(({ runId }) => runId) ? await failingOnBase(session, scene) : [];
+  const earlier = eventsOf(scene.history, "triaged").filter((event) => event.head === head.sha);
+  // A base that has just moved has no result yet, which does not show that it has been mended.
+  const awaitsBase = (key: string): boolean => {
+    const before = earlier.filter((event) => event.triage.key === key);
+    const since = before.find((event) => event.base === base.sha)?.at ?? scene.seen.now;
+    const finished = onBase.some((other) => checkKey(other) === key && ["passed", "failed"].includes(other.state));
+    return before.at(-1)?.triage.cause === "base" && !finished && scene.seen.now - since < BASE_FINISHES_MS;
+  };
+
+  for (const { id: checkId, key, name, url, hosted: check, runId = "" } of failures) {
+    const local = async (): Promise<Evidence> => {
+      const run = findRun(runId);
+      const result = run && resultOf(run);
+      if (!result) throw new DroverError(`The run in which ${name} failed is no longer stored.`);
+      return { cause: localOnBase.includes(name) ? "base" : "real", excerpt: await failureText(runId, result, name) };
+    };
+    const evidence = await (check
+      ? hostedEvidence(
+          session,
+          check,
+          onBase,
+          changed.map(({ path }) => path),
+        )
+      : local());
+    const excerpt = await redact(evidence.excerpt, hosted.secrets);
+    const signature = signatureOf(name, excerpt);
+    const seenBefore = earlier.some(
+      (event) => event.triage.checkId !== checkId && event.triage.signature.id === signature.id,
+    );
+    // A known flake is given one re-run, even when its log looks like a real failure.
+    const flaky =
+      evidence.cause === "real" &&
+      check?.job &&
+      progress.can.rerun &&
+      !seenBefore &&
+      isKnownFlake(account.repo, signature.id);
+    const baseUnfinished = (check && evidence.cause === "real" && awaitsBase(key)) || undefined;
+    const found = {
+      ...evidence,
+      cause: baseUnfinished ? "base" : flaky ? "suspect" : evidence.cause,
+      checkId,
+      key,
+      name,
+      url,
+      excerpt,
+      signature,
+    } as const;
+    session.record({ type: "triaged", head: head.sha, base: base.sha, triage: found, baseUnfinished });
+  }
+}

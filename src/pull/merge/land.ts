@@ -1,0 +1,80 @@
+import type { Commit } from "../../git/clone.ts";
+import { isAncestor, mergeTrees, scratchCommit } from "../../git/history.ts";
+import { lastEventId } from "../../store/events.ts";
+import { digest } from "../../system/hash.ts";
+import { lockPath, waitForLock } from "../../system/lock.ts";
+import { decide } from "../decide/decide.ts";
+import type { Action } from "../decision.ts";
+import { approvalIn, eventsOf } from "../events.ts";
+import { observe, type Scene } from "../observe/observe.ts";
+import { runChecks } from "../../change/gate.ts";
+import type { Session } from "../session.ts";
+import { lockMergeCall } from "./call-lock.ts";
+
+type Merge = Extract<Action, { type: "merge" }>;
+
+/** Whether the head may be merged into this tip of the base. If that has moved, the merged result is checked. */
+async function passesWithBase(
+  session: Session,
+  { seen, commits: { head }, checks, history }: Scene,
+  base: Commit,
+): Promise<boolean> {
+  const { hosted, options } = session;
+  const { clone } = hosted.project;
+  const { branch } = seen.pull.base;
+  if (await isAncestor(clone, base.sha, head.sha)) return true;
+  const { tree, conflicts } = await mergeTrees(clone, head.sha, base.sha);
+  if (conflicts.length > 0 || seen.rules.upToDate) return false;
+  if (seen.gate === "none") {
+    options.say(`${branch} has moved, and with no config or test command the merged result goes untested`);
+    return true;
+  }
+  // An earlier approval may have had another gate.
+  const tries = eventsOf(history, "tried").filter(({ id }) => id > (approvalIn(history)?.id ?? 0));
+  if (tries.some((event) => event.head === head.sha && event.base === base.sha && !event.failure)) return true;
+
+  options.say(`${branch} has moved, so the merged result is checked first`);
+  const merged = await scratchCommit(clone, tree, [base.sha, head.sha]);
+  const failure = await runChecks(hosted, merged, checks ?? { from: merged }, options.interrupt);
+  session.record({ type: "tried", head: head.sha, base: base.sha, failure: failure?.description });
+  return !failure;
+}
+
+/** A fresh look, if it still says to make this merge. The forge may let an admin merge past its rules. */
+async function confirmed(session: Session, { seen }: Scene, { method }: Merge): Promise<Scene | undefined> {
+  const history = session.history();
+  const snapshot = await session.progress.snapshot(session.number);
+  const { state, head, base } = snapshot.pull;
+  if (state !== "open" || head.sha !== seen.pull.head.sha || base.branch !== seen.pull.base.branch) return undefined;
+  const scene = await observe(session, snapshot, history, false);
+  const { action } = decide(scene);
+  return action?.type === "merge" && action.method === method ? scene : undefined;
+}
+
+/** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
+export async function land(session: Session, scene: Scene, action: Merge): Promise<"later" | undefined> {
+  const { hosted, progress, number, account, options } = session;
+  const { method, conditions, untested } = action;
+  const { stop } = options.interrupt;
+  const { pull } = scene.seen;
+  const { sha } = pull.head;
+  using turns = new DisposableStack();
+  // Its own branch too, which another pull request may be about to merge into. One order rules out a deadlock.
+  for (const branch of new Set([pull.base.branch, pull.head.branch].sort()))
+    turns.use(await waitForLock(lockPath(`land-${digest(account.repo, branch).slice(0, 12)}`), stop));
+  const base = method && (await hosted.fetchBranch(pull.base.branch));
+  if (base && !(await passesWithBase(session, scene, base)))
+    return session.history().length > scene.history.length ? undefined : "later";
+
+  // Its turn and the checks may have taken long enough for anything to change.
+  const now = await confirmed(session, scene, action);
+  if (!now) return undefined;
+  if (base && now.seen.baseSha !== base.sha) return "later";
+  using _call = await lockMergeCall(session, stop);
+  stop.throwIfAborted();
+  if (lastEventId(account) !== now.history.at(-1)?.id) return undefined;
+  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });
+  const answer = await (method ? progress.merge(number, sha, method) : progress.enqueue(number, sha));
+  session.record({ type: "merge-answered", sha, ...answer, conditions });
+  return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;
+}

@@ -1,0 +1,74 @@
+import type { PullCommits } from "../../repo/hosted.ts";
+import type { HostedCheck, QueueRemoval } from "../../forge/progress.ts";
+import { type Clone, type Commit, resolveCommit } from "../../git/clone.ts";
+import { changedFiles, mergeBase } from "../../git/diff.ts";
+import { type Logged, listCommits } from "../../git/history.ts";
+import { isKnownFlake } from "../../store/flakes.ts";
+import { messageOf } from "../../system/errors.ts";
+import { someOf } from "../../system/text.ts";
+import { hostedEvidence } from "../act/triage.ts";
+import { signatureOf } from "../ci/signature.ts";
+import type { Scene } from "../observe/observe.ts";
+import type { Session } from "../session.ts";
+
+export async function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
+  await hosted.mirror.fetch({ [`refs/drover/queue/${number}`]: sha });
+  return resolveCommit(hosted.project.clone, sha);
+}
+
+/**
+ * The commit that the queue built this entry's fetched commit `sha` on: the entry ahead, or the base. A merge or a
+ * squash adds one commit. A rebase adds a copy of each of the pull request's, which keeps its author and their date.
+ */
+export async function queuedOn(clone: Clone, { head, base }: PullCommits, sha: string): Promise<string> {
+  const mark = ({ author, authoredAt }: Logged): string => `${author} ${authoredAt}`;
+  const own = await listCommits(clone, ["--no-merges", `${base.sha}..${head.sha}`]);
+  const uncopied = Map.groupBy(own, mark);
+  const line = await listCommits(clone, ["--first-parent", `--max-count=${own.length}`, sha]);
+  const copies = line.findIndex((commit) => !uncopied.get(mark(commit))?.pop());
+  return clone.git.run(["rev-parse", "--verify", `${sha}~${Math.max(1, copies < 0 ? line.length : copies)}`]);
+}
+
+/** The checks of the entry ahead; none when this one was at the front. Nothing, when the forge has dropped the commit. */
+async function checksAhead(session: Session, { commits }: Scene, sha: string): Promise<HostedCheck[] | undefined> {
+  try {
+    await fetchQueueCommit(session, sha);
+  } catch (error) {
+    if (/not our ref|unadvertised object/.test(messageOf(error))) return undefined;
+    throw error;
+  }
+  const parent = await queuedOn(session.hosted.project.clone, commits, sha);
+  return parent === commits.base.sha ? [] : session.progress.checksOn(parent);
+}
+
+/** Reads why it was thrown out. Unless that was its own failure, it goes back in. */
+export async function readRemoval(session: Session, scene: Scene, { id, reason, sha }: QueueRemoval): Promise<void> {
+  const { head, base } = scene.commits;
+  const requeue = (why: string): void => {
+    session.record({ type: "requeue", removal: id, why });
+    session.options.say(`It left the merge queue because ${why}`);
+  };
+  const handBack = (why: string): void => void session.record({ type: "unapproved", reason: why, head: head.sha });
+  if (reason === "conflict") return requeue("it conflicted with what was ahead of it");
+  const failed = sha ? (await session.progress.checksOn(sha)).filter(({ state }) => state === "failed") : [];
+  if (!sha || failed.length === 0) {
+    return reason === "timed-out"
+      ? requeue("its checks timed out")
+      : handBack("it failed in the merge queue, and no check says why");
+  }
+
+  const { clone } = session.hosted.project;
+  const changed = (await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha)).map(
+    ({ path }) => path,
+  );
+  const ahead = await checksAhead(session, scene, sha);
+  const own: string[] = [];
+  for (const check of failed) {
+    const { cause, excerpt } = await hostedEvidence(session, check, ahead ?? [], changed);
+    const isFlake = isKnownFlake(session.account.repo, signatureOf(check.name, excerpt).id);
+    if (cause === "billing" || (cause === "real" && !isFlake)) own.push(check.name);
+  }
+  const doubt = ahead ? "" : ", on a commit that is gone, so it may have been the fault of the one ahead";
+  if (own.length > 0) handBack(`${someOf(own)} failed in the merge queue${doubt}`);
+  else requeue(`${someOf(failed.map(({ name }) => name))} flaked, or failed for the pull request ahead of it`);
+}

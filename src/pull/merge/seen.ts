@@ -1,0 +1,108 @@
+// Whether a pull request is still the change that the user has seen: the same commit, for the same base.
+import { currentBranch, publishedNames } from "../../repo/branch.ts";
+import { resolveCommit } from "../../git/clone.ts";
+import { mergeBase, patchText } from "../../git/diff.ts";
+import { DroverError } from "../../system/errors.ts";
+import { shortSha } from "../../system/text.ts";
+import { covers } from "../events.ts";
+import type { Scene } from "../observe/observe.ts";
+import type { Session } from "../session.ts";
+import { lastShown } from "./shown.ts";
+
+const MOST_DIFF_SHOWN = 40_000;
+
+/** What the user says that they have seen. What it leaves out is taken from their clone, or from what drover has shown. */
+export interface Claim {
+  sha?: string;
+  base?: string;
+  /** The base, if they name none and have been shown none. */
+  assumedBase?: string;
+  /** Where the diff that they read began. */
+  since?: string;
+}
+
+export interface Difference {
+  head: string;
+  /** Set when it is the base that they have not seen. */
+  base?: string;
+  explanation: string;
+  diff: string;
+  /** The diff is all that it brings to the base, and not only what is new to the user. */
+  whole: boolean;
+  /** The diff is too long to print whole, so printing it does not show it. */
+  cut: boolean;
+}
+
+async function localTip({ hosted: { user } }: Session, { seen: { pull } }: Scene): Promise<string | undefined> {
+  if (!user) return undefined;
+  const { branch, repo } = pull.head;
+  const isCurrent = (await publishedNames(user)).some(
+    (name) => name.branch === branch && name.repo.owner.toLowerCase() === repo?.owner.toLowerCase(),
+  );
+  const local = isCurrent ? await currentBranch(user.clone) : branch;
+  return (
+    (await user.clone.git.attempt(["rev-parse", "--quiet", "--verify", `refs/heads/${local}`])).stdout.trim() ||
+    undefined
+  );
+}
+
+/** The commit that the user has seen: the one they name, else their own tip of the branch, else the one last shown. */
+async function seenCommit(
+  session: Session,
+  scene: Scene,
+  named: string | undefined,
+): Promise<{ sha: string; how: string } | undefined> {
+  if (named !== undefined) {
+    if (!/^[0-9a-f]{7,64}$/i.test(named)) throw new DroverError("--sha takes a commit's id, of at least 7 characters.");
+    const found = await resolveCommit(session.hosted.project.clone, named.toLowerCase()).catch(() => undefined);
+    return { sha: found?.sha.startsWith(named.toLowerCase()) ? found.sha : named, how: "you named" };
+  }
+  const tip = await localTip(session, scene);
+  if (tip) return { sha: tip, how: "your branch is at" };
+  const shown = lastShown({ repo: session.account.repo, number: session.number }).sha;
+  return shown ? { sha: shown, how: "drover last showed you" } : undefined;
+}
+
+/** The base that the user knows. If drover has shown none, that is the one it has always had. */
+async function seenBase(session: Session, { seen }: Scene, { base, assumedBase }: Claim): Promise<string> {
+  const { account, progress, number } = session;
+  const known = base ?? lastShown({ repo: account.repo, number }).base ?? assumedBase;
+  return known ?? (await progress.formerBase(number)) ?? seen.pull.base.branch;
+}
+
+/** Nothing, when the user has seen this head for this base. */
+export async function differenceFromSeen(
+  session: Session,
+  scene: Scene,
+  claim: Claim,
+): Promise<Difference | undefined> {
+  const { clone } = session.hosted.project;
+  const { head, base } = scene.commits;
+  const { url, base: target } = scene.seen.pull;
+  const [commit, branch] = await Promise.all([seenCommit(session, scene, claim.sha), seenBase(session, scene, claim)]);
+  const difference = (explanation: string, diff: string, whole: boolean = false): Difference => {
+    const cut = diff.length > MOST_DIFF_SHOWN;
+    const shown = cut ? `${diff.slice(0, MOST_DIFF_SHOWN)}\n[cut; the rest is at ${url}]` : diff;
+    return {
+      head: head.sha,
+      base: branch === target.branch ? undefined : target.branch,
+      explanation,
+      diff: shown,
+      whole,
+      cut,
+    };
+  };
+  const wholeChange = async (lead: string): Promise<Difference> =>
+    difference(lead, await patchText(clone, await mergeBase(clone, base.sha, head.sha), head.sha), true);
+
+  if (branch !== target.branch) return wholeChange(`its base is ${target.branch}, not ${branch}`);
+  if (!commit) return wholeChange(`you have not been shown its head, ${shortSha(head.sha)}`);
+  if (!covers(scene.history, commit.sha, head.sha)) {
+    const lead = `${commit.how} ${shortSha(commit.sha)}, but the head is ${shortSha(head.sha)}`;
+    // The commit that they know may never have been pushed. Or it has the same files, and brings others to the base.
+    const diff = await patchText(clone, commit.sha, head.sha).catch(() => undefined);
+    return diff ? difference(lead, diff) : wholeChange(lead);
+  }
+  const isRewritten = claim.since && claim.since !== (await mergeBase(clone, base.sha, commit.sha));
+  return isRewritten ? wholeChange(`its base has changed, so that it brings other changes to ${branch}`) : undefined;
+}

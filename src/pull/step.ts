@@ -1,0 +1,142 @@
+import { lockPull } from "../repo/lock.ts";
+import type { Snapshot } from "../forge/progress.ts";
+import { lastEventId, newestEventId } from "../store/events.ts";
+import { DroverError } from "../system/errors.ts";
+import { sentence } from "../system/text.ts";
+import { act } from "./act/act.ts";
+import { watchForCallOff } from "./call-off.ts";
+import { optOutLabel } from "./decide/caps.ts";
+import { isReview } from "./decide/checks.ts";
+import { decide, NOTHING_RAN } from "./decide/decide.ts";
+import { type Decision, isClear, isSlow } from "./decision.ts";
+import { ARMS } from "./event-schema.ts";
+import { approvalIn, covers, eventsOf, type History } from "./events.ts";
+import { observe, type Scene } from "./observe/observe.ts";
+import type { Session } from "./session.ts";
+import { checksSummary, findView, saveView } from "./view.ts";
+import type { PullView } from "./view-schema.ts";
+
+export interface Look {
+  decision: Decision;
+  view: PullView;
+  /** Absent once the pull request is merged or closed. */
+  scene?: Scene;
+}
+
+function viewOf(
+  { hosted, account, options }: Session,
+  { pull, baseSha, checks }: Snapshot,
+  decision: Decision,
+  scene?: Scene,
+): PullView {
+  const seen = scene?.seen;
+  const { local, testCmd, provider } = options.choices;
+  const before = findView(account.repo, pull.number);
+  // Once it has merged the base holds it, and only the base from before shows what it changed.
+  const whileOpen = !scene && before?.sha === pull.head.sha ? before : undefined;
+  return {
+    repo: account.repo,
+    address: hosted.forge.address,
+    number: pull.number,
+    url: pull.url,
+    title: pull.title,
+    draft: pull.draft,
+    branch: pull.head.branch,
+    sha: pull.head.sha,
+    base: pull.base.branch,
+    baseSha: whileOpen?.baseSha ?? baseSha,
+    headSince: seen?.headSince ?? Date.now(),
+    lookedAt: Date.now(),
+    state: decision.state,
+    reason: decision.reason,
+    needs: decision.needs,
+    wakeAt: decision.wakeAt,
+    lastEvent: scene?.history.at(-1)?.id ?? 0,
+    checks: checksSummary(
+      checks.filter((check) => !isReview(check)),
+      seen?.validation ?? null,
+    ),
+    hostedChecks: checks
+      .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
+      .slice(0, 30)
+      .map(({ name, state, url }) => ({ name, state, url })),
+    review: seen?.review?.verdict ?? whileOpen?.review ?? null,
+    conflicting: Boolean(seen?.conflicts.length),
+    optedOut: scene && optOutLabel(scene),
+    approvedBy: scene?.seen.verdicts
+      .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))
+      .map(({ login }) => login),
+    merging: scene && approvalIn(scene.history) !== undefined,
+    withdrawing: decision.action?.type === "dequeue" || undefined,
+    clone: hosted.user?.clone.worktree ?? before?.clone,
+    choices: hosted.user ? { local, testCmd, provider } : before?.choices,
+  };
+}
+
+/** What `--only` leaves out still counts in the status table and the inbox. */
+function withEveryArm(scene: Scene, narrow: Decision): Decision {
+  const whole = decide({ ...scene, policy: { ...scene.policy, arms: ARMS } });
+  const needs = [...new Map([...narrow.needs, ...whole.needs].map((need) => [need.key, need])).values()];
+  return { ...(isClear(narrow.state) ? whole : narrow), needs };
+}
+
+function ended({ pull }: Snapshot, history: History): Decision {
+  if (pull.state !== "merged") return { state: "closed", reason: "it is closed", needs: [] };
+  const call = eventsOf(history, "merging").findLast(({ sha }) => sha === pull.head.sha);
+  const reason = `it is merged into ${pull.base.branch}${call?.untested ? `, though ${NOTHING_RAN}` : ""}`;
+  return { state: "merged", reason, needs: [] };
+}
+
+/** Observes and decides. Unless it is a dry run, it stores what it saw. */
+export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
+  // Read first: whatever another process records later is then noticed before acting.
+  const [asOf, history] = [newestEventId(), session.history()];
+  const snapshot = await session.progress.snapshot(session.number);
+  const { state } = snapshot.pull;
+  // Or reopening it would merge it.
+  if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
+  const scene = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
+  if (session.options.choices.local && scene?.seen.gate === "none") {
+    throw new DroverError(
+      "--local needs something to test with: a drover config, --test-cmd, or test_cmd in your settings.",
+    );
+  }
+  const decision = scene ? decide(scene) : ended(snapshot, history);
+  const viewWith = (one: Decision): PullView => ({ ...viewOf(session, snapshot, one, scene), asOf });
+  const view = viewWith(decision);
+  const narrowed = scene && session.options.choices.only;
+  if (!dryRun) saveView(narrowed ? viewWith(withEveryArm(scene, decision)) : view);
+  return { decision, view, scene };
+}
+
+/** Takes the decided action under the pull request's lock. Returns whether it is worth looking again at once. */
+export async function carryOut(session: Session, { decision, scene }: Look): Promise<boolean> {
+  if (!decision.action || !scene) return false;
+  using _lock = lockPull(session.account.repo, session.number, session.options.command);
+  // The user, or another drover, has spoken since the decision was made.
+  if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
+  session.options.say(sentence(decision.reason));
+  // An approval of a pull request that has the label already is the later word.
+  const labels = async (): Promise<string[]> => (optOutLabel(scene) ? [] : scene.policy.optOutLabels);
+  using callOff = isSlow(decision.action) ? watchForCallOff(session, labels) : undefined;
+  try {
+    return (await act(callOff ? session.until(callOff.signal) : session, scene, decision.action)) !== "later";
+  } catch (error) {
+    if (!callOff?.signal.aborted) throw error;
+    return true;
+  }
+}
+
+// Far more than the caps allow, so it only stops a fault from spinning.
+const MOST_STEPS = 500;
+
+/** Acts until there is nothing to do but wait, or until `wanted` declines the next action. */
+export async function advance(session: Session, wanted: (look: Look) => boolean = () => true): Promise<Look> {
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const current = await look(session);
+    session.options.interrupt.stop.throwIfAborted();
+    if (!wanted(current) || !(await carryOut(session, current))) return current;
+    session.options.interrupt.stop.throwIfAborted();
+  }
+  throw new DroverError(`#${session.number} did not come to rest in ${MOST_STEPS} steps.`);
+}

@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { PullBusyError } from "../repo/lock.ts";
+import { ForgeError } from "../forge/forge.ts";
+import { GitError } from "../git/git.ts";
+import { sentence } from "../system/text.ts";
+import type { Session, SessionOptions } from "./session.ts";
+import { advance, type Look } from "./step.ts";
+import type { PullState } from "./view-schema.ts";
+
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 30_000;
+const MOST_FAULTS = 8;
+
+export interface WatchOptions<Seen> {
+  /** Does all that can be done now. */
+  step(): Promise<Seen>;
+  reasonOf(seen: Seen): string;
+  /** Whether to stop at this look. */
+  isDone(seen: Seen): boolean;
+  /** When to give up waiting, in epoch milliseconds. */
+  deadline: number;
+}
+
+export function isOutage(error: unknown): boolean {
+  return error instanceof ForgeError && ["unreachable", "unavailable"].includes(error.failure);
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof GitError || isOutage(error);
+}
+
+/** Acts and waits in turn. Waiting costs no tokens, holds no lock, and rides out a short outage. */
+export async function keepAt<Seen>(
+  { say, interrupt }: Pick<SessionOptions, "say" | "interrupt">,
+  { step, reasonOf, isDone, deadline }: WatchOptions<Seen>,
+): Promise<Seen> {
+  let last: Seen | undefined;
+  let said = "";
+  for (let pause = FIRST_PAUSE_MS, faults = 0; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+    let reason: string;
+    let until = 0;
+    try {
+      last = await step();
+      if (isDone(last) || Date.now() >= deadline) return last;
+      reason = sentence(reasonOf(last));
+      faults = 0;
+    } catch (error) {
+      const busy = error instanceof PullBusyError;
+      // At the start, the user is still there to be told.
+      if (!last || Date.now() >= deadline || !(busy || (mayPass(error) && ++faults < MOST_FAULTS))) throw error;
+      reason = (error as Error).message;
+      until = (error instanceof ForgeError && error.retryAt) || 0;
+    }
+    if (reason !== said) {
+      say(reason);
+      pause = FIRST_PAUSE_MS;
+    }
+    said = reason;
+    await sleep(Math.max(0, Math.min(Math.max(pause, until - Date.now()), deadline - Date.now())), undefined, {
+      signal: interrupt.stop,
+    });
+  }
+}
+
+export const DEFAULT_WAIT_MS = 7_200_000;
+
+function isUnsettled({ state }: { state: PullState }): boolean {
+  return state === "working" || state === "waiting";
+}
+
+/** Stays with a pull request until nothing more will happen without the user, or until `until` holds. */
+export function watch(session: Session, deadline: number, until: (look: Look) => boolean = () => false): Promise<Look> {
+  return keepAt(session.options, {
+    step: () => advance(session, (look) => !until(look)),
+    reasonOf: ({ decision }) => decision.reason,
+    isDone: (look) => until(look) || !isUnsettled(look.decision),
+    deadline,
+  });
+}

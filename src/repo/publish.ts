@@ -1,0 +1,99 @@
+import { connect } from "../forge/connect.ts";
+import { type Forge, ForgeError, type ForgeFailure } from "../forge/forge.ts";
+import { markFailed, markPosted, owedStatuses, type StatusRow, statusesOf } from "../store/statuses.ts";
+import { lockPath, waitForLock } from "../system/lock.ts";
+import type { Project } from "./repo.ts";
+
+export type Delivery =
+  { posted: true; to: string } | { posted: false; failure: ForgeFailure | "no-forge" | "not-sent"; message: string };
+
+export const NOT_SENT: Delivery = { posted: false, failure: "not-sent", message: "" };
+
+/** The forge answered, and did not take it. Being offline or not pushed yet is no refusal. */
+export function wasRefused(delivery: Delivery): boolean {
+  return !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");
+}
+
+const MOST_OWED = 20;
+
+/** Sends the statuses that the store holds to the project's forge. */
+export class Publisher {
+  constructor(
+    private readonly project: Project,
+    private forge?: Forge | Promise<Forge>,
+  ) {}
+
+  /** Finds the login and loads the forge's code while the caller waits for something else. */
+  connectAhead(): void {
+    const address = this.project.remotes.base?.address;
+    if (!address || this.forge) return;
+    this.forge = connect(address);
+    this.forge.catch(() => {});
+  }
+
+  /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. */
+  async publish(sha: string, again: boolean = false): Promise<Delivery> {
+    const { remotes, scope } = this.project;
+    const { base } = remotes;
+    if (!base?.address) return { posted: false, failure: "no-forge", message: whyNoForge(this.project) };
+    // Read and post under one lock, so that an older status can never land after a newer one.
+    using _lock = await waitForLock(lockPath(`status-${sha.slice(0, 2)}`));
+    for (const status of statusesOf(scope, sha)) {
+      if (status.posted_to === base.identity && !again) continue;
+      try {
+        this.forge ??= connect(base.address);
+        await (await this.forge).postStatus(sha, status);
+        markPosted(status, base.identity);
+      } catch (error) {
+        if (!(error instanceof ForgeError)) throw error;
+        markFailed(status, error.failure);
+        return { posted: false, failure: error.failure, message: error.message };
+      }
+    }
+    return { posted: true, to: base.identity };
+  }
+
+  /** Tries until the forge has the commit, or until `retryOn` no longer holds, for at most `waitMs`. */
+  async publishWhenPossible(
+    sha: string,
+    options: { waitMs: number; retryOn: string[]; again?: boolean },
+  ): Promise<Delivery> {
+    const deadline = Date.now() + options.waitMs;
+    for (let pause = 250; ; pause = Math.min(pause * 1.5, 5000)) {
+      const delivery = await this.publish(sha, options.again);
+      if (delivery.posted || !options.retryOn.includes(delivery.failure) || Date.now() + pause > deadline)
+        return delivery;
+      await Bun.sleep(pause);
+    }
+  }
+
+  /** Sends what earlier runs could not, and returns those commits. */
+  async catchUp(except: string[]): Promise<string[]> {
+    const sent = new Set<string>();
+    for (const status of await this.worthTrying(except)) {
+      const delivery = await this.publish(status.sha);
+      if (delivery.posted) sent.add(status.sha);
+      else if (delivery.failure !== "unknown-commit") break;
+    }
+    return [...sent];
+  }
+
+  /** A commit that the forge did not have is offered again only once a remote branch is known to hold it. */
+  private async worthTrying(except: string[]): Promise<StatusRow[]> {
+    const { scope, clone } = this.project;
+    const owed = owedStatuses(scope, MOST_OWED).filter(({ sha }) => !except.includes(sha));
+    const missing = owed.filter(({ failure }) => failure === "unknown-commit").map(({ sha }) => sha);
+    if (missing.length === 0) return owed;
+    const list = (...args: string[]): Promise<string> => clone.git.run(["rev-list", "--ignore-missing", ...args]);
+    const [present, unpushed] = await Promise.all([
+      list("--no-walk", ...missing),
+      list(...missing, "--not", "--remotes"),
+    ]);
+    return owed.filter(({ sha }) => !missing.includes(sha) || (present.includes(sha) && !unpushed.includes(sha)));
+  }
+}
+
+function whyNoForge({ remotes: { base } }: Project): string {
+  if (!base) return "This repository has no remote.";
+  return `The remote "${base.name}" is not on github.com or on a forge in your settings; "drover doctor" says how to add it.`;
+}

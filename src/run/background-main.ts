@@ -1,0 +1,66 @@
+// Work that outlives the command which asked for it. See `startErrand`.
+import { appendFileSync, mkdirSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { findRun } from "../store/runs.ts";
+import { messageOf } from "../system/errors.ts";
+import { remove } from "../system/files.ts";
+import { waitForLock } from "../system/lock.ts";
+import { stateDir } from "../system/paths.ts";
+import { endProcesses, eventually, markedProcesses } from "../system/processes.ts";
+import type { Errand } from "./background.ts";
+import { openProject } from "../repo/repo.ts";
+import { pruneCaches } from "./prune.ts";
+import { Publisher } from "../repo/publish.ts";
+import { markInterrupted, runLockPath } from "./recover.ts";
+import { markerVariable } from "../check/runner/protocol.ts";
+
+const POST_WAIT_MS = 120_000;
+const TEARDOWN_WAIT_MS = 15_000;
+const LOG_BYTES = 1 << 20;
+
+function log(line: string): void {
+  const path = join(stateDir(), "logs", "background.log");
+  mkdirSync(join(path, ".."), { recursive: true });
+  if (Bun.file(path).size > LOG_BYTES) renameSync(path, `${path}.1`);
+  appendFileSync(path, `${new Date().toISOString()} ${line}\n`);
+}
+
+async function post(clone: string, shas: string[], retryOn: string[]): Promise<void> {
+  const publisher = new Publisher(await openProject(clone));
+  await Promise.all(
+    shas.map(async (sha) => {
+      const delivery = await publisher.publishWhenPossible(sha, { waitMs: POST_WAIT_MS, retryOn });
+      log(delivery.posted ? `${sha}: posted to ${delivery.to}` : `${sha}: not posted: ${delivery.message}`);
+    }),
+  );
+  await publisher.catchUp(shas);
+}
+
+/** The runner has seen its parent go, and is running the teardowns. */
+async function endRun(runId: string, [runner = 0, ...commands]: number[]): Promise<void> {
+  const marker = `${markerVariable(runId)}=`;
+  if (runner > 1) await eventually(() => !markedProcesses(`${marker}runner`).includes(runner), TEARDOWN_WAIT_MS);
+  await endProcesses({ groups: [runner, ...commands], marker });
+}
+
+async function recover(runId: string, groups: number[]): Promise<void> {
+  const run = findRun(runId);
+  if (!run) return;
+  const posted = (async () => {
+    {
+      using _lock = await waitForLock(runLockPath(runId));
+      markInterrupted(run);
+      remove(runLockPath(runId));
+    }
+    await post(run.clone, [run.sha], ["unreachable", "unavailable"]);
+  })();
+  await Promise.all([endRun(runId, groups), posted.catch((error) => log(`${run.sha}: ${messageOf(error)}`))]);
+}
+
+const [errand, subject = "", ...rest] = process.argv.slice(2);
+const errands: Record<Errand, () => Promise<void>> = {
+  post: () => post(subject, rest, ["unknown-commit", "unreachable", "unavailable"]),
+  recover: () => recover(subject, rest.map(Number)),
+  prune: pruneCaches,
+};
+await errands[errand as Errand]().catch((error) => log(`${errand}: ${messageOf(error)}`));

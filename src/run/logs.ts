@@ -1,0 +1,73 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { findRun } from "../store/runs.ts";
+import { namesIn, remove } from "../system/files.ts";
+import { stateDir } from "../system/paths.ts";
+import type { RunResult } from "../config/api.ts";
+
+const MOST_RUNS = 200;
+const MOST_BYTES = 512 << 20;
+
+export interface LogSection {
+  title: string;
+  path: string;
+  /** The check that wrote it. */
+  index?: number;
+}
+
+function logsDir(): string {
+  return join(stateDir(), "logs", "runs");
+}
+
+export function logDirOf(runId: string): string {
+  return join(logsDir(), runId);
+}
+
+/** The part of a run's logs that the repository's own code writes. */
+export function stepLogsIn(logDir: string): string {
+  return join(logDir, "steps");
+}
+
+/** A run's log files, in reading order. A run under way has no result yet, and so no names. */
+export function logSections(runId: string, result: RunResult | undefined): LogSection[] {
+  const dir = stepLogsIn(logDirOf(runId));
+  const indexes = namesIn(dir).flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []));
+  const checks = indexes
+    .sort((a, b) => a - b)
+    .map((index) => ({
+      index,
+      title: result?.checks[index]?.name ?? `Check ${index + 1}`,
+      path: join(dir, `${index}.log`),
+    }));
+  const services = namesIn(dir).flatMap((file) => {
+    const [, name, job] = /^service-([\w-]+)(?:@([\w-]+))?\.log$/.exec(file) ?? [];
+    return name ? [{ title: `The service ${name}${job ? ` of ${job}` : ""}`, path: join(dir, file) }] : [];
+  });
+  return [
+    { title: "Setup and teardown", path: join(dir, "setup.log") },
+    ...services,
+    ...checks,
+    { title: "Other output", path: join(logDirOf(runId), "other.log") },
+    // The repository's code can write to this folder, so a link in it is never followed.
+  ].filter(({ path }) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
+}
+
+export async function lastLines(path: string, count: number): Promise<string[]> {
+  const file = Bun.file(path);
+  const text = await file.slice(Math.max(0, file.size - 65_536)).text();
+  // A progress bar redraws its line after a carriage return; keep what it showed last.
+  const lines = text.trimEnd().split(/\r*\n/).slice(-count);
+  return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1));
+}
+
+/** Keeps the logs of the newest runs, and of any still under way. */
+export function pruneLogs(): void {
+  let bytes = 0;
+  // Ids begin with the time, so they sort by age.
+  for (const [age, runId] of namesIn(logsDir()).sort().reverse().entries()) {
+    const dir = logDirOf(runId);
+    for (const folder of [dir, stepLogsIn(dir)])
+      for (const name of namesIn(folder)) bytes += Bun.file(join(folder, name)).size;
+    if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(runId)?.result !== null) remove(dir);
+  }
+}

@@ -1,0 +1,35 @@
+import * as v from "valibot";
+import { parseStored } from "../store/parse.ts";
+import type { RunRow } from "../store/runs.ts";
+import type { CheckResult, RunResult } from "../config/api.ts";
+
+const [text, count] = [v.string(), v.number()];
+const [maybeText, maybeCount, maybeTexts] = [v.optional(text), v.optional(count), v.optional(v.array(text))];
+
+export const checkResultSchema: v.GenericSchema<unknown, CheckResult> = v.looseObject({
+  name: text,
+  outcome: v.picklist(["passed", "failed", "skipped", "reused", "cancelled"]),
+  startedMs: maybeCount,
+  durationMs: count,
+  reason: maybeText,
+  savedMs: maybeCount,
+  rewrote: maybeTexts,
+  alsoRead: maybeTexts,
+});
+
+const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
+  sha: text,
+  context: text,
+  state: v.picklist(["success", "failure", "error"]),
+  description: text,
+  problem: maybeText,
+  finishedAt: text,
+  durationMs: count,
+  checks: v.array(checkResultSchema),
+  tools: v.optional(v.array(v.object({ name: text, wanted: text, version: maybeText, matches: v.boolean() }))),
+});
+
+/** Of a check or a trial. Nothing while it is under way. */
+export function resultOf({ id, result }: RunRow): RunResult | undefined {
+  return result === null ? undefined : parseStored(resultSchema, result, `the result of run ${id}`);
+}

@@ -1,0 +1,106 @@
+import { mkdirSync } from "node:fs";
+import { outsideAnyRepository } from "../git/git.ts";
+import { findRun, insertRun, type RunKind, saveResult } from "../store/runs.ts";
+import { destinationsOf, type Status, setStatus } from "../store/statuses.ts";
+import { store } from "../store/store.ts";
+import { remove } from "../system/files.ts";
+import { Guard } from "../system/guard.ts";
+import { newId } from "../system/hash.ts";
+import { waitForLock } from "../system/lock.ts";
+import { errandCommand, startErrand } from "./background.ts";
+import { logDirOf } from "./logs.ts";
+import type { Project } from "../repo/repo.ts";
+import { tidyUp } from "./prune.ts";
+import type { Delivery, Publisher } from "../repo/publish.ts";
+import { markInterrupted, recoverDeadRuns, runLockPath } from "./recover.ts";
+import { markerVariable } from "../check/runner/protocol.ts";
+
+const SILENCE_MS = 2000;
+
+type Shown = Pick<Status, "context" | "state" | "description">;
+
+/**
+ * Work on one commit that starts processes and may show a status. If this process is killed, its guard ends those
+ * processes and turns `pending` into `error`.
+ */
+export class Run {
+  readonly logDir: string;
+  /** The environment variable by which its processes are found. */
+  readonly marker: string;
+  readonly guard: Guard;
+  private readonly wasPosted: boolean;
+  private pending: Promise<Delivery> | undefined;
+
+  private constructor(
+    readonly id: string,
+    private readonly project: Project,
+    private readonly sha: string,
+    private readonly alive: Disposable,
+  ) {
+    this.wasPosted = destinationsOf(sha).some(Boolean);
+    this.logDir = logDirOf(id);
+    this.marker = markerVariable(id);
+    this.guard = new Guard(errandCommand("recover", id), outsideAnyRepository());
+  }
+
+  static async start(kind: RunKind, project: Project, sha: string): Promise<Run> {
+    await recoverDeadRuns();
+    const id = newId();
+    using onFailure = new DisposableStack();
+    const run = onFailure.use(new Run(id, project, sha, await waitForLock(runLockPath(id))));
+    insertRun(id, kind, project.scope, sha);
+    mkdirSync(run.logDir, { recursive: true });
+    onFailure.move();
+    return run;
+  }
+
+  /** Posts `pending` without waiting for the forge. */
+  showPending(publisher: Publisher, context: string, description: string): void {
+    this.show({ context, state: "pending", description });
+    this.pending = publisher.publish(this.sha);
+    this.pending.catch(() => {});
+  }
+
+  /** Stores the result, and with it the status that the commit is owed. */
+  finish(result: unknown, status?: Shown): void {
+    const save = store().transaction(() => {
+      saveResult(this.id, result);
+      if (status) this.show(status);
+    });
+    save.immediate();
+  }
+
+  /** Posts the stored status. After an outage, a poster goes on trying, so that the forge is not left at `pending` or an older result. */
+  async deliver(publisher: Publisher): Promise<Delivery> {
+    const waitedFrom = performance.now();
+    const pending = await this.pending;
+    // A forge that has just let `pending` time out is not waited for twice.
+    const silent =
+      pending?.posted === false && pending.failure === "unreachable" && performance.now() - waitedFrom > SILENCE_MS;
+    const delivery = silent ? pending : await publisher.publish(this.sha);
+    const mayMislead = silent || pending?.posted || this.wasPosted;
+    if (mayMislead && !delivery.posted && ["unreachable", "unavailable"].includes(delivery.failure)) this.postLater();
+    return delivery;
+  }
+
+  [Symbol.dispose](): void {
+    // Freed even if the store cannot be written, so that a later run can record this one as interrupted.
+    using _alive = this.alive;
+    const row = findRun(this.id);
+    if (row?.result === null) {
+      markInterrupted(row);
+      if (this.pending) this.postLater();
+    }
+    this.guard.dismiss();
+    remove(runLockPath(this.id));
+    tidyUp();
+  }
+
+  private show({ context, state, description }: Shown): void {
+    setStatus(this.project.scope, { sha: this.sha, run: this.id, context, state, description });
+  }
+
+  private postLater(): void {
+    startErrand("post", this.project.clone.commonDir, this.sha);
+  }
+}

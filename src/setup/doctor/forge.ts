@@ -1,0 +1,43 @@
+import type { Project } from "../../repo/repo.ts";
+import type { Settings } from "../../config/settings.ts";
+import { type Access, accessTo, userOn } from "../../forge/access.ts";
+import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
+import { knownHosts } from "../../forge/hosts.ts";
+import { baseAddress } from "../../forge/remotes.ts";
+import { broken, explained, type Finding, optional, working } from "./finding.ts";
+
+export const TRY_AGAIN = "Check the network and the forge's address, then try again.";
+
+/** `access` is set once the forge has answered. */
+export async function examineForge({ remotes }: Project): Promise<Finding & { access?: Access }> {
+  if (!remotes.base) return optional("This repository has no remote.", "Run: git remote add origin URL");
+  if (remotes.base.identity.startsWith("/")) {
+    return optional(`The remote ${remotes.base.name} is a folder, so no status is posted.`, "Add a remote on a forge.");
+  }
+  const address = baseAddress(remotes);
+  const { host, owner, name } = address;
+  // An app's token has no user.
+  const [access, user] = await Promise.all([accessTo(address), userOn(address).catch(() => "The token")]);
+  const where = `${owner}/${name} on ${host}`;
+  if (access.role === "read") {
+    const fix = "Ask for write access, or name another remote with: git config drover.remote NAME";
+    return { ...broken(`${user} can only read ${where}, so no status can be posted.`, fix), access };
+  }
+  const rights = { admin: "is an admin of", write: "can write to", unknown: "can reach" }[access.role ?? "unknown"];
+  return { ...working(`${user} ${rights} ${where}`), access };
+}
+
+async function examineLogin(host: ForgeHost, settings: Settings): Promise<Finding> {
+  try {
+    return working(`${await userOn(host)} on ${host.host}`);
+  } catch (error) {
+    const named = Object.keys(settings.forges ?? {}).some((key) => key.toLowerCase() === host.host);
+    const unused = !named && error instanceof ForgeError && error.failure === "no-login";
+    return { ...explained(error, TRY_AGAIN), state: unused ? "optional" : "broken" };
+  }
+}
+
+/** Outside a repository: every forge that a sweep would ask. */
+export function examineLogins(settings: Settings): Promise<Finding[]> {
+  return Promise.all(knownHosts(settings).map((host) => examineLogin(host, settings)));
+}

@@ -1,0 +1,72 @@
+import type { Service } from "../../config/api.ts";
+import type { Task } from "../../scripts/task.ts";
+
+/** Commands that run one after another on a machine of their own. */
+export interface DraftJob {
+  /** Unique in the draft, and fit to be a job's name in the config. */
+  name: string;
+  /** The jobs whose artifacts or outputs it uses. One that CI only waits for is not among them. */
+  needs: DraftJob[];
+  tasks: Task[];
+  tools: Record<string, string>;
+  services: Record<string, Service>;
+  /** Gitignore patterns of the build caches that CI keeps in the checkout. */
+  keep: string[];
+  /** The workflow's `paths-ignore`, as globs of the config. */
+  ignore: string[];
+}
+
+export type OmissionKind =
+  | "publishes"
+  | "action"
+  | "service"
+  | "secret"
+  | "expression"
+  | "runner"
+  | "platform"
+  | "system"
+  | "condition"
+  | "optional"
+  | "unsuitable"
+  | "unreadable";
+
+/** Something that the project's CI does and the config will not. */
+export interface Omission {
+  kind: OmissionKind;
+  where: string;
+  reason: string;
+}
+
+/** How much of one of CI's jobs the config does. */
+export interface Coverage {
+  workflow: string;
+  job: string;
+  state: "covered" | "partly" | "not";
+  reasons: string[];
+  /** Whether it runs on Linux for an ordinary pull request. */
+  onLinuxPulls: boolean;
+  /** Set where it gives no verdict of its own on the code: it labels, comments, publishes or sums up other jobs. */
+  checksNothing?: boolean;
+  /** Whether it runs tests, or is likely to, that are not carried over. */
+  losesTests: boolean;
+}
+
+/**
+ * A step that may or may not be harmless. It is left out, and is among the omissions under the same `where`, unless the
+ * user, when asked, says otherwise. Accepting one can bring up others that follow it.
+ */
+export interface Doubt {
+  where: string;
+  script: string;
+  reason: string;
+}
+
+export interface Draft {
+  source: "workflows" | "detected";
+  /** The workflow files or manifests that the checks came from. */
+  from: string[];
+  jobs: DraftJob[];
+  coverage: Coverage[];
+  omissions: Omission[];
+  doubts: Doubt[];
+}

@@ -1,0 +1,37 @@
+import { allViews, isOpen } from "../../pull/view.ts";
+import type { PullState } from "../../pull/view-schema.ts";
+import { recall, remember } from "../../store/memos.ts";
+import { digest } from "../../system/hash.ts";
+
+export interface BranchPull {
+  number: number;
+  url: string;
+  /** The rest is as of drover's last look, if it has had one. */
+  sha?: string;
+  state?: PullState;
+  reason?: string;
+  merging?: boolean;
+}
+
+/** No view is stored until something looks at the pull request, and the overview must not suggest opening it again. */
+export function rememberOpened(
+  repo: string,
+  branch: string,
+  { number, url }: Pick<BranchPull, "number" | "url">,
+): void {
+  remember(digest("opened", repo, branch), { number, url });
+}
+
+/** A branch's pull request. `tips` are its local and pushed commits: a branch's name may be used again. */
+export function pullOfBranch(repo: string, branch: string, tips: string[]): BranchPull | null {
+  const opened = recall<BranchPull>(digest("opened", repo, branch));
+  const views = allViews().filter((view) => view.repo === repo);
+  if (opened && !views.some(({ number }) => number === opened.number)) return opened;
+  const own = views.filter(
+    (view) => view.number === opened?.number || (view.branch ? view.branch === branch : tips.includes(view.sha)),
+  );
+  const view = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
+  if (!view) return null;
+  const { number, url, sha, state, reason, merging } = view;
+  return { number, url, sha, state, reason, merging };
+}

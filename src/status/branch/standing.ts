@@ -1,0 +1,113 @@
+import type { RunResult } from "../../config/api.ts";
+import { currentBranch, remoteNames } from "../../repo/branch.ts";
+import { findConfig } from "../../check/config/source.ts";
+import type { Project } from "../../repo/repo.ts";
+import { resultOf } from "../../run/result.ts";
+import type { Commit } from "../../git/clone.ts";
+import { Tree } from "../../git/tree.ts";
+import type { Verdict } from "../../review/findings.ts";
+import { headline, storedReports } from "../../review/report.ts";
+import type { InboxItem } from "../pull-inbox.ts";
+import { latestRuns } from "../../store/runs.ts";
+import { statusesOf } from "../../store/statuses.ts";
+import { inboxItems } from "../inbox.ts";
+import { commitAt, uncommittedConfig } from "../../setup/head.ts";
+import { type BranchPull, pullOfBranch } from "./pull.ts";
+
+/** Where a branch stands, from git and the store alone. */
+export interface Standing {
+  /** The repository on its forge; null without one. */
+  repo: string | null;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  defaultBranch: string;
+  /** Null on an unborn branch. */
+  sha: string | null;
+  /** HEAD against the branch on the forge, as last fetched or seen. */
+  sync: "unpushed" | "pushed" | "ahead" | "behind" | "diverged";
+  config: { file: string; committed: boolean } | null;
+  check: { state: RunResult["state"] | "unfinished"; description: string; posted: boolean } | null;
+  review: { verdict: Verdict; description: string } | null;
+  pull: BranchPull | null;
+  /** The inbox's items about that pull request. */
+  items: InboxItem[];
+}
+
+async function configOf({ clone }: Project, head: Commit | undefined): Promise<Standing["config"]> {
+  const entry = head && (await findConfig(new Tree(clone.git, head.tree)));
+  const file = entry?.path ?? uncommittedConfig(clone);
+  return file ? { file, committed: entry !== undefined } : null;
+}
+
+function checkOf({ scope }: Project, sha: string): Standing["check"] {
+  const [run] = latestRuns(scope, "check", sha, 1);
+  if (!run) return null;
+  const result = resultOf(run);
+  if (!result) return { state: "unfinished", description: "Running, or it was killed", posted: false };
+  const { state, description } = result;
+  const posted = statusesOf(scope, sha).some((status) => status.run === run.id && status.posted_to === scope.repo);
+  return { state, description, posted };
+}
+
+function reviewOf({ scope }: Project, sha: string): Standing["review"] {
+  const report = storedReports(scope, sha).find(({ partial }) => !partial);
+  return report ? { verdict: report.verdict, description: headline(report) } : null;
+}
+
+async function defaultBranchOf({ clone, remotes }: Project): Promise<string> {
+  const prefix = `refs/remotes/${remotes.base?.name}/`;
+  // Only `git clone` records the remote's HEAD, so the usual names stand in for it.
+  const refs = [`${prefix}HEAD`, `${prefix}main`, `${prefix}master`, "refs/heads/main", "refs/heads/master"];
+  const lines = (await clone.git.run(["for-each-ref", "--format=%(refname) %(symref)", ...refs])).split("\n");
+  const found = refs.flatMap((ref) => lines.filter((line) => line.startsWith(`${ref} `)))[0];
+  return found?.trim().split(" ").at(-1)?.replace(prefix, "").replace("refs/heads/", "") ?? "main";
+}
+
+async function pushedTip(
+  project: Project,
+  names: { remote: string; branch: string }[],
+): Promise<{ branch: string; sha: string } | undefined> {
+  for (const { remote, branch } of names) {
+    const commit = await commitAt(project.clone, `refs/remotes/${remote}/${branch}`);
+    if (commit) return { branch, sha: commit.sha };
+  }
+  return undefined;
+}
+
+async function syncOf({ clone }: Project, head: string, pushed?: string, seen?: string): Promise<Standing["sync"]> {
+  // A head that this clone lacks was pushed by a repair, or by someone else.
+  const unfetched = seen !== undefined && seen !== head && seen !== pushed && !(await commitAt(clone, seen));
+  if (!pushed) return seen === head ? "pushed" : "unpushed";
+  if (pushed === head) return unfetched ? "behind" : "pushed";
+  const counts = await clone.git.run(["rev-list", "--left-right", "--count", `${head}...${pushed}`]);
+  const [ahead, behind] = counts.split("\t").map(Number);
+  if (!ahead) return "behind";
+  return behind || unfetched ? "diverged" : "ahead";
+}
+
+export async function standingOf(project: Project): Promise<Standing> {
+  const { clone, scope, remotes } = project;
+  const [branch, head, defaultBranch, published] = await Promise.all([
+    currentBranch(clone),
+    commitAt(clone, "HEAD"),
+    defaultBranchOf(project),
+    remoteNames(project),
+  ]);
+  // A branch that tracks the default branch started there, and is not pushed there.
+  const names = published.filter((name) => name.branch === branch || name.branch !== defaultBranch);
+  const [config, pushed] = await Promise.all([configOf(project, head), pushedTip(project, names)]);
+  const tips = [head, pushed].flatMap((tip) => tip?.sha ?? []);
+  const pull = branch && branch !== defaultBranch ? pullOfBranch(scope.repo, pushed?.branch ?? branch, tips) : null;
+  return {
+    repo: remotes.base?.address ? scope.repo : null,
+    branch: branch ?? null,
+    defaultBranch,
+    sha: head?.sha ?? null,
+    sync: head ? await syncOf(project, head.sha, pushed?.sha, pull?.sha) : "unpushed",
+    config,
+    check: head ? checkOf(project, head.sha) : null,
+    review: head ? reviewOf(project, head.sha) : null,
+    pull,
+    items: pull ? inboxItems().filter(({ repo, pr }) => repo === scope.repo && pr === pull.number) : [],
+  };
+}
