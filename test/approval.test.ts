@@ -263,9 +263,7 @@ test("the run that began last counts, though the clock was set back before it", 
   expect((await merge(pull)).code).toBe(3);
 
   // Under a clock that was years slow, the red run is the first to be pruned.
-  db.run(
-    "UPDATE runs SET started_at = 0 WHERE id NOT LIKE 'f%'; UPDATE facts SET value = '0' WHERE name = 'pruned-at'",
-  );
+  db.run("UPDATE runs SET started_at = 0 WHERE id NOT LIKE 'f%'; UPDATE memos SET value = '0' WHERE key = 'pruned-at'");
   await world.drover(["sweep"]);
   await until(() => !db.query("SELECT 1 FROM runs WHERE started_at = 0").get(), "the pruning");
   expect(db.query("SELECT id FROM runs WHERE id LIKE 'f%'").all()).toEqual([]);

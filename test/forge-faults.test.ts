@@ -73,7 +73,7 @@ test("a write is waited for past the time limit of a read", async () => {
   const sha = await at.repo.commit({ "new.txt": "" });
   await at.repo.git("push", "-q", "origin", "work");
   const { number } = await at.hosted.openPull({ branch: "work", draft: true });
-  const [pulls, progress] = await Promise.all([at.forge.pulls(), at.forge.progress()]);
+  const [pulls, progress] = [at.forge, at.forge];
   at.hosted.server.latency = ({ body }) => (body?.body || /^mutation/.test(body?.query) ? 9000 : 0);
   await Promise.all([pulls.addComment(number, "Slow"), progress.markReady(number)]);
   expect([await at.hosted.comments(number), await at.hosted.pull(number)]).toMatchObject([
@@ -91,7 +91,7 @@ forgeTest("gitea")("a merge that takes longer than a read may is seen to its end
   const { owner, name } = at.hosted.address;
   const hooks = join((await sharedGitea()).dir, "data/gitea-repositories", owner, `${name}.git`, "hooks");
   writeFiles(hooks, { "pre-receive.d/slow": "#!/bin/sh\nif grep -q refs/heads/main; then sleep 9; fi\n" });
-  const progress = await at.forge.progress();
+  const progress = at.forge;
   const outcome = await until(async () => {
     const started = performance.now();
     const { outcome } = await progress.merge(number, sha, "merge");

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { secret } from "../src/config/secrets.ts";
 import { findLogin } from "../src/forge/login.ts";
-import { FORGE_TOKEN_VARIABLES } from "../src/forge/token-names.ts";
+import { FORGE_TOKEN_VARIABLES } from "../src/forge/traits.ts";
 import { failureOf, withEnv } from "./support/connected.ts";
 import { World, writeFiles } from "./support/world.ts";
 

@@ -2,15 +2,15 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { marked } from "marked";
 import { findObjects } from "../src/agent/answer.ts";
+import { checkGuards } from "../src/change/guards/guards.ts";
 import { inert } from "../src/forge/markdown.ts";
 import { parseNetworkUrl, withoutCredentials } from "../src/forge/remote-url.ts";
 import { openClone } from "../src/git/clone.ts";
 import { linesOf, readDiff } from "../src/git/diff.ts";
+import { excerptOf } from "../src/repair/failures/excerpt.ts";
+import { signatureOf } from "../src/repair/failures/signature.ts";
 import { splitIntoParts } from "../src/review/parts.ts";
 import { testEvidence } from "../src/review/test-evidence.ts";
-import { excerptOf } from "../src/pull/ci/excerpt.ts";
-import { signatureOf } from "../src/pull/ci/signature.ts";
-import { checkGuards } from "../src/change/guards/guards.ts";
 import { World } from "./support/world.ts";
 
 const scale = Number(process.env.DROVER_TEST_RUNS ?? 1);

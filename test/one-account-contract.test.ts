@@ -1,7 +1,7 @@
 // A pull request's whole life, with one account and patience for a forge that lags. `npm run test:live` runs it too.
 import { expect } from "bun:test";
+import { listMyPulls } from "../src/forge/connect.ts";
 import { loginEnvironment } from "../src/repo/mirror.ts";
-import { listMyPulls } from "../src/forge/account.ts";
 import { connected, passed, withEnv } from "./support/connected.ts";
 import { eachForge } from "./support/forges.ts";
 import { until } from "./support/world.ts";
@@ -24,7 +24,7 @@ eachForge((kind, test) => {
     using at = await connected(kind);
     const { repo, hosted, world, forge } = at;
     const { address } = hosted;
-    const [pulls, progress] = await Promise.all([forge.pulls(), forge.progress()]);
+    const [pulls, progress] = [forge, forge];
     const push = async (text) => {
       const sha = await repo.commit({ "topic.txt": text });
       await repo.git("push", "-q", "origin", "HEAD:refs/heads/my/topic");
@@ -32,8 +32,8 @@ eachForge((kind, test) => {
     };
     const old = await push("one\n");
     const wanted = { head: { repo: address, branch: "my/topic" }, base: "main", title: "Work", body: "Why" };
-    const { number } = await progress.open(wanted);
-    expect((await progress.open(wanted)).number).toBe(number);
+    const { number } = await progress.openPull(wanted);
+    expect((await progress.openPull(wanted)).number).toBe(number);
     await progress.markReady(number);
     const sha = await push("one\ntwo\n");
     const snapshot = () => progress.snapshot(number);
@@ -43,7 +43,7 @@ eachForge((kind, test) => {
     const options = { cwd: (await world.repo("copy")).dir, env: { ...login, GIT_CONFIG_GLOBAL: "/dev/null" } };
     expect((await world.run(["git", "fetch", "-q", hosted.url, sha], options)).code).toBe(0);
 
-    await eventually(() => pulls.get(number), { head: { sha } });
+    await eventually(() => pulls.pull(number), { head: { sha } });
     await pulls.addComment(number, "First");
     const comments = [{ path: "topic.txt", line: 2, body: "Why?" }];
     await pulls.addReview(number, { sha, event: "comment", body: "Summary", comments });
@@ -73,7 +73,7 @@ eachForge((kind, test) => {
   test("a status is required and let go again, where the plan has rules", async () => {
     using at = await connected(kind);
     const protect = (remove) => at.forge.protect({ context: passed.context, remove, dryRun: false });
-    const rules = async () => (await at.forge.progress()).rules("main");
+    const rules = async () => at.forge.rules("main");
     const added = await protect(false).catch((error) => {
       if (!error.message.includes("on the free plan")) throw error;
     });

@@ -1,9 +1,9 @@
 // What checks, rules, listing and merging must do on every forge, then what is particular to each.
 import { expect, spyOn, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { knownHosts, listMyPulls } from "../src/forge/account.ts";
-import { connect } from "../src/forge/connect.ts";
+import { connect, listMyPulls } from "../src/forge/connect.ts";
 import { newestChecks } from "../src/forge/github/rollup.ts";
+import { knownHosts } from "../src/forge/hosts.ts";
 import { downloadLog } from "../src/forge/http/log.ts";
 import { findLogin } from "../src/forge/login.ts";
 import { connected, failureOf, passed, withEnv } from "./support/connected.ts";
@@ -32,9 +32,9 @@ async function proposed(kind) {
   return {
     ...at,
     ...(await propose("my/topic", { "topic.txt": "one\ntwo\n" })),
-    ...{ base: at.sha, push, propose, list, progress: await forge.progress() },
+    ...{ base: at.sha, push, propose, list, progress: forge },
     summary: async () => (await list()).pulls.find(({ address }) => address.name === hosted.address.name),
-    progressOf: async ({ token }) => (await at.connect({ token })).progress(),
+    progressOf: ({ token }) => at.connect({ token }),
   };
 }
 
@@ -50,10 +50,10 @@ eachForge((kind, test) => {
   test("a snapshot and a summary follow checks, rules, replies and pushes", async () => {
     using at = await proposed(kind);
     const { hosted, progress, number, sha } = at;
-    const pulls = await at.forge.pulls();
+    const pulls = at.forge;
     const rules = { requiredChecks: [], upToDate: false, approvals: 0, resolvedThreads: false, mergeQueue: false };
     expect(await progress.snapshot(number)).toEqual({
-      ...{ pull: await pulls.get(number), baseSha: at.base, checks: [], queue: null, removal: null, mergedAs: null },
+      ...{ pull: await pulls.pull(number), baseSha: at.base, checks: [], queue: null, removal: null, mergedAs: null },
       discussion: { comments: [], reviews: [], threads: [] },
       rules: { ...rules, methods: ["merge", "squash", "rebase"] },
     });
@@ -119,9 +119,9 @@ eachForge((kind, test) => {
     const old = await at.push("work", { "work.txt": "1" });
     const base = await progress.defaultBranch();
     const wanted = { head: { repo: hosted.address, branch: "work" }, base, title: "Work", body: "Why" };
-    const { number, ...opened } = await progress.open(wanted);
+    const { number, ...opened } = await progress.openPull(wanted);
     expect(opened).toMatchObject({ title: "Work", body: "Why", draft: true, base: { branch: "main" } });
-    expect((await progress.open(wanted)).number).toBe(number);
+    expect((await progress.openPull(wanted)).number).toBe(number);
     const sha = await at.push("work", { "work.txt": "2" });
     const merge = (pinned) => settled(() => progress.merge(number, pinned, "squash"));
     await progress.markReady(number);
@@ -223,7 +223,7 @@ github("classic protection, the free plan and a deleted base are all read", asyn
   expect((await progress.snapshot(number)).rules.requiredChecks).toEqual([]);
   await at.push("free", {});
   const head = { repo: hosted.address, branch: "free" };
-  expect((await progress.open({ head, base: "main", title: "Free", body: "" })).draft).toBe(false);
+  expect((await progress.openPull({ head, base: "main", title: "Free", body: "" })).draft).toBe(false);
 
   await hosted.stored.git("update-ref", "-d", "refs/heads/main");
   expect((await failureOf(progress.snapshot(number))).message).toContain("has no branch main");
@@ -302,7 +302,7 @@ github("a fork in the same organization is named, and GitHub's rarer refusals ar
   const fork = await server.state.fork(hosted.stored, server.state.user("acme"));
   fork.name = "app-fork";
   const head = { repo: { owner: "acme", name: "app-fork" }, branch: "my/topic" };
-  const open = () => progress.open({ head, base: "main", title: "Forked", body: "" });
+  const open = () => progress.openPull({ head, base: "main", title: "Forked", body: "" });
   const hasty = { message: "Validation Failed", errors: [{ message: "was submitted too quickly" }] };
   server.fault({ status: 422, body: hasty });
   expect(await failureOf(open())).toEqual({ failure: "unavailable", message: expect.stringContaining("rate limit") });
@@ -439,7 +439,7 @@ github("gh, the viewer and a writer are each asked about once, and gh again afte
   const timesAsked = () => readFileSync(world.path("asked")).length;
   await withEnv({ ...world.env, GH_ENTERPRISE_TOKEN: "" }, async () => {
     const [forge] = await Promise.all([connect(hosted.address), findLogin(hosted.address)]);
-    const ask = async () => [await (await forge.pulls()).viewer(), await (await forge.progress()).canWrite("acme")];
+    const ask = async () => [await forge.viewer(), await forge.canWrite("acme")];
     expect(await Promise.all([ask(), ask()])).toEqual(Array(2).fill(["acme", true]));
     expect([timesAsked(), hosted.server.requests.length]).toEqual([1, 2]);
     hosted.server.fault({ status: 401 });
@@ -463,7 +463,7 @@ forgeTest("gitea")("in an organization, owners and teams that may push are write
     await fetch(`${api}/teams/${id}/members/${login}`, { method: "PUT", headers });
   }
   for (const asker of ["acme", "alice"]) {
-    const progress = await (await at.connect({ owner: "crew", name: "app", token: await tokenOf(asker) })).progress();
+    const progress = await at.connect({ owner: "crew", name: "app", token: await tokenOf(asker) });
     expect(await Promise.all(["acme", "alice", "bob"].map((login) => progress.canWrite(login)))).toEqual([
       true,
       true,
@@ -498,7 +498,7 @@ test("a Gitea status that links to an Actions job leads to that job's step and l
   };
   using server = Bun.serve({ hostname: "127.0.0.1", port: 0, routes });
   const address = { kind: "gitea", host: server.url.host, api: server.url.origin, owner: "acme", name: "app" };
-  const progress = await (await withEnv({ GITEA_TOKEN: "made-up" }, () => connect(address))).progress();
+  const progress = await withEnv({ GITEA_TOKEN: "made-up" }, () => connect(address));
   const [check] = await progress.checksOn("1".repeat(40));
   expect(check).toMatchObject({ workflow: "CI", state: "failed", job: { runFinished: true } });
   expect(await progress.jobFailure(check)).toEqual({ step: "make", started: true, notes: [], log: "boom" });

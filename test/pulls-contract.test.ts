@@ -18,7 +18,7 @@ async function proposed(kind, options = {}) {
   const alice = await at.hosted.person("alice", "write");
   const opened = await at.hosted.openPull({ branch: "topic", title: "Change it", as: alice, ...options });
   const review = (fields) => ({ sha, event: "comment", body: "Summary", comments: [], ...fields });
-  return { ...at, ...opened, sha, alice, review, pulls: await at.forge.pulls() };
+  return { ...at, ...opened, sha, alice, review, pulls: at.forge };
 }
 
 eachForge((kind, test) => {
@@ -28,7 +28,7 @@ eachForge((kind, test) => {
     const { owner, name, host } = hosted.address;
     await hosted.label(number, "hands off");
     expect(await pulls.viewer()).toBe("acme");
-    expect(await pulls.get(number)).toEqual({
+    expect(await pulls.pull(number)).toEqual({
       ...{ number, url, title: "Change it", body: "Why", state: "open", draft: true, author: "alice" },
       labels: ["hands off"],
       head: { sha, branch: "topic", repo: { owner, name } },
@@ -38,15 +38,15 @@ eachForge((kind, test) => {
 
     const later = await at.repo.commit({ "later.txt": "later" });
     await at.repo.git("push", "-q", "origin", "topic");
-    expect((await pulls.get(number)).head.sha).toBe(later);
+    expect((await pulls.pull(number)).head.sha).toBe(later);
     expect(await hosted.pull(number)).toMatchObject({ sha: later, draft: true, state: "open", author: "alice" });
     expect([await hosted.tip("topic"), await hosted.tip("top")]).toEqual([later, undefined]);
 
     const missing = { failure: "refused", message: `${owner}/${name} on ${host} has no pull request #99.` };
-    const calls = [pulls.get(99), pulls.discussion(99), pulls.addComment(99, "Hi"), pulls.addReview(99, at.review())];
+    const calls = [pulls.pull(99), pulls.discussion(99), pulls.addComment(99, "Hi"), pulls.addReview(99, at.review())];
     expect(await Promise.all(calls.map(failureOf))).toEqual(Array(4).fill(missing));
-    const elsewhere = await (await at.connect({ name: "no-such-repository" })).pulls();
-    expect((await failureOf(elsewhere.get(1))).message).toContain("no-such-repository exists");
+    const elsewhere = await at.connect({ name: "no-such-repository" });
+    expect((await failureOf(elsewhere.pull(1))).message).toContain("no-such-repository exists");
   });
 
   test("a branch's open pull request is not a fork's or an earlier one, and outlives a rename", async () => {
@@ -66,7 +66,7 @@ eachForge((kind, test) => {
 
     if (kind === "github") hosted.stored.pulls[0].state = "merged";
     else await hosted.api("POST", `/pulls/${at.number}/merge`, { Do: "squash" });
-    expect((await pulls.get(at.number)).state).toBe("merged");
+    expect((await pulls.pull(at.number)).state).toBe("merged");
     expect(await pulls.findOpen(hosted.address, "topic")).toBeUndefined();
     await repo.git("push", "-q", "origin", "topic");
     const again = await hosted.openPull({ branch: "topic" });
@@ -86,7 +86,7 @@ eachForge((kind, test) => {
     await pulls.addReview(number, at.review({ event: "approve", body: "" }));
     await hosted.review(number, { event: "pending", body: "Unsent", comments: [note(19, "Unsent")] });
     expect((await failureOf(pulls.addReview(number, at.review()))).message).toContain("pending review");
-    const own = await (await at.connect({ token: at.alice.token })).pulls();
+    const own = await at.connect({ token: at.alice.token });
     expect((await failureOf(own.addReview(number, at.review({ event: "approve" })))).message).toContain("your own");
 
     const { comments, reviews, threads } = await pulls.discussion(number);
@@ -200,7 +200,7 @@ github("partial data, a null node and a rate limit are errors, though they come 
   }
   const { quota, graphqlQuota } = server.state.user("acme");
   quota.used = graphqlQuota.used = 5000;
-  for (const call of [() => at.pulls.discussion(at.number), () => at.pulls.get(at.number)]) {
+  for (const call of [() => at.pulls.discussion(at.number), () => at.pulls.pull(at.number)]) {
     const error = await call().catch((thrown) => thrown);
     expect(error.failure).toBe("unavailable");
     expect(error.retryAt / 1000).toBeCloseTo(quota.reset, 0);
@@ -220,7 +220,7 @@ github("a 5xx repeats a query but not a comment, and only github.com spaces writ
   };
   expect(await gapBetweenWrites(at.pulls)).toBeLessThan(700);
   at.world.env.GH_TOKEN = at.hosted.token;
-  const cloud = await (await at.connect({ host: "github.com", api: `http://${server.host}` })).pulls();
+  const cloud = await at.connect({ host: "github.com", api: `http://${server.host}` });
   expect(await gapBetweenWrites(cloud)).toBeWithin(700, 2500);
   expect((await cloud.discussion(at.number)).comments).toHaveLength(5);
   expect(server.requests.at(-1).url.pathname).toBe("/graphql");

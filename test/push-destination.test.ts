@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { destinationOf, remoteForNewBranch } from "../src/repo/branch.ts";
-import { openProject } from "../src/repo/repo.ts";
+import { openRepo } from "../src/repo/repo.ts";
 import { withEnv } from "./support/connected.ts";
 import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
@@ -19,7 +19,7 @@ async function destinations(config) {
   await repo.git("checkout", "-qb", "topic");
   for (const setting of Object.entries(config)) await repo.git("config", ...setting);
   return await withEnv(world.env, async () => {
-    const project = await openProject(repo.dir);
+    const project = await openRepo(repo.dir);
     const { repo: to, branch } = await destinationOf(project, "topic", ["main"]);
     return [`${to.owner}:${branch}`, (await remoteForNewBranch(project)).address.owner];
   });

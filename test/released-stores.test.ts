@@ -3,10 +3,10 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { resultOf } from "../src/run/result.ts";
-import { reportOf } from "../src/review/report.ts";
 import { pullEventSchema } from "../src/pull/event-schema.ts";
 import { viewSchema } from "../src/pull/view-schema.ts";
+import { reportOf } from "../src/review/report.ts";
+import { resultOf } from "../src/run/result.ts";
 import { taskEventSchema, taskSchema } from "../src/task/task-schema.ts";
 import { World } from "./support/world.ts";
 

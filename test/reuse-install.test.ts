@@ -134,7 +134,7 @@ test.concurrent("Yarn installs of two jobs take turns", async () => {
 
 function passADay(world) {
   using store = new Database(join(world.env.XDG_STATE_HOME, "drover/drover.db"));
-  store.run("UPDATE memos SET value = value - 86400001 WHERE json_type(value) = 'integer'");
+  store.run("UPDATE memos SET value = value - 86400001 WHERE json_type(value) = 'integer' AND key != 'pruned-at'");
 }
 
 test.concurrent("with no lockfile, an install and what passed on it stand for a day", async () => {

@@ -135,9 +135,9 @@ test("resume opens the last conversation in its checkout, without tokens", async
   expect((await world.drover(["service", "resume"])).stderr).toContain("No agent has had a conversation");
   await script(
     world,
-    `import { LAST_CONVERSATION } from "@/shepherd/repair/workbench.ts";
-    import { writeFact } from "@/store/facts.ts";
-    writeFact(LAST_CONVERSATION, { session: "talk-1", worktree: "${world.home}" });`,
+    `import { LAST_CONVERSATION } from "@/run/agent-workspace.ts";
+    import { Store } from "@/store/store.ts";
+    new Store().memos.keep(LAST_CONVERSATION, { session: "talk-1", worktree: "${world.home}" });`,
   );
   const { code, stdout } = await world.drover(["service", "resume"], { env: { GH_TOKEN: "secret" } });
   expect([code, stdout]).toEqual([0, expect.stringMatching(/\/home .*--resume.talk-1.* token=\n$/)]);

@@ -34,7 +34,9 @@ test("old logs, results, passes and orphaned checkouts are pruned", async () => 
   const logs = join(world.env.XDG_STATE_HOME, "drover/logs/runs");
   for (let run = 0; run < 250; run++) mkdirSync(join(logs, `000${run}`));
   using db = openStore(world);
-  db.run("PRAGMA busy_timeout = 5000; UPDATE facts SET value = '0'; UPDATE runs SET started_at = 0");
+  db.run(
+    "PRAGMA busy_timeout = 5000; UPDATE memos SET value = '0' WHERE key = 'pruned-at'; UPDATE runs SET started_at = 0",
+  );
   db.run("UPDATE statuses SET updated_at = 0; UPDATE passes SET used_at = 0");
 
   await repo.drover(["check"]);

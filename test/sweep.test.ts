@@ -157,7 +157,7 @@ test("Slack hears once of each eventful sweep, also after an outage, and Linear 
   expect(await sweep(world)).toMatchObject({ code: 0, pulls: [{ state: "green" }], problems: { length: 2 } });
   slack.down = linear.down = false;
   using db = openStore(world);
-  db.run("UPDATE facts SET value = json_set(value, '$.until', 0) WHERE name LIKE 'outbox-pause %'");
+  db.run("UPDATE memos SET value = json_set(value, '$.until', 0) WHERE key LIKE 'outbox-pause %'");
   await settle(world);
   expect(slack.texts.slice(1)).toEqual([expect.stringContaining("a flake")]);
   expect([linear.issues.length, linear.comments]).toEqual([1, []]);

@@ -2,11 +2,12 @@
 import { statSync } from "node:fs";
 import { log, logPath } from "../../src/service/log.ts";
 import { Rounds } from "../../src/service/rounds.ts";
-import { store } from "../../src/store/store.ts";
+import { Store } from "../../src/store/store.ts";
 import { watchSignals } from "../../src/system/interrupt.ts";
 
-const rounds = new Rounds({ interrupt: watchSignals(), say: log });
-const pragma = (name: string): number => store().query(`PRAGMA ${name}`).values()[0][0];
+const rounds = new Rounds({ store, interrupt: watchSignals(), say: log });
+const store = new Store();
+const pragma = (name: string): number => store.db.query(`PRAGMA ${name}`).values()[0][0];
 const samples = [];
 for (let pass = 0; pass < Number(process.argv[2]); pass++) {
   const { problems, warnings = [] } = await rounds.pass({ workingHours: true });

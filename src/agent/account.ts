@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { secret, secretsPath } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { Git } from "../git/git.ts";
-import { readFact, writeFact } from "../store/facts.ts";
-import { storePath } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { readSaved } from "../system/files.ts";
 import { OWN_LOGIN, type Provider, providerNamed } from "./providers.ts";
 
 export interface AgentOptions {
+  store: Store;
   settings: Settings;
   /** The `--provider` flag. */
   provider?: string;
@@ -32,13 +32,12 @@ export interface Choice {
 
 const FACT = "provider";
 
-export function saveProvider(name: string): void {
-  writeFact(FACT, name);
+export function saveProvider(store: Store, name: string): void {
+  store.memos.keep(FACT, name);
 }
 
-function savedProvider(): string | undefined {
-  // Opening the store would create it, which a dry run must not.
-  return Bun.file(storePath()).size > 0 ? readFact<string>(FACT) : undefined;
+function savedProvider(store: Store): string | undefined {
+  return store.exists ? store.memos.get<string>(FACT) : undefined;
 }
 
 /** A tracked `.env` came with a commit, and no commit may choose where the code is sent. */
@@ -93,7 +92,9 @@ export async function overridingChoice(repoDir: string | undefined): Promise<Req
 export async function chooseAccount(options: AgentOptions, flagSource: string = "--provider"): Promise<Choice> {
   const dotEnv = await untrackedDotEnv(options.repoDir);
   const asked =
-    request(flagSource, options.provider) ?? requestByVariable(dotEnv) ?? request("drover provider", savedProvider());
+    request(flagSource, options.provider) ??
+    requestByVariable(dotEnv) ??
+    request("drover provider", savedProvider(options.store));
   const { name, source } = asked ?? { name: OWN_LOGIN, source: "the default" };
   if (name === OWN_LOGIN) return { source };
   return { source, account: accountAt(providerNamed(options.settings, name, source), source, dotEnv) };

@@ -1,4 +1,6 @@
-import { type Account, recordSpend } from "../store/spend.ts";
+import { recordSpend } from "../store/spend.ts";
+import type { Store } from "../store/store.ts";
+import type { Subject } from "../store/subject.ts";
 import type { Agent, Job, Reply, Usage } from "./agent.ts";
 
 /** Tokens weighted by what they cost, so that one number can be set against an estimate. */
@@ -9,8 +11,13 @@ function weightedTokens(usage: Usage): number {
 }
 
 /** Runs a job and books what it cost. */
-export async function ask<Answer>(agent: Agent, account: Account, job: Job<Answer>): Promise<Reply<Answer>> {
+export async function ask<Answer>(
+  store: Store,
+  agent: Agent,
+  subject: Subject,
+  job: Job<Answer>,
+): Promise<Reply<Answer>> {
   const reply = await agent.run(job);
-  recordSpend(account, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
+  recordSpend(store, subject, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
   return reply;
 }

@@ -1,5 +1,5 @@
 import type { Settings } from "../config/settings.ts";
-import { FORGE_TOKEN_VARIABLES } from "../forge/token-names.ts";
+import { FORGE_TOKEN_VARIABLES } from "../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
 import type { Account } from "./account.ts";

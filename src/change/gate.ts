@@ -1,20 +1,49 @@
-import type { RunResult } from "../config/api.ts";
 import type { BaseConfig } from "../check/base-config.ts";
-import type { Hosted } from "../repo/hosted.ts";
-import { logSections } from "../run/logs.ts";
+import type { CheckRunOptions } from "../check/check-run.ts";
+import { rememberTrial } from "../check/stored.ts";
 import { validateUnattended } from "../check/unattended.ts";
-import type { WorkspaceOptions } from "../check/workspace.ts";
+import type { RunResult } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
+import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
+import { excerptOf } from "../repair/failures/excerpt.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
+import type { Repo } from "../repo/repo.ts";
+import { logSections } from "../run/logs.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { redact } from "../system/redact.ts";
-import { excerptOf } from "../pull/ci/excerpt.ts";
 import { checkGuards } from "./guards/guards.ts";
-import { rememberTrial } from "../pull/observe/results.ts";
-import type { Policy } from "../pull/policy.ts";
 
 const MOST_DIFF_SHOWN = 60_000;
+const MOST_FEEDBACK_DIFF = 12_000;
+
+/** Whose checks a candidate has to pass: its own config's, the base's, a test command, or none. */
+export type GateKind = "own" | "base" | "command" | "none";
+
+export interface Gate {
+  kind: GateKind;
+  /** Nothing for the commit's own. */
+  checks: CheckRunOptions["config"];
+}
+
+export function gateFor(
+  hasConfig: boolean,
+  baseConfig: BaseConfig | undefined,
+  base: Commit,
+  testCmd: string | undefined,
+): Gate {
+  if (hasConfig) return { kind: "own", checks: undefined };
+  if (baseConfig) return { kind: "base", checks: { from: base } };
+  if (testCmd) return { kind: "command", checks: { checks: [{ name: "Tests", run: ["sh", "-c", testCmd] }] } };
+  return { kind: "none", checks: undefined };
+}
+
+export interface GuardRules {
+  protectedPaths: readonly string[];
+  mostLines: number;
+  mostFiles: number;
+}
 
 export interface Inspection {
   objections: string[];
@@ -22,15 +51,15 @@ export interface Inspection {
   diff(): Promise<string>;
 }
 
-/** The first half of the gate: the guards, on what an agent changed between two trees. */
+/** The guards, on what an agent changed between two trees. */
 export async function inspect(
-  hosted: Hosted,
+  hosted: HostedRepo,
   [from, to]: [string, string],
-  rules: { policy: Policy; baseConfig: BaseConfig | undefined; secrets: string[] },
+  rules: { policy: GuardRules; baseConfig: BaseConfig | undefined; secrets: string[] },
 ): Promise<Inspection> {
   const { policy, baseConfig } = rules;
   const secrets = [...rules.secrets, ...hosted.secrets];
-  const files = await readDiff(hosted.project.clone, from, to);
+  const files = await readDiff(hosted.clone, from, to);
   const { mostLines, mostFiles } = policy;
   const tripped = await checkGuards(files, {
     protectedPaths: [...policy.protectedPaths],
@@ -62,19 +91,41 @@ export async function failureText(runId: string, result: RunResult, name?: strin
     .join("\n");
 }
 
-/** The second half: the repository's checks, in the sandbox. Returns what failed, or nothing when they pass. */
+/** The repository's checks, in the sandbox. Returns what failed, or nothing when they pass. */
 export async function runChecks(
-  { project }: Hosted,
+  repo: Repo,
   commit: Commit,
-  config: WorkspaceOptions["config"],
+  config: CheckRunOptions["config"],
   interrupt: Interrupt,
 ): Promise<{ description: string; log: string } | undefined> {
-  const { runId, result } = await validateUnattended(project, commit, { interrupt, config, keepGoing: true });
+  const { runId, result } = await validateUnattended(repo, commit, { interrupt, config, keepGoing: true });
   interrupt.stop.throwIfAborted();
-  if (config) rememberTrial(commit.sha, config, runId);
+  if (config) rememberTrial(repo.store, commit.sha, config, runId);
   if (result.state === "error")
     throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);
   return result.state === "success"
     ? undefined
     : { description: result.description, log: await failureText(runId, result) };
+}
+
+/** Takes a candidate through its gate. Returns why it may not be pushed, which is safe to store, or nothing. */
+export async function passGate(
+  hosted: HostedRepo,
+  sha: string,
+  gate: Gate,
+  how: { secrets: string[]; inspection?: Inspection; interrupt: Interrupt; say(line: string): void },
+): Promise<{ reason: string; feedback: string } | undefined> {
+  if (gate.kind === "none")
+    return void how.say(
+      "No local checks ran, because there is no config or test command; hosted CI will judge this commit",
+    );
+  const failure = await runChecks(hosted, await resolveCommit(hosted.clone, sha), gate.checks, how.interrupt);
+  if (!failure) return undefined;
+  const diff = await how.inspection?.diff();
+  const change = diff === undefined ? "" : `\n\nThe change was:\n${diff.slice(0, MOST_FEEDBACK_DIFF)}`;
+  const secrets = [...how.secrets, ...hosted.secrets];
+  return {
+    reason: await redact(`the checks failed on it (${failure.description})`, secrets),
+    feedback: await redact(`The checks failed:\n${failure.log}${change}`, secrets),
+  };
 }

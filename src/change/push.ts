@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Hosted } from "../repo/hosted.ts";
-import { cloneUrl } from "../repo/mirror.ts";
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { readPushRemotes } from "../forge/remotes.ts";
 import { Git, GitError } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
+import { cloneUrl } from "../repo/mirror.ts";
 import { printable } from "../system/text.ts";
 
 export interface Push {
@@ -24,7 +24,10 @@ const PASSING_FAULT =
   /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
 
 /** From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no ref. */
-async function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName): Promise<{ git: Git; url: string }> {
+async function route(
+  { user, mirror, forge, gitLogin }: HostedRepo,
+  repo: RepoName,
+): Promise<{ git: Git; url: string }> {
   const onTheWeb = cloneUrl(forge.address, repo);
   if (!user) return { git: mirror.clone.git, url: onTheWeb };
   const identity = identityOf({ ...forge.address, ...repo });
@@ -37,7 +40,7 @@ async function route({ user, mirror, forge, gitLogin }: Hosted, repo: RepoName):
 
 /** Fast-forwards a branch from the very head that was observed, or leaves it as it is. */
 export async function pushCommit(
-  hosted: Hosted,
+  hosted: HostedRepo,
   { repo, branch, from, to }: Push,
   signal: AbortSignal,
 ): Promise<PushOutcome> {

@@ -1,13 +1,12 @@
+import type { Check, Policy, Tools } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
-import { recall, remember } from "../store/memos.ts";
+import type { Repo } from "../repo/repo.ts";
+import { sandboxFor } from "../run/confinement.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import type { Check, Policy, Tools } from "../config/api.ts";
 import type { Plan } from "./config/plan.ts";
 import { configDigest, findConfig, mentions, readConfigSource, tomlOf } from "./config/source.ts";
-import { sandboxFor } from "../run/confinement.ts";
-import type { Project } from "../repo/repo.ts";
 
 /** What a base branch's config lays down for the changes that are proposed to it. */
 export interface BaseConfig {
@@ -41,43 +40,38 @@ function producersIn({ checks, jobs }: Plan): Pick<BaseConfig, "producers" | "to
 
 /** Loads it once for each content, in the sandbox if it is code. A branch with no config gives nothing. */
 export async function readBaseConfig(
-  project: Project,
+  repo: Repo,
   base: Commit,
   dryRun: boolean = false,
 ): Promise<BaseConfig | undefined> {
-  const tree = new Tree(project.clone.git, base.tree);
+  const tree = new Tree(repo.clone.git, base.tree);
   if (!(await findConfig(tree))) return undefined;
   const source = await readConfigSource(tree);
   const key = digest("base-config", source.selfContained ? await configDigest(tree, source, []) : base.tree);
-  const known = recall<BaseConfig>(key);
+  const known = repo.store.memos.get<BaseConfig>(key);
   if (known) return known;
 
   const { readPlan } = await import("./read-plan.ts");
-  const sandbox = tomlOf(source) === undefined ? sandboxFor(project) : undefined;
-  const { plan, files } = await readPlan(project, base, sandbox).catch((error) => {
+  const sandbox = tomlOf(source) === undefined ? sandboxFor(repo) : undefined;
+  const { plan, files } = await readPlan(repo, base, sandbox).catch((error) => {
     throw new DroverError(`The base branch's config could not be loaded. ${messageOf(error)}`);
   });
   const config = { context: plan.context, policy: plan.policy, files, ...producersIn(plan) };
-  if (!dryRun) remember(key, config);
+  if (!dryRun) repo.store.memos.set(key, config);
   return config;
 }
 
 /** A config that plainly has no such key is not loaded, so that reviewing needs no sandbox for it. */
-export async function readReviewPolicy(project: Project, base: Commit, dryRun: boolean): Promise<Policy["review"]> {
-  const tree = new Tree(project.clone.git, base.tree);
+export async function readReviewPolicy(repo: Repo, base: Commit, dryRun: boolean): Promise<Policy["review"]> {
+  const tree = new Tree(repo.clone.git, base.tree);
   const source = (await findConfig(tree)) && (await readConfigSource(tree));
   if (!source || (source.selfContained && !mentions(source, "review"))) return undefined;
-  return (await readBaseConfig(project, base, dryRun))?.policy.review;
+  return (await readBaseConfig(repo, base, dryRun))?.policy.review;
 }
 
 /** Whether a commit's checks are the base's own, so that passing them means what the base intends. */
-export async function hasSameConfig(
-  project: Project,
-  config: BaseConfig,
-  base: Commit,
-  commit: Commit,
-): Promise<boolean> {
-  const [ours, theirs] = [base, commit].map(({ tree }) => new Tree(project.clone.git, tree)) as [Tree, Tree];
+export async function hasSameConfig(repo: Repo, config: BaseConfig, base: Commit, commit: Commit): Promise<boolean> {
+  const [ours, theirs] = [base, commit].map(({ tree }) => new Tree(repo.clone.git, tree)) as [Tree, Tree];
   const listing = async (tree: Tree): Promise<unknown> => [await findConfig(tree), await tree.files(config.files)];
   return Bun.deepEquals(await listing(ours), await listing(theirs));
 }

@@ -1,6 +1,9 @@
+import type { CheckResult, ToolResult } from "../config/api.ts";
+import type { Memos } from "../store/memos.ts";
+import type { Passes } from "../store/passes.ts";
 import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
-import type { CheckResult, ToolResult } from "../config/api.ts";
+import type { CheckRun, LoadedConfig } from "./check-run.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { turnsBefore } from "./config/turns.ts";
 import type { Emit } from "./events.ts";
@@ -12,7 +15,6 @@ import { Reads } from "./reuse/reads.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { StepError } from "./runner/client.ts";
 import { schedule } from "./schedule.ts";
-import type { LoadedConfig, Workspace } from "./workspace.ts";
 
 export interface ExecuteOptions {
   jobs: number;
@@ -22,6 +24,14 @@ export interface ExecuteOptions {
   cold?: boolean;
   interrupt: Interrupt;
   emit: Emit;
+}
+
+/** What earlier runs have left to this one. */
+export interface Memory {
+  /** Keeps repositories' passes apart. */
+  owner: string;
+  memos: Memos;
+  passes: Passes;
 }
 
 export interface Execution {
@@ -49,7 +59,7 @@ function failingAs(summary: string): (error: unknown) => never {
 }
 
 async function setUp(
-  workspace: Workspace,
+  checkRun: CheckRun,
   plan: Plan,
   jobs: Jobs,
   options: ExecuteOptions,
@@ -57,36 +67,36 @@ async function setUp(
   const job = jobs.of("");
   if (!job || !plan.hasSetup) return undefined;
   options.emit({ type: "phase", phase: "setup" });
-  if (plan.checks.some(({ inputs }) => inputs)) await workspace.watchConfig();
-  await workspace.runner?.call("setup", { place: job.place }, options.interrupt.stop).catch(failingAs("Setup failed"));
-  const opened = workspace.openedByConfig();
+  if (plan.checks.some(({ inputs }) => inputs)) await checkRun.watchConfig();
+  await checkRun.runner?.call("setup", { place: job.place }, options.interrupt.stop).catch(failingAs("Setup failed"));
+  const opened = checkRun.openedByConfig();
   const changed = await job.files.newChanges();
   if (changed.length > 0) throw new PreparationError("Setup failed", changedFilesReason(changed));
   return opened;
 }
 
-async function tearDown(workspace: Workspace, plan: Plan, { interrupt, emit }: ExecuteOptions): Promise<void> {
+async function tearDown(checkRun: CheckRun, plan: Plan, { interrupt, emit }: ExecuteOptions): Promise<void> {
   if (plan.hasSetup) emit({ type: "phase", phase: "teardown" });
   const limit = new AbortController();
   using _timer = after(TEARDOWN_LIMIT_MS, () => limit.abort());
-  await workspace.runner?.call("teardown", {}, AbortSignal.any([limit.signal, interrupt.hurry])).catch(() => {});
+  await checkRun.runner?.call("teardown", {}, AbortSignal.any([limit.signal, interrupt.hurry])).catch(() => {});
 }
 
 const isWorkedOut = ({ inputs }: PlannedCheck): boolean => typeof inputs === "string";
 
-async function identityOf({ env }: Workspace): Promise<string> {
+async function identityOf({ env }: CheckRun): Promise<string> {
   return (await import("./machine/identity.ts")).machineIdentity(env);
 }
 
 /** For each check, all but files that its key covers. */
 async function surroundingsOf(
-  workspace: Workspace,
+  checkRun: CheckRun,
   plan: Plan,
   jobs: Jobs,
   machine: string | undefined,
   signal: AbortSignal,
 ): Promise<unknown[]> {
-  const { runner, env } = workspace;
+  const { runner, env } = checkRun;
   async function answerOf(check: PlannedCheck): Promise<unknown> {
     if (!check.hasKey && check.env.length === 0) return null;
     if (!runner) return digest(check.env.map((name) => env[name] ?? null));
@@ -102,49 +112,49 @@ async function surroundingsOf(
   return Promise.all(all);
 }
 
-/** Runs the setups, the checks that cannot be reused, and the teardowns. `owner` keeps repositories' passes apart. */
+/** Runs the setups, the checks that cannot be reused, and the teardowns. */
 export async function execute(
-  workspace: Workspace,
+  checkRun: CheckRun,
   { file, files, plan, digest }: LoadedConfig,
-  owner: string,
+  { owner, memos, passes }: Memory,
   options: ExecuteOptions,
 ): Promise<Execution> {
   const { interrupt, emit } = options;
   const { checks } = plan;
-  const { measurer, project, commit } = workspace;
-  using _hurry = onAbort(interrupt.hurry, () => workspace.runner?.end(0));
-  const reads = new Reads(owner, checks, files, options.cold ?? false);
-  reads.addForAll(workspace.openedByConfig());
+  const { measurer, repo, commit } = checkRun;
+  using _hurry = onAbort(interrupt.hurry, () => checkRun.runner?.end(0));
+  const reads = new Reads(memos, owner, checks, files, options.cold ?? false);
+  reads.addForAll(checkRun.openedByConfig());
   const measure = (): Promise<void> => measureInputs(checks, measurer, file, (check) => reads.rule(check));
   const [opened, , machine] = await Promise.all([
-    Jobs.open(plan, workspace, interrupt.stop),
+    Jobs.open(plan, checkRun, interrupt.stop),
     measure(),
-    checks.some(isWorkedOut) ? identityOf(workspace) : undefined,
+    checks.some(isWorkedOut) ? identityOf(checkRun) : undefined,
   ]);
   await using jobs = opened;
   try {
     // Setups run even when every check is reused: a full run would fail with them.
     if (plan.hasSetup || checks.some((check) => check.hasKey)) await jobs.makeReady([""]);
-    reads.addForAll(await setUp(workspace, plan, jobs, options));
+    reads.addForAll(await setUp(checkRun, plan, jobs, options));
     if (plan.hasSetup) await measure();
-    const surroundings = await surroundingsOf(workspace, plan, jobs, machine, interrupt.stop);
+    const surroundings = await surroundingsOf(checkRun, plan, jobs, machine, interrupt.stop);
     let asked: Promise<string> | undefined;
-    const history = (): Promise<string> => (asked ??= historyDigest(project, commit.sha));
-    const keys = new Keys({ checks, measurer, reads, common: [owner, digest], surroundings, history });
-    const reuse = await Reuse.open(checks, keys, reads, options.force);
+    const history = (): Promise<string> => (asked ??= historyDigest(repo, commit.sha));
+    const keys = new Keys({ checks, measurer, memos, reads, common: [owner, digest], surroundings, history });
+    const reuse = await Reuse.open(checks, keys, reads, passes, options.force);
     if (reuse.mayRun.length > 0) {
       const observing = jobs.makeReady(reuse.mayRun.map(({ job }) => job)).then(() => jobs.observe(reuse, reads));
-      await Promise.all([workspace.runnerFor(plan), observing]);
+      await Promise.all([checkRun.runnerFor(plan), observing]);
     }
 
     emit({ type: "phase", phase: "checks" });
-    const { runner } = workspace;
+    const { runner } = checkRun;
     const performer = new Performer({
       runner,
       jobs,
       reuse,
       emit,
-      hasProcessesOf: (one) => workspace.hasProcessesOf(one),
+      hasProcessesOf: (one) => checkRun.hasProcessesOf(one),
     });
     const results = await schedule(checks, (check, turn) => performer.perform(check, turn), {
       ...options,
@@ -161,6 +171,6 @@ export async function execute(
     }
     return { checks: results, tools: jobs.tools };
   } finally {
-    await tearDown(workspace, plan, options);
+    await tearDown(checkRun, plan, options);
   }
 }

@@ -3,18 +3,18 @@ import { basename, dirname, join } from "node:path";
 import { Checkout, type SyncOptions } from "../git/checkout/checkout.ts";
 import type { Clone } from "../git/clone.ts";
 import type { Tree } from "../git/tree.ts";
+import { repositoryName, type Workspace } from "../run/workspace.ts";
 import type { Env } from "../system/exec.ts";
 import { emptyFolder, ensureFolder } from "../system/files.ts";
 import { Outputs } from "./reuse/outputs.ts";
 import { PythonProjects } from "./reuse/python-projects.ts";
-import { repositoryName, type Slot } from "../run/workspace.ts";
 
 /** The folder of the checks that name no job. No job can have this name. */
 export function jobFolderName(job: string): string {
   return job || "-";
 }
 
-/** One job's checkout in a slot, with the folders around it. */
+/** One job's checkout in a workspace, with the folders around it. */
 export class JobCheckout {
   readonly checkout: Checkout;
   readonly outputs: Outputs;
@@ -28,18 +28,18 @@ export class JobCheckout {
   /** How each tracked file that differs from the commit was last found. */
   private changed = new Map<string, string>();
 
-  constructor(job: string, slot: Slot, source: Clone, tree: Tree, env: Env) {
-    const own = join(slot.path("jobs"), jobFolderName(job));
+  constructor(job: string, workspace: Workspace, source: Clone, tree: Tree, env: Env) {
+    const own = join(workspace.path("jobs"), jobFolderName(job));
     // As on a CI runner, where steps build in `..`.
-    const worktree = job ? join(own, "work", repositoryName(source.commonDir)) : slot.path("worktree");
-    const recordsDir = job ? join(slot.path("records"), "jobs", job) : slot.path("records");
-    this.cacheDir = job ? join(own, "cache") : slot.path("cache");
+    const worktree = job ? join(own, "work", repositoryName(source.commonDir)) : workspace.path("worktree");
+    const recordsDir = job ? join(workspace.path("records"), "jobs", job) : workspace.path("records");
+    this.cacheDir = job ? join(own, "cache") : workspace.path("cache");
     this.scratchDir = join(own, "scratch");
     this.beside = [this.scratchDir, ...(job ? [dirname(worktree)] : [])];
     this.folders = [...this.beside, this.cacheDir, worktree];
     this.checkout = new Checkout({ source, worktree, recordsDir, env });
-    const shelves = job ? join(own, "outputs") : slot.path("outputs");
-    this.outputs = new Outputs(this.checkout, { slot: slot.dir, shelves, beside: this.beside }, tree);
+    const shelves = job ? join(own, "outputs") : workspace.path("outputs");
+    this.outputs = new Outputs(this.checkout, { workspace: workspace.dir, shelves, beside: this.beside }, tree);
   }
 
   /** Leaves the commit, and nothing else but what is kept. */

@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import type { ToolResult } from "../config/api.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
 import { cacheDir } from "../system/paths.ts";
-import type { ToolResult } from "../config/api.ts";
+import type { CheckRun } from "./check-run.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";
@@ -14,7 +15,6 @@ import type { Reuse } from "./reuse/reuse.ts";
 import { type Runner, StepError } from "./runner/client.ts";
 import { mentionsPlaceholder } from "./runner/placeholders.ts";
 import type { Place } from "./runner/protocol.ts";
-import type { Workspace } from "./workspace.ts";
 
 interface Toolchain {
   results: ToolResult[];
@@ -32,9 +32,9 @@ export interface ReadyJob {
   seesAll: boolean;
 }
 
-async function toolchainOf({ tools }: PlannedJob, workspace: Workspace, signal: AbortSignal): Promise<Toolchain> {
+async function toolchainOf({ tools }: PlannedJob, checkRun: CheckRun, signal: AbortSignal): Promise<Toolchain> {
   if (Object.keys(tools).length === 0) return { results: [], env: {} };
-  const { tree, env, confine } = workspace;
+  const { tree, env, confine } = checkRun;
   return (await import("./machine/tools.ts")).resolveTools(tools, { tree, env, signal, confine });
 }
 
@@ -44,19 +44,19 @@ export class Jobs {
 
   private constructor(
     private readonly plan: Plan,
-    private readonly workspace: Workspace,
+    private readonly checkRun: CheckRun,
     private readonly toolchains: Map<string, Toolchain>,
     private readonly signal: AbortSignal,
   ) {}
 
-  static async open(plan: Plan, workspace: Workspace, signal: AbortSignal): Promise<Jobs> {
+  static async open(plan: Plan, checkRun: CheckRun, signal: AbortSignal): Promise<Jobs> {
     const used = plan.jobs.filter(({ name }) => plan.checks.some(({ job }) => job === name));
     const alike = Map.groupBy(used, ({ tools }) => JSON.stringify(tools));
     const resolved = [...alike.values()].map(async (jobs) => {
-      const toolchain = await toolchainOf(jobs[0] as PlannedJob, workspace, signal);
+      const toolchain = await toolchainOf(jobs[0] as PlannedJob, checkRun, signal);
       return jobs.map(({ name }) => [name, toolchain] as const);
     });
-    return new Jobs(plan, workspace, new Map((await Promise.all(resolved)).flat()), signal);
+    return new Jobs(plan, checkRun, new Map((await Promise.all(resolved)).flat()), signal);
   }
 
   toolsOf(job: string): ToolResult[] {
@@ -75,21 +75,21 @@ export class Jobs {
 
   /** All at once and before any check, so that no check's code is at work while drover writes in these folders. */
   async makeReady(names: string[]): Promise<void> {
-    const { plan, workspace } = this;
+    const { plan, checkRun } = this;
     const jobs = plan.jobs.filter(({ name }) => names.includes(name) && !this.ready.has(name));
     if (jobs.length === 0) return;
     const wantsBase = plan.checks.some((check) => mentionsPlaceholder(check, "base"));
     const [base, , runner] = await Promise.all([
-      wantsBase ? baseOf(workspace.project, workspace.commit.sha) : undefined,
-      workspace.ready(plan, jobs),
-      workspace.runnerFor(plan),
+      wantsBase ? baseOf(checkRun.repo, checkRun.commit.sha) : undefined,
+      checkRun.ready(plan, jobs),
+      checkRun.runnerFor(plan),
     ]);
-    const scratchDirs = Object.fromEntries(plan.jobs.map(({ name }) => [name, workspace.job(name).scratchDir]));
+    const scratchDirs = Object.fromEntries(plan.jobs.map(({ name }) => [name, checkRun.job(name).scratchDir]));
     for (const { name, rewrites } of jobs) {
-      const files = workspace.job(name);
+      const files = checkRun.job(name);
       const { cacheDir, scratchDir, checkout } = files;
       const env = this.toolchains.get(name)?.env ?? {};
-      const { sharedDir } = workspace;
+      const { sharedDir } = checkRun;
       const place = { worktree: checkout.worktree, cacheDir, scratchDir, scratchDirs, sharedDir, base, env };
       place.env = await this.environmentOf(runner, place);
       this.ready.set(name, { rewrites, files, place, seesAll: false });
@@ -102,12 +102,12 @@ export class Jobs {
       const job = this.ready.get(name);
       if (!job || !own.some(({ inputs }) => inputs)) return;
       const { watch } = job.files.checkout;
-      const { measurer } = this.workspace;
+      const { measurer } = this.checkRun;
       const [sees, files] = await Promise.all([watch.canSee(), filesToWatch(measurer, own)]);
       if (sees)
         job.observer = new Observer(watch, measurer, files, reads, own, (check, path) => reuse.overlooks(check, path));
       // The sandbox mounts the main checkout's .git read-only, where access times stand still.
-      job.seesAll = sees && !(name === "" && this.workspace.confine);
+      job.seesAll = sees && !(name === "" && this.checkRun.confine);
     });
     await Promise.all(observing);
   }
@@ -121,16 +121,16 @@ export class Jobs {
 
   /** The user's registry logins do not stay behind in a scratch home. */
   async [Symbol.asyncDispose](): Promise<void> {
-    if (!this.plan.scratch || this.ready.size === 0 || this.workspace.confine) return;
+    if (!this.plan.scratch || this.ready.size === 0 || this.checkRun.confine) return;
     const { removeCopiedSettings } = await import("./machine/scratch.ts");
     for (const { place } of this.ready.values()) removeCopiedSettings(place.scratchDir);
   }
 
   /** What the job's tools, its stand-ins and its scratch home change. */
   private async environmentOf(runner: Runner, place: Place): Promise<Env> {
-    const { project, confine } = this.workspace;
+    const { repo, confine } = this.checkRun;
     const downloadsDir = confine ? undefined : join(cacheDir(), "downloads");
-    const request = { place, workingFolders: workingFolders(project.clone), downloadsDir };
+    const request = { place, workingFolders: workingFolders(repo.clone), downloadsDir };
     const changes = await runner.call("prepare", request, this.signal).catch((error) => {
       throw error instanceof StepError ? new DroverError(`Could not prepare a job's folders: ${error.message}`) : error;
     });

@@ -1,8 +1,8 @@
+import type { CheckResult } from "../config/api.ts";
 import { HISTORY } from "../git/checkout/watch.ts";
 import { DroverError } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
 import { formatDuration, someOf } from "../system/text.ts";
-import type { CheckResult } from "../config/api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
 import type { Emit } from "./events.ts";
 import type { Jobs, ReadyJob } from "./jobs.ts";

@@ -1,6 +1,7 @@
+import type { CheckResult, Outcome, RunResult, ToolResult } from "../config/api.ts";
+import { INTERRUPTED } from "../run/result.ts";
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
-import type { CheckResult, Outcome, RunResult, ToolResult } from "../config/api.ts";
 import { ConfigError } from "./config/plan.ts";
 import { PreparationError } from "./execute.ts";
 import { isGreen } from "./schedule.ts";
@@ -9,8 +10,6 @@ import { isGreen } from "./schedule.ts";
 export type Verdict = Pick<RunResult, "state" | "description" | "problem">;
 
 const NOT_FOUND = / exited with 127\b/;
-
-export const INTERRUPTED: Verdict = { state: "error", description: "Validation was interrupted" };
 
 export function verdictOnChecks(checks: CheckResult[], durationMs: number): Verdict {
   const named = (outcome: Outcome): string[] =>

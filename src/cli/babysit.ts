@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { ARMS, type Arm } from "../pull/event-schema.ts";
+import { ARMS, type Arm } from "../config/names.ts";
 import { addExamples, handler, pullNumber, timeSpan } from "./command.ts";
 import type { BabysitFlags } from "./handlers/babysit.ts";
 

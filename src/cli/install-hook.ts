@@ -21,8 +21,11 @@ export function register(program: Command): void {
     .option("--json", "print the result as JSON")
     .action(
       handler(async ({ dryRun = false, json }: Options) => {
-        const { installHook } = await import("../setup/hook/install.ts");
-        (json ? printJson : print)(await installHook(dryRun));
+        const [{ installPrePushHook }, { contextFor }] = await Promise.all([
+          import("../ops/install.ts"),
+          import("./context.ts"),
+        ]);
+        (json ? printJson : print)(await installPrePushHook(contextFor("install-hook", { json }), { dryRun }));
         // Also when a line is left to add: any other code would fail the package install that runs this.
         return ExitCode.ok;
       }),

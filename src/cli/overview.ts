@@ -1,11 +1,9 @@
-import { openProject } from "../repo/repo.ts";
-import { NotARepository } from "../git/clone.ts";
-import { type Next, nextFor, nextOutside } from "../status/branch/next.ts";
-import { type Standing, standingOf } from "../status/branch/standing.ts";
-import { pullRows } from "../status/pulls.ts";
+import { readOverview } from "../ops/overview.ts";
+import type { Next } from "../status/branch/next.ts";
+import type { Standing } from "../status/branch/standing.ts";
 import { plural, shortSha } from "../system/text.ts";
-import { inboxItems } from "../status/inbox.ts";
 import { printJson } from "./command.ts";
+import { contextFor } from "./context.ts";
 import { Output, type Style } from "./render/output.ts";
 import { STATE_STYLES } from "./render/pull.ts";
 import { labelled } from "./render/wrap.ts";
@@ -52,13 +50,9 @@ function print(rows: Row[], { command, why }: Next): void {
   output.line(output.paint("dim", '\n"drover --help" lists the commands.'));
 }
 
-/** Bare `drover`. It asks no forge and runs none of the repository's code. */
+/** Bare `drover`. */
 export async function overview(json: boolean): Promise<void> {
-  const standing = await openProject().then(standingOf, (error: unknown) => {
-    if (!(error instanceof NotARepository)) throw error;
-  });
-  const waiting = inboxItems().length;
-  const next = standing ? nextFor(standing) : nextOutside(waiting, pullRows().length);
+  const { standing, waiting, next } = await readOverview(contextFor("", {}));
   if (json) return printJson({ inRepository: Boolean(standing), ...standing, waiting, next });
   const rows: Row[] = standing ? rowsOf(standing) : [["Branch", "none: this is not a git repository", "dim"]];
   const elsewhere = waiting - (standing?.items.length ?? 0);

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { ProtectResult } from "../forge/forge.ts";
-import { DroverError, ExitCode } from "../system/errors.ts";
+import { ExitCode } from "../system/errors.ts";
 import { addExamples, handler, printJson } from "./command.ts";
 
 interface Options {
@@ -17,20 +17,9 @@ function wording(change: ProtectResult["change"], remove: boolean, dryRun: boole
 }
 
 async function protect({ context: named, remove = false, dryRun = false, json }: Options): Promise<ExitCode> {
-  if (named?.trim() === "") throw new DroverError("--context needs a name.");
-  const [{ loadSettings }, { openClone }, { readRemotes, baseAddress }, { connect }] = await Promise.all([
-    import("../config/settings.ts"),
-    import("../git/clone.ts"),
-    import("../forge/remotes.ts"),
-    import("../forge/connect.ts"),
-  ]);
-  const clone = await openClone();
-  const address = baseAddress(await readRemotes(clone, await loadSettings()));
-  const forge = await connect(address);
-  const context = named ?? (await (await import("../check/read-plan.ts")).configuredContext(clone));
-  const { branch, change } = await forge.protect({ context, remove, dryRun });
-
-  const repository = `${address.host}/${address.owner}/${address.name}`;
+  const [{ protectBranch }, { contextFor }] = await Promise.all([import("../ops/protect.ts"), import("./context.ts")]);
+  const input = { context: named, remove, dryRun };
+  const { repository, branch, context, change } = await protectBranch(contextFor("protect", { json }), input);
   if (json) printJson({ repository, branch, context, change, dryRun });
   else console.log(`${branch} of ${repository} ${wording(change, remove, dryRun)} "${context}".`);
   return ExitCode.ok;

@@ -19,7 +19,7 @@ export function register(program: Command): void {
   const skills = program.command("skills").description("use drover from inside Claude Code or Codex");
   for (const [verb, description] of VERBS) {
     const act = async (agent: CodingAgent, flags: { dryRun?: boolean; json?: boolean }): Promise<ExitCode> => {
-      const report = (await import("../setup/skills.ts")).changeSkills(verb, agent, flags.dryRun ?? false);
+      const report = (await import("../ops/install.ts")).linkSkills({ verb, agent, dryRun: flags.dryRun });
       if (flags.json) printJson(report);
       else console.log(wording(verb === "install", report));
       return ExitCode.ok;

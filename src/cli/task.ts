@@ -24,7 +24,7 @@ export function register(program: Command): void {
 
   verb("enable", "opt this repository into a workflow")
     .addArgument(new Argument("[workflow]").choices(WORKFLOWS).default(WORKFLOWS[0]))
-    .action(handler(async (workflow, flags) => (await reading()).enableWorkflow(workflow, flags)));
+    .action(handler(async (workflow, flags) => (await acting()).enableWorkflow(workflow, flags)));
   driving("new", "start a task; the agent writes a plan")
     .argument("[request]", "what to do")
     .option("--from-issue <number>", "take the task from an issue", wholeNumber(1))

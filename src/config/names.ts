@@ -8,3 +8,7 @@ export const REVIEW_CONTEXT = "Review (local)";
 
 /** A config may import values from these without having installed them. */
 export const PACKAGE_NAMES: readonly string[] = ["drover", "@badbundle/local-check"];
+
+/** What `--only` can choose among. */
+export const ARMS = ["ci", "comments", "conflicts"] as const;
+export type Arm = (typeof ARMS)[number];

@@ -1,15 +1,51 @@
-import type { Forge, ForgeKind, RepoAddress } from "./forge.ts";
-import { findLogin, type Login } from "./login.ts";
+// Each adapter's code is loaded by the command that needs it. A check posts statuses and nothing else.
 
-type Adapter = new (address: RepoAddress, login: Login) => Forge;
+import type { CommitStatus, Forge, ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
+import type { Gateway } from "./http/gateway.ts";
+import type { Login } from "./login.ts";
+import { findLogin } from "./login.ts";
+import type { PullListing } from "./summary.ts";
 
-const ADAPTERS: Record<ForgeKind, () => Promise<Adapter>> = {
-  github: async () => (await import("./github/github.ts")).GitHub,
-  gitea: async () => (await import("./gitea/gitea.ts")).Gitea,
+type Poster = (gateway: Gateway, sha: string, status: CommitStatus) => Promise<void>;
+type Lister = (account: RepoAddress, login: Login, since: number) => Promise<PullListing>;
+
+interface Adapter {
+  forge(): Promise<new (gateway: Gateway) => Forge>;
+  poster(): Promise<Poster>;
+  lister(): Promise<Lister>;
+}
+
+const ADAPTERS: Record<ForgeKind, Adapter> = {
+  github: {
+    forge: async () => (await import("./github/github.ts")).GitHub,
+    poster: async () => (await import("./github/post-status.ts")).postStatus,
+    lister: async () => (await import("./github/listing.ts")).listPulls,
+  },
+  gitea: {
+    forge: async () => (await import("./gitea/gitea.ts")).Gitea,
+    poster: async () => (await import("./gitea/post-status.ts")).postStatus,
+    lister: async () => (await import("./gitea/listing.ts")).listPulls,
+  },
 };
+
+async function gatewayTo(address: RepoAddress): Promise<Gateway> {
+  const [login, { Gateway }] = await Promise.all([findLogin(address), import("./http/gateway.ts")]);
+  return new Gateway(address, login);
+}
 
 /** Finds the host's token and sends nothing yet. Keep the result: finding a token may start `gh`. */
 export async function connect(address: RepoAddress): Promise<Forge> {
-  const [login, Adapter] = await Promise.all([findLogin(address), ADAPTERS[address.kind]()]);
-  return new Adapter(address, login);
+  const [gateway, Adapter] = await Promise.all([gatewayTo(address), ADAPTERS[address.kind].forge()]);
+  return new Adapter(gateway);
+}
+
+export async function connectForStatuses(address: RepoAddress): Promise<Pick<Forge, "postStatus">> {
+  const [gateway, post] = await Promise.all([gatewayTo(address), ADAPTERS[address.kind].poster()]);
+  return { postStatus: (sha, status) => post(gateway, sha, status) };
+}
+
+/** The user's open pull requests that were updated at or after `since`, in epoch milliseconds. */
+export async function listMyPulls({ kind, host, api }: ForgeHost, since: number): Promise<PullListing> {
+  const login = await findLogin({ kind, host, api });
+  return (await ADAPTERS[kind].lister())({ kind, host, api, owner: "", name: "" }, login, since);
 }

@@ -1,6 +1,6 @@
 import { DroverError } from "../system/errors.ts";
-import type { Progress } from "./progress.ts";
-import type { Pulls } from "./pulls.ts";
+import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "./progress.ts";
+import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "./pulls.ts";
 
 export type ForgeKind = "github" | "gitea";
 
@@ -67,14 +67,52 @@ export interface ProtectResult {
 /** One repository on one forge. Every method throws a `ForgeError` when it fails. */
 export interface Forge {
   readonly address: RepoAddress;
+  readonly can: { rerun: boolean; resolveThreads: boolean; markBots: boolean };
+
   /** Takes one request when it succeeds. The description is cut to what the forge accepts. */
   postStatus(sha: string, status: CommitStatus): Promise<void>;
   /** The newest status of each context. */
   statuses(sha: string): Promise<CommitStatus[]>;
   /** Requires a status on the default branch, or stops requiring it, and leaves every other rule alone. */
   protect(request: ProtectRequest): Promise<ProtectResult>;
-  /** Loads the code for pull requests, and sends nothing. */
-  pulls(): Promise<Pulls>;
-  /** Loads the code for checks, rules and merging, and sends nothing. */
-  progress(): Promise<Progress>;
+
+  /** The login that the token belongs to. */
+  viewer(): Promise<string>;
+  pull(number: number): Promise<PullRequest>;
+  /** The open pull request whose head is this branch of this repository, which may be a fork. */
+  findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
+  discussion(number: number): Promise<Discussion>;
+  addComment(number: number, body: string): Promise<void>;
+  /** Takes one of a discussion's `comments`, not a review or a thread's comment. */
+  editComment(comment: Comment, body: string): Promise<void>;
+  addReview(number: number, review: NewReview): Promise<void>;
+  /** Makes these approvals, which are the viewer's latest verdicts, count no more. It needs no admin. */
+  withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
+
+  snapshot(number: number): Promise<Snapshot>;
+  checksOn(sha: string): Promise<HostedCheck[]>;
+  rules(branch: string): Promise<Rules>;
+  jobFailure(check: HostedCheck): Promise<JobFailure>;
+  rerunFailedJobs(run: string): Promise<void>;
+  /** Whether this user may push to the repository. It is asked once for each login. */
+  canWrite(login: string): Promise<boolean>;
+  reply(number: number, thread: Thread, body: string): Promise<void>;
+  resolve(thread: Thread): Promise<void>;
+
+  /** The base that it had before someone last changed that; nothing if nobody has. */
+  formerBase(number: number): Promise<string | undefined>;
+  /** The pull requests, in any state, that come from this branch of the repository itself with `sha` as their head. */
+  pullsFrom(branch: string, sha: string): Promise<PullRequest[]>;
+
+  defaultBranch(): Promise<string>;
+  issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;
+  /** Opens it as a draft, or as an ordinary one where the repository's plan has no drafts. */
+  openPull(pull: NewPull): Promise<PullRequest>;
+  markReady(number: number): Promise<void>;
+  /** Merges only if the head is `sha`, and never arms an automatic merge. */
+  merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome>;
+  /** Being in the queue already counts as accepted. */
+  enqueue(number: number, sha: string): Promise<MergeOutcome>;
+  /** Not being in the queue counts as done. */
+  dequeue(number: number): Promise<void>;
 }

@@ -1,6 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import type { ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
 import type { NetworkUrl } from "./remote-url.ts";
+import { FORGE_TRAITS, isGitHubCloud } from "./traits.ts";
 
 /** A forge that the user trusts with a token. Its key is `hostname[:port][/sub/path]`. */
 interface Host {
@@ -10,11 +11,6 @@ interface Host {
   path: string;
   kind: ForgeKind;
   api?: string;
-}
-
-/** GitHub's own hosts, as opposed to an Enterprise Server. */
-export function isGitHubCloud(host: string): boolean {
-  return host === "github.com" || host.endsWith(".ghe.com");
 }
 
 function parseHost(key: string, entry: Pick<Host, "kind" | "api">): Host[] {
@@ -44,11 +40,13 @@ function overHttp(url: Pick<NetworkUrl, "scheme">): boolean {
   return url.scheme === "http" || url.scheme === "https";
 }
 
-function pickHost(hosts: Host[], url: NetworkUrl, subPath: string): Host | undefined {
+function pickHost(hosts: Host[], url: NetworkUrl): Host | undefined {
   if (overHttp(url)) {
     const usualPort = url.scheme === "https" ? "443" : "80";
     const onPort = hosts.filter(({ port }) => (port || usualPort) === (url.port || usualPort));
-    return onPort.find(({ path }) => path === subPath.toLowerCase()) ?? onPort.find(({ path }) => !path);
+    const isAtItsPath = ({ kind, path }: Host): boolean =>
+      FORGE_TRAITS[kind].parsePath(url.segments)?.subPath.toLowerCase() === path;
+    return onPort.find(isAtItsPath) ?? onPort.find(({ path }) => !path);
   }
   // An ssh URL says nothing of the web port or sub-path, so among several entries only an exact one will do.
   return hosts.length === 1 ? hosts[0] : hosts.find(({ port, path }) => port === url.port && !path);
@@ -58,7 +56,7 @@ function defaultApi(host: Host, url: Pick<NetworkUrl, "scheme">, subPath: string
   if (isGitHubCloud(host.key)) return `https://api.${host.key}`;
   const origin = `${url.scheme === "http" ? "http" : "https"}://${host.hostname}${host.port && `:${host.port}`}`;
   const root = [origin, overHttp(url) ? subPath : host.path].filter(Boolean).join("/");
-  return `${root}/api/${host.kind === "github" ? "v3" : "v1"}`;
+  return `${root}/${FORGE_TRAITS[host.kind].apiPath}`;
 }
 
 /** Every configured forge, then github.com and `GH_HOST`. Some may have no login. */
@@ -77,9 +75,9 @@ export function knownHosts(settings: Settings): ForgeHost[] {
 /** The repository that a URL names, if its host is a known forge. */
 export function addressOf(url: NetworkUrl, settings: Settings): RepoAddress | undefined {
   const hostname = url.hostname.toLowerCase().replace(/^(ssh|www)\.github\.com$/, "github.com");
-  const [owner, name] = url.segments.slice(-2);
-  const subPath = url.segments.slice(0, -2).join("/");
-  const host = pickHost(hostsNamed(hostname, settings), url, subPath);
-  if (!host || !owner || !name) return undefined;
+  const host = pickHost(hostsNamed(hostname, settings), url);
+  const found = host && FORGE_TRAITS[host.kind].parsePath(url.segments);
+  if (!host || !found) return undefined;
+  const { owner, name, subPath } = found;
   return { kind: host.kind, host: host.key, api: host.api ?? defaultApi(host, url, subPath), owner, name };
 }

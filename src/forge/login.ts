@@ -1,9 +1,8 @@
 import { secret, secretsPath } from "../config/secrets.ts";
 import { capture } from "../system/exec.ts";
 import { ForgeError, type ForgeHost } from "./forge.ts";
-import { isGitHubCloud } from "./hosts.ts";
 import { once } from "./requests.ts";
-import { ENTERPRISE_TOKEN_VARIABLES, GITEA_TOKEN_VARIABLES, GITHUB_TOKEN_VARIABLES } from "./token-names.ts";
+import { FORGE_TRAITS } from "./traits.ts";
 
 export interface Login {
   token: string;
@@ -13,11 +12,6 @@ export interface Login {
 
 // A locked keychain can keep gh waiting for a password that nobody is there to type.
 const GH_TIMEOUT_MS = 8000;
-
-function variablesFor({ kind, host }: ForgeHost): readonly string[] {
-  if (kind === "gitea") return GITEA_TOKEN_VARIABLES;
-  return isGitHubCloud(host) ? GITHUB_TOKEN_VARIABLES : ENTERPRISE_TOKEN_VARIABLES;
-}
 
 const fromGh = new Map<string, Promise<string | undefined>>();
 
@@ -38,16 +32,16 @@ async function askGh(host: string): Promise<string | undefined> {
 }
 
 /** Looks only at this host's login, so another host's expired one does no harm. */
-export async function findLogin(address: ForgeHost): Promise<Login> {
-  const { kind, host } = address;
-  const variables = variablesFor(address);
+export async function findLogin({ kind, host }: ForgeHost): Promise<Login> {
+  const { tokenVariables, hasGhLogin } = FORGE_TRAITS[kind];
+  const variables = tokenVariables(host);
   const setVariable = `${variables[0]} in the environment or in ${secretsPath()}`;
   const ghLogin = `Run \`gh auth login --hostname ${host}\``;
 
   const fromVariable = secret(...variables);
-  const token = fromVariable ?? (kind === "github" ? await askGh(host) : undefined);
+  const token = fromVariable ?? (hasGhLogin ? await askGh(host) : undefined);
   if (!token) {
-    const fix = kind === "github" ? `${ghLogin}, or set ${setVariable}.` : `Set ${setVariable} to an access token.`;
+    const fix = hasGhLogin ? `${ghLogin}, or set ${setVariable}.` : `Set ${setVariable} to an access token.`;
     throw new ForgeError("no-login", `There is no login for ${host}. ${fix}`);
   }
   const renewal = fromVariable ? `Set ${setVariable} to a valid token.` : `${ghLogin}.`;

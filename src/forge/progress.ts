@@ -1,5 +1,5 @@
-// What stands between a pull request and its merge. Every method throws a `ForgeError` when it fails.
-import type { Discussion, PullRequest, RepoName, Thread } from "./pulls.ts";
+// What stands between a pull request and its merge.
+import type { Discussion, PullRequest, RepoName } from "./pulls.ts";
 
 /** A commit status or a check run. Of several with one name, workflow and event, only the newest is listed. */
 export interface HostedCheck {
@@ -87,34 +87,3 @@ export type MergeOutcome =
   /** The base moved, or the forge is still working out whether it can merge. */
   | { outcome: "try-again" }
   | { outcome: "refused"; reason: string };
-
-export interface Progress {
-  /** Gitea has no API for either. */
-  readonly can: { rerun: boolean; resolveThreads: boolean };
-  snapshot(number: number): Promise<Snapshot>;
-  checksOn(sha: string): Promise<HostedCheck[]>;
-  rules(branch: string): Promise<Rules>;
-  jobFailure(check: HostedCheck): Promise<JobFailure>;
-  rerunFailedJobs(run: string): Promise<void>;
-  /** Whether this user may push to the repository. It is asked once for each login. */
-  canWrite(login: string): Promise<boolean>;
-  reply(number: number, thread: Thread, body: string): Promise<void>;
-  resolve(thread: Thread): Promise<void>;
-
-  /** The base that it had before someone last changed that; nothing if nobody has. */
-  formerBase(number: number): Promise<string | undefined>;
-  /** The pull requests, in any state, that come from this branch of the repository itself with `sha` as their head. */
-  pullsFrom(branch: string, sha: string): Promise<PullRequest[]>;
-
-  defaultBranch(): Promise<string>;
-  issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;
-  /** Opens it as a draft, or as an ordinary one where the repository's plan has no drafts. */
-  open(pull: NewPull): Promise<PullRequest>;
-  markReady(number: number): Promise<void>;
-  /** Merges only if the head is `sha`, and never arms an automatic merge. */
-  merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome>;
-  /** Being in the queue already counts as accepted. */
-  enqueue(number: number, sha: string): Promise<MergeOutcome>;
-  /** Not being in the queue counts as done. */
-  dequeue(number: number): Promise<void>;
-}

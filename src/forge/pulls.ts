@@ -1,4 +1,4 @@
-// Pull requests as both forges have them. Every method throws a `ForgeError` when it fails.
+// Pull requests as both forges have them.
 
 export interface RepoName {
   owner: string;
@@ -65,18 +65,3 @@ export interface Discussion {
 
 /** The most characters that a comment or a description may have. */
 export const MOST_BODY_CHARACTERS = 65_000;
-
-export interface Pulls {
-  /** The login that the token belongs to. */
-  viewer(): Promise<string>;
-  get(number: number): Promise<PullRequest>;
-  /** The open pull request whose head is this branch of this repository, which may be a fork. */
-  findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
-  discussion(number: number): Promise<Discussion>;
-  addComment(number: number, body: string): Promise<void>;
-  /** Takes one of a discussion's `comments`, not a review or a thread's comment. */
-  editComment(comment: Comment, body: string): Promise<void>;
-  addReview(number: number, review: NewReview): Promise<void>;
-  /** Makes these approvals, which are the viewer's latest verdicts, count no more. It needs no admin. */
-  withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
-}

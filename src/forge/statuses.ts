@@ -29,7 +29,7 @@ export function lacksCommit(error: unknown): boolean {
 }
 
 /** `diagnose` knows the forge's own refusals. What it does not recognise is repeated if it was a 5xx. */
-export async function postStatus(
+export async function sendStatus(
   gateway: Gateway,
   sha: string,
   { context, state, description }: CommitStatus,

@@ -27,7 +27,7 @@ export function holdsRepository(folder: string): boolean {
   return [".git", "HEAD"].some((name) => existsSync(join(folder, name)));
 }
 
-export async function openClone(cwd: string = process.cwd()): Promise<Clone> {
+export async function openClone(cwd: string): Promise<Clone> {
   // Only this call honours an inherited GIT_DIR: inside a hook, it names the repository.
   const found = await new Git(cwd, process.env).attempt([
     "rev-parse",
@@ -56,4 +56,9 @@ export async function resolveCommit(clone: Clone, revision: string): Promise<Com
     throw new DroverError(revision === "HEAD" ? "This branch has no commit yet." : `"${revision}" is not a commit.`);
   }
   return { sha, tree };
+}
+
+/** Nothing for an unborn branch, or a ref that was never fetched. */
+export function commitAt(clone: Clone, revision: string): Promise<Commit | undefined> {
+  return resolveCommit(clone, revision).catch(() => undefined);
 }

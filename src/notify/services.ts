@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import type { Memos } from "../store/memos.ts";
 import { messageOf } from "../system/errors.ts";
 import { printable } from "../system/text.ts";
 import type { Destination, Notifier } from "./notifier.ts";
@@ -11,7 +12,7 @@ interface Description {
   /** The setting that names the target. */
   key: string;
   target(settings: Settings): string | undefined;
-  open(destination: Destination): Promise<Notifier>;
+  open(destination: Destination, memos: Memos): Promise<Notifier>;
 }
 
 export const SERVICES: Record<Service, Description> = {
@@ -20,7 +21,7 @@ export const SERVICES: Record<Service, Description> = {
     variable: "SLACK_BOT_TOKEN",
     key: "channel",
     target: (settings) => settings.slack?.channel,
-    open: async (destination) => new (await import("./slack.ts")).Slack(destination),
+    open: async (destination, memos) => new (await import("./slack.ts")).Slack(destination, memos),
   },
   linear: {
     name: "Linear",

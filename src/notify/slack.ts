@@ -1,5 +1,5 @@
 import { type Logger, LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from "@slack/web-api";
-import { readFact, writeFact } from "../store/facts.ts";
+import type { Memos } from "../store/memos.ts";
 import type { Letter } from "../store/outbox.ts";
 import { newId } from "../system/hash.ts";
 import { type Destination, type Notifier, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
@@ -37,7 +37,10 @@ export class Slack implements Notifier<SlackLine[]> {
   /** Reading takes a channel's id, which posting to its name gives. */
   private readonly idFact: string;
 
-  constructor({ target, token, api }: Destination) {
+  constructor(
+    { target, token, api }: Destination,
+    private readonly memos: Memos,
+  ) {
     this.channel = target;
     this.idFact = `slack-channel ${target}`;
     // The outbox retries: the client's own retries would post twice.
@@ -60,11 +63,11 @@ export class Slack implements Notifier<SlackLine[]> {
     const inert = { parse: "none", link_names: false, unfurl_links: false, unfurl_media: false } as const;
     const message = { channel: this.channel, ...slackMessage(id, lines), ...inert };
     const { channel } = await this.client.chat.postMessage(message).catch(translate);
-    if (channel) writeFact(this.idFact, channel);
+    if (channel) this.memos.keep(this.idFact, channel);
   }
 
   private async channelId(): Promise<string> {
-    const known = /^[CGD][A-Z\d]{6,}$/.test(this.channel) ? this.channel : readFact<string>(this.idFact);
+    const known = /^[CGD][A-Z\d]{6,}$/.test(this.channel) ? this.channel : this.memos.get<string>(this.idFact);
     if (known) return known;
     const { channels } = await this.client.users.conversations({ limit: 999, exclude_archived: true });
     return channels?.find(({ name }) => name === this.channel.replace(/^#/, ""))?.id ?? this.channel;

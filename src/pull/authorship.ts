@@ -1,11 +1,12 @@
 // Which of the user's identities makes drover's commits. It is the same whichever command takes the step.
-import type { Hosted } from "../repo/hosted.ts";
+
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { fewAtOnce } from "../forge/requests.ts";
 import { type Author, authorIn, authorsInSettings, CannotCommit, globalAuthor, proveSigning } from "../git/author.ts";
 import { Git } from "../git/git.ts";
 import { type Logged, listCommits } from "../git/history.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
 import { clonesOf } from "../store/clones.ts";
 import { someOf } from "../system/text.ts";
 import { eventsOf } from "./events.ts";
@@ -24,13 +25,15 @@ export interface Authorship {
  * may have. A clone whose settings cannot be read may be the very one, so nothing is guessed past it.
  */
 async function findAuthor(
-  hosted: Hosted,
+  hosted: HostedRepo,
   fork: RepoName | null,
   pick: (authors: Author[]) => Author | undefined,
 ): Promise<Author | undefined> {
-  const { clone, scope, privatePaths } = hosted.project;
-  const repos = [scope.repo, identityOf({ ...hosted.forge.address, ...fork })];
-  const folders = new Set([...privatePaths, ...clonesOf(repos)].map((folder) => folder.replace(/\/\.git$/, "")));
+  const { clone, id, privatePaths } = hosted;
+  const repos = [id, identityOf({ ...hosted.forge.address, ...fork })];
+  const folders = new Set(
+    [...privatePaths, ...clonesOf(hosted.store, repos)].map((folder) => folder.replace(/\/\.git$/, "")),
+  );
   folders.delete(clone.commonDir);
   const read = await fewAtOnce([...folders], (folder) => authorIn(folder, clone).catch((error: Error) => error));
   const found = pick(read.flatMap((author) => (author instanceof Error ? [] : (author ?? []))));
@@ -42,7 +45,7 @@ async function findAuthor(
 /** The commits that show whose work it is. drover's own do only where it began the branch, or the user accepted them. */
 async function tellingCommits({ hosted }: Session, { commits: { head, base }, history }: Scene): Promise<Logged[]> {
   // A forge's "update branch" button merges under the account's address, whatever the clone's is.
-  const commits = await listCommits(hosted.project.clone, ["--no-merges", `${base.sha}..${head.sha}`]);
+  const commits = await listCommits(hosted.clone, ["--no-merges", `${base.sha}..${head.sha}`]);
   if (commits.at(-1)?.byDrover) return commits;
   const accepted = eventsOf(history, "accepted").map(({ to }) => to);
   return commits.filter(({ byDrover, sha }) => !byDrover || accepted.includes(sha));
@@ -58,19 +61,24 @@ function makerOf(commits: Logged[], authors: Author[]): Author | undefined {
 }
 
 /** Whether this clone made the commits under the global address, and has been given one of its own since. */
-async function hasChangedAddress(hosted: Hosted, inClone: Author, maker: Author, commits: Logged[]): Promise<boolean> {
-  if (inClone.email === maker.email || maker.email !== (await globalAuthor(hosted.project.clone))?.email) return false;
+async function hasChangedAddress(
+  hosted: HostedRepo,
+  inClone: Author,
+  maker: Author,
+  commits: Logged[],
+): Promise<boolean> {
+  if (inClone.email === maker.email || maker.email !== (await globalAuthor(hosted.clone))?.email) return false;
   const made = await new Git(inClone.source).run(["rev-list", "-g", "-E", "--grep-reflog=^(commit|rebase)", "--all"]);
   return commits.some(({ sha }) => made.includes(sha));
 }
 
 async function chooseFor(session: Session, scene: Scene): Promise<Authorship> {
-  const { hosted, account, number } = session;
+  const { hosted, subject, number } = session;
   const { pull, own } = scene.seen;
-  const folder = hosted.user?.clone.worktree ?? findView(account.repo, number)?.clone;
+  const folder = hosted.user?.clone.worktree ?? findView(session.store, subject.repo, number)?.clone;
   const [commits, atHand] = await Promise.all([
     tellingCommits(session, scene),
-    folder ? authorIn(folder, hosted.project.clone) : undefined,
+    folder ? authorIn(folder, hosted.clone) : undefined,
   ]);
   const maker = await findAuthor(hosted, pull.head.repo, (known) =>
     makerOf(commits, atHand ? [atHand, ...known] : known),
@@ -96,11 +104,11 @@ export async function authorOfRepair(session: Session, scene: Scene): Promise<Au
 
 /** Whoever commits in the clone that the task was made in or, once that is gone, has the address that it had. */
 export async function authorOfTask(
-  hosted: Hosted,
+  hosted: HostedRepo,
   { clone, email, headRepo }: { clone: string; email?: string; headRepo: RepoName },
 ): Promise<Author> {
   const author =
-    (await authorIn(clone, hosted.project.clone)) ??
+    (await authorIn(clone, hosted.clone)) ??
     (await findAuthor(hosted, headRepo, (known) => known.find((one) => one.email === (email ?? one.email))));
   if (author) return author;
   throw new CannotCommit(

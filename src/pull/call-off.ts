@@ -12,7 +12,7 @@ export function watchForCallOff(
 ): { signal: AbortSignal } & Disposable {
   const calledOff = new AbortController();
   const askForge = async (): Promise<void> => {
-    const pull = await session.hosted.pulls.get(session.number);
+    const pull = await session.hosted.forge.pull(session.number);
     const isOptedOut = pull.labels.length > 0 && optOutAmong(pull.labels, await optOutLabels()) !== undefined;
     if (isOptedOut || pull.state !== "open") calledOff.abort();
   };

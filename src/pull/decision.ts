@@ -1,7 +1,9 @@
+import type { InboxEntry } from "../change/inbox-entry.ts";
+import type { Arm } from "../config/names.ts";
 import type { HostedCheck, MergeMethod, QueueRemoval } from "../forge/progress.ts";
-import type { Arm, Candidate, Triage } from "./event-schema.ts";
+import type { Candidate, Triage } from "./event-schema.ts";
 import type { Remark } from "./observation.ts";
-import type { Need, PullState } from "./view-schema.ts";
+import type { PullState } from "./view-schema.ts";
 
 /** What a repair is told, and what is recorded of it before it starts. */
 export interface Attempt {
@@ -52,9 +54,9 @@ export function isSlow({ type }: Action): boolean {
 /** What one concern makes of a pull request. With nothing in it, that concern is content. */
 export interface Opinion {
   action?: Action;
-  needs?: Need[];
+  needs?: InboxEntry[];
   /** For the inbox too, but they do not keep the pull request from being green. */
-  asides?: Need[];
+  asides?: InboxEntry[];
   waits?: string[];
   /** When this opinion will change even if nothing on the forge does. */
   wakeAt?: number;
@@ -68,6 +70,6 @@ export interface Decision {
   state: PullState;
   reason: string;
   action?: Action;
-  needs: Need[];
+  needs: InboxEntry[];
   wakeAt?: number;
 }

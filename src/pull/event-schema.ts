@@ -1,13 +1,13 @@
 // A pull request's history, as it is stored. A released field keeps its name and its meaning.
+
 import * as v from "valibot";
+import { ARMS } from "../config/names.ts";
 import { eventSchema } from "../store/events.ts";
 
 const [text, flag] = [v.string(), v.boolean()];
 const [maybeText, maybeFlag] = [v.optional(text), v.optional(flag)];
 const texts = v.array(text);
 
-export const ARMS = ["ci", "comments", "conflicts"] as const;
-export type Arm = (typeof ARMS)[number];
 const arm = v.picklist(ARMS);
 
 const triage = v.object({

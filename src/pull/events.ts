@@ -1,3 +1,4 @@
+import { heldKey } from "../change/decide.ts";
 import type { Stored } from "../store/events.ts";
 import type { Candidate, PullEvent } from "./event-schema.ts";
 
@@ -42,8 +43,9 @@ export function outstanding(history: History): Candidate | undefined {
 export function unpushedRepair(history: History): string | undefined {
   const last = history.findLast((event) => "candidate" in event || event.type === "unfinished");
   const to = last && ("candidate" in last ? last.candidate.to : "to" in last ? last.to : undefined);
+  if (to === undefined) return undefined;
   const isPushed = eventsOf(history, "pushed").some((event) => event.to === to);
-  return isPushed || wasDiscarded(history, `change:${to}`) ? undefined : to;
+  return isPushed || wasDiscarded(history, heldKey(to)) ? undefined : to;
 }
 
 /** The user's approval, unless it has ended. */

@@ -1,3 +1,5 @@
+import type { Spent } from "../change/budget.ts";
+import type { GateKind } from "../change/gate.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
@@ -17,9 +19,6 @@ export interface Remark {
   /** drover's reply to it, as it now stands, is on the forge. */
   hasReply: boolean;
 }
-
-/** Which checks a commit has to pass before drover pushes it. */
-export type Gate = "own" | "base" | "command" | "none";
 
 export interface LocalValidation {
   runId: string;
@@ -56,7 +55,7 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   workflows: Workflow[];
   /** The base is the branch of this pull request, which has merged. */
   mergedBase?: { number: number; into: string };
-  gate: Gate;
+  gate: GateKind;
   validation: LocalValidation | null;
   review: LocalReview | null;
   /** The head's last review here ended with no verdict on the change. */
@@ -78,5 +77,5 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   baseContext: string | undefined;
   /** drover's outstanding commit is in the branch: its push went through after all. */
   outstandingLanded: boolean;
-  spentUsd: { pull: number; today: number };
+  spentUsd: Spent;
 }

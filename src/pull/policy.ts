@@ -1,8 +1,9 @@
 import type { Policy as BasePolicy } from "../config/api.ts";
+import { ARMS, type Arm } from "../config/names.ts";
 import { repoSettings } from "../config/repo-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { MergeMethod } from "../forge/progress.ts";
-import { ARMS, type Arm, type MergeGate } from "./event-schema.ts";
+import type { MergeGate } from "./event-schema.ts";
 
 /** What the user asked for on this occasion. */
 export interface Choices extends MergeGate {

@@ -1,15 +1,18 @@
 import type { Agent } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
-import type { Hosted } from "../repo/hosted.ts";
-import type { Progress } from "../forge/progress.ts";
-import type { Account } from "../store/spend.ts";
+import type { Forge } from "../forge/forge.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
+import type { Store } from "../store/store.ts";
+import type { PullSubject } from "../store/subject.ts";
+import { pullSubject } from "../store/subject.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import type { PullEvent } from "./event-schema.ts";
 import type { History } from "./events.ts";
-import { pullAccount, pullHistory, recordOnPull } from "./history.ts";
+import { pullHistory, recordOnPull } from "./history.ts";
 import type { Choices } from "./policy.ts";
 
 export interface SessionOptions {
+  store: Store;
   /** The command that a second arrival is told about. */
   command: string;
   choices: Choices;
@@ -20,35 +23,34 @@ export interface SessionOptions {
 
 /** One command's dealings with one pull request. */
 export class Session {
-  readonly account: Account;
+  readonly store: Store;
+  readonly forge: Forge;
+  readonly subject: PullSubject;
   private opened: Promise<Agent> | undefined;
 
-  private constructor(
-    readonly hosted: Hosted,
-    readonly progress: Progress,
+  constructor(
+    readonly hosted: HostedRepo,
     readonly number: number,
     readonly options: SessionOptions,
   ) {
-    this.account = pullAccount(hosted.project.scope.repo, number);
-  }
-
-  static async open(hosted: Hosted, number: number, options: SessionOptions): Promise<Session> {
-    return new Session(hosted, await hosted.forge.progress(), number, options);
+    this.store = hosted.store;
+    this.forge = hosted.forge;
+    this.subject = pullSubject(hosted.id, number);
   }
 
   /** The same dealings, which `signal` stops too. */
   until(signal: AbortSignal): Session {
     const { interrupt } = this.options;
     const options = { ...this.options, interrupt: { ...interrupt, stop: AbortSignal.any([interrupt.stop, signal]) } };
-    return Object.assign(new Session(this.hosted, this.progress, this.number, options), { agent: () => this.agent() });
+    return Object.assign(new Session(this.hosted, this.number, options), { agent: () => this.agent() });
   }
 
   history(): History {
-    return pullHistory(this.account.repo, this.number);
+    return pullHistory(this.store, this.subject.repo, this.number);
   }
 
   record(event: PullEvent): number {
-    return recordOnPull(this.account.repo, this.number, event);
+    return recordOnPull(this.store, this.subject.repo, this.number, event);
   }
 
   /** Opened only when there is work for it, so that waiting needs no agent at all. */
@@ -58,9 +60,13 @@ export class Session {
   }
 }
 
-export async function announcedAgent({ project, user }: Hosted, { choices, say }: SessionOptions): Promise<Agent> {
+export async function announcedAgent(
+  { store, settings, user }: HostedRepo,
+  { choices, say }: SessionOptions,
+): Promise<Agent> {
   const agent = await openAgent({
-    settings: project.settings,
+    store,
+    settings,
     provider: choices.provider,
     repoDir: user?.clone.worktree,
   });

@@ -1,15 +1,15 @@
-import { lockPull } from "../repo/lock.ts";
+import { ARMS } from "../config/names.ts";
 import type { Snapshot } from "../forge/progress.ts";
+import { lockPull } from "../repo/lock.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
-import { optOutLabel } from "./decide/caps.ts";
 import { isReview } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
+import { optOutLabel } from "./decide/limits.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
-import { ARMS } from "./event-schema.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { observe, type Scene } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
@@ -24,18 +24,18 @@ export interface Look {
 }
 
 function viewOf(
-  { hosted, account, options }: Session,
+  { store, hosted, subject, options }: Session,
   { pull, baseSha, checks }: Snapshot,
   decision: Decision,
   scene?: Scene,
 ): PullView {
   const seen = scene?.seen;
   const { local, testCmd, provider } = options.choices;
-  const before = findView(account.repo, pull.number);
+  const before = findView(store, subject.repo, pull.number);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
   const whileOpen = !scene && before?.sha === pull.head.sha ? before : undefined;
   return {
-    repo: account.repo,
+    repo: subject.repo,
     address: hosted.forge.address,
     number: pull.number,
     url: pull.url,
@@ -90,8 +90,8 @@ function ended({ pull }: Snapshot, history: History): Decision {
 /** Observes and decides. Unless it is a dry run, it stores what it saw. */
 export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
   // Read first: whatever another process records later is then noticed before acting.
-  const [asOf, history] = [newestEventId(), session.history()];
-  const snapshot = await session.progress.snapshot(session.number);
+  const [asOf, history] = [newestEventId(session.store), session.history()];
+  const snapshot = await session.forge.snapshot(session.number);
   const { state } = snapshot.pull;
   // Or reopening it would merge it.
   if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
@@ -105,16 +105,16 @@ export async function look(session: Session, dryRun: boolean = false): Promise<L
   const viewWith = (one: Decision): PullView => ({ ...viewOf(session, snapshot, one, scene), asOf });
   const view = viewWith(decision);
   const narrowed = scene && session.options.choices.only;
-  if (!dryRun) saveView(narrowed ? viewWith(withEveryArm(scene, decision)) : view);
+  if (!dryRun) saveView(session.store, narrowed ? viewWith(withEveryArm(scene, decision)) : view);
   return { decision, view, scene };
 }
 
 /** Takes the decided action under the pull request's lock. Returns whether it is worth looking again at once. */
 export async function carryOut(session: Session, { decision, scene }: Look): Promise<boolean> {
   if (!decision.action || !scene) return false;
-  using _lock = lockPull(session.account.repo, session.number, session.options.command);
+  using _lock = lockPull(session.subject.repo, session.number, session.options.command);
   // The user, or another drover, has spoken since the decision was made.
-  if (lastEventId(session.account) !== (scene.history.at(-1)?.id ?? 0)) return true;
+  if (lastEventId(session.store, session.subject) !== (scene.history.at(-1)?.id ?? 0)) return true;
   session.options.say(sentence(decision.reason));
   // An approval of a pull request that has the label already is the later word.
   const labels = async (): Promise<string[]> => (optOutLabel(scene) ? [] : scene.policy.optOutLabels);

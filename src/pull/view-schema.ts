@@ -1,25 +1,13 @@
 // What drover last saw of a pull request, as it is stored. A released field keeps its name and its meaning.
+
 import * as v from "valibot";
+import { inboxEntrySchema } from "../change/inbox-entry.ts";
 import { addressSchema } from "../forge/address-schema.ts";
 import { VERDICTS } from "../review/findings.ts";
 import { mergeGateSchema } from "./event-schema.ts";
 
 const [text, count, flag] = [v.string(), v.number(), v.boolean()];
 const [maybeText, maybeCount, maybeFlag] = [v.optional(text), v.optional(count), v.optional(flag)];
-
-const need = v.object({
-  key: text,
-  kind: v.picklist(["reply", "change", "refused", "conflict", "cap", "notice", "turn"]),
-  title: text,
-  detail: maybeText,
-  url: maybeText,
-  /** Of a `reply`: the text that would be sent. */
-  draft: maybeText,
-  /** Of a `change` or a `refused` push: the commit that is kept. */
-  commit: maybeText,
-});
-/** Something that only the user can settle. It is in the inbox for as long as a decision lists it. */
-export type Need = v.InferOutput<typeof need>;
 
 const state = v.picklist(["working", "waiting", "green", "untested", "needs-you", "left-alone", "merged", "closed"]);
 /** `untested`: nothing stands in its way, but nothing ran on it either. */
@@ -45,7 +33,7 @@ export const viewSchema = v.object({
   lookedAt: count,
   state,
   reason: text,
-  needs: v.array(need),
+  needs: v.array(inboxEntrySchema),
   checks: v.picklist(["none", "pending", "passed", "failed"]),
   /** Up to 30, those that have not passed first. */
   hostedChecks: v.optional(v.array(v.object({ name: text, state: hostedState, url: text }))),

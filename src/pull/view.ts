@@ -1,19 +1,20 @@
 import type { HostedCheck } from "../forge/progress.ts";
 import { overall } from "../forge/summary.ts";
 import { selectView, selectViews, upsertView } from "../store/pulls.ts";
+import type { Store } from "../store/store.ts";
 import type { Observation } from "./observation.ts";
 import { type PullView, viewSchema } from "./view-schema.ts";
 
-export function saveView(view: PullView): void {
-  upsertView(view);
+export function saveView(store: Store, view: PullView): void {
+  upsertView(store, view);
 }
 
-export function findView(repo: string, number: number): PullView | undefined {
-  return selectView(repo, number, viewSchema);
+export function findView(store: Store, repo: string, number: number): PullView | undefined {
+  return selectView(store, repo, number, viewSchema);
 }
 
-export function allViews(): PullView[] {
-  return selectViews(viewSchema);
+export function allViews(store: Store): PullView[] {
+  return selectViews(store, viewSchema);
 }
 
 export function checksSummary(checks: HostedCheck[], validation: Observation["validation"]): PullView["checks"] {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { PullBusyError } from "../repo/lock.ts";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
+import { PullBusyError } from "../repo/lock.ts";
 import { sentence } from "../system/text.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { advance, type Look } from "./step.ts";

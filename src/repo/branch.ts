@@ -5,7 +5,7 @@ import { baseAddress, type Remote, readPushRemotes } from "../forge/remotes.ts";
 import type { Clone } from "../git/clone.ts";
 import { GitError } from "../git/git.ts";
 import { DroverError } from "../system/errors.ts";
-import type { Project } from "./repo.ts";
+import type { Repo } from "./repo.ts";
 
 export interface Published {
   /** A remote's name, or a URL that git has in place of one. */
@@ -44,7 +44,7 @@ export async function currentBranch({ git }: Clone): Promise<string | undefined>
   return branchIn(stdout);
 }
 
-async function readPushSettings({ clone, settings, remotes: { base } }: Project, local: string): Promise<PushSettings> {
+async function readPushSettings({ clone, settings, remotes: { base } }: Repo, local: string): Promise<PushSettings> {
   const { git } = clone;
   const [own, usual, remote, merge, mode, mapped] = await Promise.all([
     git.setting(`branch.${local}.pushRemote`),
@@ -70,10 +70,10 @@ async function readPushSettings({ clone, settings, remotes: { base } }: Project,
 }
 
 /** Where the current branch may have been pushed, and under which name; the likeliest first. */
-export async function remoteNames(project: Project): Promise<{ branch: string; remote: string; repo?: RepoAddress }[]> {
-  const local = await currentBranch(project.clone);
+export async function remoteNames(repo: Repo): Promise<{ branch: string; remote: string; repo?: RepoAddress }[]> {
+  const local = await currentBranch(repo.clone);
   if (!local) return [];
-  const { chosen, tracked, pushedAs, remotes } = await readPushSettings(project, local);
+  const { chosen, tracked, pushedAs, remotes } = await readPushSettings(repo, local);
   const pushRemote = chosen ?? tracked?.remote;
   const own = (remote: string | undefined): [string | undefined, string] => [remote, local];
   const names: [string | undefined, string | undefined][] = [
@@ -86,8 +86,8 @@ export async function remoteNames(project: Project): Promise<{ branch: string; r
     ...remotes.map(({ name }) => own(name)),
   ];
   const found = names.flatMap(([remote, branch]) =>
-    [...remotes, ...project.remotes.all]
-      .filter(({ name, address }) => name === remote && address?.host === project.remotes.base?.address?.host)
+    [...remotes, ...repo.remotes.all]
+      .filter(({ name, address }) => name === remote && address?.host === repo.remotes.base?.address?.host)
       .flatMap(({ name, identity, address }) =>
         branch ? [[`${name} ${identity} ${branch}`, { branch, remote: name, repo: address }] as const] : [],
       ),
@@ -96,12 +96,12 @@ export async function remoteNames(project: Project): Promise<{ branch: string; r
 }
 
 /** The same, for a repository on a known forge. */
-export async function publishedNames(project: Project): Promise<Published[]> {
-  return (await remoteNames(project)).flatMap(({ repo, ...name }) => (repo ? [{ ...name, repo }] : []));
+export async function publishedNames(repo: Repo): Promise<Published[]> {
+  return (await remoteNames(repo)).flatMap(({ repo, ...name }) => (repo ? [{ ...name, repo }] : []));
 }
 
 /** The remote of that name or, given none, the first on the forge. */
-function requireOnForge({ remotes }: Project, { onForge }: PushSettings, name: string | undefined): OnForge {
+function requireOnForge({ remotes }: Repo, { onForge }: PushSettings, name: string | undefined): OnForge {
   const { host } = baseAddress(remotes);
   const remote = onForge.find((known) => known.name === (name ?? known.name));
   if (remote) return remote;
@@ -110,7 +110,7 @@ function requireOnForge({ remotes }: Project, { onForge }: PushSettings, name: s
 }
 
 /** The tracked remote, if it is a fork. To track the shared repository says where work starts, not where it goes. */
-function trackedFork({ remotes }: Project, { tracked, onForge }: PushSettings): string | undefined {
+function trackedFork({ remotes }: Repo, { tracked, onForge }: PushSettings): string | undefined {
   const isNamed = (name: string): boolean => remotes.all.some((known) => known.name === name);
   return onForge.find(
     ({ name, identity }) => name === tracked?.remote && isNamed(name) && identity !== remotes.base?.identity,
@@ -118,17 +118,13 @@ function trackedFork({ remotes }: Project, { tracked, onForge }: PushSettings): 
 }
 
 /** The remote that a branch started from the current one goes to: the user's fork, if they work from one. */
-export async function remoteForNewBranch(project: Project): Promise<OnForge> {
-  const settings = await readPushSettings(project, (await currentBranch(project.clone)) ?? "HEAD");
-  return requireOnForge(project, settings, settings.chosen ?? trackedFork(project, settings));
+export async function remoteForNewBranch(repo: Repo): Promise<OnForge> {
+  const settings = await readPushSettings(repo, (await currentBranch(repo.clone)) ?? "HEAD");
+  return requireOnForge(repo, settings, settings.chosen ?? trackedFork(repo, settings));
 }
 
 /** The remote that has a branch of this name already, as after a push without `-u`. */
-async function remoteHolding(
-  { clone }: Project,
-  { onForge }: PushSettings,
-  local: string,
-): Promise<string | undefined> {
+async function remoteHolding({ clone }: Repo, { onForge }: PushSettings, local: string): Promise<string | undefined> {
   const refs = onForge.map(({ name }) => `refs/remotes/${name}/${local}`);
   const found = (await clone.git.run(["for-each-ref", "--format=%(refname)", ...refs])).split("\n");
   return onForge[refs.findIndex((ref) => found.includes(ref))]?.name;
@@ -138,18 +134,18 @@ async function remoteHolding(
  * Where `git push` sends the branch. Where git would refuse, or would push onto one of `bases`, the branch keeps its
  * name and goes where it already is, or else where a new one would.
  */
-export async function destinationOf(project: Project, local: string, bases: string[]): Promise<Destination> {
-  const settings = await readPushSettings(project, local);
+export async function destinationOf(repo: Repo, local: string, bases: string[]): Promise<Destination> {
+  const settings = await readPushSettings(repo, local);
   const { chosen, tracked, pushedAs, onForge } = settings;
   const isGits = pushedAs !== undefined && !bases.includes(pushedAs);
   const name =
     chosen ??
     (isGits ? tracked?.remote : undefined) ??
-    (await remoteHolding(project, settings, local)) ??
-    trackedFork(project, settings);
-  const { name: remote, address: repo } = requireOnForge(project, settings, name);
+    (await remoteHolding(repo, settings, local)) ??
+    trackedFork(repo, settings);
+  const { name: remote, address } = requireOnForge(repo, settings, name);
   const mayBeMeant = tracked && !bases.includes(tracked.branch) && (!isGits || tracked.branch === local);
   const trackedRepo = onForge.find((known) => known.name === tracked?.remote)?.address;
   const rival = mayBeMeant && trackedRepo ? { ...tracked, repo: trackedRepo } : undefined;
-  return { remote, repo, branch: isGits ? pushedAs : local, rival };
+  return { remote, repo: address, branch: isGits ? pushedAs : local, rival };
 }

@@ -1,15 +1,20 @@
 import type { Settings } from "../config/settings.ts";
+import { loadSettings } from "../config/settings.ts";
 import { connect } from "../forge/connect.ts";
 import { type Forge, identityOf, type RepoAddress } from "../forge/forge.ts";
-import type { PullRequest, Pulls } from "../forge/pulls.ts";
+import type { PullRequest } from "../forge/pulls.ts";
+import type { Remotes } from "../forge/remotes.ts";
 import { baseAddress } from "../forge/remotes.ts";
-import { type Commit, resolveCommit } from "../git/clone.ts";
-import { DroverError } from "../system/errors.ts";
+import type { Clone } from "../git/clone.ts";
+import { type Commit, holdsRepository, resolveCommit } from "../git/clone.ts";
+import type { Store } from "../store/store.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
 import { publishedNames } from "./branch.ts";
 import { cloneUrl, loginEnvironment, Mirror } from "./mirror.ts";
-import type { Project } from "./repo.ts";
 import { Publisher } from "./publish.ts";
+import type { Repo } from "./repo.ts";
+import { openRepo } from "./repo.ts";
 
 /** A pull request's commits, as they are in the mirror. */
 export interface PullCommits {
@@ -18,55 +23,62 @@ export interface PullCommits {
   base: Commit;
 }
 
-/** A repository on a forge, with drover's own mirror of it. */
-export class Hosted {
-  /** The mirror, as a project whose commits can be validated. */
-  readonly project: Project;
+/** A repository on a forge. Its `clone` is drover's own mirror, whose commits can be validated. */
+export class HostedRepo implements Repo {
+  readonly id: string;
+  readonly aliases: string[];
+  readonly clone: Clone;
+  readonly remotes: Remotes;
+  readonly privatePaths: string[];
   readonly publisher: Publisher;
   /** Why the user's clone, which a push has to go through, is not at hand. */
   cloneFault: string | undefined;
 
   private constructor(
+    readonly store: Store,
+    readonly settings: Settings,
     readonly forge: Forge,
-    readonly pulls: Pulls,
     readonly mirror: Mirror,
     /** Lets git log in to this forge. */
     readonly gitLogin: Env,
-    settings: Settings,
     /** The user's clone, when the command was run in one. */
-    readonly user: Project | undefined,
+    readonly user: Repo | undefined,
   ) {
     const { address } = forge;
-    const identity = identityOf(address);
-    const origin = { name: "origin", url: cloneUrl(address), identity, address };
-    const scope = {
-      repo: identity,
-      clone: mirror.clone.commonDir,
-      aliases: [identity, ...(user?.scope.aliases ?? [])],
-    };
-    const remotes = { all: [origin], base: origin };
-    this.project = {
-      clone: mirror.clone,
-      settings,
-      remotes,
-      scope,
-      privatePaths: mirror.privatePaths(user?.privatePaths),
-    };
-    this.publisher = new Publisher(this.project, forge);
+    this.id = identityOf(address);
+    this.aliases = [this.id, ...(user?.aliases ?? [])];
+    this.clone = mirror.clone;
+    const origin = { name: "origin", url: cloneUrl(address), identity: this.id, address };
+    this.remotes = { all: [origin], base: origin };
+    this.privatePaths = mirror.privatePaths(user?.privatePaths);
+    this.publisher = new Publisher(this, forge);
   }
 
-  static async open(address: RepoAddress, settings: Settings, user?: Project): Promise<Hosted> {
+  static async open(store: Store, address: RepoAddress, settings: Settings, user?: Repo): Promise<HostedRepo> {
     const [forge, gitLogin] = await Promise.all([connect(address), loginEnvironment(address)]);
     const own = user?.remotes.base && { clone: user.clone, url: user.remotes.base.url };
-    const [pulls, mirror] = await Promise.all([
-      forge.pulls(),
-      Mirror.open(address, identityOf(address), gitLogin, own),
-    ]);
-    return new Hosted(forge, pulls, mirror, gitLogin, settings, user);
+    const mirror = await Mirror.open(address, identityOf(address), gitLogin, own);
+    return new HostedRepo(store, settings, forge, mirror, gitLogin, user);
   }
 
-  static of(user: Project): Promise<Hosted> {
-    return Hosted.open(baseAddress(user.remotes), user.settings, user);
+  static of(user: Repo): Promise<HostedRepo> {
+    return HostedRepo.open(user.store, baseAddress(user.remotes), user.settings, user);
+  }
+
+  /**
+   * Opens a repository as the user last had it: through their clone, if that is still there and still has it as a remote.
+   * One that is there and fails to open stops only pushes, so that an approval can still be withdrawn.
+   */
+  static async reopen(store: Store, address: RepoAddress, clone: string | undefined): Promise<HostedRepo> {
+    const user = clone && holdsRepository(clone) ? await openRepo(store, clone).catch(messageOf) : undefined;
+    if (typeof user !== "object") {
+      const hosted = await HostedRepo.open(store, address, await loadSettings());
+      hosted.cloneFault = user && `${clone} could not be opened, so its pre-push hook could not have its say. ${user}`;
+      return hosted;
+    }
+    const { all, base } = user.remotes;
+    const remote = [base, ...all].find((known) => known?.identity === identityOf(address));
+    return HostedRepo.open(store, address, user.settings, remote && { ...user, remotes: { all, base: remote } });
   }
 
   /** Values that must never appear in anything that is published. */
@@ -98,7 +110,7 @@ export class Hosted {
 
   /** The pull request of that number, or else the open one of the user's current branch. */
   async pull(number: number | undefined): Promise<PullRequest> {
-    if (number !== undefined) return this.pulls.get(number);
+    if (number !== undefined) return this.forge.pull(number);
     const found = await this.pullOfCurrentBranch();
     if (found) return found;
     throw new DroverError("The current branch has no open pull request. Open one, or name one by its number.");
@@ -106,7 +118,7 @@ export class Hosted {
 
   async pullOfCurrentBranch(): Promise<PullRequest | undefined> {
     for (const { repo, branch } of this.user ? await publishedNames(this.user) : []) {
-      const pull = await this.pulls.findOpen(repo, branch);
+      const pull = await this.forge.findOpen(repo, branch);
       if (pull) return pull;
     }
     return undefined;

@@ -1,8 +1,9 @@
-import { connect } from "../forge/connect.ts";
+import { connectForStatuses } from "../forge/connect.ts";
 import { type Forge, ForgeError, type ForgeFailure } from "../forge/forge.ts";
 import { markFailed, markPosted, owedStatuses, type StatusRow, statusesOf } from "../store/statuses.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
-import type { Project } from "./repo.ts";
+import { shortSha } from "../system/text.ts";
+import type { Repo } from "./repo.ts";
 
 export type Delivery =
   { posted: true; to: string } | { posted: false; failure: ForgeFailure | "no-forge" | "not-sent"; message: string };
@@ -14,39 +15,41 @@ export function wasRefused(delivery: Delivery): boolean {
   return !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");
 }
 
+type Poster = Pick<Forge, "postStatus">;
+
 const MOST_OWED = 20;
 
 /** Sends the statuses that the store holds to the project's forge. */
 export class Publisher {
   constructor(
-    private readonly project: Project,
-    private forge?: Forge | Promise<Forge>,
+    private readonly repo: Repo,
+    private forge?: Poster | Promise<Poster>,
   ) {}
 
   /** Finds the login and loads the forge's code while the caller waits for something else. */
   connectAhead(): void {
-    const address = this.project.remotes.base?.address;
+    const address = this.repo.remotes.base?.address;
     if (!address || this.forge) return;
-    this.forge = connect(address);
+    this.forge = connectForStatuses(address);
     this.forge.catch(() => {});
   }
 
   /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. */
   async publish(sha: string, again: boolean = false): Promise<Delivery> {
-    const { remotes, scope } = this.project;
-    const { base } = remotes;
-    if (!base?.address) return { posted: false, failure: "no-forge", message: whyNoForge(this.project) };
+    const { repo } = this;
+    const { base } = repo.remotes;
+    if (!base?.address) return { posted: false, failure: "no-forge", message: whyNoForge(this.repo) };
     // Read and post under one lock, so that an older status can never land after a newer one.
     using _lock = await waitForLock(lockPath(`status-${sha.slice(0, 2)}`));
-    for (const status of statusesOf(scope, sha)) {
+    for (const status of statusesOf(repo, sha)) {
       if (status.posted_to === base.identity && !again) continue;
       try {
-        this.forge ??= connect(base.address);
+        this.forge ??= connectForStatuses(base.address);
         await (await this.forge).postStatus(sha, status);
-        markPosted(status, base.identity);
+        markPosted(this.repo.store, status, base.identity);
       } catch (error) {
         if (!(error instanceof ForgeError)) throw error;
-        markFailed(status, error.failure);
+        markFailed(this.repo.store, status, error.failure);
         return { posted: false, failure: error.failure, message: error.message };
       }
     }
@@ -80,8 +83,8 @@ export class Publisher {
 
   /** A commit that the forge did not have is offered again only once a remote branch is known to hold it. */
   private async worthTrying(except: string[]): Promise<StatusRow[]> {
-    const { scope, clone } = this.project;
-    const owed = owedStatuses(scope, MOST_OWED).filter(({ sha }) => !except.includes(sha));
+    const { clone } = this.repo;
+    const owed = owedStatuses(this.repo, MOST_OWED).filter(({ sha }) => !except.includes(sha));
     const missing = owed.filter(({ failure }) => failure === "unknown-commit").map(({ sha }) => sha);
     if (missing.length === 0) return owed;
     const list = (...args: string[]): Promise<string> => clone.git.run(["rev-list", "--ignore-missing", ...args]);
@@ -93,7 +96,17 @@ export class Publisher {
   }
 }
 
-function whyNoForge({ remotes: { base } }: Project): string {
+function whyNoForge({ remotes: { base } }: Repo): string {
   if (!base) return "This repository has no remote.";
   return `The remote "${base.name}" is not on github.com or on a forge in your settings; "drover doctor" says how to add it.`;
+}
+
+export function describeDelivery(delivery: Delivery, sha: string): string {
+  if (delivery.posted) return `Posted to ${delivery.to}.`;
+  if (delivery.failure === "not-sent") return "Nothing was posted.";
+  const later = `"drover post ${shortSha(sha)}"`;
+  if (delivery.failure === "unknown-commit") {
+    return `Nothing was posted: the commit is not pushed yet. The pre-push hook, ${later} or the next run will post it.`;
+  }
+  return `Nothing was posted. ${delivery.message}\nThe result is kept: the pre-push hook, ${later} or the next run will post it when it can.`;
 }

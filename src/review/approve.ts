@@ -1,9 +1,10 @@
 import { hasSameConfig, readBaseConfig } from "../check/base-config.ts";
 import type { Emit } from "../check/events.ts";
-import type { Hosted } from "../repo/hosted.ts";
-import { storedValidation, validateUnattended } from "../check/unattended.ts";
+import { storedValidation } from "../check/stored.ts";
+import { validateUnattended } from "../check/unattended.ts";
 import { inertLine, marker } from "../forge/markdown.ts";
 import type { PullRequest } from "../forge/pulls.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { plural } from "../system/text.ts";
@@ -12,7 +13,7 @@ import type { ReviewReport } from "./report-schema.ts";
 import { testEvidence } from "./test-evidence.ts";
 import { APPROVAL } from "./withdraw.ts";
 
-export interface Approval {
+export interface AutoApproval {
   state: "approved" | "own-pull-request" | "withheld";
   /** The evidence, or what is lacking. */
   reason: string;
@@ -24,14 +25,14 @@ interface Options {
   emit: Emit;
 }
 
-function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): Approval {
+function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): AutoApproval {
   return { state: "withheld", reason, exitCode };
 }
 
 /** What shows that this very commit passes its tests, or the refusal. */
-async function evidenceFor({ target }: Brief, pull: PullRequest, options: Options): Promise<string | Approval> {
-  const { project, head, base } = target;
-  const baseConfig = await readBaseConfig(project, base);
+async function evidenceFor({ target }: Brief, pull: PullRequest, options: Options): Promise<string | AutoApproval> {
+  const { repo, head, base } = target;
+  const baseConfig = await readBaseConfig(repo, base);
   if (!baseConfig) {
     const counts = testEvidence(pull.body);
     if (counts && counts.failed === 0 && counts.passed > 0)
@@ -43,11 +44,11 @@ async function evidenceFor({ target }: Brief, pull: PullRequest, options: Option
     );
   }
   // A pass counts only under the base's checks: a change that rewrites the config could have emptied them.
-  const same = await hasSameConfig(project, baseConfig, base, head);
-  const stored = same ? storedValidation(project, head.sha)?.result : undefined;
+  const same = await hasSameConfig(repo, baseConfig, base, head);
+  const stored = same ? storedValidation(repo, head.sha)?.result : undefined;
   const how = same ? { publisher: target.on?.hosted.publisher } : { config: { from: base } };
   const result =
-    stored?.state === "success" ? stored : (await validateUnattended(project, head, { ...options, ...how })).result;
+    stored?.state === "success" ? stored : (await validateUnattended(repo, head, { ...options, ...how })).result;
   if (options.interrupt.stop.aborted) return withheld("the checks were interrupted", ExitCode.interrupted);
   if (result.state === "error")
     throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);
@@ -59,11 +60,11 @@ async function evidenceFor({ target }: Brief, pull: PullRequest, options: Option
 /** Casts a formal approval of the reviewed commit, if the verdict and the evidence both allow it. */
 export async function autoApprove(
   brief: Brief,
-  hosted: Hosted,
+  hosted: HostedRepo,
   pull: PullRequest,
   report: ReviewReport,
   options: Options,
-): Promise<Approval> {
+): Promise<AutoApproval> {
   if (report.verdict !== "approve") return withheld("the verdict is not Approve");
   if (report.unread.length > 0)
     return withheld(
@@ -73,18 +74,18 @@ export async function autoApprove(
   const evidence = await evidenceFor(brief, pull, options);
   if (typeof evidence !== "string") return evidence;
 
-  const { pulls } = hosted;
-  const viewer = (await pulls.viewer()).toLowerCase();
+  const { forge } = hosted;
+  const viewer = (await forge.viewer()).toLowerCase();
   if (viewer === pull.author.toLowerCase())
     return { state: "own-pull-request", reason: evidence, exitCode: ExitCode.ok };
-  const [now, { reviews }] = await Promise.all([pulls.get(pull.number), pulls.discussion(pull.number)]);
+  const [now, { reviews }] = await Promise.all([forge.pull(pull.number), forge.discussion(pull.number)]);
   // A forge may count an approval for the whole pull request, whichever commit it names.
   if (now.head.sha !== report.sha || now.base.branch !== report.base)
     return withheld("the pull request changed during the review", ExitCode.needsYou);
   const last = reviews.findLast(({ author, state }) => author.login.toLowerCase() === viewer && state !== "commented");
   if (last?.state !== "approved" || last.sha !== report.sha) {
     const body = `${marker(APPROVAL)}\ndrover's review approves ${report.sha}: ${inertLine(evidence)}.`;
-    await pulls.addReview(pull.number, { sha: report.sha, event: "approve", body, comments: [] });
+    await forge.addReview(pull.number, { sha: report.sha, event: "approve", body, comments: [] });
   }
   return { state: "approved", reason: evidence, exitCode: ExitCode.ok };
 }

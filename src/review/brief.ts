@@ -1,7 +1,7 @@
 import type { Agent } from "../agent/agent.ts";
 import { instructions } from "../agent/prompt.ts";
-import type { ReviewPolicy } from "../config/api.ts";
 import { readReviewPolicy } from "../check/base-config.ts";
+import type { ReviewPolicy } from "../config/api.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Tree } from "../git/tree.ts";
 import { digest } from "../system/hash.ts";
@@ -27,7 +27,7 @@ export interface Brief {
   exemption?: "no changes" | "release bump";
 }
 
-function isBump({ project }: Target, { files }: Change): Promise<boolean> {
+function isBump({ repo }: Target, { files }: Change): Promise<boolean> {
   const described = files.map(({ path, status, mode, oldMode }) => ({
     path,
     status,
@@ -36,7 +36,7 @@ function isBump({ project }: Target, { files }: Change): Promise<boolean> {
   }));
   return isReleaseBump(described, (side, path) => {
     const file = files.find((candidate) => candidate.path === path);
-    return project.clone.git.run(["cat-file", "blob", `${side === "before" ? file?.oldOid : file?.oid}`]);
+    return repo.clone.git.run(["cat-file", "blob", `${side === "before" ? file?.oldOid : file?.oid}`]);
   });
 }
 
@@ -47,20 +47,17 @@ export function foregone({ exemption, change }: Brief): { verdict: Verdict; reas
 }
 
 export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean = false): Promise<Brief> {
-  const { project, head, base } = target;
-  const { clone } = project;
+  const { repo, head, base } = target;
+  const { clone } = repo;
   const from = target.since ?? (await mergeBase(clone, base.sha, head.sha));
-  const [change, policy] = await Promise.all([
-    readChange(clone, from, head.sha),
-    readReviewPolicy(project, base, dryRun),
-  ]);
+  const [change, policy] = await Promise.all([readChange(clone, from, head.sha), readReviewPolicy(repo, base, dryRun)]);
   const paths = change.files.flatMap(({ path, oldPath }) => (path === oldPath ? [path] : [path, oldPath]));
   const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, policy);
   const rubrics = [...JUDGES, "judging", "verify"].map(instructions);
   const brief = {
     target,
     mergeBase: from,
-    change: { ...change, unread: change.unread.map((file) => withAcceptance(project.scope, file)) },
+    change: { ...change, unread: change.unread.map((file) => withAcceptance(repo, file)) },
     sources: new Sources(new Tree(clone.git, head.tree), change.files),
     policy,
     guidelines,

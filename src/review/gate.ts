@@ -3,7 +3,7 @@ import { dismissalReasons } from "./dismissals.ts";
 import { type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from "./findings.ts";
 import { judge, NoAnswerError } from "./judge.ts";
 import { type Judgement, Judgements } from "./judgements.ts";
-import type { Panel } from "./panel.ts";
+import type { Judges } from "./judges.ts";
 import type { JudgeReport, ReviewReport } from "./report-schema.ts";
 import { chooseSkips } from "./skip.ts";
 import { unverified, verify } from "./verify.ts";
@@ -35,7 +35,7 @@ async function relocated({ sources }: Brief, judgement: Judgement | undefined): 
 
 async function gatherOpinions(
   brief: Brief,
-  panel: Panel,
+  judging: Judges,
   stored: Judgements,
   options: GateOptions,
 ): Promise<Opinion[]> {
@@ -44,7 +44,7 @@ async function gatherOpinions(
   const due = new Map(
     options.judges.filter((name) => !cached.get(name)).map((name) => [name, stored.ofLastRound(name)]),
   );
-  const skips = options.dynamicSkip && !force ? await chooseSkips(due, brief, panel) : new Map<JudgeName, string>();
+  const skips = options.dynamicSkip && !force ? await chooseSkips(due, brief, judging) : new Map<JudgeName, string>();
 
   async function opinionOf(name: JudgeName): Promise<Opinion> {
     const [known, last, reason] = [cached.get(name), due.get(name), skips.get(name)];
@@ -53,7 +53,7 @@ async function gatherOpinions(
       return { name, status: "skipped", summary: reason, judgement: await relocated(brief, last) };
     try {
       const onPart = (part: number, parts: number): void => emit({ type: "asking", role: name, part, parts });
-      const judgement = await judge(name, brief, panel, { last, readAll: force, stored, onPart });
+      const judgement = await judge(name, brief, judging, { last, readAll: force, stored, onPart });
       stored.save(name, judgement);
       return { name, status: "judged", summary: judgement.summary, judgement };
     } catch (error) {
@@ -72,7 +72,7 @@ async function gatherOpinions(
 }
 
 /** Asks the judges side by side, has what would block verified, and computes the verdict from what stands. */
-export async function decide(brief: Brief, panel: Panel, options: GateOptions): Promise<Decision> {
+export async function decide(brief: Brief, judging: Judges, options: GateOptions): Promise<Decision> {
   const { sources } = brief;
   const known = foregone(brief);
   if (known) {
@@ -85,12 +85,12 @@ export async function decide(brief: Brief, panel: Panel, options: GateOptions): 
     return { verdict: known.verdict, judges, findings: [], dropped: [] };
   }
   const stored = new Judgements(brief);
-  const opinions = await gatherOpinions(brief, panel, stored, options);
+  const opinions = await gatherOpinions(brief, judging, stored, options);
   const failed = opinions.some(({ status }) => status === "error");
   const groups = groupDuplicates(
     opinions.flatMap(({ judgement }) => judgement?.findings ?? []).filter(({ rejected }) => !rejected),
   );
-  const dismissalOf = dismissalReasons(brief.target.project.scope);
+  const dismissalOf = dismissalReasons(brief.target.repo);
   // The user dismissed the merged finding, and with it each judge's own wording of it.
   const dismissed = new Map(
     groups.flatMap((group) => group.map((finding) => [finding, dismissalOf(group[0])] as const)),
@@ -101,7 +101,7 @@ export async function decide(brief: Brief, panel: Panel, options: GateOptions): 
   let verifyProblem: string | undefined;
   if (doubtful.length > 0) {
     options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });
-    verifyProblem = await verify(doubtful, brief, panel);
+    verifyProblem = await verify(doubtful, brief, judging);
     const findings = doubtful.filter((group) => group.some(stands)).length;
     options.emit({ type: "answered", role: "verify", status: verifyProblem ? "error" : "judged", findings });
   }

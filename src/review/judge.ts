@@ -7,7 +7,7 @@ import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
 import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
-import type { Panel } from "./panel.ts";
+import type { Judges } from "./judges.ts";
 import { type Part, splitIntoParts } from "./parts.ts";
 
 const MOST_FINDINGS = 500;
@@ -100,7 +100,7 @@ async function toFinding(
 async function askAbout(
   name: JudgeName,
   brief: Brief,
-  panel: Panel,
+  judging: Judges,
   round: Round,
   part: NumberedPart,
 ): Promise<PartAnswer> {
@@ -113,7 +113,7 @@ async function askAbout(
     parts: part.of,
     open: open.map(shown),
   };
-  const reply = await panel.ask({
+  const reply = await judging.ask({
     role: name,
     prompt: promptFor(name, brief, round, part),
     input,
@@ -122,7 +122,7 @@ async function askAbout(
   if (!reply.ok) throw new NoAnswerError(reply.message);
   const findings: Finding[] = [];
   for (const given of reply.answer.findings) {
-    const finding = await toFinding(given, name, brief, panel.worktree);
+    const finding = await toFinding(given, name, brief, judging.worktree);
     const known = open.find((old) => old.id === given.id) ?? open.find((old) => old.id === finding.id);
     findings.push({ ...finding, id: known?.id ?? finding.id });
   }
@@ -149,7 +149,7 @@ function keepIds(findings: Finding[], open: Finding[]): void {
 export async function judge(
   name: JudgeName,
   brief: Brief,
-  panel: Panel,
+  judging: Judges,
   options: { last?: Judgement; readAll: boolean; stored: Judgements; onPart(part: number, parts: number): void },
 ): Promise<Judgement> {
   const { last, readAll, stored } = options;
@@ -168,7 +168,8 @@ export async function judge(
     options.onPart(at + 1, parts.length);
     const question = `${roundKey} ${at}`;
     const known = readAll ? undefined : stored.ofPart(name, question);
-    const answer = known ?? (await askAbout(name, brief, panel, round, { ...part, number: at + 1, of: parts.length }));
+    const answer =
+      known ?? (await askAbout(name, brief, judging, round, { ...part, number: at + 1, of: parts.length }));
     // So that a review which runs out of time or money goes on from where it stopped.
     if (!known && parts.length > 1) stored.savePart(name, question, answer);
     answers.push(answer);

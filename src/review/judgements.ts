@@ -1,4 +1,4 @@
-import { recall, remember } from "../store/memos.ts";
+import { storedName } from "../store/subject.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { changeDigest } from "./change.ts";
@@ -25,12 +25,12 @@ export class Judgements {
   private readonly diffKey: string;
 
   constructor(private readonly brief: Brief) {
-    this.diffKey = digest(brief.target.project.scope.repo, brief.policyKey, changeDigest(brief.change));
+    this.diffKey = digest(brief.target.repo.id, brief.policyKey, changeDigest(brief.change));
   }
 
   /** None when a later round found a blocker that this diff also has: going back to it must not forget that. */
   ofThisDiff(judge: JudgeName): Judgement | undefined {
-    const known = recall<Judgement>(this.keyOf(judge));
+    const known = this.brief.target.repo.store.memos.get<Judgement>(this.keyOf(judge));
     const last = known && this.ofLastRound(judge);
     if (!last) return known;
     const { files, digests } = this.brief.change;
@@ -44,22 +44,22 @@ export class Judgements {
   }
 
   ofLastRound(judge: JudgeName): Judgement | undefined {
-    const key = recall<string>(this.roundKey(judge));
-    return key === undefined ? undefined : recall(key);
+    const key = this.brief.target.repo.store.memos.get<string>(this.roundKey(judge));
+    return key === undefined ? undefined : this.brief.target.repo.store.memos.get(key);
   }
 
   save(judge: JudgeName, judgement: Judgement): void {
-    remember(this.keyOf(judge), judgement);
-    remember(this.roundKey(judge), this.keyOf(judge));
+    this.brief.target.repo.store.memos.set(this.keyOf(judge), judgement);
+    this.brief.target.repo.store.memos.set(this.roundKey(judge), this.keyOf(judge));
   }
 
   /** `question` identifies the part, and what the judge was told of earlier rounds. */
   ofPart(judge: JudgeName, question: string): PartAnswer | undefined {
-    return recall(this.partKey(judge, question));
+    return this.brief.target.repo.store.memos.get(this.partKey(judge, question));
   }
 
   savePart(judge: JudgeName, question: string, answer: PartAnswer): void {
-    remember(this.partKey(judge, question), answer);
+    this.brief.target.repo.store.memos.set(this.partKey(judge, question), answer);
   }
 
   private partKey(judge: JudgeName, question: string): string {
@@ -71,8 +71,8 @@ export class Judgements {
   }
 
   private roundKey(judge: JudgeName): string {
-    const { project, subject } = this.brief.target;
-    return digest("last-round", judge, project.scope.repo, subject);
+    const { repo, subject } = this.brief.target;
+    return digest("last-round", judge, repo.id, storedName(subject));
   }
 }
 

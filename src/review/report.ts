@@ -1,7 +1,7 @@
 import type { StatusState } from "../forge/forge.ts";
 import { parseStored } from "../store/parse.ts";
+import type { RepoInStore } from "../store/repo.ts";
 import { latestRuns, type RunRow } from "../store/runs.ts";
-import type { Scope } from "../store/scope.ts";
 import { plural } from "../system/text.ts";
 import { SEVERITIES, VERDICT_NAMES } from "./findings.ts";
 import { type JudgeReport, type ReviewReport, reviewRunSchema } from "./report-schema.ts";
@@ -19,8 +19,8 @@ export function reportOf({ id, result }: RunRow): ReviewReport | undefined {
 }
 
 /** Newest first. */
-export function storedReports(scope: Scope, sha: string | null): ReviewReport[] {
-  return latestRuns(scope, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
+export function storedReports(repo: RepoInStore, sha: string | null): ReviewReport[] {
+  return latestRuns(repo, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
 }
 
 /** One line, with none of a model's words in it. */

@@ -5,7 +5,7 @@ import { Run } from "../run/run.ts";
 import type { Brief } from "./brief.ts";
 import { JUDGES } from "./findings.ts";
 import { decide, type GateOptions } from "./gate.ts";
-import { Panel } from "./panel.ts";
+import { Judges } from "./judges.ts";
 import { headline, statusStateOf } from "./report.ts";
 import type { ReviewReport } from "./report-schema.ts";
 import { withdrawApproval } from "./withdraw.ts";
@@ -31,13 +31,13 @@ export async function review(brief: Brief, agent: Agent, options: ReviewOptions)
   const partial = options.judges.length < JUDGES.length;
   const on = partial ? undefined : target.on;
   const publisher = on?.hosted.publisher;
-  using run = await Run.start("review", target.project, target.head.sha);
+  using run = await Run.start("review", target.repo, target.head.sha);
   if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
-  using panel = new Panel(agent, target, run, options.signal, options.mostUsd);
+  await using judging = new Judges(agent, target, run, options.signal, options.mostUsd);
 
-  const decision = await decide(brief, panel, options);
+  const decision = await decide(brief, judging, options);
   // Before the report is stored, because no later run would do it for a commit that has its verdict.
-  const withdrawal = on && (await withdrawApproval(on.hosted.pulls, on.pull, { ...decision, sha: target.head.sha }));
+  const withdrawal = on && (await withdrawApproval(on.hosted.forge, on.pull, { ...decision, sha: target.head.sha }));
   const { fingerprint: _, ...identity } = agent.identity;
   const report: ReviewReport = {
     format: 2,
@@ -51,7 +51,7 @@ export async function review(brief: Brief, agent: Agent, options: ReviewOptions)
     exemption: brief.exemption,
     withdrawal,
     agent: identity,
-    usage: panel.usage,
+    usage: judging.usage,
   };
   run.finish(
     report,

@@ -1,13 +1,12 @@
 import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
-import { recall, remember } from "../store/memos.ts";
 import { matcher } from "../system/globs.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type JudgeName } from "./findings.ts";
 import { changedSince, type Judgement } from "./judgements.ts";
-import type { Panel } from "./panel.ts";
+import type { Judges } from "./judges.ts";
 
 const score = v.pipe(v.number(), v.minValue(0), v.maxValue(10));
 const answerSchema = v.object({
@@ -30,7 +29,7 @@ function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): bo
   return ![...changed, ...origins].some(matcher(watched));
 }
 
-async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, panel: Panel): Promise<Advice> {
+async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, judging: Judges): Promise<Advice> {
   const changed = new Set([...candidates.values()].flatMap((last) => changedSince(brief, last)));
   const patches = brief.change.shown
     .filter(({ path }) => changed.has(path))
@@ -48,7 +47,7 @@ async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, pa
     section("What the author says", quoted("description", brief.target.description.slice(0, 2000))),
     section("The start of the diff", quoted("diff", patches.join("\n").slice(0, DIFF_SAMPLE))),
   );
-  const reply = await panel.ask({ role: "skip", prompt, input, schema: answerSchema });
+  const reply = await judging.ask({ role: "skip", prompt, input, schema: answerSchema });
   return reply.ok ? reply.answer.judges : [];
 }
 
@@ -56,13 +55,13 @@ async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, pa
 export async function chooseSkips(
   due: Map<JudgeName, Judgement | undefined>,
   brief: Brief,
-  panel: Panel,
+  judging: Judges,
 ): Promise<Map<JudgeName, string>> {
   const candidates = new Map([...due].filter((entry): entry is [JudgeName, Judgement] => maySkip(...entry, brief)));
   if (candidates.size === 0) return new Map();
   const key = digest("skip", brief.target.head.sha, brief.policyKey, brief.policy);
-  const advice = recall<Advice>(key) ?? (await askAdvice(candidates, brief, panel));
-  remember(key, advice);
+  const advice = brief.target.repo.store.memos.get<Advice>(key) ?? (await askAdvice(candidates, brief, judging));
+  brief.target.repo.store.memos.set(key, advice);
   return new Map(
     [...candidates.keys()].flatMap((name) => {
       const given = advice.find((entry) => entry.name === name);

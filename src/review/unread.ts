@@ -1,5 +1,4 @@
-import { recall, remember } from "../store/memos.ts";
-import type { Scope } from "../store/scope.ts";
+import type { RepoInStore } from "../store/repo.ts";
 import { digest } from "../system/hash.ts";
 import { shortSha } from "../system/text.ts";
 
@@ -13,8 +12,8 @@ export interface Unread {
   accepted?: string;
 }
 
-function keyOf({ repo }: Scope, textId: string): string {
-  return digest("accepted-unread", repo, textId);
+function keyOf({ id }: RepoInStore, textId: string): string {
+  return digest("accepted-unread", id, textId);
 }
 
 /** Whether it keeps the review from passing. */
@@ -22,12 +21,12 @@ export function needsUser({ textId, accepted }: Unread): boolean {
   return textId !== undefined && accepted === undefined;
 }
 
-export function withAcceptance(scope: Scope, file: Unread): Unread {
-  return file.textId ? { ...file, accepted: recall<string>(keyOf(scope, file.textId)) } : file;
+export function withAcceptance(repo: RepoInStore, file: Unread): Unread {
+  return file.textId ? { ...file, accepted: repo.store.memos.get<string>(keyOf(repo, file.textId)) } : file;
 }
 
-export function saveAcceptance(scope: Scope, textId: string, reason: string): void {
-  remember(keyOf(scope, textId), reason);
+export function saveAcceptance(repo: RepoInStore, textId: string, reason: string): void {
+  repo.store.memos.set(keyOf(repo, textId), reason);
 }
 
 export function whyUnread({ reason, accepted }: Unread): string {

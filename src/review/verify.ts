@@ -4,7 +4,7 @@ import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, groupDuplicates } from "./findings.ts";
 import { shown } from "./judge.ts";
-import type { Panel } from "./panel.ts";
+import type { Judges } from "./judges.ts";
 import { splitIntoParts } from "./parts.ts";
 
 const answerSchema = v.object({ rejected: v.array(v.object({ id: v.string(), reason: v.string() })) });
@@ -18,7 +18,7 @@ export function unverified(findings: Finding[]): [Finding, ...Finding[]][] {
 export async function verify(
   groups: [Finding, ...Finding[]][],
   brief: Brief,
-  panel: Panel,
+  judging: Judges,
 ): Promise<string | undefined> {
   // Every wording that blocks, because alike titles can be two defects, and rejecting one must not end the other.
   const findings = [...Map.groupBy(groups.flat().filter(blocks), ({ id }) => id).values()].flatMap((same) =>
@@ -36,7 +36,7 @@ export async function verify(
     ),
   );
   const input = { sha: brief.target.head.sha, base: brief.mergeBase, findings };
-  const reply = await panel.ask({ role: "verify", prompt, input, schema: answerSchema });
+  const reply = await judging.ask({ role: "verify", prompt, input, schema: answerSchema });
   if (!reply.ok) return reply.message;
   for (const group of groups) {
     for (const finding of group) {

@@ -1,6 +1,7 @@
+import type { Forge } from "../forge/forge.ts";
 import { ForgeError } from "../forge/forge.ts";
 import { isMarked, marker } from "../forge/markdown.ts";
-import type { PullRequest, Pulls, Review, Withdrawn } from "../forge/pulls.ts";
+import type { PullRequest, Review, Withdrawn } from "../forge/pulls.ts";
 import { blocks, type Finding, VERDICT_NAMES, type Verdict } from "./findings.ts";
 
 export const APPROVAL = "approval";
@@ -27,20 +28,20 @@ function standingApprovals(reviews: Review[], viewer: string): Review[] {
 
 /** Takes back drover's own approval of a pull request whose review has not passed. Nothing if there is none. */
 export async function withdrawApproval(
-  pulls: Pulls,
+  forge: Forge,
   pull: PullRequest,
   { verdict, findings, sha }: { verdict: Verdict; findings: Finding[]; sha: string },
 ): Promise<Withdrawal | undefined> {
   if (verdict === "approve") return undefined;
   try {
-    const viewer = await pulls.viewer();
+    const viewer = await forge.viewer();
     if (viewer.toLowerCase() === pull.author.toLowerCase()) return undefined;
-    const approvals = standingApprovals((await pulls.discussion(pull.number)).reviews, viewer);
+    const approvals = standingApprovals((await forge.discussion(pull.number)).reviews, viewer);
     const last = approvals.at(-1);
     // A judge's silence takes nothing from a review that this very commit has passed.
     if (!last || (verdict === "error" && !findings.some(blocks) && last.sha === pull.head.sha)) return undefined;
     const message = `${marker("withdrawal")}\ndrover withdraws its approval. Its review of ${sha}: ${VERDICT_NAMES[verdict]}.`;
-    return { state: await pulls.withdrawApprovals(pull.number, approvals, message) };
+    return { state: await forge.withdrawApprovals(pull.number, approvals, message) };
   } catch (error) {
     if (!(error instanceof ForgeError)) throw error;
     return { state: "failed", reason: error.message };

@@ -1,22 +1,25 @@
 // Work that outlives the command which asked for it. See `startErrand`.
+
 import { appendFileSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { Publisher } from "../repo/publish.ts";
+import { openRepo } from "../repo/repo.ts";
 import { findRun } from "../store/runs.ts";
+import { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { waitForLock } from "../system/lock.ts";
 import { stateDir } from "../system/paths.ts";
-import { endProcesses, eventually, markedProcesses } from "../system/processes.ts";
+import { endProcesses, eventually, markedProcesses, markerVariable } from "../system/processes.ts";
 import type { Errand } from "./background.ts";
-import { openProject } from "../repo/repo.ts";
 import { pruneCaches } from "./prune.ts";
-import { Publisher } from "../repo/publish.ts";
 import { markInterrupted, runLockPath } from "./recover.ts";
-import { markerVariable } from "../check/runner/protocol.ts";
 
 const POST_WAIT_MS = 120_000;
 const TEARDOWN_WAIT_MS = 15_000;
 const LOG_BYTES = 1 << 20;
+
+const store = new Store();
 
 function log(line: string): void {
   const path = join(stateDir(), "logs", "background.log");
@@ -26,7 +29,7 @@ function log(line: string): void {
 }
 
 async function post(clone: string, shas: string[], retryOn: string[]): Promise<void> {
-  const publisher = new Publisher(await openProject(clone));
+  const publisher = new Publisher(await openRepo(store, clone));
   await Promise.all(
     shas.map(async (sha) => {
       const delivery = await publisher.publishWhenPossible(sha, { waitMs: POST_WAIT_MS, retryOn });
@@ -44,12 +47,12 @@ async function endRun(runId: string, [runner = 0, ...commands]: number[]): Promi
 }
 
 async function recover(runId: string, groups: number[]): Promise<void> {
-  const run = findRun(runId);
+  const run = findRun(store, runId);
   if (!run) return;
   const posted = (async () => {
     {
       using _lock = await waitForLock(runLockPath(runId));
-      markInterrupted(run);
+      markInterrupted(store, run);
       remove(runLockPath(runId));
     }
     await post(run.clone, [run.sha], ["unreachable", "unavailable"]);
@@ -61,6 +64,6 @@ const [errand, subject = "", ...rest] = process.argv.slice(2);
 const errands: Record<Errand, () => Promise<void>> = {
   post: () => post(subject, rest, ["unknown-commit", "unreachable", "unavailable"]),
   recover: () => recover(subject, rest.map(Number)),
-  prune: pruneCaches,
+  prune: () => pruneCaches(store),
 };
 await errands[errand as Errand]().catch((error) => log(`${errand}: ${messageOf(error)}`));

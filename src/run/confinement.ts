@@ -1,19 +1,30 @@
+import { join } from "node:path";
 import { repoSettings } from "../config/repo-settings.ts";
 import { settingsPath } from "../config/settings.ts";
+import type { Repo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import * as sandbox from "../system/sandbox/sandbox.ts";
-import type { Project } from "../repo/repo.ts";
+import type { Workspace } from "./workspace.ts";
 
 export type Sandbox = Pick<typeof sandbox, "confine" | "confinedEnvironment">;
 
+export function recordsOfSubmodules(workspace: Workspace): string[] {
+  return ["submodules", "jobs"].map((name) => join(workspace.path("records"), name));
+}
+
 /** The sandbox for code that drover starts by itself; nothing when the user has turned it off for this repository. */
-export function sandboxFor({ settings, scope }: Project): Sandbox | undefined {
-  if (repoSettings(settings, scope.repo)?.sandbox === false) return undefined;
+export function sandboxFor({ settings, id }: Repo): Sandbox | undefined {
+  if (repoSettings(settings, id)?.sandbox === false) return undefined;
   const problem = sandbox.sandboxProblem();
   if (!problem) return sandbox;
-  const key = scope.repo.replace(/\/\.git$/, "");
+  const key = id.replace(/\/\.git$/, "");
   throw new DroverError(
     `drover runs this repository's code only in a sandbox. ${problem}\n` +
       `To run it as you instead, set sandbox = false under [repos."${key}"] in ${settingsPath()}.`,
   );
+}
+
+/** The folders outside a checkout that git, inside it, reads. */
+export function borrowedBy(repo: Repo, workspace: Workspace): string[] {
+  return [join(repo.clone.commonDir, "objects"), ...recordsOfSubmodules(workspace)];
 }

@@ -1,9 +1,10 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import type { RunResult } from "../config/api.ts";
 import { findRun } from "../store/runs.ts";
+import type { Store } from "../store/store.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
-import type { RunResult } from "../config/api.ts";
 
 const MOST_RUNS = 200;
 const MOST_BYTES = 512 << 20;
@@ -61,13 +62,13 @@ export async function lastLines(path: string, count: number): Promise<string[]> 
 }
 
 /** Keeps the logs of the newest runs, and of any still under way. */
-export function pruneLogs(): void {
+export function pruneLogs(store: Store): void {
   let bytes = 0;
   // Ids begin with the time, so they sort by age.
   for (const [age, runId] of namesIn(logsDir()).sort().reverse().entries()) {
     const dir = logDirOf(runId);
     for (const folder of [dir, stepLogsIn(dir)])
       for (const name of namesIn(folder)) bytes += Bun.file(join(folder, name)).size;
-    if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(runId)?.result !== null) remove(dir);
+    if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(store, runId)?.result !== null) remove(dir);
   }
 }

@@ -1,42 +1,42 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
-import { readFact, writeFact } from "../store/facts.ts";
+import { pruneMirrors } from "../repo/mirror-prune.ts";
 import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
+import type { Store } from "../store/store.ts";
 import { DAY_MS } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { startErrand } from "./background.ts";
 import { pruneLogs } from "./logs.ts";
-import { pruneMirrors } from "../repo/mirror-prune.ts";
-import { checkoutsDir, lockSlot, readSlot, slotsIn } from "./workspace.ts";
+import { checkoutsDir, lockWorkspace, readWorkspaceRecord, workspacesIn } from "./workspace.ts";
 
 const DEFAULT_CACHE_GB = 30;
 
 /** After each run. Measuring caches is slow, so that happens once a day, in the background. */
-export function tidyUp(): void {
-  pruneLogs();
-  const prunedAt = readFact<number>("pruned-at");
+export function tidyUp(store: Store): void {
+  pruneLogs(store);
+  const prunedAt = store.memos.get<number>("pruned-at");
   if (prunedAt !== undefined && Math.abs(Date.now() - prunedAt) < DAY_MS) return;
-  writeFact("pruned-at", Date.now());
+  store.memos.keep("pruned-at", Date.now());
   if (prunedAt !== undefined) startErrand("prune");
 }
 
 /** Drops old results, and the checkouts that are unused, orphaned or past the size limit, oldest first. */
-export async function pruneCaches(): Promise<void> {
-  pruneStore();
+export async function pruneCaches(store: Store): Promise<void> {
+  pruneStore(store);
   await pruneMirrors(RESULT_DAYS);
 
   let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
-  const slots = namesIn(checkoutsDir())
-    .flatMap((name) => slotsIn(join(checkoutsDir(), name)))
-    .map((dir) => ({ dir, usedAt: 0, clone: "", ...readSlot(dir) }))
+  const workspaces = namesIn(checkoutsDir())
+    .flatMap((name) => workspacesIn(join(checkoutsDir(), name)))
+    .map((dir) => ({ dir, usedAt: 0, clone: "", ...readWorkspaceRecord(dir) }))
     .sort((a, b) => b.usedAt - a.usedAt);
-  for (const [age, { dir, usedAt, clone }] of slots.entries()) {
+  for (const [age, { dir, usedAt, clone }] of workspaces.entries()) {
     const wanted = existsSync(clone) && Date.now() - usedAt < UNUSED_DAYS * DAY_MS;
     if (wanted) kilobytesLeft -= Number.parseInt((await capture(["du", "-sk", dir])).stdout, 10) || 0;
     if (wanted && (kilobytesLeft >= 0 || age === 0)) continue;
-    using lock = lockSlot(dir);
+    using lock = lockWorkspace(dir);
     if (lock) remove(dir);
   }
 }

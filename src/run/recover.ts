@@ -1,13 +1,12 @@
-import { findRun, type RunRow, saveResult, unfinishedRuns } from "../store/runs.ts";
-import { pendingStatusesOf, setStatus } from "../store/statuses.ts";
-import { store } from "../store/store.ts";
-import { remove } from "../system/files.ts";
-import { lockPath, tryLock } from "../system/lock.ts";
-import { endProcesses } from "../system/processes.ts";
 import type { RunResult } from "../config/api.ts";
 import { DEFAULT_CONTEXT } from "../config/names.ts";
-import { markerVariable } from "../check/runner/protocol.ts";
-import { INTERRUPTED } from "../check/verdict.ts";
+import { findRun, type RunRow, saveResult, unfinishedRuns } from "../store/runs.ts";
+import { pendingStatusesOf, setStatus } from "../store/statuses.ts";
+import type { Store } from "../store/store.ts";
+import { remove } from "../system/files.ts";
+import { lockPath, tryLock } from "../system/lock.ts";
+import { endProcesses, markerVariable } from "../system/processes.ts";
+import { INTERRUPTED } from "./result.ts";
 
 /** Held for as long as the run's process lives. */
 export function runLockPath(runId: string): string {
@@ -15,19 +14,19 @@ export function runLockPath(runId: string): string {
 }
 
 /** Records a run whose process died as interrupted. The caller holds the run's lock. */
-export function markInterrupted(run: RunRow): void {
-  const mark = store().transaction(() => {
-    if (findRun(run.id)?.result !== null) return;
-    const pending = pendingStatusesOf(run.id);
+export function markInterrupted(store: Store, run: RunRow): void {
+  store.transaction(() => {
+    if (findRun(store, run.id)?.result !== null) return;
+    const pending = pendingStatusesOf(store, run.id);
     for (const status of pending)
-      setStatus(run, {
+      setStatus(store, run, {
         ...status,
         ...INTERRUPTED,
         ...(run.kind === "review" && { description: "The review was interrupted" }),
       });
     const context = pending[0]?.context ?? DEFAULT_CONTEXT;
     const finishedAt = new Date().toISOString();
-    saveResult(run.id, {
+    saveResult(store, run.id, {
       sha: run.sha,
       context,
       ...INTERRUPTED,
@@ -36,16 +35,15 @@ export function markInterrupted(run: RunRow): void {
       checks: [],
     } satisfies RunResult);
   });
-  mark.immediate();
 }
 
 /** Tidies up after runs that died with their guard, in a power cut for one. */
-export async function recoverDeadRuns(): Promise<void> {
-  for (const run of unfinishedRuns()) {
+export async function recoverDeadRuns(store: Store): Promise<void> {
+  for (const run of unfinishedRuns(store)) {
     using lock = tryLock(runLockPath(run.id));
     if (!lock) continue;
     await endProcesses({ groups: [], marker: `${markerVariable(run.id)}=` });
-    markInterrupted(run);
+    markInterrupted(store, run);
     remove(runLockPath(run.id));
   }
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
+import type { CheckResult, RunResult } from "../config/api.ts";
 import { parseStored } from "../store/parse.ts";
 import type { RunRow } from "../store/runs.ts";
-import type { CheckResult, RunResult } from "../config/api.ts";
 
 const [text, count] = [v.string(), v.number()];
 const [maybeText, maybeCount, maybeTexts] = [v.optional(text), v.optional(count), v.optional(v.array(text))];
@@ -33,3 +33,5 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
 export function resultOf({ id, result }: RunRow): RunResult | undefined {
   return result === null ? undefined : parseStored(resultSchema, result, `the result of run ${id}`);
 }
+
+export const INTERRUPTED = { state: "error", description: "Validation was interrupted" } as const;

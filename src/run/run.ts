@@ -1,19 +1,18 @@
 import { mkdirSync } from "node:fs";
 import { outsideAnyRepository } from "../git/git.ts";
+import type { Delivery, Publisher } from "../repo/publish.ts";
+import type { Repo } from "../repo/repo.ts";
 import { findRun, insertRun, type RunKind, saveResult } from "../store/runs.ts";
 import { destinationsOf, type Status, setStatus } from "../store/statuses.ts";
-import { store } from "../store/store.ts";
 import { remove } from "../system/files.ts";
 import { Guard } from "../system/guard.ts";
 import { newId } from "../system/hash.ts";
 import { waitForLock } from "../system/lock.ts";
+import { markerVariable } from "../system/processes.ts";
 import { errandCommand, startErrand } from "./background.ts";
 import { logDirOf } from "./logs.ts";
-import type { Project } from "../repo/repo.ts";
 import { tidyUp } from "./prune.ts";
-import type { Delivery, Publisher } from "../repo/publish.ts";
 import { markInterrupted, recoverDeadRuns, runLockPath } from "./recover.ts";
-import { markerVariable } from "../check/runner/protocol.ts";
 
 const SILENCE_MS = 2000;
 
@@ -33,22 +32,22 @@ export class Run {
 
   private constructor(
     readonly id: string,
-    private readonly project: Project,
+    private readonly repo: Repo,
     private readonly sha: string,
     private readonly alive: Disposable,
   ) {
-    this.wasPosted = destinationsOf(sha).some(Boolean);
+    this.wasPosted = destinationsOf(repo.store, sha).some(Boolean);
     this.logDir = logDirOf(id);
     this.marker = markerVariable(id);
     this.guard = new Guard(errandCommand("recover", id), outsideAnyRepository());
   }
 
-  static async start(kind: RunKind, project: Project, sha: string): Promise<Run> {
-    await recoverDeadRuns();
+  static async start(kind: RunKind, repo: Repo, sha: string): Promise<Run> {
+    await recoverDeadRuns(repo.store);
     const id = newId();
     using onFailure = new DisposableStack();
-    const run = onFailure.use(new Run(id, project, sha, await waitForLock(runLockPath(id))));
-    insertRun(id, kind, project.scope, sha);
+    const run = onFailure.use(new Run(id, repo, sha, await waitForLock(runLockPath(id))));
+    insertRun(id, kind, repo, sha);
     mkdirSync(run.logDir, { recursive: true });
     onFailure.move();
     return run;
@@ -63,11 +62,10 @@ export class Run {
 
   /** Stores the result, and with it the status that the commit is owed. */
   finish(result: unknown, status?: Shown): void {
-    const save = store().transaction(() => {
-      saveResult(this.id, result);
+    this.repo.store.transaction(() => {
+      saveResult(this.repo.store, this.id, result);
       if (status) this.show(status);
     });
-    save.immediate();
   }
 
   /** Posts the stored status. After an outage, a poster goes on trying, so that the forge is not left at `pending` or an older result. */
@@ -86,21 +84,25 @@ export class Run {
   [Symbol.dispose](): void {
     // Freed even if the store cannot be written, so that a later run can record this one as interrupted.
     using _alive = this.alive;
-    const row = findRun(this.id);
+    const row = findRun(this.repo.store, this.id);
     if (row?.result === null) {
-      markInterrupted(row);
+      markInterrupted(this.repo.store, row);
       if (this.pending) this.postLater();
     }
     this.guard.dismiss();
     remove(runLockPath(this.id));
-    tidyUp();
+    tidyUp(this.repo.store);
   }
 
   private show({ context, state, description }: Shown): void {
-    setStatus(this.project.scope, { sha: this.sha, run: this.id, context, state, description });
+    setStatus(
+      this.repo.store,
+      { repo: this.repo.id, clone: this.repo.clone.commonDir },
+      { sha: this.sha, run: this.id, context, state, description },
+    );
   }
 
   private postLater(): void {
-    startErrand("post", this.project.clone.commonDir, this.sha);
+    startErrand("post", this.repo.clone.commonDir, this.sha);
   }
 }

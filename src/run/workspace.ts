@@ -6,7 +6,7 @@ import { tryLock } from "../system/lock.ts";
 import { cacheDir } from "../system/paths.ts";
 import { markedProcesses } from "../system/processes.ts";
 
-export interface SlotRecord {
+export interface WorkspaceRecord {
   /** The git folder of the clone that it serves. */
   clone: string;
   /** The last config's `worktree.keep`. */
@@ -14,8 +14,8 @@ export interface SlotRecord {
   usedAt: number;
 }
 
-/** Each use has slots of its own, so nothing that sandboxed code wrote is ever run as the user. */
-export type SlotUse = "check" | "confined" | "review" | "agent" | `agent-${string}`;
+/** Each use has workspaces of its own, so nothing that sandboxed code wrote is ever run as the user. */
+export type WorkspaceUse = "check" | "confined" | "review" | "agent" | `agent-${string}`;
 
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");
@@ -28,17 +28,17 @@ export function repositoryName(commonDir: string): string {
 }
 
 /** A folder name for a clone: the same from each of its worktrees, and one that a person can recognise. */
-export function cloneName(commonDir: string, use: SlotUse = "check"): string {
+export function cloneName(commonDir: string, use: WorkspaceUse = "check"): string {
   return `${repositoryName(commonDir)}-${digest(commonDir).slice(0, 8)}${use === "check" ? "" : `-${use}`}`;
 }
 
-/** While a run holds the slot, this file has the marker of its processes. */
+/** While a run holds the workspace, this file has the marker of its processes. */
 function holderFile(dir: string): string {
   return join(dir, "holder");
 }
 
-export function lockSlot(dir: string): Disposable | undefined {
-  // Beside the slot, so that it also binds runs that have another state folder.
+export function lockWorkspace(dir: string): Disposable | undefined {
+  // Beside the workspace, so that it also binds runs that have another state folder.
   const lock = tryLock(`${dir}.lock`);
   // A killed run loses its lock at once, while its checks and teardowns are still at work.
   const marker = lock && readText(holderFile(dir));
@@ -47,26 +47,26 @@ export function lockSlot(dir: string): Disposable | undefined {
   return undefined;
 }
 
-export function slotsIn(cloneDir: string): string[] {
+export function workspacesIn(cloneDir: string): string[] {
   return namesIn(cloneDir)
     .filter((name) => /^\d+$/.test(name))
     .map((name) => join(cloneDir, name));
 }
 
-export function readSlot(dir: string): SlotRecord | undefined {
-  return readCached<SlotRecord>(join(dir, "slot.json"));
+export function readWorkspaceRecord(dir: string): WorkspaceRecord | undefined {
+  return readCached<WorkspaceRecord>(join(dir, "slot.json"));
 }
 
-/** Empties the clone's slots, but for those in use. */
-export function emptySlots(commonDir: string): void {
-  for (const dir of slotsIn(join(checkoutsDir(), cloneName(commonDir)))) {
-    using lock = lockSlot(dir);
+/** Empties the clone's workspaces, but for those in use. */
+export function emptyWorkspaces(commonDir: string): void {
+  for (const dir of workspacesIn(join(checkoutsDir(), cloneName(commonDir)))) {
+    using lock = lockWorkspace(dir);
     if (lock) remove(dir);
   }
 }
 
 /** One of a clone's checkouts with its caches, held by one run at a time. */
-export class Slot {
+export class Workspace {
   readonly dir: string;
   readonly number: number;
   keep: readonly string[];
@@ -76,19 +76,19 @@ export class Slot {
   constructor(
     private readonly commonDir: string,
     marker: string,
-    use: SlotUse,
+    use: WorkspaceUse,
   ) {
     const cloneDir = join(checkoutsDir(), cloneName(commonDir, use));
     let number = 0;
-    let lock = lockSlot(join(cloneDir, "0"));
-    while (!lock) lock = lockSlot(join(cloneDir, String(++number)));
+    let lock = lockWorkspace(join(cloneDir, "0"));
+    while (!lock) lock = lockWorkspace(join(cloneDir, String(++number)));
     using onFailure = new DisposableStack();
     this.lock = onFailure.use(lock);
     this.number = number;
     this.dir = join(realpathSync(cloneDir), String(number));
     mkdirSync(this.path("cache"), { recursive: true });
     writeText(holderFile(this.dir), marker);
-    this.keep = readSlot(this.dir)?.keep ?? [];
+    this.keep = readWorkspaceRecord(this.dir)?.keep ?? [];
     this.remember(this.keep);
     onFailure.move();
   }
@@ -99,7 +99,7 @@ export class Slot {
 
   remember(keep: readonly string[]): void {
     this.keep = keep;
-    const record: SlotRecord = { clone: this.commonDir, keep, usedAt: Date.now() };
+    const record: WorkspaceRecord = { clone: this.commonDir, keep, usedAt: Date.now() };
     writeText(join(this.dir, "slot.json"), JSON.stringify(record));
   }
 

@@ -1,14 +1,14 @@
 import type { Settings } from "../config/settings.ts";
 import { queueSlack } from "../notify/outbox.ts";
 import type { PullEvent } from "../pull/event-schema.ts";
+import { pullEventSchema } from "../pull/event-schema.ts";
 import { pushedCandidates } from "../pull/events.ts";
-import { pullEventsAfter, pullHistory } from "../pull/history.ts";
+import { pullHistory } from "../pull/history.ts";
 import { findView, nameOf } from "../pull/view.ts";
-import { newestEventId } from "../store/events.ts";
-import { readFact, writeFact } from "../store/facts.ts";
-import { store } from "../store/store.ts";
-import { shortSha } from "../system/text.ts";
 import { inboxItems } from "../status/inbox.ts";
+import { newestEventId, pullEventsAfter } from "../store/events.ts";
+import type { Store } from "../store/store.ts";
+import { shortSha } from "../system/text.ts";
 
 interface Announced {
   event: number;
@@ -17,9 +17,9 @@ interface Announced {
 
 const FACT = "announced";
 
-function news(repo: string, number: number, event: PullEvent): string | undefined {
+function news(store: Store, repo: string, number: number, event: PullEvent): string | undefined {
   if (event.type === "pushed") {
-    const candidate = pushedCandidates(pullHistory(repo, number)).find(({ to }) => to === event.to);
+    const candidate = pushedCandidates(pullHistory(store, repo, number)).find(({ to }) => to === event.to);
     return `pushed ${shortSha(event.to)}: ${candidate?.summary.split("\n")[0]}`;
   }
   if (event.type === "rerun") return "re-ran the failed jobs";
@@ -31,28 +31,28 @@ function news(repo: string, number: number, event: PullEvent): string | undefine
 }
 
 /** From now on, what happens is news. What happened before the first sweep is not. */
-export function beginAnnouncing(): void {
-  if (readFact(FACT) === undefined) writeFact(FACT, { event: newestEventId(), items: [] } satisfies Announced);
+export function beginAnnouncing(store: Store): void {
+  if (store.memos.get(FACT) === undefined)
+    store.memos.keep(FACT, { event: newestEventId(store), items: [] } satisfies Announced);
 }
 
 /** Queues one message for all that has happened or newly needs the user since the last one; for nothing, none. */
-export function announce(settings: Settings): void {
-  const queue = store().transaction(() => {
-    const before = readFact<Announced>(FACT) ?? { event: newestEventId(), items: [] };
-    const events = pullEventsAfter(before.event);
-    const items = inboxItems();
-    const happenings = events.flatMap(({ repo, number, event }) => {
-      const view = findView(repo, number);
-      const text = view && news(repo, number, event);
+export function announce(store: Store, settings: Settings): void {
+  store.transaction(() => {
+    const before = store.memos.get<Announced>(FACT) ?? { event: newestEventId(store), items: [] };
+    const events = pullEventsAfter(store, before.event, pullEventSchema);
+    const items = inboxItems(store);
+    const happenings = events.flatMap(({ subject: { repo, number }, event }) => {
+      const view = findView(store, repo, number);
+      const text = view && news(store, repo, number, event);
       return text ? [{ label: nameOf(view), url: view.url, text: `${view.title}: ${text}` }] : [];
     });
     const needs = items
       .filter(({ id }) => !before.items.includes(id))
       .map(({ where, prUrl, title }) => ({ label: where, url: prUrl, text: `needs you: ${title}` }));
     const lines = [...new Map([...needs, ...happenings].map((line) => [line.label + line.text, line])).values()];
-    if (lines.length > 0) queueSlack(settings, lines);
+    if (lines.length > 0) queueSlack(store, settings, lines);
     const after = { event: events.at(-1)?.event.id ?? before.event, items: items.map(({ id }) => id) };
-    if (!Bun.deepEquals(after, before)) writeFact(FACT, after);
+    if (!Bun.deepEquals(after, before)) store.memos.keep(FACT, after);
   });
-  queue.immediate();
 }

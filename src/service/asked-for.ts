@@ -1,13 +1,14 @@
-import { PullBusyError } from "../repo/lock.ts";
-import { pausedUntil } from "./sweep/listing.ts";
-import type { SweepPlan } from "./sweep/sweep.ts";
-import type { Tending } from "./sweep/tend.ts";
 import { allViews, isOpen, keyOf } from "../pull/view.ts";
+import { PullBusyError } from "../repo/lock.ts";
+import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
-import { pullFactsOf } from "../status/tasks.ts";
+import { pullFactsOf } from "../task/facts.ts";
 import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
+import { pausedUntil } from "./sweep/listing.ts";
+import type { SweepPlan } from "./sweep/sweep.ts";
+import type { Tending } from "./sweep/tend.ts";
 
 const RETRY_MS = 300_000;
 
@@ -15,24 +16,24 @@ const RETRY_MS = 300_000;
 const retryAt = new Map<number, number>();
 
 /** A detached task's own work goes on by itself. Any task notices that its pull request has ended, or goes on merging. */
-function isDue(task: Task): boolean {
-  const history = historyOf(task);
-  const { turn, action } = decideTask(history, pullFactsOf(task, history));
+function isDue(store: Store, task: Task): boolean {
+  const history = historyOf(store, task);
+  const { turn, action } = decideTask(history, pullFactsOf(store, task, history));
   if (
     turn === "user" ||
     turn === "nobody" ||
-    pausedUntil(task.address.host) ||
+    pausedUntil(store, task.address.host) ||
     Date.now() < (retryAt.get(task.id) ?? 0)
   )
     return false;
   return action?.type === "move" || stateOf(history) === "MERGING" || lastOf(history, "detached") !== undefined;
 }
 
-async function workOn(task: Task, { interrupt, say }: Tending): Promise<boolean> {
+async function workOn(task: Task, { store, interrupt, say }: Tending): Promise<boolean> {
   const tell = (line: string): void => say(`task ${task.id}: ${line}`);
   try {
     const [{ Desk }, { stepTask }] = await Promise.all([import("../task/desk.ts"), import("../task/drive.ts")]);
-    await stepTask(await Desk.open(task, { command: "sweep", choices: {}, interrupt, say: tell }, true));
+    await stepTask(await Desk.open(task, { store, command: "sweep", choices: {}, interrupt, say: tell }, true));
   } catch (error) {
     if (!(error instanceof PullBusyError)) retryAt.set(task.id, Date.now() + RETRY_MS);
     if (!interrupt.stop.aborted) tell(messageOf(error));
@@ -42,15 +43,15 @@ async function workOn(task: Task, { interrupt, say }: Tending): Promise<boolean>
 
 /** Queues what the user has asked for by name, which goes on at any hour and in any repository. */
 export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: SweepPlan): Promise<void> {
-  for (const task of allTasks().filter(isDue)) {
-    const number = pullOf(task);
+  for (const task of allTasks(tending.store).filter((one) => isDue(tending.store, one))) {
+    const number = pullOf(tending.store, task);
     // Under its pull request's key, so that the sweep does not start on that as well.
     queue.add(number === undefined ? `task ${task.id}` : keyOf({ repo: task.repo, number }), () =>
       workOn(task, tending),
     );
   }
   const swept = new Set(plan.pulls.filter(({ activity }) => activity !== "reported").map(({ view }) => keyOf(view)));
-  const merging = allViews().filter(
+  const merging = allViews(tending.store).filter(
     (view) =>
       (view.merging || view.withdrawing) &&
       isOpen(view) &&

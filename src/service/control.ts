@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { loadSettings } from "../config/settings.ts";
+import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { capture, NOT_STARTED } from "../system/exec.ts";
 import { remove, writeText } from "../system/files.ts";
@@ -43,9 +44,9 @@ async function execute(commands: Command[]): Promise<void> {
   }
 }
 
-async function install(manager: Manager, dryRun: boolean): Promise<Change> {
+async function install(store: Store, manager: Manager, dryRun: boolean): Promise<Change> {
   const { path, commands, advice } = manager;
-  const notes = [...(await tokenWarnings(await loadSettings())), ...advice];
+  const notes = [...(await tokenWarnings(store, await loadSettings())), ...advice];
   const unit = manager.render(currentUnit());
   if (!dryRun) {
     const isNew = !existsSync(path);
@@ -66,9 +67,9 @@ async function uninstall({ path, commands, afterRemoval }: Manager): Promise<voi
 }
 
 /** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
-export async function control(verb: Verb, dryRun: boolean): Promise<Change | undefined> {
+export async function control(store: Store, verb: Verb, dryRun: boolean): Promise<Change | undefined> {
   const manager = serviceManager();
-  if (verb === "install") return install(manager, dryRun);
+  if (verb === "install") return install(store, manager, dryRun);
   if (!existsSync(manager.path)) {
     if (verb === "uninstall") return undefined;
     if (verb === "stop" && isRunning()) throw new DroverError(STILL_RUNNING);

@@ -1,3 +1,4 @@
+import type { Store } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
 import { readText } from "../system/files.ts";
 import { serviceManager } from "./control.ts";
@@ -29,10 +30,10 @@ async function needsOf({ argv, env }: Unit): Promise<string[]> {
   return [`The installed unit cannot start drover: ${stderr.trim()}\nRun "drover service install" again.`];
 }
 
-export async function serviceHealth(): Promise<Health> {
+export async function serviceHealth(store: Store): Promise<Health> {
   const manager = serviceManager();
   const text = readText(manager.path);
-  const needs = await (text === undefined ? unmetNeeds() : needsOf(manager.parse(text)));
+  const needs = await (text === undefined ? unmetNeeds(store) : needsOf(manager.parse(text)));
   const running = isRunning();
   const last = readHeartbeat();
   const live = running ? last : undefined;

@@ -12,10 +12,10 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { masked, secretsIn } from "../agent/environment.ts";
+import { storedSecrets } from "../setup/notices/secrets-file.ts";
 import { readText } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
 import { printable } from "../system/text.ts";
-import { storedSecrets } from "../setup/notices/secrets-file.ts";
 
 const MOST_BYTES = 1 << 20;
 const MOST_PER_ENTRY = 8000;

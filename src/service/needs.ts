@@ -2,18 +2,19 @@ import { chooseAccount } from "../agent/account.ts";
 import { findProgram } from "../agent/run.ts";
 import { secret, secretsPath } from "../config/secrets.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
-import { FORGE_TOKEN_VARIABLES } from "../forge/token-names.ts";
+import { FORGE_TOKEN_VARIABLES } from "../forge/traits.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
+import { storedSecrets } from "../setup/notices/secrets-file.ts";
+import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import { sandboxProblem } from "../system/sandbox/sandbox.ts";
-import { storedSecrets } from "../setup/notices/secrets-file.ts";
 
 function notifierVariables(settings: Settings): string[] {
   return SERVICE_NAMES.filter((name) => SERVICES[name].target(settings)).map((name) => SERVICES[name].variable);
 }
 
 /** What the service would lack in this process's environment. */
-export async function unmetNeeds(): Promise<string[]> {
+export async function unmetNeeds(store: Store): Promise<string[]> {
   const sandbox = sandboxProblem();
   const problems = [
     ...(Bun.which("git") ? [] : ["git was not found."]),
@@ -26,7 +27,7 @@ export async function unmetNeeds(): Promise<string[]> {
     if (!findProgram({ program: program ?? "" })) problems.push(`The agent, ${program}, was not found.`);
     for (const name of notifierVariables(settings))
       if (!secret(name)) problems.push(`${name} is not in ${secretsPath()}.`);
-    await chooseAccount({ settings });
+    await chooseAccount({ store, settings });
   } catch (error) {
     problems.push(messageOf(error));
   }
@@ -34,8 +35,8 @@ export async function unmetNeeds(): Promise<string[]> {
 }
 
 /** A unit holds no secret, so a token that only this shell has will not reach the service. */
-export async function tokenWarnings(settings: Settings): Promise<string[]> {
-  const choice = await chooseAccount({ settings }).catch(() => undefined);
+export async function tokenWarnings(store: Store, settings: Settings): Promise<string[]> {
+  const choice = await chooseAccount({ store, settings }).catch(() => undefined);
   const providers = choice?.account ? [choice.account.key_env] : [];
   const stored = storedSecrets();
   const warnings = [...FORGE_TOKEN_VARIABLES, ...notifierVariables(settings), ...providers]

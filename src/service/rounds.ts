@@ -1,14 +1,14 @@
-import { tidyUp } from "../run/prune.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
-import type { Filter } from "./sweep/listing.ts";
-import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
-import type { Tending } from "./sweep/tend.ts";
-import { DAY_MS } from "../store/store.ts";
+import { tidyUp } from "../run/prune.ts";
+import { DAY_MS, type Store } from "../store/store.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";
+import type { Filter } from "./sweep/listing.ts";
+import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
+import type { Tending } from "./sweep/tend.ts";
 
 const DEFAULT_JOBS = 3;
 const NOTHING: SweepPlan = { pulls: [], missing: [], problems: [] };
@@ -32,7 +32,7 @@ export class Rounds {
   private readonly queue: WorkQueue;
   private settings: Settings = {};
 
-  constructor(private readonly options: { interrupt: Interrupt; say(line: string): void }) {
+  constructor(private readonly options: { store: Store; interrupt: Interrupt; say(line: string): void }) {
     this.queue = new WorkQueue(options.interrupt.stop);
   }
 
@@ -51,7 +51,7 @@ export class Rounds {
     const filter = { ...chosen, sinceMs: options.sinceMs ?? since };
     const plan = options.workingHours ? await planSweep(this.tending, filter, options.dryRun ?? false) : NOTHING;
     if (options.dryRun) return plan;
-    beginAnnouncing();
+    beginAnnouncing(this.options.store);
     this.queue.limit = options.jobs ?? jobs;
     await startAskedFor(this.queue, this.tending, plan);
     await startSweep(plan, this.queue, this.tending);
@@ -60,15 +60,15 @@ export class Rounds {
 
   /** Tells Slack and Linear what has happened so far, and returns what went wrong with that. */
   notify(): Promise<string[]> {
-    announce(this.settings);
-    tidyUp();
-    return flushOutbox(this.settings);
+    announce(this.options.store, this.settings);
+    tidyUp(this.options.store);
+    return flushOutbox(this.options.store, this.settings);
   }
 
   async pass(options: PassOptions): Promise<PassOutcome> {
     const { problems, retryAt, pulls } = await this.start(options);
     // The outbox keeps its own time, and one forge's trouble must not slow the sweeps of another.
-    const warnings = [...new Set([...(await this.notify()), ...outboxTrouble(this.settings)])];
+    const warnings = [...new Set([...(await this.notify()), ...outboxTrouble(this.options.store, this.settings)])];
     return pulls.length > 0
       ? { problems: [], warnings: [...problems, ...warnings], retryAt }
       : { problems, warnings, retryAt };

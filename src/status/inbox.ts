@@ -1,7 +1,73 @@
-import { type InboxItem, pullItems, VERBS } from "./pull-inbox.ts";
+import type { InboxEntry } from "../change/inbox-entry.ts";
+import { eventsOf } from "../pull/events.ts";
+import { pullHistory } from "../pull/history.ts";
+import { allViews, nameOf } from "../pull/view.ts";
+import type { PullView } from "../pull/view-schema.ts";
+import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { type TaskRow, taskRows } from "./tasks.ts";
+
+export type Verb = "send" | "accept" | "retry" | "discard";
+
+export interface InboxItem extends InboxEntry {
+  id: string;
+  repo: string;
+  /** `owner/name#12`. */
+  where: string;
+  pr: number | null;
+  task?: number;
+  prUrl: string;
+  /** What the user can do with it. */
+  verbs: Verb[];
+}
+
+export const VERBS: Record<InboxEntry["kind"], Verb[]> = {
+  reply: ["send", "discard"],
+  change: ["accept", "discard"],
+  refused: ["retry", "discard"],
+  conflict: ["retry", "discard"],
+  cap: ["retry", "discard"],
+  notice: ["discard"],
+  turn: [],
+};
+
+const FAULTS_BEFORE_NOTICE = 3;
+
+export function itemsOf(store: Store, { repo, number, url, fault, ...view }: PullView): InboxItem[] {
+  const stuck: InboxEntry[] =
+    fault && fault.count >= FAULTS_BEFORE_NOTICE
+      ? [
+          {
+            key: `fault:${view.sha}`,
+            kind: "notice",
+            title: "drover keeps failing on this pull request",
+            detail: fault.message,
+          },
+        ]
+      : [];
+  const needs = [...view.needs, ...stuck];
+  if (needs.length === 0) return [];
+  const discarded = eventsOf(pullHistory(store, repo, number), "discarded")
+    .filter(({ head = view.sha }) => head === view.sha)
+    .map(({ key }) => key);
+  return needs
+    .filter(({ key }) => !discarded.includes(key))
+    .map((need) => ({
+      id: digest(repo, number, need.key).slice(0, 6),
+      repo,
+      where: nameOf({ address: view.address, number }),
+      pr: number,
+      prUrl: url,
+      ...need,
+      verbs: VERBS[need.kind],
+    }));
+}
+
+/** What waits for the user, as of drover's last look at each pull request. */
+export function pullItems(store: Store): InboxItem[] {
+  return allViews(store).flatMap((one) => itemsOf(store, one));
+}
 
 export function taskItems({ id, repo, pr, url, needs, title }: TaskRow): InboxItem[] {
   return needs.map((need) => ({
@@ -15,12 +81,12 @@ export function taskItems({ id, repo, pr, url, needs, title }: TaskRow): InboxIt
 }
 
 /** All that waits for the user, from pull requests and tasks. */
-export function inboxItems(): InboxItem[] {
-  return [...pullItems(), ...taskRows().flatMap(taskItems)];
+export function inboxItems(store: Store): InboxItem[] {
+  return [...pullItems(store), ...taskRows(store).flatMap(taskItems)];
 }
 
-export function findItem(id: string): InboxItem {
-  const item = inboxItems().find((known) => known.id === id);
+export function findItem(store: Store, id: string): InboxItem {
+  const item = inboxItems(store).find((known) => known.id === id);
   if (!item)
     throw new DroverError(`The inbox has no item "${id}". It may no longer apply; "drover inbox" lists the rest.`);
   return item;

@@ -1,9 +1,10 @@
-import { type Account, type Spend, spendByAccount, spentSince } from "../store/spend.ts";
-import { DAY_MS } from "../store/store.ts";
-import { pullAccount } from "../pull/history.ts";
-import { type InboxItem, itemsOf } from "./pull-inbox.ts";
 import { allViews, isOpen, nameOf } from "../pull/view.ts";
 import type { PullView } from "../pull/view-schema.ts";
+import { type Spend, spendBySubject, spentSince } from "../store/spend.ts";
+import type { Store } from "../store/store.ts";
+import { DAY_MS } from "../store/store.ts";
+import { pullSubject, type Subject } from "../store/subject.ts";
+import { type InboxItem, itemsOf } from "./inbox.ts";
 
 export interface PullRow extends Omit<PullView, "needs"> {
   name: string;
@@ -12,21 +13,22 @@ export interface PullRow extends Omit<PullView, "needs"> {
 }
 
 export function pullRow(
+  store: Store,
   view: PullView,
-  spend: (account: Account) => Spend = (account) => spentSince(0, account),
+  spend: (subject: Subject) => Spend = (subject) => spentSince(store, 0, subject),
 ): PullRow {
   return {
     ...view,
     name: nameOf(view),
-    costUsd: spend(pullAccount(view.repo, view.number)).costUsd,
-    needs: itemsOf(view),
+    costUsd: spend(pullSubject(view.repo, view.number)).costUsd,
+    needs: itemsOf(store, view),
   };
 }
 
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
-export function pullRows(): PullRow[] {
-  const spend = spendByAccount();
-  return allViews()
+export function pullRows(store: Store): PullRow[] {
+  const spend = spendBySubject(store);
+  return allViews(store)
     .filter((view) => isOpen(view) || Date.now() - (view.confirmedAt ?? view.lookedAt) < DAY_MS)
-    .map((view) => pullRow(view, spend));
+    .map((view) => pullRow(store, view, spend));
 }

@@ -1,9 +1,9 @@
-import { approvalIn } from "../pull/events.ts";
-import { pullAccount, pullHistory } from "../pull/history.ts";
-import { findView, isOpen } from "../pull/view.ts";
 import { spentSince } from "../store/spend.ts";
-import { decideTask, type PullFacts, type TaskDecision } from "../task/decide.ts";
-import { accountOf, allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory } from "../task/task.ts";
+import type { Store } from "../store/store.ts";
+import { pullSubject, taskSubject } from "../store/subject.ts";
+import { decideTask, type TaskDecision } from "../task/decide.ts";
+import { pullFactsOf } from "../task/facts.ts";
+import { allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory, titleOf } from "../task/task.ts";
 import type { TaskState } from "../task/task-schema.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 
@@ -23,27 +23,14 @@ export interface TaskRow extends Pick<TaskDecision, "turn" | "reason" | "needs">
   costUsd: number;
 }
 
-export function pullFactsOf({ repo }: Task, history: TaskHistory): PullFacts {
-  const opened = lastOf(history, "opened");
-  if (!opened) return { view: undefined, approved: false };
-  const view = findView(repo, opened.number);
-  const approved = approvalIn(pullHistory(repo, opened.number)) !== undefined;
-  const isStale = view?.asOf !== undefined && isOpen(view) && view.asOf < (lastOf(history, "pushed")?.id ?? 0);
-  return { view: isStale ? undefined : view, approved };
-}
-
-export function titleOf(task: Task, history: TaskHistory): string {
-  return (lastOf(history, "planned")?.title || task.request.trim().split("\n")[0] || "").slice(0, 100);
-}
-
 /** A task as the store has it. It asks no forge. */
-export function rowOf(task: Task, history: TaskHistory = historyOf(task)): TaskRow {
+export function rowOf(store: Store, task: Task, history: TaskHistory = historyOf(store, task)): TaskRow {
   const { id, repo, workflow } = task;
-  const facts = pullFactsOf(task, history);
+  const facts = pullFactsOf(store, task, history);
   const { turn, reason, needs } = decideTask(history, facts);
   const opened = lastOf(history, "opened");
-  const spends = [accountOf(task), ...(opened ? [pullAccount(repo, opened.number)] : [])].map((account) =>
-    spentSince(0, account),
+  const spends = [taskSubject(task), ...(opened ? [pullSubject(repo, opened.number)] : [])].map((subject) =>
+    spentSince(store, 0, subject),
   );
   return {
     ...{
@@ -66,6 +53,6 @@ export function rowOf(task: Task, history: TaskHistory = historyOf(task)): TaskR
   };
 }
 
-export function taskRows(): TaskRow[] {
-  return allTasks().map((task) => rowOf(task));
+export function taskRows(store: Store): TaskRow[] {
+  return allTasks(store).map((task) => rowOf(store, task));
 }

@@ -1,20 +1,19 @@
-import type { Scope } from "./scope.ts";
-import { store } from "./store.ts";
+import type { RepoInStore } from "./repo.ts";
 
-export function saveDismissal(scope: Scope, finding: { id: string }, reason: string): void {
-  store().run("INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?, ?)", [
-    scope.repo,
+export function saveDismissal(repo: RepoInStore, finding: { id: string }, reason: string): void {
+  repo.store.db.run("INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?, ?)", [
+    repo.id,
     finding.id,
     JSON.stringify(finding),
     reason,
   ]);
 }
 
-export function dismissalsIn<Finding>(scope: Scope): { finding: Finding; reason: string }[] {
-  return store()
+export function dismissalsIn<Finding>(repo: RepoInStore): { finding: Finding; reason: string }[] {
+  return repo.store.db
     .query<{ finding: string; reason: string }, [string]>(
       "SELECT finding, reason FROM dismissals WHERE repo IN (SELECT value FROM json_each(?))",
     )
-    .all(JSON.stringify([scope.repo, ...scope.aliases]))
+    .all(JSON.stringify([repo.id, ...repo.aliases]))
     .map(({ finding, reason }) => ({ finding: JSON.parse(finding), reason }));
 }

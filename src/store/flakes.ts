@@ -1,4 +1,4 @@
-import { store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 export interface Flake {
   repo: string;
@@ -9,8 +9,8 @@ export interface Flake {
   check: string;
 }
 
-export function recordFlake({ repo, signature, occurrence, title, check }: Flake): void {
-  store().run("INSERT OR IGNORE INTO flakes VALUES (?, ?, ?, ?, ?, ?)", [
+export function recordFlake(store: Store, { repo, signature, occurrence, title, check }: Flake): void {
+  store.db.run("INSERT OR IGNORE INTO flakes VALUES (?, ?, ?, ?, ?, ?)", [
     repo,
     signature,
     occurrence,
@@ -20,6 +20,6 @@ export function recordFlake({ repo, signature, occurrence, title, check }: Flake
   ]);
 }
 
-export function isKnownFlake(repo: string, signature: string): boolean {
-  return store().query("SELECT 1 FROM flakes WHERE repo = ? AND signature = ?").get(repo, signature) !== null;
+export function isKnownFlake(store: Store, repo: string, signature: string): boolean {
+  return store.db.query("SELECT 1 FROM flakes WHERE repo = ? AND signature = ?").get(repo, signature) !== null;
 }

@@ -92,4 +92,7 @@ export const MIGRATIONS: readonly string[] = [
      refusals INTEGER NOT NULL DEFAULT 0,
      due_at INTEGER NOT NULL DEFAULT 0
    );`,
+
+  `INSERT OR REPLACE INTO memos SELECT name, value, 9007199254740991 FROM facts;
+   DROP TABLE facts;`,
 ];

@@ -1,4 +1,5 @@
-import { DAY_MS, store } from "./store.ts";
+import type { Store } from "./store.ts";
+import { DAY_MS } from "./store.ts";
 
 export interface Letter<Payload = unknown> {
   key: string;
@@ -9,8 +10,8 @@ export interface Letter<Payload = unknown> {
 }
 
 /** A key that has been queued before is ignored, also after its letter has gone. */
-export function enqueue(service: string, key: string, payload: unknown): void {
-  store().run("INSERT OR IGNORE INTO outbox (key, service, payload, queued_at) VALUES (?, ?, ?, ?)", [
+export function enqueue(store: Store, service: string, key: string, payload: unknown): void {
+  store.db.run("INSERT OR IGNORE INTO outbox (key, service, payload, queued_at) VALUES (?, ?, ?, ?)", [
     key,
     service,
     JSON.stringify(payload),
@@ -19,8 +20,8 @@ export function enqueue(service: string, key: string, payload: unknown): void {
 }
 
 /** The oldest that is due. */
-export function nextLetter(service: string): Letter | undefined {
-  const row = store()
+export function nextLetter(store: Store, service: string): Letter | undefined {
+  const row = store.db
     .query<Letter<string>, [string, number]>(
       `SELECT key, payload, tried_at AS triedAt, refusals FROM outbox
        WHERE service = ? AND payload IS NOT NULL AND due_at <= ? ORDER BY rowid LIMIT 1`,
@@ -29,22 +30,22 @@ export function nextLetter(service: string): Letter | undefined {
   return row ? { ...row, payload: JSON.parse(row.payload) } : undefined;
 }
 
-export function markTried(key: string): void {
-  store().run("UPDATE outbox SET tried_at = coalesce(tried_at, ?) WHERE key = ?", [Date.now(), key]);
+export function markTried(store: Store, key: string): void {
+  store.db.run("UPDATE outbox SET tried_at = coalesce(tried_at, ?) WHERE key = ?", [Date.now(), key]);
 }
 
-export function markRefused(key: string, dueAt: number): void {
-  store().run("UPDATE outbox SET refusals = refusals + 1, due_at = ? WHERE key = ?", [dueAt, key]);
+export function markRefused(store: Store, key: string, dueAt: number): void {
+  store.db.run("UPDATE outbox SET refusals = refusals + 1, due_at = ? WHERE key = ?", [dueAt, key]);
 }
 
 /** Only its key stays. */
-export function markDone(key: string): void {
-  store().run("UPDATE outbox SET payload = NULL WHERE key = ?", [key]);
+export function markDone(store: Store, key: string): void {
+  store.db.run("UPDATE outbox SET payload = NULL WHERE key = ?", [key]);
 }
 
 /** Returns how many of those that it dropped had not been sent. */
-export function pruneOutbox(service: string, days: number, most: number): number {
-  return store()
+export function pruneOutbox(store: Store, service: string, days: number, most: number): number {
+  return store.db
     .query<{ unsent: number }, [string, number, number]>(
       `DELETE FROM outbox WHERE service = ?1 AND (queued_at < ?2 OR rowid IN (
          SELECT rowid FROM outbox WHERE service = ?1 ORDER BY payload IS NULL, rowid DESC LIMIT -1 OFFSET ?3))

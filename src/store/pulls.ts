@@ -1,6 +1,6 @@
 import type * as v from "valibot";
 import { parseStored } from "./parse.ts";
-import { store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 interface Row {
   repo: string;
@@ -12,8 +12,8 @@ function viewIn<View>({ repo, number, view }: Row, schema: v.GenericSchema<unkno
   return parseStored(schema, view, `what it saw of ${repo}#${number}`);
 }
 
-export function upsertView(view: { repo: string; number: number }): void {
-  store().run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [
+export function upsertView(store: Store, view: { repo: string; number: number }): void {
+  store.db.run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [
     view.repo,
     view.number,
     JSON.stringify(view),
@@ -22,18 +22,19 @@ export function upsertView(view: { repo: string; number: number }): void {
 }
 
 export function selectView<View>(
+  store: Store,
   repo: string,
   number: number,
   schema: v.GenericSchema<unknown, View>,
 ): View | undefined {
-  const row = store()
+  const row = store.db
     .query<Row, [string, number]>("SELECT * FROM pulls WHERE repo = ? AND number = ?")
     .get(repo, number);
   return row ? viewIn(row, schema) : undefined;
 }
 
-export function selectViews<View>(schema: v.GenericSchema<unknown, View>): View[] {
-  return store()
+export function selectViews<View>(store: Store, schema: v.GenericSchema<unknown, View>): View[] {
+  return store.db
     .query<Row, []>("SELECT * FROM pulls ORDER BY repo, number")
     .all()
     .map((row) => viewIn(row, schema));

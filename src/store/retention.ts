@@ -1,4 +1,5 @@
-import { DAY_MS, store } from "./store.ts";
+import type { Store } from "./store.ts";
+import { DAY_MS } from "./store.ts";
 
 export const RESULT_DAYS = 180;
 export const UNUSED_DAYS = 30;
@@ -20,14 +21,14 @@ function withEarlierRuns(rows: string): string {
 }
 
 /** Drops old rows, and the history of each pull request that goes. Tasks and dismissals stay. */
-export function pruneStore(): void {
+export function pruneStore(store: Store): void {
   const before = (days: number): number => Date.now() - days * DAY_MS;
   const forgotten = "SELECT repo, '#' || number FROM pulls WHERE updated_at < ?";
-  store().run(`DELETE FROM events WHERE (repo, subject) IN (${forgotten})`, [before(RESULT_DAYS)]);
+  store.db.run(`DELETE FROM events WHERE (repo, subject) IN (${forgotten})`, [before(RESULT_DAYS)]);
   for (const [table, age, days, mostRows] of KEPT) {
     const surplus = `SELECT rowid FROM ${table} ORDER BY ${age} DESC LIMIT -1 OFFSET ?`;
     const old = `SELECT rowid FROM ${table} WHERE ${age} < ? OR rowid IN (${surplus})`;
-    store().run(`DELETE FROM ${table} WHERE rowid IN (${table === "runs" ? withEarlierRuns(old) : old})`, [
+    store.db.run(`DELETE FROM ${table} WHERE rowid IN (${table === "runs" ? withEarlierRuns(old) : old})`, [
       before(days),
       mostRows,
     ]);

@@ -1,5 +1,5 @@
-import { IN_SCOPE, type Scope, scopeParameters } from "./scope.ts";
-import { store } from "./store.ts";
+import { OF_REPO, type RepoInStore, repoParameters } from "./repo.ts";
+import type { Store } from "./store.ts";
 
 export interface Status {
   sha: string;
@@ -22,8 +22,8 @@ export interface StatusRow extends Status {
 }
 
 /** The run that began last has the say, whichever ends last. */
-export function setStatus(owner: Pick<Scope, "repo" | "clone">, status: Status): void {
-  store().run(
+export function setStatus(store: Store, owner: Pick<StatusRow, "repo" | "clone">, status: Status): void {
+  store.db.run(
     `INSERT OR REPLACE INTO statuses (sha, context, repo, clone, run, state, description, updated_at)
      SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 WHERE NOT EXISTS (
        SELECT 1 FROM statuses WHERE sha = ?1 AND context = ?2 AND (repo = ?3 OR clone = ?4)
@@ -33,42 +33,42 @@ export function setStatus(owner: Pick<Scope, "repo" | "clone">, status: Status):
 }
 
 /** Where each of the commit's statuses has been posted, in any repository; null for one that is owed. */
-export function destinationsOf(sha: string): (string | null)[] {
-  return store().query("SELECT posted_to FROM statuses WHERE sha = ?").values(sha).flat() as (string | null)[];
+export function destinationsOf(store: Store, sha: string): (string | null)[] {
+  return store.db.query("SELECT posted_to FROM statuses WHERE sha = ?").values(sha).flat() as (string | null)[];
 }
 
 /** The newest status of each context. */
-export function statusesOf(scope: Scope, sha: string): StatusRow[] {
-  return store()
+export function statusesOf(repo: RepoInStore, sha: string): StatusRow[] {
+  return repo.store.db
     .query<StatusRow, Record<string, string>>(
-      `SELECT *, max(version) FROM statuses WHERE sha = $sha AND ${IN_SCOPE} GROUP BY context ORDER BY version`,
+      `SELECT *, max(version) FROM statuses WHERE sha = $sha AND ${OF_REPO} GROUP BY context ORDER BY version`,
     )
-    .all({ sha, ...scopeParameters(scope) });
+    .all({ sha, ...repoParameters(repo) });
 }
 
-export function pendingStatusesOf(run: string): StatusRow[] {
-  return store().query<StatusRow, [string]>("SELECT * FROM statuses WHERE run = ? AND state = 'pending'").all(run);
+export function pendingStatusesOf(store: Store, run: string): StatusRow[] {
+  return store.db.query<StatusRow, [string]>("SELECT * FROM statuses WHERE run = ? AND state = 'pending'").all(run);
 }
 
 /** Results that were never posted, newest first. */
-export function owedStatuses(scope: Scope, most: number): StatusRow[] {
-  return store()
+export function owedStatuses(repo: RepoInStore, most: number): StatusRow[] {
+  return repo.store.db
     .query<StatusRow, Record<string, string | number>>(
-      `SELECT * FROM statuses WHERE posted_to IS NULL AND state != 'pending' AND ${IN_SCOPE}
+      `SELECT * FROM statuses WHERE posted_to IS NULL AND state != 'pending' AND ${OF_REPO}
        ORDER BY version DESC LIMIT $most`,
     )
-    .all({ most, ...scopeParameters(scope) });
+    .all({ most, ...repoParameters(repo) });
 }
 
-export function markPosted(status: StatusRow, repo: string): void {
+export function markPosted(store: Store, status: StatusRow, repo: string): void {
   // An older copy, filed under another name of the repository, is no longer owed either.
-  store().run(
+  store.db.run(
     `UPDATE statuses SET posted_to = ?, failure = NULL
      WHERE sha = ? AND context = ? AND version <= ? AND (repo = ? OR clone = ?)`,
     [repo, status.sha, status.context, status.version, status.repo, status.clone],
   );
 }
 
-export function markFailed(status: StatusRow, failure: string): void {
-  store().run("UPDATE statuses SET failure = ? WHERE version = ?", [failure, status.version]);
+export function markFailed(store: Store, status: StatusRow, failure: string): void {
+  store.db.run("UPDATE statuses SET failure = ? WHERE version = ?", [failure, status.version]);
 }

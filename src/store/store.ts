@@ -2,15 +2,11 @@ import { Database, SQLiteError } from "bun:sqlite";
 import { join } from "node:path";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { stateDir } from "../system/paths.ts";
+import type { Memos } from "./memos.ts";
+import { memosIn } from "./memos.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 export const DAY_MS = 86_400_000;
-
-let opened: Database | undefined;
-
-export function storePath(): string {
-  return join(stateDir(), "drover.db");
-}
 
 function versionOf(db: Database): number {
   return db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
@@ -41,15 +37,36 @@ function open(path: string): Database {
   return db;
 }
 
-/** drover's one database, opened on first use. */
-export function store(): Database {
-  if (opened) return opened;
-  // Not `node:fs` at the top: the hook only reads, and that import would take a sixth of its time.
-  if (Bun.file(storePath()).size === 0) require("node:fs").mkdirSync(stateDir(), { recursive: true, mode: 0o700 });
-  try {
-    opened = open(storePath());
-  } catch (error) {
-    throw new DroverError(`Could not open ${storePath()}: ${messageOf(error)}`);
+/** drover's one database. It is opened on first use, and handed to whatever reads or writes it. */
+export class Store {
+  readonly memos: Memos = memosIn(() => this.db);
+  private opened: Database | undefined;
+
+  constructor(private readonly folder: string = stateDir()) {}
+
+  /** Opening it would create it, which a dry run must not. */
+  get exists(): boolean {
+    return Bun.file(this.path).size > 0;
   }
-  return opened;
+
+  get db(): Database {
+    if (this.opened) return this.opened;
+    // Not `node:fs` at the top: the hook only reads, and that import would take a sixth of its time.
+    if (!this.exists) require("node:fs").mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    try {
+      this.opened = open(this.path);
+    } catch (error) {
+      throw new DroverError(`Could not open ${this.path}: ${messageOf(error)}`);
+    }
+    return this.opened;
+  }
+
+  get path(): string {
+    return join(this.folder, "drover.db");
+  }
+
+  /** No other process writes between its first read and its end. If `work` throws, nothing is stored. */
+  transaction<Result>(work: () => Result): Result {
+    return this.db.transaction(work).immediate();
+  }
 }

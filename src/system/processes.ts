@@ -71,3 +71,8 @@ export class LiveGroups implements Iterable<number> {
     return this.ids.values();
   }
 }
+
+/** Every process of a run inherits this variable, by which it is found when it leaves its process group. */
+export function markerVariable(runId: string): string {
+  return `DROVER_RUN_${runId}`;
+}

@@ -5,13 +5,13 @@ import { markReady } from "../pull/merge/ready.ts";
 import type { Claim } from "../pull/merge/seen.ts";
 import { look } from "../pull/step.ts";
 import { lastEventId } from "../store/events.ts";
-import { store } from "../store/store.ts";
+import { taskSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { decideTask } from "./decide.ts";
 import type { Desk } from "./desk.ts";
-import { pullFactsOf } from "../status/tasks.ts";
+import { pullFactsOf } from "./facts.ts";
 import { refuseIfOver } from "./steer.ts";
-import { accountOf, record, stateOf } from "./task.ts";
+import { record, stateOf } from "./task.ts";
 import { type Condition, WORKFLOWS, type Workflow } from "./workflows.ts";
 
 export type Advanced = { outcome: "advanced" | "under-way" } | ({ outcome: "lacks"; condition: Condition } & Refusal);
@@ -24,10 +24,10 @@ export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = fal
   refuseIfOver(task, state);
   const next = (WORKFLOWS[task.workflow] as Workflow)[state];
   if (!next) return { outcome: "under-way" };
-  const session = await desk.session();
+  const session = desk.session();
   const seen = session && (await look(session, dryRun));
   if (seen && !seen.scene) return { outcome: "under-way" };
-  const decision = decideTask(history, { ...pullFactsOf(task, history), view: seen?.view });
+  const decision = decideTask(history, { ...pullFactsOf(desk.store, task, history), view: seen?.view });
   const claim = { ...said, assumedBase: task.base };
 
   for (const condition of next.given) {
@@ -43,9 +43,9 @@ export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = fal
   if (dryRun) return { outcome: "advanced" };
 
   const move = (): void => {
-    if (lastEventId(accountOf(task)) !== (history.at(-1)?.id ?? 0))
+    if (lastEventId(desk.store, taskSubject(task)) !== (history.at(-1)?.id ?? 0))
       throw new DroverError(`Task ${task.id} has just changed. Look at it again first.`, ExitCode.needsYou);
-    record(task, { type: "moved", to: next.to, by: "user", sha: seen?.view.sha });
+    record(desk.store, task, { type: "moved", to: next.to, by: "user", sha: seen?.view.sha });
   };
   if (next.to === "MERGING" && session && seen?.scene) {
     const answer = await approve(session, seen.scene, { ...claim, alongside: move });
@@ -54,6 +54,6 @@ export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = fal
     return { outcome: "advanced" };
   }
   if (next.to === "REVIEW" && session && seen?.scene && seen.view.draft) await markReady(session, seen.scene);
-  store().transaction(move).immediate();
+  desk.store.transaction(move);
   return { outcome: "advanced" };
 }

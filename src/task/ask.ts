@@ -1,9 +1,10 @@
+import { budgetLeft, spentOn } from "../change/budget.ts";
 import { CannotCommit, proveSigning } from "../git/author.ts";
-import { AgentUnreachable } from "../pull/act/repair.ts";
-import type { Question, Workbench } from "../repair/workbench.ts";
-import { spentSince, spentToday } from "../store/spend.ts";
+import { AgentUnreachable } from "../repair/outcome.ts";
+import type { AgentWorkspace, Question } from "../run/agent-workspace.ts";
+import { taskSubject } from "../store/subject.ts";
 import type { Desk, Ground } from "./desk.ts";
-import { accountOf, lastOf, type TaskHistory } from "./task.ts";
+import type { TaskHistory } from "./task.ts";
 
 export function messagesIn(history: TaskHistory): { id: number; text: string }[] {
   return history.flatMap((event) => (event.type === "said" ? [event] : []));
@@ -22,20 +23,20 @@ async function whyNoCommit(desk: Desk): Promise<string | undefined> {
 /** Asks within the task's budget, and only if its work could be committed. With no answer it records why, and returns nothing. */
 export async function askAgent<Answer>(
   desk: Desk,
-  bench: Workbench,
+  workspace: AgentWorkspace,
   { policy }: Ground,
   question: Question<Answer> & { role: "plan" | "implement" },
 ): Promise<Answer | undefined> {
-  const account = accountOf(desk.task);
-  const [forTask, today] = [spentSince(lastOf(desk.history(), "retry")?.at ?? 0, account), spentToday()];
-  const budgetUsd = Math.min(policy.pullBudgetUsd - forTask.costUsd, policy.dayBudgetUsd - today.costUsd);
+  const subject = taskSubject(desk.task);
+  const left = budgetLeft(spentOn(desk.store, subject), policy);
+  const budgetUsd = typeof left === "number" ? left : 0;
   const obstacle = budgetUsd <= 0 ? "The budget is used up (pr_budget_usd or day_budget_usd)" : await whyNoCommit(desk);
   if (obstacle) return void desk.record({ type: "failed", reason: obstacle, feedback: "", stop: true });
 
   const agent = await desk.agent();
-  desk.record({ type: "asked", role: question.role, run: bench.runId });
-  const reply = await bench.ask(agent, account, question, { budgetUsd, timeoutMs: 3 * policy.agentTimeoutMs });
-  if (reply.session) desk.record({ type: "conversed", session: reply.session, worktree: bench.worktree });
+  desk.record({ type: "asked", role: question.role, run: workspace.runId });
+  const reply = await workspace.ask(agent, subject, question, { budgetUsd, timeoutMs: 3 * policy.agentTimeoutMs });
+  if (reply.session) desk.record({ type: "conversed", session: reply.session, worktree: workspace.worktree });
   if (reply.ok) return reply.answer;
   const uncounted = ["unavailable", "provider", "interrupted"].includes(reply.failure);
   desk.record({ type: "failed", reason: reply.message, feedback: uncounted ? "" : reply.message, uncounted });

@@ -1,6 +1,7 @@
 import { resumeCommand } from "../agent/open.ts";
-import { lockPull } from "../repo/lock.ts";
 import { resolveCommit } from "../git/clone.ts";
+import { checkOutInstalled } from "../repair/installs.ts";
+import { lockPull } from "../repo/lock.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Desk } from "./desk.ts";
 import { startingPoint } from "./drafts.ts";
@@ -22,18 +23,19 @@ export async function attachTo(desk: Desk): Promise<boolean> {
     const { base, baseConfig } = await desk.ground();
     const last = lastOf(desk.history(), "drafted");
     const isUnpushed = last && last.sha !== lastOf(history, "pushed")?.sha;
-    const start = await (isUnpushed ? resolveCommit(hosted.project.clone, last.sha) : startingPoint(desk, base));
-    await using bench = await desk.workbench(start.sha);
-    await bench.prepare(start, baseConfig);
+    const start = await (isUnpushed ? resolveCommit(hosted.clone, last.sha) : startingPoint(desk, base));
+    await using workspace = await desk.openWorkspace(start.sha);
+    await checkOutInstalled(workspace, start, baseConfig);
     const where = {
-      worktree: bench.worktree,
+      store: desk.store,
+      worktree: workspace.worktree,
       provider: options.choices.provider,
       repoDir: hosted.user?.clone.worktree,
     };
-    const { argv, env } = await resumeCommand(hosted.project.settings, conversation.session, where);
+    const { argv, env } = await resumeCommand(hosted.settings, conversation.session, where);
     // Should the terminal be closed, this tells the next command to look for edits.
-    desk.record({ type: "conversed", session: conversation.session, worktree: bench.worktree });
-    await Bun.spawn(argv, { cwd: bench.worktree, env, stdio: ["inherit", "inherit", "inherit"] }).exited;
+    desk.record({ type: "conversed", session: conversation.session, worktree: workspace.worktree });
+    await Bun.spawn(argv, { cwd: workspace.worktree, env, stdio: ["inherit", "inherit", "inherit"] }).exited;
   }
   // Before the plan is approved, edits are kept for the agent to go on from, and are not pushed as they are.
   return salvage(desk, {

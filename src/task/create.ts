@@ -1,7 +1,8 @@
-import { remoteForNewBranch } from "../repo/branch.ts";
-import { Hosted } from "../repo/hosted.ts";
-import type { Project } from "../repo/repo.ts";
 import { authorIn } from "../git/author.ts";
+import { remoteForNewBranch } from "../repo/branch.ts";
+import { HostedRepo } from "../repo/hosted.ts";
+import type { Repo } from "../repo/repo.ts";
+import type { Store } from "../store/store.ts";
 import { insertTask } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { newId } from "../system/hash.ts";
@@ -24,19 +25,18 @@ export interface NewTask {
   base?: string;
 }
 
-export async function describeTask(project: Project, wanted: NewTask): Promise<TaskFacts> {
-  const enabled = enabledRepos()[project.scope.repo]?.workflows ?? [];
+export async function describeTask(repo: Repo, wanted: NewTask): Promise<TaskFacts> {
+  const enabled = enabledRepos(repo.store)[repo.id]?.workflows ?? [];
   const workflow = wanted.workflow ?? enabled.at(-1);
   if (!workflow || !enabled.includes(workflow)) {
     throw new DroverError(
       `This repository has not opted in. Run "drover task enable${wanted.workflow ? ` ${wanted.workflow}` : ""}" first.`,
     );
   }
-  const { forge, mirror } = await Hosted.of(project);
-  const progress = await forge.progress();
+  const { forge, mirror } = await HostedRepo.of(repo);
   // Throws for a branch that does not exist, on which a task could never start.
-  if (wanted.base !== undefined) await progress.rules(wanted.base);
-  const issue = wanted.issue === undefined ? undefined : await progress.issue(wanted.issue);
+  if (wanted.base !== undefined) await forge.rules(wanted.base);
+  const issue = wanted.issue === undefined ? undefined : await forge.issue(wanted.issue);
   const request = checkedText([issue?.title, issue?.body, wanted.request].filter(Boolean).join("\n\n"), "The task");
   const words =
     request
@@ -45,10 +45,10 @@ export async function describeTask(project: Project, wanted: NewTask): Promise<T
       .replace(/\p{M}/gu, "")
       .match(/[a-z0-9]+/g) ?? [];
   const slug = [...words.slice(0, 4).map((word) => word.slice(0, 12)), newId().slice(-4)].join("-");
-  const { owner, name } = (await remoteForNewBranch(project)).address;
-  const clone = project.clone.worktree ?? project.clone.commonDir;
+  const { owner, name } = (await remoteForNewBranch(repo)).address;
+  const clone = repo.clone.worktree ?? repo.clone.commonDir;
   const place = {
-    repo: project.scope.repo,
+    repo: repo.id,
     address: forge.address,
     headRepo: { owner, name },
     clone,
@@ -60,10 +60,10 @@ export async function describeTask(project: Project, wanted: NewTask): Promise<T
     request,
     issue: wanted.issue,
     slug,
-    base: wanted.base ?? (await progress.defaultBranch()),
+    base: wanted.base ?? (await forge.defaultBranch()),
   };
 }
 
-export function createTask(facts: TaskFacts): Task {
-  return findTask(insertTask(facts));
+export function createTask(store: Store, facts: TaskFacts): Task {
+  return findTask(store, insertTask(store, facts));
 }

@@ -1,6 +1,9 @@
+import { nextStepOf } from "../change/decide.ts";
+import type { InboxEntry } from "../change/inbox-entry.ts";
+import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
-import type { Need, PullView } from "../pull/view-schema.ts";
 import { shortSha } from "../system/text.ts";
+import type { PullFacts } from "./facts.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
 import type { TaskState } from "./task-schema.ts";
 
@@ -21,15 +24,9 @@ export interface TaskDecision {
   turn: "user" | "agent" | "drover" | "nobody";
   reason: string;
   action?: TaskAction;
-  needs: Need[];
+  needs: InboxEntry[];
   /** The task has work of its own that is not on the forge, so its pull request is not the whole story. */
   unpushed?: boolean;
-}
-
-/** What drover has observed of the task's pull request. */
-export interface PullFacts {
-  view: PullView | undefined;
-  approved: boolean;
 }
 
 function doing(action: TaskAction, reason: string): TaskDecision {
@@ -37,7 +34,7 @@ function doing(action: TaskAction, reason: string): TaskDecision {
   return { turn, reason, action, needs: [], unpushed: action.type !== "move" };
 }
 
-function needing(need: Need, unpushed: boolean = false): TaskDecision {
+function needing(need: InboxEntry, unpushed: boolean = false): TaskDecision {
   return { turn: "user", reason: need.title, needs: [need], unpushed };
 }
 
@@ -58,7 +55,7 @@ function withinTries(history: TaskHistory, action: TaskAction, reason: string): 
   const title = failure?.stop
     ? failure.reason
     : `Stopped after ${MOST_TRIES} tries${failure ? `; the last time, ${failure.reason}` : ""}`;
-  return needing({ key: `cap:${failure?.id}`, kind: "cap", title, detail: failure?.feedback }, true);
+  return needing(limitReached(String(failure?.id), title, failure?.feedback), true);
 }
 
 /** Nothing, once all that the user has asked for is pushed. */
@@ -75,36 +72,23 @@ function onWork(history: TaskHistory): TaskDecision | undefined {
   const unheard = (lastOf(history, "said")?.id ?? 0) > draft.heard;
   if (lastOf(later, "pushed")) return unheard ? implement() : undefined;
   // A push may have taken effect before it could be recorded, so it is seen through before anything else.
-  const refusal = lastOf(sinceUser(later), "refused");
-  if (refusal)
-    return needing(
-      {
-        key: `refused:${draft.sha}`,
-        kind: "refused",
-        title: `The push of ${shortSha(draft.sha)} was refused`,
-        detail: refusal.message,
-        commit: draft.sha,
-      },
-      true,
-    );
-  if (lastOf(later, "passed") && !(unheard && lastOf(later, "refused")))
-    return doing({ type: "push", draft }, "pushing it");
-  if (unheard || draft.unfinished || later.some((event) => event.type === "failed" && event.sha === draft.sha))
-    return implement(draft);
+  const refusal = lastOf(sinceUser(later), "refused")?.message;
+  const passed = lastOf(later, "passed") !== undefined && !(unheard && lastOf(later, "refused"));
+  const hasFailed = later.some((event) => event.type === "failed" && event.sha === draft.sha);
+  if (refusal === undefined && !passed && (unheard || draft.unfinished || hasFailed)) return implement(draft);
+
   const held = lastOf(later, "held");
-  if (held && !lastOf(later, "accepted")) {
-    return needing(
-      {
-        key: `change:${draft.sha}`,
-        kind: "change",
-        title: `The change is held: ${held.objections.join("; ")}`,
-        detail: held.diff,
-        commit: draft.sha,
-      },
-      true,
-    );
+  const accepted = lastOf(later, "accepted") !== undefined;
+  const passage = { sha: draft.sha, held: held && { ...held, detail: held.diff }, accepted, passed, refusal };
+  const next = nextStepOf(passage, "The change");
+  switch (next.step) {
+    case "ask":
+      return needing(next.entry, true);
+    case "push":
+      return doing({ type: "push", draft }, "pushing it");
+    case "gate":
+      return doing({ type: "gate", draft, guarded: next.guarded }, "checking it");
   }
-  return doing({ type: "gate", draft, guarded: !held }, "checking it");
 }
 
 function yourTurn(key: string, title: string, url?: string): TaskDecision {

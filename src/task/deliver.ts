@@ -1,19 +1,17 @@
+import { commitText } from "../change/candidate.ts";
+import { gateFor, inspect, passGate } from "../change/gate.ts";
+import { pushCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
 import { inert } from "../forge/markdown.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
-import { gateFor } from "../pull/observe/observe.ts";
-import { pushCommit } from "../change/push.ts";
-import { commitText } from "../change/commit-text.ts";
-import { inspect, runChecks } from "../change/gate.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { redact } from "../system/redact.ts";
 import type { Draft } from "./decide.ts";
 import type { Desk } from "./desk.ts";
-import { titleOf } from "../status/tasks.ts";
-import { branchOf, lastOf } from "./task.ts";
+import { branchOf, lastOf, titleOf } from "./task.ts";
 
 // The user approved a plan, so a task's change may be much larger than a repair.
 const SIZE_FACTOR = 10;
@@ -22,7 +20,7 @@ const MOST_PLAN_SHOWN = 20_000;
 /** The same gate as a repair's: the guards, unless the user has accepted the change, and then the checks. */
 export async function gate(desk: Desk, { sha, from }: Draft, guarded: boolean, interrupt: Interrupt): Promise<void> {
   const { hosted } = desk;
-  const { clone } = hosted.project;
+  const { clone } = hosted;
   const { base, baseConfig, policy } = await desk.ground();
   const { secrets } = await desk.agent();
   if (guarded) {
@@ -32,19 +30,16 @@ export async function gate(desk: Desk, { sha, from }: Draft, guarded: boolean, i
   }
   const commit = await resolveCommit(clone, sha);
   const hasConfig = (await findConfig(new Tree(clone.git, commit.tree))) !== undefined;
-  const { gate: kind, checks } = gateFor(hasConfig, baseConfig, { base }, policy.testCmd);
-  if (kind === "none") desk.options.say("No local checks ran, because there is no config or test command");
-  const failure = kind === "none" ? undefined : await runChecks(hosted, commit, checks, interrupt);
-  if (!failure) return desk.record({ type: "passed", sha });
-  const feedback = await redact(`The checks failed:\n${failure.log}`, [...secrets, ...hosted.secrets]);
-  desk.record({ type: "failed", sha, reason: `the checks failed on it (${failure.description})`, feedback });
+  const checks = gateFor(hasConfig, baseConfig, base, policy.testCmd);
+  const failure = await passGate(hosted, sha, checks, { ...desk.options, interrupt, secrets });
+  desk.record(failure ? { type: "failed", sha, ...failure } : { type: "passed", sha });
 }
 
 export async function push(desk: Desk, { sha, from }: Draft): Promise<void> {
   const { task, hosted, options } = desk;
-  const session = await desk.session();
+  const session = desk.session();
   // A push would throw it out of the queue, which the user has to do by name.
-  if (session && (await session.progress.snapshot(session.number)).queue) {
+  if (session && (await session.forge.snapshot(session.number)).queue) {
     return desk.record({
       type: "refused",
       sha,
@@ -84,7 +79,7 @@ export async function openDraft(desk: Desk): Promise<void> {
     { ...wanted, body: body.filter(Boolean).join("\n\n") },
     await hosted.fetchBranch(task.base),
   );
-  markShown({ repo: task.repo, number: pull.number }, { base: task.base });
+  markShown(desk.store, { repo: task.repo, number: pull.number }, { base: task.base });
   desk.record({ type: "opened", number: pull.number, url: pull.url });
   desk.options.say(`Opened ${pull.url}`);
 }

@@ -1,13 +1,13 @@
 import type { Agent } from "../agent/agent.ts";
 import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
-import type { Hosted } from "../repo/hosted.ts";
 import type { Author } from "../git/author.ts";
 import type { Commit } from "../git/clone.ts";
 import { authorOfTask } from "../pull/authorship.ts";
 import { type Policy, policyFor } from "../pull/policy.ts";
-import { Workbench } from "../repair/workbench.ts";
 import { announcedAgent, Session, type SessionOptions } from "../pull/session.ts";
-import { reopen } from "../pull/settle.ts";
+import { HostedRepo } from "../repo/hosted.ts";
+import { AgentWorkspace } from "../run/agent-workspace.ts";
+import type { Store } from "../store/store.ts";
 import { remove } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { branchOf, historyOf, pullOf, record, type Task, type TaskHistory } from "./task.ts";
@@ -23,25 +23,33 @@ export interface Ground {
 /** One command's dealings with one task. */
 export class Desk {
   private opened: Promise<Agent> | undefined;
-  private pull: Promise<Session> | undefined;
+  private pull: Session | undefined;
 
   private constructor(
     readonly task: Task,
-    readonly hosted: Hosted,
+    readonly hosted: HostedRepo,
     readonly options: SessionOptions,
   ) {}
 
   /** In the background the user's clone is not used, so that none of its hooks runs unattended. */
   static async open(task: Task, options: SessionOptions, inBackground: boolean = false): Promise<Desk> {
-    return new Desk(task, await reopen(task.address, inBackground ? undefined : task.clone), options);
+    return new Desk(
+      task,
+      await HostedRepo.reopen(options.store, task.address, inBackground ? undefined : task.clone),
+      options,
+    );
+  }
+
+  get store(): Store {
+    return this.hosted.store;
   }
 
   history(): TaskHistory {
-    return historyOf(this.task);
+    return historyOf(this.store, this.task);
   }
 
   record(event: TaskEvent): void {
-    record(this.task, event);
+    record(this.store, this.task, event);
   }
 
   agent(): Promise<Agent> {
@@ -55,31 +63,30 @@ export class Desk {
   }
 
   /** Its pull request, once it has one. */
-  session(): Promise<Session> | undefined {
-    const number = pullOf(this.task);
-    if (number !== undefined) this.pull ??= Session.open(this.hosted, number, this.options);
+  session(): Session | undefined {
+    const number = pullOf(this.store, this.task);
+    if (number !== undefined) this.pull ??= new Session(this.hosted, number, this.options);
     return this.pull;
   }
 
   async ground(): Promise<Ground> {
-    const { project } = this.hosted;
     const base = await this.hosted.fetchBranch(this.task.base);
-    const baseConfig = await readBaseConfig(project, base);
+    const baseConfig = await readBaseConfig(this.hosted, base);
     return {
       base,
       baseConfig,
-      policy: policyFor(this.task.repo, baseConfig?.policy, project.settings, this.options.choices),
+      policy: policyFor(this.task.repo, baseConfig?.policy, this.hosted.settings, this.options.choices),
     };
   }
 
   /** The task's own worktree. */
-  workbench(sha: string, interrupt: Interrupt = this.options.interrupt): Promise<Workbench> {
-    return Workbench.open(this.hosted.project, sha, interrupt, `task${this.task.id}`);
+  openWorkspace(sha: string, interrupt: Interrupt = this.options.interrupt): Promise<AgentWorkspace> {
+    return AgentWorkspace.open(this.hosted, sha, interrupt, `task${this.task.id}`);
   }
 
   /** Moves the task's branch in drover's copy of the repository. */
   async setBranch(sha: string): Promise<void> {
-    const { git, commonDir } = this.hosted.project.clone;
+    const { git, commonDir } = this.hosted.clone;
     const ref = `refs/heads/${branchOf(this.task)}`;
     // A git that was killed leaves this, and only the holder of the task's lock writes the branch.
     remove(`${commonDir}/${ref}.lock`);

@@ -1,27 +1,26 @@
+import { commitMessage } from "../change/candidate.ts";
 import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
 import { lostInMerge } from "../repair/conflicts/losses.ts";
-import { commitText } from "../change/commit-text.ts";
 import { redact } from "../system/redact.ts";
 import { shortSha } from "../system/text.ts";
 import type { Draft } from "./decide.ts";
 import type { Desk } from "./desk.ts";
-import { titleOf } from "../status/tasks.ts";
-import { branchOf, lastOf } from "./task.ts";
+import { branchOf, lastOf, titleOf } from "./task.ts";
 
 /** The commit that new work goes on top of: the pull request's head, the last push, or else the base. */
 export async function startingPoint(desk: Desk, base: Commit): Promise<Commit> {
   const { hosted } = desk;
   const history = desk.history();
   const [opened, pushed] = [lastOf(history, "opened"), lastOf(history, "pushed")];
-  if (opened) return (await hosted.fetchPull(await hosted.pulls.get(opened.number), base.sha)).head;
-  return pushed ? resolveCommit(hosted.project.clone, pushed.sha) : base;
+  if (opened) return (await hosted.fetchPull(await hosted.forge.pull(opened.number), base.sha)).head;
+  return pushed ? resolveCommit(hosted.clone, pushed.sha) : base;
 }
 
 /** Unfinished work is never pushed as it is, so it is kept even when the user's own commit cannot be made. */
 async function commit(desk: Desk, wanted: NewCommit, unfinished: boolean = false): Promise<Commit> {
-  const { clone } = desk.hosted.project;
+  const { clone } = desk.hosted;
   if (!unfinished) return makeCommit(clone, await desk.author(), wanted);
   const author = await desk.author().catch((error: unknown) => {
     if (!(error instanceof CannotCommit)) throw error;
@@ -39,7 +38,7 @@ export async function draft(
   const history = desk.history();
   const known = [...secrets, ...desk.hosted.secrets];
   const subject = lastOf(history, "pushed") ? "Apply feedback" : titleOf(desk.task, history);
-  const message = `${await commitText(subject, known)}\n\n${await commitText(work.summary, known)}`;
+  const message = await commitMessage(subject, work.summary, known);
   const { sha } = await commit(desk, { tree: work.tree, parents: [work.from], message }, work.unfinished);
   await desk.setBranch(sha);
   desk.record({
@@ -58,7 +57,7 @@ export async function carryOver(
   { sha, from, summary, heard, unfinished }: Draft,
   head: Commit,
 ): Promise<boolean> {
-  const { clone } = desk.hosted.project;
+  const { clone } = desk.hosted;
   // After a forced push, merging would bring back what was taken out.
   const isAhead = head.sha !== from && (await isAncestor(clone, from, head.sha));
   const merged = isAhead ? await mergeTrees(clone, head.sha, sha) : undefined;

@@ -1,32 +1,35 @@
-import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { watchForCallOff } from "../pull/call-off.ts";
 import { advance } from "../pull/step.ts";
 import { keepAt } from "../pull/watch.ts";
+import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { lastEventId } from "../store/events.ts";
-import { store } from "../store/store.ts";
+import { taskSubject } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { gate, openDraft, push } from "./deliver.ts";
 import type { Desk } from "./desk.ts";
+import { pullFactsOf } from "./facts.ts";
 import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
-import { pullFactsOf } from "../status/tasks.ts";
 import { plan } from "./plan.ts";
-import { accountOf, branchOf, isOver, lastOf, stateOf } from "./task.ts";
+import { branchOf, isOver, lastOf, stateOf } from "./task.ts";
 
 const DROP_POLL_MS = 250;
 const MOST_STEPS = 200;
 
 function decideNow(desk: Desk): { decision: TaskDecision; lastEvent: number } {
   const history = desk.history();
-  return { decision: decideTask(history, pullFactsOf(desk.task, history)), lastEvent: history.at(-1)?.id ?? 0 };
+  return {
+    decision: decideTask(history, pullFactsOf(desk.store, desk.task, history)),
+    lastEvent: history.at(-1)?.id ?? 0,
+  };
 }
 
 /** Returns whether it was called off. */
 async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>): Promise<boolean> {
   const { task, options } = desk;
-  const session = await desk.session();
+  const session = desk.session();
   const labels = async (): Promise<string[]> => (await desk.ground()).policy.optOutLabels;
   using callOff = session && watchForCallOff(session, labels);
   // The user drops a task without its lock, and the agent should stop spending when they do.
@@ -58,19 +61,16 @@ function leftBehind(desk: Desk): string {
   const history = desk.history();
   const last = lastOf(history, "drafted");
   if (!last || last.sha === lastOf(history, "pushed")?.sha) return "";
-  return `; unpushed work is on the branch ${branchOf(desk.task)} in ${desk.hosted.project.clone.commonDir}`;
+  return `; unpushed work is on the branch ${branchOf(desk.task)} in ${desk.hosted.clone.commonDir}`;
 }
 
 /** Returns whether the last look at the pull request will do for the next decision. */
 async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<boolean> {
   const { task, options } = desk;
-  const isCurrent = (): boolean => lastEventId(accountOf(task)) === lastEvent;
+  const isCurrent = (): boolean => lastEventId(desk.store, taskSubject(task)) === lastEvent;
   if (action.type === "move") {
     const why = action.why + (isOver(action.to) ? leftBehind(desk) : "");
-    const move = store().transaction(
-      () => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why }),
-    );
-    move.immediate();
+    desk.store.transaction(() => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why }));
     return true;
   }
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
@@ -84,7 +84,7 @@ export async function stepTask(desk: Desk, wanted: (type: string) => boolean = (
   let looked = false;
   for (let step = 0; step < MOST_STEPS; step++) {
     desk.options.interrupt.stop.throwIfAborted();
-    const session = await desk.session();
+    const session = desk.session();
     if (session && !looked && decideNow(desk).decision.turn !== "nobody") {
       // The pull request is left alone while the task has work of its own, or has a move to make.
       const mayAct = (): boolean => !decideNow(desk).decision.unpushed && decideNow(desk).decision.turn !== "nobody";

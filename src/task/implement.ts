@@ -1,6 +1,7 @@
 import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { resolveCommit } from "../git/clone.ts";
-import { outcomeSchema } from "../pull/act/repair.ts";
+import { checkOutInstalled } from "../repair/installs.ts";
+import { outcomeSchema } from "../repair/outcome.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
 import type { TaskAction } from "./decide.ts";
@@ -16,17 +17,17 @@ export async function implement(
   const { task, hosted } = desk;
   const history = desk.history();
   const ground = await desk.ground();
-  const from = await (resume ? resolveCommit(hosted.project.clone, resume.from) : startingPoint(desk, ground.base));
+  const from = await (resume ? resolveCommit(hosted.clone, resume.from) : startingPoint(desk, ground.base));
   const last = lastOf(history, "drafted");
   if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(desk, last, from))) return;
-  const start = resume ? await resolveCommit(hosted.project.clone, resume.sha) : from;
-  await using bench = await desk.workbench(start.sha, interrupt);
-  await bench.prepare(start, ground.baseConfig);
+  const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
+  await using workspace = await desk.openWorkspace(start.sha, interrupt);
+  await checkOutInstalled(workspace, start, ground.baseConfig);
 
   const approved = lastOf(history, "planned");
   const messages = messagesIn(history);
   const said = messages.filter(({ id }) => id > (approved?.heard ?? 0)).map(({ text }) => text);
-  const progress =
+  const forge =
     lastOf(history, "pushed") || resume
       ? "Earlier work on this task is already in the checkout. Build on it."
       : undefined;
@@ -35,15 +36,15 @@ export async function implement(
     instructions("repairing"),
     section("The task", quoted("request", task.request)),
     section("The plan that the user approved", quoted("plan", approved?.plan ?? "")),
-    section("Where things stand", progress),
+    section("Where things stand", forge),
     section("The user's feedback, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
     section("Why the last try was not pushed", feedback && quoted("feedback", feedback)),
   );
   const input = { task: task.request, plan: approved?.plan, messages: said, feedback };
-  const answer = await askAgent(desk, bench, ground, { role: "implement", prompt, input, schema: outcomeSchema });
+  const answer = await askAgent(desk, workspace, ground, { role: "implement", prompt, input, schema: outcomeSchema });
 
   // Whatever became of the agent, its edits are kept.
-  const tree = await bench.capture();
+  const tree = await workspace.capture();
   const heard = messages.at(-1)?.id ?? 0;
   if (answer?.outcome === "done" && tree !== from.tree)
     return draft(desk, { tree, from: from.sha, summary: answer.summary, heard }, (await desk.agent()).secrets);

@@ -1,7 +1,7 @@
-import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
 import { unpushedRepair } from "../pull/events.ts";
+import { lockPull, PullBusyError } from "../repo/lock.ts";
 import type { Desk } from "./desk.ts";
 import { draft } from "./drafts.ts";
 import { branchOf, lastOf, type TaskHistory } from "./task.ts";
@@ -20,10 +20,10 @@ export function hasLooseEdits(history: TaskHistory): boolean {
 export async function salvage(desk: Desk, how: { summary: string; unfinished: boolean }): Promise<boolean> {
   const history = desk.history();
   const last = lastOf(history, "drafted");
-  await using bench = await desk.workbench(last?.sha ?? "");
-  if (!bench.sha) return false;
-  const { clone } = desk.hosted.project;
-  const [start, tree] = await Promise.all([resolveCommit(clone, bench.sha), bench.capture()]);
+  await using workspace = await desk.openWorkspace(last?.sha ?? "");
+  if (!workspace.sha) return false;
+  const { clone } = desk.hosted;
+  const [start, tree] = await Promise.all([resolveCommit(clone, workspace.sha), workspace.capture()]);
   if (tree === start.tree || (last && tree === (await resolveCommit(clone, last.sha)).tree)) return false;
   // An unpushed draft is replaced, so that what it was held for is never slipped in underneath.
   const unpushed = history.find(
@@ -59,12 +59,12 @@ export interface Kept {
   repository: string;
 }
 
-async function copyToUser({ task, hosted: { project, user } }: Desk, branch: string, sha: string): Promise<Kept> {
+async function copyToUser({ task, hosted: { clone, user } }: Desk, branch: string, sha: string): Promise<Kept> {
   const ref = `refs/heads/${branch}`;
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
   // Not forced: a branch of that name with other work on it is left as it is.
-  const copied = await user?.clone.git.attempt(["fetch", ...flags, project.clone.commonDir, `${ref}:${ref}`]);
-  return { sha, branch, repository: copied?.exitCode === 0 ? task.clone : project.clone.commonDir };
+  const copied = await user?.clone.git.attempt(["fetch", ...flags, clone.commonDir, `${ref}:${ref}`]);
+  return { sha, branch, repository: copied?.exitCode === 0 ? task.clone : clone.commonDir };
 }
 
 async function keepDraft(desk: Desk): Promise<Kept | undefined> {
@@ -73,19 +73,19 @@ async function keepDraft(desk: Desk): Promise<Kept | undefined> {
     await salvage(desk, UNFINISHED);
   const history = desk.history();
   const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
-  if (!last || (pushed && (await isAncestor(desk.hosted.project.clone, last.sha, pushed.sha)))) return undefined;
+  if (!last || (pushed && (await isAncestor(desk.hosted.clone, last.sha, pushed.sha)))) return undefined;
   return copyToUser(desk, branchOf(desk.task), last.sha);
 }
 
 /** A repair of the task's pull request. It gets a branch of its own if the task's has a draft on it. */
 async function keepRepair(desk: Desk, hasDraft: boolean): Promise<Kept | undefined> {
-  const session = await desk.session();
+  const session = desk.session();
   if (!session) return undefined;
   using _lock = await lockWhenFree(desk, session.number);
   const sha = unpushedRepair(session.history());
   if (!sha) return undefined;
   const branch = branchOf(desk.task) + (hasDraft ? "-repair" : "");
-  await desk.hosted.project.clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
+  await desk.hosted.clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
   return copyToUser(desk, branch, sha);
 }
 

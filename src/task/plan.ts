@@ -18,8 +18,8 @@ export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
   const [messages, earlier] = [messagesIn(history), lastOf(history, "planned")?.plan];
   const ground = await desk.ground();
   if (!lastOf(history, "drafted")) await desk.setBranch(ground.base.sha);
-  await using bench = await desk.workbench(ground.base.sha, interrupt);
-  await bench.checkOut(ground.base);
+  await using workspace = await desk.openWorkspace(ground.base.sha, interrupt);
+  await workspace.checkOut(ground.base);
   const said = messages.map(({ text }) => text);
   const prompt = assemble(
     instructions("plan"),
@@ -27,7 +27,7 @@ export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
     section("Your last plan", earlier && quoted("plan", earlier)),
     section("What the user has said since, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
   );
-  const answer = await askAgent(desk, bench, ground, {
+  const answer = await askAgent(desk, workspace, ground, {
     role: "plan",
     prompt,
     input: { task: task.request, plan: earlier, messages: said },

@@ -1,7 +1,8 @@
 import { type History, originOf } from "../pull/events.ts";
 import { pullHistory } from "../pull/history.ts";
 import { lastShown, markShown } from "../pull/merge/shown.ts";
-import type { TaskRow } from "../status/tasks.ts";
+import type { Store } from "../store/store.ts";
+import type { TaskDecision } from "./decide.ts";
 import { lastOf, type TaskHistory } from "./task.ts";
 
 /** Whether all that lies under `head`, back to the base or to what was last shown, is drover's own work. */
@@ -14,13 +15,17 @@ function isOwnWork(history: TaskHistory, pull: History, head: string, shown: str
 }
 
 /** Naming the task's own head to the user counts as showing it. Someone else's commit is shown only by its difference. */
-export function noteShown({ repo, pr, sha, turn }: TaskRow, history: TaskHistory): void {
+export function noteShown(
+  store: Store,
+  { repo, pr, sha, turn }: { repo: string; pr: number | null; sha: string | null; turn: TaskDecision["turn"] },
+  history: TaskHistory,
+): void {
   if (pr === null || sha === null || turn !== "user") return;
   const name = { repo, number: pr };
-  const pull = pullHistory(repo, pr);
+  const pull = pullHistory(store, repo, pr);
   const origin = originOf(pull, sha);
   // A repair that ended an approval is news, and gets its difference shown too.
   const returned = lastOf(history, "moved")?.by === "drover";
   if (origin !== lastOf(history, "pushed")?.sha || (origin !== sha && returned)) return;
-  if (isOwnWork(history, pull, sha, lastShown(name).sha)) markShown(name, { sha });
+  if (isOwnWork(history, pull, sha, lastShown(store, name).sha)) markShown(store, name, { sha });
 }

@@ -1,7 +1,7 @@
 import { recordOnPull } from "../pull/history.ts";
 import { endApproval, finishWithdrawal, type Withdrawal } from "../pull/merge/withdraw.ts";
 import { Session, type SessionOptions } from "../pull/session.ts";
-import { store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";
 import { Desk } from "./desk.ts";
@@ -11,16 +11,16 @@ import type { TaskEvent, TaskState } from "./task-schema.ts";
 
 /** Records the events, and in the same transaction ends any approval of the task's pull request. */
 function recordAndUnapprove(
+  store: Store,
   task: Task,
   events: (state: TaskState) => TaskEvent[],
 ): { stood: boolean; from: TaskState } {
-  const change = store().transaction(() => {
-    const from = stateOf(historyOf(task));
-    for (const event of events(from)) record(task, event);
-    const number = pullOf(task);
-    return { stood: number !== undefined && endApproval(task.repo, number), from };
+  return store.transaction(() => {
+    const from = stateOf(historyOf(store, task));
+    for (const event of events(from)) record(store, task, event);
+    const number = pullOf(store, task);
+    return { stood: number !== undefined && endApproval(store, task.repo, number), from };
   });
-  return change.immediate();
 }
 
 export function refuseIfOver({ id }: Task, state: TaskState): void {
@@ -29,9 +29,9 @@ export function refuseIfOver({ id }: Task, state: TaskState): void {
 
 /** Takes the pull request, if there is one, out of the queue. */
 async function leaveQueue(task: Task, stood: boolean, options: SessionOptions): Promise<Withdrawal | undefined> {
-  const number = pullOf(task);
+  const number = pullOf(options.store, task);
   if (number === undefined) return undefined;
-  return finishWithdrawal(stood, async () => Session.open((await Desk.open(task, options)).hosted, number, options));
+  return finishWithdrawal(stood, async () => new Session((await Desk.open(task, options)).hosted, number, options));
 }
 
 function report(withdrawal: Withdrawal | undefined, { say }: SessionOptions): void {
@@ -42,7 +42,7 @@ function report(withdrawal: Withdrawal | undefined, { say }: SessionOptions): vo
 /** Feedback on a task that is past ITERATING takes it back there. */
 export async function say(task: Task, text: string, options: SessionOptions): Promise<Desk> {
   const said: TaskEvent = { type: "said", text: checkedText(text, "The message") };
-  const { stood, from } = recordAndUnapprove(task, (state) => {
+  const { stood, from } = recordAndUnapprove(options.store, task, (state) => {
     refuseIfOver(task, state);
     return state === "REVIEW" || state === "MERGING" ? [said, { type: "moved", to: "ITERATING", by: "user" }] : [said];
   });
@@ -51,7 +51,7 @@ export async function say(task: Task, text: string, options: SessionOptions): Pr
 }
 
 export async function back(task: Task, options: SessionOptions): Promise<Desk> {
-  const { stood } = recordAndUnapprove(task, (state) => {
+  const { stood } = recordAndUnapprove(options.store, task, (state) => {
     refuseIfOver(task, state);
     if (state === "PLANNING") {
       throw new DroverError(`Task ${task.id} has nothing to go back to. "drover task advance" approves its plan.`);
@@ -72,11 +72,11 @@ export async function drop(
   task: Task,
   options: SessionOptions,
 ): Promise<{ kept: Kept[]; merged: boolean; message: string }> {
-  const { stood } = recordAndUnapprove(task, (state) => {
+  const { stood } = recordAndUnapprove(options.store, task, (state) => {
     if (state === "COMPLETE") refuseIfOver(task, state);
     if (state === "DROPPED") return [];
-    const number = pullOf(task);
-    if (number !== undefined) recordOnPull(task.repo, number, { type: "stopped" });
+    const number = pullOf(options.store, task);
+    if (number !== undefined) recordOnPull(options.store, task.repo, number, { type: "stopped" });
     return [{ type: "moved", to: "DROPPED", by: "user", why: "you dropped it" }];
   });
   // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.

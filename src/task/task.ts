@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { appendEvent, readEvents, type Stored } from "../store/events.ts";
-import type { Account } from "../store/spend.ts";
+import type { Store } from "../store/store.ts";
+import { taskSubject } from "../store/subject.ts";
 import { selectTasks } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { stateDir } from "../system/paths.ts";
@@ -25,10 +26,6 @@ export function isOver(state: TaskState): boolean {
   return state === "COMPLETE" || state === "DROPPED";
 }
 
-export function accountOf({ repo, id }: Task): Account {
-  return { repo, subject: `task:${id}` };
-}
-
 export function branchOf({ id, slug }: Task): string {
   return `drover/${id}-${slug}`;
 }
@@ -37,25 +34,29 @@ export function planPath({ id }: Task): string {
   return join(stateDir(), "tasks", String(id), "plan.md");
 }
 
-export function historyOf(task: Task): TaskHistory {
-  return readEvents(accountOf(task), taskEventSchema);
+export function historyOf(store: Store, task: Task): TaskHistory {
+  return readEvents(store, taskSubject(task), taskEventSchema);
 }
 
 /** The number of its pull request, once it has one. */
-export function pullOf(task: Task): number | undefined {
-  return lastOf(historyOf(task), "opened")?.number;
+export function pullOf(store: Store, task: Task): number | undefined {
+  return lastOf(historyOf(store, task), "opened")?.number;
 }
 
-export function record(task: Task, event: TaskEvent): number {
-  return appendEvent(accountOf(task), event);
+export function record(store: Store, task: Task, event: TaskEvent): number {
+  return appendEvent(store, taskSubject(task), event);
 }
 
-export function allTasks(): Task[] {
-  return selectTasks(taskSchema);
+export function allTasks(store: Store): Task[] {
+  return selectTasks(store, taskSchema);
 }
 
-export function findTask(id: number): Task {
-  const [task] = selectTasks(taskSchema, id);
+export function findTask(store: Store, id: number): Task {
+  const [task] = selectTasks(store, taskSchema, id);
   if (!task) throw new DroverError(`There is no task ${id}. "drover task list" shows them all.`);
   return task;
+}
+
+export function titleOf(task: Task, history: TaskHistory): string {
+  return (lastOf(history, "planned")?.title || task.request.trim().split("\n")[0] || "").slice(0, 100);
 }

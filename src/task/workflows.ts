@@ -1,5 +1,5 @@
 import type { RepoAddress } from "../forge/forge.ts";
-import { readFact, writeFact } from "../store/facts.ts";
+import type { Store } from "../store/store.ts";
 import type { TaskState } from "./task-schema.ts";
 
 /** Something that drover has to have observed. */
@@ -30,12 +30,12 @@ export interface Enabled {
 
 const FACT = "enabled-workflows";
 
-export function enabledRepos(): Record<string, Enabled> {
-  return readFact(FACT) ?? {};
+export function enabledRepos(store: Store): Record<string, Enabled> {
+  return store.memos.get(FACT) ?? {};
 }
 
-export function enable(repo: string, place: Omit<Enabled, "workflows">, workflow: WorkflowName): void {
-  const all = enabledRepos();
+export function enable(store: Store, repo: string, place: Omit<Enabled, "workflows">, workflow: WorkflowName): void {
+  const all = enabledRepos(store);
   const others = all[repo]?.workflows.filter((name) => name !== workflow) ?? [];
-  writeFact(FACT, { ...all, [repo]: { ...place, workflows: [...others, workflow] } });
+  store.memos.keep(FACT, { ...all, [repo]: { ...place, workflows: [...others, workflow] } });
 }

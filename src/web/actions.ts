@@ -1,26 +1,17 @@
 import * as v from "valibot";
-import { openProject } from "../repo/repo.ts";
-import { describeApproval, describeGate } from "../pull/describe.ts";
-import { approve, type Refusal } from "../pull/merge/approve.ts";
-import { endApproval, finishWithdrawal } from "../pull/merge/withdraw.ts";
-import type { PullRow } from "../status/pulls.ts";
-import { Session, type SessionOptions } from "../pull/session.ts";
-import { reopen } from "../pull/settle.ts";
-import { look } from "../pull/step.ts";
-import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
+import { followPull } from "../ops/babysit.ts";
+import type { Context } from "../ops/context.ts";
+import { pullOnCard } from "../ops/dashboard/detail.ts";
+import type { Reply, Request } from "../ops/dashboard/types.ts";
+import { readItem } from "../ops/inbox.ts";
+import { cancelMerge, merge } from "../ops/merge.ts";
+import { settleItem } from "../ops/settle.ts";
+import * as tasks from "../ops/tasks.ts";
+import type { Refusal } from "../pull/merge/approve.ts";
+import type { TaskRow } from "../status/tasks.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { WorkQueue } from "../system/work-queue.ts";
-import { advanceTask } from "../task/advance.ts";
-import { createTask, describeTask } from "../task/create.ts";
-import { Desk } from "../task/desk.ts";
-import { driveTask } from "../task/drive.ts";
-import { findItem } from "../status/inbox.ts";
-import { settleItem } from "../task/settle.ts";
-import { back, drop, say } from "../task/steer.ts";
-import { findTask, historyOf, lastOf, stateOf, type Task } from "../task/task.ts";
-import { enabledRepos, type WorkflowName } from "../task/workflows.ts";
-import type { Reply, Request } from "./api.ts";
-import { subjectOf } from "./detail.ts";
+import type { WorkflowName } from "../task/workflows.ts";
 
 export const commitId = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/, "expected a commit's whole id"));
 const task = v.pipe(v.number(), v.integer());
@@ -50,12 +41,6 @@ export const requestSchema: v.GenericSchema<unknown, Request> = v.variant("do", 
 
 const MOST_AT_ONCE = 16;
 
-function pullOf(key: string): PullRow {
-  const { pull, task } = subjectOf(key);
-  if (!pull || task) throw new DroverError("A task is merged by advancing it.");
-  return pull;
-}
-
 function refuse({ why, difference }: Refusal): never {
   const what = difference && !difference.whole ? "there is a newer commit" : why;
   throw new DroverError(
@@ -70,86 +55,87 @@ export class Actions {
   readonly queue: WorkQueue;
   private readonly due = new Map<string, () => Promise<unknown>>();
 
-  constructor(private readonly options: SessionOptions) {
-    this.queue = new WorkQueue(options.interrupt.stop);
+  constructor(private readonly context: Context) {
+    this.queue = new WorkQueue(context.interrupt().stop);
     this.queue.limit = MOST_AT_ONCE;
   }
 
   async perform(request: Request): Promise<Reply> {
-    if (request.do === "inbox") return this.settle(request);
-    if (request.do === "new") return this.start(request);
-    if (request.do === "merge") return this.merge(request);
-    if (request.do === "withdraw") return this.withdraw(pullOf(request.key));
-    const task = findTask(request.task);
-    if (request.do === "drop") return { message: `Dropped. ${(await drop(task, this.options)).message}` };
-    if (request.do === "say") await say(task, request.text, this.options);
-    if (request.do === "back") await back(task, this.options);
-    if (request.do === "advance") await this.advance(await Desk.open(task, this.options), request);
-    this.drive(task);
-    return { message: `Task ${task.id} is in ${stateOf(historyOf(task))}.` };
+    const { context } = this;
+    switch (request.do) {
+      case "inbox":
+        return this.settle(request);
+      case "new": {
+        const { repo, workflow, text } = request;
+        const started = await tasks.newTask(context, {
+          repo,
+          workflow: workflow as WorkflowName,
+          request: text,
+          drive: "no",
+        });
+        const { id } = this.goOn(started);
+        return { message: `Started task ${id}.`, key: `task:${id}` };
+      }
+      case "merge":
+        return this.merge(request);
+      case "withdraw": {
+        const cancelled = await cancelMerge(context, pullOnCard(context, request.key));
+        return { message: cancelled.map(({ reason }) => reason).join(" ") };
+      }
+      case "drop": {
+        const result = await tasks.dropTask(context, { id: request.task });
+        return { message: `Dropped. ${result.outcome === "dropped" ? result.message : ""}` };
+      }
+      case "say":
+      case "advance":
+      case "back":
+      case "resume": {
+        const { id, state } = this.goOn(await this.steer(request));
+        return { message: `Task ${id} is in ${state}.` };
+      }
+    }
   }
 
-  private async settle({ id, verb, text }: Extract<Request, { do: "inbox" }>): Promise<Reply> {
-    const item = findItem(id);
-    const { message, next } = await settleItem(item, verb, text, this.options);
-    if (item.task !== undefined) this.drive(findTask(item.task));
-    else if (next) this.tend(`${item.repo}#${item.pr}`);
-    return { message };
+  private async steer(request: Extract<Request, { task: number }>): Promise<tasks.WouldDo | tasks.Stepped> {
+    const { context } = this;
+    const input = { id: request.task, drive: "no" } as const;
+    if (request.do === "say") return tasks.sayToTask(context, { ...input, text: request.text });
+    if (request.do === "back") return tasks.returnTask(context, input);
+    if (request.do !== "advance") return tasks.resumeTask(context, input);
+    const { sha, base, since, from: state, plan } = request;
+    const result = await tasks.approveTask(context, { ...input, sha, base, since, shown: { state, plan } });
+    return result.outcome === "refused" ? refuse(result.refusal) : result;
   }
 
-  private async start({ repo, workflow, text }: Extract<Request, { do: "new" }>): Promise<Reply> {
-    const enabled = enabledRepos()[repo];
-    if (!enabled) throw new DroverError('That repository has not opted in. Run "drover task enable" in it.');
-    const task = createTask(
-      await describeTask(await openProject(enabled.clone), { request: text, workflow: workflow as WorkflowName }),
-    );
-    this.drive(task);
-    return { message: `Started task ${task.id}.`, key: `task:${task.id}` };
+  private goOn(result: tasks.WouldDo | tasks.Stepped): TaskRow {
+    if (result.outcome === "would") throw new Error("The page asks for no dry run.");
+    this.drive(result.report.row.id);
+    return result.report.row;
   }
 
-  private async advance(
-    desk: Desk,
-    { from, plan, sha, base, since }: Extract<Request, { do: "advance" }>,
-  ): Promise<void> {
-    const history = desk.history();
-    const onScreen =
-      from === stateOf(history) && (from === "PLANNING" ? plan === lastOf(history, "planned")?.id : sha !== undefined);
-    if (!onScreen) throw new DroverError("The task has changed since this page showed it. Nothing was approved.");
-    const advanced = await advanceTask(desk, { sha, base, since });
-    if (advanced.outcome === "lacks") refuse(advanced);
-  }
-
-  private async open({ address, clone, number, choices = {} }: PullRow): Promise<Session> {
-    return Session.open(await reopen(address, clone), number, { ...this.options, choices });
-  }
-
-  private async withdraw(pull: PullRow): Promise<Reply> {
-    const { state, message } = await finishWithdrawal(endApproval(pull.repo, pull.number), () => this.open(pull));
-    if (state === "unknown") throw new DroverError(message);
+  private async settle(request: Extract<Request, { do: "inbox" }>): Promise<Reply> {
+    const { item } = await readItem(this.context, request);
+    const { message, next } = await settleItem(this.context, request);
+    if (item.task !== undefined) this.drive(item.task);
+    else if (next) this.follow(`${item.repo}#${item.pr}`);
     return { message };
   }
 
   private async merge({ key, sha, base, since, gate }: Extract<Request, { do: "merge" }>): Promise<Reply> {
-    const pull = pullOf(key);
-    if (gate !== undefined && gate !== describeGate(pull.choices))
-      refuse({ why: "a command has changed its flags since this page showed them" });
-    const session = await this.open(pull);
-    const { scene, view } = await look(session);
-    if (!scene) refuse({ why: view.reason });
-    const answer = await approve(session, scene, { sha, base, since, assumedBase: pull.base });
-    if ("refusal" in answer) refuse(answer.refusal);
-    this.tend(key);
-    return { message: `You approved ${describeApproval(answer.approval)}.` };
+    const input = { ...pullOnCard(this.context, key), sha, base, since, shownGate: gate, detach: true };
+    const result = await merge(this.context, input);
+    if (result.outcome !== "approved")
+      refuse(result.outcome === "refused" ? result.refusal : { why: result.pull.reason });
+    this.follow(key);
+    return { message: `You approved ${result.approved}.` };
   }
 
-  private tend(key: string): void {
-    this.inBackground(key, async () => watch(await this.open(pullOf(key)), Date.now() + DEFAULT_WAIT_MS));
+  private follow(key: string): void {
+    this.inBackground(key, async () => followPull(this.context, pullOnCard(this.context, key)));
   }
 
-  private drive(task: Task): void {
-    this.inBackground(`task:${task.id}`, async () =>
-      driveTask(await Desk.open(task, this.options), Date.now() + DEFAULT_WAIT_MS),
-    );
+  private drive(id: number): void {
+    this.inBackground(`task:${id}`, () => tasks.resumeTask(this.context, { id }));
   }
 
   private inBackground(key: string, work: () => Promise<unknown>): void {

@@ -1,5 +1,5 @@
 // Where a live run goes. It reads only its own variables, so a login that happens to be there is never used.
-import { isGitHubCloud } from "../../src/forge/hosts.ts";
+import { isGitHubCloud } from "../../src/forge/traits.ts";
 
 const USAGE = `test:live makes private repositories on a real GitHub, runs the contract tests there and deletes them. Set both:
   DROVER_LIVE_REPO   https://HOST/OWNER/NAME; each test gets a new repository, NAME-<random>

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { openAgent, resumeCommand } from "../../src/agent/open.ts";
 import { loadSettings } from "../../src/config/settings.ts";
+import { Store } from "../../src/store/store.ts";
 import { bunCommand } from "../../src/system/exec.ts";
 import { watchSignals } from "../../src/system/interrupt.ts";
 import { World, writeFiles } from "./world.ts";
@@ -58,9 +59,10 @@ export class AgentWorld extends World {
 
 if (import.meta.main) {
   const [settings, job] = [await loadSettings(), await Bun.stdin.json()];
-  const agent = await openAgent({ settings });
+  const store = new Store();
+  const agent = await openAgent({ store, settings });
   const result = job.resume
-    ? await resumeCommand(settings, job.resume, { worktree: job.worktree })
+    ? await resumeCommand(settings, job.resume, { store, worktree: job.worktree })
     : await agent.run({ ...job, schema, signal: watchSignals().stop });
   console.log(JSON.stringify({ ...result, identity: agent.identity }));
 }

@@ -27,7 +27,7 @@ export async function proposalFor(files, edit = (text) => text) {
   repo.write(files);
   await repo.git("add", "-A");
   const proposal = await propose(repo.dir, { platform: "linux", machine: MACHINE });
-  const measurer = new Measurer(new Tree(new Git(repo.dir), await repo.git("write-tree")), undefined);
+  const measurer = new Measurer(new Tree(new Git(repo.dir), await repo.git("write-tree")));
   return {
     ...proposal,
     planned: proposal.text && (await splitPlan(await planFromToml(edit(proposal.text)), measurer)).checks,

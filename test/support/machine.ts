@@ -25,11 +25,12 @@ export async function expectGreen(repo, options, ...flags) {
 export async function checkConfined(repo) {
   writeFiles(repo.world.root, {
     "confined.js": `
-      import { openProject } from "${projectRoot}/src/check/project.ts";
+      import { openRepo } from "${projectRoot}/src/repo/repo.ts";
+      import { Store } from "${projectRoot}/src/store/store.ts";
       import { validateUnattended } from "${projectRoot}/src/check/unattended.ts";
       import { resolveCommit } from "${projectRoot}/src/git/clone.ts";
       import { UNINTERRUPTED } from "${projectRoot}/src/system/interrupt.ts";
-      const project = await openProject();
+      const project = await openRepo(new Store(), ".");
       const commit = await resolveCommit(project.clone, "HEAD");
       console.log(JSON.stringify((await validateUnattended(project, commit, { interrupt: UNINTERRUPTED })).result));`,
   });

@@ -1,5 +1,5 @@
-import { fromWorkflows } from "../../src/setup/init/workflows/workflows.ts";
 import { RepoFiles } from "../../src/scripts/repo-files.ts";
+import { fromWorkflows } from "../../src/setup/init/workflows/workflows.ts";
 import { World } from "./world.ts";
 
 export const CI = ".github/workflows/ci.yml";

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { type FileDiff, linesOf } from "../../git/diff.ts";
+import { regeneratorFor } from "../../repair/conflicts/lockfiles.ts";
 import { findSecrets } from "../../system/redact.ts";
 import { plural } from "../../system/text.ts";
-import { regeneratorFor } from "../../repair/conflicts/lockfiles.ts";
 import { protection } from "./protected.ts";
 import { weakenedSetup } from "./test-setup.ts";
 import { weakenedTests } from "./weakened-tests.ts";

@@ -1,5 +1,5 @@
-import { meantBy } from "../../config/schema.ts";
 import { DEFAULT_CONTEXT } from "../../config/names.ts";
+import { meantBy } from "../../config/schema.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";
 import { KeyError, type Plan, type PlannedCheck, type PlannedJob } from "./plan.ts";
 import type { ValidConfig } from "./schema.ts";

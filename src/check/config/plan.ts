@@ -1,6 +1,6 @@
+import type { Command, Policy, Service, Tools, Variables } from "../../config/api.ts";
 import { describeMistake, type Mistake } from "../../config/schema.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import type { Command, Policy, Service, Tools, Variables } from "../../config/api.ts";
 
 /** The commit's config is missing or wrong, which fails the commit. */
 export class ConfigError extends DroverError {

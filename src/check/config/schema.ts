@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { duration } from "../../config/duration.ts";
-import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
 import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT, TOML_CONFIG_FILE } from "../../config/names.ts";
+import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
 import { KeyError } from "./plan.ts";
 import { policyKeys } from "./policy-schema.ts";
 

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { CONFIG_FILE, CONFIG_FILES, PACKAGE_NAMES, TOML_CONFIG_FILE } from "../../config/names.ts";
+import type { Clone } from "../../git/clone.ts";
 import { ancestorsOf, Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
-import { CONFIG_FILE, CONFIG_FILES, PACKAGE_NAMES, TOML_CONFIG_FILE } from "../../config/names.ts";
 import { ConfigError } from "./plan.ts";
 
 /** A commit's config and the tracked files that it imports by name. */
@@ -110,4 +112,9 @@ export async function configDigest(tree: Tree, source: ConfigSource, loadedFiles
   });
   const all = [...[...source.files.values()].map(({ entry }) => entry), ...loaded];
   return digest(all.map(({ path, oid }) => `${path} ${oid}`).sort());
+}
+
+/** The config in the worktree, for a HEAD that has none. */
+export function uncommittedConfig({ worktree }: Clone): string | undefined {
+  return CONFIG_FILES.find((file) => worktree && existsSync(join(worktree, file)));
 }

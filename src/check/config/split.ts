@@ -1,9 +1,9 @@
 // `split = true`: each commit's own scripts say which checks can run side by side, and in which parts.
 import { join } from "node:path";
+import type { Variables } from "../../config/api.ts";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
 import type { Piece } from "../../scripts/split/order.ts";
 import { digest } from "../../system/hash.ts";
-import type { Variables } from "../../config/api.ts";
 import type { Measure, Measurer } from "../reuse/measure.ts";
 import { NAMES } from "../reuse/rules.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";

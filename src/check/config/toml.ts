@@ -1,6 +1,6 @@
+import { TOML_CONFIG_FILE } from "../../config/names.ts";
 import type { KeyPath } from "../../config/schema.ts";
 import { messageOf } from "../../system/errors.ts";
-import { TOML_CONFIG_FILE } from "../../config/names.ts";
 import { makePlan } from "./make-plan.ts";
 import { ConfigError, KeyError, type Plan } from "./plan.ts";
 import { validateConfig } from "./schema.ts";

@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { readText, remove, writeText } from "../../system/files.ts";
 import type { Context, SimulatorOptions } from "../../config/api.ts";
+import { readText, remove, writeText } from "../../system/files.ts";
 
-/** Each slot has its own record, so that runs at the same moment don't delete each other's simulator. */
+/** Each workspace has its own record, so that runs at the same moment don't delete each other's simulator. */
 function recordPath(ctx: Context): string {
   return join(ctx.stateDir, ctx.slot ? `simulator-${ctx.slot}` : "simulator");
 }
 
-/** Deletes the simulator that this slot last created, whether in this run or in one that was killed. */
+/** Deletes the simulator that this workspace last created, whether in this run or in one that was killed. */
 export async function deleteSimulator(ctx: Context): Promise<void> {
   const udid = readText(recordPath(ctx))?.trim();
   if (!udid) return;

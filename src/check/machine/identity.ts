@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
+import { checkoutsDir } from "../../run/workspace.ts";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
-import { checkoutsDir } from "../../run/workspace.ts";
 import { isInside } from "./folders.ts";
 import { sitesIn, userSites } from "./python-sites.ts";
 import { globalNpmrc, isFile, listed, REGISTRY_SETTINGS, statOf, userPath, VERSION_CHOICES } from "./user-paths.ts";

@@ -75,9 +75,9 @@ function strayPrograms(folder: string, manifests: NodeManifests, { run }: Wishes
   });
 }
 
-/** Throws where a folder above the slot has a package, a program or types that the commit uses and does not install. */
-export async function rejectOuterModules(slotDir: string, clone: Clone, sha: string): Promise<void> {
-  const folders = ancestorsOf(slotDir).map((above) => `${above}/node_modules`);
+/** Throws where a folder above the workspace has a package, a program or types that the commit uses and does not install. */
+export async function rejectOuterModules(workspaceDir: string, clone: Clone, sha: string): Promise<void> {
+  const folders = ancestorsOf(workspaceDir).map((above) => `${above}/node_modules`);
   const offers = folders
     .map((folder) => ({ folder, names: packagesIn(folder) }))
     .filter(({ names }) => names.length > 0);

@@ -3,11 +3,11 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
+import { checkoutsDir } from "../../run/workspace.ts";
 import { capture, type Env } from "../../system/exec.ts";
 import { readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { cacheDir } from "../../system/paths.ts";
-import { checkoutsDir } from "../../run/workspace.ts";
 import { isInside } from "./folders.ts";
 import { fileIdentity, selectionIdentity } from "./identity.ts";
 import { startOf } from "./user-paths.ts";
@@ -43,11 +43,11 @@ export interface Machine {
 
 const memoryFile = (): string => join(cacheDir(), "tools.json");
 
-export function recall<T>(key: string): T | undefined {
+export function recallTool<T>(key: string): T | undefined {
   return readCached<Record<string, T>>(memoryFile())?.[key];
 }
 
-export function remember(key: string, value: unknown): void {
+export function rememberTool(key: string, value: unknown): void {
   const others = Object.entries(readCached<object>(memoryFile()) ?? {}).filter(([other]) => other !== key);
   writeText(memoryFile(), JSON.stringify(Object.fromEntries([...others, [key, value]].slice(-MOST_REMEMBERED))));
 }
@@ -88,10 +88,10 @@ export class Prober {
     const confined = Boolean(this.machine.confine);
     const identity = [realpathSync(program), fileIdentity(program), selectionIdentity(env)];
     const key = digest(tool, identity, variables, pins, confined);
-    const known = recall<string>(key);
+    const known = recallTool<string>(key);
     if (known) return known;
     const version = await this.ask(tool, question, env);
-    if (version && (settled || isPredictable(program))) remember(key, version);
+    if (version && (settled || isPredictable(program))) rememberTool(key, version);
     return version;
   }
 

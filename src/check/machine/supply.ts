@@ -5,7 +5,7 @@ import { capture, type Env } from "../../system/exec.ts";
 import { readText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { fileIdentity } from "./identity.ts";
-import { type Machine, questionFor, recall, remember } from "./probe.ts";
+import { type Machine, questionFor, recallTool, rememberTool } from "./probe.ts";
 import { listed, userPath } from "./user-paths.ts";
 import { oneVersionOf, rangeOf, satisfies } from "./versions.ts";
 
@@ -73,7 +73,7 @@ export async function throughMise(tool: string, wanted: string, machine: Machine
   if (!mise || !/^\w[\w.-]*$/.test(tool) || !/^\w[\w.+-]*$/.test(version)) return undefined;
   const spec = `${tool}@${version}`;
   const key = digest("mise", spec, fileIdentity(mise), userPath(env, ".local/share/mise"), Boolean(confine));
-  const known = recall<{ folders: string[]; at: number }>(key);
+  const known = recallTool<{ folders: string[]; at: number }>(key);
   let folders = known?.folders ?? [];
   const holds = folders.length > 0 ? folders.every(existsSync) : Date.now() - (known?.at ?? 0) < RETRY_AFTER_MS;
   if (!holds) {
@@ -84,7 +84,7 @@ export async function throughMise(tool: string, wanted: string, machine: Machine
     if (!confine) await run("install");
     folders = (await run("bin-paths")).stdout.split("\n").filter((line) => line.startsWith("/") && existsSync(line));
     signal.throwIfAborted();
-    remember(key, { folders, at: Date.now() });
+    rememberTool(key, { folders, at: Date.now() });
   }
   // mise has rustup install it.
   if (tool === "rust") return alreadyInstalled(tool, version, env);

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { ToolResult, Tools } from "../../config/api.ts";
 import { Mode, type Tree, type TreeEntry } from "../../git/tree.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
-import type { ToolResult, Tools } from "../../config/api.ts";
 import { ConfigError } from "../config/plan.ts";
 import { packageManagerPin, pinIn } from "./pins.ts";
 import { type Machine, Prober, questionFor, SELECTING_FILES } from "./probe.ts";

@@ -1,5 +1,5 @@
 import { Mode, type TreeEntry } from "../../git/tree.ts";
-import { recall, remember } from "../../store/memos.ts";
+import type { Memos } from "../../store/memos.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 import { KeyError, type PlannedCheck } from "../config/plan.ts";
@@ -19,6 +19,7 @@ const NAMES_THE_COMMIT = /\$\{\{\s*(sha|base)\s*\}\}|\bGITHUB_SHA\b/;
 export interface KeySources {
   checks: PlannedCheck[];
   measurer: Measurer;
+  memos: Memos;
   reads: Reads;
   /** What every check depends on. */
   common: unknown;
@@ -54,11 +55,11 @@ function namesTheCommit({ command, definition, variables, cwd, inputs }: Planned
 }
 
 /** Changes a day after it was first asked for. */
-function dayOf(key: string): number {
-  const since = recall<number>(digest("day", key));
+function dayOf(memos: Memos, key: string): number {
+  const since = memos.get<number>(digest("day", key));
   if (since !== undefined && since <= Date.now() && Date.now() - since < DAY_MS) return since;
   const now = Date.now();
-  remember(digest("day", key), now);
+  memos.set(digest("day", key), now);
   return now;
 }
 
@@ -130,7 +131,7 @@ export class Keys {
   }
 
   private async makePart(check: PlannedCheck, rule: Rule): Promise<string> {
-    const { checks, surroundings, measurer, history, common } = this.sources;
+    const { checks, surroundings, measurer, history, common, memos } = this.sources;
     const { index, name, definition, outputs, command, cwd } = check;
     // Two functions of one name and source can still close over different values.
     const namesakesBefore = checks.slice(0, index).filter((other) => other.name === name).length;
@@ -142,7 +143,7 @@ export class Keys {
       check.inputs === "install"
         ? !isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
         : check.inputs === "auto" && mayFloat(await this.traitsOf(check), cwd ?? ".", hasLockfile);
-    return floats ? digest(part, dayOf(digest(common, part))) : part;
+    return floats ? digest(part, dayOf(memos, digest(common, part))) : part;
   }
 
   private async contentOf(check: PlannedCheck, rule: Rule): Promise<unknown> {
@@ -155,7 +156,7 @@ export class Keys {
       return [rule.id, content, await behindLinks(measurer.tree, files, links)];
     }
     const files = this.ownFilesIn(check);
-    const own = await weighOwnFiles(check, files, measurer.tree);
+    const own = await weighOwnFiles(check, files, measurer.tree, this.sources.memos);
     if (notes.has(Note.looksFurther) || own.looksFurther) this.lookingFurther.add(check);
     // A listing, or a look for a file that is not there, leaves no trace.
     const runsOwnCode = this.looksFurther(check) || reads.of(check).opened.length > 0;

@@ -1,5 +1,5 @@
 import type { Tree, TreeChanges, TreeEntry } from "../../git/tree.ts";
-import { recall, remember } from "../../store/memos.ts";
+import type { Memos } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
 
 export const LARGEST_BLOB = 100_000;
@@ -57,10 +57,10 @@ export class Measurer {
   private readonly diffs = new Map<string, Promise<TreeChanges | undefined>>();
   private listing: Promise<TreeEntry[]> | undefined;
 
-  /** Without a `clone` to keep them for, sums are neither recalled nor kept. */
+  /** Without `kept`, sums are neither recalled nor kept. */
   constructor(
     readonly tree: Tree,
-    private readonly clone: string | undefined,
+    private readonly kept?: { memos: Memos; clone: string },
   ) {}
 
   /** Every file of the tree. */
@@ -71,11 +71,11 @@ export class Measurer {
 
   /** What was worked out from an earlier commit of the clone. */
   recall<T>(question: string): T | undefined {
-    return this.clone ? recall<T>(digest("sum", this.clone, question)) : undefined;
+    return this.kept?.memos.get<T>(digest("sum", this.kept.clone, question));
   }
 
   remember(question: string, answer: unknown): void {
-    if (this.clone) remember(digest("sum", this.clone, question), answer);
+    this.kept?.memos.set(digest("sum", this.kept.clone, question), answer);
   }
 
   /** Only after `take`. */

@@ -11,11 +11,11 @@ import { projectsInstalledBy } from "./python-projects.ts";
 
 interface Produced {
   key: string;
-  /** Relative to the slot. */
+  /** Relative to the workspace. */
   paths: string[];
   /** The folders of the Python projects that are installed in them. */
   projects?: string[];
-  /** The tracked files that it rewrote, relative to the slot. The shelf has a copy of each. */
+  /** The tracked files that it rewrote, relative to the workspace. The shelf has a copy of each. */
   rewritten?: string[];
 }
 
@@ -32,7 +32,7 @@ export interface Leavings {
 }
 
 export interface OutputPlaces {
-  slot: string;
+  workspace: string;
   /** Where outputs wait between runs. */
   shelves: string;
   /** The job's other folders, which are emptied for each run. One may hold the checkout. */
@@ -45,7 +45,7 @@ export interface OutputPlaces {
  */
 export class Outputs {
   private readonly base: string;
-  /** The checkout, from the slot. */
+  /** The checkout, from the workspace. */
   private readonly home: string;
 
   constructor(
@@ -53,7 +53,7 @@ export class Outputs {
     private readonly places: OutputPlaces,
     private readonly tree: Tree,
   ) {
-    this.base = places.slot;
+    this.base = places.workspace;
     this.home = relative(this.base, checkout.worktree);
   }
 
@@ -194,7 +194,7 @@ export class Outputs {
     return [...found].map((path) => `${this.home}/${path}`).filter((path) => this.stands(path));
   }
 
-  /** Whether moving or removing the path can only touch the slot: no link leads to it. */
+  /** Whether moving or removing the path can only touch the workspace: no link leads to it. */
   private isInside(path: string): boolean {
     if (path.split("/").some((part) => ["", ".", "..", ".git"].includes(part))) return false;
     return ancestorsOf(path).every(

@@ -1,7 +1,8 @@
 // Most edits of a package.json, such as a new version or script, change nothing that its install does.
+
 import { basename, join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
-import { recall, remember } from "../../store/memos.ts";
+import type { Memos } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { installScriptsOf, isPlainInstall, looksFurther } from "./installs.ts";
@@ -58,13 +59,14 @@ export async function weighOwnFiles(
   { command = [], preparesLater = false }: PlannedCheck,
   entries: Pick<TreeEntry, "path" | "oid">[],
   tree: Tree,
+  memos: Memos,
 ): Promise<{ essence?: string[]; looksFurther: boolean }> {
   const all = entries.map(async ({ path, oid }) => {
     const key = digest("essence", ESSENCE_FORMAT, basename(path), oid, preparesLater);
-    const known = recall<Essence>(key);
+    const known = memos.get<Essence>(key);
     if (known) return known;
     const essence = essenceOf(basename(path), await tree.text({ oid }), preparesLater);
-    remember(key, essence);
+    memos.set(key, essence);
     return essence;
   });
   const essences = await Promise.all(all);

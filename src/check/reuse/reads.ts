@@ -1,5 +1,4 @@
-import { recall, remember } from "../../store/memos.ts";
-import { store } from "../../store/store.ts";
+import type { Memos } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { type Rule, ruleFor } from "./rules.ts";
@@ -19,8 +18,6 @@ const NOTHING: Seen = { opened: [], suspected: [], verified: false, used: [] };
 
 const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())].sort();
 
-const seenAt = (key: string): Seen => ({ ...NOTHING, ...recall<Seen>(key) });
-
 /** What a repository's checks have been seen to open, in this run and all before it. */
 export class Reads {
   private readonly seen = new Map<PlannedCheck, Seen>();
@@ -29,6 +26,7 @@ export class Reads {
 
   /** A `cold` run, with no cache, begins afresh. */
   constructor(
+    private readonly memos: Memos,
     private readonly owner: string,
     checks: readonly PlannedCheck[],
     /** They are in every key already. */
@@ -36,8 +34,8 @@ export class Reads {
     cold: boolean,
   ) {
     const keyed = checks.filter(({ inputs }) => inputs);
-    if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) remember(key, NOTHING);
-    for (const check of keyed) this.seen.set(check, seenAt(this.keyOf(check)));
+    if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) memos.set(key, NOTHING);
+    for (const check of keyed) this.seen.set(check, { ...NOTHING, ...memos.get<Seen>(this.keyOf(check)) });
   }
 
   of(check: PlannedCheck): Seen {
@@ -70,21 +68,18 @@ export class Reads {
 
   /** In one transaction, since another run may be adding to it too. */
   private merge(key: string, seen: Seen): Seen {
-    const merge = store().transaction(() => {
-      const before = seenAt(key);
+    return this.memos.update<Seen>(key, (stored) => {
+      const before = { ...NOTHING, ...stored };
       const opened = union(before.opened, seen.opened);
       const known = new Set(opened);
       const suspected = union(seen.verified ? [] : before.suspected, seen.suspected).filter((path) => !known.has(path));
-      const merged = {
+      return {
         opened,
         suspected,
         verified: before.verified || seen.verified,
         used: union(before.used, seen.used),
       };
-      remember(key, merged);
-      return merged;
     });
-    return merge.immediate();
   }
 
   private get sharedKey(): string {

@@ -1,5 +1,5 @@
 import { HISTORY } from "../../git/checkout/watch.ts";
-import { cancelPass, findPass, newestPassRow, recordPass } from "../../store/passes.ts";
+import type { Passes } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
 import { isOnlyAManager, steersInstalls } from "./installs.ts";
 import type { Keys } from "./keys.ts";
@@ -13,20 +13,20 @@ export class Reuse {
   readonly mayRun: PlannedCheck[];
   /** The checks that something which may run waits for: what they leave behind has to be in the checkout. */
   private readonly needed: Set<number>;
-  private readonly since = newestPassRow();
 
-  /** `firstKeys` and `passes` are by check: its key as the run began, and how long it took when it passed on that. */
+  /** `firstKeys` and `savedMs` are by check: its key as the run began, and how long it took when it passed on that. */
   private constructor(
     private readonly checks: PlannedCheck[],
     private readonly keys: Keys,
     private readonly reads: Reads,
     private readonly firstKeys: (string | undefined)[],
-    private readonly passes: (number | undefined)[],
+    private readonly passes: Passes,
+    private readonly savedMs: (number | undefined)[],
   ) {
     const maySkip = (index: number): boolean => checks[index]?.hasSkip === true;
     const givers = ({ waitsFor, mayUse }: PlannedCheck): number[] => [...waitsFor, ...mayUse];
     const unsettled = checks.filter(
-      (check) => passes[check.index] === undefined || [check.index, ...givers(check)].some(maySkip),
+      (check) => savedMs[check.index] === undefined || [check.index, ...givers(check)].some(maySkip),
     );
     this.needed = new Set(unsettled.flatMap(givers));
     // One of another job may have to run again, with what it may use there.
@@ -34,20 +34,20 @@ export class Reuse {
     this.mayRun = checks.filter((check) => unsettled.includes(check) || this.needed.has(check.index));
   }
 
-  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, force: boolean): Promise<Reuse> {
+  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, passes: Passes, force: boolean): Promise<Reuse> {
     const firstKeys = await Promise.all(checks.map((check) => check.inputs && keys.of(check)));
-    const passes = firstKeys.map((key) => (key && !force ? findPass(key) : undefined));
-    return new Reuse(checks, keys, reads, firstKeys, passes);
+    const savedMs = await Promise.all(firstKeys.map((key) => (key && !force ? passes.get(key) : undefined)));
+    return new Reuse(checks, keys, reads, firstKeys, passes, savedMs);
   }
 
   /** How long it took when it passed on its key. */
   saved(check: PlannedCheck): number | undefined {
-    return this.passes[check.index];
+    return this.savedMs[check.index];
   }
 
   /** The time saved when the check's pass stands in for running it; nothing when it has to run. */
   async claim(check: PlannedCheck, outputs: Outputs, mayRewrite: boolean): Promise<number | undefined> {
-    const savedMs = this.passes[check.index];
+    const savedMs = this.saved(check);
     if (savedMs === undefined || !this.needed.has(check.index)) return savedMs;
     // Only a run in this checkout can show that it leaves tracked files alone.
     if (check.outputs?.length === 0 && !mayRewrite) return savedMs;
@@ -129,11 +129,11 @@ export class Reuse {
     );
     if (left.more || !canRewrite) left.outputs.forget(check);
     else await left.outputs.record(check, key, rivals, left);
-    recordPass(key, durationMs, this.since);
+    await this.passes.set(key, durationMs);
   }
 
   async failed(check: PlannedCheck): Promise<void> {
     const first = this.firstKeys[check.index];
-    if (first) for (const key of new Set([first, await this.keys.of(check)])) cancelPass(key);
+    if (first) for (const key of new Set([first, await this.keys.of(check)])) await this.passes.set(key, null);
   }
 }

@@ -4,10 +4,10 @@ import { BoundedLog } from "../../system/bounded-log.ts";
 import { DroverError } from "../../system/errors.ts";
 import { bunCommand, type Env } from "../../system/exec.ts";
 import { after, onAbort } from "../../system/interrupt.ts";
-import { endProcesses, GRACE_MS } from "../../system/processes.ts";
+import { endProcesses, GRACE_MS, markerVariable } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import { ANSWERS, fromRunnerSchema } from "./messages.ts";
-import { type CallName, type Calls, markerVariable, type Place, type Request } from "./protocol.ts";
+import type { CallName, Calls, Place, Request } from "./protocol.ts";
 
 type Child = Bun.Subprocess<"ignore", "pipe", "pipe">;
 

@@ -1,11 +1,11 @@
-import { FORGE_TOKEN_VARIABLES } from "../../forge/token-names.ts";
+import { FORGE_TOKEN_VARIABLES } from "../../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../../git/git.ts";
+import type { Repo } from "../../repo/repo.ts";
 import type { Env } from "../../system/exec.ts";
 import { readText } from "../../system/files.ts";
 import { isInside, moveVariables } from "../machine/folders.ts";
 import { miseTrust } from "../machine/mise-trust.ts";
 import { inCheckout, physical, workingFolders } from "../machine/working-folders.ts";
-import type { Project } from "../../repo/repo.ts";
 
 // A package manager or git sets the first few for the folder that drover was started in. With the rest, a tool would
 // restore or update an environment that the user has activated.
@@ -57,8 +57,8 @@ function followed(value: string, folders: string[], checkout: string): string {
 }
 
 /** Makes what leads into the user's working folders lead to the same place in the checkout. */
-export function awayFromWorkingFolders(given: Env, project: Project, checkout: string): Env {
-  const folders = workingFolders(project.clone);
+export function awayFromWorkingFolders(given: Env, repo: Repo, checkout: string): Env {
+  const folders = workingFolders(repo.clone);
   const env = withoutVariables(given, ABOUT_THE_USERS_FOLDER);
   const leadsIn = (name: string): boolean => inCheckout(env[name] ?? "", folders, checkout) !== undefined;
   const isWritten = (name: string): boolean => folders.some((folder) => isInside(env[name] ?? "", folder));
@@ -72,10 +72,10 @@ export function awayFromWorkingFolders(given: Env, project: Project, checkout: s
 }
 
 /** The user's environment, less drover's tokens and what would lead a tool back to their own checkout. */
-export function checkEnvironment(project: Project, checkout: string): Env {
+export function checkEnvironment(repo: Repo, checkout: string): Env {
   const user = outsideAnyRepository();
-  const env = awayFromWorkingFolders(withoutEchoedSettings(user), project, checkout);
+  const env = awayFromWorkingFolders(withoutEchoedSettings(user), repo, checkout);
   for (const name of [...FORGE_TOKEN_VARIABLES, "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) delete env[name];
-  for (const name of project.settings.check?.pass_env ?? []) if (name in user) env[name] = user[name];
+  for (const name of repo.settings.check?.pass_env ?? []) if (name in user) env[name] = user[name];
   return env;
 }

@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { join, relative } from "node:path";
+import type { Config } from "../../config/api.ts";
+import { PACKAGE_NAMES } from "../../config/names.ts";
 import * as exported from "../../index.ts";
 import { messageOf } from "../../system/errors.ts";
-import type { Config } from "../../config/api.ts";
 import { makePlan } from "../config/make-plan.ts";
 import { ConfigError, type Plan } from "../config/plan.ts";
 import { validateConfig } from "../config/schema.ts";
-import { PACKAGE_NAMES } from "../../config/names.ts";
 
 Bun.plugin({
   name: "drover",

@@ -1,10 +1,10 @@
 // The child process that loads a repository's config and runs its functions and commands. It holds no token.
 
 import { messageOf } from "../../system/errors.ts";
-import { GRACE_MS } from "../../system/processes.ts";
+import { GRACE_MS, markerVariable } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import type { FromRunner } from "./messages.ts";
-import { markerVariable, type ToRunner } from "./protocol.ts";
+import type { ToRunner } from "./protocol.ts";
 import { SETUP, Session } from "./session.ts";
 import { Cancelled, currentStep, type Step } from "./step.ts";
 

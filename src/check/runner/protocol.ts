@@ -62,8 +62,3 @@ export type Request<Name extends CallName> = Parameters<Calls[Name]>[0];
 
 export type ToRunner =
   { [Name in CallName]: { type: Name; id: number; request: Request<Name> } }[CallName] | { type: "cancel"; id: number };
-
-/** Every process of a run inherits this variable, by which it is found when it leaves its process group. */
-export function markerVariable(runId: string): string {
-  return `DROVER_RUN_${runId}`;
-}

@@ -1,12 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Command } from "../../config/api.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
 import { Guard } from "../../system/guard.ts";
 import { formatDuration } from "../../system/text.ts";
-import type { Command } from "../../config/api.ts";
 import type { PlannedService } from "../config/plan.ts";
 import { fill, type Lookup } from "./placeholders.ts";
 import { knock } from "./ports.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import type { Check, Command, Config } from "../../config/api.ts";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
-import type { Check, Command, Config } from "../../config/api.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { keepJvmDownloads } from "../machine/jvm-installs.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";

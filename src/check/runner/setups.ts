@@ -1,6 +1,6 @@
+import type { Setup, Teardown } from "../../config/api.ts";
 import { messageOf } from "../../system/errors.ts";
 import { GRACE_MS } from "../../system/processes.ts";
-import type { Setup, Teardown } from "../../config/api.ts";
 import type { Step } from "./step.ts";
 
 /** A config's setups, and the teardowns that they have returned. */

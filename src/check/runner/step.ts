@@ -1,12 +1,12 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { existsSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import type { Command, Context, ExecOptions } from "../../config/api.ts";
 import { BoundedLog } from "../../system/bounded-log.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { OutputPipe } from "../../system/output-pipe.ts";
 import { endProcesses, LiveGroups } from "../../system/processes.ts";
-import type { Command, Context, ExecOptions } from "../../config/api.ts";
 import type { Site } from "./protocol.ts";
 
 /** What all the steps of a run have in common. */

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Env } from "../../system/exec.ts";
 import type { Variables } from "../../config/api.ts";
+import type { Env } from "../../system/exec.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { moveVariables, scratchFolders } from "../machine/folders.ts";
 import { Handover } from "./handover.ts";

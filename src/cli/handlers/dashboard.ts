@@ -1,9 +1,8 @@
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import { onAbort, watchSignals } from "../../system/interrupt.ts";
+import { onAbort } from "../../system/interrupt.ts";
 import { serveDashboard } from "../../web/server.ts";
 import { printJson } from "../command.ts";
-import { Output } from "../render/output.ts";
-import { narrator } from "../render/pull.ts";
+import { contextFor } from "../context.ts";
 
 export interface DashboardFlags {
   port?: number;
@@ -15,9 +14,10 @@ const HIGHEST_PORT = 65_535;
 
 export async function dashboard({ port = 0, ...flags }: DashboardFlags): Promise<ExitCode> {
   if (port > HIGHEST_PORT) throw new DroverError(`--port is at most ${HIGHEST_PORT}.`);
-  const output = Output.for(flags);
-  const interrupt = watchSignals();
-  const served = await serveDashboard(port, { command: "dashboard", choices: {}, interrupt, say: narrator(output) });
+  const context = { ...contextFor("dashboard", flags), attended: false };
+  const { output } = context;
+  const interrupt = context.interrupt();
+  const served = await serveDashboard(port, context);
   output.line(`The dashboard is at ${served.url}`);
   output.line(output.paint("dim", "Anyone with that address can act as you. Ctrl-C stops it."));
   if (flags.json) printJson({ url: served.url });

@@ -1,7 +1,9 @@
-import { diagnose, type Line } from "../../setup/doctor/diagnose.ts";
+import { examineSetup } from "../../ops/doctor.ts";
+import type { Line } from "../../setup/doctor/diagnose.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
-import { Output, type Style } from "../render/output.ts";
+import { contextFor } from "../context.ts";
+import type { Output, Style } from "../render/output.ts";
 import { labelled } from "../render/wrap.ts";
 
 const STYLES: Record<Line["state"], Style> = { working: "green", optional: "yellow", broken: "red" };
@@ -15,11 +17,12 @@ function print(output: Output, { name, state, detail, fix }: Line): void {
 }
 
 export async function doctor(flags: { json?: boolean }): Promise<ExitCode> {
-  const checks = await diagnose();
+  const context = contextFor("doctor", flags);
+  const checks = await examineSetup(context);
   const failing = [...new Set(checks.filter(({ state }) => state === "broken").map(({ name }) => name))];
   if (flags.json) printJson({ ok: failing.length === 0, checks });
   else {
-    const output = Output.for(flags);
+    const { output } = context;
     for (const line of checks) print(output, line);
     output.line(`\n${failing.length > 0 ? `To mend: ${failing.join(", ")}.` : "All that is set up works."}`);
   }

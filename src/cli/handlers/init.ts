@@ -1,19 +1,14 @@
-import { isAbsolute, join, relative, resolve } from "node:path";
 import type { RunResult } from "../../config/api.ts";
-import { type HookReport, installHook } from "../../setup/hook/install.ts";
-import { cloneUrl } from "../../repo/mirror.ts";
-import { DEFAULT_CONTEXT, TOML_CONFIG_FILE } from "../../config/names.ts";
-import { loadSettings } from "../../config/settings.ts";
+import { DEFAULT_CONTEXT } from "../../config/names.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
-import { parseNetworkUrl } from "../../forge/remote-url.ts";
-import { baseAddress, type Remote, readRemotes } from "../../forge/remotes.ts";
-import { type Clone, openClone } from "../../git/clone.ts";
-import { Git } from "../../git/git.ts";
-import { commitAt } from "../../setup/head.ts";
+import type { Context } from "../../ops/context.ts";
+import { adviseOnProtection, nextCommands, proposeConfig, saveConfig, tryConfig } from "../../ops/init.ts";
+import { installPrePushHook } from "../../ops/install.ts";
 import type { Doubt } from "../../setup/init/draft.ts";
-import { existingConfig, propose, writeConfig } from "../../setup/init/init.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
+import { contextFor } from "../context.ts";
+import { showingChecks } from "../render/check-summary.ts";
 import {
   describeDoubt,
   NOTHING_FOUND,
@@ -22,7 +17,6 @@ import {
   printProposal,
   proposalJson,
 } from "../render/init.ts";
-import { Output } from "../render/output.ts";
 
 export interface InitFlags {
   yes?: boolean;
@@ -46,20 +40,15 @@ function askAbout(doubt: Doubt): Promise<boolean> {
   return confirm(describeDoubt(doubt), false);
 }
 
-/** Runs the proposal as a trial, which gives the commit no status. */
-async function tryOut(clone: Clone, toml: string, output: Output): Promise<RunResult> {
-  const commit = await commitAt(clone, "HEAD");
-  if (!commit) throw new DroverError("There is no commit to try the checks on. Commit, then run `drover check`.");
-  return (await import("./init-trial.ts")).runTrial(commit, toml, output);
-}
-
 /** A refusal is reported with the rest, since the config and the hook are in place by now. */
-async function protect(clone: Clone, isNew: boolean, dryRun: boolean): Promise<Protection> {
+async function protect(context: Context, isNew: boolean, dryRun: boolean): Promise<Protection> {
   try {
-    const address = baseAddress(await readRemotes(clone, await loadSettings()));
-    const forge = await (await import("../../forge/connect.ts")).connect(address);
-    const context = isNew ? DEFAULT_CONTEXT : await (await import("../../check/read-plan.ts")).configuredContext(clone);
-    return { ...(await forge.protect({ context, remove: false, dryRun })), context };
+    const { protectBranch } = await import("../../ops/protect.ts");
+    const { repository: _, ...protection } = await protectBranch(context, {
+      context: isNew ? DEFAULT_CONTEXT : undefined,
+      dryRun,
+    });
+    return protection;
   } catch (error) {
     if (error instanceof DroverError) return { error: error.message };
     throw error;
@@ -72,57 +61,19 @@ function describeProtection(protection: Protection, dryRun: boolean): string {
   return `${protection.branch} ${verb} "${protection.context}".`;
 }
 
-/** `drover check` reads the commit, so what was written has to be committed first. */
-async function nextCommands(root: string, config: string, hook: HookReport | undefined): Promise<string[]> {
-  const hookPath = hook?.state === "installed" && hook.hook ? relative(root, resolve(root, hook.hook)) : "";
-  const candidates = [
-    config,
-    ...(hookPath && !isAbsolute(hookPath) && !/^(\.\.|\.git)\//.test(hookPath) ? [hookPath] : []),
-  ];
-  const changed = await new Git(root).list(
-    ["status", "--porcelain", "-z", "-uall", "--ignored", "--no-renames", "--", ...candidates],
-    { env: { GIT_OPTIONAL_LOCKS: "0" } },
-  );
-  const paths = changed.map((entry) => Bun.$.escape(relative(process.cwd(), join(root, entry.slice(3))))).join(" ");
-  // Some repositories ignore every file that they do not list.
-  const add = changed.some((entry) => entry.startsWith("!!")) ? "git add -f" : "git add";
-  // Where commits follow a convention, CI often checks that they do.
-  const subjects = (await new Git(root).attempt(["log", "-5", "--no-merges", "--no-show-signature", "--format=%s"]))
-    .stdout;
-  const isConventional = (subjects.match(/^[a-z]+(\(.*\))?!?: /gm)?.length ?? 0) >= 3;
-  const message = isConventional ? "chore: add drover" : "Add drover";
-  return [...(paths ? [`${add} ${paths} && git commit -m "${message}"`] : []), "drover check"];
-}
-
 function exitCodeOf(tried: RunResult | undefined, protection: Protection | undefined): ExitCode {
   if (tried?.state === "failure") return ExitCode.failed;
   return tried?.state === "error" || (protection && "error" in protection) ? ExitCode.couldNotRun : ExitCode.ok;
 }
 
-function serverOf(base: Remote | undefined): string | null | undefined {
-  if (base?.address) return new URL("..", cloneUrl(base.address)).href;
-  return base && parseNetworkUrl(base.url) ? null : undefined;
-}
-
 export async function init(flags: InitFlags): Promise<ExitCode> {
   const { dryRun = false, yes = false, json = false } = flags;
-  const clone = await openClone();
-  const root = clone.worktree;
-  if (!root) throw new DroverError("Run this in a worktree: a bare repository has no place for a config.");
-  const output = Output.for(flags);
-  const say = (text: string): void => output.line(output.paint(undefined, text));
+  const context = showingChecks(contextFor("init", flags));
+  const { output } = context;
+  const say = (text: string): void => output.say(text);
   const asks = Boolean(process.stdin.isTTY) && output.isTerminal && !yes && !json && !dryRun;
-
-  const existing = existingConfig(root);
-  const file = existing ?? TOML_CONFIG_FILE;
-  const { base } = await readRemotes(clone, await loadSettings());
-  const address = base?.address;
-  const proposal = await propose(root, {
-    platform: process.platform === "darwin" ? "darwin" : "linux",
-    repository: address && `${address.owner}/${address.name}`,
-    server: serverOf(base),
-    ask: asks && !existing ? askAbout : undefined,
-  });
+  const proposed = await proposeConfig(context, asks ? askAbout : undefined);
+  const { proposal, file, path, exists, hasCommit, isOnForge } = proposed;
   const { text } = proposal;
   const report = (state: string, rest: object): void => {
     if (json)
@@ -139,7 +90,7 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
       });
   };
 
-  if (existing) printLacking(output, existing, proposal, dryRun);
+  if (exists) printLacking(output, file, proposal, dryRun);
   else {
     printProposal(output, proposal, dryRun);
     printCoverage(output, proposal);
@@ -147,36 +98,35 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
       report("nothing", {});
       throw new DroverError(NOTHING_FOUND);
     }
-    if (!dryRun) writeConfig(root, text);
-    say(`${dryRun ? "Would write" : "Wrote"} ${relative(process.cwd(), join(root, file))}.`);
+    if (!dryRun) await saveConfig(context, { text });
+    say(`${dryRun ? "Would write" : "Wrote"} ${path}.`);
   }
 
-  const offersTrial = asks && !existing && !flags.try && (await commitAt(clone, "HEAD")) !== undefined;
+  const offersTrial = asks && !exists && !flags.try && hasCommit;
   const wantsTrial = offersTrial ? await confirm("Try these checks on HEAD now? Nothing is posted.", true) : flags.try;
   if (wantsTrial && !text)
     throw new DroverError("There is nothing to try: `drover check` runs the config that you have.");
-  if (wantsTrial && existing) say(`Trying what \`drover init\` would write today, not ${existing}.`);
-  const tried = wantsTrial && text ? await tryOut(clone, text, output) : undefined;
+  if (wantsTrial && exists) say(`Trying what \`drover init\` would write today, not ${file}.`);
+  const tried = wantsTrial && text ? await tryConfig(context, { text }) : undefined;
 
-  const offersHook = asks && flags.hook === undefined && (await installHook(true)).state !== "unchanged";
+  const offersHook =
+    asks && flags.hook === undefined && (await installPrePushHook(context, { dryRun: true })).state !== "unchanged";
   const wantsHook = offersHook
     ? await confirm("Install the pre-push hook, which posts results when you push?", true)
     : (flags.hook ?? yes);
-  const hook = wantsHook ? await installHook(dryRun) : undefined;
+  const hook = wantsHook ? await installPrePushHook(context, { dryRun }) : undefined;
   if (hook) say(hook.line ? `${hook.message}\n\n${hook.line}` : hook.message);
 
-  // A required status that is always red would block every merge, and one without tests would let any through.
-  const trialFailed = !existing && tried !== undefined && tried.state !== "success";
-  const isHandWritten = existing !== undefined && !text;
-  const worthRequiring = !trialFailed && (proposal.coversTests || isHandWritten);
+  const advice = adviseOnProtection(proposed, tried);
+  const [trialFailed, worthRequiring] = [advice === "trial-failed", advice === "advised"];
   const question = "Require the status on the default branch? This changes the repository's settings on the forge.";
-  const wantsProtection = flags.protect || (asks && worthRequiring && address && (await confirm(question, false)));
+  const wantsProtection = flags.protect || (asks && worthRequiring && isOnForge && (await confirm(question, false)));
   let protection: Protection | undefined;
   if (wantsProtection)
-    protection = trialFailed ? { error: "the trial did not pass." } : await protect(clone, !existing, dryRun);
+    protection = trialFailed ? { error: "the trial did not pass." } : await protect(context, !exists, dryRun);
   if (protection) say(describeProtection(protection, dryRun));
 
-  const next = dryRun ? ["drover init"] : await nextCommands(root, file, hook);
+  const next = dryRun ? ["drover init"] : await nextCommands(context, file, hook);
   if (next[0]?.startsWith("git add -f"))
     say(`Git is set to ignore ${file}. If a check objects to ignored files, add "!/${file}" to .gitignore.`);
   if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
@@ -184,7 +134,7 @@ export async function init(flags: InitFlags): Promise<ExitCode> {
   output.line(
     `\n${output.paint("bold", "Next:")}\n${next.map((line) => `  ${output.paint("cyan", line)}`).join("\n")}`,
   );
-  report(existing ? "exists" : "written", {
+  report(exists ? "exists" : "written", {
     tried: tried ?? null,
     hook: hook ?? null,
     protect: protection ?? null,

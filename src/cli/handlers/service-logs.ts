@@ -1,4 +1,4 @@
-import { LogReader } from "../../service/log.ts";
+import { openServiceLog } from "../../ops/service.ts";
 import { ExitCode } from "../../system/errors.ts";
 
 export interface LogsFlags {
@@ -12,7 +12,7 @@ function print(text: string): Promise<boolean> {
 }
 
 export async function logs({ lines, follow }: LogsFlags): Promise<ExitCode> {
-  using reader = new LogReader();
+  using reader = openServiceLog();
   const all = reader.read();
   if (!all) console.error("The service has logged nothing yet.");
   process.stdout.on("error", () => {});

@@ -1,11 +1,10 @@
-import { type Change, control } from "../../service/control.ts";
-import { type Health, serviceHealth } from "../../service/health.ts";
-import { localTime } from "../../service/log.ts";
-import { unmetNeeds } from "../../service/needs.ts";
+import { controlService, localTime, readServiceHealth, readServiceNeeds } from "../../ops/service.ts";
+import type { Change } from "../../service/control.ts";
+import type { Health } from "../../service/health.ts";
 import type { Verb } from "../../service/units/unit.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
-import { Output } from "../render/output.ts";
+import { contextFor } from "../context.ts";
 
 export interface ServiceFlags {
   dryRun?: boolean;
@@ -32,8 +31,9 @@ export function describeChange(verb: Verb, change: Change | undefined, dryRun: b
 }
 
 export async function change(verb: Verb, { dryRun = false, json }: ServiceFlags): Promise<ExitCode> {
-  const made = await control(verb, dryRun);
-  const output = Output.for({ json });
+  const context = contextFor("service", { json });
+  const made = await controlService(context, { verb, dryRun });
+  const { output } = context;
   for (const line of describeChange(verb, made, dryRun)) output.line(output.paint(undefined, line));
   if (json) printJson({ commands: [], notes: [], ...made, dryRun });
   return ExitCode.ok;
@@ -52,10 +52,11 @@ function describeHealth(health: Health): string[] {
 }
 
 export async function status(flags: ServiceFlags): Promise<ExitCode> {
-  const health = await serviceHealth();
+  const context = contextFor("service", flags);
+  const health = await readServiceHealth(context);
   if (flags.json) printJson(health);
   else {
-    const output = Output.for(flags);
+    const { output } = context;
     for (const line of describeHealth(health)) output.line(output.paint(undefined, line));
     for (const problem of health.problems) output.line(output.paint("yellow", `Problem    ${problem}`));
   }
@@ -63,6 +64,6 @@ export async function status(flags: ServiceFlags): Promise<ExitCode> {
 }
 
 export async function needs(): Promise<ExitCode> {
-  printJson(await unmetNeeds());
+  printJson(await readServiceNeeds(contextFor("service", {})));
   return ExitCode.ok;
 }

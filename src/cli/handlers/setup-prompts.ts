@@ -1,7 +1,10 @@
 import { confirm, isCancel, log, password, text } from "@clack/prompts";
 import type { Destination } from "../../notify/notifier.ts";
-import { SERVICES, type Service } from "../../notify/services.ts";
-import { type Connection, connect } from "../../setup/notices/connect.ts";
+import type { Service } from "../../notify/services.ts";
+import type { Context } from "../../ops/context.ts";
+import type { NoticeService } from "../../ops/notices.ts";
+import { connectNotices } from "../../ops/notices.ts";
+import type { Connection } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 
 const QUESTIONS: Record<Service, Record<"wanted" | "token" | "target", string>> = {
@@ -33,15 +36,15 @@ async function askDestination(service: Service, known: Destination): Promise<Des
 
 /** Asks until the service accepts the answers or the user gives up. Nothing, if they do not want it. */
 export async function askToConnect(
-  service: Service,
-  known: Destination,
+  context: Context,
+  { service, name, known }: NoticeService,
   dryRun: boolean,
 ): Promise<Connection | undefined> {
   if (!(await answer(confirm({ message: QUESTIONS[service].wanted })))) return undefined;
   for (let destination = known; ; ) {
     destination = await askDestination(service, destination);
-    log.step(`Asking ${SERVICES[service].name}...`);
-    const connection = await connect(service, destination, dryRun);
+    log.step(`Asking ${name}...`);
+    const connection = await connectNotices(context, { service, ...destination, dryRun });
     const failed = connection.state === "failed";
     log[failed ? "error" : "success"](connection.detail);
     if (!failed || !(await answer(confirm({ message: "Try again?" })))) return connection;

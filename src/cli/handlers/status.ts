@@ -1,9 +1,11 @@
-import { type PullRow, pullRows } from "../../status/pulls.ts";
+import { readStatus } from "../../ops/status.ts";
+import type { PullRow } from "../../status/pulls.ts";
+import { activityOf } from "../../status/stage.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import { watchSignals } from "../../system/interrupt.ts";
-import { taskRows } from "../../status/tasks.ts";
 import { printJson } from "../command.ts";
-import { Output, type Style } from "../render/output.ts";
+import type { CliContext } from "../context.ts";
+import { contextFor } from "../context.ts";
+import type { Style } from "../render/output.ts";
 import { STATE_STYLES } from "../render/pull.ts";
 import { type Cell, tableLines } from "../render/table.ts";
 import { taskLines } from "../render/task.ts";
@@ -22,25 +24,26 @@ const CHECK_STYLES: Record<PullRow["checks"], Style> = {
   failed: "red",
 };
 
-function cellsOf({ name, title, checks, review, conflicting, state, reason, fault, costUsd, needs }: PullRow): Cell[] {
-  const doing = ["working", "waiting", "untested"].includes(state) ? reason : state.replace("-", " ");
+function cellsOf(row: PullRow): Cell[] {
+  const { name, title, checks, review, conflicting, state, fault, costUsd, needs } = row;
   return [
     [name, "bold"],
     title,
     [checks, CHECK_STYLES[checks]],
     review ? [review.replace("_", " "), review === "approve" ? "green" : "red"] : "-",
     conflicting ? ["yes", "red"] : "-",
-    fault ? [`failed: ${fault.message}`, "red"] : [doing, STATE_STYLES[state]],
+    [activityOf(row), fault ? "red" : STATE_STYLES[state]],
     costUsd > 0 ? `$${costUsd.toFixed(2)}` : "-",
     [needs.map((need) => need.title).join("; ") || "-", needs.length > 0 ? "yellow" : undefined],
   ];
 }
 
-function screen(output: Output): string {
-  const rows = pullRows();
+function screen(context: CliContext): string {
+  const { output } = context;
+  const { pulls: rows, tasks: all } = readStatus(context);
   const tasks = taskLines(
     output,
-    taskRows().filter(({ turn }) => turn !== "nobody"),
+    all.filter(({ turn }) => turn !== "nobody"),
   );
   if (rows.length === 0 && tasks.length > 0) return tasks.join("\n");
   if (rows.length === 0) return 'drover has seen no pull request yet. "drover sweep" finds yours.';
@@ -54,16 +57,19 @@ function screen(output: Output): string {
 
 export async function status(flags: StatusFlags): Promise<ExitCode> {
   if (flags.json && flags.watch) throw new DroverError("--json prints one value, so it does not go with --watch.");
-  const output = Output.for(flags);
-  if (flags.json) printJson({ pulls: pullRows().map(({ choices: _, sweptAt: __, ...row }) => row), tasks: taskRows() });
-  else if (!flags.watch) output.line(screen(output));
+  const context = contextFor("status", flags);
+  const { output } = context;
+  if (flags.json) {
+    const { pulls, tasks } = readStatus(context);
+    printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, ...row }) => row), tasks });
+  } else if (!flags.watch) output.line(screen(context));
   else {
-    const { stop } = watchSignals();
+    const { stop } = context.interrupt();
     const draw = output.isTerminal
       ? (await import("log-update")).createLogUpdate(output.stream, { showCursor: true })
       : output.line.bind(output);
     for (let shown = ""; !stop.aborted; await Bun.sleep(REFRESH_MS)) {
-      const text = screen(output);
+      const text = screen(context);
       if (text !== shown) draw(text);
       shown = text;
     }

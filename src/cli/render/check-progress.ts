@@ -1,5 +1,5 @@
-import type { CheckResult, Outcome } from "../../config/api.ts";
 import type { CheckEvent } from "../../check/events.ts";
+import type { CheckResult, Outcome } from "../../config/api.ts";
 import { formatDuration, plural, shortSha, someOf } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output, Style } from "./output.ts";

@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { TOML_CONFIG_FILE } from "../../config/names.ts";
+import { describeOmissions, installs, oneLine } from "../../ops/init.ts";
 import type { Coverage, Doubt, DraftJob } from "../../setup/init/draft.ts";
 import type { Proposal } from "../../setup/init/init.ts";
-import { installs } from "../../setup/init/installs.ts";
-import { describeOmissions, oneLine } from "../../setup/init/omissions.ts";
 import { plural, printable, someOf } from "../../system/text.ts";
 import type { Output, Style } from "./output.ts";
 import { type Cell, tableLines } from "./table.ts";

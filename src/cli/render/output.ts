@@ -23,6 +23,11 @@ export class Output {
     return this.fd === 1 ? process.stdout : process.stderr;
   }
 
+  /** One line in one style. */
+  say(text: string, style?: Style): void {
+    this.line(this.paint(style, text));
+  }
+
   /** Text from a config, a log or a forge goes through here, which also makes it inert. */
   paint(style: Style | undefined, text: string): string {
     return style && this.coloured ? `\x1b[${STYLES[style]}m${printable(text)}\x1b[0m` : printable(text);

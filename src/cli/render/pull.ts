@@ -1,5 +1,9 @@
-import type { InboxItem } from "../../status/pull-inbox.ts";
+import type { PullReport } from "../../ops/pulls.ts";
+import type { Difference } from "../../pull/merge/seen.ts";
 import type { PullState } from "../../pull/view-schema.ts";
+import type { InboxItem } from "../../status/inbox.ts";
+import { shellWord, shortSha } from "../../system/text.ts";
+import { printJson } from "../command.ts";
 import type { Output, Style } from "./output.ts";
 
 export const STATE_STYLES: Record<PullState, Style> = {
@@ -14,12 +18,6 @@ export const STATE_STYLES: Record<PullState, Style> = {
 };
 
 const SHORT_DETAIL_LINES = 8;
-
-/** Prints a line of progress with the time. */
-export function narrator(output: Output): (line: string) => void {
-  return (line) =>
-    output.line(`${output.paint("dim", new Date().toTimeString().slice(0, 8))} ${output.paint(undefined, line)}`);
-}
 
 export function printItem(output: Output, item: InboxItem, whole: boolean = false): void {
   const indented = (text: string): string => output.paint(undefined, text.replace(/^/gm, "    "));
@@ -51,4 +49,28 @@ export function printDiff(output: Output, diff: string): void {
       .map((line) => output.paint(styles[line.charAt(0)], line))
       .join("\n"),
   );
+}
+
+export function printPull(output: Output, report: PullReport, flags: { json?: boolean; dryRun?: boolean }): void {
+  const { pr, sha, base, state, reason, action, needs } = report;
+  const waitsForUser = needs.length > 0 && state === "needs-you";
+  const headline = flags.dryRun && action ? `would ${reason}` : waitsForUser ? "it needs you" : reason;
+  const where = `#${pr} at ${shortSha(sha)}${state === "merged" ? "" : `, into ${base}`}`;
+  output.say(`${where}: ${state === "left-alone" ? `left alone, because ${reason}` : headline}.`, STATE_STYLES[state]);
+  for (const item of needs) printItem(output, item);
+  if (flags.json) printJson(report);
+}
+
+/** Prints what the user has not seen. Returns how to approve it. */
+export function printDifference(
+  output: Output,
+  command: string,
+  { head, base, diff, whole }: Difference,
+  { local, testCmd, method }: { local?: boolean; testCmd?: string; method?: string },
+): string {
+  printDiff(output, diff);
+  const valued = Object.entries({ sha: shortSha(head), base, method, "test-cmd": testCmd });
+  const words = valued.flatMap(([name, value]) => (value ? [`--${name}`, shellWord(value)] : []));
+  const flags = [...words, ...(local ? ["--local"] : [])].join(" ");
+  return `Above is ${whole ? "the whole change" : "the difference"}. To approve the head: drover ${command} ${flags}`;
 }

@@ -1,64 +1,10 @@
-import type { AgentIdentity } from "../../agent/agent.ts";
-import { REVIEW_CONTEXT } from "../../config/names.ts";
-import { type Brief, foregone } from "../../review/brief.ts";
-import { blocks, JUDGES, type JudgeName } from "../../review/findings.ts";
+import type { ReviewPlan } from "../../ops/review.ts";
+import { acceptCommand, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
 import type { ReviewEvent } from "../../review/gate.ts";
-import { Judgements } from "../../review/judgements.ts";
-import { headline } from "../../review/report.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
-import { acceptCommand, whyUnread } from "../../review/unread.ts";
-import { describeWithdrawal } from "../../review/withdraw.ts";
-import { formatDuration, plural, shortSha } from "../../system/text.ts";
+import { formatDuration, plural } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output } from "./output.ts";
-
-interface Choices {
-  judges: readonly JudgeName[];
-  dryRun?: boolean;
-  force?: boolean;
-  autoApprove?: boolean;
-}
-
-/** Says what is about to be reviewed and who pays; for a dry run, also each judge, file and post. */
-export function printPlan(output: Output, brief: Brief, agent: AgentIdentity, choices: Choices): object {
-  const { target, change } = brief;
-  const say = (text: string): void => output.line(output.paint(undefined, text));
-  const what = `${target.subject} (${shortSha(target.head.sha)}) against ${target.baseName}: ${plural(change.files.length, "file")}`;
-  say(`${choices.dryRun ? "Would review" : "Reviewing"} ${what}`);
-  output.line(
-    output.paint("dim", `${agent.kind}, provider ${agent.provider}, model ${agent.model}; billed to ${agent.billed}`),
-  );
-  if (!choices.dryRun) return {};
-
-  const known = foregone(brief);
-  const stored = new Judgements(brief);
-  const judges = choices.judges.map((name) => {
-    const cached = !choices.force && stored.ofThisDiff(name);
-    return { name, action: known ? `skipped: ${known.reason}` : cached ? "has seen this diff" : "would be asked" };
-  });
-  const unread = new Map(change.unread.map((file) => [file.path, whyUnread(file)]));
-  const posts = [
-    `the status "${REVIEW_CONTEXT}"`,
-    "inline comments",
-    "the audit comment",
-    ...(choices.autoApprove ? ["an approval, if earned"] : []),
-  ];
-  const wouldPost = target.on && choices.judges.length === JUDGES.length ? posts : [];
-  for (const { name, action } of judges) say(`  ${name}: ${action}`);
-  for (const { path, status } of change.files)
-    say(`  ${status} ${path}${unread.has(path) ? ` (not read: ${unread.get(path)})` : ""}`);
-  say(wouldPost.length > 0 ? `Would post to ${target.on?.pull.url}: ${wouldPost.join(", ")}.` : "Would post nothing.");
-  const { fingerprint: _, ...identity } = agent;
-  return {
-    sha: target.head.sha,
-    dryRun: true,
-    agent: identity,
-    judges,
-    files: change.files.map(({ path }) => path),
-    unread: change.unread,
-    wouldPost,
-  };
-}
 
 export class ReviewProgress {
   private readonly live: LiveLines;
@@ -137,4 +83,16 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
   if (failures.length > 0) output.line(output.paint("dim", `The agent's logs: ${logDir}`));
   const cost = output.paint("dim", `· $${report.usage.costUsd.toFixed(2)}`);
   output.line(`${output.paint(report.verdict === "approve" ? "green" : "red", headline(report))} ${cost}`);
+}
+
+export function printPlan(output: Output, { what, agent, preview }: ReviewPlan): void {
+  output.say(`${preview ? "Would review" : "Reviewing"} ${what}`);
+  output.say(`${agent.kind}, provider ${agent.provider}, model ${agent.model}; billed to ${agent.billed}`, "dim");
+  if (!preview) return;
+  const { judges, files, unread, wouldPost, url } = preview;
+  const reasons = new Map(unread.map((file) => [file.path, whyUnread(file)]));
+  for (const { name, action } of judges) output.say(`  ${name}: ${action}`);
+  for (const { path, status } of files)
+    output.say(`  ${status} ${path}${reasons.has(path) ? ` (not read: ${reasons.get(path)})` : ""}`);
+  output.say(wouldPost.length > 0 ? `Would post to ${url}: ${wouldPost.join(", ")}.` : "Would post nothing.");
 }

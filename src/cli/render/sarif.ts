@@ -1,8 +1,7 @@
 import { version } from "../../../package.json";
-import { JUDGES, type Severity } from "../../review/findings.ts";
-import { statusStateOf } from "../../review/report.ts";
+import { JUDGES, needsUser, statusStateOf, whyUnread } from "../../ops/review.ts";
+import type { Severity } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
-import { needsUser, whyUnread } from "../../review/unread.ts";
 
 const LEVELS: Record<Severity, string> = { critical: "error", major: "error", minor: "warning", nit: "note" };
 

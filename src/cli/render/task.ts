@@ -1,8 +1,7 @@
-import { shortSha } from "../../system/text.ts";
-import { describeTaskEvent } from "../../task/describe.ts";
-import { taskItems } from "../../status/inbox.ts";
+import type { TaskReport } from "../../ops/read-tasks.ts";
 import type { TaskRow } from "../../status/tasks.ts";
-import { lastOf, type TaskHistory } from "../../task/task.ts";
+import { shortSha } from "../../system/text.ts";
+import { printJson } from "../command.ts";
 import type { Output } from "./output.ts";
 import { printItem } from "./pull.ts";
 import { tableLines } from "./table.ts";
@@ -32,15 +31,12 @@ export function taskLines(output: Output, rows: TaskRow[]): string[] {
 }
 
 /** `whole` adds the plan in any state, and the history. */
-export function printTask(output: Output, row: TaskRow, history: TaskHistory, whole: boolean): void {
-  const say = (text: string): void => output.line(output.paint(undefined, text));
-  const plan = lastOf(history, "planned")?.plan;
+export function printTask(output: Output, { row, plan, story, items }: TaskReport, whole: boolean): void {
+  const say = (text: string): void => output.say(text);
   if (plan && (whole || row.state === "PLANNING")) say(`${plan.trim()}\n`);
   if (whole) {
-    for (const event of history)
-      output.line(
-        `${output.paint("dim", new Date(event.at).toLocaleString())} ${output.paint(undefined, describeTaskEvent(event))}`,
-      );
+    for (const event of story)
+      output.line(`${output.paint("dim", new Date(event.at).toLocaleString())} ${output.paint(undefined, event.text)}`);
     output.line();
   }
   output.line(output.paint("bold", `Task ${row.id}: ${row.title}`));
@@ -51,7 +47,7 @@ export function printTask(output: Output, row: TaskRow, history: TaskHistory, wh
       [row.url, row.sha && shortSha(row.sha), row.branch, `tokens: ${tokensOf(row)}`].filter(Boolean).join(" · "),
     ),
   );
-  for (const item of taskItems(row).filter(({ kind }) => kind !== "turn")) printItem(output, item);
+  for (const item of items.filter(({ kind }) => kind !== "turn")) printItem(output, item);
   if (row.needs.some(({ kind }) => kind === "turn"))
     output.line(
       output.paint(
@@ -59,4 +55,15 @@ export function printTask(output: Output, row: TaskRow, history: TaskHistory, wh
         `Approve with "drover task advance ${row.id}", or answer with "drover task say ${row.id} '...'".`,
       ),
     );
+}
+
+export function reportTask(
+  output: Output,
+  report: TaskReport,
+  flags: { json?: boolean; whole?: boolean },
+  more: object = {},
+): void {
+  const { row, plan, planFile, history } = report;
+  printTask(output, report, flags.whole ?? false);
+  if (flags.json) printJson({ ...row, plan, planFile, history, ...more });
 }

@@ -1,7 +1,7 @@
 // What has become of a pull request's base.
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
-import { ISSUES } from "../rest-pulls.ts";
+import { ISSUES } from "../rest-forge.ts";
 import type { RefJson } from "./snapshot.ts";
 
 interface EventJson {

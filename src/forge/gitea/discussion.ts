@@ -3,7 +3,7 @@ import { ForgeError } from "../forge.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
 import { fewAtOnce } from "../requests.ts";
-import { GHOST, ISSUES, PULLS } from "../rest-pulls.ts";
+import { GHOST, ISSUES, PULLS } from "../rest-forge.ts";
 
 interface CommentJson {
   id: number;

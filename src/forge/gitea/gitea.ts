@@ -1,60 +1,180 @@
-import type { CommitStatus, Forge, ProtectRequest, ProtectResult, RepoAddress } from "../forge.ts";
-import { answered } from "../http/failures.ts";
-import { Gateway } from "../http/gateway.ts";
-import type { Login } from "../login.ts";
-import type { Progress } from "../progress.ts";
-import type { Repository } from "../repository.ts";
-import { latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
-import type { GiteaPulls } from "./pulls.ts";
+import { numberIn } from "../comment-id.ts";
+import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
+import { ForgeError } from "../forge.ts";
+import { answered, unless } from "../http/failures.ts";
+import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
+import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
+import { noSuchBranch } from "../repository.ts";
+import { outcomeAfter, PULLS, type PullJson, RestForge, sameRepo } from "../rest-forge.ts";
+import { numbersAt, readFormerBase } from "./bases.ts";
+import { readChecks, readJobFailure } from "./checks.ts";
+import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
+import { postStatus } from "./post-status.ts";
+import { protect } from "./protect.ts";
+import { readBranch } from "./rules.ts";
+import { realHead, snapshotOf } from "./snapshot.ts";
+import { isListedWriter } from "./writers.ts";
+
+const DRAFT_PREFIX = /^(WIP:|\[WIP\])\s*/i;
+
+const NOTICES_A_BRANCH_WITHIN_MS = 4000;
 
 /** Gitea and Forgejo. */
-export class Gitea implements Forge {
-  private readonly gateway: Gateway;
-  private loadedPulls?: GiteaPulls;
-  private loadedProgress?: Progress;
-
-  constructor(
-    readonly address: RepoAddress,
-    login: Login,
-  ) {
-    this.gateway = new Gateway(address, login);
-  }
+export class Gitea extends RestForge implements Forge {
+  readonly can = { rerun: false, resolveThreads: false, markBots: false };
 
   postStatus(sha: string, status: CommitStatus): Promise<void> {
-    return postStatus(this.gateway, sha, status, async (error) => {
-      // Gitea answers an unknown commit with a bare 500, as it does a real fault. Only a second look tells which.
-      const suspect = answered(error, 500) || answered(error, 404);
-      return suspect && (await this.lacksCommit(sha)) ? unknownCommit(this.gateway, sha) : undefined;
+    return postStatus(this.gateway, sha, status);
+  }
+
+  protect(request: ProtectRequest): Promise<ProtectResult> {
+    return protect(this.gateway, request);
+  }
+
+  discussion(number: number): Promise<Discussion> {
+    return this.about(number, readDiscussion(this.gateway, number));
+  }
+
+  override async addComment(number: number, body: string): Promise<void> {
+    try {
+      await super.addComment(number, body);
+    } catch (error) {
+      // Gitea answers an unknown number with a bare 500. Reading the pull request tells that from a fault.
+      if (answered(error, 500)) await this.pull(number);
+      throw error;
+    }
+  }
+
+  async addReview(number: number, { sha, event, body, comments }: NewReview): Promise<void> {
+    await this.refuseIfDrafting(number);
+    await this.gateway.request(`POST ${PULLS}/{number}/reviews`, {
+      number,
+      commit_id: sha,
+      // Gitea takes GitHub's `APPROVE` for a pending review, and says nothing.
+      event: event === "approve" ? "APPROVED" : "COMMENT",
+      body,
+      comments: comments.map(({ path, line, body }) => ({ path, body, new_position: line })),
     });
   }
 
-  statuses(sha: string): Promise<CommitStatus[]> {
-    return latestStatuses(this.gateway, sha);
+  /** Only a repository's admin may dismiss a review, but anyone may delete their own. */
+  async withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn> {
+    const review = `${PULLS}/{number}/reviews/{id}` as const;
+    let how: Withdrawn = "dismissed";
+    for (const approval of approvals) {
+      const which = { number, id: numberIn(approval.id, "review") };
+      if (await unless([403], this.gateway.request(`POST ${review}/dismissals`, { ...which, message }))) continue;
+      await this.gateway.request(`DELETE ${review}`, which);
+      how = "deleted";
+    }
+    return how;
   }
 
-  async protect(request: ProtectRequest): Promise<ProtectResult> {
-    return (await import("./protect.ts")).protect(this.gateway, request);
+  /** Gitea has no replies, but shows a new review's comment at the same line as one. */
+  async reply(number: number, thread: Thread, body: string): Promise<void> {
+    const [place] = await Promise.all([placeOf(this.gateway, number, thread), this.refuseIfDrafting(number)]);
+    const review = { event: "COMMENT", body: "", comments: [{ ...place, body }] };
+    await this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, ...review });
   }
 
-  async pulls(): Promise<GiteaPulls> {
-    const { GiteaPulls } = await import("./pulls.ts");
-    this.loadedPulls ??= new GiteaPulls(this.gateway);
-    return this.loadedPulls;
+  protected candidates(): Promise<PullJson[]> {
+    return this.gateway.list(`GET ${PULLS}`, { state: "open", sort: "oldest" });
   }
 
-  async progress(): Promise<Progress> {
-    const [{ GiteaProgress }, pulls] = await Promise.all([import("./progress.ts"), this.pulls()]);
-    this.loadedProgress ??= new GiteaProgress(this.gateway, pulls);
-    return this.loadedProgress;
+  override toPull(json: PullJson): PullRequest {
+    const pull = super.toPull(json);
+    return {
+      ...pull,
+      title: pull.title.replace(DRAFT_PREFIX, ""),
+      draft: pull.draft || DRAFT_PREFIX.test(pull.title),
+      // `ref` turns into refs/pull/N/head when the branch is deleted.
+      head: { ...pull.head, branch: json.head.label },
+    };
   }
 
-  /** True only when the repository is there and the commit is not. */
-  private async lacksCommit(sha: string): Promise<boolean> {
-    const [repository, commit] = await Promise.allSettled([
-      this.gateway.attempt<Repository>("GET /repos/{owner}/{repo}"),
-      this.gateway.attempt("GET /repos/{owner}/{repo}/git/commits/{sha}", { sha, stat: false, files: false }),
-    ]);
-    if (repository.status === "rejected" || commit.status === "fulfilled") return false;
-    return repository.value.data.empty || answered(commit.reason, 404);
+  /** Gitea would publish the user's unsubmitted comments along with the new review. GitHub refuses by itself. */
+  private async refuseIfDrafting(number: number): Promise<void> {
+    const [reviews, viewer] = await Promise.all([this.about(number, listReviews(this.gateway, number)), this.viewer()]);
+    if (!reviews.some(({ state, user }) => state === "PENDING" && user?.login === viewer)) return;
+    throw new ForgeError("refused", `You have a pending review on #${number}. Submit or discard it, then try again.`);
+  }
+
+  async snapshot(number: number): Promise<Snapshot> {
+    return snapshotOf(this.gateway, this, await this.json(number));
+  }
+
+  checksOn(sha: string): Promise<HostedCheck[]> {
+    return readChecks(this.gateway, sha);
+  }
+
+  async rules(branch: string): Promise<Rules> {
+    const { tip, rules } = await readBranch(this.gateway, branch);
+    if (!tip) throw noSuchBranch(this.gateway.address, branch);
+    return rules;
+  }
+
+  jobFailure(check: HostedCheck): Promise<JobFailure> {
+    return readJobFailure(this.gateway, check);
+  }
+
+  async rerunFailedJobs(): Promise<void> {
+    throw new ForgeError("refused", `${this.gateway.address.host} has no API to re-run a job. Use the job's page.`);
+  }
+
+  async resolve(): Promise<void> {
+    throw new ForgeError("refused", `${this.gateway.address.host} has no API to resolve a thread. Use its page.`);
+  }
+
+  formerBase(number: number): Promise<string | undefined> {
+    return readFormerBase(this.gateway, number);
+  }
+
+  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
+    const pulls = await Promise.all((await numbersAt(this.gateway, sha)).map((number) => this.pull(number)));
+    return pulls.filter(({ head }) => head.branch === branch && sameRepo(this.gateway.address, head.repo));
+  }
+
+  async markReady(number: number): Promise<void> {
+    const { draft, title } = await this.pull(number);
+    if (!draft) return;
+    const { data } = await this.gateway.request<{ draft?: boolean }>(`PATCH ${PULLS}/{number}`, { number, title });
+    // A server can have draft prefixes of its own.
+    if (data.draft) throw new ForgeError("refused", `#${number} is still a draft. Take the prefix off its title.`);
+  }
+
+  async merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome> {
+    // Its success has no body, which the gateway reports as an error, so the state decides either way.
+    const error = await this.gateway
+      .request(`POST ${PULLS}/{number}/merge`, { number, Do: method, head_commit_id: sha })
+      .catch((thrown: unknown) => thrown);
+    const pull = await this.pull(number);
+    const done = pull.state === "merged";
+    if (done && answered(error, 200)) return { outcome: "accepted" };
+    const passing = answered(error, 405, /try again later/i) || answered(error, 409, /out of date/i);
+    return outcomeAfter(error, sha, { sha: await realHead(this.gateway, pull), done, passing });
+  }
+
+  async enqueue(): Promise<MergeOutcome> {
+    return { outcome: "refused", reason: `${this.gateway.address.host} has no merge queue.` };
+  }
+
+  /** With no queue, nothing is ever in it. */
+  async dequeue(): Promise<void> {}
+
+  /** Gitea learns of a pushed branch a moment after the push has ended. */
+  protected async openDraft(pull: NewPull): Promise<PullRequest> {
+    const deadline = Date.now() + NOTICES_A_BRANCH_WITHIN_MS;
+    for (;;) {
+      try {
+        return await this.create(pull, { title: `WIP: ${pull.title}` });
+      } catch (error) {
+        if (!answered(error, 404) || Date.now() > deadline) throw error;
+        await Bun.sleep(200);
+      }
+    }
+  }
+
+  protected seemsToWrite(login: string): Promise<boolean> {
+    return isListedWriter(this.gateway, login);
   }
 }

@@ -1,10 +1,11 @@
 // Gitea's search gives little more than numbers, so each pull request is read in full.
+
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import { Gateway } from "../http/gateway.ts";
 import type { Login } from "../login.ts";
 import { fewAtOnce, once } from "../requests.ts";
 import { fingerprintOf, holdsConfig, overall, type PullListing, type PullSummary } from "../summary.ts";
-import { GiteaPulls } from "./pulls.ts";
+import { Gitea } from "./gitea.ts";
 import { snapshotOf } from "./snapshot.ts";
 
 interface FoundJson {
@@ -28,7 +29,7 @@ async function summarize(
   { number, updated_at }: FoundJson,
   configs: Map<string, Promise<boolean>>,
 ): Promise<PullSummary | undefined> {
-  const pulls = new GiteaPulls(gateway);
+  const pulls = new Gitea(gateway);
   const json = await pulls.json(number);
   if (json.state !== "open") return undefined;
   const { pull, baseSha, checks, discussion } = await snapshotOf(gateway, pulls, json);

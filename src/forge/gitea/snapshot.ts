@@ -3,9 +3,8 @@ import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
-import type { PullJson } from "../rest-pulls.ts";
+import type { PullJson, RestForge } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
-import type { GiteaPulls } from "./pulls.ts";
 import { readBranch } from "./rules.ts";
 
 export interface RefJson {
@@ -32,7 +31,11 @@ async function headWithChecks(gateway: Gateway, pull: PullRequest): Promise<[sha
   return [sha, sha === pull.head.sha ? checks : await readChecks(gateway, sha)];
 }
 
-export async function snapshotOf(gateway: Gateway, pulls: GiteaPulls, json: PullJson): Promise<Snapshot> {
+export async function snapshotOf(
+  gateway: Gateway,
+  pulls: Pick<RestForge, "toPull" | "discussion">,
+  json: PullJson,
+): Promise<Snapshot> {
   const pull = pulls.toPull(json);
   const [[sha, checks], discussion, { tip, rules, isDefault }] = await Promise.all([
     headWithChecks(gateway, pull),

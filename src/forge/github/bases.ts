@@ -1,7 +1,7 @@
 // What has become of a pull request's base.
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
-import { PULLS, type PullJson } from "../rest-pulls.ts";
+import { PULLS, type PullJson } from "../rest-forge.ts";
 
 /** GitHub changes the base itself when the branch below in a stack is merged and deleted. */
 const CHANGES = `query ($owner: String!, $name: String!, $number: Int!) {

@@ -3,7 +3,7 @@ import { type CommentKind, commentId } from "../comment-id.ts";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
-import { GHOST } from "../rest-pulls.ts";
+import { GHOST } from "../rest-forge.ts";
 import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
 
 interface CommentNode {

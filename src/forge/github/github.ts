@@ -1,57 +1,196 @@
-import {
-  type CommitStatus,
-  type Forge,
-  ForgeError,
-  type ProtectRequest,
-  type ProtectResult,
-  type RepoAddress,
-} from "../forge.ts";
-import { answered } from "../http/failures.ts";
-import { Gateway } from "../http/gateway.ts";
-import type { Login } from "../login.ts";
-import type { Progress } from "../progress.ts";
-import { lacksCommit, latestStatuses, postStatus, unknownCommit } from "../statuses.ts";
-import type { GitHubPulls } from "./pulls.ts";
+import { numberIn } from "../comment-id.ts";
+import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
+import { answered, unless } from "../http/failures.ts";
+import { incomplete } from "../http/graphql.ts";
+import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
+import type { Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
+import { outcomeAfter, PULLS, type PullJson, RestForge, sameRepo } from "../rest-forge.ts";
+import { listPullsFrom, readFormerBase } from "./bases.ts";
+import { insteadOfBypass } from "./bypass.ts";
+import { readChecks } from "./checks.ts";
+import { readDiscussion } from "./discussion.ts";
+import { readJobFailure } from "./job-failure.ts";
+import { postStatus } from "./post-status.ts";
+import { protect } from "./protect.ts";
+import { readRules } from "./rules.ts";
+import { readSnapshot } from "./snapshot.ts";
+
+interface StateNode {
+  id: string;
+  state: string;
+  isDraft: boolean;
+  headRefOid: string;
+  mergeable: string;
+  isInMergeQueue: boolean;
+}
+
+const STATE = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { id state isDraft headRefOid mergeable isInMergeQueue }
+  }
+}`;
+
+function stillComputing({ state, mergeable }: StateNode): boolean {
+  return state === "OPEN" && mergeable === "UNKNOWN";
+}
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
-export class GitHub implements Forge {
-  private readonly gateway: Gateway;
-  private loadedPulls?: GitHubPulls;
-  private loadedProgress?: Progress;
-
-  constructor(
-    readonly address: RepoAddress,
-    login: Login,
-  ) {
-    this.gateway = new Gateway(address, login);
-  }
+export class GitHub extends RestForge implements Forge {
+  readonly can = { rerun: true, resolveThreads: true, markBots: true };
 
   postStatus(sha: string, status: CommitStatus): Promise<void> {
-    return postStatus(this.gateway, sha, status, async (error) => {
-      if (lacksCommit(error)) return unknownCommit(this.gateway, sha);
-      if (!answered(error, 422, /maximum number of statuses/i)) return undefined;
-      const full = `${this.address.host} takes no more "${status.context}" statuses on ${sha.slice(0, 7)}`;
-      return new ForgeError("refused", `${full}: its limit is 1000. Make a new commit.`);
+    return postStatus(this.gateway, sha, status);
+  }
+
+  protect(request: ProtectRequest): Promise<ProtectResult> {
+    return protect(this.gateway, request);
+  }
+
+  discussion(number: number): Promise<Discussion> {
+    return this.about(number, readDiscussion(this.gateway, number));
+  }
+
+  async addReview(number: number, { sha, event, body, comments }: NewReview): Promise<void> {
+    const review = {
+      commit_id: sha,
+      event: event === "approve" ? "APPROVE" : "COMMENT",
+      body,
+      comments: comments.map(({ path, line, body }) => ({ path, line, body, side: "RIGHT" })),
+    };
+    await this.about(number, this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, ...review }));
+  }
+
+  /** A protected branch can restrict who dismisses reviews, but anyone's newest verdict replaces their earlier ones. */
+  async withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn> {
+    const route = `PUT ${PULLS}/{number}/reviews/{id}/dismissals` as const;
+    for (const approval of approvals) {
+      const id = numberIn(approval.id, "review");
+      if (await unless([403, 404, 422], this.gateway.request(route, { number, id, message }))) continue;
+      await this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, event: "REQUEST_CHANGES", body: message });
+      return "overruled";
+    }
+    return "dismissed";
+  }
+
+  protected candidates({ owner }: RepoName, branch: string): Promise<PullJson[]> {
+    return this.gateway.list(`GET ${PULLS}`, { state: "open", head: `${owner}:${branch}` });
+  }
+
+  snapshot(number: number): Promise<Snapshot> {
+    return this.about(number, readSnapshot(this.gateway, number));
+  }
+
+  checksOn(sha: string): Promise<HostedCheck[]> {
+    return readChecks(this.gateway, sha);
+  }
+
+  rules(branch: string): Promise<Rules> {
+    return readRules(this.gateway, branch);
+  }
+
+  jobFailure(check: HostedCheck): Promise<JobFailure> {
+    return readJobFailure(this.gateway, check);
+  }
+
+  async rerunFailedJobs(run: string): Promise<void> {
+    try {
+      await this.gateway.request("POST /repos/{owner}/{repo}/actions/runs/{run}/rerun-failed-jobs", { run });
+    } catch (error) {
+      // Its success may come without a body.
+      if (!answered(error, 201)) throw error;
+    }
+  }
+
+  reply(_number: number, thread: Thread, body: string): Promise<void> {
+    return this.mutate("addPullRequestReviewThreadReply", { pullRequestReviewThreadId: thread.id, body });
+  }
+
+  resolve(thread: Thread): Promise<void> {
+    return this.mutate("resolveReviewThread", { threadId: thread.id });
+  }
+
+  formerBase(number: number): Promise<string | undefined> {
+    return readFormerBase(this.gateway, number);
+  }
+
+  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
+    return (await listPullsFrom(this.gateway, branch, sha)).map((json) => this.toPull(json));
+  }
+
+  async markReady(number: number): Promise<void> {
+    const { id, isDraft } = await this.state(number);
+    if (!isDraft) return;
+    await this.mutate("markPullRequestReadyForReview", { pullRequestId: id }).catch(async (error) => {
+      if ((await this.state(number)).isDraft) throw error;
     });
   }
 
-  statuses(sha: string): Promise<CommitStatus[]> {
-    return latestStatuses(this.gateway, sha);
+  async merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome> {
+    const held = await this.about(number, insteadOfBypass(this.gateway, number, sha));
+    if (held) return held;
+    try {
+      await this.gateway.request(`PUT ${PULLS}/{number}/merge`, { number, sha, merge_method: method });
+      return { outcome: "accepted" };
+    } catch (error) {
+      const now = await this.state(number);
+      const moved = answered(error, 409) || answered(error, 405, /Base branch was modified|already in progress/i);
+      const passing = moved || stillComputing(now);
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done: now.state === "MERGED", passing });
+    }
   }
 
-  async protect(request: ProtectRequest): Promise<ProtectResult> {
-    return (await import("./protect.ts")).protect(this.gateway, request);
+  async enqueue(number: number, sha: string): Promise<MergeOutcome> {
+    const { id } = await this.state(number);
+    try {
+      await this.mutate("enqueuePullRequest", { pullRequestId: id, expectedHeadOid: sha });
+      return { outcome: "accepted" };
+    } catch (error) {
+      const now = await this.state(number);
+      const done = now.isInMergeQueue || now.state === "MERGED";
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done, passing: stillComputing(now) });
+    }
   }
 
-  async pulls(): Promise<GitHubPulls> {
-    const { GitHubPulls } = await import("./pulls.ts");
-    this.loadedPulls ??= new GitHubPulls(this.gateway);
-    return this.loadedPulls;
+  async dequeue(number: number): Promise<void> {
+    const { id, isInMergeQueue } = await this.state(number);
+    if (!isInMergeQueue) return;
+    await this.mutate("dequeuePullRequest", { id }).catch(async (error) => {
+      if ((await this.state(number)).isInMergeQueue) throw error;
+    });
   }
 
-  async progress(): Promise<Progress> {
-    const [{ GitHubProgress }, pulls] = await Promise.all([import("./progress.ts"), this.pulls()]);
-    this.loadedProgress ??= new GitHubProgress(this.gateway, pulls);
-    return this.loadedProgress;
+  protected async openDraft(pull: NewPull): Promise<PullRequest> {
+    const { owner, name } = pull.head.repo;
+    const base = this.gateway.address;
+    // `owner:branch` cannot tell a fork from its parent when one organization has both.
+    const sibling = owner.toLowerCase() === base.owner.toLowerCase() && !sameRepo(base, pull.head.repo);
+    const fork = sibling && { head_repo: `${owner}/${name}` };
+    try {
+      return await this.create(pull, { ...fork, draft: true });
+    } catch (error) {
+      if (!answered(error, 422, /Draft pull requests are not supported/i)) throw error;
+      return this.create(pull, { ...fork, draft: false });
+    }
+  }
+
+  /** GitHub tells only those who may push who else may. */
+  protected async seemsToWrite(): Promise<boolean> {
+    return false;
+  }
+
+  private async state(number: number): Promise<StateNode> {
+    const { owner, name } = this.gateway.address;
+    type Data = { repository: { pullRequest: StateNode | null } | null };
+    const { repository } = await this.about(number, this.gateway.graphql<Data>(STATE, { owner, name, number }));
+    if (!repository?.pullRequest) throw incomplete(this.gateway.address);
+    return repository.pullRequest;
+  }
+
+  /** Every mutation takes one input, whose type is named after it. */
+  private async mutate(name: string, input: object): Promise<void> {
+    const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
+    const mutation = `mutation ($input: ${type}!) { result: ${name}(input: $input) { clientMutationId } }`;
+    const { result } = await this.gateway.graphql<{ result: object | null }>(mutation, { input });
+    if (!result) throw incomplete(this.gateway.address);
   }
 }

@@ -4,7 +4,7 @@ import { incomplete } from "../http/graphql.ts";
 import type { QueueRemoval, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
-import { GHOST } from "../rest-pulls.ts";
+import { GHOST } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
 import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
 import { DISCUSSION, type DiscussionNode, wholeDiscussion } from "./discussion.ts";

@@ -1,7 +1,7 @@
 import { Octokit, type OctokitOptions } from "@octokit/core";
 import type { RepoAddress } from "../forge.ts";
-import { isGitHubCloud } from "../hosts.ts";
 import { forgetLogin, type Login } from "../login.ts";
+import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
 import { type Answer, answerError, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
@@ -79,15 +79,13 @@ export class Gateway {
     parameters: Parameters = {},
     itemsOf: (page: Page) => Item[] = (page) => page as Item[],
   ): Promise<Item[]> {
-    const github = this.address.kind === "github";
+    const { pageSize, linksPages } = FORGE_TRAITS[this.address.kind];
     const all: Item[] = [];
     for (let page = 1; ; page++) {
-      const size = github ? { per_page: 100 } : { limit: 50 };
-      const { data, headers } = await this.request<Page>(route, { ...parameters, ...size, page });
+      const { data, headers } = await this.request<Page>(route, { ...parameters, ...pageSize, page });
       const items = itemsOf(data);
       all.push(...items);
-      // Gitea leaves the Link header off some lists, so there only an empty page marks the end.
-      if (items.length === 0 || (github && !String(headers.link).includes('rel="next"'))) return all;
+      if (items.length === 0 || (linksPages && !String(headers.link).includes('rel="next"'))) return all;
     }
   }
 
@@ -103,7 +101,7 @@ export class Gateway {
 
   /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
   private pace(writes: boolean): Pace {
-    return { throttled: this.address.kind === "github", spaced: writes && isGitHubCloud(this.address.host) };
+    return { throttled: FORGE_TRAITS[this.address.kind].throttled, spaced: writes && isGitHubCloud(this.address.host) };
   }
 
   private async patient(pace: Pace): Promise<Octokit> {

@@ -1,9 +1,11 @@
-import { wasRefused } from "../../repo/publish.ts";
+import { pushCommit } from "../../change/push.ts";
+import { rememberTrial } from "../../check/stored.ts";
 import { validateUnattended } from "../../check/unattended.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { queueFlake } from "../../notify/outbox.ts";
+import { TryFailed } from "../../repair/outcome.ts";
+import { wasRefused } from "../../repo/publish.ts";
 import { recordFlake } from "../../store/flakes.ts";
-import { store } from "../../store/store.ts";
 import { requireRoom } from "../../system/disk.ts";
 import { shortSha } from "../../system/text.ts";
 import { type Action, isSlow } from "../decision.ts";
@@ -12,13 +14,11 @@ import { land } from "../merge/land.ts";
 import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
 import { markReady } from "../merge/ready.ts";
 import type { Scene } from "../observe/observe.ts";
-import { rememberTrial } from "../observe/results.ts";
-import { pushCommit } from "../../change/push.ts";
-import { passGate, Repair, TryFailed } from "./repair.ts";
 import type { Session } from "../session.ts";
 import { address, reply } from "./comments.ts";
 import { fix } from "./fix.ts";
 import { mergeBaseIn } from "./merge-base.ts";
+import { gateCandidate, Repair } from "./repair.ts";
 import { reviewCommit } from "./review.ts";
 import { triage } from "./triage.ts";
 
@@ -36,8 +36,8 @@ async function validateCommit(
   const testCmd = seen.gate === "command" ? policy.testCmd : undefined;
   session.record({ type: "started", what: "validate", head: sha, testCmd });
   const how = { interrupt: options.interrupt, config, keepGoing: true, publisher: hosted.publisher };
-  const { runId, result } = await validateUnattended(hosted.project, commit, how);
-  if (config) rememberTrial(sha, config, runId);
+  const { runId, result } = await validateUnattended(hosted, commit, how);
+  if (config) rememberTrial(session.store, sha, config, runId);
   options.say(`${shortSha(sha)}: ${result.description}`);
 }
 
@@ -50,24 +50,23 @@ async function publish({ hosted }: Session, sha: string): Promise<Acted> {
 }
 
 function saveFlake(session: Session, { checkId, name, signature, url, excerpt }: Triage): void {
-  const save = store().transaction(() => {
+  session.store.transaction(() => {
     const flake = {
-      repo: session.account.repo,
+      repo: session.subject.repo,
       signature: signature.id,
       title: signature.title,
       occurrence: checkId,
       check: name,
     };
-    recordFlake(flake);
-    queueFlake(session.hosted.project.settings, { ...flake, url, excerpt });
+    recordFlake(session.store, flake);
+    queueFlake(session.store, session.hosted.settings, { ...flake, url, excerpt });
     session.record({ type: "flaked", checkId, title: signature.title });
   });
-  save.immediate();
 }
 
 async function gateAccepted(session: Session, scene: Scene, candidate: Candidate): Promise<void> {
   try {
-    await passGate(session, scene, candidate);
+    await gateCandidate(session, scene, candidate);
   } catch (error) {
     if (!(error instanceof TryFailed)) throw error;
     session.record({
@@ -83,11 +82,11 @@ async function gateAccepted(session: Session, scene: Scene, candidate: Candidate
 }
 
 async function push(session: Session, { seen }: Scene, { from, to }: Candidate): Promise<void> {
-  const { hosted, progress, options } = session;
+  const { hosted, forge, options } = session;
   const { repo, branch } = seen.pull.head;
   if (seen.outstandingLanded || !repo) return void session.record({ type: repo ? "pushed" : "dropped", to });
   const isOwnRepo = repo.owner.toLowerCase() === hosted.forge.address.owner.toLowerCase();
-  if (isOwnRepo && branch === (await progress.defaultBranch())) {
+  if (isOwnRepo && branch === (await forge.defaultBranch())) {
     return void session.record({
       type: "refused",
       to,
@@ -116,7 +115,7 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
       return triage(session, scene, action.failures);
     case "rerun":
       session.record({ type: "rerun", head, checkIds: action.checkIds });
-      for (const run of action.runs) await session.progress.rerunFailedJobs(run);
+      for (const run of action.runs) await session.forge.rerunFailedJobs(run);
       return;
     case "record-flake":
       return saveFlake(session, action.triage);
@@ -141,7 +140,7 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
     case "read-removal":
       return readRemoval(session, scene, action.removal);
     case "dequeue":
-      await session.progress.dequeue(session.number);
+      await session.forge.dequeue(session.number);
       return void session.record({ type: "dequeued" });
   }
 }

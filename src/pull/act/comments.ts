@@ -1,13 +1,14 @@
 import * as v from "valibot";
 import { quoted, section } from "../../agent/prompt.ts";
 import { fitBody, inert, marker } from "../../forge/markdown.ts";
+import { TryFailed } from "../../repair/outcome.ts";
 import { redact } from "../../system/redact.ts";
 import type { Action } from "../decision.ts";
 import type { Answer } from "../event-schema.ts";
 import type { Remark } from "../observation.ts";
 import { replyKind } from "../observe/remarks.ts";
-import { type Repair, TryFailed } from "./repair.ts";
 import type { Session } from "../session.ts";
+import type { Repair } from "./repair.ts";
 
 const MOST_REPLY = 4000;
 
@@ -60,7 +61,7 @@ export async function reply(
   session: Session,
   { remark, text, commit, byUser }: Extract<Action, { type: "reply" }>,
 ): Promise<void> {
-  const { hosted, progress, number } = session;
+  const { hosted, forge, number } = session;
   const { thread } = remark;
   if (!remark.hasReply) {
     const about = thread ? "" : `In reply to ${remark.url}`;
@@ -70,8 +71,8 @@ export async function reply(
       commit ? `Fixed in ${commit}.` : "",
       byUser ? text : `${inert(text)}\n\n<sub>Written by drover's agent</sub>`,
     ]);
-    await (thread ? progress.reply(number, thread, body) : hosted.pulls.addComment(number, body));
+    await (thread ? forge.reply(number, thread, body) : hosted.forge.addComment(number, body));
   }
-  if (thread && remark.fromBot && !thread.resolved && progress.can.resolveThreads) await progress.resolve(thread);
+  if (thread && remark.fromBot && !thread.resolved && forge.can.resolveThreads) await forge.resolve(thread);
   session.record({ type: "replied", key: remark.key });
 }

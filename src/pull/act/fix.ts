@@ -1,7 +1,8 @@
 import { assemble, quoted, section } from "../../agent/prompt.ts";
+import { outcomeSchema, TryFailed } from "../../repair/outcome.ts";
 import { someOf } from "../../system/text.ts";
 import type { Action } from "../decision.ts";
-import { outcomeSchema, type Repair, TryFailed } from "./repair.ts";
+import type { Repair } from "./repair.ts";
 
 const MOST_LOGS = 6;
 

@@ -1,15 +1,16 @@
 import { quoted, section } from "../../agent/prompt.ts";
+import { type Inspection, inspect } from "../../change/gate.ts";
 import type { Commit } from "../../git/clone.ts";
 import { changedFiles } from "../../git/diff.ts";
 import { type Conflict, mergeTrees, scratchCommit, withEntries } from "../../git/history.ts";
 import { Tree, type TreeEntry } from "../../git/tree.ts";
-import { someOf } from "../../system/text.ts";
 import { regeneratorFor } from "../../repair/conflicts/lockfiles.ts";
 import { type Loss, lostInMerge, lostOfBase } from "../../repair/conflicts/losses.ts";
 import { type Lockfile, regenerate } from "../../repair/conflicts/regenerate.ts";
 import { hasMarkers, mergeStructurally } from "../../repair/conflicts/structural.ts";
-import { type Inspection, inspect } from "../../change/gate.ts";
-import { outcomeSchema, type Proposal, type Repair, TryFailed } from "./repair.ts";
+import { outcomeSchema, TryFailed } from "../../repair/outcome.ts";
+import { someOf } from "../../system/text.ts";
+import type { Edits, Repair } from "./repair.ts";
 
 interface Sorted {
   /** Files that need no more work, and the base's version of each lockfile. */
@@ -39,7 +40,7 @@ async function sortConflicts({ session }: Repair, merged: Tree, conflicts: Confl
     }
     // With no markers to remove, nobody could tell whether it had been resolved.
     if (!hasMarkers(text)) throw leftToUser(`${path} is binary, or one side deleted or moved it`);
-    const structural = await mergeStructurally(session.hosted.project.clone, conflict);
+    const structural = await mergeStructurally(session.hosted.clone, conflict);
     if (structural) sorted.settled.push(structural);
     else sorted.forAgent.push(path);
   }
@@ -51,8 +52,8 @@ async function withAgent(
   repair: Repair,
   start: Commit,
   paths: string[],
-): Promise<Required<Pick<Proposal, "tree" | "summary" | "inspection">>> {
-  const { clone } = repair.session.hosted.project;
+): Promise<Required<Pick<Edits, "tree" | "summary" | "inspection">>> {
+  const { clone } = repair.session.hosted;
   const facts = section("The files with conflict markers", paths.length > 0 && quoted("paths", paths.join("\n")));
   const role = paths.length > 0 ? "conflicts" : "fix";
   const { answer, tree, inspection } = await repair.ask(start, {
@@ -78,14 +79,14 @@ async function withAgent(
 /** Adds an objection for each part of either side's change that the merge lacks. */
 async function withLosses(
   { session, scene }: Repair,
-  { tree, inspection }: Pick<Proposal, "tree" | "inspection">,
+  { tree, inspection }: Pick<Edits, "tree" | "inspection">,
   losses: Loss[],
 ): Promise<Inspection | undefined> {
   if (losses.length === 0) return inspection;
   const { hosted } = session;
   const secrets = inspection ? (await session.agent()).secrets : [];
   const before = losses.map(({ file }) => ({ path: file.oldPath, mode: file.oldMode, oid: file.oldOid }));
-  const shown = await inspect(hosted, [await withEntries(hosted.project.clone, tree, before), tree], {
+  const shown = await inspect(hosted, [await withEntries(hosted.clone, tree, before), tree], {
     ...scene,
     secrets,
   });
@@ -103,7 +104,7 @@ async function withLosses(
 /** Merges the base into the head. The manifests are merged before the lockfiles that follow from them. */
 export async function mergeBaseIn(repair: Repair): Promise<void> {
   const { session, scene, attempt } = repair;
-  const { clone } = session.hosted.project;
+  const { clone } = session.hosted;
   const { head, base } = scene.commits;
   const asCommit = (tree: string): Promise<Commit> => scratchCommit(clone, tree, [head.sha, base.sha]);
   const merged = await mergeTrees(clone, head.sha, base.sha);
@@ -120,12 +121,13 @@ export async function mergeBaseIn(repair: Repair): Promise<void> {
           20,
         )}.`
       : "";
-  let result: Pick<Proposal, "tree" | "summary" | "inspection"> = {
+  let result: Pick<Edits, "tree" | "summary" | "inspection"> = {
     tree: await withEntries(clone, merged.tree, settled),
     summary,
   };
   if (forAgent.length > 0) result = await withAgent(repair, await asCommit(result.tree), forAgent);
-  for (const lockfile of lockfiles) result.tree = await regenerate(repair, result.tree, lockfile);
+  for (const lockfile of lockfiles)
+    result.tree = await regenerate(await repair.openWorkspace(), repair.scene.commits, result.tree, lockfile);
   const sides = { ours: head.sha, theirs: base.sha };
   const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
   const conflicted = merged.conflicts.map(({ path }) => path);

@@ -1,35 +1,20 @@
-import * as v from "valibot";
 import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
+import { commitMessage } from "../../change/candidate.ts";
+import { type Inspection, inspect, passGate } from "../../change/gate.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
-import { type Commit, resolveCommit } from "../../git/clone.ts";
+import type { Commit } from "../../git/clone.ts";
 import { makeCommit } from "../../git/history.ts";
-import { DroverError } from "../../system/errors.ts";
+import { checkOutInstalled } from "../../repair/installs.ts";
+import { AgentUnreachable, TryFailed } from "../../repair/outcome.ts";
+import { AgentWorkspace, type Question } from "../../run/agent-workspace.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
 import type { Answer, Candidate } from "../event-schema.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
-import { commitText } from "../../change/commit-text.ts";
-import { type Inspection, inspect, runChecks } from "../../change/gate.ts";
-import { type Question, Workbench } from "../../repair/workbench.ts";
 
-export const outcomeSchema = v.object({ outcome: v.picklist(["done", "gave_up"]), summary: v.string() });
-
-const MOST_FEEDBACK_DIFF = 12_000;
-
-/** This try came to nothing. The next starts from the same head, and is told `feedback`. */
-export class TryFailed extends Error {
-  constructor(
-    reason: string,
-    readonly feedback: string = reason,
-    readonly why: { gaveUp?: boolean; byChecks?: boolean } = {},
-  ) {
-    super(reason);
-  }
-}
-
-export interface Proposal {
+export interface Edits {
   tree: string;
   /** A second parent. */
   merges?: string;
@@ -43,7 +28,7 @@ export interface Proposal {
 
 /** One try at a repair: the agent's turn, then the gate. It never pushes; it only records a commit that may be. */
 export class Repair {
-  private bench: Workbench | undefined;
+  private workspace: AgentWorkspace | undefined;
   private secrets: string[] = [];
   /** The tree with the agent's edits so far. */
   private edited: string | undefined;
@@ -87,7 +72,7 @@ export class Repair {
       session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
       session.options.say(`Nothing was pushed: ${reason}`);
     } finally {
-      await repair.bench?.[Symbol.asyncDispose]();
+      await repair.workspace?.[Symbol.asyncDispose]();
       session.record({ type: "ended", attempt: id, uncounted });
     }
   }
@@ -95,7 +80,7 @@ export class Repair {
   /** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */
   private async keepUnfinished(): Promise<void> {
     if (!this.edited) return;
-    const { clone } = this.session.hosted.project;
+    const { clone } = this.session.hosted;
     const { head, base } = this.scene.commits;
     const parents = this.attempt.arm === "conflicts" ? [head.sha, base.sha] : [head.sha];
     const { sha } = await makeCommit(clone, nobody(clone), {
@@ -110,10 +95,10 @@ export class Repair {
     return [...this.secrets, ...this.session.hosted.secrets];
   }
 
-  async workbench(): Promise<Workbench> {
+  async openWorkspace(): Promise<AgentWorkspace> {
     const { hosted, options } = this.session;
-    this.bench ??= await Workbench.open(hosted.project, this.scene.commits.head.sha, options.interrupt);
-    return this.bench;
+    this.workspace ??= await AgentWorkspace.open(hosted, this.scene.commits.head.sha, options.interrupt);
+    return this.workspace;
   }
 
   /** Lets the agent work on `start`. `facts` is the part of the prompt that is particular to this job. */
@@ -125,8 +110,8 @@ export class Repair {
     const { pull } = scene.seen;
     const agent = await session.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
     this.secrets = agent.secrets;
-    const bench = await this.workbench();
-    await bench.prepare(start, scene.baseConfig);
+    const workspace = await this.openWorkspace();
+    await checkOutInstalled(workspace, start, scene.baseConfig);
     const prompt = assemble(
       instructions(question.role),
       instructions("repairing"),
@@ -145,9 +130,9 @@ export class Repair {
       ...question.input,
     };
     const limits = { timeoutMs: scene.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
-    const reply = await bench.ask(agent, session.account, { ...question, prompt, input }, limits);
+    const reply = await workspace.ask(agent, session.subject, { ...question, prompt, input }, limits);
     const { stop } = session.options.interrupt;
-    const tree = reply.ok || stop.aborted ? await bench.capture() : start.tree;
+    const tree = reply.ok || stop.aborted ? await workspace.capture() : start.tree;
     if (tree !== start.tree) this.edited = tree;
     stop.throwIfAborted();
     if (!reply.ok && (reply.failure === "unavailable" || reply.failure === "provider"))
@@ -169,13 +154,13 @@ export class Repair {
     inspection,
     answers = [],
     cleanMerge = false,
-  }: Proposal): Promise<void> {
+  }: Edits): Promise<void> {
     const { session, scene, attempt } = this;
     const from = scene.commits.head.sha;
-    const message = `${await commitText(subject, this.known)}\n\n${await commitText(summary, this.known)}`;
+    const message = await commitMessage(subject, summary, this.known);
     const { author, objection } = this.authorship;
     const wanted = { tree, parents: merges ? [from, merges] : [from], message };
-    const commit = await makeCommit(session.hosted.project.clone, author, wanted, session.options.interrupt.stop);
+    const commit = await makeCommit(session.hosted.clone, author, wanted, session.options.interrupt.stop);
     const candidate: Candidate = {
       from,
       to: commit.sha,
@@ -188,32 +173,23 @@ export class Repair {
     const objections = [...(inspection?.objections ?? []), ...(objection ? [objection] : [])];
     if (objections.length > 0)
       session.record({ type: "held", candidate, objections, diff: (await inspection?.diff()) ?? "" });
-    else await passGate(session, scene, candidate, inspection);
+    else await gateCandidate(session, scene, candidate, { secrets: this.secrets, inspection });
   }
 }
 
-export class AgentUnreachable extends DroverError {}
-
 /** Runs the checks on a candidate and records it as ready to push, or throws `TryFailed`. */
-export async function passGate(
+export async function gateCandidate(
   session: Session,
-  scene: Scene,
+  { seen, checks }: Scene,
   candidate: Candidate,
-  inspection?: Inspection,
+  made: { secrets: string[]; inspection?: Inspection } = { secrets: [] },
 ): Promise<void> {
-  const { hosted, options } = session;
-  const gated = scene.seen.gate !== "none";
-  const commit = await resolveCommit(hosted.project.clone, candidate.to);
-  const failure = gated ? await runChecks(hosted, commit, scene.checks, options.interrupt) : undefined;
-  if (failure) {
-    const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
-    throw new TryFailed(
-      `the checks failed on it (${failure.description})`,
-      `The checks failed:\n${failure.log}${change}`,
-      { byChecks: true },
-    );
-  }
-  if (!gated)
-    options.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
-  session.record({ type: "prepared", candidate, gated });
+  const failure = await passGate(
+    session.hosted,
+    candidate.to,
+    { kind: seen.gate, checks },
+    { ...session.options, ...made },
+  );
+  if (failure) throw new TryFailed(failure.reason, failure.feedback, { byChecks: true });
+  session.record({ type: "prepared", candidate, gated: seen.gate !== "none" });
 }

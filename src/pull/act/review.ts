@@ -23,7 +23,7 @@ export async function reviewCommit(
   const target = await pullTarget(hosted, seen.pull, seen.baseSha);
   const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
   // The entries ahead have had reviews of their own.
-  const since = queued && (await queuedOn(hosted.project.clone, commits, sha));
+  const since = queued && (await queuedOn(hosted.clone, commits, sha));
   session.record({ type: "started", what: "review", head: sha });
   const brief = await prepareBrief({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);

@@ -1,21 +1,22 @@
-import { resultOf } from "../../run/result.ts";
+import { failureText } from "../../change/gate.ts";
+import { rememberTrial } from "../../check/stored.ts";
 import { validateUnattended } from "../../check/unattended.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
+import { classify } from "../../repair/failures/classify.ts";
+import { excerptOf } from "../../repair/failures/excerpt.ts";
+import { signatureOf } from "../../repair/failures/signature.ts";
+import { resultOf } from "../../run/result.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { findRun } from "../../store/runs.ts";
 import { DroverError } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
-import { classify } from "../ci/classify.ts";
-import { excerptOf } from "../ci/excerpt.ts";
-import { signatureOf } from "../ci/signature.ts";
 import { checkKey } from "../decide/checks.ts";
 import type { Failure } from "../decision.ts";
 import type { Cause } from "../event-schema.ts";
 import { eventsOf } from "../events.ts";
 import type { Scene } from "../observe/observe.ts";
-import { localValidation, rememberTrial } from "../observe/results.ts";
-import { failureText } from "../../change/gate.ts";
+import { localValidation } from "../observe/results.ts";
 import type { Session } from "../session.ts";
 
 const BASE_FINISHES_MS = 3_600_000;
@@ -27,24 +28,27 @@ interface Evidence {
 }
 
 /** The names of the checks that fail on the base's tip, by a stored result or else by running them. */
-async function failingOnBase({ hosted, options }: Session, { commits, checks, baseConfig }: Scene): Promise<string[]> {
-  const { project } = hosted;
+async function failingOnBase(
+  { store, hosted, options }: Session,
+  { commits, checks, baseConfig }: Scene,
+): Promise<string[]> {
   const { base } = commits;
   const config = baseConfig ? { from: base } : checks;
   if (!config) return [];
   const stored = [
-    baseConfig && localValidation(project, base.sha, undefined),
-    localValidation(project, base.sha, config),
+    baseConfig && localValidation(hosted, base.sha, undefined),
+    localValidation(hosted, base.sha, config),
   ];
   const known = stored.find((validation) => validation?.state === "success" || validation?.state === "failure");
   if (!known)
     rememberTrial(
+      store,
       base.sha,
       config,
-      (await validateUnattended(project, base, { interrupt: options.interrupt, config, keepGoing: true })).runId,
+      (await validateUnattended(hosted, base, { interrupt: options.interrupt, config, keepGoing: true })).runId,
     );
   options.interrupt.stop.throwIfAborted();
-  const validation = known ?? localValidation(project, base.sha, config);
+  const validation = known ?? localValidation(hosted, base.sha, config);
   return validation?.state === "failure" ? [...validation.failed, validation.description] : [];
 }
 
@@ -54,7 +58,7 @@ export async function hostedEvidence(
   onBase: HostedCheck[],
   changedPaths: string[],
 ): Promise<Evidence> {
-  const failure = await session.progress.jobFailure(check);
+  const failure = await session.forge.jobFailure(check);
   const excerpt = [check.description, ...failure.notes.slice(0, 20), excerptOf(failure.log)]
     .filter(Boolean)
     .join("\n")
@@ -67,11 +71,11 @@ export async function hostedEvidence(
 
 /** Gathers the evidence on each failure and records its cause. No model is asked. */
 export async function triage(session: Session, scene: Scene, failures: Failure[]): Promise<void> {
-  const { hosted, progress, account } = session;
-  const { clone } = hosted.project;
+  const { hosted, forge, subject } = session;
+  const { clone } = hosted;
   const { head, base } = scene.commits;
   const anyHosted = failures.some((failure) => failure.hosted);
-  const onBase = anyHosted ? await progress.checksOn(base.sha) : [];
+  const onBase = anyHosted ? await forge.checksOn(base.sha) : [];
   const changed = anyHosted ? await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha) : [];
   const localOnBase = failures.some(({ runId }) => runId) ? await failingOnBase(session, scene) : [];
   const earlier = eventsOf(scene.history, "triaged").filter((event) => event.head === head.sha);
@@ -85,7 +89,7 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
 
   for (const { id: checkId, key, name, url, hosted: check, runId = "" } of failures) {
     const local = async (): Promise<Evidence> => {
-      const run = findRun(runId);
+      const run = findRun(session.store, runId);
       const result = run && resultOf(run);
       if (!result) throw new DroverError(`The run in which ${name} failed is no longer stored.`);
       return { cause: localOnBase.includes(name) ? "base" : "real", excerpt: await failureText(runId, result, name) };
@@ -107,9 +111,9 @@ export async function triage(session: Session, scene: Scene, failures: Failure[]
     const flaky =
       evidence.cause === "real" &&
       check?.job &&
-      progress.can.rerun &&
+      forge.can.rerun &&
       !seenBefore &&
-      isKnownFlake(account.repo, signature.id);
+      isKnownFlake(session.store, subject.repo, signature.id);
     const baseUnfinished = (check && evidence.cause === "real" && awaitsBase(key)) || undefined;
     const found = {
       ...evidence,

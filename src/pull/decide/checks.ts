@@ -1,10 +1,10 @@
+import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
-import type { Need } from "../view-schema.ts";
 import { draftRuns } from "./drafts.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -81,7 +81,7 @@ export function failures(facts: Facts): Failure[] {
   ];
 }
 
-export function notice(key: string, title: string, url?: string): Need {
+export function notice(key: string, title: string, url?: string): InboxEntry {
   return { key, kind: "notice", title, url };
 }
 

@@ -1,8 +1,8 @@
+import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import type { Cause, Triage } from "../event-schema.ts";
 import { eventsOf, sinceRetry } from "../events.ts";
-import type { Need } from "../view-schema.ts";
 import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -82,7 +82,7 @@ export function diagnose(facts: Facts): Diagnosis {
       return "rerun";
     return cause === "suspect" ? "real" : cause;
   });
-  const needs: Need[] = [];
+  const needs: InboxEntry[] = [];
   const tell = (cause: Cause, title: (names: string) => string): void => {
     const group = by.get(cause)?.map(({ failure }) => failure);
     if (group) needs.push(notice(`${cause}:${head}`, title(someOf(group.map(({ name }) => name))), group[0]?.url));
@@ -90,7 +90,7 @@ export function diagnose(facts: Facts): Diagnosis {
   tell(
     "billing",
     () =>
-      'Hosted CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
+      'HostedRepo CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
   );
   tell("base", (names) => `${names} fails on ${seen.pull.base.branch} too, so it is not this pull request's fault`);
   tell("runner", (names) => `${names} lost its runner`);

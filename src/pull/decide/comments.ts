@@ -1,8 +1,8 @@
+import type { InboxEntry } from "../../change/inbox-entry.ts";
 import type { Action, Opinion } from "../decision.ts";
 import type { Answer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Remark } from "../observation.ts";
-import type { Need } from "../view-schema.ts";
 import type { Facts } from "./facts.ts";
 
 /** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */
@@ -29,7 +29,7 @@ export function onReplies(facts: Facts): Opinion {
   const answers = answersIn(facts);
   const replied = new Set(eventsOf(history, "replied").map(({ key }) => key));
   const actions: Action[] = [];
-  const needs: Need[] = [];
+  const needs: InboxEntry[] = [];
   for (const remark of seen.remarks) {
     const answer = answers.get(remark.key);
     if (!answer || replied.has(remark.key)) continue;

@@ -1,13 +1,13 @@
+import { ARMS } from "../../config/names.ts";
 import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Action, Decision, Opinion } from "../decision.ts";
-import { ARMS } from "../event-schema.ts";
 import { approvalIn } from "../events.ts";
 import type { PullState } from "../view-schema.ts";
-import { whyLeftAlone } from "./caps.ts";
 import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
 import type { Facts } from "./facts.ts";
+import { whyLeftAlone } from "./limits.ts";
 import { inQueue, onDeadBase, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onRepairs } from "./repairs.ts";
 

@@ -1,7 +1,14 @@
-import { shortSha } from "../../system/text.ts";
+import type { Passage } from "../../change/decide.ts";
+import { heldKey, nextStepOf } from "../../change/decide.ts";
 import type { Opinion } from "../decision.ts";
+import type { Candidate } from "../event-schema.ts";
 import { eventsOf, outstanding, pushedCandidates, sinceRetry } from "../events.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
+
+function opinionOn(candidate: Candidate, passage: Omit<Passage, "sha">): Opinion {
+  const next = nextStepOf({ sha: candidate.to, ...passage }, "A repair");
+  return next.step === "ask" ? { needs: [next.entry] } : { action: { type: next.step, candidate } };
+}
 
 /** A commit of drover's that is on its way to the branch. While there is one, no other repair starts. */
 export function onDelivery({ seen, history }: Facts): Opinion {
@@ -10,13 +17,7 @@ export function onDelivery({ seen, history }: Facts): Opinion {
   if (candidate && seen.outstandingLanded) return { action: { type: "push", candidate } };
   if (candidate?.from === head) {
     const refusal = eventsOf(sinceRetry(history), "refused").findLast(({ to }) => to === candidate.to);
-    if (!refusal) return { action: { type: "push", candidate } };
-    const title = `The push of ${shortSha(candidate.to)} was refused`;
-    return {
-      needs: [
-        { key: `refused:${candidate.to}`, kind: "refused", title, detail: refusal.message, commit: candidate.to },
-      ],
-    };
+    return opinionOn(candidate, { passed: true, refusal: refusal?.message });
   }
 
   const lastPush = eventsOf(history, "pushed").at(-1);
@@ -27,7 +28,7 @@ export function onDelivery({ seen, history }: Facts): Opinion {
   const held = eventsOf(history, "held").at(-1);
   if (held?.candidate.from !== head) return {};
   const { to } = held.candidate;
-  const key = `change:${to}`;
+  const key = heldKey(to);
   const later = history.filter(({ id }) => id > held.id);
   if (
     later.some(
@@ -36,8 +37,8 @@ export function onDelivery({ seen, history }: Facts): Opinion {
     )
   )
     return {};
-  if (eventsOf(later, "accepted").some((event) => event.to === to))
-    return { action: { type: "gate", candidate: held.candidate } };
-  const title = `A repair is held: ${held.objections.join("; ")}`;
-  return { needs: [{ key, kind: "change", title, detail: `${held.candidate.summary}\n\n${held.diff}`, commit: to }] };
+  return opinionOn(held.candidate, {
+    held: { objections: held.objections, detail: `${held.candidate.summary}\n\n${held.diff}` },
+    accepted: eventsOf(later, "accepted").some((event) => event.to === to),
+  });
 }

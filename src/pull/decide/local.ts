@@ -1,8 +1,8 @@
+import { budgetLeft } from "../../change/budget.ts";
 import { shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
-import { moneyLeft } from "./caps.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
 import { type Facts, MINUTE_MS } from "./facts.ts";
 
@@ -39,7 +39,7 @@ export function onReview(facts: Facts, { sha, review, validation }: Results): Op
   // A commit that fails its checks is about to be replaced, so reviewing it would be money lost.
   if (!wantsReview(facts) || (review && review.verdict !== "error") || (validation && validation.state !== "success"))
     return {};
-  const money = moneyLeft(facts);
+  const money = budgetLeft(facts.seen.spentUsd, facts.policy);
   if (typeof money !== "number") return { needs: [money], wakeAt: facts.seen.now + 60 * MINUTE_MS };
   const title = 'The review gets no valid answer; "drover review" shows why';
   return exhausted(facts, "review", sha, title) ?? { action: { type: "review", sha, budgetUsd: money } };

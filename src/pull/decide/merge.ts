@@ -1,13 +1,12 @@
-import { REVIEW_CONTEXT } from "../../config/names.ts";
+import { ARMS, REVIEW_CONTEXT } from "../../config/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
-import { ARMS } from "../event-schema.ts";
 import { approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry, wasDiscarded } from "../events.ts";
 import type { Observation } from "../observation.ts";
-import { optOutLabel } from "./caps.ts";
 import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
 import type { Facts } from "./facts.ts";
+import { optOutLabel } from "./limits.ts";
 import { isReviewRed, ofHead, onReview, onValidation } from "./local.ts";
 
 type Approval = EventOf<"approved">;

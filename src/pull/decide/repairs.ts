@@ -1,12 +1,12 @@
-import { someOf } from "../../system/text.ts";
 import { isMigration } from "../../repair/conflicts/kinds.ts";
+import { someOf } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { approvalIn } from "../events.ts";
-import { withinCaps } from "./caps.ts";
 import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
 import { diagnose } from "./ci.ts";
 import { remarkName, unanswered } from "./comments.ts";
 import type { Facts } from "./facts.ts";
+import { withinLimits } from "./limits.ts";
 import { FINDINGS, isReviewRed, ofHead, onOptionalReview, onReview, onValidation } from "./local.ts";
 
 function blockersOf(facts: Facts): object[] {
@@ -36,7 +36,7 @@ function mergeBase(facts: Facts): Opinion {
   if (conflicts.some(isMigration)) {
     return { needs: [{ key: mergeKey(facts), kind: "conflict", title: `${name}: migrations are left to you` }] };
   }
-  return withinCaps(facts, "conflicts", [{ key: mergeKey(facts), name }], allProblems(facts), (attempt) => ({
+  return withinLimits(facts, "conflicts", [{ key: mergeKey(facts), name }], allProblems(facts), (attempt) => ({
     type: "merge-base",
     attempt,
   }));
@@ -58,7 +58,7 @@ export function onRepairs(facts: Facts): Opinion[] {
   if (ci) {
     const diagnosis = diagnose(facts);
     const { real } = diagnosis;
-    const fix = withinCaps(facts, "ci", real, all, (attempt) => ({
+    const fix = withinLimits(facts, "ci", real, all, (attempt) => ({
       type: "fix",
       attempt,
       failures: real.filter(({ key }) => attempt.keys.includes(key)),
@@ -77,7 +77,7 @@ export function onRepairs(facts: Facts): Opinion[] {
     const remarks = unanswered(facts);
     const problems = remarks.map((remark) => ({ key: remark.key, name: remarkName(remark) }));
     opinions.push(
-      withinCaps(facts, "comments", problems, all, (attempt) => ({
+      withinLimits(facts, "comments", problems, all, (attempt) => ({
         type: "address",
         attempt,
         remarks: remarks.filter(({ key }) => attempt.keys.includes(key)),
@@ -89,7 +89,12 @@ export function onRepairs(facts: Facts): Opinion[] {
   if (ci) {
     const findings = blockersOf(facts);
     const problems = findings.length > 0 && passable ? [{ key: FINDINGS, name: "The review's findings" }] : [];
-    const fix = withinCaps(facts, "ci", problems, all, (attempt) => ({ type: "fix", attempt, failures: [], findings }));
+    const fix = withinLimits(facts, "ci", problems, all, (attempt) => ({
+      type: "fix",
+      attempt,
+      failures: [],
+      findings,
+    }));
     opinions.push(onReview(facts, ofHead(facts)), fix, onOptionalReview(facts), onUnfinishedChecks(facts));
   }
   return opinions;

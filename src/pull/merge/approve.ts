@@ -1,6 +1,5 @@
 import type { MergeMethod } from "../../forge/progress.ts";
-import { store } from "../../store/store.ts";
-import { optOutLabel } from "../decide/caps.ts";
+import { optOutLabel } from "../decide/limits.ts";
 import { whyBaseIsDead } from "../decide/merge.ts";
 import type { Approval } from "../event-schema.ts";
 import { approvalIn, covers } from "../events.ts";
@@ -35,12 +34,12 @@ export function hasConfig({ seen }: Scene): boolean {
   return seen.gate === "own" || seen.gate === "base";
 }
 
-function approvalOf({ hosted, account, options }: Session, scene: Scene, method: MergeMethod | undefined): Approval {
+function approvalOf({ hosted, subject, options }: Session, scene: Scene, method: MergeMethod | undefined): Approval {
   const { head, base } = scene.seen.pull;
   const last = approvalIn(scene.history);
   // Running the command again to go on waiting must not change the gate.
   const standing = last && covers(scene.history, last.sha, head.sha) ? last : undefined;
-  const { local, testCmd } = gateAskedFor(account.repo, hosted.project.settings, options.choices, standing?.gate);
+  const { local, testCmd } = gateAskedFor(subject.repo, hosted.settings, options.choices, standing?.gate);
   return {
     type: "approved",
     sha: head.sha,
@@ -62,10 +61,10 @@ export async function approve(
   if (refusal) return { refusal };
   const approval = approvalOf(session, scene, request.method);
   session.options.interrupt.stop.throwIfAborted();
-  const save = store().transaction(() => {
+  if (request.dryRun) return { approval };
+  session.store.transaction(() => {
     request.alongside?.();
     session.record(approval);
   });
-  if (!request.dryRun) save.immediate();
   return { approval };
 }

@@ -1,3 +1,4 @@
+import { runChecks } from "../../change/gate.ts";
 import type { Commit } from "../../git/clone.ts";
 import { isAncestor, mergeTrees, scratchCommit } from "../../git/history.ts";
 import { lastEventId } from "../../store/events.ts";
@@ -7,7 +8,6 @@ import { decide } from "../decide/decide.ts";
 import type { Action } from "../decision.ts";
 import { approvalIn, eventsOf } from "../events.ts";
 import { observe, type Scene } from "../observe/observe.ts";
-import { runChecks } from "../../change/gate.ts";
 import type { Session } from "../session.ts";
 import { lockMergeCall } from "./call-lock.ts";
 
@@ -20,7 +20,7 @@ async function passesWithBase(
   base: Commit,
 ): Promise<boolean> {
   const { hosted, options } = session;
-  const { clone } = hosted.project;
+  const { clone } = hosted;
   const { branch } = seen.pull.base;
   if (await isAncestor(clone, base.sha, head.sha)) return true;
   const { tree, conflicts } = await mergeTrees(clone, head.sha, base.sha);
@@ -43,7 +43,7 @@ async function passesWithBase(
 /** A fresh look, if it still says to make this merge. The forge may let an admin merge past its rules. */
 async function confirmed(session: Session, { seen }: Scene, { method }: Merge): Promise<Scene | undefined> {
   const history = session.history();
-  const snapshot = await session.progress.snapshot(session.number);
+  const snapshot = await session.forge.snapshot(session.number);
   const { state, head, base } = snapshot.pull;
   if (state !== "open" || head.sha !== seen.pull.head.sha || base.branch !== seen.pull.base.branch) return undefined;
   const scene = await observe(session, snapshot, history, false);
@@ -53,7 +53,7 @@ async function confirmed(session: Session, { seen }: Scene, { method }: Merge): 
 
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
 export async function land(session: Session, scene: Scene, action: Merge): Promise<"later" | undefined> {
-  const { hosted, progress, number, account, options } = session;
+  const { hosted, forge, number, subject, options } = session;
   const { method, conditions, untested } = action;
   const { stop } = options.interrupt;
   const { pull } = scene.seen;
@@ -61,7 +61,7 @@ export async function land(session: Session, scene: Scene, action: Merge): Promi
   using turns = new DisposableStack();
   // Its own branch too, which another pull request may be about to merge into. One order rules out a deadlock.
   for (const branch of new Set([pull.base.branch, pull.head.branch].sort()))
-    turns.use(await waitForLock(lockPath(`land-${digest(account.repo, branch).slice(0, 12)}`), stop));
+    turns.use(await waitForLock(lockPath(`land-${digest(subject.repo, branch).slice(0, 12)}`), stop));
   const base = method && (await hosted.fetchBranch(pull.base.branch));
   if (base && !(await passesWithBase(session, scene, base)))
     return session.history().length > scene.history.length ? undefined : "later";
@@ -72,9 +72,9 @@ export async function land(session: Session, scene: Scene, action: Merge): Promi
   if (base && now.seen.baseSha !== base.sha) return "later";
   using _call = await lockMergeCall(session, stop);
   stop.throwIfAborted();
-  if (lastEventId(account) !== now.history.at(-1)?.id) return undefined;
+  if (lastEventId(session.store, subject) !== now.history.at(-1)?.id) return undefined;
   session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });
-  const answer = await (method ? progress.merge(number, sha, method) : progress.enqueue(number, sha));
+  const answer = await (method ? forge.merge(number, sha, method) : forge.enqueue(number, sha));
   session.record({ type: "merge-answered", sha, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;
 }

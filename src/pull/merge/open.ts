@@ -1,8 +1,8 @@
-import type { Hosted } from "../../repo/hosted.ts";
 import type { NewPull } from "../../forge/progress.ts";
 import { MOST_BODY_CHARACTERS, type PullRequest } from "../../forge/pulls.ts";
 import type { Commit } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
 
 const TEMPLATE_FOLDERS = [".github/", ".gitea/", ".forgejo/", "./", "docs/"];
 
@@ -15,18 +15,18 @@ async function templateOf(tree: Tree): Promise<string> {
 
 /** The branch's open pull request, or a new draft whose description ends with the base's template. */
 export async function findOrOpen(
-  hosted: Hosted,
+  hosted: HostedRepo,
   wanted: NewPull,
   base: Commit,
 ): Promise<{ pull: PullRequest; created: boolean }> {
-  const find = (): Promise<PullRequest | undefined> => hosted.pulls.findOpen(wanted.head.repo, wanted.head.branch);
+  const find = (): Promise<PullRequest | undefined> => hosted.forge.findOpen(wanted.head.repo, wanted.head.branch);
   const known = await find();
   if (known) return { pull: known, created: false };
-  const template = await templateOf(new Tree(hosted.project.clone.git, base.tree));
+  const template = await templateOf(new Tree(hosted.clone.git, base.tree));
   const body = [wanted.body.trim(), template.trim()].filter(Boolean).join("\n\n").slice(0, MOST_BODY_CHARACTERS);
   try {
     return {
-      pull: await (await hosted.forge.progress()).open({ ...wanted, title: wanted.title.slice(0, 250), body }),
+      pull: await hosted.forge.openPull({ ...wanted, title: wanted.title.slice(0, 250), body }),
       created: true,
     };
   } catch (error) {

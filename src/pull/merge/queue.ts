@@ -1,19 +1,19 @@
-import type { PullCommits } from "../../repo/hosted.ts";
 import type { HostedCheck, QueueRemoval } from "../../forge/progress.ts";
 import { type Clone, type Commit, resolveCommit } from "../../git/clone.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { type Logged, listCommits } from "../../git/history.ts";
+import { signatureOf } from "../../repair/failures/signature.ts";
+import type { PullCommits } from "../../repo/hosted.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { messageOf } from "../../system/errors.ts";
 import { someOf } from "../../system/text.ts";
 import { hostedEvidence } from "../act/triage.ts";
-import { signatureOf } from "../ci/signature.ts";
 import type { Scene } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
 export async function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
   await hosted.mirror.fetch({ [`refs/drover/queue/${number}`]: sha });
-  return resolveCommit(hosted.project.clone, sha);
+  return resolveCommit(hosted.clone, sha);
 }
 
 /**
@@ -37,8 +37,8 @@ async function checksAhead(session: Session, { commits }: Scene, sha: string): P
     if (/not our ref|unadvertised object/.test(messageOf(error))) return undefined;
     throw error;
   }
-  const parent = await queuedOn(session.hosted.project.clone, commits, sha);
-  return parent === commits.base.sha ? [] : session.progress.checksOn(parent);
+  const parent = await queuedOn(session.hosted.clone, commits, sha);
+  return parent === commits.base.sha ? [] : session.forge.checksOn(parent);
 }
 
 /** Reads why it was thrown out. Unless that was its own failure, it goes back in. */
@@ -50,14 +50,14 @@ export async function readRemoval(session: Session, scene: Scene, { id, reason, 
   };
   const handBack = (why: string): void => void session.record({ type: "unapproved", reason: why, head: head.sha });
   if (reason === "conflict") return requeue("it conflicted with what was ahead of it");
-  const failed = sha ? (await session.progress.checksOn(sha)).filter(({ state }) => state === "failed") : [];
+  const failed = sha ? (await session.forge.checksOn(sha)).filter(({ state }) => state === "failed") : [];
   if (!sha || failed.length === 0) {
     return reason === "timed-out"
       ? requeue("its checks timed out")
       : handBack("it failed in the merge queue, and no check says why");
   }
 
-  const { clone } = session.hosted.project;
+  const { clone } = session.hosted;
   const changed = (await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha)).map(
     ({ path }) => path,
   );
@@ -65,7 +65,7 @@ export async function readRemoval(session: Session, scene: Scene, { id, reason, 
   const own: string[] = [];
   for (const check of failed) {
     const { cause, excerpt } = await hostedEvidence(session, check, ahead ?? [], changed);
-    const isFlake = isKnownFlake(session.account.repo, signatureOf(check.name, excerpt).id);
+    const isFlake = isKnownFlake(session.store, session.subject.repo, signatureOf(check.name, excerpt).id);
     if (cause === "billing" || (cause === "real" && !isFlake)) own.push(check.name);
   }
   const doubt = ahead ? "" : ", on a commit that is gone, so it may have been the fault of the one ahead";

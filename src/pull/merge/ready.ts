@@ -5,6 +5,6 @@ import type { Session } from "../session.ts";
 export async function markReady(session: Session, { seen: { pull, checks } }: Scene): Promise<void> {
   const runs = [...new Set(checks.flatMap(({ job }) => job?.run ?? []))];
   session.record({ type: "readying", head: pull.head.sha, runs });
-  await session.progress.markReady(session.number);
+  await session.forge.markReady(session.number);
   session.record({ type: "readied" });
 }

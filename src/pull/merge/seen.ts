@@ -1,7 +1,8 @@
 // Whether a pull request is still the change that the user has seen: the same commit, for the same base.
-import { currentBranch, publishedNames } from "../../repo/branch.ts";
+
 import { resolveCommit } from "../../git/clone.ts";
 import { mergeBase, patchText } from "../../git/diff.ts";
+import { currentBranch, publishedNames } from "../../repo/branch.ts";
 import { DroverError } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { covers } from "../events.ts";
@@ -54,20 +55,20 @@ async function seenCommit(
 ): Promise<{ sha: string; how: string } | undefined> {
   if (named !== undefined) {
     if (!/^[0-9a-f]{7,64}$/i.test(named)) throw new DroverError("--sha takes a commit's id, of at least 7 characters.");
-    const found = await resolveCommit(session.hosted.project.clone, named.toLowerCase()).catch(() => undefined);
+    const found = await resolveCommit(session.hosted.clone, named.toLowerCase()).catch(() => undefined);
     return { sha: found?.sha.startsWith(named.toLowerCase()) ? found.sha : named, how: "you named" };
   }
   const tip = await localTip(session, scene);
   if (tip) return { sha: tip, how: "your branch is at" };
-  const shown = lastShown({ repo: session.account.repo, number: session.number }).sha;
+  const shown = lastShown(session.store, { repo: session.subject.repo, number: session.number }).sha;
   return shown ? { sha: shown, how: "drover last showed you" } : undefined;
 }
 
 /** The base that the user knows. If drover has shown none, that is the one it has always had. */
 async function seenBase(session: Session, { seen }: Scene, { base, assumedBase }: Claim): Promise<string> {
-  const { account, progress, number } = session;
-  const known = base ?? lastShown({ repo: account.repo, number }).base ?? assumedBase;
-  return known ?? (await progress.formerBase(number)) ?? seen.pull.base.branch;
+  const { subject, forge, number } = session;
+  const known = base ?? lastShown(session.store, { repo: subject.repo, number }).base ?? assumedBase;
+  return known ?? (await forge.formerBase(number)) ?? seen.pull.base.branch;
 }
 
 /** Nothing, when the user has seen this head for this base. */
@@ -76,7 +77,7 @@ export async function differenceFromSeen(
   scene: Scene,
   claim: Claim,
 ): Promise<Difference | undefined> {
-  const { clone } = session.hosted.project;
+  const { clone } = session.hosted;
   const { head, base } = scene.commits;
   const { url, base: target } = scene.seen.pull;
   const [commit, branch] = await Promise.all([seenCommit(session, scene, claim.sha), seenBase(session, scene, claim)]);

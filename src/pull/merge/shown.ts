@@ -1,4 +1,4 @@
-import { recall, remember } from "../../store/memos.ts";
+import type { Store } from "../../store/store.ts";
 
 interface PullName {
   repo: string;
@@ -11,18 +11,23 @@ export interface Shown {
   base?: string;
 }
 
-export function lastShown({ repo, number }: PullName): Shown {
-  return { sha: recall(`shown ${repo}#${number}`), base: recall(`shown base ${repo}#${number}`) };
+export function lastShown(store: Store, { repo, number }: PullName): Shown {
+  return { sha: store.memos.get(`shown ${repo}#${number}`), base: store.memos.get(`shown base ${repo}#${number}`) };
 }
 
 /** For a command that has printed the whole difference. */
-export function markShown({ repo, number }: PullName, { sha, base }: Shown): void {
-  if (sha) remember(`shown ${repo}#${number}`, sha);
-  if (base) remember(`shown base ${repo}#${number}`, base);
+export function markShown(store: Store, { repo, number }: PullName, { sha, base }: Shown): void {
+  if (sha) store.memos.set(`shown ${repo}#${number}`, sha);
+  if (base) store.memos.set(`shown base ${repo}#${number}`, base);
 }
 
 /** For a command that only names them. That introduces a pull request, but does not show what someone has changed since. */
-export function markNamed(pull: PullName, { sha, base }: Shown, isOwnWork: (shown: string) => boolean): void {
-  const known = lastShown(pull);
-  markShown(pull, { sha: !known.sha || isOwnWork(known.sha) ? sha : undefined, base: known.base ?? base });
+export function markNamed(
+  store: Store,
+  pull: PullName,
+  { sha, base }: Shown,
+  isOwnWork: (shown: string) => boolean,
+): void {
+  const known = lastShown(store, pull);
+  markShown(store, pull, { sha: !known.sha || isOwnWork(known.sha) ? sha : undefined, base: known.base ?? base });
 }

@@ -1,10 +1,11 @@
 // Taking an approval back. The store comes first, because every merge goes by it and the forge may be out of reach.
+import type { Store } from "../../store/store.ts";
 
 import { messageOf } from "../../system/errors.ts";
 import { onAbort, UNINTERRUPTED } from "../../system/interrupt.ts";
 import { approvalIn } from "../events.ts";
 import { pullHistory, recordOnPull } from "../history.ts";
-import type { Session, SessionOptions } from "../session.ts";
+import type { Session } from "../session.ts";
 import { look } from "../step.ts";
 import { allViews, findView, saveView } from "../view.ts";
 import type { PullView } from "../view-schema.ts";
@@ -18,28 +19,29 @@ export interface Withdrawal {
 }
 
 /** The pull requests of a repository that the user has approved. */
-export function approvedPulls(repo: string): PullView[] {
-  return allViews().filter((view) => view.repo === repo && approvalIn(pullHistory(repo, view.number)));
+export function approvedPulls(store: Store, repo: string): PullView[] {
+  return allViews(store).filter((view) => view.repo === repo && approvalIn(pullHistory(store, repo, view.number)));
 }
 
 /** Ends the approval at once, without the pull request's lock. Returns whether one stood. */
-export function endApproval(repo: string, number: number): boolean {
-  if (!approvalIn(pullHistory(repo, number))) return false;
-  recordOnPull(repo, number, { type: "unapproved" });
-  const view = findView(repo, number);
-  if (view?.merging) saveView({ ...view, merging: false, withdrawing: true, reason: "you withdrew the approval" });
+export function endApproval(store: Store, repo: string, number: number): boolean {
+  if (!approvalIn(pullHistory(store, repo, number))) return false;
+  recordOnPull(store, repo, number, { type: "unapproved" });
+  const view = findView(store, repo, number);
+  if (view?.merging)
+    saveView(store, { ...view, merging: false, withdrawing: true, reason: "you withdrew the approval" });
   return true;
 }
 
 async function leaveQueue(session: Session, lead: string): Promise<Withdrawal> {
-  const { progress, number } = session;
+  const { forge, number } = session;
   using _call = await lockMergeCall(session, UNINTERRUPTED.stop);
-  const { queue, pull } = await progress.snapshot(number);
+  const { queue, pull } = await forge.snapshot(number);
   if (queue) {
-    await progress.dequeue(number);
+    await forge.dequeue(number);
     session.record({ type: "dequeued" });
   }
-  const { state } = queue ? await session.hosted.pulls.get(number) : pull;
+  const { state } = queue ? await session.hosted.forge.pull(number) : pull;
   if (state === "merged") return { state, message: "It has merged already." };
   if (state === "closed") return { state, message: `${lead} The pull request is closed.` };
   if (queue) return { state, message: `${lead} It is out of the merge queue.` };
@@ -68,20 +70,21 @@ export async function finishWithdrawal(stood: boolean, open: () => Promise<Sessi
 }
 
 /** Someone who stops a merge does not expect the service, or the queue, to finish it. */
-export function withdrawWhenStopped(
-  { interrupt, say }: SessionOptions,
-  { repo, number }: { repo: string; number: number },
-  open: () => Promise<Session>,
-): AsyncDisposable {
+export function withdrawWhenStopped(session: Session): AsyncDisposable {
+  const {
+    store,
+    subject,
+    options: { interrupt, say },
+  } = session;
   let stood = false;
   // At the signal itself, since the work may be slow to end and the process be killed meanwhile.
   const listening = onAbort(interrupt.stop, () => {
-    stood = endApproval(repo, number);
+    stood = endApproval(store, subject.repo, subject.number);
   });
   return {
     async [Symbol.asyncDispose](): Promise<void> {
       listening[Symbol.dispose]();
-      if (stood) say((await finishWithdrawal(true, open)).message);
+      if (stood) say((await finishWithdrawal(true, async () => session)).message);
     },
   };
 }

@@ -1,6 +1,6 @@
 import { type BaseConfig, readBaseConfig } from "../../check/base-config.ts";
-import type { PullCommits } from "../../repo/hosted.ts";
 import type { Snapshot } from "../../forge/progress.ts";
+import type { PullCommits } from "../../repo/hosted.ts";
 import type { Session } from "../session.ts";
 import { readShape, type Shape } from "./shape.ts";
 
@@ -24,8 +24,8 @@ export async function readCommits(
   if (onSameBase?.commits.head.sha === pull.head.sha) return onSameBase;
   const commits = await hosted.fetchPull(pull, baseSha);
   const [shape, baseConfig] = await Promise.all([
-    readShape(hosted.project.clone, commits),
-    onSameBase ? onSameBase.baseConfig : readBaseConfig(hosted.project, commits.base, dryRun),
+    readShape(hosted.clone, commits),
+    onSameBase ? onSameBase.baseConfig : readBaseConfig(hosted, commits.base, dryRun),
   ]);
   const read = { commits, shape, baseConfig };
   lastRead.set(session, read);

@@ -1,8 +1,8 @@
 import { findConfig } from "../../check/config/source.ts";
-import type { PullCommits } from "../../repo/hosted.ts";
 import type { Clone } from "../../git/clone.ts";
 import { isAncestor, mergeTrees } from "../../git/history.ts";
 import { Tree } from "../../git/tree.ts";
+import type { PullCommits } from "../../repo/hosted.ts";
 import { hasWorkflows } from "./workflows.ts";
 
 /** What git can tell of a head and a base. A forge's own word on conflicts may be stale or still unknown. */

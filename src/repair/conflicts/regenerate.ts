@@ -3,7 +3,10 @@ import type { Clone } from "../../git/clone.ts";
 import { scratchCommit, withEntries } from "../../git/history.ts";
 import { mergeLockfiles } from "../../git/lockfile/merge.ts";
 import { Tree, type TreeEntry } from "../../git/tree.ts";
-import { type Repair, TryFailed } from "../../pull/act/repair.ts";
+import type { PullCommits } from "../../repo/hosted.ts";
+import type { AgentWorkspace } from "../../run/agent-workspace.ts";
+import { runTool } from "../installs.ts";
+import { TryFailed } from "../outcome.ts";
 import { isBinaryLockfile, lockfileLosses, writeBlob } from "./locked.ts";
 import type { Regenerator } from "./lockfiles.ts";
 
@@ -24,22 +27,25 @@ async function startsFor(clone: Clone, { ancestor, ours, theirs }: Lockfile): Pr
 }
 
 /** The tree with a lockfile that fits its manifest: one that keeps both sides' changes, or else the first made. */
-export async function regenerate(repair: Repair, tree: string, lockfile: Lockfile): Promise<string> {
-  const { clone } = repair.session.hosted.project;
-  const { head, base } = repair.scene.commits;
+export async function regenerate(
+  workspace: AgentWorkspace,
+  { head, base }: PullCommits,
+  tree: string,
+  lockfile: Lockfile,
+): Promise<string> {
+  const { clone } = workspace.repo;
   const { command, env, ours, theirs } = lockfile;
   const { path } = theirs;
   const ancestor = lockfile.ancestor?.oid ?? (await writeBlob(clone, ""));
-  const bench = await repair.workbench();
   let first: string | undefined;
   let output = "";
   for (const start of await startsFor(clone, lockfile)) {
-    await bench.checkOut(await scratchCommit(clone, await withEntries(clone, tree, [start]), [head.sha, base.sha]));
-    const { exitCode, stdout, stderr } = await bench.runTool(command, dirname(path), env);
-    repair.session.options.interrupt.stop.throwIfAborted();
+    await workspace.checkOut(await scratchCommit(clone, await withEntries(clone, tree, [start]), [head.sha, base.sha]));
+    const { exitCode, stdout, stderr } = await runTool(workspace, command, dirname(path), env);
+    workspace.interrupt.stop.throwIfAborted();
     output = (stdout + stderr).slice(-4000);
     if (exitCode !== 0) continue;
-    const made = await bench.capture([path, path.replace(/go\.sum$/, "go.mod")]);
+    const made = await workspace.capture([path, path.replace(/go\.sum$/, "go.mod")]);
     first ??= made;
     const merged = (await new Tree(clone.git, made).entry(path))?.oid;
     const losses =

@@ -1,7 +1,7 @@
-import type { Hosted } from "../../repo/hosted.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
 import { redact } from "../../system/redact.ts";
 import type { Finding } from "../findings.ts";
 import type { ReviewReport } from "../report-schema.ts";
@@ -31,16 +31,16 @@ async function withoutSecrets(report: ReviewReport, secrets: string[]): Promise<
 
 /** Puts the findings on their lines and updates the audit comment. What is already there is not posted again. */
 export async function postReview(
-  hosted: Hosted,
+  hosted: HostedRepo,
   number: number,
   given: ReviewReport,
   files: FileDiff[],
   secrets: string[],
 ): Promise<void> {
-  const { pulls } = hosted;
+  const { forge } = hosted;
   const [viewer, discussion, report] = await Promise.all([
-    pulls.viewer(),
-    pulls.discussion(number),
+    forge.viewer(),
+    forge.discussion(number),
     withoutSecrets(given, [...secrets, ...hosted.secrets]),
   ]);
   const onLines = discussion.threads.flatMap(({ comments }) => comments);
@@ -56,7 +56,7 @@ export async function postReview(
     const comments = fresh.map((finding) => ({ path: finding.path, line: finding.line, body: inlineComment(finding) }));
     const body = `${marker("findings")}\nFindings on ${report.sha}.`;
     try {
-      await pulls.addReview(number, { sha: report.sha, event: "comment", body, comments });
+      await forge.addReview(number, { sha: report.sha, event: "comment", body, comments });
       for (const { id } of fresh) inline.add(id);
     } catch (error) {
       // The forge's diff can differ from ours. The audit comment then carries these findings in full.
@@ -66,6 +66,6 @@ export async function postReview(
 
   const body = auditComment(report, inline);
   const audit = discussion.comments.find((comment) => isMarked(comment, viewer, AUDIT));
-  if (!audit) await pulls.addComment(number, body);
-  else if (audit.body !== body) await pulls.editComment(audit, body);
+  if (!audit) await forge.addComment(number, body);
+  else if (audit.body !== body) await forge.editComment(audit, body);
 }

@@ -1,7 +1,7 @@
 import { repoSettings } from "../../config/repo-settings.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { PullSummary } from "../../forge/account.ts";
 import { identityOf } from "../../forge/forge.ts";
+import type { PullSummary } from "../../forge/summary.ts";
 import type { PullView } from "../../pull/view-schema.ts";
 
 export interface Classified {

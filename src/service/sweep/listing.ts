@@ -1,7 +1,9 @@
 import type { Settings } from "../../config/settings.ts";
-import { knownHosts, listMyPulls, type PullSummary } from "../../forge/account.ts";
+import { listMyPulls } from "../../forge/connect.ts";
 import { ForgeError, type RepoAddress } from "../../forge/forge.ts";
-import { readFact, writeFact } from "../../store/facts.ts";
+import { knownHosts } from "../../forge/hosts.ts";
+import type { PullSummary } from "../../forge/summary.ts";
+import type { Store } from "../../store/store.ts";
 
 export interface Filter {
   sinceMs: number;
@@ -25,23 +27,28 @@ export function passes({ owners, repos }: Filter, { owner, name }: RepoAddress):
   return owners.length + repos.length === 0 || has(owners, owner) || has(repos, `${owner}/${name}`) || has(repos, name);
 }
 
-export function pausedUntil(host: string): number | undefined {
-  const until = readFact<number>(`paused:${host}`);
+export function pausedUntil(store: Store, host: string): number | undefined {
+  const until = store.memos.get<number>(`paused:${host}`);
   return until !== undefined && until > Date.now() ? until : undefined;
 }
 
 /** A forge whose quota has run out is left alone until it resets, by every process. */
-export function noteRateLimit(host: string, error: unknown): void {
-  if (error instanceof ForgeError && error.retryAt) writeFact(`paused:${host}`, error.retryAt);
+export function noteRateLimit(store: Store, host: string, error: unknown): void {
+  if (error instanceof ForgeError && error.retryAt) store.memos.keep(`paused:${host}`, error.retryAt);
 }
 
 /** The user's open pull requests on every forge. One forge's trouble does not hide the others'. */
-export async function listEverywhere(settings: Settings, filter: Filter, dryRun: boolean): Promise<Listing> {
+export async function listEverywhere(
+  store: Store,
+  settings: Settings,
+  filter: Filter,
+  dryRun: boolean,
+): Promise<Listing> {
   const listing: Listing = { pulls: [], completeHosts: [], problems: [] };
   const withLogin: string[] = [];
   const listHost = async (forge: ReturnType<typeof knownHosts>[number]): Promise<void> => {
     const { host } = forge;
-    const paused = pausedUntil(host);
+    const paused = pausedUntil(store, host);
     try {
       if (paused)
         throw new ForgeError(
@@ -56,7 +63,7 @@ export async function listEverywhere(settings: Settings, filter: Filter, dryRun:
       // github.com is known without being configured, and the user may have no account there.
       if (error.failure === "no-login" && !Object.keys(settings.forges ?? {}).some((key) => key.toLowerCase() === host))
         return;
-      if (!dryRun) noteRateLimit(host, error);
+      if (!dryRun) noteRateLimit(store, host, error);
       listing.problems.push(error.message);
     }
     withLogin.push(host);
@@ -64,6 +71,6 @@ export async function listEverywhere(settings: Settings, filter: Filter, dryRun:
   await Promise.all(knownHosts(settings).map(listHost));
   if (withLogin.length === 0)
     listing.problems.push('There is no forge login. Run "gh auth login", or add a forge to your settings.');
-  const pauses = withLogin.map((host) => pausedUntil(host) ?? 0);
+  const pauses = withLogin.map((host) => pausedUntil(store, host) ?? 0);
   return { ...listing, retryAt: (pauses.length > 0 && Math.min(...pauses)) || undefined };
 }

@@ -1,12 +1,12 @@
-import type { PullSummary } from "../../forge/account.ts";
 import { identityOf } from "../../forge/forge.ts";
-import { lastEventId } from "../../store/events.ts";
-import { DAY_MS } from "../../store/store.ts";
-import { digest } from "../../system/hash.ts";
-import type { WorkQueue } from "../../system/work-queue.ts";
-import { pullAccount } from "../../pull/history.ts";
+import type { PullSummary } from "../../forge/summary.ts";
 import { allViews, isOpen, keyOf, saveView } from "../../pull/view.ts";
 import type { PullView } from "../../pull/view-schema.ts";
+import { lastEventId } from "../../store/events.ts";
+import { DAY_MS } from "../../store/store.ts";
+import { pullSubject } from "../../store/subject.ts";
+import { digest } from "../../system/hash.ts";
+import type { WorkQueue } from "../../system/work-queue.ts";
 import { type Classified, classify, listedView } from "./classify.ts";
 import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
 import type { Tending } from "./tend.ts";
@@ -27,9 +27,9 @@ export interface SweepPlan extends Pick<Listing, "problems" | "retryAt"> {
 }
 
 /** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit. */
-export async function planSweep({ settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
-  const { pulls, completeHosts, problems, retryAt } = await listEverywhere(settings, filter, dryRun);
-  const views = new Map(allViews().map((view) => [keyOf(view), view]));
+export async function planSweep({ store, settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
+  const { pulls, completeHosts, problems, retryAt } = await listEverywhere(store, settings, filter, dryRun);
+  const views = new Map(allViews(store).map((view) => [keyOf(view), view]));
   const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
   const now = Date.now();
 
@@ -38,7 +38,7 @@ export async function planSweep({ settings }: Tending, filter: Filter, dryRun: b
     const view = views.get(keyOf({ repo, number }));
     views.delete(keyOf({ repo, number }));
     const fingerprint = `${summary.fingerprint} ${rules}`;
-    const known = { view, lastEvent: lastEventId(pullAccount(repo, number)), fingerprint, now };
+    const known = { view, lastEvent: lastEventId(store, pullSubject(repo, number)), fingerprint, now };
     const classified = classify(summary, known, settings);
     const outdated = classified.activity === "reported" && view?.sweptAt !== fingerprint;
     if (view && !outdated) return { ...classified, view, fingerprint };
@@ -47,7 +47,7 @@ export async function planSweep({ settings }: Tending, filter: Filter, dryRun: b
     const kept =
       view?.sha === listed.sha && isOpen(view) ? { ...view, checks: listed.checks, title: listed.title } : listed;
     const fresh = outdated ? { ...kept, sweptAt: fingerprint } : kept;
-    if (outdated && !dryRun) saveView(fresh);
+    if (outdated && !dryRun) saveView(store, fresh);
     return { ...classified, view: fresh, fingerprint };
   });
   const missing = [...views.values()].filter(
@@ -68,5 +68,5 @@ export async function startSweep(plan: SweepPlan, queue: WorkQueue, tending: Ten
   for (const { view, fingerprint } of active.toSorted((a, b) => a.view.lookedAt - b.view.lookedAt)) {
     queue.add(keyOf(view), () => tend(view, fingerprint, tending));
   }
-  for (const view of plan.missing) queue.add(keyOf(view), () => confirm(view).then(() => false));
+  for (const view of plan.missing) queue.add(keyOf(view), () => confirm(tending.store, view).then(() => false));
 }

@@ -3,6 +3,7 @@ import { agentEnvironment } from "../../agent/environment.ts";
 import { adapterFor } from "../../agent/open.ts";
 import { findProgram } from "../../agent/run.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Store } from "../../store/store.ts";
 import { type Captured, capture } from "../../system/exec.ts";
 import { broken, type Finding, optional, working } from "./finding.ts";
 
@@ -18,8 +19,8 @@ const LOGINS: Record<string, { ask: string[]; loggedOut: RegExp; fix: string }> 
   "your Codex login": { ask: ["login", "status"], loggedOut: /Not logged in/, fix: "codex login" },
 };
 
-export async function examineAgent(settings: Settings, repoDir: string | undefined): Promise<Finding> {
-  const { account } = await chooseAccount({ settings, repoDir });
+export async function examineAgent(store: Store, settings: Settings, repoDir: string | undefined): Promise<Finding> {
+  const { account } = await chooseAccount({ store, settings, repoDir });
   const adapter = await adapterFor(settings, account);
   // Validating needs no agent, so one is missed only by a user who has chosen it.
   const lacking = settings.agent || account ? broken : optional;

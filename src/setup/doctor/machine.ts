@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { secretsPath } from "../../config/secrets.ts";
 import { type Settings, settingsPath } from "../../config/settings.ts";
 import { serviceHealth } from "../../service/health.ts";
-import { store, storePath } from "../../store/store.ts";
+import type { Store } from "../../store/store.ts";
 import { capture } from "../../system/exec.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { broken, explained, type Finding, optional, working } from "./finding.ts";
@@ -28,11 +28,8 @@ export function examineSettings(): Finding {
   return working(existsSync(settingsPath()) ? settingsPath() : `The defaults; there is no ${settingsPath()}`);
 }
 
-export function examineStore(): Finding {
-  // Opening it would create it.
-  if (!existsSync(storePath())) return working("Nothing is stored yet");
-  store();
-  return working(storePath());
+export function examineStore(store: Store): Finding {
+  return working(store.exists ? store.db.filename : "Nothing is stored yet");
 }
 
 export function examineSandbox(settings: Settings | undefined): Finding {
@@ -51,8 +48,8 @@ export async function examineMergiraf(): Promise<Finding> {
   return exitCode === 0 ? working(stdout.trim()) : broken(`mergiraf does not run. ${stderr.trim()}`.trim(), fix);
 }
 
-export async function examineService(): Promise<Finding> {
-  const { installed, running, problems, manager } = await serviceHealth();
+export async function examineService(store: Store): Promise<Finding> {
+  const { installed, running, problems, manager } = await serviceHealth(store);
   if (!installed && !running) {
     return optional("Not installed. It repairs your pull requests in the background.", "Run: drover service install");
   }

@@ -1,22 +1,22 @@
 import { join } from "node:path";
-import { findConfig } from "../../check/config/source.ts";
-import { sandboxFor } from "../../run/confinement.ts";
-import { planHook } from "../hook/plan.ts";
-import { callsDrover } from "../hook/scripts.ts";
-import { isExecutable, surveyHooks } from "../hook/survey.ts";
-import type { Project } from "../../repo/repo.ts";
+import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
 import { readPlan } from "../../check/read-plan.ts";
 import type { Clone } from "../../git/clone.ts";
+import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
+import type { Repo } from "../../repo/repo.ts";
+import { sandboxFor } from "../../run/confinement.ts";
 import { readText } from "../../system/files.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { plural } from "../../system/text.ts";
-import { commitAt, uncommittedConfig } from "../head.ts";
+import { planHook } from "../hook/plan.ts";
+import { callsDrover } from "../hook/scripts.ts";
+import { isExecutable, surveyHooks } from "../hook/survey.ts";
 import { broken, type Finding, optional, working } from "./finding.ts";
 
 /** `context` is the status that HEAD's config posts, or null when there is no config. */
-export async function examineConfig(project: Project): Promise<Finding & { context: string | null }> {
-  const { clone } = project;
+export async function examineConfig(repo: Repo): Promise<Finding & { context: string | null }> {
+  const { clone } = repo;
   const head = await commitAt(clone, "HEAD");
   const entry = head && (await findConfig(new Tree(clone.git, head.tree)));
   if (!head || !entry) {
@@ -26,7 +26,7 @@ export async function examineConfig(project: Project): Promise<Finding & { conte
       : optional("This commit has no drover.toml or drover.config.ts.", "Run: drover init");
     return { ...finding, context: null };
   }
-  const { plan } = await readPlan(project, head, sandboxProblem() ? undefined : sandboxFor(project));
+  const { plan } = await readPlan(repo, head, sandboxProblem() ? undefined : sandboxFor(repo));
   const { context, checks } = plan;
   return { ...working(`${entry.path}: ${plural(checks.length, "check")}, posted as "${context}"`), context };
 }

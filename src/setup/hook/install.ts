@@ -25,14 +25,14 @@ function recordLocation({ recordedBin, isLinkedWorktree }: HookSetup): Change[] 
 }
 
 /** A `prepare` script runs this wherever packages are installed, so a place that takes no hook is not an error. */
-export async function installHook(dryRun: boolean): Promise<HookReport> {
+export async function installHook(cwd: string, dryRun: boolean): Promise<HookReport> {
   const skipped = (why: string): HookReport => ({
     state: "skipped",
     dryRun,
     changes: [],
     message: `No hook was installed: ${why}`,
   });
-  const git = new Git(process.cwd());
+  const git = new Git(cwd);
   const setup = await surveyHooks(git);
   if (typeof setup === "string") return skipped(setup);
   if (isInside(physical(cacheDir()), setup.top)) return skipped("this is one of drover's own checkouts.");

@@ -54,7 +54,7 @@ function husky(setup: HookSetup): Plan | undefined {
 }
 
 /** lefthook would replace a hook of drover's at its next sync, and refuses to install under a core.hooksPath. */
-function lefthook({ top, scope }: HookSetup): Plan | undefined {
+function lefthook({ top, repo }: HookSetup): Plan | undefined {
   const configs = [top, join(top, ".config")].flatMap((folder) =>
     namesIn(folder)
       .filter((name) => LEFTHOOK_CONFIG.test(name))
@@ -63,7 +63,7 @@ function lefthook({ top, scope }: HookSetup): Plan | undefined {
   const calling = configs.find((config) => callsDrover(readText(config)));
   if (calling) return { hook: calling, changes: [] };
   const hook = configs.at(-1);
-  if (!hook || scope) return undefined;
+  if (!hook || repo) return undefined;
   const instruction = `lefthook manages this repository's hooks. Add this to ${hook}, then run lefthook install:`;
   return { hook, changes: [], manual: { instruction, line: lefthookLines(relative(top, hook)) } };
 }
@@ -78,34 +78,34 @@ function inGitFolder(folder: string): Plan {
 }
 
 /** pre-commit refuses to install under a core.hooksPath, so one that serves only drover's hook is taken back. */
-function besidePreCommit({ top, commonDir, hooksDir, inheritedHooksDir, scope }: HookSetup): Plan | undefined {
+function besidePreCommit({ top, commonDir, hooksDir, inheritedHooksDir, repo }: HookSetup): Plan | undefined {
   const folder = physical(join(commonDir, "hooks"));
   if (inheritedHooksDir !== folder || !namesIn(top).some((name) => PRE_COMMIT_CONFIG.test(name))) return undefined;
-  if (!scope) return isInside(commonDir, folder) ? inGitFolder(folder) : undefined;
+  if (!repo) return isInside(commonDir, folder) ? inGitFolder(folder) : undefined;
   const onlyDrovers = hooksIn(hooksDir).join() === "pre-push" && readText(join(hooksDir, "pre-push")) === PLAIN_HOOK;
-  if (scope !== "local" || hooksDir !== join(top, COMMITTED_FOLDER) || !onlyDrovers) return undefined;
+  if (repo !== "local" || hooksDir !== join(top, COMMITTED_FOLDER) || !onlyDrovers) return undefined;
   const plan = inGitFolder(folder);
   return plan.manual ? undefined : { ...plan, changes: [...plan.changes, { kind: "unset", key: "core.hooksPath" }] };
 }
 
 /** Decides how drover joins the pre-push hook without displacing any hook that runs now. It changes nothing. */
 export function planHook(setup: HookSetup): Plan {
-  const { top, commonDir, hooksDir, scope } = setup;
+  const { top, commonDir, hooksDir, repo } = setup;
   const hook = join(hooksDir, "pre-push");
   const forwarded = (): Plan => ({
     hook: join(commonDir, FORWARDING_FOLDER, "pre-push"),
     changes: forwardHooks(setup),
   });
 
-  if (scope === "local" && basename(hooksDir) === FORWARDING_FOLDER) return forwarded();
+  if (repo === "local" && basename(hooksDir) === FORWARDING_FOLDER) return forwarded();
   if (callsDrover(readText(hook))) return besidePreCommit(setup) ?? alreadyCalled(hook);
   const managed = husky(setup) ?? lefthook(setup) ?? besidePreCommit(setup);
   if (managed) return managed;
 
   const committed = physical(join(top, COMMITTED_FOLDER));
-  if (!scope && hooksIn(hooksDir).length === 0 && isInside(top, committed)) return committedFolder(setup, committed);
+  if (!repo && hooksIn(hooksDir).length === 0 && isInside(top, committed)) return committedFolder(setup, committed);
   if (isInside(commonDir, hooksDir)) return inGitFolder(hooksDir);
   if (isInside(top, hooksDir)) return projectHook(setup, hook);
-  if (["", "global", "system"].includes(scope)) return forwarded();
+  if (["", "global", "system"].includes(repo)) return forwarded();
   return addByHand(hook, "core.hooksPath points outside this repository, where drover changes nothing.");
 }

@@ -13,7 +13,7 @@ export interface HookSetup {
   /** Where it would look without the clone's own core.hooksPath. */
   inheritedHooksDir: string;
   /** Which config sets core.hooksPath: local, global, system, worktree or command. Empty when none does. */
-  scope: string;
+  repo: string;
   /** Where an earlier install found drover. */
   recordedBin: string;
 }
@@ -51,8 +51,8 @@ export async function surveyHooks(git: Git): Promise<HookSetup | string> {
     git.attempt(["config", "--null", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]),
     git.attempt(["config", "--local", LOCATION_KEY]),
   ]);
-  const settings = [...listed.stdout.matchAll(/([^\0]+)\0([^\0]*)\0/g)].map(([, scope, path]) => ({ scope, path }));
-  const inherited = settings.findLast(({ scope }) => scope === "global" || scope === "system");
+  const settings = [...listed.stdout.matchAll(/([^\0]+)\0([^\0]*)\0/g)].map(([, repo, path]) => ({ repo, path }));
+  const inherited = settings.findLast(({ repo }) => repo === "global" || repo === "system");
   const folderOf = (path: string = join(commonDir, "hooks")): string => physical(resolve(top, path));
   return {
     top: physical(top),
@@ -60,7 +60,7 @@ export async function surveyHooks(git: Git): Promise<HookSetup | string> {
     isLinkedWorktree: gitDir !== commonDir,
     hooksDir: folderOf(settings.at(-1)?.path),
     inheritedHooksDir: folderOf(inherited?.path),
-    scope: settings.at(-1)?.scope ?? "",
+    repo: settings.at(-1)?.repo ?? "",
     recordedBin: recordedBin.stdout.trim(),
   };
 }

@@ -1,6 +1,7 @@
 import { settingsPath } from "../../config/settings.ts";
 import type { Destination } from "../../notify/notifier.ts";
 import { describeFailure, SERVICES, type Service } from "../../notify/services.ts";
+import type { Store } from "../../store/store.ts";
 import { readSaved } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
 import { saveSecret } from "./secrets-file.ts";
@@ -12,7 +13,12 @@ export interface Connection {
 }
 
 /** Tries a token and a channel or team on the service itself, and saves them only if they work. */
-export async function connect(service: Service, destination: Destination, dryRun: boolean): Promise<Connection> {
+export async function connectService(
+  store: Store,
+  service: Service,
+  destination: Destination,
+  dryRun: boolean,
+): Promise<Connection> {
   const { name, variable, key, open } = SERVICES[service];
   const { token, target, api } = destination;
   try {
@@ -20,7 +26,7 @@ export async function connect(service: Service, destination: Destination, dryRun
     if (/[^!-~]|["'`#]/.test(token)) throw new Error(`${variable} holds a space or an unusual character`);
     let settings = withSetting(readSaved(settingsPath()) ?? "", service, key, target);
     if (api) settings = withSetting(settings, service, "api", api);
-    const place = printable(await (await open(destination)).validate(dryRun));
+    const place = printable(await (await open(destination, store.memos)).validate(dryRun));
     if (dryRun) return { state: "valid", detail: `${name}: the token works; would save it and ${place}.` };
     saveSecret(variable, token);
     saveSettings(settings);

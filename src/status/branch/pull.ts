@@ -1,6 +1,6 @@
 import { allViews, isOpen } from "../../pull/view.ts";
 import type { PullState } from "../../pull/view-schema.ts";
-import { recall, remember } from "../../store/memos.ts";
+import type { Store } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 
 export interface BranchPull {
@@ -15,17 +15,18 @@ export interface BranchPull {
 
 /** No view is stored until something looks at the pull request, and the overview must not suggest opening it again. */
 export function rememberOpened(
+  store: Store,
   repo: string,
   branch: string,
   { number, url }: Pick<BranchPull, "number" | "url">,
 ): void {
-  remember(digest("opened", repo, branch), { number, url });
+  store.memos.set(digest("opened", repo, branch), { number, url });
 }
 
 /** A branch's pull request. `tips` are its local and pushed commits: a branch's name may be used again. */
-export function pullOfBranch(repo: string, branch: string, tips: string[]): BranchPull | null {
-  const opened = recall<BranchPull>(digest("opened", repo, branch));
-  const views = allViews().filter((view) => view.repo === repo);
+export function pullOfBranch(store: Store, repo: string, branch: string, tips: string[]): BranchPull | null {
+  const opened = store.memos.get<BranchPull>(digest("opened", repo, branch));
+  const views = allViews(store).filter((view) => view.repo === repo);
   if (opened && !views.some(({ number }) => number === opened.number)) return opened;
   const own = views.filter(
     (view) => view.number === opened?.number || (view.branch ? view.branch === branch : tips.includes(view.sha)),

@@ -1,17 +1,17 @@
+import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
 import type { RunResult } from "../../config/api.ts";
-import { currentBranch, remoteNames } from "../../repo/branch.ts";
-import { findConfig } from "../../check/config/source.ts";
-import type { Project } from "../../repo/repo.ts";
-import { resultOf } from "../../run/result.ts";
 import type { Commit } from "../../git/clone.ts";
+import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
+import { currentBranch, remoteNames } from "../../repo/branch.ts";
+import type { Repo } from "../../repo/repo.ts";
 import type { Verdict } from "../../review/findings.ts";
 import { headline, storedReports } from "../../review/report.ts";
-import type { InboxItem } from "../pull-inbox.ts";
+import { resultOf } from "../../run/result.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { statusesOf } from "../../store/statuses.ts";
+import type { InboxItem } from "../inbox.ts";
 import { inboxItems } from "../inbox.ts";
-import { commitAt, uncommittedConfig } from "../../setup/head.ts";
 import { type BranchPull, pullOfBranch } from "./pull.ts";
 
 /** Where a branch stands, from git and the store alone. */
@@ -33,28 +33,28 @@ export interface Standing {
   items: InboxItem[];
 }
 
-async function configOf({ clone }: Project, head: Commit | undefined): Promise<Standing["config"]> {
+async function configOf({ clone }: Repo, head: Commit | undefined): Promise<Standing["config"]> {
   const entry = head && (await findConfig(new Tree(clone.git, head.tree)));
   const file = entry?.path ?? uncommittedConfig(clone);
   return file ? { file, committed: entry !== undefined } : null;
 }
 
-function checkOf({ scope }: Project, sha: string): Standing["check"] {
-  const [run] = latestRuns(scope, "check", sha, 1);
+function checkOf(repo: Repo, sha: string): Standing["check"] {
+  const [run] = latestRuns(repo, "check", sha, 1);
   if (!run) return null;
   const result = resultOf(run);
   if (!result) return { state: "unfinished", description: "Running, or it was killed", posted: false };
   const { state, description } = result;
-  const posted = statusesOf(scope, sha).some((status) => status.run === run.id && status.posted_to === scope.repo);
+  const posted = statusesOf(repo, sha).some((status) => status.run === run.id && status.posted_to === repo.id);
   return { state, description, posted };
 }
 
-function reviewOf({ scope }: Project, sha: string): Standing["review"] {
-  const report = storedReports(scope, sha).find(({ partial }) => !partial);
+function reviewOf(repo: Repo, sha: string): Standing["review"] {
+  const report = storedReports(repo, sha).find(({ partial }) => !partial);
   return report ? { verdict: report.verdict, description: headline(report) } : null;
 }
 
-async function defaultBranchOf({ clone, remotes }: Project): Promise<string> {
+async function defaultBranchOf({ clone, remotes }: Repo): Promise<string> {
   const prefix = `refs/remotes/${remotes.base?.name}/`;
   // Only `git clone` records the remote's HEAD, so the usual names stand in for it.
   const refs = [`${prefix}HEAD`, `${prefix}main`, `${prefix}master`, "refs/heads/main", "refs/heads/master"];
@@ -64,17 +64,17 @@ async function defaultBranchOf({ clone, remotes }: Project): Promise<string> {
 }
 
 async function pushedTip(
-  project: Project,
+  repo: Repo,
   names: { remote: string; branch: string }[],
 ): Promise<{ branch: string; sha: string } | undefined> {
   for (const { remote, branch } of names) {
-    const commit = await commitAt(project.clone, `refs/remotes/${remote}/${branch}`);
+    const commit = await commitAt(repo.clone, `refs/remotes/${remote}/${branch}`);
     if (commit) return { branch, sha: commit.sha };
   }
   return undefined;
 }
 
-async function syncOf({ clone }: Project, head: string, pushed?: string, seen?: string): Promise<Standing["sync"]> {
+async function syncOf({ clone }: Repo, head: string, pushed?: string, seen?: string): Promise<Standing["sync"]> {
   // A head that this clone lacks was pushed by a repair, or by someone else.
   const unfetched = seen !== undefined && seen !== head && seen !== pushed && !(await commitAt(clone, seen));
   if (!pushed) return seen === head ? "pushed" : "unpushed";
@@ -85,29 +85,30 @@ async function syncOf({ clone }: Project, head: string, pushed?: string, seen?: 
   return behind || unfetched ? "diverged" : "ahead";
 }
 
-export async function standingOf(project: Project): Promise<Standing> {
-  const { clone, scope, remotes } = project;
+export async function standingOf(repo: Repo): Promise<Standing> {
+  const { clone, remotes } = repo;
   const [branch, head, defaultBranch, published] = await Promise.all([
     currentBranch(clone),
     commitAt(clone, "HEAD"),
-    defaultBranchOf(project),
-    remoteNames(project),
+    defaultBranchOf(repo),
+    remoteNames(repo),
   ]);
   // A branch that tracks the default branch started there, and is not pushed there.
   const names = published.filter((name) => name.branch === branch || name.branch !== defaultBranch);
-  const [config, pushed] = await Promise.all([configOf(project, head), pushedTip(project, names)]);
+  const [config, pushed] = await Promise.all([configOf(repo, head), pushedTip(repo, names)]);
   const tips = [head, pushed].flatMap((tip) => tip?.sha ?? []);
-  const pull = branch && branch !== defaultBranch ? pullOfBranch(scope.repo, pushed?.branch ?? branch, tips) : null;
+  const pull =
+    branch && branch !== defaultBranch ? pullOfBranch(repo.store, repo.id, pushed?.branch ?? branch, tips) : null;
   return {
-    repo: remotes.base?.address ? scope.repo : null,
+    repo: remotes.base?.address ? repo.id : null,
     branch: branch ?? null,
     defaultBranch,
     sha: head?.sha ?? null,
-    sync: head ? await syncOf(project, head.sha, pushed?.sha, pull?.sha) : "unpushed",
+    sync: head ? await syncOf(repo, head.sha, pushed?.sha, pull?.sha) : "unpushed",
     config,
-    check: head ? checkOf(project, head.sha) : null,
-    review: head ? reviewOf(project, head.sha) : null,
+    check: head ? checkOf(repo, head.sha) : null,
+    review: head ? reviewOf(repo, head.sha) : null,
     pull,
-    items: pull ? inboxItems().filter(({ repo, pr }) => repo === scope.repo && pr === pull.number) : [],
+    items: pull ? inboxItems(repo.store).filter((item) => item.repo === repo.id && item.pr === pull.number) : [],
   };
 }

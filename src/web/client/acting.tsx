@@ -1,6 +1,6 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
-import type { Request } from "../api.ts";
+import type { Request } from "../../ops/dashboard/types.ts";
 import { perform } from "./data.ts";
 import { go } from "./route.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { type Card, COLUMNS, type Column } from "../api.ts";
+import { type Card, COLUMNS, type Column } from "../../ops/dashboard/types.ts";
 import { dollars, sentence } from "./format.ts";
 import { Badges, Empty } from "./parts.tsx";
 import { hrefOf } from "./route.ts";

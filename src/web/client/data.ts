@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Reply, Request } from "../api.ts";
+import type { Reply, Request } from "../../ops/dashboard/types.ts";
 
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const LIVE_MS = 1000;

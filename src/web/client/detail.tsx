@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Detail, Diff } from "../api.ts";
+import type { Detail, Diff } from "../../ops/dashboard/types.ts";
 import { type Loaded, pathOf, useData } from "./data.ts";
 import { DiffView } from "./diff.tsx";
 import { moment } from "./format.ts";

@@ -1,6 +1,6 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Board } from "../api.ts";
+import type { Board } from "../../ops/dashboard/types.ts";
 import { useAction } from "./acting.tsx";
 import { KEYS } from "./keys.ts";
 

@@ -1,6 +1,6 @@
 import { Fragment, type VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Diff, Note } from "../api.ts";
+import type { Diff, Note } from "../../ops/dashboard/types.ts";
 import { Badge, Empty } from "./parts.tsx";
 
 const OPEN_LINES = 3000;

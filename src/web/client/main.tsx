@@ -1,6 +1,6 @@
 import { render, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Board } from "../api.ts";
+import type { Board } from "../../ops/dashboard/types.ts";
 import { Announce } from "./acting.tsx";
 import { BoardView } from "./board.tsx";
 import { useData } from "./data.ts";

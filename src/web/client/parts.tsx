@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Card } from "../api.ts";
+import type { Card } from "../../ops/dashboard/types.ts";
 import { toneOf } from "./format.ts";
 
 export function Badge({ state, children }: { state: string; children?: ComponentChildren }): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Detail, LogChunk, RunSummary } from "../api.ts";
+import type { Detail, LogChunk, RunSummary } from "../../ops/dashboard/types.ts";
 import { pathOf, useData } from "./data.ts";
 import { duration, moment, toneOf } from "./format.ts";
 import { Badge, Empty } from "./parts.tsx";

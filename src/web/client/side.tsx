@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Detail, Item } from "../api.ts";
+import type { Detail, Item } from "../../ops/dashboard/types.ts";
 import { ActionButton, useAction } from "./acting.tsx";
 import { count, dollars, sentence } from "./format.ts";
 import { hrefOf } from "./route.ts";

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Stats } from "../api.ts";
+import type { Stats } from "../../ops/dashboard/types.ts";
 import { useData } from "./data.ts";
 import { dollars, duration } from "./format.ts";
 import { Empty } from "./parts.tsx";

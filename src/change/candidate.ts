@@ -1,0 +1,16 @@
+// A candidate is a commit that drover made and has not pushed. It goes through the guards, the gate and the push.
+import { redact } from "../system/redact.ts";
+import { printable } from "../system/text.ts";
+
+/** Words of a model's that go into a commit message must close no issue and call on nobody. */
+export async function commitText(text: string, secrets: string[]): Promise<string> {
+  const safe = printable(await redact(text.slice(0, 2000), secrets));
+  return safe
+    .replace(/[@#](?=\w)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ")
+    .replace(/^([\w-]+):/gm, "$1 -")
+    .trim();
+}
+
+export async function commitMessage(subject: string, summary: string, secrets: string[]): Promise<string> {
+  return `${await commitText(subject, secrets)}\n\n${await commitText(summary, secrets)}`;
+}

@@ -1,0 +1,38 @@
+import type { Context, OpEvent } from "../ops/context.ts";
+import { openStore } from "../ops/store.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { watchSignals } from "../system/interrupt.ts";
+import { Output } from "./render/output.ts";
+
+export type CliContext<Event = never> = Context<Event> & { output: Output };
+
+/** Lets an operation run in this process's folder, stop at its signals and talk to its terminal. */
+export function contextFor(command: string, flags: { json?: boolean }): CliContext {
+  const output = Output.for(flags);
+  let interrupt: Interrupt | undefined;
+  function emit(event: OpEvent): void {
+    switch (event.type) {
+      case "progress":
+        return output.line(
+          `${output.paint("dim", new Date().toTimeString().slice(0, 8))} ${output.paint(undefined, event.text)}`,
+        );
+      case "notice":
+        return output.line(output.paint(undefined, event.text));
+      case "warning":
+        return output.line(output.paint("yellow", event.text));
+      case "check":
+      case "checked":
+        return;
+    }
+  }
+  const store = openStore();
+  return {
+    output,
+    store,
+    command,
+    cwd: process.cwd(),
+    attended: true,
+    interrupt: () => (interrupt ??= watchSignals()),
+    emit,
+  };
+}

@@ -1,0 +1,222 @@
+// What the two forges' APIs have in common.
+
+import { numberIn } from "./comment-id.ts";
+import type { CommitStatus, Forge, RepoAddress } from "./forge.ts";
+import { ForgeError } from "./forge.ts";
+import { AnswerError, answered, unless } from "./http/failures.ts";
+import type { Gateway } from "./http/gateway.ts";
+import type { MergeOutcome, NewPull } from "./progress.ts";
+import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
+import { readRepository } from "./repository.ts";
+import { once } from "./requests.ts";
+import { latestStatuses } from "./statuses.ts";
+
+export const PULLS = "/repos/{owner}/{repo}/pulls";
+export const ISSUES = "/repos/{owner}/{repo}/issues";
+
+/** The login that both forges show for a deleted account. */
+export const GHOST = "ghost";
+
+interface RepoJson {
+  name: string;
+  owner: { login: string };
+}
+
+export interface PullJson {
+  number: number;
+  html_url: string;
+  title: string;
+  body: string | null;
+  state: "open" | "closed";
+  merged_at: string | null;
+  merge_commit_sha?: string | null;
+  mergeable?: boolean | null;
+  /** Gitea only. */
+  merge_base?: string;
+  draft?: boolean;
+  user: { login: string } | null;
+  labels: { name: string }[] | null;
+  head: { sha: string; ref: string; label: string; repo: RepoJson | null };
+  base: { ref: string };
+}
+
+function nameOf({ owner, name }: RepoJson): RepoName {
+  return { owner: owner.login, name };
+}
+
+export function sameRepo(a: RepoName, b: RepoName | null): boolean {
+  return `${a.owner}/${a.name}`.toLowerCase() === `${b?.owner}/${b?.name}`.toLowerCase();
+}
+
+export abstract class RestForge {
+  private readonly logins = new Map<"viewer", Promise<string>>();
+  private readonly writers = new Map<string, Promise<boolean>>();
+
+  constructor(protected readonly gateway: Gateway) {}
+
+  abstract discussion(number: number): Promise<Discussion>;
+  abstract addReview(number: number, review: NewReview): Promise<void>;
+  abstract withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
+  /** Open pull requests, among them all that come from this branch. */
+  protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
+  protected abstract openDraft(pull: NewPull): Promise<PullRequest>;
+  /** A second opinion, when the forge has not named the user as a writer. */
+  protected abstract seemsToWrite(login: string): Promise<boolean>;
+
+  get address(): RepoAddress {
+    return this.gateway.address;
+  }
+
+  statuses(sha: string): Promise<CommitStatus[]> {
+    return latestStatuses(this.gateway, sha);
+  }
+
+  viewer(): Promise<string> {
+    const ask = async (): Promise<string> => (await this.gateway.request<{ login: string }>("GET /user")).data.login;
+    return once(this.logins, "viewer", ask);
+  }
+
+  async pull(number: number): Promise<PullRequest> {
+    return this.toPull(await this.json(number));
+  }
+
+  async json(number: number): Promise<PullJson> {
+    return (await this.about(number, this.gateway.request<PullJson>(`GET ${PULLS}/{number}`, { number }))).data;
+  }
+
+  async findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined> {
+    const found = await this.newestFrom(head, branch);
+    if (found) return found;
+    // A remote keeps working under a repository's former name, but pull requests carry the present one.
+    const present = await this.presentName(head);
+    return sameRepo(head, present) ? undefined : this.newestFrom(present, branch);
+  }
+
+  async addComment(number: number, body: string): Promise<void> {
+    await this.about(number, this.gateway.request(`POST ${ISSUES}/{number}/comments`, { number, body }));
+  }
+
+  async editComment(comment: Comment, body: string): Promise<void> {
+    const id = numberIn(comment.id, "comment");
+    if (!id) throw new ForgeError("refused", `${comment.url} is part of a review, which drover does not edit.`);
+    await this.gateway.request(`PATCH ${ISSUES}/comments/{id}`, { id, body });
+  }
+
+  toPull(json: PullJson): PullRequest {
+    const { head } = json;
+    return {
+      number: json.number,
+      url: json.html_url,
+      title: json.title,
+      body: json.body ?? "",
+      state: json.merged_at ? "merged" : json.state,
+      draft: json.draft ?? false,
+      author: json.user?.login ?? GHOST,
+      labels: (json.labels ?? []).map(({ name }) => name),
+      head: { sha: head.sha, branch: head.ref, repo: head.repo && nameOf(head.repo) },
+      base: { branch: json.base.ref },
+    };
+  }
+
+  /** Awaits a call about one pull request, and says so plainly when there is no such pull request. */
+  async about<Result>(number: number, call: Promise<Result>): Promise<Result> {
+    try {
+      return await call;
+    } catch (error) {
+      if (!answered(error, 404) && !answered(error, 200, /Could not resolve to a PullRequest with/)) throw error;
+      // A repository that the token cannot see is a 404 too, and has its own advice.
+      await readRepository(this.gateway);
+      const { host, owner, name } = this.gateway.address;
+      throw new ForgeError("refused", `${owner}/${name} on ${host} has no pull request #${number}.`);
+    }
+  }
+
+  canWrite(login: string): Promise<boolean> {
+    return once(this.writers, login.toLowerCase(), async () => {
+      const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
+      const answer = await unless([403, 404], this.gateway.request<{ permission: string }>(route, { login }));
+      if (["write", "admin", "owner"].includes(answer?.data.permission ?? "")) return true;
+      return login.toLowerCase() === this.gateway.address.owner.toLowerCase() || this.seemsToWrite(login);
+    });
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await readRepository(this.gateway)).default_branch;
+  }
+
+  async issue(number: number): ReturnType<Forge["issue"]> {
+    const answer = await unless([404, 410], this.gateway.request<IssueJson>(`GET ${ISSUES}/{number}`, { number }));
+    if (!answer || answer.data.pull_request) {
+      // A repository that the token cannot see is a 404 too, and has its own advice.
+      await readRepository(this.gateway);
+      const { host, owner, name } = this.gateway.address;
+      throw new ForgeError("refused", `${owner}/${name} on ${host} has no issue #${number}.`);
+    }
+    const { title, body, html_url: url, user } = answer.data;
+    return { title, body: body ?? "", url, author: user?.login ?? GHOST };
+  }
+
+  async openPull(pull: NewPull): Promise<PullRequest> {
+    try {
+      return await this.openDraft(pull);
+    } catch (error) {
+      // It may have been there already, or have been opened though the answer was lost.
+      const found = await this.findOpen(pull.head.repo, pull.head.branch);
+      if (found?.base.branch === pull.base) return found;
+      throw error;
+    }
+  }
+
+  protected async create({ head: { repo, branch }, ...pull }: NewPull, extra: object): Promise<PullRequest> {
+    const head = sameRepo(repo, this.gateway.address) ? branch : `${repo.owner}:${branch}`;
+    const { data } = await this.gateway.request<PullJson>(`POST ${PULLS}`, { ...pull, head, ...extra });
+    return this.toPull(data);
+  }
+
+  /** One branch can have an open pull request for each base. */
+  private async newestFrom(repo: RepoName, branch: string): Promise<PullRequest | undefined> {
+    return (await this.candidates(repo, branch))
+      .map((json) => this.toPull(json))
+      .sort((a, b) => b.number - a.number)
+      .find(({ head }) => head.branch === branch && sameRepo(repo, head.repo));
+  }
+
+  private async presentName(repo: RepoName): Promise<RepoName> {
+    try {
+      const parameters = { owner: repo.owner, repo: repo.name };
+      return nameOf((await this.gateway.request<RepoJson>("GET /repos/{owner}/{repo}", parameters)).data);
+    } catch (error) {
+      if (answered(error, 404)) return repo;
+      throw error;
+    }
+  }
+}
+
+interface IssueJson {
+  title: string;
+  body: string | null;
+  html_url: string;
+  user: { login: string } | null;
+  pull_request?: object | null;
+}
+
+/** A pull request, as read again after the forge did not take a merge. */
+export interface Standing {
+  sha: string;
+  /** What was asked for has happened after all. */
+  done: boolean;
+  /** The refusal is one that passes by itself. */
+  passing: boolean;
+}
+
+/** GraphQL refuses with a 200. Other statuses are about the token or the server, not about this merge. */
+const MERGE_REFUSALS: readonly number[] = [200, 405, 409, 422];
+
+export function outcomeAfter(error: unknown, pinned: string, { sha, done, passing }: Standing): MergeOutcome {
+  if (sha !== pinned) return { outcome: "head-moved" };
+  if (done) return { outcome: "accepted" };
+  if (!(error instanceof AnswerError && error.failure === "refused" && MERGE_REFUSALS.includes(error.status))) {
+    throw error;
+  }
+  return passing ? { outcome: "try-again" } : { outcome: "refused", reason: error.reason || error.message };
+}

@@ -1,0 +1,59 @@
+// What differs between the forges before any of them is asked anything.
+import type { ForgeKind } from "./forge.ts";
+import type { RepoName } from "./pulls.ts";
+
+export interface Traits {
+  /** Where its API lies below the root of a server that someone runs themselves. */
+  apiPath: string;
+  /** Splits a remote's path into the server's sub-path and the repository. */
+  parsePath(segments: string[]): (RepoName & { subPath: string }) | undefined;
+  /** In order of precedence. */
+  tokenVariables(host: string): readonly string[];
+  /** Whether `gh` may hold its token. */
+  hasGhLogin: boolean;
+  /** The parameter that asks for the largest page. */
+  pageSize: Record<string, number>;
+  /** Whether a list with no link to a next page has ended. */
+  linksPages: boolean;
+  /** Whether it has secondary rate limits, which requests must queue for. */
+  throttled: boolean;
+}
+
+/** GitHub's own hosts, as opposed to an Enterprise Server. */
+export function isGitHubCloud(host: string): boolean {
+  return host === "github.com" || host.endsWith(".ghe.com");
+}
+
+function ownerAndName(segments: string[]): ReturnType<Traits["parsePath"]> {
+  const [owner, name] = segments.slice(-2);
+  return owner && name ? { owner, name, subPath: segments.slice(0, -2).join("/") } : undefined;
+}
+
+const GITHUB_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
+const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+const GITEA_TOKENS = ["GITEA_TOKEN"];
+
+/** Every variable that drover reads a forge token from. */
+export const FORGE_TOKEN_VARIABLES: readonly string[] = [...GITHUB_TOKENS, ...ENTERPRISE_TOKENS, ...GITEA_TOKENS];
+
+export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
+  github: {
+    apiPath: "api/v3",
+    parsePath: ownerAndName,
+    tokenVariables: (host) => (isGitHubCloud(host) ? GITHUB_TOKENS : ENTERPRISE_TOKENS),
+    hasGhLogin: true,
+    pageSize: { per_page: 100 },
+    linksPages: true,
+    throttled: true,
+  },
+  gitea: {
+    apiPath: "api/v1",
+    parsePath: ownerAndName,
+    tokenVariables: () => GITEA_TOKENS,
+    hasGhLogin: false,
+    pageSize: { limit: 50 },
+    // It leaves the Link header off some lists, so only an empty page marks the end.
+    linksPages: false,
+    throttled: false,
+  },
+};

@@ -1,0 +1,70 @@
+import * as v from "valibot";
+import { ARMS } from "../config/names.ts";
+import { isClear } from "../pull/decision.ts";
+import { isStopped, originOf } from "../pull/events.ts";
+import { markNamed } from "../pull/merge/shown.ts";
+import type { Look } from "../pull/step.ts";
+import { look } from "../pull/step.ts";
+import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
+import { withCounterpart } from "../store/events.ts";
+import type { Store } from "../store/store.ts";
+import { pullSubject } from "../store/subject.ts";
+import type { Context } from "./context.ts";
+import { checked, maybeFlag, maybeMs, maybeText } from "./context.ts";
+import type { PullReport, WhichPull } from "./pulls.ts";
+import { gateChoices, reportOn, sessionOn, whichPull } from "./pulls.ts";
+
+const babysitInput = v.object({
+  ...whichPull,
+  ...gateChoices,
+  only: v.optional(v.array(v.picklist(ARMS))),
+  provider: maybeText,
+  dynamicSkip: maybeFlag,
+  /** Do what can be done now, and wait for nothing. */
+  once: maybeFlag,
+  timeout: maybeMs,
+  dryRun: maybeFlag,
+});
+export type BabysitInput = v.InferInput<typeof babysitInput>;
+
+const APPROVED = {
+  state: "waiting",
+  reason: 'you have approved it, so "drover merge" or the service takes it from here',
+} as const;
+
+/** An approval may stand from an earlier command, but babysit itself never merges or marks ready. */
+function mergesNext({ decision }: Look): boolean {
+  return decision.action?.type === "merge" || decision.action?.type === "mark-ready";
+}
+
+/** Naming the head introduces it to the user. A task knows which commits are its own, and its commands show those. */
+function noteNamed(store: Store, { view, scene }: Look): void {
+  const { repo, number, sha, base } = view;
+  if (withCounterpart(store, pullSubject(repo, number)).length > 1) return;
+  const history = scene?.history ?? [];
+  markNamed(store, view, { sha, base }, (shown) => originOf(history, sha) === originOf(history, shown));
+}
+
+/** Repairs a pull request until it is green or needs the user. `isClear`: nothing is left to do. */
+export async function babysit(context: Context, given: BabysitInput): Promise<PullReport & { isClear: boolean }> {
+  const input = checked(babysitInput, given);
+  const { dryRun = false } = input;
+  const session = await sessionOn(context, input, input);
+  if (input.provider) await session.agent();
+  if (!dryRun && isStopped(session.history())) session.record({ type: "resumed" });
+  const deadline = input.once ? 0 : Date.now() + (input.timeout ?? DEFAULT_WAIT_MS);
+  const last = dryRun ? await look(session, true) : await watch(session, deadline, mergesNext);
+  if (context.attended && !dryRun) noteNamed(context.store, last);
+  const { state } = last.decision;
+  return {
+    ...reportOn(context.store, last),
+    ...(mergesNext(last) && APPROVED),
+    isClear: isClear(state) || state === "merged",
+  };
+}
+
+/** Stays with a pull request, and merges it if that has been approved. */
+export async function followPull(context: Context, which: WhichPull): Promise<PullReport> {
+  const session = await sessionOn(context, checked(v.object(whichPull), which));
+  return reportOn(context.store, await watch(session, Date.now() + DEFAULT_WAIT_MS));
+}

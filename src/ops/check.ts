@@ -1,0 +1,104 @@
+import * as v from "valibot";
+import type { CheckEvent } from "../check/events.ts";
+import { DEFAULT_JOBS } from "../check/schedule.ts";
+import type { ValidateOptions, Validation } from "../check/validate.ts";
+import { validate } from "../check/validate.ts";
+import type { RunResult } from "../config/api.ts";
+import type { Commit } from "../git/clone.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
+import type { Repo } from "../repo/repo.ts";
+import { openRepo } from "../repo/repo.ts";
+import { lastLines, logSections } from "../run/logs.ts";
+import { emptyWorkspaces } from "../run/workspace.ts";
+import { shortSha } from "../system/text.ts";
+import type { CheckSummary, Context } from "./context.ts";
+import { checked, maybeFlag, wholeNumber } from "./context.ts";
+
+const TAIL_LINES = 40;
+
+const checkInput = v.object({
+  revision: v.optional(v.string(), "HEAD"),
+  clean: maybeFlag,
+  force: maybeFlag,
+  keepGoing: maybeFlag,
+  jobs: v.optional(wholeNumber),
+});
+export type CheckInput = v.InferInput<typeof checkInput>;
+
+export interface Checked extends Validation {
+  wasInterrupted: boolean;
+  /** The forge answered, and did not take the status. */
+  wasRefused: boolean;
+}
+
+export interface CheckPreview {
+  sha: string;
+  context: string;
+  postTo: string | null;
+  checks: { name: string; waitsFor: string[] }[];
+}
+
+async function summaryOf({ runId, result, delivery }: Validation): Promise<CheckSummary> {
+  const anyFailed = result.checks.some((check) => check.outcome === "failed");
+  const sections = logSections(runId, result).filter(({ index, title }) =>
+    index === undefined
+      ? result.problem !== undefined || (anyFailed && title === "Other output")
+      : result.checks[index]?.outcome === "failed",
+  );
+  const failing = await Promise.all(
+    sections.map(async ({ title, path }) => ({ title, lines: await lastLines(path, TAIL_LINES) })),
+  );
+  return { result, failing, delivery: { posted: delivery.posted, text: describeDelivery(delivery, result.sha) } };
+}
+
+/** Validates, and tells of it as it goes. The user is shown the result if `isNews` says so. */
+export async function validateAloud(
+  context: Context,
+  repo: Repo,
+  commit: Commit,
+  options: Partial<ValidateOptions>,
+  isNews: (result: RunResult) => boolean = () => true,
+): Promise<Validation> {
+  const usual = { jobs: DEFAULT_JOBS, keepGoing: false, force: false, interrupt: context.interrupt() };
+  const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
+  let summary: CheckSummary | undefined;
+  try {
+    const validation = await validate(repo, commit, { ...usual, emit, ...options });
+    if (isNews(validation.result)) summary = await summaryOf(validation);
+    return validation;
+  } finally {
+    context.emit({ type: "checked", summary });
+  }
+}
+
+/** Validates a commit and posts its status, and then those that earlier runs could not. */
+export async function check(context: Context, input: CheckInput): Promise<Checked> {
+  const { revision, clean, force, keepGoing = false, jobs = DEFAULT_JOBS } = checked(checkInput, input);
+  const repo = await openRepo(context.store, context.cwd);
+  const commit = await resolveCommit(repo.clone, revision);
+  if (clean) emptyWorkspaces(repo.clone.commonDir);
+  const publisher = new Publisher(repo);
+  const options = { publisher, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
+  const validation = await validateAloud(context, repo, commit, options);
+  const { result, delivery } = validation;
+  const wasInterrupted = context.interrupt().stop.aborted && result.state === "error";
+  if (!wasInterrupted && (delivery.posted || delivery.failure === "unknown-commit")) {
+    const sent = (await publisher.catchUp([commit.sha])).map(shortSha);
+    if (sent.length > 0) context.emit({ type: "notice", text: `Also posted the results of ${sent.join(", ")}.` });
+  }
+  return { ...validation, wasInterrupted, wasRefused: wasRefused(delivery) };
+}
+
+export async function previewCheck({ store, cwd }: Context, input: CheckInput): Promise<CheckPreview> {
+  const repo = await openRepo(store, cwd);
+  const commit = await resolveCommit(repo.clone, checked(checkInput, input).revision);
+  const { context, checks } = await (await import("../check/read-plan.ts")).previewPlan(repo, commit);
+  const { base } = repo.remotes;
+  return {
+    sha: commit.sha,
+    context,
+    postTo: base?.address ? base.identity : null,
+    checks: checks.map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.flatMap((at) => checks[at]?.name ?? []) })),
+  };
+}

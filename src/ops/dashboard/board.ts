@@ -1,0 +1,100 @@
+import { keyOf } from "../../pull/view.ts";
+import { type PullRow, pullRows } from "../../status/pulls.ts";
+import type { Stage } from "../../status/stage.ts";
+import { stageOfPull, stageOfTask } from "../../status/stage.ts";
+import { type TaskRow, taskRows } from "../../status/tasks.ts";
+import { DAY_MS } from "../../store/store.ts";
+import { checkTimeByDay, flakiestChecks, spendByDay, storeVersion } from "../../store/trends.ts";
+import { enabledRepos } from "../../task/workflows.ts";
+import type { Context } from "../context.ts";
+import type { Board, Card, Column, Stats } from "./types.ts";
+
+const PLOTTED_DAYS = 14;
+const MOST_DONE_TASKS = 20;
+
+const COLUMN_OF: Record<Stage, Column> = {
+  "needs-you": "Needs you",
+  working: "Working",
+  waiting: "Waiting",
+  ready: "Ready to merge",
+  done: "Done",
+};
+
+export function pullCard(row: PullRow): Card {
+  const { name, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
+  const status = needs[0]?.title ?? fault?.message ?? reason;
+  return {
+    key: keyOf(row),
+    column: COLUMN_OF[stageOfPull(row)],
+    name,
+    title,
+    status,
+    url,
+    checks,
+    review,
+    conflicting,
+    costUsd,
+  };
+}
+
+export function taskCard(row: TaskRow, pull: PullRow | undefined): Card {
+  const { id, title, reason, url, state, costUsd, repo, pr } = row;
+  const { checks = "none", review = null, conflicting = false } = pull ?? {};
+  const name = `Task ${id} · ${repo.split("/").slice(-2).join("/")}${pr ? `#${pr}` : ""}`;
+  return {
+    key: `task:${id}`,
+    column: COLUMN_OF[stageOfTask(row, pull)],
+    name,
+    title,
+    status: reason,
+    url,
+    state,
+    checks,
+    review,
+    conflicting,
+    costUsd,
+  };
+}
+
+/** A task's pull request appears once, as the task. */
+export function readBoard({ store }: Context): Board {
+  const pulls = new Map(pullRows(store).map((row) => [keyOf(row), row]));
+  const tasks = taskRows(store).reverse();
+  const done = new Set(tasks.filter(({ turn }) => turn === "nobody").slice(MOST_DONE_TASKS));
+  const cards = tasks
+    .filter((task) => !done.has(task))
+    .map((task) => {
+      const key = keyOf({ repo: task.repo, number: task.pr ?? 0 });
+      const card = taskCard(task, pulls.get(key));
+      // A dropped task's pull request lives on.
+      if (task.state !== "DROPPED") pulls.delete(key);
+      return card;
+    });
+  const repos = Object.entries(enabledRepos(store)).map(([repo, { workflows }]) => ({
+    repo,
+    workflows: workflows.toReversed(),
+  }));
+  return { cards: [...cards, ...[...pulls.values()].map(pullCard)], repos };
+}
+
+export function readStats({ store }: Context): Stats {
+  const since = Date.now() - PLOTTED_DAYS * DAY_MS;
+  const [times, costs] = [checkTimeByDay(store, since), spendByDay(store, since)];
+  const days = Array.from({ length: PLOTTED_DAYS }, (_, at) => {
+    const date = new Date();
+    date.setDate(date.getDate() + at + 1 - PLOTTED_DAYS);
+    const day = date.toLocaleDateString("sv");
+    const isToday = (row: { day: string }): boolean => row.day === day;
+    return { day, checkMs: 0, savedMs: 0, costUsd: 0, ...times.find(isToday), ...costs.find(isToday) };
+  });
+  const flakes = flakiestChecks(store, since, 6).map(({ repo, check, count }) => ({
+    name: `${check} · ${repo.split("/").at(-1)}`,
+    count,
+  }));
+  return { days, flakes };
+}
+
+/** Changes whenever the board may have. */
+export function boardVersion({ store }: Context): string {
+  return storeVersion(store);
+}

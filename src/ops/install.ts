@@ -1,0 +1,26 @@
+// What drover puts into a clone or into a coding agent's folder.
+
+import * as v from "valibot";
+import type { HookReport } from "../setup/hook/install.ts";
+import { installHook } from "../setup/hook/install.ts";
+import type { SkillsReport } from "../setup/skills.ts";
+import { changeSkills } from "../setup/skills.ts";
+import type { Context } from "./context.ts";
+import { checked } from "./context.ts";
+
+const dryRun = v.optional(v.boolean(), false);
+
+export function installPrePushHook({ cwd }: Context, input: { dryRun?: boolean }): Promise<HookReport> {
+  return installHook(cwd, checked(v.object({ dryRun }), input).dryRun);
+}
+
+const skillsInput = v.object({
+  verb: v.picklist(["install", "uninstall"]),
+  agent: v.picklist(["claude", "codex"]),
+  dryRun,
+});
+
+export function linkSkills(input: v.InferInput<typeof skillsInput>): SkillsReport {
+  const { verb, agent, dryRun } = checked(skillsInput, input);
+  return changeSkills(verb, agent, dryRun);
+}

@@ -1,0 +1,142 @@
+import * as v from "valibot";
+import { findConfig } from "../check/config/source.ts";
+import { storedValidation } from "../check/stored.ts";
+import type { PullRequest } from "../forge/pulls.ts";
+import { withoutCredentials } from "../forge/remote-url.ts";
+import type { Commit } from "../git/clone.ts";
+import { resolveCommit } from "../git/clone.ts";
+import { Git } from "../git/git.ts";
+import { Tree } from "../git/tree.ts";
+import { findOrOpen } from "../pull/merge/open.ts";
+import { markShown } from "../pull/merge/shown.ts";
+import type { Destination } from "../repo/branch.ts";
+import { currentBranch, destinationOf } from "../repo/branch.ts";
+import { HostedRepo } from "../repo/hosted.ts";
+import { describeDelivery, wasRefused } from "../repo/publish.ts";
+import type { Repo } from "../repo/repo.ts";
+import { openRepo } from "../repo/repo.ts";
+import { rememberOpened } from "../status/branch/pull.ts";
+import { pullSubject } from "../store/subject.ts";
+import { DroverError, ExitCode } from "../system/errors.ts";
+import { shortSha } from "../system/text.ts";
+import { validateAloud } from "./check.ts";
+import type { Context } from "./context.ts";
+import { checked, maybeFlag, maybeText } from "./context.ts";
+
+const openInput = v.object({ base: maybeText, title: maybeText, body: maybeText, dryRun: maybeFlag });
+export type OpenInput = v.InferInput<typeof openInput>;
+
+export type Opened =
+  | {
+      outcome: "would-open";
+      sha: string;
+      remote: string;
+      branch: string;
+      base: string;
+      title: string;
+      known?: PullRequest;
+    }
+  /** `wasRefused`: the forge did not take the status. */
+  | { outcome: "opened"; pr: number; url: string; sha: string; created: boolean; wasRefused: boolean };
+
+/** Throws unless the commit has passed, passes now or has no checks. */
+async function requirePass(context: Context, repo: Repo, commit: Commit): Promise<void> {
+  if (!(await findConfig(new Tree(repo.clone.git, commit.tree))))
+    return context.emit({ type: "notice", text: "This commit has no drover config, so no checks ran." });
+  if (storedValidation(repo, commit.sha)?.result.state === "success")
+    return context.emit({ type: "notice", text: `${shortSha(commit.sha)} has already passed.` });
+  const { stop } = context.interrupt();
+  const { result } = await validateAloud(
+    context,
+    repo,
+    commit,
+    {},
+    ({ state }) => state !== "success" && !stop.aborted,
+  );
+  stop.throwIfAborted();
+  if (result.state === "success") return;
+  throw new DroverError("Nothing was pushed.", result.state === "failure" ? ExitCode.failed : ExitCode.couldNotRun);
+}
+
+/** The branch's own commit messages, oldest first. */
+async function messagesSince(hosted: HostedRepo, { clone }: Repo, base: Commit, head: Commit): Promise<string[]> {
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${hosted.clone.commonDir}/objects`) };
+  return clone.git.list(
+    ["log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", `${base.sha}..${head.sha}`],
+    { env },
+  );
+}
+
+/** With `push.default = upstream`, git's choice may be the base of the pull request that an earlier `--base` opened. */
+async function whereTo({ forge }: HostedRepo, repo: Repo, local: string, bases: string[]): Promise<Destination> {
+  const gits = await destinationOf(repo, local, bases);
+  if (gits.branch === local) return gits;
+  const apart = await destinationOf(repo, local, [...bases, gits.branch]);
+  return (await forge.findOpen(apart.repo, apart.branch))?.base.branch === gits.branch ? apart : gits;
+}
+
+/** The open pull request there. Throws if there is none, and the push may be meant for that of the tracked branch. */
+async function pullAt({ forge }: HostedRepo, local: string, to: Destination): Promise<PullRequest | undefined> {
+  const own = await forge.findOpen(to.repo, to.branch);
+  const other = !own && to.rival && (await forge.findOpen(to.rival.repo, to.rival.branch));
+  if (!other || !to.rival) return own;
+  const [remote, { branch }] = [withoutCredentials(to.rival.remote), to.rival];
+  const orOwn = branch === local ? '"git branch --unset-upstream"' : `"drover open --base ${branch}"`;
+  throw new DroverError(
+    `${local} tracks ${remote}/${branch}, which has the pull request ${other.url}, but "git push" would not go there. ` +
+      `To update that one, run "git push ${remote} HEAD:${branch}". For one of its own, run ${orOwn}.`,
+  );
+}
+
+/** Validates HEAD, pushes it, and opens or finds the branch's pull request. */
+export async function openPull(context: Context, given: OpenInput): Promise<Opened> {
+  const input = checked(openInput, given);
+  const { store, cwd } = context;
+  const repo = await openRepo(store, cwd);
+  const [local, commit, hosted] = await Promise.all([
+    currentBranch(repo.clone),
+    resolveCommit(repo.clone, "HEAD"),
+    HostedRepo.of(repo),
+  ]);
+  const defaultBranch = await hosted.forge.defaultBranch();
+  if (!local || local === input.base || local === defaultBranch)
+    throw new DroverError('Make a branch for the change first, with "git switch -c NAME".');
+  const destination = await whereTo(hosted, repo, local, [defaultBranch, input.base ?? defaultBranch]);
+  const { branch } = destination;
+  const remote = withoutCredentials(destination.remote);
+  const known = await pullAt(hosted, local, destination);
+  const baseName = known?.base.branch ?? input.base ?? defaultBranch;
+
+  const base = await hosted.fetchBranch(baseName);
+  const messages = await messagesSince(hosted, repo, base, commit);
+  if (messages.length === 0 && !known) throw new DroverError(`${local} has no commit that ${baseName} lacks.`);
+  const subjects = messages.map((message) => message.split("\n")[0]);
+  const title = input.title ?? subjects[0] ?? local;
+  const body =
+    input.body ??
+    (messages.length === 1 ? (messages[0] ?? "").replace(/^.*/, "") : subjects.map((line) => `- ${line}`).join("\n"));
+  const { sha } = commit;
+  if (input.dryRun) return { outcome: "would-open", sha, remote, branch, base: baseName, title, known };
+
+  await requirePass(context, repo, commit);
+  const git = new Git(repo.clone.git.cwd, hosted.gitLogin);
+  await git.run([
+    "push",
+    "--quiet",
+    "--no-follow-tags",
+    "--",
+    destination.remote,
+    `${commit.sha}:refs/heads/${branch}`,
+  ]);
+  // A convenience, which git declines where it keeps no copy of the remote's branch.
+  if (!(await git.setting(`branch.${local}.remote`)))
+    await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
+  const head = { repo: destination.repo, branch };
+  const { pull, created } = await findOrOpen(hosted, { head, base: baseName, title, body }, base);
+  if (context.attended)
+    markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : undefined });
+  rememberOpened(store, repo.id, branch, pull);
+  const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });
+  if (!delivery.posted) context.emit({ type: "warning", text: describeDelivery(delivery, sha) });
+  return { outcome: "opened", pr: pull.number, url: pull.url, sha, created, wasRefused: wasRefused(delivery) };
+}

@@ -1,0 +1,51 @@
+// Every push waits for this, so it loads little: no schema, and nothing more unless a result is owed.
+import { destinationsOf } from "../store/statuses.ts";
+import type { Store } from "../store/store.ts";
+import type { Context } from "./context.ts";
+
+export interface PushedTip {
+  sha: string;
+  branch: string;
+}
+
+/** Git sends "<local ref> <local sha> <remote ref> <remote sha>" for each ref. Tags and deletions have no result. */
+function pushedTips(input: string): PushedTip[] {
+  return [...input.matchAll(/ ([0-9a-f]{40,64}) refs\/heads\/(\S+) [0-9a-f]+\s*$/gm)]
+    .map(([, sha = "", branch = ""]) => ({ sha, branch }))
+    .filter(({ sha }) => /[^0]/.test(sha));
+}
+
+/** A quick yes for the usual spellings of `host/owner/name`. Any other takes the slow way, through the remotes. */
+function plainlyNames(url: string, identity: string | null): boolean {
+  const plain = url.toLowerCase().replace(/^(\w+:\/\/)?([^@/]*@)?|(\.git)?\/?$/g, "");
+  return identity === plain || identity === plain.replace(":", "/");
+}
+
+/** Hands the results that are still owed to a poster that outlives the push, and returns the commits that have one. */
+async function postLater(store: Store, cwd: string, shas: string[]): Promise<string[]> {
+  const [{ openRepo }, { startErrand }, { statusesOf }] = await Promise.all([
+    import("../repo/repo.ts"),
+    import("../run/background.ts"),
+    import("../store/statuses.ts"),
+  ]);
+  const repo = await openRepo(store, cwd);
+  const { clone, remotes } = repo;
+  const validated = shas.filter((sha) => statusesOf(repo, sha).length > 0);
+  const owed = validated.filter((sha) => statusesOf(repo, sha).some((status) => status.posted_to !== repo.id));
+  if (owed.length > 0 && remotes.base?.address) startErrand("post", clone.commonDir, ...owed);
+  return validated;
+}
+
+/** Sees to the results of the commits that git is about to push to `url`. Returns the tips that have none. */
+export async function beforePush(
+  { store, cwd }: Pick<Context, "store" | "cwd">,
+  url: string,
+  fromGit: string,
+): Promise<PushedTip[]> {
+  const tips = pushedTips(fromGit)
+    .map((tip) => ({ ...tip, sentTo: destinationsOf(store, tip.sha) }))
+    .filter(({ sentTo }) => sentTo.length === 0 || !sentTo.every((identity) => plainlyNames(url, identity)));
+  const known = [...new Set(tips.filter(({ sentTo }) => sentTo.length > 0).map(({ sha }) => sha))];
+  const validated = known.length > 0 ? await postLater(store, cwd, known) : [];
+  return tips.filter((tip) => !validated.includes(tip.sha));
+}

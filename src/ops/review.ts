@@ -1,0 +1,182 @@
+import * as v from "valibot";
+import type { Agent, AgentIdentity } from "../agent/agent.ts";
+import { openAgent } from "../agent/open.ts";
+import type { CheckEvent } from "../check/events.ts";
+import { REVIEW_CONTEXT } from "../config/names.ts";
+import type { FileDiff } from "../git/diff.ts";
+import { lockPull } from "../repo/lock.ts";
+import { describeDelivery, wasRefused } from "../repo/publish.ts";
+import type { Repo } from "../repo/repo.ts";
+import { openRepo } from "../repo/repo.ts";
+import type { AutoApproval } from "../review/approve.ts";
+import type { Brief } from "../review/brief.ts";
+import { foregone, prepareBrief } from "../review/brief.ts";
+import { acceptUnread, dismiss } from "../review/dismissals.ts";
+import type { JudgeName } from "../review/findings.ts";
+import { JUDGES } from "../review/findings.ts";
+import type { ReviewEvent } from "../review/gate.ts";
+import { Judgements } from "../review/judgements.ts";
+import type { ReviewReport } from "../review/report-schema.ts";
+import { review } from "../review/review.ts";
+import type { Target } from "../review/target.ts";
+import { localTarget, pullTarget } from "../review/target.ts";
+import type { Unread } from "../review/unread.ts";
+import { storedName } from "../store/subject.ts";
+import { DroverError } from "../system/errors.ts";
+import { plural, shortSha } from "../system/text.ts";
+import type { Context } from "./context.ts";
+import { checked, maybeFlag, maybeText, wholeNumber } from "./context.ts";
+
+// For rendering a report.
+export { blocks, JUDGES } from "../review/findings.ts";
+export { headline, statusStateOf } from "../review/report.ts";
+export { acceptCommand, needsUser, whyUnread } from "../review/unread.ts";
+export { describeWithdrawal } from "../review/withdraw.ts";
+
+const reviewInput = v.object({
+  pr: v.optional(wholeNumber),
+  /** Reviews HEAD against this ref, and posts nothing. */
+  base: maybeText,
+  judges: v.optional(v.pipe(v.array(v.picklist(JUDGES)), v.nonEmpty()), [...JUDGES]),
+  provider: maybeText,
+  dynamicSkip: v.optional(v.boolean(), false),
+  force: v.optional(v.boolean(), false),
+  autoApprove: maybeFlag,
+  dryRun: maybeFlag,
+});
+export type ReviewInput = v.InferInput<typeof reviewInput>;
+type Asked = v.InferOutput<typeof reviewInput>;
+
+/** What is about to be reviewed, and who pays. */
+export interface ReviewPlan {
+  sha: string;
+  what: string;
+  agent: Omit<AgentIdentity, "fingerprint">;
+  /** Set for a dry run. */
+  preview?: {
+    judges: { name: JudgeName; action: string }[];
+    files: Pick<FileDiff, "path" | "status">[];
+    unread: Unread[];
+    wouldPost: string[];
+    url?: string;
+  };
+}
+
+export type ReviewOpEvent =
+  | { type: "review-planned"; plan: ReviewPlan }
+  | { type: "judging"; event: ReviewEvent }
+  /** The report is stored. Posting it comes next, and may fail. */
+  | { type: "reviewed"; report: ReviewReport; logDir: string; posted: boolean };
+
+export type ReviewResult =
+  | { outcome: "planned"; plan: ReviewPlan }
+  /** `wasRefused`: the forge did not take the status, or did not let an earlier approval be withdrawn. */
+  | { outcome: "reviewed"; report: ReviewReport; approval?: AutoApproval; wasRefused: boolean };
+
+async function findTarget(repo: Repo, { base, pr }: Asked): Promise<Target> {
+  if (base !== undefined) return localTarget(repo, base);
+  const hint = 'To review HEAD with no forge, use "drover review --base main".';
+  if (!repo.remotes.base?.address) throw new DroverError(`This repository is not on a known forge. ${hint}`);
+  const hosted = await (await import("../repo/hosted.ts")).HostedRepo.of(repo);
+  const pull = pr === undefined ? await hosted.pullOfCurrentBranch() : await hosted.forge.pull(pr);
+  if (!pull) throw new DroverError(`The current branch has no open pull request. Name one with --pr. ${hint}`);
+  return pullTarget(hosted, pull);
+}
+
+function previewOf(brief: Brief, asked: Asked): ReviewPlan["preview"] {
+  const { target, change } = brief;
+  const [known, stored] = [foregone(brief), new Judgements(brief)];
+  const judges = asked.judges.map((name) => {
+    const cached = !asked.force && stored.ofThisDiff(name);
+    return { name, action: known ? `skipped: ${known.reason}` : cached ? "has seen this diff" : "would be asked" };
+  });
+  const approval = asked.autoApprove ? ["an approval, if earned"] : [];
+  const posts = [`the status "${REVIEW_CONTEXT}"`, "inline comments", "the audit comment", ...approval];
+  const wouldPost = target.on && judges.length === JUDGES.length ? posts : [];
+  const files = change.files.map(({ path, status }) => ({ path, status }));
+  return { judges, files, unread: change.unread, wouldPost, url: target.on?.pull.url };
+}
+
+function planOf(brief: Brief, { fingerprint: _, ...agent }: AgentIdentity, asked: Asked): ReviewPlan {
+  const { subject, head, baseName } = brief.target;
+  const what = `${storedName(subject)} (${shortSha(head.sha)}) against ${baseName}: ${plural(brief.change.files.length, "file")}`;
+  return { sha: head.sha, what, agent, preview: asked.dryRun ? previewOf(brief, asked) : undefined };
+}
+
+async function publish(
+  context: Context,
+  brief: Brief,
+  agent: Agent,
+  report: ReviewReport,
+  asked: Asked,
+): Promise<AutoApproval | undefined> {
+  const { on } = brief.target;
+  const interrupt = context.interrupt();
+  if (!on || report.partial || interrupt.stop.aborted) return undefined;
+  const { postReview } = await import("../review/post/post.ts");
+  await postReview(on.hosted, on.pull.number, report, brief.change.files, agent.secrets);
+  context.emit({ type: "notice", text: `Posted to ${on.pull.url}` });
+  if (!asked.autoApprove) return undefined;
+  const { autoApprove } = await import("../review/approve.ts");
+  const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
+  return autoApprove(brief, on.hosted, on.pull, report, { interrupt, emit }).finally(() =>
+    context.emit({ type: "checked" }),
+  );
+}
+
+/** Reviews a pull request and posts the result, or reviews HEAD against a base. */
+export async function reviewChange(context: Context<ReviewOpEvent>, input: ReviewInput): Promise<ReviewResult> {
+  const asked = checked(reviewInput, input);
+  const { store, cwd, emit } = context;
+  const repo = await openRepo(store, cwd);
+  const agent = await openAgent({
+    store,
+    settings: repo.settings,
+    provider: asked.provider,
+    repoDir: repo.clone.worktree,
+  });
+  const target = await findTarget(repo, asked);
+  const brief = await prepareBrief(target, agent, asked.dryRun);
+  const plan = planOf(brief, agent.identity, asked);
+  emit({ type: "review-planned", plan });
+  if (asked.dryRun) return { outcome: "planned", plan };
+
+  using _lock = target.on && lockPull(target.repo.id, target.on.pull.number, context.command);
+  const { judges, force, dynamicSkip } = asked;
+  const { report, delivery, logDir } = await review(brief, agent, {
+    ...{ judges, force, dynamicSkip, signal: context.interrupt().stop },
+    emit: (event) => emit({ type: "judging", event }),
+  });
+  emit({ type: "reviewed", report, logDir, posted: delivery.posted });
+  if (!delivery.posted && delivery.failure !== "not-sent")
+    emit({ type: "warning", text: describeDelivery(delivery, report.sha) });
+  const approval = await publish(context, brief, agent, report, asked);
+  return {
+    outcome: "reviewed",
+    report,
+    approval,
+    wasRefused: wasRefused(delivery) || report.withdrawal?.state === "failed",
+  };
+}
+
+function reasonIn({ reason }: { reason: string }): string {
+  if (!checked(v.string(), reason).trim()) throw new DroverError("--reason needs some text.");
+  return reason;
+}
+
+/** Lets a commit's review go on without the text that it could not read. */
+export async function acceptUnreadText(
+  { store, cwd }: Context,
+  input: { commit: string; reason: string },
+): Promise<ReturnType<typeof acceptUnread>> {
+  const reason = reasonIn(input);
+  return acceptUnread(await openRepo(store, cwd), checked(v.string(), input.commit), reason);
+}
+
+export async function dismissFinding(
+  { store, cwd }: Context,
+  input: { id: string; reason: string },
+): Promise<ReturnType<typeof dismiss>> {
+  const reason = reasonIn(input);
+  return dismiss(await openRepo(store, cwd), checked(v.string(), input.id), reason);
+}

@@ -1,0 +1,39 @@
+import * as v from "valibot";
+import { version } from "../../package.json";
+import { loadSettings } from "../config/settings.ts";
+import { log, trimStderr } from "../service/log.ts";
+import { Loop } from "../service/loop.ts";
+import { claimService } from "../service/presence.ts";
+import { Rounds } from "../service/rounds.ts";
+import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
+import { messageOf } from "../system/errors.ts";
+import { formatDuration } from "../system/text.ts";
+import type { Context } from "./context.ts";
+import { checked } from "./context.ts";
+
+const serviceInput = v.object({ allHours: v.optional(v.boolean(), false) });
+type ServiceInput = v.InferInput<typeof serviceInput>;
+
+export async function previewService(input: ServiceInput): Promise<{ intervalMs: number; isWorkingTime: boolean }> {
+  const schedule = scheduleOf(await loadSettings());
+  const { allHours } = checked(serviceInput, input);
+  return { intervalMs: schedule.interval, isWorkingTime: allHours || isWorkingTime(schedule, new Date()) };
+}
+
+/** Sweeps until it is stopped. It talks to its own log. */
+export async function runService(context: Context, input: ServiceInput): Promise<void> {
+  const { allHours } = checked(serviceInput, input);
+  const interrupt = context.interrupt();
+  trimStderr();
+  using _lock = await claimService();
+  const settings = await loadSettings().catch((error: unknown) => {
+    log(`Could not start: ${messageOf(error)}`);
+    throw error;
+  });
+  const schedule = scheduleOf(settings);
+  log(`drover ${version} started, and looks every ${formatDuration(schedule.interval)}.`);
+  const rounds = new Rounds({ store: context.store, interrupt, say: log });
+  await new Loop(rounds, schedule, allHours).run(interrupt.stop);
+  await rounds.finish();
+  log("Stopped.");
+}

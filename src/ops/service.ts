@@ -1,0 +1,66 @@
+import { existsSync } from "node:fs";
+import * as v from "valibot";
+import type { Resume } from "../agent/adapter.ts";
+import { loadSettings } from "../config/settings.ts";
+import type { Conversation } from "../run/agent-workspace.ts";
+import { LAST_CONVERSATION } from "../run/agent-workspace.ts";
+import type { Change } from "../service/control.ts";
+import { control } from "../service/control.ts";
+import type { Health } from "../service/health.ts";
+import { serviceHealth } from "../service/health.ts";
+import { LogReader } from "../service/log.ts";
+import { unmetNeeds } from "../service/needs.ts";
+import { isRunning } from "../service/presence.ts";
+import { DroverError } from "../system/errors.ts";
+import type { Context } from "./context.ts";
+import { checked } from "./context.ts";
+
+export { localTime } from "../service/log.ts";
+
+const controlInput = v.object({
+  verb: v.picklist(["install", "uninstall", "start", "stop"]),
+  dryRun: v.optional(v.boolean(), false),
+});
+
+/** Nothing, where the service is not installed. */
+export function controlService(
+  { store }: Context,
+  input: v.InferInput<typeof controlInput>,
+): Promise<Change | undefined> {
+  const { verb, dryRun } = checked(controlInput, input);
+  return control(store, verb, dryRun);
+}
+
+export function readServiceHealth({ store }: Context): Promise<Health> {
+  return serviceHealth(store);
+}
+
+/** What the service would lack in this process's environment. */
+export function readServiceNeeds({ store }: Context): Promise<string[]> {
+  return unmetNeeds(store);
+}
+
+/** Each `read` gives what has been logged since the one before. */
+export function openServiceLog(): LogReader {
+  return new LogReader();
+}
+
+export interface Resumption extends Resume {
+  worktree: string;
+  /** The service's next repair may reset that checkout. */
+  mayBeReset: boolean;
+}
+
+/** The command that takes up an agent's last conversation. */
+export async function findLastConversation({ store }: Context): Promise<Resumption> {
+  const last = store.exists ? store.memos.get<Conversation>(LAST_CONVERSATION) : undefined;
+  if (!last) throw new DroverError("No agent has had a conversation yet.");
+  const { session, worktree } = last;
+  if (!existsSync(worktree)) throw new DroverError(`The last conversation's checkout, ${worktree}, has been removed.`);
+  const { resumeCommand } = await import("../agent/open.ts");
+  return {
+    ...(await resumeCommand(await loadSettings(), session, { store, worktree })),
+    worktree,
+    mayBeReset: isRunning(),
+  };
+}

@@ -1,0 +1,205 @@
+import * as v from "valibot";
+import { baseAddress } from "../forge/remotes.ts";
+import type { Refusal } from "../pull/merge/approve.ts";
+import { withdrawWhenStopped } from "../pull/merge/withdraw.ts";
+import { DEFAULT_WAIT_MS } from "../pull/watch.ts";
+import { openRepo } from "../repo/repo.ts";
+import { DroverError } from "../system/errors.ts";
+import { advanceTask } from "../task/advance.ts";
+import { attachTo } from "../task/attach.ts";
+import { createTask, describeTask } from "../task/create.ts";
+import { Desk } from "../task/desk.ts";
+import { driveTask, refreshTask } from "../task/drive.ts";
+import type { Kept } from "../task/keep.ts";
+import { back, drop, say } from "../task/steer.ts";
+import type { Task, TaskHistory } from "../task/task.ts";
+import { findTask, historyOf, lastOf, stateOf } from "../task/task.ts";
+import type { WorkflowName } from "../task/workflows.ts";
+import { enable, enabledRepos, WORKFLOWS } from "../task/workflows.ts";
+import type { Context } from "./context.ts";
+import { callerOf, checked, maybeFlag, maybeMs, maybeText, wholeNumber } from "./context.ts";
+import { noteDifference } from "./pulls.ts";
+import type { TaskReport } from "./read-tasks.ts";
+import { chosenTask, reportOnTask, whichTask } from "./read-tasks.ts";
+
+const workflowName = v.picklist(Object.keys(WORKFLOWS) as WorkflowName[]);
+
+const driving = {
+  /** After the user's word: stay with it until it is their turn, leave it to the service, or leave it to the caller. */
+  drive: v.optional(v.picklist(["wait", "detach", "no"]), "wait"),
+  provider: maybeText,
+  timeout: maybeMs,
+  dryRun: maybeFlag,
+};
+const taskInput = v.object({ ...whichTask, ...driving });
+export type TaskInput = v.InferInput<typeof taskInput>;
+type Driving = Omit<v.InferOutput<typeof taskInput>, "id">;
+
+export interface WouldDo {
+  outcome: "would";
+  would: string;
+}
+
+export interface Stepped {
+  outcome: "stepped";
+  report: TaskReport;
+  /** It got as far as this call could take it, and nothing stopped it on the way. */
+  arrived: boolean;
+}
+
+const would = (what: string): WouldDo => ({ outcome: "would", would: what });
+
+function deskFor(context: Context, task: Task, { provider }: Driving): Promise<Desk> {
+  return Desk.open(task, callerOf(context, { provider }));
+}
+
+function withdrawOnStop({ attended }: Context, desk: Desk, { dryRun }: Driving): AsyncDisposable | undefined {
+  const session = attended && !dryRun ? desk.session() : undefined;
+  return session && withdrawWhenStopped(session);
+}
+
+async function drive(context: Context, desk: Desk, how: Driving): Promise<Stepped> {
+  const wasMerging = stateOf(desk.history()) === "MERGING";
+  if (how.drive === "detach" && !lastOf(desk.history(), "detached")) desk.record({ type: "detached" });
+  const decision =
+    how.drive === "wait" ? await driveTask(desk, Date.now() + (how.timeout ?? DEFAULT_WAIT_MS)) : undefined;
+  const report = reportOnTask(context, desk.task);
+  const { state } = report.row;
+  const atRest =
+    decision?.needs.some(({ kind }) => kind === "turn") || (state === "REVIEW" && decision?.turn === "user");
+  return { outcome: "stepped", report, arrived: !decision || state === "COMPLETE" || (Boolean(atRest) && !wasMerging) };
+}
+
+/** Opts the folder's repository in, and returns its identity. */
+export async function enableTasks({ store, cwd }: Context, input: { workflow: WorkflowName }): Promise<string> {
+  const { workflow } = checked(v.object({ workflow: workflowName }), input);
+  const { id, remotes, clone } = await openRepo(store, cwd);
+  enable(store, id, { address: baseAddress(remotes), clone: clone.worktree ?? clone.commonDir }, workflow);
+  return id;
+}
+
+const newInput = v.object({
+  ...driving,
+  /** One that has opted in. By default, the folder's. */
+  repo: maybeText,
+  request: maybeText,
+  issue: v.optional(wholeNumber),
+  workflow: v.optional(workflowName),
+  base: maybeText,
+});
+
+export async function newTask(context: Context, given: v.InferInput<typeof newInput>): Promise<WouldDo | Stepped> {
+  const input = checked(newInput, given);
+  const { store } = context;
+  const folder = input.repo === undefined ? context.cwd : enabledRepos(store)[input.repo]?.clone;
+  if (!folder) throw new DroverError('That repository has not opted in. Run "drover task enable" in it.');
+  const facts = await describeTask(await openRepo(store, folder), input);
+  if (input.dryRun)
+    return would(`start a ${facts.workflow} task on ${facts.base}, and have the agent plan: ${facts.request}`);
+  const task = createTask(store, facts);
+  const text = `Started task ${task.id}. If this is interrupted, "drover task resume ${task.id}" goes on.`;
+  if (context.attended) context.emit({ type: "notice", text });
+  return drive(context, await deskFor(context, task, input), input);
+}
+
+const sayInput = v.object({ ...driving, id: wholeNumber, text: v.string() });
+
+export async function sayToTask(context: Context, given: v.InferInput<typeof sayInput>): Promise<WouldDo | Stepped> {
+  const { id, text, ...how } = checked(sayInput, given);
+  const task = findTask(context.store, id);
+  if (how.dryRun) return would(`give task ${id} the message, and have the agent act on it`);
+  const stepped = await drive(context, await say(task, text, callerOf(context, { provider: how.provider })), how);
+  // Its pull request has then merged without what was said.
+  return { ...stepped, arrived: stepped.arrived && stepped.report.row.state !== "COMPLETE" };
+}
+
+const advanceInput = v.object({
+  ...taskInput.entries,
+  sha: maybeText,
+  base: maybeText,
+  since: maybeText,
+  /** The state and the plan that the user has before them. Nothing is approved if the task has moved on. */
+  shown: v.optional(v.object({ state: v.string(), plan: v.optional(v.number()) })),
+});
+export type AdvanceInput = v.InferInput<typeof advanceInput>;
+
+export interface NotAdvanced {
+  outcome: "refused";
+  refusal: Refusal;
+  report: TaskReport;
+  /** It has work that was interrupted, whose result is the user's to approve next time. */
+  hasWorkLeft: boolean;
+}
+
+function requireAsShown(history: TaskHistory, { shown, sha }: AdvanceInput): void {
+  if (!shown) return;
+  const isSame = shown.state === "PLANNING" ? shown.plan === lastOf(history, "planned")?.id : sha !== undefined;
+  if (shown.state !== stateOf(history) || !isSame)
+    throw new DroverError("The task has changed since this page showed it. Nothing was approved.");
+}
+
+/** The user's approval of a task's plan or change. */
+export async function approveTask(context: Context, given: AdvanceInput): Promise<WouldDo | Stepped | NotAdvanced> {
+  const input = checked(advanceInput, given);
+  const { sha, base, since, dryRun } = input;
+  const desk = await deskFor(context, await chosenTask(context, input.id), input);
+  const { task } = desk;
+  requireAsShown(desk.history(), input);
+  await using _stopping = withdrawOnStop(context, desk, input);
+  const advanced = await advanceTask(desk, { sha, base, since }, dryRun);
+  if (advanced.outcome !== "lacks")
+    return dryRun
+      ? would(`take task ${task.id} on from ${stateOf(desk.history())}`)
+      : await drive(context, desk, input);
+  const session = desk.session();
+  if (session && !dryRun) noteDifference(context, session.subject, advanced.difference);
+  const hasWorkLeft = !dryRun && ["planned", "pushed", "green"].includes(advanced.condition);
+  return { outcome: "refused", refusal: advanced, report: reportOnTask(context, task), hasWorkLeft };
+}
+
+export async function resumeTask(context: Context, given: TaskInput): Promise<WouldDo | Stepped> {
+  const input = checked(taskInput, given);
+  const task = await chosenTask(context, input.id);
+  if (input.dryRun) return would(`go on with task ${task.id} in ${stateOf(historyOf(context.store, task))}`);
+  const desk = await deskFor(context, task, input);
+  await using _stopping = withdrawOnStop(context, desk, input);
+  return await drive(context, desk, input);
+}
+
+export async function returnTask(context: Context, given: TaskInput): Promise<WouldDo | Stepped> {
+  const input = checked(taskInput, given);
+  const task = await chosenTask(context, input.id);
+  if (input.dryRun) return would(`return task ${task.id} to ITERATING, and take its pull request out of the queue`);
+  const desk = await back(task, callerOf(context));
+  if (input.drive !== "no") await refreshTask(desk);
+  const report = reportOnTask(context, task);
+  return { outcome: "stepped", report, arrived: report.row.state === "ITERATING" };
+}
+
+export interface Dropped {
+  outcome: "dropped";
+  report: TaskReport;
+  kept: Kept[];
+  /** Its pull request had merged already. */
+  merged: boolean;
+  message: string;
+}
+
+export async function dropTask(context: Context, given: TaskInput): Promise<WouldDo | Dropped> {
+  const input = checked(taskInput, given);
+  const task = await chosenTask(context, input.id);
+  if (input.dryRun) return would(`drop task ${task.id}, and keep its unpushed work on its branch`);
+  const dropped = await drop(task, callerOf(context));
+  return { outcome: "dropped", ...dropped, report: reportOnTask(context, task) };
+}
+
+/** Hands the terminal to the task's agent. `edited`: the user left edits, which are now committed. */
+export async function attachToTask(
+  context: Context,
+  given: TaskInput,
+): Promise<{ edited: boolean; report: TaskReport }> {
+  const input = checked(taskInput, given);
+  const task = await chosenTask(context, input.id);
+  const edited = await attachTo(await deskFor(context, task, input));
+  return { edited, report: reportOnTask(context, task) };
+}

@@ -1,0 +1,103 @@
+import { budgetLeft } from "../../change/budget.ts";
+import type { InboxEntry } from "../../change/inbox-entry.ts";
+import { limitReached } from "../../change/inbox-entry.ts";
+import type { Arm } from "../../config/names.ts";
+import { formatDuration } from "../../system/text.ts";
+import type { Action, Attempt, Opinion } from "../decision.ts";
+import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import { optOutAmong } from "../policy.ts";
+import { type Facts, MINUTE_MS } from "./facts.ts";
+
+const MOST_IDLE_ROUNDS = 3;
+
+/** The repairs since the user last pushed or said to try again. drover's own commits do not start the count afresh. */
+function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"attempted">[]; workedMs: number } {
+  const origin = originOf(history, seen.pull.head.sha);
+  const recent = sinceRetry(history);
+  const ends = new Map(eventsOf(recent, "ended").map((end) => [end.attempt, end]));
+  const attempts = eventsOf(recent, "attempted").filter(
+    (event) => event.origin === origin && !ends.get(event.id)?.uncounted,
+  );
+  const workedMs = attempts.reduce((sum, { id, at }) => sum + (ends.get(id)?.at ?? at) - at, 0);
+  return { origin, attempts, workedMs };
+}
+
+export function optOutLabel({ seen, policy }: Facts): string | undefined {
+  return optOutAmong(seen.pull.labels, policy.optOutLabels);
+}
+
+export function whyLeftAlone(facts: Facts): string | undefined {
+  const { seen, history, policy } = facts;
+  if (isStopped(history)) return `you dropped its task; "drover babysit ${seen.pull.number}" takes it up again`;
+  const label = optOutLabel(facts);
+  if (label) return `it has the label "${label}"`;
+  if (!seen.own && !policy.repairOthers)
+    return `it is ${seen.pull.author}'s; repair_others in your settings would allow it`;
+  return seen.pull.head.repo ? undefined : "its fork has been deleted";
+}
+
+/** A problem to repair. `key` stays the same while it is the same problem. */
+export interface Problem {
+  key: string;
+  name: string;
+}
+
+/** The only way to an action that may use the agent: it is offered for those of the problems that no cap forbids. */
+export function withinLimits(
+  facts: Facts,
+  arm: Arm,
+  problems: Problem[],
+  all: string[],
+  action: (attempt: Attempt) => Action,
+): Opinion {
+  const { seen, history, policy } = facts;
+  if (problems.length === 0) return {};
+  const leftAlone = whyLeftAlone(facts);
+  if (leftAlone)
+    return { needs: problems.map(({ key, name }) => limitReached(key, `${name}: not repaired, because ${leftAlone}`)) };
+  const { origin, attempts, workedMs } = rounds(facts);
+  const failures = eventsOf(sinceRetry(history), "failed").filter(({ head }) => head === seen.pull.head.sha);
+  const lastFailure = (keys: string[]): EventOf<"failed"> | undefined =>
+    failures.findLast((failure) => failure.keys.some((key) => keys.includes(key)));
+
+  const needs: InboxEntry[] = [];
+  const open = problems.filter(({ key, name }) => {
+    const failure = lastFailure([key]);
+    const spent = attempts.filter(({ keys }) => keys.includes(key)).length >= policy.tries;
+    if (failure?.gaveUp)
+      needs.push({
+        ...limitReached(key, `${name}: ${failure.reason}`, failure.feedback),
+        kind: arm === "conflicts" ? "conflict" : "cap",
+      });
+    else if (spent)
+      needs.push(
+        limitReached(
+          key,
+          `${name}: not mended in ${policy.tries} tries${failure ? `; the last time, ${failure.reason}` : ""}`,
+          failure?.feedback,
+        ),
+      );
+    return !failure?.gaveUp && !spent;
+  });
+  if (open.length === 0) return { needs };
+
+  const money = budgetLeft(facts.seen.spentUsd, facts.policy);
+  const stop = (need: InboxEntry): Opinion => ({ needs: [...needs, need] });
+  if (typeof money !== "number") return { ...stop(money), wakeAt: seen.now + 60 * MINUTE_MS };
+  if (attempts.length >= policy.rounds)
+    return stop(limitReached("rounds", `Stopped after ${policy.rounds} rounds of repairs`));
+  if (workedMs >= policy.timeLimitMs)
+    return stop(limitReached("time", `Stopped after ${formatDuration(workedMs)} of repairs`));
+  if (attempts.at(-MOST_IDLE_ROUNDS)?.problems.every((key) => all.includes(key))) {
+    return stop(limitReached("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no forge`));
+  }
+  if (seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
+    return stop(limitReached("gate", "Nothing would test a repair: add a drover config, or give --test-cmd"));
+  }
+  const keys = open.map(({ key }) => key);
+  const { feedback, byChecks: failedChecks } = lastFailure(keys) ?? {};
+  return {
+    needs,
+    action: action({ origin, arm, keys, problems: all, feedback, failedChecks, budgetUsd: money }),
+  };
+}

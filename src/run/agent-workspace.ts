@@ -1,0 +1,126 @@
+import { join } from "node:path";
+import type { Agent, Job, Limits, Reply } from "../agent/agent.ts";
+import { ask } from "../agent/ask.ts";
+import { Checkout } from "../git/checkout/checkout.ts";
+import type { Commit } from "../git/clone.ts";
+import type { Repo } from "../repo/repo.ts";
+import type { Subject } from "../store/subject.ts";
+import { readCached, writeText } from "../system/files.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { UNINTERRUPTED } from "../system/interrupt.ts";
+import { endProcesses } from "../system/processes.ts";
+import { borrowedBy } from "./confinement.ts";
+import { Run } from "./run.ts";
+import { Workspace } from "./workspace.ts";
+
+export type Question<Answer> = Pick<Job<Answer>, "role" | "prompt" | "input" | "schema">;
+
+/** A conversation that the user can take up again. */
+export interface Conversation {
+  session: string;
+  worktree: string;
+}
+
+export const LAST_CONVERSATION = "last-conversation";
+
+/** A workspace in which an agent reads or works. Nothing leaves it but the tree that `capture` returns. */
+export class AgentWorkspace implements AsyncDisposable {
+  readonly checkout: Checkout;
+  private calls = 0;
+
+  private constructor(
+    readonly repo: Repo,
+    readonly run: Run,
+    readonly workspace: Workspace,
+    readonly interrupt: Interrupt,
+    /** Judges only read, and their review goes on without the checkout. */
+    private readonly isForJudges: boolean,
+  ) {
+    const place = { source: repo.clone, worktree: workspace.path("worktree"), recordsDir: workspace.path("records") };
+    this.checkout = new Checkout({ ...place, env: { [run.marker]: "git" }, inert: isForJudges });
+  }
+
+  /** `owner` gives the work a checkout of its own, in place of one that repairs share. */
+  static async open(repo: Repo, sha: string, interrupt: Interrupt, owner?: string): Promise<AgentWorkspace> {
+    using onFailure = new DisposableStack();
+    const run = onFailure.use(await Run.start("agent", repo, sha));
+    const workspace = new Workspace(repo.clone.commonDir, `${run.marker}=`, owner ? `agent-${owner}` : "agent");
+    onFailure.move();
+    return new AgentWorkspace(repo, run, workspace, interrupt, false);
+  }
+
+  /** Within a review's run, which the caller ends. */
+  static forJudges(repo: Repo, run: Run, stop: AbortSignal): AgentWorkspace {
+    const workspace = new Workspace(repo.clone.commonDir, `${run.marker}=`, "review");
+    return new AgentWorkspace(repo, run, workspace, { ...UNINTERRUPTED, stop }, true);
+  }
+
+  get runId(): string {
+    return this.run.id;
+  }
+
+  get worktree(): string {
+    return this.checkout.worktree;
+  }
+
+  /** The commit that the edits in it were made to. */
+  get sha(): string | undefined {
+    return this.checkout.sha;
+  }
+
+  async checkOut({ sha }: Commit): Promise<void> {
+    await this.checkout.sync(sha, { keep: [], remotes: [], signal: this.interrupt.stop });
+    this.installed = [];
+  }
+
+  async ask<Answer>(
+    agent: Agent,
+    subject: Subject,
+    question: Question<Answer>,
+    limits: Limits,
+  ): Promise<Reply<Answer>> {
+    const { role } = question;
+    const { isForJudges } = this;
+    const reply = await ask(this.repo.store, agent, subject, {
+      ...question,
+      worktree: this.worktree,
+      access: isForJudges || role === "plan" ? "read" : "write",
+      readable: borrowedBy(this.repo, this.workspace),
+      hidden: this.repo.privatePaths,
+      caches: isForJudges ? undefined : this.workspace.path("tools"),
+      limits,
+      logPath: join(this.run.logDir, isForJudges ? `${role}-${++this.calls}.log` : `${role}.log`),
+      marker: this.run.marker,
+      signal: this.interrupt.stop,
+    });
+    if (reply.session && !isForJudges)
+      this.repo.store.memos.keep(LAST_CONVERSATION, {
+        session: reply.session,
+        worktree: this.worktree,
+      } satisfies Conversation);
+    return reply;
+  }
+
+  /** The commit's tree with the edits made since; with `only`, just those to these paths are added. */
+  capture(only?: string[]): Promise<string> {
+    const installed = new Set(this.installed);
+    return this.checkout.capture((path) => only?.includes(path) ?? !installed.has(path));
+  }
+
+  /** The files that installing left and git does not ignore. They are nobody's edits. */
+  get installed(): string[] {
+    return readCached<string[]>(join(this.workspace.dir, "installed.json")) ?? [];
+  }
+
+  set installed(paths: string[]) {
+    writeText(join(this.workspace.dir, "installed.json"), JSON.stringify(paths));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (this.isForJudges) return this.workspace[Symbol.dispose]();
+    using run = this.run;
+    await endProcesses({ groups: [], marker: `${run.marker}=` });
+    this.workspace[Symbol.dispose]();
+    run.finish({});
+  }
+}
