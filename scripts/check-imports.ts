@@ -1,4 +1,5 @@
-// Fails when an import in src/ points up a layer or closes a cycle. Type-only and dynamic imports count.
+// Fails when an import in src/ points up a layer, closes a cycle, or takes a front end past the operations.
+// Type-only and dynamic imports count, but a front end may name any type.
 import { dirname, join } from "node:path";
 
 /** From the top down. Folders of one layer may use each other, in one direction. */
@@ -75,8 +76,33 @@ function layerProblems(graph: Graph): string[] {
   });
 }
 
-const graph = await readImports(process.argv[2] ?? "src");
-const problems = [...layerProblems(graph), ...cycles(graph), ...cycles(betweenFolders(graph))];
+const FRONT_ENDS = ["cli", "web"];
+const OPEN_TO_FRONT_ENDS = /^(cli|web|ops|system)\/|^config\/names\.ts$|^\.\.\//;
+/** What only a front end may do. */
+const OF_THE_PROCESS = /\b(console\.\w+\(|process\.(on|cwd|stdout|stderr|stdin|exit)\b|watchSignals)/;
+
+async function boundaryProblems(root: string, files: string[]): Promise<string[]> {
+  const problems = files.map(async (file) => {
+    const text = await Bun.file(join(root, file)).text();
+    const used = folderOf(file) === "ops" && OF_THE_PROCESS.exec(text)?.[0];
+    if (used) return [`${file} uses ${used}, which is for front ends`];
+    if (!FRONT_ENDS.includes(folderOf(file))) return [];
+    // This scanner leaves out type-only imports.
+    const values = new Bun.Transpiler({ loader: "tsx" }).scanImports(text).filter(({ path }) => path.startsWith("."));
+    const past = values.map(({ path }) => join(dirname(file), path)).filter((path) => !OPEN_TO_FRONT_ENDS.test(path));
+    return past.map((target) => `${file} imports ${target}; a front end calls only ops/`);
+  });
+  return (await Promise.all(problems)).flat();
+}
+
+const root = process.argv[2] ?? "src";
+const graph = await readImports(root);
+const problems = [
+  ...layerProblems(graph),
+  ...(await boundaryProblems(root, [...graph.keys()])),
+  ...cycles(graph),
+  ...cycles(betweenFolders(graph)),
+];
 console.log(
   problems.length > 0 ? problems.join("\n") : `The imports of ${graph.size} files point down, with no cycle.`,
 );

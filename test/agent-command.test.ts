@@ -96,7 +96,7 @@ test("a command gets its provider's key, which the log masks even when it arrive
     ANTHROPIC_API_KEY: "made-up-key",
     ANTHROPIC_BASE_URL: "https://api.deepseek.com/anthropic",
   });
-  expect(world.log).toStartWith("[masked]");
+  expect(world.log).toStartWith("[redacted]");
   expect(world.log + reply.message).not.toContain("made-up-key");
 });
 

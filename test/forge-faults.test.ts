@@ -35,7 +35,7 @@ test("a lasting 5xx is unavailable after four tries, and its words lose the toke
   at.hosted.server.fault({ status: 503, times: Infinity, message: `No backend for ${at.hosted.token}` });
   expect(await failureOf(at.forge.postStatus(at.sha, passed))).toEqual({
     failure: "unavailable",
-    message: `${at.hosted.address.host} answered 503 (No backend for ***). Try again later.`,
+    message: `${at.hosted.address.host} answered 503 (No backend for [redacted]). Try again later.`,
   });
   expect(at.hosted.server.requests).toHaveLength(4);
 });

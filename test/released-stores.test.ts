@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { pullEventSchema } from "../src/pull/event-schema.ts";
-import { viewSchema } from "../src/pull/view-schema.ts";
+import { summarySchema } from "../src/pull/summary-schema.ts";
 import { reportOf } from "../src/review/report.ts";
 import { resultOf } from "../src/run/result.ts";
 import { taskEventSchema, taskSchema } from "../src/task/task-schema.ts";
@@ -45,7 +45,7 @@ for (const release of readdirSync(STORES)) {
     const schemas = {
       "event FROM events WHERE subject LIKE '#%'": pullEventSchema,
       "event FROM events WHERE subject LIKE 'task:%'": taskEventSchema,
-      "view FROM pulls": viewSchema,
+      "view FROM pulls": summarySchema,
       "task FROM tasks": taskSchema,
     };
     for (const [query, schema] of Object.entries(schemas)) {

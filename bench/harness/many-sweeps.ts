@@ -5,8 +5,8 @@ import { Rounds } from "../../src/service/rounds.ts";
 import { Store } from "../../src/store/store.ts";
 import { watchSignals } from "../../src/system/interrupt.ts";
 
-const rounds = new Rounds({ store, interrupt: watchSignals(), say: log });
 const store = new Store();
+const rounds = new Rounds({ store, interrupt: watchSignals(), say: log });
 const pragma = (name: string): number => store.db.query(`PRAGMA ${name}`).values()[0][0];
 const samples = [];
 for (let pass = 0; pass < Number(process.argv[2]); pass++) {

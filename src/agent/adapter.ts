@@ -2,7 +2,7 @@ import type { JsonSchema } from "@valibot/to-json-schema";
 import type { AgentSettings, Prices } from "../config/agent-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Env } from "../system/exec.ts";
-import type { Policy } from "../system/sandbox/sandbox.ts";
+import type { PathRules } from "../system/sandbox/sandbox.ts";
 import type { Account } from "./account.ts";
 import type { AgentFailure, Job, Usage } from "./agent.ts";
 
@@ -84,7 +84,7 @@ export function keepsConversation(job: Job<unknown>): boolean {
   return job.access === "write" || job.role === "plan";
 }
 
-export function policyOf({ access, worktree, readable, hidden, caches, scratch }: Attempt): Policy {
+export function policyOf({ access, worktree, readable, hidden, caches, scratch }: Attempt): PathRules {
   if (access === "read") return { writable: [scratch], readable: [worktree, ...readable], hidden };
   return { writable: [scratch, worktree, caches ?? scratch], readable: [`${worktree}/.git`, ...readable], hidden };
 }

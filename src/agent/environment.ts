@@ -48,7 +48,3 @@ export function secretsIn(env: Env): string[] {
   const named = Object.entries(env).filter(([name]) => /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/.test(name));
   return [...new Set(named.flatMap(([, value]) => (value && value.length >= 8 ? [value] : [])))];
 }
-
-export function masked(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[masked]"), text);
-}

@@ -1,11 +1,11 @@
 import type { BoundedLog } from "../system/bounded-log.ts";
 import { messageOf } from "../system/errors.ts";
-import { Guard } from "../system/guard.ts";
 import { newId } from "../system/hash.ts";
 import { after, onAbort } from "../system/interrupt.ts";
 import { endProcesses } from "../system/processes.ts";
+import { masked } from "../system/redact.ts";
+import { Watchdog } from "../system/watchdog.ts";
 import type { Attempt, Exit, Failure, Launch } from "./adapter.ts";
-import { masked } from "./environment.ts";
 
 /** How long a program that has answered may stay silent before it is ended. */
 const LINGER_MS = 3000;
@@ -58,8 +58,10 @@ export async function runProcess(
   } catch (error) {
     return { failure: "unavailable", message: `it could not be started: ${messageOf(error)}` };
   }
-  const guard = new Guard(["/bin/sh", "-c", "kill -TERM $1; sleep 2; kill -KILL $1", "sh"], { PATH: "/usr/bin:/bin" });
-  guard.remember([-child.pid]);
+  const watchdog = new Watchdog(["/bin/sh", "-c", "kill -TERM $1; sleep 2; kill -KILL $1", "sh"], {
+    PATH: "/usr/bin:/bin",
+  });
+  watchdog.remember([-child.pid]);
 
   const end = Promise.withResolvers<Omit<Ended, "stderr">>();
   const stop = (stopped?: Ended["stopped"]): void => end.resolve({ code: undefined, stopped });
@@ -90,7 +92,7 @@ export async function runProcess(
   const ended = await end.promise.finally(async () => {
     clearInterval(watch);
     await endProcesses({ groups: [child.pid], marker: `${ownMarker}=` });
-    guard.dismiss();
+    watchdog.dismiss();
   });
   // A process that left its group and cleared its environment could hold the pipes open for ever.
   const gaveUp = Promise.withResolvers<void>();

@@ -2,14 +2,14 @@ import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { BoundedLog } from "../system/bounded-log.ts";
-import { messageOf } from "../system/errors.ts";
+import { messageOf, unreachableCase } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { configDir } from "../system/paths.ts";
+import { masked } from "../system/redact.ts";
 import { formatDuration, printable } from "../system/text.ts";
 import type { Adapter, Attempt, Failure, Launch } from "./adapter.ts";
 import type { AgentFailure, Job, Reply, Usage } from "./agent.ts";
 import { ownAnswer } from "./answer.ts";
-import { masked } from "./environment.ts";
 import { runProcess } from "./process.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
 
@@ -72,6 +72,8 @@ function explain({ failure, message }: Failure, { limits }: Job<unknown>): strin
       return `The agent's provider failed: ${message}`;
     case "no-answer":
       return `The agent gave no usable answer: ${message}`;
+    default:
+      return unreachableCase(failure);
   }
 }
 

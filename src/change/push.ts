@@ -7,6 +7,7 @@ import { Git, GitError } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import { cloneUrl } from "../repo/mirror.ts";
+import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 
 export interface Push {
@@ -71,7 +72,7 @@ export async function pushCommit(
   const lines = printable(`${pushed.stderr}\n${pushed.stdout}`)
     .split("\n")
     .filter((line) => /\S/.test(line) && !/^(To |Done|hint:)/.test(line));
-  const message = hosted.secrets.reduce((text, secret) => text.replaceAll(secret, "***"), lines.slice(-20).join("\n"));
+  const message = masked(lines.slice(-20).join("\n"), hosted.secrets);
   if (PASSING_FAULT.test(message) && !message.includes("rejected"))
     throw new GitError(`The push did not get through: ${message}`);
   return { outcome: "refused", message };

@@ -17,12 +17,12 @@ import { endProcesses, markedProcesses, markerVariable } from "../system/process
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { type ConfigSource, configDigest, mentions, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import { splitPlan } from "./config/split.ts";
-import type { Emit } from "./events.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
 import { Measurer } from "./reuse/measure.ts";
 import type { Runner } from "./runner/client.ts";
 import { confinerFor, launchRunner, type RunHandle, runnerEnvironment } from "./runner/launch.ts";
 import type { Site } from "./runner/protocol.ts";
+import type { Emit } from "./schedule.ts";
 
 const SHARED_FOLDER = "+shared";
 

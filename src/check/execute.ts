@@ -4,9 +4,8 @@ import type { Passes } from "../store/passes.ts";
 import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
 import type { CheckRun, LoadedConfig } from "./check-run.ts";
+import { turnsBefore } from "./config/graph.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
-import { turnsBefore } from "./config/turns.ts";
-import type { Emit } from "./events.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
 import { changedFilesReason, limited, Performer } from "./perform.ts";
@@ -14,6 +13,7 @@ import { Keys, measureInputs } from "./reuse/keys.ts";
 import { Reads } from "./reuse/reads.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { StepError } from "./runner/client.ts";
+import type { Emit } from "./schedule.ts";
 import { schedule } from "./schedule.ts";
 
 export interface ExecuteOptions {

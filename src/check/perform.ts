@@ -4,14 +4,14 @@ import { DroverError } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
 import { formatDuration, someOf } from "../system/text.ts";
 import type { PlannedCheck } from "./config/plan.ts";
-import type { Emit } from "./events.ts";
 import type { Jobs, ReadyJob } from "./jobs.ts";
 import type { Before } from "./reuse/outputs.ts";
 import type { Reuse } from "./reuse/reuse.ts";
 import { type Runner, StepError } from "./runner/client.ts";
+import type { Emit } from "./schedule.ts";
 import { cancelled, type Turn } from "./schedule.ts";
 
-export interface Stage {
+export interface Surrounds {
   /** Nothing when every check is reused, and the config is only data. */
   runner: Runner | undefined;
   jobs: Jobs;
@@ -52,7 +52,7 @@ export class Performer {
   private readonly begun = new Set<PlannedCheck>();
   private readonly firstAt = performance.now();
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly stage: Surrounds) {}
 
   async perform(check: PlannedCheck, turn: Turn): Promise<CheckResult> {
     const { runner, jobs, reuse } = this.stage;

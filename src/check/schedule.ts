@@ -1,6 +1,5 @@
 import type { CheckResult } from "../config/api.ts";
 import type { PlannedCheck } from "./config/plan.ts";
-import type { Emit } from "./events.ts";
 
 export const DEFAULT_JOBS: number = Math.max(2, navigator.hardwareConcurrency);
 
@@ -77,3 +76,12 @@ export async function schedule(
   }
   return results;
 }
+
+/** What a run tells whoever is watching. The terminal, a pipe and the service's log each render these. */
+export type CheckEvent =
+  | { type: "planned"; sha: string; context: string; names: string[] }
+  | { type: "phase"; phase: "checkout" | "setup" | "checks" | "teardown" }
+  | { type: "started"; index: number }
+  | { type: "finished"; index: number; result: CheckResult };
+
+export type Emit = (event: CheckEvent) => void;

@@ -10,7 +10,7 @@ import { markFailed, statusesOf } from "../store/statuses.ts";
 import { CheckRun, type CheckRunOptions } from "./check-run.ts";
 import { type ExecuteOptions, execute } from "./execute.ts";
 import { cancelled } from "./schedule.ts";
-import { type Verdict, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
+import { type CheckVerdict, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
 
 export interface ValidateOptions extends ExecuteOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
@@ -33,7 +33,7 @@ async function reachResult(run: Run, repo: Repo, commit: Commit, options: Valida
   let checks: CheckResult[] = [];
   let tools: ToolResult[] = [];
   let toml: string | undefined;
-  let verdict: Verdict;
+  let verdict: CheckVerdict;
   try {
     const config = await checkRun.loadConfig();
     toml = config.toml;

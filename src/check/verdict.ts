@@ -7,11 +7,11 @@ import { PreparationError } from "./execute.ts";
 import { isGreen } from "./schedule.ts";
 
 /** `description` is published. `problem` is the whole story, for the person at this machine. */
-export type Verdict = Pick<RunResult, "state" | "description" | "problem">;
+export type CheckVerdict = Pick<RunResult, "state" | "description" | "problem">;
 
 const NOT_FOUND = / exited with 127\b/;
 
-export function verdictOnChecks(checks: CheckResult[], durationMs: number): Verdict {
+export function verdictOnChecks(checks: CheckResult[], durationMs: number): CheckVerdict {
   const named = (outcome: Outcome): string[] =>
     checks.filter((check) => check.outcome === outcome).map(({ name }) => name);
   const [failed, skipped, reused] = [named("failed"), named("skipped"), named("reused")];
@@ -33,7 +33,11 @@ export function verdictOnChecks(checks: CheckResult[], durationMs: number): Verd
 }
 
 /** Says which tools are not the repository's. A program that this machine lacks is no fault of the commit's. */
-export async function withTools(verdict: Verdict, checks: CheckResult[], tools: ToolResult[]): Promise<Verdict> {
+export async function withTools(
+  verdict: CheckVerdict,
+  checks: CheckResult[],
+  tools: ToolResult[],
+): Promise<CheckVerdict> {
   if (tools.every(({ matches }) => matches)) return verdict;
   const mismatch = (await import("./machine/tools.ts")).describeMismatch(tools);
   const lacking = tools.filter(({ version }) => version === undefined).map(({ name }) => name);
@@ -50,7 +54,7 @@ export async function withTools(verdict: Verdict, checks: CheckResult[], tools: 
   };
 }
 
-export function verdictOnError(error: unknown): Verdict {
+export function verdictOnError(error: unknown): CheckVerdict {
   const problem = messageOf(error);
   if (error instanceof ConfigError)
     return { state: "failure", description: "The config is missing or invalid", problem };

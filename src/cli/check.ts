@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { addExamples, handler, wholeNumber } from "./command.ts";
 import type { CheckFlags } from "./handlers/check.ts";
+import type { LogFlags, PostFlags } from "./handlers/results.ts";
 
-export function register(program: Command): void {
+export function addCheck(program: Command): void {
   const command = program
     .command("check")
     .description("validate a commit and post its status")
@@ -17,4 +18,31 @@ export function register(program: Command): void {
       handler(async (commit: string, flags: CheckFlags) => (await import("./handlers/check.ts")).check(commit, flags)),
     );
   addExamples(command, "drover check", "drover check HEAD~1 --keep-going", "drover check --force --json");
+}
+
+export function addPost(program: Command): void {
+  const command = program
+    .command("post")
+    .description("post a commit's stored result")
+    .argument("<commit>", "a commit that has been validated")
+    .option("--wait <seconds>", "how long to wait for the forge to get the commit", wholeNumber(0), 120)
+    .option("--dry-run", "show what would be posted")
+    .option("--json", "print the outcome as JSON")
+    .action(
+      handler(async (commit: string, flags: PostFlags) => (await import("./handlers/results.ts")).post(commit, flags)),
+    );
+  addExamples(command, "drover post HEAD", "drover post 1a2b3c4 --wait 0");
+}
+
+export function addLog(program: Command): void {
+  const command = program
+    .command("log")
+    .description("show the log of a commit's latest validation")
+    .argument("[commit]", "a commit that has been validated", "HEAD")
+    .option("--check <name>", "only this check's output")
+    .option("--json", "print the result and the logs as JSON")
+    .action(
+      handler(async (commit: string, flags: LogFlags) => (await import("./handlers/results.ts")).log(commit, flags)),
+    );
+  addExamples(command, "drover log", "drover log HEAD~1 --check Tests | less");
 }

@@ -11,19 +11,10 @@ export function contextFor(command: string, flags: { json?: boolean }): CliConte
   const output = Output.for(flags);
   let interrupt: Interrupt | undefined;
   function emit(event: OpEvent): void {
-    switch (event.type) {
-      case "progress":
-        return output.line(
-          `${output.paint("dim", new Date().toTimeString().slice(0, 8))} ${output.paint(undefined, event.text)}`,
-        );
-      case "notice":
-        return output.line(output.paint(undefined, event.text));
-      case "warning":
-        return output.line(output.paint("yellow", event.text));
-      case "check":
-      case "checked":
-        return;
-    }
+    if (event.type === "progress") {
+      const time = new Date().toTimeString().slice(0, 8);
+      output.line(`${output.paint("dim", time)} ${output.paint(undefined, event.text)}`);
+    } else if ("text" in event) output.say(event.text, event.type === "warning" ? "yellow" : undefined);
   }
   const store = openStore();
   return {

@@ -11,7 +11,7 @@ const VERBS: Record<InboxVerb, string> = {
   discard: "drop an item",
 };
 
-export function register(program: Command): void {
+export function addInbox(program: Command): void {
   const handlers = (): Promise<typeof import("./handlers/inbox.ts")> => import("./handlers/inbox.ts");
   const command = program
     .command("inbox")

@@ -13,7 +13,7 @@ function print({ changes, dryRun, message, line }: HookReport): void {
   console.log(line ? `${message}\n\n${line}` : message);
 }
 
-export function register(program: Command): void {
+export function addInstallHook(program: Command): void {
   const command = program
     .command("install-hook")
     .description("post stored results when you push, keeping the hooks you have")

@@ -5,34 +5,32 @@ import { printJsonError } from "./command.ts";
 import { reportFailure } from "./failure.ts";
 import { describeProgram, styleHelp } from "./help.ts";
 
-interface CommandModule {
-  /** Declares the command. Its handler imports what it needs, so that help stays quick. */
-  register(program: Command): void;
-}
+/** Declares a command. Its handler imports what it needs, so that help stays quick. */
+type AddCommand = (program: Command) => void;
 
-const COMMANDS: Record<string, () => Promise<CommandModule>> = {
-  init: () => import("./init.ts"),
-  check: () => import("./check.ts"),
-  post: () => import("./post.ts"),
-  log: () => import("./log.ts"),
-  review: () => import("./review.ts"),
-  babysit: () => import("./babysit.ts"),
-  sweep: () => import("./sweep.ts"),
-  status: () => import("./status.ts"),
-  inbox: () => import("./inbox.ts"),
-  dashboard: () => import("./dashboard.ts"),
-  service: () => import("./service.ts"),
-  setup: () => import("./setup.ts"),
-  open: () => import("./open.ts"),
-  merge: () => import("./merge.ts"),
-  task: () => import("./task.ts"),
-  "install-hook": () => import("./install-hook.ts"),
-  hook: () => import("./hook.ts"),
-  provider: () => import("./provider.ts"),
-  protect: () => import("./protect.ts"),
-  doctor: () => import("./doctor.ts"),
-  skills: () => import("./skills.ts"),
-  completion: () => import("./completion.ts"),
+const COMMANDS: Record<string, () => Promise<AddCommand>> = {
+  init: async () => (await import("./machine.ts")).addInit,
+  check: async () => (await import("./check.ts")).addCheck,
+  post: async () => (await import("./check.ts")).addPost,
+  log: async () => (await import("./check.ts")).addLog,
+  review: async () => (await import("./review.ts")).addReview,
+  babysit: async () => (await import("./pulls.ts")).addBabysit,
+  sweep: async () => (await import("./status.ts")).addSweep,
+  status: async () => (await import("./status.ts")).addStatus,
+  inbox: async () => (await import("./inbox.ts")).addInbox,
+  dashboard: async () => (await import("./status.ts")).addDashboard,
+  service: async () => (await import("./service.ts")).addService,
+  setup: async () => (await import("./machine.ts")).addSetup,
+  open: async () => (await import("./pulls.ts")).addOpen,
+  merge: async () => (await import("./pulls.ts")).addMerge,
+  task: async () => (await import("./task.ts")).addTask,
+  "install-hook": async () => (await import("./install-hook.ts")).addInstallHook,
+  hook: async () => (await import("./machine.ts")).addHook,
+  provider: async () => (await import("./machine.ts")).addProvider,
+  protect: async () => (await import("./protect.ts")).addProtect,
+  doctor: async () => (await import("./machine.ts")).addDoctor,
+  skills: async () => (await import("./skills.ts")).addSkills,
+  completion: async () => (await import("./machine.ts")).addCompletion,
 };
 
 /** The whole tree or, when `wanted` names a command, only what that one needs. */
@@ -47,7 +45,7 @@ export async function buildProgram(wanted?: string): Promise<Command> {
   styleHelp(program);
   const named = Object.entries(COMMANDS).filter(([name]) => name === wanted && name !== "completion");
   const loaders = named.length > 0 ? named : Object.entries(COMMANDS);
-  for (const module of await Promise.all(loaders.map(([, load]) => load()))) module.register(program);
+  for (const add of await Promise.all(loaders.map(([, load]) => load()))) add(program);
   if (named.length === 0) describeProgram(program);
   return program;
 }

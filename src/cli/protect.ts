@@ -25,7 +25,7 @@ async function protect({ context: named, remove = false, dryRun = false, json }:
   return ExitCode.ok;
 }
 
-export function register(program: Command): void {
+export function addProtect(program: Command): void {
   const command = program
     .command("protect")
     .description("require the status on the default branch; admins can still bypass it")

@@ -4,7 +4,7 @@ import type { ReasonFlags, ReviewFlags } from "./handlers/review.ts";
 
 const ONLY = ["review", "security", "maintenance"];
 
-export function register(program: Command): void {
+export function addReview(program: Command): void {
   const handlers = (): Promise<typeof import("./handlers/review.ts")> => import("./handlers/review.ts");
   const command = program
     .command("review")

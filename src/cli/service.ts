@@ -1,8 +1,6 @@
 import type { Command } from "commander";
 import { addExamples, handler, wholeNumber } from "./command.ts";
-import type { ServiceFlags } from "./handlers/service.ts";
-import type { LogsFlags } from "./handlers/service-logs.ts";
-import type { RunFlags } from "./handlers/service-run.ts";
+import type { LogsFlags, RunFlags, ServiceFlags } from "./handlers/service.ts";
 
 const CONTROLS = [
   ["install", "start it now and at every login, with this shell's PATH"],
@@ -11,7 +9,7 @@ const CONTROLS = [
   ["stop", "stop it until the next start or login"],
 ] as const;
 
-export function register(program: Command): void {
+export function addService(program: Command): void {
   const service = program.command("service").description("sweep in the background, with launchd or systemd");
   for (const [verb, description] of CONTROLS) {
     service
@@ -31,18 +29,18 @@ export function register(program: Command): void {
     .description("show the end of its log")
     .option("-n, --lines <count>", "how many lines", wholeNumber(0), 100)
     .option("-f, --follow", "go on showing what is added")
-    .action(handler(async (flags: LogsFlags) => (await import("./handlers/service-logs.ts")).logs(flags)));
+    .action(handler(async (flags: LogsFlags) => (await import("./handlers/service.ts")).logs(flags)));
   service
     .command("run")
     .description("be the service, in the foreground")
     .option("--all-hours", "ignore the working hours")
     .option("--dry-run", "show the schedule and exit")
-    .action(handler(async (flags: RunFlags) => (await import("./handlers/service-run.ts")).run(flags)));
+    .action(handler(async (flags: RunFlags) => (await import("./handlers/service.ts")).run(flags)));
   service
     .command("resume")
     .description("open the agent's last conversation")
     .option("--dry-run", "show the command")
-    .action(handler(async (flags: ServiceFlags) => (await import("./handlers/service-resume.ts")).resume(flags)));
+    .action(handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).resume(flags)));
   // `status` runs this in the installed unit's environment.
   service
     .command("needs", { hidden: true })

@@ -15,7 +15,7 @@ function wording(installing: boolean, { agent, state, path, skills, dryRun }: Sk
   return [`${dryRun ? "Would link" : "Linked"} ${path}, which gives new ${agent} sessions:`, ...names].join("\n");
 }
 
-export function register(program: Command): void {
+export function addSkills(program: Command): void {
   const skills = program.command("skills").description("use drover from inside Claude Code or Codex");
   for (const [verb, description] of VERBS) {
     const act = async (agent: CodingAgent, flags: { dryRun?: boolean; json?: boolean }): Promise<ExitCode> => {

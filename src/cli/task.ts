@@ -10,7 +10,7 @@ function taskId(): Argument {
   return new Argument("[id]", "the task (default: this repository's only open one)").argParser(wholeNumber(1));
 }
 
-export function register(program: Command): void {
+export function addTask(program: Command): void {
   const task = program.command("task").description("carry a task from one sentence to a merged pull request");
   const verb = (name: string, description: string): Command =>
     task.command(name).description(description).option("--json", "print JSON");

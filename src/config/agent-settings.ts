@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { typedObject } from "./schema.ts";
-import { httpUrl } from "./url.ts";
+import { httpUrl, typedObject } from "./schema.ts";
 
 const text = v.pipe(v.string(), v.nonEmpty("must not be empty"));
 const dollars = v.pipe(v.number(), v.minValue(0));

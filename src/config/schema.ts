@@ -57,3 +57,9 @@ export function parseWith<Schema extends v.GenericSchema>(
   }));
   return { ok: false, problem: mistakes.map((mistake) => describeMistake(source, mistake)).join("\n"), mistakes };
 }
+
+export const httpUrl = v.pipe(
+  v.string(),
+  v.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, "expected an http or https URL with no login in it"),
+  v.transform((url) => url.replace(/\/+$/, "")),
+);

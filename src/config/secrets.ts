@@ -21,3 +21,8 @@ export function secret(...names: string[]): string | undefined {
   // Loading node:util takes 2 ms, so only a user with such a file pays for it.
   return text ? firstSet(process.getBuiltinModule("node:util").parseEnv(text), names) : undefined;
 }
+
+/** What the secrets file sets, whatever the environment does. */
+export function storedSecrets(): NodeJS.Dict<string> {
+  return process.getBuiltinModule("node:util").parseEnv(readSaved(secretsPath()) ?? "");
+}

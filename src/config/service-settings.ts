@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { duration } from "./duration.ts";
-import { typedObject } from "./schema.ts";
-import { httpUrl } from "./url.ts";
+import { httpUrl, typedObject } from "./schema.ts";
 
 /** In the order of `Date.getDay`. */
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"] as const;

@@ -1,9 +1,8 @@
 import * as v from "valibot";
 import { agentSettings, providersSettings } from "./agent-settings.ts";
 import { anyDuration, duration } from "./duration.ts";
-import { typedObject } from "./schema.ts";
+import { httpUrl, typedObject } from "./schema.ts";
 import { linearSettings, serviceSettings, slackSettings } from "./service-settings.ts";
-import { httpUrl } from "./url.ts";
 
 const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.optional(httpUrl) });
 

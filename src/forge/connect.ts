@@ -2,9 +2,9 @@
 
 import type { CommitStatus, Forge, ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
 import type { Gateway } from "./http/gateway.ts";
+import type { PullListing } from "./listing.ts";
 import type { Login } from "./login.ts";
 import { findLogin } from "./login.ts";
-import type { PullListing } from "./summary.ts";
 
 type Poster = (gateway: Gateway, sha: string, status: CommitStatus) => Promise<void>;
 type Lister = (account: RepoAddress, login: Login, since: number) => Promise<PullListing>;

@@ -1,12 +1,12 @@
 // What the two forges' APIs have in common.
 
-import { numberIn } from "./comment-id.ts";
 import type { CommitStatus, Forge, RepoAddress } from "./forge.ts";
 import { ForgeError } from "./forge.ts";
 import { AnswerError, answered, unless } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
 import type { MergeOutcome, NewPull } from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
+import { numberIn } from "./pulls.ts";
 import { readRepository } from "./repository.ts";
 import { once } from "./requests.ts";
 import { latestStatuses } from "./statuses.ts";
@@ -201,7 +201,7 @@ interface IssueJson {
 }
 
 /** A pull request, as read again after the forge did not take a merge. */
-export interface Standing {
+export interface AfterRefusal {
   sha: string;
   /** What was asked for has happened after all. */
   done: boolean;
@@ -212,7 +212,7 @@ export interface Standing {
 /** GraphQL refuses with a 200. Other statuses are about the token or the server, not about this merge. */
 const MERGE_REFUSALS: readonly number[] = [200, 405, 409, 422];
 
-export function outcomeAfter(error: unknown, pinned: string, { sha, done, passing }: Standing): MergeOutcome {
+export function outcomeAfter(error: unknown, pinned: string, { sha, done, passing }: AfterRefusal): MergeOutcome {
   if (sha !== pinned) return { outcome: "head-moved" };
   if (done) return { outcome: "accepted" };
   if (!(error instanceof AnswerError && error.failure === "refused" && MERGE_REFUSALS.includes(error.status))) {

@@ -42,7 +42,7 @@ export async function sendStatus(
   } catch (error) {
     const known = await diagnose(error);
     if (known || !(error instanceof AnswerError && error.status >= 500)) throw known ?? error;
-    await gateway.insist(route, parameters).catch(async (again) => {
+    await gateway.repeatUnqueued(route, parameters).catch(async (again) => {
       throw (await diagnose(again)) ?? again;
     });
   }

@@ -1,6 +1,6 @@
 import { digest } from "../system/hash.ts";
-import { printable } from "../system/text.ts";
-import { linkable, oneLine } from "./text.ts";
+import { oneLine, printable } from "../system/text.ts";
+import { linkable } from "./notifier.ts";
 
 const MOST_LOG = 6000;
 

@@ -1,4 +1,4 @@
-import { type Destination, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
+import { type NoticeTarget, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
 
 const API = "https://api.linear.app/graphql";
 
@@ -16,7 +16,7 @@ function resetTime(headers: Headers): number {
 }
 
 /** One GraphQL request. Linear's SDK would add megabytes of generated code for these few. */
-export async function askLinear<Data>({ api, token }: Destination, query: string, variables: object): Promise<Data> {
+export async function askLinear<Data>({ api, token }: NoticeTarget, query: string, variables: object): Promise<Data> {
   const response = await fetch(api ?? API, {
     method: "POST",
     // A personal key goes without "Bearer".

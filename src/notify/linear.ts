@@ -3,7 +3,7 @@ import { digest } from "../system/hash.ts";
 import { redact } from "../system/redact.ts";
 import { type FlakeReport, issueTitle, occurrenceKey, occurrenceText } from "./flake-report.ts";
 import { askLinear } from "./linear-api.ts";
-import type { Destination, Notifier } from "./notifier.ts";
+import type { NoticeTarget, Notifier } from "./notifier.ts";
 
 type Team = { id: string; key: string; name: string };
 type Issue = { description: string | null; archivedAt: string | null; trashed: boolean | null };
@@ -26,7 +26,7 @@ function idFor(...parts: string[]): string {
 export class Linear implements Notifier<FlakeReport> {
   private team: Team | undefined;
 
-  constructor(private readonly destination: Destination) {}
+  constructor(private readonly destination: NoticeTarget) {}
 
   async deliver({ payload }: Letter<FlakeReport>): Promise<void> {
     const { id: teamId } = await this.findTeam();

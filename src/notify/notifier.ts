@@ -3,7 +3,7 @@ import type { Letter } from "../store/outbox.ts";
 export const TIMEOUT_MS = 10_000;
 
 /** A channel or a team, and how to reach it. */
-export interface Destination {
+export interface NoticeTarget {
   target: string;
   token: string;
   api?: string;
@@ -24,3 +24,10 @@ export class RateLimited extends Error {
 
 /** The service works, but will not take this one letter. */
 export class Refused extends Error {}
+
+/** A web address that is safe inside Slack's and Markdown's link syntax, or nothing. */
+export function linkable(url: string | undefined): string | undefined {
+  const href = URL.parse(url ?? "")?.href;
+  if (!href || !/^https?:/.test(href) || href.length > 500) return undefined;
+  return href.replace(/[|<>()\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+}

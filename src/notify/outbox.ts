@@ -2,11 +2,13 @@ import { secret } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { enqueue, type Letter, markDone, markRefused, markTried, nextLetter, pruneOutbox } from "../store/outbox.ts";
 import type { Store } from "../store/store.ts";
+import type { Backoff } from "../system/backoff.ts";
+import { pauseAfter } from "../system/backoff.ts";
 import { digest, newId } from "../system/hash.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
 import { plural } from "../system/text.ts";
 import { type FlakeReport, occurrenceKey, trimmed } from "./flake-report.ts";
-import { type Destination, RateLimited, Refused } from "./notifier.ts";
+import { type NoticeTarget, RateLimited, Refused } from "./notifier.ts";
 import { describeFailure, SERVICE_NAMES, SERVICES, type Service } from "./services.ts";
 import { fitted, type SlackLine } from "./slack-message.ts";
 
@@ -15,7 +17,7 @@ const KEEP_MOST = 1000;
 const MOST_REFUSALS = 5;
 /** After this no further letter is begun, so that a backlog does not hold up a sweep. */
 const FLUSH_MS = 5000;
-const LONGEST_BACKOFF_MS = 900_000;
+const RETRY: Backoff = { firstMs: 15_000, longestMs: 900_000 };
 const LONGEST_PAUSE_MS = 3_600_000;
 
 interface Pause {
@@ -39,7 +41,7 @@ function pauseFact(service: Service): string {
 }
 
 function retryTime(failures: number): number {
-  return Date.now() + Math.min(15_000 * 2 ** failures, LONGEST_BACKOFF_MS);
+  return Date.now() + pauseAfter(RETRY, failures);
 }
 
 /** Sets a letter aside, so that it does not block the ones behind it. */
@@ -52,7 +54,7 @@ function setAside(store: Store, { key, refusals }: Letter): string {
   return `dropped after ${MOST_REFUSALS} tries`;
 }
 
-async function sendDue(store: Store, service: Service, destination: Destination, problems: string[]): Promise<void> {
+async function sendDue(store: Store, service: Service, destination: NoticeTarget, problems: string[]): Promise<void> {
   const notifier = await SERVICES[service].open(destination, store.memos);
   const deadline = performance.now() + FLUSH_MS;
   for (

@@ -1,8 +1,9 @@
 import type { Settings } from "../config/settings.ts";
 import type { Memos } from "../store/memos.ts";
 import { messageOf } from "../system/errors.ts";
+import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
-import type { Destination, Notifier } from "./notifier.ts";
+import type { NoticeTarget, Notifier } from "./notifier.ts";
 
 export type Service = "slack" | "linear";
 
@@ -12,7 +13,7 @@ interface Description {
   /** The setting that names the target. */
   key: string;
   target(settings: Settings): string | undefined;
-  open(destination: Destination, memos: Memos): Promise<Notifier>;
+  open(destination: NoticeTarget, memos: Memos): Promise<Notifier>;
 }
 
 export const SERVICES: Record<Service, Description> = {
@@ -36,6 +37,6 @@ export const SERVICE_NAMES = Object.keys(SERVICES) as Service[];
 
 /** What went wrong, on one line. An HTTP client may quote a header in its error, and a proxy the whole request. */
 export function describeFailure(service: Service, error: unknown, token: string | undefined): string {
-  const message = token ? messageOf(error).replaceAll(token, "[masked]") : messageOf(error);
+  const message = masked(messageOf(error), [token]);
   return `${SERVICES[service].name}: ${printable(message).replace(/\s+/g, " ").slice(0, 300)}`;
 }

@@ -1,5 +1,6 @@
 import type { RichTextBlock, RichTextElement } from "@slack/web-api";
-import { linkable, oneLine } from "./text.ts";
+import { oneLine } from "../system/text.ts";
+import { linkable } from "./notifier.ts";
 
 // Slack splits a longer text into several messages at 4000.
 const MOST_CHARACTERS = 3800;

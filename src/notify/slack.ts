@@ -2,7 +2,7 @@ import { type Logger, LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, Web
 import type { Memos } from "../store/memos.ts";
 import type { Letter } from "../store/outbox.ts";
 import { newId } from "../system/hash.ts";
-import { type Destination, type Notifier, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
+import { type NoticeTarget, type Notifier, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
 import { type SlackLine, slackMessage } from "./slack-message.ts";
 
 const CLOCK_SKEW_MS = 300_000;
@@ -38,7 +38,7 @@ export class Slack implements Notifier<SlackLine[]> {
   private readonly idFact: string;
 
   constructor(
-    { target, token, api }: Destination,
+    { target, token, api }: NoticeTarget,
     private readonly memos: Memos,
   ) {
     this.channel = target;

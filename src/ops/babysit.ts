@@ -3,7 +3,7 @@ import { ARMS } from "../config/names.ts";
 import { isClear } from "../pull/decision.ts";
 import { isStopped, originOf } from "../pull/events.ts";
 import { markNamed } from "../pull/merge/shown.ts";
-import type { Look } from "../pull/step.ts";
+import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
 import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
 import { withCounterpart } from "../store/events.ts";
@@ -33,16 +33,16 @@ const APPROVED = {
 } as const;
 
 /** An approval may stand from an earlier command, but babysit itself never merges or marks ready. */
-function mergesNext({ decision }: Look): boolean {
+function mergesNext({ decision }: Decided): boolean {
   return decision.action?.type === "merge" || decision.action?.type === "mark-ready";
 }
 
 /** Naming the head introduces it to the user. A task knows which commits are its own, and its commands show those. */
-function noteNamed(store: Store, { view, scene }: Look): void {
-  const { repo, number, sha, base } = view;
+function noteNamed(store: Store, { summary, facts }: Decided): void {
+  const { repo, number, sha, base } = summary;
   if (withCounterpart(store, pullSubject(repo, number)).length > 1) return;
-  const history = scene?.history ?? [];
-  markNamed(store, view, { sha, base }, (shown) => originOf(history, sha) === originOf(history, shown));
+  const history = facts?.history ?? [];
+  markNamed(store, summary, { sha, base }, (shown) => originOf(history, sha) === originOf(history, shown));
 }
 
 /** Repairs a pull request until it is green or needs the user. `isClear`: nothing is left to do. */

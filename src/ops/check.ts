@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { CheckEvent } from "../check/events.ts";
+import type { CheckEvent } from "../check/schedule.ts";
 import { DEFAULT_JOBS } from "../check/schedule.ts";
 import type { ValidateOptions, Validation } from "../check/validate.ts";
 import { validate } from "../check/validate.ts";
@@ -13,7 +13,7 @@ import { lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { shortSha } from "../system/text.ts";
 import type { CheckSummary, Context } from "./context.ts";
-import { checked, maybeFlag, wholeNumber } from "./context.ts";
+import { checked, maybeFlag, positive } from "./context.ts";
 
 const TAIL_LINES = 40;
 
@@ -22,7 +22,7 @@ const checkInput = v.object({
   clean: maybeFlag,
   force: maybeFlag,
   keepGoing: maybeFlag,
-  jobs: v.optional(wholeNumber),
+  jobs: v.optional(positive),
 });
 export type CheckInput = v.InferInput<typeof checkInput>;
 

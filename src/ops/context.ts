@@ -1,7 +1,7 @@
 // What every operation is given. An operation prints nothing, installs no signal handler and assumes no folder.
 
 import * as v from "valibot";
-import type { CheckEvent } from "../check/events.ts";
+import type { CheckEvent } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import { parseWith } from "../config/schema.ts";
 import type { Choices } from "../pull/policy.ts";
@@ -40,7 +40,7 @@ export interface Context<Event = never> {
 
 export const maybeFlag = v.optional(v.boolean());
 export const maybeText = v.optional(v.string());
-export const wholeNumber = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
+export const positive = v.pipe(v.number(), v.safeInteger(), v.minValue(1));
 export const maybeMs = v.optional(v.pipe(v.number(), v.minValue(0)));
 
 export function checked<Schema extends v.GenericSchema>(schema: Schema, input: unknown): v.InferOutput<Schema> {

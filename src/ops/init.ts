@@ -21,7 +21,7 @@ import { checked } from "./context.ts";
 
 // For rendering a proposal.
 export { installs } from "../setup/init/installs.ts";
-export { describeOmissions, oneLine } from "../setup/init/omissions.ts";
+export { describeOmissions } from "../setup/init/omissions.ts";
 
 export interface Proposed {
   proposal: Proposal;

@@ -8,10 +8,10 @@ import { markShown } from "../pull/merge/shown.ts";
 import type { Withdrawal } from "../pull/merge/withdraw.ts";
 import { approvedPulls, endApproval, finishWithdrawal, withdrawWhenStopped } from "../pull/merge/withdraw.ts";
 import type { Session } from "../pull/session.ts";
-import type { Look } from "../pull/step.ts";
+import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
-import { findView } from "../pull/view.ts";
-import type { PullView } from "../pull/view-schema.ts";
+import { findSummary } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
 import { AgentUnreachable } from "../repair/outcome.ts";
 import { remoteNames } from "../repo/branch.ts";
@@ -56,10 +56,10 @@ function reminderOf({ number }: Session, approval: Approval | undefined): string
   );
 }
 
-async function seeItMerged(session: Session, timeout: number): Promise<Look> {
+async function seeItMerged(session: Session, timeout: number): Promise<Decided> {
   // It stops when the approval has ended, once drover's own entry is out of the queue and its last push has its status.
-  const hasEnded = ({ view, decision }: Look): boolean =>
-    !view.merging && !["dequeue", "publish"].includes(decision.action?.type ?? "");
+  const hasEnded = ({ summary, decision }: Decided): boolean =>
+    !summary.merging && !["dequeue", "publish"].includes(decision.action?.type ?? "");
   try {
     return await watch(session, Date.now() + timeout, hasEnded);
   } catch (error) {
@@ -77,10 +77,10 @@ async function seeItMerged(session: Session, timeout: number): Promise<Look> {
 }
 
 /** The pull request as the user was shown it, if it is named by that. */
-function shownPull(store: Store, { repo, number, shownGate }: MergeInput): PullView | undefined {
+function shownPull(store: Store, { repo, number, shownGate }: MergeInput): StoredSummary | undefined {
   if (repo === undefined) return undefined;
-  const view = savedPull(store, repo, number);
-  if (shownGate === undefined || shownGate === describeGate(view.choices)) return view;
+  const summary = savedPull(store, repo, number);
+  if (shownGate === undefined || shownGate === describeGate(summary.choices)) return summary;
   throw new DroverError("Nothing was approved: a command has changed its flags since this page showed them.");
 }
 
@@ -94,36 +94,42 @@ export async function merge(context: Context, given: MergeInput): Promise<MergeR
   await using _stopping = attended && !dryRun ? withdrawWhenStopped(session) : undefined;
 
   const first = await look(session, dryRun);
-  const { scene } = first;
+  const { facts } = first;
   const pull = reportOn(store, first);
-  if (!scene) return { outcome: "over", pull };
-  const answer = await approve(session, scene, { sha, base, since, assumedBase, method, dryRun });
+  if (!facts) return { outcome: "over", pull };
+  const answer = await approve(session, facts, { sha, base, since, assumedBase, method, dryRun });
   if ("refusal" in answer) {
     if (!dryRun) noteDifference(context, session.subject, answer.refusal.difference);
-    return { outcome: "refused", pull, ...answer, stillStands: reminderOf(session, approvalIn(scene.history)) };
+    return { outcome: "refused", pull, ...answer, stillStands: reminderOf(session, approvalIn(facts.history)) };
   }
 
   const approved = describeApproval(answer.approval);
-  if (input.testCmd && hasConfig(scene))
+  if (input.testCmd && hasConfig(facts))
     context.emit({ type: "warning", text: "--test-cmd is not used here: the drover config's checks are the gate." });
   if (dryRun) return { outcome: "would-approve", pull, approved };
   if (attended) markShown(store, session.subject, { base: answer.approval.base });
   if (input.detach) {
     // The approval stands whether or not the forge answers again.
-    const view = (await look(session).catch(() => undefined))?.view;
-    return { outcome: "approved", pull, approved, firstNeeds: view?.state === "needs-you" ? view.reason : undefined };
+    const summary = (await look(session).catch(() => undefined))?.summary;
+    return {
+      outcome: "approved",
+      pull,
+      approved,
+      firstNeeds: summary?.state === "needs-you" ? summary.reason : undefined,
+    };
   }
 
   session.options.say(`You approved ${approved}`);
   const last = await seeItMerged(session, input.timeout ?? DEFAULT_WAIT_MS);
-  const lapse = !last.view.merging && last.scene && ({ state: "needs-you", reason: "the approval has ended" } as const);
-  const stillStands = reminderOf(session, last.view.merging ? answer.approval : undefined);
+  const lapse =
+    !last.summary.merging && last.facts && ({ state: "needs-you", reason: "the approval has ended" } as const);
+  const stillStands = reminderOf(session, last.summary.merging ? answer.approval : undefined);
   return { outcome: "watched", pull: { ...reportOn(store, last), ...lapse }, stillStands };
 }
 
 const cancelInput = v.object({ ...whichPull, dryRun: maybeFlag });
 
-export interface Cancelled extends Pick<Withdrawal, "state"> {
+export interface MergeCancelled extends Pick<Withdrawal, "state"> {
   repo: string;
   pr: number;
   url?: string;
@@ -147,20 +153,23 @@ async function ofCurrentBranch(repo: Repo): Promise<number[]> {
 }
 
 /** Withdraws the approval at once, and then takes the pull request out of the queue. */
-export async function cancelMerge(context: Context, given: v.InferInput<typeof cancelInput>): Promise<Cancelled[]> {
+export async function cancelMerge(
+  context: Context,
+  given: v.InferInput<typeof cancelInput>,
+): Promise<MergeCancelled[]> {
   const { number: named, dryRun, ...which } = checked(cancelInput, given);
   const { store, cwd } = context;
   const here = which.repo === undefined ? await openRepo(store, cwd) : undefined;
   const repo = here?.id ?? savedPull(store, which.repo ?? "", named).repo;
   const numbers = named === undefined && here ? await ofCurrentBranch(here) : [named ?? 0];
   const stood = numbers.filter((number) => !dryRun && endApproval(store, repo, number));
-  const all: Cancelled[] = [];
+  const all: MergeCancelled[] = [];
   for (const pr of numbers) {
     const { state, message } = dryRun
       ? ({ state: "open", message: "would withdraw the approval." } as const)
       : await finishWithdrawal(stood.includes(pr), () => sessionOn(context, { ...which, number: pr }));
     if (state === "unknown") throw new DroverError(`#${pr}: ${message}`);
-    const { url, sha, base } = findView(store, repo, pr) ?? {};
+    const { url, sha, base } = findSummary(store, repo, pr) ?? {};
     all.push({ repo, pr, url, sha, base, state, reason: message });
   }
   return all;

@@ -5,7 +5,7 @@ import { parseWith } from "../config/schema.ts";
 import { secret } from "../config/secrets.ts";
 import { loadSettings } from "../config/settings.ts";
 import { settingsSchema } from "../config/settings-schema.ts";
-import type { Destination } from "../notify/notifier.ts";
+import type { NoticeTarget } from "../notify/notifier.ts";
 import type { Service } from "../notify/services.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
 import type { Connection } from "../setup/notices/connect.ts";
@@ -20,7 +20,7 @@ export interface NoticeService {
   /** The setting that names its target. */
   key: string;
   /** From what was given, else from what is saved. Empty where nothing is known. */
-  known: Destination;
+  known: NoticeTarget;
 }
 
 export interface NoticeInput {

@@ -5,7 +5,7 @@ import { nextFor, nextOutside } from "../status/branch/next.ts";
 import type { Standing } from "../status/branch/standing.ts";
 import { standingOf } from "../status/branch/standing.ts";
 import { inboxItems } from "../status/inbox.ts";
-import { pullRows } from "../status/pulls.ts";
+import { pullSummaries } from "../status/pulls.ts";
 import type { Context } from "./context.ts";
 
 export interface Overview {
@@ -23,5 +23,5 @@ export async function readOverview({ store, cwd }: Context): Promise<Overview> {
     return undefined;
   });
   const waiting = inboxItems(store).length;
-  return { standing, waiting, next: standing ? nextFor(standing) : nextOutside(waiting, pullRows(store).length) };
+  return { standing, waiting, next: standing ? nextFor(standing) : nextOutside(waiting, pullSummaries(store).length) };
 }

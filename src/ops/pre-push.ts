@@ -23,7 +23,7 @@ function plainlyNames(url: string, identity: string | null): boolean {
 
 /** Hands the results that are still owed to a poster that outlives the push, and returns the commits that have one. */
 async function postLater(store: Store, cwd: string, shas: string[]): Promise<string[]> {
-  const [{ openRepo }, { startErrand }, { statusesOf }] = await Promise.all([
+  const [{ openRepo }, { startInBackground }, { statusesOf }] = await Promise.all([
     import("../repo/repo.ts"),
     import("../run/background.ts"),
     import("../store/statuses.ts"),
@@ -32,7 +32,7 @@ async function postLater(store: Store, cwd: string, shas: string[]): Promise<str
   const { clone, remotes } = repo;
   const validated = shas.filter((sha) => statusesOf(repo, sha).length > 0);
   const owed = validated.filter((sha) => statusesOf(repo, sha).some((status) => status.posted_to !== repo.id));
-  if (owed.length > 0 && remotes.base?.address) startErrand("post", clone.commonDir, ...owed);
+  if (owed.length > 0 && remotes.base?.address) startInBackground("post", clone.commonDir, ...owed);
   return validated;
 }
 

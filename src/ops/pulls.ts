@@ -6,9 +6,9 @@ import type { Difference } from "../pull/merge/seen.ts";
 import { markShown } from "../pull/merge/shown.ts";
 import type { Choices } from "../pull/policy.ts";
 import { Session } from "../pull/session.ts";
-import type { Look } from "../pull/step.ts";
-import { findView } from "../pull/view.ts";
-import type { PullState, PullView } from "../pull/view-schema.ts";
+import type { Decided } from "../pull/step.ts";
+import { findSummary } from "../pull/stored.ts";
+import type { PullState, StoredSummary } from "../pull/summary-schema.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import { openRepo } from "../repo/repo.ts";
 import type { InboxItem } from "../status/inbox.ts";
@@ -17,10 +17,10 @@ import type { Store } from "../store/store.ts";
 import type { PullSubject } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Context } from "./context.ts";
-import { callerOf, maybeFlag, maybeText, wholeNumber } from "./context.ts";
+import { callerOf, maybeFlag, maybeText, positive } from "./context.ts";
 
 /** With `repo`, one that drover has seen there. Else it is of the folder's repository: by default, its current branch's. */
-export const whichPull = { repo: maybeText, number: v.optional(wholeNumber) };
+export const whichPull = { repo: maybeText, number: v.optional(positive) };
 export const gateChoices = { local: maybeFlag, testCmd: maybeText };
 
 export interface WhichPull {
@@ -40,10 +40,10 @@ export interface PullReport {
   needs: InboxItem[];
 }
 
-export function savedPull(store: Store, repo: string, number: number | undefined): PullView {
-  const view = findView(store, repo, number ?? 0);
-  if (!view) throw new DroverError("drover knows no such pull request.");
-  return view;
+export function savedPull(store: Store, repo: string, number: number | undefined): StoredSummary {
+  const summary = findSummary(store, repo, number ?? 0);
+  if (!summary) throw new DroverError("drover knows no such pull request.");
+  return summary;
 }
 
 /** One that drover has seen is opened with the clone and the flags of the user's last command. */
@@ -54,11 +54,11 @@ export async function sessionOn(
 ): Promise<Session> {
   const { store, cwd } = context;
   if (repo !== undefined) {
-    const view = savedPull(store, repo, number);
+    const summary = savedPull(store, repo, number);
     return new Session(
-      await HostedRepo.reopen(store, view.address, view.clone),
-      view.number,
-      callerOf(context, view.choices),
+      await HostedRepo.reopen(store, summary.address, summary.clone),
+      summary.number,
+      callerOf(context, summary.choices),
     );
   }
   const hosted = await HostedRepo.of(await openRepo(store, cwd));
@@ -66,9 +66,9 @@ export async function sessionOn(
   return new Session(hosted, number ?? (await hosted.pull(undefined)).number, caller);
 }
 
-export function reportOn(store: Store, { view, decision }: Look): PullReport {
-  const { repo, number: pr, url, sha, base, state, reason } = view;
-  return { repo, pr, url, sha, base, state, reason, action: decision.action?.type, needs: itemsOf(store, view) };
+export function reportOn(store: Store, { summary, decision }: Decided): PullReport {
+  const { repo, number: pr, url, sha, base, state, reason } = summary;
+  return { repo, pr, url, sha, base, state, reason, action: decision.action?.type, needs: itemsOf(store, summary) };
 }
 
 /** A difference counts as seen once all of it has been put before the user. */

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import type { InboxItem } from "../status/inbox.ts";
 import { taskItems } from "../status/inbox.ts";
-import type { TaskRow } from "../status/tasks.ts";
-import { rowOf, taskRows } from "../status/tasks.ts";
+import type { TaskSummary } from "../status/tasks.ts";
+import { summarizeTask, taskSummaries } from "../status/tasks.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { UNINTERRUPTED } from "../system/interrupt.ts";
 import { describeTaskEvent } from "../task/describe.ts";
@@ -10,13 +10,13 @@ import { noteShown } from "../task/seen.ts";
 import type { Task, TaskHistory } from "../task/task.ts";
 import { allTasks, findTask, historyOf, isOver, lastOf, planPath, pullOf, stateOf } from "../task/task.ts";
 import type { Context } from "./context.ts";
-import { checked, wholeNumber } from "./context.ts";
+import { checked, positive } from "./context.ts";
 
 /** By default, the one open task of the folder's repository. */
-export const whichTask = { id: v.optional(wholeNumber) };
+export const whichTask = { id: v.optional(positive) };
 
 export interface TaskReport {
-  row: TaskRow;
+  row: TaskSummary;
   plan: string | null;
   planFile: string | null;
   history: TaskHistory;
@@ -39,7 +39,7 @@ export async function chosenTask({ store, cwd }: Context, id: number | undefined
 
 export function reportOnTask({ store, attended }: Context, task: Task): TaskReport {
   const history = historyOf(store, task);
-  const row = rowOf(store, task, history);
+  const row = summarizeTask(store, task, history);
   const plan = lastOf(history, "planned")?.plan ?? null;
   if (attended) noteShown(store, row, history);
   const story = history.map((event) => ({ at: event.at, text: describeTaskEvent(event) }));
@@ -50,16 +50,19 @@ export function reportOnTask({ store, attended }: Context, task: Task): TaskRepo
 async function refresh({ store, command, emit }: Context, tasks: Task[]): Promise<void> {
   const open = tasks.filter((task) => pullOf(store, task) !== undefined && !isOver(stateOf(historyOf(store, task))));
   if (open.length === 0) return;
-  const [{ Desk }, { refreshTask }] = await Promise.all([import("../task/desk.ts"), import("../task/drive.ts")]);
+  const [{ TaskSession }, { refreshTask }] = await Promise.all([
+    import("../task/session.ts"),
+    import("../task/drive.ts"),
+  ]);
   const options = { store, command, choices: {}, interrupt: UNINTERRUPTED, say: () => {} };
   const warn = (error: unknown): void =>
     emit({ type: "warning", text: `This may be out of date. ${messageOf(error)}` });
-  await Promise.all(open.map((task) => Desk.open(task, options).then(refreshTask).catch(warn)));
+  await Promise.all(open.map((task) => TaskSession.open(task, options).then(refreshTask).catch(warn)));
 }
 
-export async function listTasks(context: Context): Promise<TaskRow[]> {
+export async function listTasks(context: Context): Promise<TaskSummary[]> {
   await refresh(context, allTasks(context.store));
-  return taskRows(context.store);
+  return taskSummaries(context.store);
 }
 
 export async function showTask(context: Context, input: { id?: number }): Promise<TaskReport> {

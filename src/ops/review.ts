@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Agent, AgentIdentity } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
-import type { CheckEvent } from "../check/events.ts";
+import type { CheckEvent } from "../check/schedule.ts";
 import { REVIEW_CONTEXT } from "../config/names.ts";
 import type { FileDiff } from "../git/diff.ts";
 import { lockPull } from "../repo/lock.ts";
@@ -25,7 +25,7 @@ import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
 import type { Context } from "./context.ts";
-import { checked, maybeFlag, maybeText, wholeNumber } from "./context.ts";
+import { checked, maybeFlag, maybeText, positive } from "./context.ts";
 
 // For rendering a report.
 export { blocks, JUDGES } from "../review/findings.ts";
@@ -34,7 +34,7 @@ export { acceptCommand, needsUser, whyUnread } from "../review/unread.ts";
 export { describeWithdrawal } from "../review/withdraw.ts";
 
 const reviewInput = v.object({
-  pr: v.optional(wholeNumber),
+  pr: v.optional(positive),
   /** Reviews HEAD against this ref, and posts nothing. */
   base: maybeText,
   judges: v.optional(v.pipe(v.array(v.picklist(JUDGES)), v.nonEmpty()), [...JUDGES]),

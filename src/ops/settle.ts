@@ -1,17 +1,16 @@
 import * as v from "valibot";
 import type { Action } from "../pull/decision.ts";
 import type { PullEvent } from "../pull/event-schema.ts";
-import { recordOnPull } from "../pull/history.ts";
 import { Session, type SessionOptions } from "../pull/session.ts";
-import { advance, type Look, look } from "../pull/step.ts";
-import { findView } from "../pull/view.ts";
-import type { PullView } from "../pull/view-schema.ts";
+import { advancePull, type Decided, look } from "../pull/step.ts";
+import { findSummary, recordOnPull } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { InboxItem, Verb } from "../status/inbox.ts";
 import { findItem } from "../status/inbox.ts";
 import { DroverError } from "../system/errors.ts";
-import { Desk } from "../task/desk.ts";
 import { stepTask } from "../task/drive.ts";
+import { TaskSession } from "../task/session.ts";
 import { findTask, historyOf, lastOf, record } from "../task/task.ts";
 import type { Context } from "./context.ts";
 import { callerOf, checked, maybeText } from "./context.ts";
@@ -37,21 +36,21 @@ async function settleForPull(
   verb: Verb,
   text: string | undefined,
   options: SessionOptions,
-): Promise<Look | undefined> {
+): Promise<Decided | undefined> {
   if (text?.trim() === "") throw new DroverError("The reply is empty, so nothing was sent.");
-  const view = findView(options.store, item.repo, item.pr) as PullView;
-  const event = eventFor(item, verb, view.sha, text);
+  const summary = findSummary(options.store, item.repo, item.pr) as StoredSummary;
+  const event = eventFor(item, verb, summary.sha, text);
   if (verb === "discard") return void recordOnPull(options.store, item.repo, item.pr, event);
 
-  const session = new Session(await HostedRepo.reopen(options.store, view.address, view.clone), item.pr, {
+  const session = new Session(await HostedRepo.reopen(options.store, summary.address, summary.clone), item.pr, {
     ...options,
-    choices: view.choices ?? {},
+    choices: summary.choices ?? {},
   });
   if (!(await look(session)).decision.needs.some(({ key }) => key === item.key)) {
     throw new DroverError("The pull request has changed, and that item no longer applies.");
   }
   session.record(event);
-  return advance(session, ({ decision: { action } }) => action !== undefined && DELIVERIES.includes(action.type));
+  return advancePull(session, ({ decision: { action } }) => action !== undefined && DELIVERIES.includes(action.type));
 }
 
 const settleInput = v.object({
@@ -86,7 +85,7 @@ async function settleForTask(
       reason: "you discarded the change",
       feedback: `${feedback} ${objections}`,
     });
-  const decision = await stepTask(await Desk.open(task, options), (type) =>
+  const decision = await stepTask(await TaskSession.open(task, options), (type) =>
     ["gate", "push", "open", "publish"].includes(type),
   );
   const done = verb !== "accept" || lastOf(historyOf(options.store, task), "pushed")?.sha === commit;
@@ -106,7 +105,7 @@ export async function settleItem(context: Context, input: v.InferInput<typeof se
   if (!last) return { done: true, message: "Discarded." };
   const done =
     verb !== "accept" ||
-    (last.scene?.history.some((event) => event.type === "pushed" && event.to === item.commit) ?? false);
+    (last.facts?.history.some((event) => event.type === "pushed" && event.to === item.commit) ?? false);
   const { action, reason } = last.decision;
   if (!action) return { done, message: `#${item.pr}: ${reason}.` };
   return { done, message: `#${item.pr}: next is to ${reason}.`, next: `drover babysit ${item.pr}` };

@@ -1,13 +1,29 @@
 // These read the store, and ask no forge.
-
-import type { PullRow } from "../status/pulls.ts";
-import { pullRows } from "../status/pulls.ts";
-import type { TaskRow } from "../status/tasks.ts";
-import { taskRows } from "../status/tasks.ts";
+import * as v from "valibot";
+import type { InboxItem } from "../status/inbox.ts";
+import { findItem, inboxItems } from "../status/inbox.ts";
+import type { PullSummary } from "../status/pulls.ts";
+import { pullSummaries } from "../status/pulls.ts";
+import type { TaskSummary } from "../status/tasks.ts";
+import { taskSummaries } from "../status/tasks.ts";
 import type { Context } from "./context.ts";
+import { checked } from "./context.ts";
 
 export { activityOf } from "../status/stage.ts";
 
-export function readStatus({ store }: Context): { pulls: PullRow[]; tasks: TaskRow[] } {
-  return { pulls: pullRows(store), tasks: taskRows(store) };
+export function readStatus({ store }: Context): { pulls: PullSummary[]; tasks: TaskSummary[] } {
+  return { pulls: pullSummaries(store), tasks: taskSummaries(store) };
+}
+
+export function readInbox({ store }: Context): InboxItem[] {
+  return inboxItems(store);
+}
+
+/** With the folder that has its commit, if it has one. */
+export async function readItem(
+  { store }: Context,
+  input: { id: string },
+): Promise<{ item: InboxItem; mirror?: string }> {
+  const item = findItem(store, checked(v.object({ id: v.string() }), input).id);
+  return { item, mirror: item.commit && (await import("../repo/mirror.ts")).mirrorDir(item.repo) };
 }

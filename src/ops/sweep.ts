@@ -1,25 +1,25 @@
 import * as v from "valibot";
-import { findView, nameOf } from "../pull/view.ts";
-import type { PullView } from "../pull/view-schema.ts";
+import { findSummary, nameOf } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import { Rounds } from "../service/rounds.ts";
 import type { Swept } from "../service/sweep/sweep.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
 import type { Context } from "./context.ts";
-import { callerOf, checked, maybeMs, wholeNumber } from "./context.ts";
+import { callerOf, checked, maybeMs, positive } from "./context.ts";
 
 const names = v.optional(v.array(v.string()));
 const sweepInput = v.object({
   sinceMs: maybeMs,
   owners: names,
   repos: names,
-  jobs: v.optional(wholeNumber),
+  jobs: v.optional(positive),
   dryRun: v.optional(v.boolean(), false),
 });
 
 export interface SweptPull
   extends Pick<Swept, "activity" | "reason">,
-    Pick<PullView, "repo" | "title" | "url" | "state"> {
+    Pick<StoredSummary, "repo" | "title" | "url" | "state"> {
   name: string;
   pr: number;
   /** Set for one that was worked on. */
@@ -35,17 +35,17 @@ export interface Sweep {
 }
 
 /** An approved merge goes on even in a repository that is otherwise only listed. */
-function isWorkedOn({ view, activity }: Swept): boolean {
-  return activity === "active" || (activity === "reported" && Boolean(view.merging));
+function isWorkedOn({ summary, activity }: Swept): boolean {
+  return activity === "active" || (activity === "reported" && Boolean(summary.merging));
 }
 
-async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise<PullView> {
-  const { view } = swept;
-  if (!isWorkedOn(swept)) return view;
-  if (!dryRun) return findView(rounds.tending.store, view.repo, view.number) ?? view;
+async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise<StoredSummary> {
+  const { summary } = swept;
+  if (!isWorkedOn(swept)) return summary;
+  if (!dryRun) return findSummary(rounds.tending.store, summary.repo, summary.number) ?? summary;
   const { nextAction } = await import("../service/sweep/tend.ts");
-  return nextAction(view, rounds.tending).catch((error) => ({
-    ...view,
+  return nextAction(summary, rounds.tending).catch((error) => ({
+    ...summary,
     fault: { message: messageOf(error), count: 1, retryAt: 0 },
   }));
 }
@@ -65,12 +65,14 @@ export async function sweepOnce(context: Context, given: v.InferInput<typeof swe
 
   const pulls: SweptPull[] = [];
   for (const swept of plan.pulls) {
-    const view = await outcomeOf(swept, rounds, dryRun);
-    const { repo, number, title, url, state, fault } = view;
-    const next = fault ? `failed: ${fault.message}` : `${dryRun && state === "working" ? "would " : ""}${view.reason}`;
+    const summary = await outcomeOf(swept, rounds, dryRun);
+    const { repo, number, title, url, state, fault } = summary;
+    const next = fault
+      ? `failed: ${fault.message}`
+      : `${dryRun && state === "working" ? "would " : ""}${summary.reason}`;
     const { activity, reason } = swept;
     pulls.push({
-      name: nameOf(view),
+      name: nameOf(summary),
       repo,
       pr: number,
       title,

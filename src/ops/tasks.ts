@@ -8,16 +8,16 @@ import { DroverError } from "../system/errors.ts";
 import { advanceTask } from "../task/advance.ts";
 import { attachTo } from "../task/attach.ts";
 import { createTask, describeTask } from "../task/create.ts";
-import { Desk } from "../task/desk.ts";
 import { driveTask, refreshTask } from "../task/drive.ts";
 import type { Kept } from "../task/keep.ts";
+import { TaskSession } from "../task/session.ts";
 import { back, drop, say } from "../task/steer.ts";
 import type { Task, TaskHistory } from "../task/task.ts";
 import { findTask, historyOf, lastOf, stateOf } from "../task/task.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 import { enable, enabledRepos, WORKFLOWS } from "../task/workflows.ts";
 import type { Context } from "./context.ts";
-import { callerOf, checked, maybeFlag, maybeMs, maybeText, wholeNumber } from "./context.ts";
+import { callerOf, checked, maybeFlag, maybeMs, maybeText, positive } from "./context.ts";
 import { noteDifference } from "./pulls.ts";
 import type { TaskReport } from "./read-tasks.ts";
 import { chosenTask, reportOnTask, whichTask } from "./read-tasks.ts";
@@ -49,21 +49,21 @@ export interface Stepped {
 
 const would = (what: string): WouldDo => ({ outcome: "would", would: what });
 
-function deskFor(context: Context, task: Task, { provider }: Driving): Promise<Desk> {
-  return Desk.open(task, callerOf(context, { provider }));
+function taskSessionFor(context: Context, task: Task, { provider }: Driving): Promise<TaskSession> {
+  return TaskSession.open(task, callerOf(context, { provider }));
 }
 
-function withdrawOnStop({ attended }: Context, desk: Desk, { dryRun }: Driving): AsyncDisposable | undefined {
-  const session = attended && !dryRun ? desk.session() : undefined;
+function withdrawOnStop({ attended }: Context, work: TaskSession, { dryRun }: Driving): AsyncDisposable | undefined {
+  const session = attended && !dryRun ? work.session() : undefined;
   return session && withdrawWhenStopped(session);
 }
 
-async function drive(context: Context, desk: Desk, how: Driving): Promise<Stepped> {
-  const wasMerging = stateOf(desk.history()) === "MERGING";
-  if (how.drive === "detach" && !lastOf(desk.history(), "detached")) desk.record({ type: "detached" });
+async function drive(context: Context, work: TaskSession, how: Driving): Promise<Stepped> {
+  const wasMerging = stateOf(work.history()) === "MERGING";
+  if (how.drive === "detach" && !lastOf(work.history(), "detached")) work.record({ type: "detached" });
   const decision =
-    how.drive === "wait" ? await driveTask(desk, Date.now() + (how.timeout ?? DEFAULT_WAIT_MS)) : undefined;
-  const report = reportOnTask(context, desk.task);
+    how.drive === "wait" ? await driveTask(work, Date.now() + (how.timeout ?? DEFAULT_WAIT_MS)) : undefined;
+  const report = reportOnTask(context, work.task);
   const { state } = report.row;
   const atRest =
     decision?.needs.some(({ kind }) => kind === "turn") || (state === "REVIEW" && decision?.turn === "user");
@@ -83,7 +83,7 @@ const newInput = v.object({
   /** One that has opted in. By default, the folder's. */
   repo: maybeText,
   request: maybeText,
-  issue: v.optional(wholeNumber),
+  issue: v.optional(positive),
   workflow: v.optional(workflowName),
   base: maybeText,
 });
@@ -99,10 +99,10 @@ export async function newTask(context: Context, given: v.InferInput<typeof newIn
   const task = createTask(store, facts);
   const text = `Started task ${task.id}. If this is interrupted, "drover task resume ${task.id}" goes on.`;
   if (context.attended) context.emit({ type: "notice", text });
-  return drive(context, await deskFor(context, task, input), input);
+  return drive(context, await taskSessionFor(context, task, input), input);
 }
 
-const sayInput = v.object({ ...driving, id: wholeNumber, text: v.string() });
+const sayInput = v.object({ ...driving, id: positive, text: v.string() });
 
 export async function sayToTask(context: Context, given: v.InferInput<typeof sayInput>): Promise<WouldDo | Stepped> {
   const { id, text, ...how } = checked(sayInput, given);
@@ -142,16 +142,16 @@ function requireAsShown(history: TaskHistory, { shown, sha }: AdvanceInput): voi
 export async function approveTask(context: Context, given: AdvanceInput): Promise<WouldDo | Stepped | NotAdvanced> {
   const input = checked(advanceInput, given);
   const { sha, base, since, dryRun } = input;
-  const desk = await deskFor(context, await chosenTask(context, input.id), input);
-  const { task } = desk;
-  requireAsShown(desk.history(), input);
-  await using _stopping = withdrawOnStop(context, desk, input);
-  const advanced = await advanceTask(desk, { sha, base, since }, dryRun);
+  const work = await taskSessionFor(context, await chosenTask(context, input.id), input);
+  const { task } = work;
+  requireAsShown(work.history(), input);
+  await using _stopping = withdrawOnStop(context, work, input);
+  const advanced = await advanceTask(work, { sha, base, since }, dryRun);
   if (advanced.outcome !== "lacks")
     return dryRun
-      ? would(`take task ${task.id} on from ${stateOf(desk.history())}`)
-      : await drive(context, desk, input);
-  const session = desk.session();
+      ? would(`take task ${task.id} on from ${stateOf(work.history())}`)
+      : await drive(context, work, input);
+  const session = work.session();
   if (session && !dryRun) noteDifference(context, session.subject, advanced.difference);
   const hasWorkLeft = !dryRun && ["planned", "pushed", "green"].includes(advanced.condition);
   return { outcome: "refused", refusal: advanced, report: reportOnTask(context, task), hasWorkLeft };
@@ -161,17 +161,17 @@ export async function resumeTask(context: Context, given: TaskInput): Promise<Wo
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
   if (input.dryRun) return would(`go on with task ${task.id} in ${stateOf(historyOf(context.store, task))}`);
-  const desk = await deskFor(context, task, input);
-  await using _stopping = withdrawOnStop(context, desk, input);
-  return await drive(context, desk, input);
+  const work = await taskSessionFor(context, task, input);
+  await using _stopping = withdrawOnStop(context, work, input);
+  return await drive(context, work, input);
 }
 
 export async function returnTask(context: Context, given: TaskInput): Promise<WouldDo | Stepped> {
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
   if (input.dryRun) return would(`return task ${task.id} to ITERATING, and take its pull request out of the queue`);
-  const desk = await back(task, callerOf(context));
-  if (input.drive !== "no") await refreshTask(desk);
+  const work = await back(task, callerOf(context));
+  if (input.drive !== "no") await refreshTask(work);
   const report = reportOnTask(context, task);
   return { outcome: "stepped", report, arrived: report.row.state === "ITERATING" };
 }
@@ -200,6 +200,6 @@ export async function attachToTask(
 ): Promise<{ edited: boolean; report: TaskReport }> {
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
-  const edited = await attachTo(await deskFor(context, task, input));
+  const edited = await attachTo(await taskSessionFor(context, task, input));
   return { edited, report: reportOnTask(context, task) };
 }

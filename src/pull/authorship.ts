@@ -7,12 +7,12 @@ import { type Author, authorIn, authorsInSettings, CannotCommit, globalAuthor, p
 import { Git } from "../git/git.ts";
 import { type Logged, listCommits } from "../git/history.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
-import { clonesOf } from "../store/clones.ts";
+import { clonesOf } from "../store/runs.ts";
 import { someOf } from "../system/text.ts";
 import { eventsOf } from "./events.ts";
-import type { Scene } from "./observe/observe.ts";
+import type { FactsInHand } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
-import { findView } from "./view.ts";
+import { findSummary } from "./stored.ts";
 
 export interface Authorship {
   author: Author;
@@ -43,7 +43,10 @@ async function findAuthor(
 }
 
 /** The commits that show whose work it is. drover's own do only where it began the branch, or the user accepted them. */
-async function tellingCommits({ hosted }: Session, { commits: { head, base }, history }: Scene): Promise<Logged[]> {
+async function tellingCommits(
+  { hosted }: Session,
+  { commits: { head, base }, history }: FactsInHand,
+): Promise<Logged[]> {
   // A forge's "update branch" button merges under the account's address, whatever the clone's is.
   const commits = await listCommits(hosted.clone, ["--no-merges", `${base.sha}..${head.sha}`]);
   if (commits.at(-1)?.byDrover) return commits;
@@ -72,12 +75,12 @@ async function hasChangedAddress(
   return commits.some(({ sha }) => made.includes(sha));
 }
 
-async function chooseFor(session: Session, scene: Scene): Promise<Authorship> {
+async function chooseFor(session: Session, facts: FactsInHand): Promise<Authorship> {
   const { hosted, subject, number } = session;
-  const { pull, own } = scene.seen;
-  const folder = hosted.user?.clone.worktree ?? findView(session.store, subject.repo, number)?.clone;
+  const { pull, own } = facts.seen;
+  const folder = hosted.user?.clone.worktree ?? findSummary(session.store, subject.repo, number)?.clone;
   const [commits, atHand] = await Promise.all([
-    tellingCommits(session, scene),
+    tellingCommits(session, facts),
     folder ? authorIn(folder, hosted.clone) : undefined,
   ]);
   const maker = await findAuthor(hosted, pull.head.repo, (known) =>
@@ -96,8 +99,8 @@ async function chooseFor(session: Session, scene: Scene): Promise<Authorship> {
 }
 
 /** Throws `CannotCommit` when there is nobody to commit as, or their signing is broken. */
-export async function authorOfRepair(session: Session, scene: Scene): Promise<Authorship> {
-  const chosen = await chooseFor(session, scene);
+export async function authorOfRepair(session: Session, facts: FactsInHand): Promise<Authorship> {
+  const chosen = await chooseFor(session, facts);
   await proveSigning(chosen.author, session.options.interrupt.stop);
   return chosen;
 }

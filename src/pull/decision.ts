@@ -2,8 +2,8 @@ import type { InboxEntry } from "../change/inbox-entry.ts";
 import type { Arm } from "../config/names.ts";
 import type { HostedCheck, MergeMethod, QueueRemoval } from "../forge/progress.ts";
 import type { Candidate, Triage } from "./event-schema.ts";
-import type { Remark } from "./observation.ts";
-import type { PullState } from "./view-schema.ts";
+import type { Remark } from "./facts.ts";
+import type { PullState } from "./summary-schema.ts";
 
 /** What a repair is told, and what is recorded of it before it starts. */
 export interface Attempt {

@@ -1,3 +1,4 @@
+import { unreachableCase } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
 import type { Approval, Cause, MergeGate, PullEvent } from "./event-schema.ts";
 
@@ -76,7 +77,12 @@ export function describeEvent(event: PullEvent): string | undefined {
       return `Kept an unfinished repair as ${shortSha(event.to)}`;
     case "dequeued":
       return "Took it out of the merge queue";
-    default:
+    case "ended":
+    case "readying":
+    case "merging":
+    case "resumed":
       return undefined;
+    default:
+      return unreachableCase(event);
   }
 }

@@ -1,7 +1,7 @@
 import type { Policy as BasePolicy } from "../config/api.ts";
 import { ARMS, type Arm } from "../config/names.ts";
-import { repoSettings } from "../config/repo-settings.ts";
 import type { Settings } from "../config/settings.ts";
+import { repoSettings } from "../config/settings.ts";
 import type { MergeMethod } from "../forge/progress.ts";
 import type { MergeGate } from "./event-schema.ts";
 

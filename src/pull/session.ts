@@ -8,8 +8,8 @@ import { pullSubject } from "../store/subject.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import type { PullEvent } from "./event-schema.ts";
 import type { History } from "./events.ts";
-import { pullHistory, recordOnPull } from "./history.ts";
 import type { Choices } from "./policy.ts";
+import { pullHistory, recordOnPull } from "./stored.ts";
 
 export interface SessionOptions {
   store: Store;

@@ -11,29 +11,29 @@ import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { optOutLabel } from "./decide/limits.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
-import { observe, type Scene } from "./observe/observe.ts";
+import { type FactsInHand, observe } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
-import { checksSummary, findView, saveView } from "./view.ts";
-import type { PullView } from "./view-schema.ts";
+import { checksSummary, findSummary, saveSummary } from "./stored.ts";
+import type { StoredSummary } from "./summary-schema.ts";
 
-export interface Look {
+export interface Decided {
   decision: Decision;
-  view: PullView;
+  summary: StoredSummary;
   /** Absent once the pull request is merged or closed. */
-  scene?: Scene;
+  facts?: FactsInHand;
 }
 
-function viewOf(
+function summaryOf(
   { store, hosted, subject, options }: Session,
   { pull, baseSha, checks }: Snapshot,
   decision: Decision,
-  scene?: Scene,
-): PullView {
-  const seen = scene?.seen;
+  facts?: FactsInHand,
+): StoredSummary {
+  const seen = facts?.seen;
   const { local, testCmd, provider } = options.choices;
-  const before = findView(store, subject.repo, pull.number);
+  const before = findSummary(store, subject.repo, pull.number);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
-  const whileOpen = !scene && before?.sha === pull.head.sha ? before : undefined;
+  const whileOpen = !facts && before?.sha === pull.head.sha ? before : undefined;
   return {
     repo: subject.repo,
     address: hosted.forge.address,
@@ -51,7 +51,7 @@ function viewOf(
     reason: decision.reason,
     needs: decision.needs,
     wakeAt: decision.wakeAt,
-    lastEvent: scene?.history.at(-1)?.id ?? 0,
+    lastEvent: facts?.history.at(-1)?.id ?? 0,
     checks: checksSummary(
       checks.filter((check) => !isReview(check)),
       seen?.validation ?? null,
@@ -62,11 +62,11 @@ function viewOf(
       .map(({ name, state, url }) => ({ name, state, url })),
     review: seen?.review?.verdict ?? whileOpen?.review ?? null,
     conflicting: Boolean(seen?.conflicts.length),
-    optedOut: scene && optOutLabel(scene),
-    approvedBy: scene?.seen.verdicts
-      .filter(({ approves, sha }) => approves && covers(scene.history, sha, pull.head.sha))
+    optedOut: facts && optOutLabel(facts),
+    approvedBy: facts?.seen.verdicts
+      .filter(({ approves, sha }) => approves && covers(facts.history, sha, pull.head.sha))
       .map(({ login }) => login),
-    merging: scene && approvalIn(scene.history) !== undefined,
+    merging: facts && approvalIn(facts.history) !== undefined,
     withdrawing: decision.action?.type === "dequeue" || undefined,
     clone: hosted.user?.clone.worktree ?? before?.clone,
     choices: hosted.user ? { local, testCmd, provider } : before?.choices,
@@ -74,8 +74,8 @@ function viewOf(
 }
 
 /** What `--only` leaves out still counts in the status table and the inbox. */
-function withEveryArm(scene: Scene, narrow: Decision): Decision {
-  const whole = decide({ ...scene, policy: { ...scene.policy, arms: ARMS } });
+function withEveryArm(facts: FactsInHand, narrow: Decision): Decision {
+  const whole = decide({ ...facts, policy: { ...facts.policy, arms: ARMS } });
   const needs = [...new Map([...narrow.needs, ...whole.needs].map((need) => [need.key, need])).values()];
   return { ...(isClear(narrow.state) ? whole : narrow), needs };
 }
@@ -88,39 +88,39 @@ function ended({ pull }: Snapshot, history: History): Decision {
 }
 
 /** Observes and decides. Unless it is a dry run, it stores what it saw. */
-export async function look(session: Session, dryRun: boolean = false): Promise<Look> {
+export async function look(session: Session, dryRun: boolean = false): Promise<Decided> {
   // Read first: whatever another process records later is then noticed before acting.
   const [asOf, history] = [newestEventId(session.store), session.history()];
   const snapshot = await session.forge.snapshot(session.number);
   const { state } = snapshot.pull;
   // Or reopening it would merge it.
   if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
-  const scene = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
-  if (session.options.choices.local && scene?.seen.gate === "none") {
+  const facts = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
+  if (session.options.choices.local && facts?.seen.gate === "none") {
     throw new DroverError(
       "--local needs something to test with: a drover config, --test-cmd, or test_cmd in your settings.",
     );
   }
-  const decision = scene ? decide(scene) : ended(snapshot, history);
-  const viewWith = (one: Decision): PullView => ({ ...viewOf(session, snapshot, one, scene), asOf });
-  const view = viewWith(decision);
-  const narrowed = scene && session.options.choices.only;
-  if (!dryRun) saveView(session.store, narrowed ? viewWith(withEveryArm(scene, decision)) : view);
-  return { decision, view, scene };
+  const decision = facts ? decide(facts) : ended(snapshot, history);
+  const summaryWith = (one: Decision): StoredSummary => ({ ...summaryOf(session, snapshot, one, facts), asOf });
+  const summary = summaryWith(decision);
+  const narrowed = facts && session.options.choices.only;
+  if (!dryRun) saveSummary(session.store, narrowed ? summaryWith(withEveryArm(facts, decision)) : summary);
+  return { decision, summary, facts };
 }
 
 /** Takes the decided action under the pull request's lock. Returns whether it is worth looking again at once. */
-export async function carryOut(session: Session, { decision, scene }: Look): Promise<boolean> {
-  if (!decision.action || !scene) return false;
+export async function carryOut(session: Session, { decision, facts }: Decided): Promise<boolean> {
+  if (!decision.action || !facts) return false;
   using _lock = lockPull(session.subject.repo, session.number, session.options.command);
   // The user, or another drover, has spoken since the decision was made.
-  if (lastEventId(session.store, session.subject) !== (scene.history.at(-1)?.id ?? 0)) return true;
+  if (lastEventId(session.store, session.subject) !== (facts.history.at(-1)?.id ?? 0)) return true;
   session.options.say(sentence(decision.reason));
   // An approval of a pull request that has the label already is the later word.
-  const labels = async (): Promise<string[]> => (optOutLabel(scene) ? [] : scene.policy.optOutLabels);
+  const labels = async (): Promise<string[]> => (optOutLabel(facts) ? [] : facts.policy.optOutLabels);
   using callOff = isSlow(decision.action) ? watchForCallOff(session, labels) : undefined;
   try {
-    return (await act(callOff ? session.until(callOff.signal) : session, scene, decision.action)) !== "later";
+    return (await act(callOff ? session.until(callOff.signal) : session, facts, decision.action)) !== "later";
   } catch (error) {
     if (!callOff?.signal.aborted) throw error;
     return true;
@@ -131,7 +131,7 @@ export async function carryOut(session: Session, { decision, scene }: Look): Pro
 const MOST_STEPS = 500;
 
 /** Acts until there is nothing to do but wait, or until `wanted` declines the next action. */
-export async function advance(session: Session, wanted: (look: Look) => boolean = () => true): Promise<Look> {
+export async function advancePull(session: Session, wanted: (look: Decided) => boolean = () => true): Promise<Decided> {
   for (let step = 0; step < MOST_STEPS; step++) {
     const current = await look(session);
     session.options.interrupt.stop.throwIfAborted();

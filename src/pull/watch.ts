@@ -2,13 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
 import { PullBusyError } from "../repo/lock.ts";
+import type { Backoff } from "../system/backoff.ts";
+import { pauseAfter } from "../system/backoff.ts";
 import { sentence } from "../system/text.ts";
 import type { Session, SessionOptions } from "./session.ts";
-import { advance, type Look } from "./step.ts";
-import type { PullState } from "./view-schema.ts";
+import { advancePull, type Decided } from "./step.ts";
+import type { PullState } from "./summary-schema.ts";
 
-const FIRST_PAUSE_MS = 500;
-const LONGEST_PAUSE_MS = 30_000;
+const POLL: Backoff = { firstMs: 500, longestMs: 30_000, factor: 1.5 };
 const MOST_FAULTS = 8;
 
 export interface WatchOptions<Seen> {
@@ -36,7 +37,7 @@ export async function keepAt<Seen>(
 ): Promise<Seen> {
   let last: Seen | undefined;
   let said = "";
-  for (let pause = FIRST_PAUSE_MS, faults = 0; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+  for (let pauses = 0, faults = 0; ; pauses++) {
     let reason: string;
     let until = 0;
     try {
@@ -53,12 +54,16 @@ export async function keepAt<Seen>(
     }
     if (reason !== said) {
       say(reason);
-      pause = FIRST_PAUSE_MS;
+      pauses = 0;
     }
     said = reason;
-    await sleep(Math.max(0, Math.min(Math.max(pause, until - Date.now()), deadline - Date.now())), undefined, {
-      signal: interrupt.stop,
-    });
+    await sleep(
+      Math.max(0, Math.min(Math.max(pauseAfter(POLL, pauses), until - Date.now()), deadline - Date.now())),
+      undefined,
+      {
+        signal: interrupt.stop,
+      },
+    );
   }
 }
 
@@ -69,9 +74,13 @@ function isUnsettled({ state }: { state: PullState }): boolean {
 }
 
 /** Stays with a pull request until nothing more will happen without the user, or until `until` holds. */
-export function watch(session: Session, deadline: number, until: (look: Look) => boolean = () => false): Promise<Look> {
+export function watch(
+  session: Session,
+  deadline: number,
+  until: (look: Decided) => boolean = () => false,
+): Promise<Decided> {
   return keepAt(session.options, {
-    step: () => advance(session, (look) => !until(look)),
+    step: () => advancePull(session, (look) => !until(look)),
     reasonOf: ({ decision }) => decision.reason,
     isDone: (look) => until(look) || !isUnsettled(look.decision),
     deadline,

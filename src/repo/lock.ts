@@ -1,7 +1,9 @@
+import type { PullSubject } from "../store/subject.ts";
+import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { readText, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
-import { lockPath, tryLock } from "../system/lock.ts";
+import { lockPath, tryLock, waitForLock } from "../system/lock.ts";
 
 export class PullBusyError extends DroverError {}
 
@@ -20,4 +22,9 @@ export function lockPull(repo: string, number: number | `task-${number}`, comman
     `"drover ${command}" (process ${process.pid}, since ${new Date().toTimeString().slice(0, 8)})`,
   );
   return held.move();
+}
+
+/** Held from the last reading of the approval until the forge has answered, so that a withdrawal sees what came of it. */
+export function lockMergeCall(subject: PullSubject, stop: AbortSignal): Promise<Disposable> {
+  return waitForLock(lockPath(`merge-call-${digest(subject.repo, storedName(subject)).slice(0, 12)}`), stop);
 }

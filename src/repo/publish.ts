@@ -1,6 +1,8 @@
 import { connectForStatuses } from "../forge/connect.ts";
 import { type Forge, ForgeError, type ForgeFailure } from "../forge/forge.ts";
 import { markFailed, markPosted, owedStatuses, type StatusRow, statusesOf } from "../store/statuses.ts";
+import type { Backoff } from "../system/backoff.ts";
+import { pauseAfter } from "../system/backoff.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { shortSha } from "../system/text.ts";
 import type { Repo } from "./repo.ts";
@@ -17,6 +19,7 @@ export function wasRefused(delivery: Delivery): boolean {
 
 type Poster = Pick<Forge, "postStatus">;
 
+const RETRY: Backoff = { firstMs: 250, longestMs: 5000, factor: 1.5 };
 const MOST_OWED = 20;
 
 /** Sends the statuses that the store holds to the project's forge. */
@@ -62,7 +65,8 @@ export class Publisher {
     options: { waitMs: number; retryOn: string[]; again?: boolean },
   ): Promise<Delivery> {
     const deadline = Date.now() + options.waitMs;
-    for (let pause = 250; ; pause = Math.min(pause * 1.5, 5000)) {
+    for (let pauses = 0; ; pauses++) {
+      const pause = pauseAfter(RETRY, pauses);
       const delivery = await this.publish(sha, options.again);
       if (delivery.posted || !options.retryOn.includes(delivery.failure) || Date.now() + pause > deadline)
         return delivery;

@@ -1,5 +1,5 @@
 import { hasSameConfig, readBaseConfig } from "../check/base-config.ts";
-import type { Emit } from "../check/events.ts";
+import type { Emit } from "../check/schedule.ts";
 import { storedValidation } from "../check/stored.ts";
 import { validateUnattended } from "../check/unattended.ts";
 import { inertLine, marker } from "../forge/markdown.ts";

@@ -72,7 +72,7 @@ async function gatherOpinions(
 }
 
 /** Asks the judges side by side, has what would block verified, and computes the verdict from what stands. */
-export async function decide(brief: Brief, judging: Judges, options: GateOptions): Promise<Decision> {
+export async function reachVerdict(brief: Brief, judging: Judges, options: GateOptions): Promise<Decision> {
   const { sources } = brief;
   const known = foregone(brief);
   if (known) {

@@ -4,7 +4,7 @@ import { type Delivery, NOT_SENT } from "../repo/publish.ts";
 import { Run } from "../run/run.ts";
 import type { Brief } from "./brief.ts";
 import { JUDGES } from "./findings.ts";
-import { decide, type GateOptions } from "./gate.ts";
+import { type GateOptions, reachVerdict } from "./gate.ts";
 import { Judges } from "./judges.ts";
 import { headline, statusStateOf } from "./report.ts";
 import type { ReviewReport } from "./report-schema.ts";
@@ -35,7 +35,7 @@ export async function review(brief: Brief, agent: Agent, options: ReviewOptions)
   if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
   await using judging = new Judges(agent, target, run, options.signal, options.mostUsd);
 
-  const decision = await decide(brief, judging, options);
+  const decision = await reachVerdict(brief, judging, options);
   // Before the report is stored, because no later run would do it for a commit that has its verdict.
   const withdrawal = on && (await withdrawApproval(on.hosted.forge, on.pull, { ...decision, sha: target.head.sha }));
   const { fingerprint: _, ...identity } = agent.identity;

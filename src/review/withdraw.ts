@@ -7,7 +7,7 @@ import { blocks, type Finding, VERDICT_NAMES, type Verdict } from "./findings.ts
 export const APPROVAL = "approval";
 
 /** What became of drover's earlier approval. */
-export type Withdrawal = { state: Withdrawn } | { state: "failed"; reason: string };
+export type ApprovalWithdrawal = { state: Withdrawn } | { state: "failed"; reason: string };
 
 const DONE: Record<Withdrawn, string> = {
   dismissed: "drover's earlier approval is withdrawn.",
@@ -31,7 +31,7 @@ export async function withdrawApproval(
   forge: Forge,
   pull: PullRequest,
   { verdict, findings, sha }: { verdict: Verdict; findings: Finding[]; sha: string },
-): Promise<Withdrawal | undefined> {
+): Promise<ApprovalWithdrawal | undefined> {
   if (verdict === "approve") return undefined;
   try {
     const viewer = await forge.viewer();
@@ -48,7 +48,7 @@ export async function withdrawApproval(
   }
 }
 
-export function describeWithdrawal(withdrawal: Withdrawal): string {
+export function describeWithdrawal(withdrawal: ApprovalWithdrawal): string {
   return withdrawal.state === "failed"
     ? `An earlier approval by drover may still stand, because it could not be withdrawn. ${withdrawal.reason}`
     : DONE[withdrawal.state];

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import type { Agent, Job, Limits, Reply } from "../agent/agent.ts";
-import { ask } from "../agent/ask.ts";
+import type { Agent, Job, Limits, Reply, Usage } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
+import { recordSpend } from "../store/spend.ts";
+import type { Store } from "../store/store.ts";
 import type { Subject } from "../store/subject.ts";
 import { readCached, writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
@@ -123,4 +124,18 @@ export class AgentWorkspace implements AsyncDisposable {
     this.workspace[Symbol.dispose]();
     run.finish({});
   }
+}
+
+/** Tokens weighted by what they cost, so that one number can be set against an estimate. */
+function weightedTokens(usage: Usage): number {
+  return Math.round(
+    usage.inputTokens + 5 * usage.outputTokens + 1.25 * usage.cacheWriteTokens + 0.1 * usage.cacheReadTokens,
+  );
+}
+
+/** Runs a job and books what it cost. */
+async function ask<Answer>(store: Store, agent: Agent, subject: Subject, job: Job<Answer>): Promise<Reply<Answer>> {
+  const reply = await agent.run(job);
+  recordSpend(store, subject, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
+  return reply;
 }

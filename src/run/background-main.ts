@@ -1,4 +1,4 @@
-// Work that outlives the command which asked for it. See `startErrand`.
+// Work that outlives the command which asked for it. See `startInBackground`.
 
 import { appendFileSync, mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
@@ -11,7 +11,7 @@ import { remove } from "../system/files.ts";
 import { waitForLock } from "../system/lock.ts";
 import { stateDir } from "../system/paths.ts";
 import { endProcesses, eventually, markedProcesses, markerVariable } from "../system/processes.ts";
-import type { Errand } from "./background.ts";
+import type { BackgroundJob } from "./background.ts";
 import { pruneCaches } from "./prune.ts";
 import { markInterrupted, runLockPath } from "./recover.ts";
 
@@ -60,10 +60,10 @@ async function recover(runId: string, groups: number[]): Promise<void> {
   await Promise.all([endRun(runId, groups), posted.catch((error) => log(`${run.sha}: ${messageOf(error)}`))]);
 }
 
-const [errand, subject = "", ...rest] = process.argv.slice(2);
-const errands: Record<Errand, () => Promise<void>> = {
+const [job, subject = "", ...rest] = process.argv.slice(2);
+const jobs: Record<BackgroundJob, () => Promise<void>> = {
   post: () => post(subject, rest, ["unknown-commit", "unreachable", "unavailable"]),
   recover: () => recover(subject, rest.map(Number)),
   prune: () => pruneCaches(store),
 };
-await errands[errand as Errand]().catch((error) => log(`${errand}: ${messageOf(error)}`));
+await jobs[job as BackgroundJob]().catch((error) => log(`${job}: ${messageOf(error)}`));

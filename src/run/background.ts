@@ -2,16 +2,16 @@ import { join } from "node:path";
 import { outsideAnyRepository } from "../git/git.ts";
 import { bunCommand } from "../system/exec.ts";
 
-export type Errand = "post" | "recover" | "prune";
+export type BackgroundJob = "post" | "recover" | "prune";
 
-export function errandCommand(errand: Errand, ...args: string[]): string[] {
-  return bunCommand(join(import.meta.dir, "background-main.ts"), errand, ...args);
+export function backgroundCommand(job: BackgroundJob, ...args: string[]): string[] {
+  return bunCommand(join(import.meta.dir, "background-main.ts"), job, ...args);
 }
 
-/** Starts an errand that outlives this process. */
-export function startErrand(errand: Errand, ...args: string[]): void {
+/** Starts a job that outlives this process. */
+export function startInBackground(job: BackgroundJob, ...args: string[]): void {
   const stdio = ["ignore", "ignore", "ignore"] as const;
-  Bun.spawn(errandCommand(errand, ...args), {
+  Bun.spawn(backgroundCommand(job, ...args), {
     cwd: "/",
     env: outsideAnyRepository(),
     stdio: [...stdio],

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { repoSettings } from "../config/repo-settings.ts";
-import { settingsPath } from "../config/settings.ts";
+import { repoSettings, settingsPath } from "../config/settings.ts";
 import type { Repo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import * as sandbox from "../system/sandbox/sandbox.ts";

@@ -1,13 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadSettings } from "../config/settings.ts";
-import { pruneMirrors } from "../repo/mirror-prune.ts";
+import { Git } from "../git/git.ts";
 import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import { DAY_MS } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
 import { namesIn, remove } from "../system/files.ts";
-import { startErrand } from "./background.ts";
+import { stateDir } from "../system/paths.ts";
+import { startInBackground } from "./background.ts";
 import { pruneLogs } from "./logs.ts";
 import { checkoutsDir, lockWorkspace, readWorkspaceRecord, workspacesIn } from "./workspace.ts";
 
@@ -19,7 +20,7 @@ export function tidyUp(store: Store): void {
   const prunedAt = store.memos.get<number>("pruned-at");
   if (prunedAt !== undefined && Math.abs(Date.now() - prunedAt) < DAY_MS) return;
   store.memos.keep("pruned-at", Date.now());
-  if (prunedAt !== undefined) startErrand("prune");
+  if (prunedAt !== undefined) startInBackground("prune");
 }
 
 /** Drops old results, and the checkouts that are unused, orphaned or past the size limit, oldest first. */
@@ -38,5 +39,23 @@ export async function pruneCaches(store: Store): Promise<void> {
     if (wanted && (kilobytesLeft >= 0 || age === 0)) continue;
     using lock = lockWorkspace(dir);
     if (lock) remove(dir);
+  }
+}
+
+/** Lets git collect the commits of old repairs. Tasks' branches stay. */
+export async function pruneMirrors(days: number): Promise<void> {
+  const folder = join(stateDir(), "repos");
+  for (const name of namesIn(folder).filter((entry) => /-[0-9a-f]{8}$/.test(entry))) {
+    const git = new Git(join(folder, name));
+    const { stdout } = await git.attempt([
+      "--git-dir=.",
+      "for-each-ref",
+      "--format=%(committerdate:unix) %(refname)",
+      "refs/drover/kept",
+    ]);
+    const old = stdout.split("\n").filter((line) => Number.parseInt(line, 10) * 1000 < Date.now() - days * DAY_MS);
+    await git.attempt(["--git-dir=.", "update-ref", "--stdin"], {
+      stdin: old.map((line) => `delete ${line.split(" ")[1]}\n`).join(""),
+    });
   }
 }

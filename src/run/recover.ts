@@ -37,7 +37,7 @@ export function markInterrupted(store: Store, run: RunRow): void {
   });
 }
 
-/** Tidies up after runs that died with their guard, in a power cut for one. */
+/** Tidies up after runs that died with their watchdog, in a power cut for one. */
 export async function recoverDeadRuns(store: Store): Promise<void> {
   for (const run of unfinishedRuns(store)) {
     using lock = tryLock(runLockPath(run.id));

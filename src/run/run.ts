@@ -5,11 +5,11 @@ import type { Repo } from "../repo/repo.ts";
 import { findRun, insertRun, type RunKind, saveResult } from "../store/runs.ts";
 import { destinationsOf, type Status, setStatus } from "../store/statuses.ts";
 import { remove } from "../system/files.ts";
-import { Guard } from "../system/guard.ts";
 import { newId } from "../system/hash.ts";
 import { waitForLock } from "../system/lock.ts";
 import { markerVariable } from "../system/processes.ts";
-import { errandCommand, startErrand } from "./background.ts";
+import { Watchdog } from "../system/watchdog.ts";
+import { backgroundCommand, startInBackground } from "./background.ts";
 import { logDirOf } from "./logs.ts";
 import { tidyUp } from "./prune.ts";
 import { markInterrupted, recoverDeadRuns, runLockPath } from "./recover.ts";
@@ -19,14 +19,14 @@ const SILENCE_MS = 2000;
 type Shown = Pick<Status, "context" | "state" | "description">;
 
 /**
- * Work on one commit that starts processes and may show a status. If this process is killed, its guard ends those
+ * Work on one commit that starts processes and may show a status. If this process is killed, its watchdog ends those
  * processes and turns `pending` into `error`.
  */
 export class Run {
   readonly logDir: string;
   /** The environment variable by which its processes are found. */
   readonly marker: string;
-  readonly guard: Guard;
+  readonly watchdog: Watchdog;
   private readonly wasPosted: boolean;
   private pending: Promise<Delivery> | undefined;
 
@@ -39,7 +39,7 @@ export class Run {
     this.wasPosted = destinationsOf(repo.store, sha).some(Boolean);
     this.logDir = logDirOf(id);
     this.marker = markerVariable(id);
-    this.guard = new Guard(errandCommand("recover", id), outsideAnyRepository());
+    this.watchdog = new Watchdog(backgroundCommand("recover", id), outsideAnyRepository());
   }
 
   static async start(kind: RunKind, repo: Repo, sha: string): Promise<Run> {
@@ -89,7 +89,7 @@ export class Run {
       markInterrupted(this.repo.store, row);
       if (this.pending) this.postLater();
     }
-    this.guard.dismiss();
+    this.watchdog.dismiss();
     remove(runLockPath(this.id));
     tidyUp(this.repo.store);
   }
@@ -103,6 +103,6 @@ export class Run {
   }
 
   private postLater(): void {
-    startErrand("post", this.repo.clone.commonDir, this.sha);
+    startInBackground("post", this.repo.clone.commonDir, this.sha);
   }
 }

@@ -3,8 +3,7 @@ import { queueSlack } from "../notify/outbox.ts";
 import type { PullEvent } from "../pull/event-schema.ts";
 import { pullEventSchema } from "../pull/event-schema.ts";
 import { pushedCandidates } from "../pull/events.ts";
-import { pullHistory } from "../pull/history.ts";
-import { findView, nameOf } from "../pull/view.ts";
+import { findSummary, nameOf, pullHistory } from "../pull/stored.ts";
 import { inboxItems } from "../status/inbox.ts";
 import { newestEventId, pullEventsAfter } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
@@ -43,9 +42,9 @@ export function announce(store: Store, settings: Settings): void {
     const events = pullEventsAfter(store, before.event, pullEventSchema);
     const items = inboxItems(store);
     const happenings = events.flatMap(({ subject: { repo, number }, event }) => {
-      const view = findView(store, repo, number);
-      const text = view && news(store, repo, number, event);
-      return text ? [{ label: nameOf(view), url: view.url, text: `${view.title}: ${text}` }] : [];
+      const summary = findSummary(store, repo, number);
+      const text = summary && news(store, repo, number, event);
+      return text ? [{ label: nameOf(summary), url: summary.url, text: `${summary.title}: ${text}` }] : [];
     });
     const needs = items
       .filter(({ id }) => !before.items.includes(id))

@@ -1,4 +1,4 @@
-import { allViews, isOpen, keyOf } from "../pull/view.ts";
+import { allSummaries, isOpen, keyOf } from "../pull/stored.ts";
 import { PullBusyError } from "../repo/lock.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
@@ -32,8 +32,11 @@ function isDue(store: Store, task: Task): boolean {
 async function workOn(task: Task, { store, interrupt, say }: Tending): Promise<boolean> {
   const tell = (line: string): void => say(`task ${task.id}: ${line}`);
   try {
-    const [{ Desk }, { stepTask }] = await Promise.all([import("../task/desk.ts"), import("../task/drive.ts")]);
-    await stepTask(await Desk.open(task, { store, command: "sweep", choices: {}, interrupt, say: tell }, true));
+    const [{ TaskSession }, { stepTask }] = await Promise.all([
+      import("../task/session.ts"),
+      import("../task/drive.ts"),
+    ]);
+    await stepTask(await TaskSession.open(task, { store, command: "sweep", choices: {}, interrupt, say: tell }, true));
   } catch (error) {
     if (!(error instanceof PullBusyError)) retryAt.set(task.id, Date.now() + RETRY_MS);
     if (!interrupt.stop.aborted) tell(messageOf(error));
@@ -50,15 +53,17 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
       workOn(task, tending),
     );
   }
-  const swept = new Set(plan.pulls.filter(({ activity }) => activity !== "reported").map(({ view }) => keyOf(view)));
-  const merging = allViews(tending.store).filter(
-    (view) =>
-      (view.merging || view.withdrawing) &&
-      isOpen(view) &&
-      !swept.has(keyOf(view)) &&
-      Date.now() >= (view.fault?.retryAt ?? 0),
+  const swept = new Set(
+    plan.pulls.filter(({ activity }) => activity !== "reported").map(({ summary }) => keyOf(summary)),
   );
-  for (const view of merging) {
-    queue.add(keyOf(view), async () => (await import("./sweep/tend.ts")).tend(view, view.sweptAt, tending));
+  const merging = allSummaries(tending.store).filter(
+    (summary) =>
+      (summary.merging || summary.withdrawing) &&
+      isOpen(summary) &&
+      !swept.has(keyOf(summary)) &&
+      Date.now() >= (summary.fault?.retryAt ?? 0),
+  );
+  for (const summary of merging) {
+    queue.add(keyOf(summary), async () => (await import("./sweep/tend.ts")).tend(summary, summary.sweptAt, tending));
   }
 }

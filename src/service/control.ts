@@ -11,7 +11,7 @@ import { tokenWarnings } from "./needs.ts";
 import { isRunning } from "./presence.ts";
 import { launchd } from "./units/launchd.ts";
 import { systemd } from "./units/systemd.ts";
-import { type Command, currentUnit, type Manager, type Verb } from "./units/unit.ts";
+import { type Command, currentUnit, type Manager, type ServiceVerb } from "./units/unit.ts";
 
 const COMMAND_MS = 90_000;
 const STOP_MS = 5000;
@@ -67,7 +67,7 @@ async function uninstall({ path, commands, afterRemoval }: Manager): Promise<voi
 }
 
 /** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
-export async function control(store: Store, verb: Verb, dryRun: boolean): Promise<Change | undefined> {
+export async function control(store: Store, verb: ServiceVerb, dryRun: boolean): Promise<Change | undefined> {
   const manager = serviceManager();
   if (verb === "install") return install(store, manager, dryRun);
   if (!existsSync(manager.path)) {

@@ -11,10 +11,11 @@ import {
   truncateSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { masked, secretsIn } from "../agent/environment.ts";
-import { storedSecrets } from "../setup/notices/secrets-file.ts";
+import { secretsIn } from "../agent/environment.ts";
+import { storedSecrets } from "../config/secrets.ts";
 import { readText } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
+import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 
 const MOST_BYTES = 1 << 20;

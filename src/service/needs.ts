@@ -1,10 +1,9 @@
 import { chooseAccount } from "../agent/account.ts";
 import { findProgram } from "../agent/run.ts";
-import { secret, secretsPath } from "../config/secrets.ts";
+import { secret, secretsPath, storedSecrets } from "../config/secrets.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { FORGE_TOKEN_VARIABLES } from "../forge/traits.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
-import { storedSecrets } from "../setup/notices/secrets-file.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import { sandboxProblem } from "../system/sandbox/sandbox.ts";

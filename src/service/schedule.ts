@@ -1,5 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
+import { pauseAfter } from "../system/backoff.ts";
 
 const LONGEST_BACKOFF_MS = 900_000;
 /** Quotas reset within the hour, so a later time is a wrong clock's. */
@@ -26,7 +27,7 @@ export function isWorkingTime({ hours: { from, to }, days }: Schedule, now: Date
 }
 
 export function nextPassAt(interval: number, last: { startedAt: number; failures: number; retryAt?: number }): number {
-  const backoff = Math.min(interval * 2 ** (last.failures - 1), LONGEST_BACKOFF_MS);
+  const backoff = pauseAfter({ firstMs: interval, longestMs: LONGEST_BACKOFF_MS }, last.failures - 1);
   const asked = Math.min(last.retryAt ?? 0, last.startedAt + LONGEST_PAUSE_MS);
   return Math.max(last.startedAt + Math.max(interval, backoff), asked);
 }

@@ -1,12 +1,11 @@
 import type { InboxEntry } from "../change/inbox-entry.ts";
 import { eventsOf } from "../pull/events.ts";
-import { pullHistory } from "../pull/history.ts";
-import { allViews, nameOf } from "../pull/view.ts";
-import type { PullView } from "../pull/view-schema.ts";
+import { allSummaries, nameOf, pullHistory } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import { type TaskRow, taskRows } from "./tasks.ts";
+import { type TaskSummary, taskSummaries } from "./tasks.ts";
 
 export type Verb = "send" | "accept" | "retry" | "discard";
 
@@ -34,29 +33,29 @@ export const VERBS: Record<InboxEntry["kind"], Verb[]> = {
 
 const FAULTS_BEFORE_NOTICE = 3;
 
-export function itemsOf(store: Store, { repo, number, url, fault, ...view }: PullView): InboxItem[] {
+export function itemsOf(store: Store, { repo, number, url, fault, ...summary }: StoredSummary): InboxItem[] {
   const stuck: InboxEntry[] =
     fault && fault.count >= FAULTS_BEFORE_NOTICE
       ? [
           {
-            key: `fault:${view.sha}`,
+            key: `fault:${summary.sha}`,
             kind: "notice",
             title: "drover keeps failing on this pull request",
             detail: fault.message,
           },
         ]
       : [];
-  const needs = [...view.needs, ...stuck];
+  const needs = [...summary.needs, ...stuck];
   if (needs.length === 0) return [];
   const discarded = eventsOf(pullHistory(store, repo, number), "discarded")
-    .filter(({ head = view.sha }) => head === view.sha)
+    .filter(({ head = summary.sha }) => head === summary.sha)
     .map(({ key }) => key);
   return needs
     .filter(({ key }) => !discarded.includes(key))
     .map((need) => ({
       id: digest(repo, number, need.key).slice(0, 6),
       repo,
-      where: nameOf({ address: view.address, number }),
+      where: nameOf({ address: summary.address, number }),
       pr: number,
       prUrl: url,
       ...need,
@@ -66,10 +65,10 @@ export function itemsOf(store: Store, { repo, number, url, fault, ...view }: Pul
 
 /** What waits for the user, as of drover's last look at each pull request. */
 export function pullItems(store: Store): InboxItem[] {
-  return allViews(store).flatMap((one) => itemsOf(store, one));
+  return allSummaries(store).flatMap((one) => itemsOf(store, one));
 }
 
-export function taskItems({ id, repo, pr, url, needs, title }: TaskRow): InboxItem[] {
+export function taskItems({ id, repo, pr, url, needs, title }: TaskSummary): InboxItem[] {
   return needs.map((need) => ({
     id: digest("task", id, need.key).slice(0, 6),
     ...{ repo, where: `task ${id}`, pr, task: id, prUrl: url ?? "" },
@@ -82,7 +81,7 @@ export function taskItems({ id, repo, pr, url, needs, title }: TaskRow): InboxIt
 
 /** All that waits for the user, from pull requests and tasks. */
 export function inboxItems(store: Store): InboxItem[] {
-  return [...pullItems(store), ...taskRows(store).flatMap(taskItems)];
+  return [...pullItems(store), ...taskSummaries(store).flatMap(taskItems)];
 }
 
 export function findItem(store: Store, id: string): InboxItem {

@@ -1,34 +1,34 @@
-import { allViews, isOpen, nameOf } from "../pull/view.ts";
-import type { PullView } from "../pull/view-schema.ts";
+import { allSummaries, isOpen, nameOf } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import { type Spend, spendBySubject, spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import { DAY_MS } from "../store/store.ts";
 import { pullSubject, type Subject } from "../store/subject.ts";
 import { type InboxItem, itemsOf } from "./inbox.ts";
 
-export interface PullRow extends Omit<PullView, "needs"> {
+export interface PullSummary extends Omit<StoredSummary, "needs"> {
   name: string;
   costUsd: number;
   needs: InboxItem[];
 }
 
-export function pullRow(
+export function summarizePull(
   store: Store,
-  view: PullView,
+  summary: StoredSummary,
   spend: (subject: Subject) => Spend = (subject) => spentSince(store, 0, subject),
-): PullRow {
+): PullSummary {
   return {
-    ...view,
-    name: nameOf(view),
-    costUsd: spend(pullSubject(view.repo, view.number)).costUsd,
-    needs: itemsOf(store, view),
+    ...summary,
+    name: nameOf(summary),
+    costUsd: spend(pullSubject(summary.repo, summary.number)).costUsd,
+    needs: itemsOf(store, summary),
   };
 }
 
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
-export function pullRows(store: Store): PullRow[] {
+export function pullSummaries(store: Store): PullSummary[] {
   const spend = spendBySubject(store);
-  return allViews(store)
-    .filter((view) => isOpen(view) || Date.now() - (view.confirmedAt ?? view.lookedAt) < DAY_MS)
-    .map((view) => pullRow(store, view, spend));
+  return allSummaries(store)
+    .filter((summary) => isOpen(summary) || Date.now() - (summary.confirmedAt ?? summary.lookedAt) < DAY_MS)
+    .map((summary) => summarizePull(store, summary, spend));
 }

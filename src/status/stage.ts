@@ -1,19 +1,19 @@
 // Where a pull request or a task stands, for people. Every listing goes by this.
 
 import { isClear } from "../pull/decision.ts";
-import type { PullRow } from "./pulls.ts";
-import type { TaskRow } from "./tasks.ts";
+import type { PullSummary } from "./pulls.ts";
+import type { TaskSummary } from "./tasks.ts";
 
 export type Stage = "needs-you" | "working" | "waiting" | "ready" | "done";
 
-export function stageOfPull({ state, needs }: PullRow): Stage {
+export function stageOfPull({ state, needs }: PullSummary): Stage {
   if (state === "merged" || state === "closed") return "done";
   if (needs.length > 0 || state === "needs-you") return "needs-you";
   if (isClear(state)) return "ready";
   return state === "working" ? "working" : "waiting";
 }
 
-export function stageOfTask({ turn, state, needs }: TaskRow, pull: PullRow | undefined): Stage {
+export function stageOfTask({ turn, state, needs }: TaskSummary, pull: PullSummary | undefined): Stage {
   if (turn === "nobody") return "done";
   if (turn !== "user") return pull?.state === "waiting" && turn === "drover" ? "waiting" : "working";
   if (state === "REVIEW" && needs.length === 0 && isClear(pull?.state)) return "waiting";
@@ -21,7 +21,7 @@ export function stageOfTask({ turn, state, needs }: TaskRow, pull: PullRow | und
 }
 
 /** What drover is doing about a pull request, in a few words. */
-export function activityOf({ state, reason, fault }: PullRow): string {
+export function activityOf({ state, reason, fault }: PullSummary): string {
   if (fault) return `failed: ${fault.message}`;
   return ["working", "waiting", "untested"].includes(state) ? reason : state.replace("-", " ");
 }

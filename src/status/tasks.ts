@@ -7,7 +7,7 @@ import { allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHis
 import type { TaskState } from "../task/task-schema.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 
-export interface TaskRow extends Pick<TaskDecision, "turn" | "reason" | "needs"> {
+export interface TaskSummary extends Pick<TaskDecision, "turn" | "reason" | "needs"> {
   id: number;
   repo: string;
   title: string;
@@ -24,7 +24,7 @@ export interface TaskRow extends Pick<TaskDecision, "turn" | "reason" | "needs">
 }
 
 /** A task as the store has it. It asks no forge. */
-export function rowOf(store: Store, task: Task, history: TaskHistory = historyOf(store, task)): TaskRow {
+export function summarizeTask(store: Store, task: Task, history: TaskHistory = historyOf(store, task)): TaskSummary {
   const { id, repo, workflow } = task;
   const facts = pullFactsOf(store, task, history);
   const { turn, reason, needs } = decideTask(history, facts);
@@ -46,13 +46,13 @@ export function rowOf(store: Store, task: Task, history: TaskHistory = historyOf
     },
     pr: opened?.number ?? null,
     url: opened?.url ?? null,
-    sha: facts.view?.sha ?? lastOf(history, "drafted")?.sha ?? null,
+    sha: facts.summary?.sha ?? lastOf(history, "drafted")?.sha ?? null,
     tokens: spends.reduce((sum, { tokens }) => sum + tokens, 0),
     estimate: lastOf(history, "planned")?.tokens ?? null,
     costUsd: spends.reduce((sum, { costUsd }) => sum + costUsd, 0),
   };
 }
 
-export function taskRows(store: Store): TaskRow[] {
-  return allTasks(store).map((task) => rowOf(store, task));
+export function taskSummaries(store: Store): TaskSummary[] {
+  return allTasks(store).map((task) => summarizeTask(store, task));
 }

@@ -12,7 +12,7 @@ function viewIn<View>({ repo, number, view }: Row, schema: v.GenericSchema<unkno
   return parseStored(schema, view, `what it saw of ${repo}#${number}`);
 }
 
-export function upsertView(store: Store, view: { repo: string; number: number }): void {
+export function upsertSummary(store: Store, view: { repo: string; number: number }): void {
   store.db.run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [
     view.repo,
     view.number,
@@ -21,7 +21,7 @@ export function upsertView(store: Store, view: { repo: string; number: number })
   ]);
 }
 
-export function selectView<View>(
+export function selectSummary<View>(
   store: Store,
   repo: string,
   number: number,
@@ -33,7 +33,7 @@ export function selectView<View>(
   return row ? viewIn(row, schema) : undefined;
 }
 
-export function selectViews<View>(store: Store, schema: v.GenericSchema<unknown, View>): View[] {
+export function selectSummaries<View>(store: Store, schema: v.GenericSchema<unknown, View>): View[] {
   return store.db
     .query<Row, []>("SELECT * FROM pulls ORDER BY repo, number")
     .all()

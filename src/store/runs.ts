@@ -57,3 +57,13 @@ export function runsOn(store: Store, repo: string, shas: string[], ids: string[]
     )
     .all(JSON.stringify(shas), repo, JSON.stringify(ids), most);
 }
+
+/** The git folders in which something has run for these repositories, the most recent first. */
+export function clonesOf(store: Store, repos: string[]): string[] {
+  return store.db
+    .query<{ clone: string }, [string]>(
+      "SELECT clone FROM runs WHERE repo IN (SELECT value FROM json_each(?)) GROUP BY clone ORDER BY max(id) DESC",
+    )
+    .all(JSON.stringify(repos))
+    .map(({ clone }) => clone);
+}

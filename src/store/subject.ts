@@ -1,3 +1,5 @@
+import { unreachableCase } from "../system/errors.ts";
+
 export interface PullSubject {
   kind: "pull";
   repo: string;
@@ -30,5 +32,7 @@ export function storedName(subject: Subject): string {
       return `task:${subject.id}`;
     case "branch":
       return subject.name;
+    default:
+      return unreachableCase(subject);
   }
 }

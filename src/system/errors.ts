@@ -20,3 +20,8 @@ export function messageOf(thrown: unknown): string {
   const error = firstError(thrown);
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Ends a switch, which then compiles only while it has every case. */
+export function unreachableCase(value: never): never {
+  throw new Error(`No case for ${JSON.stringify(value)}`);
+}

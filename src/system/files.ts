@@ -4,12 +4,15 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
+  statfsSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { DroverError, messageOf } from "./errors.ts";
+import { cacheDir, stateDir } from "./paths.ts";
 
 /** A UTF-8 file's text, or nothing when there is no such file. */
 export function readText(path: string): string | undefined {
@@ -69,4 +72,24 @@ export function ensureFolder(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
   remove(path);
   mkdirSync(path, { recursive: true });
+}
+
+/** Resolves the links in an absolute path whose last parts may be missing or out of reach. */
+export function physical(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(physical(dirname(path)), basename(path));
+  }
+}
+
+const LEAST_BYTES = 1 << 20;
+
+/** Throws if the state or cache folder's disk is full. */
+export function requireRoom(): void {
+  for (const folder of [stateDir(), cacheDir()].filter((path) => existsSync(path))) {
+    const { blocks, bavail, bsize } = statfsSync(folder);
+    // Some network file systems report no size at all.
+    if (blocks > 0 && bavail * bsize < LEAST_BYTES) throw new DroverError(`The disk that holds ${folder} is full.`);
+  }
 }

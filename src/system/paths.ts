@@ -21,3 +21,7 @@ export function cacheDir(): string {
 
 /** The installed package: `bin/`, `src/` and `prompts/` are below it. */
 export const packageRoot: string = resolve(import.meta.dir, "../..");
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}

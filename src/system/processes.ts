@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { pauseAfter } from "./backoff.ts";
 
 /** Processes to end: whole groups, and any that left its group but still has `marker` in its environment. */
 export interface ProcessSet {
@@ -40,9 +41,9 @@ export function markedProcesses(marker: string): number[] {
 /** Whether `condition` came true in time. */
 export async function eventually(condition: () => boolean, timeoutMs: number): Promise<boolean> {
   const deadline = performance.now() + timeoutMs;
-  for (let pause = 2; !condition(); pause = Math.min(pause * 2, 100)) {
+  for (let pauses = 0; !condition(); pauses++) {
     if (performance.now() > deadline) return false;
-    await Bun.sleep(pause);
+    await Bun.sleep(pauseAfter({ firstMs: 2, longestMs: 100 }, pauses));
   }
   return true;
 }

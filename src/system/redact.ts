@@ -4,6 +4,7 @@ export interface Secret {
   length: number;
 }
 
+const MARK = "[redacted]";
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
 // A shorter value, such as a placeholder key of "x", would match ordinary words.
 const SHORTEST_KNOWN = 6;
@@ -71,11 +72,17 @@ export async function findSecrets(text: string, known: readonly string[]): Promi
   return secrets;
 }
 
+/** For drover's own messages, where only these values can occur. It loads no scanner. */
+export function masked(text: string, known: readonly (string | undefined)[]): string {
+  return known.reduce<string>((rest, value) => (value ? rest.replaceAll(value, MARK) : rest), text);
+}
+
+/** For what others wrote, which may hold any secret. */
 export async function redact(text: string, known: readonly string[]): Promise<string> {
   let redacted = "";
   let from = 0;
   for (const { index, length } of await findSecrets(text, known)) {
-    redacted += `${text.slice(from, index)}[redacted]`;
+    redacted += `${text.slice(from, index)}${MARK}`;
     from = index + length;
   }
   return redacted + text.slice(from);

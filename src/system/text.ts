@@ -33,3 +33,9 @@ export function sentence(text: string): string {
 export function shellWord(word: string): string {
   return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** Printable, on one line, and no longer than `most`. */
+export function oneLine(text: string, most: number = Number.POSITIVE_INFINITY): string {
+  const line = printable(text).replace(/\s+/g, " ").trim();
+  return (line.length > most ? `${line.slice(0, most - 1)}…` : line).toWellFormed();
+}

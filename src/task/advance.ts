@@ -1,15 +1,15 @@
 import { isClear } from "../pull/decision.ts";
 import { describeApproval } from "../pull/describe.ts";
 import { approve, type Refusal, refusalOf } from "../pull/merge/approve.ts";
-import { markReady } from "../pull/merge/ready.ts";
+import { markReady } from "../pull/merge/land.ts";
 import type { Claim } from "../pull/merge/seen.ts";
 import { look } from "../pull/step.ts";
 import { lastEventId } from "../store/events.ts";
 import { taskSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { decideTask } from "./decide.ts";
-import type { Desk } from "./desk.ts";
 import { pullFactsOf } from "./facts.ts";
+import type { TaskSession } from "./session.ts";
 import { refuseIfOver } from "./steer.ts";
 import { record, stateOf } from "./task.ts";
 import { type Condition, WORKFLOWS, type Workflow } from "./workflows.ts";
@@ -17,43 +17,43 @@ import { type Condition, WORKFLOWS, type Workflow } from "./workflows.ts";
 export type Advanced = { outcome: "advanced" | "under-way" } | ({ outcome: "lacks"; condition: Condition } & Refusal);
 
 /** Moves a task on, if what drover has just observed meets the workflow's conditions. */
-export async function advanceTask(desk: Desk, said: Claim, dryRun: boolean = false): Promise<Advanced> {
-  const { task } = desk;
-  const history = desk.history();
+export async function advanceTask(work: TaskSession, said: Claim, dryRun: boolean = false): Promise<Advanced> {
+  const { task } = work;
+  const history = work.history();
   const state = stateOf(history);
   refuseIfOver(task, state);
   const next = (WORKFLOWS[task.workflow] as Workflow)[state];
   if (!next) return { outcome: "under-way" };
-  const session = desk.session();
+  const session = work.session();
   const seen = session && (await look(session, dryRun));
-  if (seen && !seen.scene) return { outcome: "under-way" };
-  const decision = decideTask(history, { ...pullFactsOf(desk.store, task, history), view: seen?.view });
+  if (seen && !seen.facts) return { outcome: "under-way" };
+  const decision = decideTask(history, { ...pullFactsOf(work.store, task, history), summary: seen?.summary });
   const claim = { ...said, assumedBase: task.base };
 
   for (const condition of next.given) {
     const lacks = (why: string): Advanced => ({ outcome: "lacks", condition, why });
     if ((condition === "planned" || condition === "pushed") && decision.unpushed) return lacks(decision.reason);
-    if (condition === "green" && !isClear(seen?.view.state))
-      return lacks(`${seen?.decision.action ? "drover has yet to " : ""}${seen?.view.reason ?? decision.reason}`);
-    if (condition === "peer-approved" && !seen?.view.approvedBy?.length)
+    if (condition === "green" && !isClear(seen?.summary.state))
+      return lacks(`${seen?.decision.action ? "drover has yet to " : ""}${seen?.summary.reason ?? decision.reason}`);
+    if (condition === "peer-approved" && !seen?.summary.approvedBy?.length)
       return lacks("no reviewer has approved this commit on the forge");
-    const refusal = condition === "seen" && session && seen?.scene && (await refusalOf(session, seen.scene, claim));
+    const refusal = condition === "seen" && session && seen?.facts && (await refusalOf(session, seen.facts, claim));
     if (refusal) return { outcome: "lacks", condition, ...refusal };
   }
   if (dryRun) return { outcome: "advanced" };
 
   const move = (): void => {
-    if (lastEventId(desk.store, taskSubject(task)) !== (history.at(-1)?.id ?? 0))
-      throw new DroverError(`Task ${task.id} has just changed. Look at it again first.`, ExitCode.needsYou);
-    record(desk.store, task, { type: "moved", to: next.to, by: "user", sha: seen?.view.sha });
+    if (lastEventId(work.store, taskSubject(task)) !== (history.at(-1)?.id ?? 0))
+      throw new DroverError(`Task ${task.id} has just changed. Decided at it again first.`, ExitCode.needsYou);
+    record(work.store, task, { type: "moved", to: next.to, by: "user", sha: seen?.summary.sha });
   };
-  if (next.to === "MERGING" && session && seen?.scene) {
-    const answer = await approve(session, seen.scene, { ...claim, alongside: move });
+  if (next.to === "MERGING" && session && seen?.facts) {
+    const answer = await approve(session, seen.facts, { ...claim, alongside: move });
     if ("refusal" in answer) return { outcome: "lacks", condition: "seen", ...answer.refusal };
-    desk.options.say(`You approved ${describeApproval(answer.approval)}`);
+    work.options.say(`You approved ${describeApproval(answer.approval)}`);
     return { outcome: "advanced" };
   }
-  if (next.to === "REVIEW" && session && seen?.scene && seen.view.draft) await markReady(session, seen.scene);
-  desk.store.transaction(move);
+  if (next.to === "REVIEW" && session && seen?.facts && seen.summary.draft) await markReady(session, seen.facts);
+  work.store.transaction(move);
   return { outcome: "advanced" };
 }

@@ -3,16 +3,16 @@ import { CannotCommit, proveSigning } from "../git/author.ts";
 import { AgentUnreachable } from "../repair/outcome.ts";
 import type { AgentWorkspace, Question } from "../run/agent-workspace.ts";
 import { taskSubject } from "../store/subject.ts";
-import type { Desk, Ground } from "./desk.ts";
+import type { Ground, TaskSession } from "./session.ts";
 import type { TaskHistory } from "./task.ts";
 
 export function messagesIn(history: TaskHistory): { id: number; text: string }[] {
   return history.flatMap((event) => (event.type === "said" ? [event] : []));
 }
 
-async function whyNoCommit(desk: Desk): Promise<string | undefined> {
+async function whyNoCommit(work: TaskSession): Promise<string | undefined> {
   try {
-    await proveSigning(await desk.author(), desk.options.interrupt.stop);
+    await proveSigning(await work.author(), work.options.interrupt.stop);
     return undefined;
   } catch (error) {
     if (!(error instanceof CannotCommit)) throw error;
@@ -22,24 +22,24 @@ async function whyNoCommit(desk: Desk): Promise<string | undefined> {
 
 /** Asks within the task's budget, and only if its work could be committed. With no answer it records why, and returns nothing. */
 export async function askAgent<Answer>(
-  desk: Desk,
+  work: TaskSession,
   workspace: AgentWorkspace,
   { policy }: Ground,
   question: Question<Answer> & { role: "plan" | "implement" },
 ): Promise<Answer | undefined> {
-  const subject = taskSubject(desk.task);
-  const left = budgetLeft(spentOn(desk.store, subject), policy);
+  const subject = taskSubject(work.task);
+  const left = budgetLeft(spentOn(work.store, subject), policy);
   const budgetUsd = typeof left === "number" ? left : 0;
-  const obstacle = budgetUsd <= 0 ? "The budget is used up (pr_budget_usd or day_budget_usd)" : await whyNoCommit(desk);
-  if (obstacle) return void desk.record({ type: "failed", reason: obstacle, feedback: "", stop: true });
+  const obstacle = budgetUsd <= 0 ? "The budget is used up (pr_budget_usd or day_budget_usd)" : await whyNoCommit(work);
+  if (obstacle) return void work.record({ type: "failed", reason: obstacle, feedback: "", stop: true });
 
-  const agent = await desk.agent();
-  desk.record({ type: "asked", role: question.role, run: workspace.runId });
+  const agent = await work.agent();
+  work.record({ type: "asked", role: question.role, run: workspace.runId });
   const reply = await workspace.ask(agent, subject, question, { budgetUsd, timeoutMs: 3 * policy.agentTimeoutMs });
-  if (reply.session) desk.record({ type: "conversed", session: reply.session, worktree: workspace.worktree });
+  if (reply.session) work.record({ type: "conversed", session: reply.session, worktree: workspace.worktree });
   if (reply.ok) return reply.answer;
   const uncounted = ["unavailable", "provider", "interrupted"].includes(reply.failure);
-  desk.record({ type: "failed", reason: reply.message, feedback: uncounted ? "" : reply.message, uncounted });
+  work.record({ type: "failed", reason: reply.message, feedback: uncounted ? "" : reply.message, uncounted });
   if (uncounted && reply.failure !== "interrupted") throw new AgentUnreachable(reply.message);
   return undefined;
 }

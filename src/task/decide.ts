@@ -2,6 +2,7 @@ import { nextStepOf } from "../change/decide.ts";
 import type { InboxEntry } from "../change/inbox-entry.ts";
 import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
+import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { PullFacts } from "./facts.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
@@ -9,14 +10,14 @@ import type { TaskState } from "./task-schema.ts";
 
 const MOST_TRIES = 3;
 
-export type Draft = TaskEventOf<"drafted">;
+export type TaskCandidate = TaskEventOf<"drafted">;
 
 export type TaskAction =
   | { type: "plan" }
   /** `resume` is a draft that was not pushed, to go on from. */
-  | { type: "implement"; resume?: Draft; feedback?: string }
-  | { type: "gate"; draft: Draft; guarded: boolean }
-  | { type: "push"; draft: Draft }
+  | { type: "implement"; resume?: TaskCandidate; feedback?: string }
+  | { type: "gate"; draft: TaskCandidate; guarded: boolean }
+  | { type: "push"; draft: TaskCandidate }
   | { type: "open" }
   | { type: "move"; to: TaskState; why: string };
 
@@ -62,7 +63,7 @@ function withinTries(history: TaskHistory, action: TaskAction, reason: string): 
 function onWork(history: TaskHistory): TaskDecision | undefined {
   const draft = lastOf(history, "drafted");
   const later = history.filter(({ id }) => id > (draft?.id ?? 0));
-  const implement = (resume?: Draft): TaskDecision =>
+  const implement = (resume?: TaskCandidate): TaskDecision =>
     withinTries(
       history,
       { type: "implement", resume, feedback: lastOf(later, "failed")?.feedback },
@@ -88,6 +89,8 @@ function onWork(history: TaskHistory): TaskDecision | undefined {
       return doing({ type: "push", draft }, "pushing it");
     case "gate":
       return doing({ type: "gate", draft, guarded: next.guarded }, "checking it");
+    default:
+      return unreachableCase(next);
   }
 }
 
@@ -96,12 +99,12 @@ function yourTurn(key: string, title: string, url?: string): TaskDecision {
 }
 
 /** The next thing to do for a task. It only ever moves one back or ends it: advancing is the user's alone. */
-export function decideTask(history: TaskHistory, { view, approved }: PullFacts): TaskDecision {
+export function decideTask(history: TaskHistory, { summary, approved }: PullFacts): TaskDecision {
   const state = stateOf(history);
   const move = (to: TaskState, why: string): TaskDecision => doing({ type: "move", to, why }, why);
   if (isOver(state)) return { turn: "nobody", reason: lastOf(history, "moved")?.why ?? "", needs: [] };
-  if (view?.state === "merged") return move("COMPLETE", "its pull request has merged");
-  if (view?.state === "closed") return move("DROPPED", "its pull request was closed");
+  if (summary?.state === "merged") return move("COMPLETE", "its pull request has merged");
+  if (summary?.state === "closed") return move("DROPPED", "its pull request was closed");
   if (state === "PLANNING") {
     const plan = lastOf(history, "planned");
     if (plan && plan.heard >= (lastOf(history, "said")?.id ?? 0))
@@ -111,18 +114,18 @@ export function decideTask(history: TaskHistory, { view, approved }: PullFacts):
   if (state === "MERGING" && !approved) return move("ITERATING", "the approval has ended");
 
   const work = onWork(history);
-  if (work && view?.optedOut)
-    return { turn: "user", reason: `its pull request has the label "${view.optedOut}"`, needs: [], unpushed: true };
+  if (work && summary?.optedOut)
+    return { turn: "user", reason: `its pull request has the label "${summary.optedOut}"`, needs: [], unpushed: true };
   if (work) return state === "ITERATING" ? work : move("ITERATING", "there is more to implement");
   if (!lastOf(history, "opened")) return doing({ type: "open" }, "opening the draft");
-  if (!view || view.state === "working" || view.state === "waiting")
-    return { turn: "drover", reason: view?.reason ?? "looking at its pull request", needs: [] };
+  if (!summary || summary.state === "working" || summary.state === "waiting")
+    return { turn: "drover", reason: summary?.reason ?? "looking at its pull request", needs: [] };
   // What the pull request needs is in the inbox already, under its own name.
-  if (!isClear(view.state)) return { turn: "user", reason: view.reason, needs: [] };
+  if (!isClear(summary.state)) return { turn: "user", reason: summary.reason, needs: [] };
   if (state === "MERGING") return { turn: "drover", reason: "about to merge it", needs: [] };
-  if (state === "REVIEW" && !view.approvedBy?.length)
+  if (state === "REVIEW" && !summary.approvedBy?.length)
     return { turn: "user", reason: "it waits for a reviewer's approval on the forge", needs: [] };
-  const standing = state === "REVIEW" ? `approved by ${view.approvedBy?.join(", ")}` : "ready for your review";
-  const title = view.state === "green" ? `green and ${standing}` : `${standing}, though ${view.reason}`;
-  return yourTurn(`${state}:${view.sha}`, `${shortSha(view.sha)} is ${title}`, view.url);
+  const standing = state === "REVIEW" ? `approved by ${summary.approvedBy?.join(", ")}` : "ready for your review";
+  const title = summary.state === "green" ? `green and ${standing}` : `${standing}, though ${summary.reason}`;
+  return yourTurn(`${state}:${summary.sha}`, `${shortSha(summary.sha)} is ${title}`, summary.url);
 }

@@ -9,8 +9,8 @@ import { findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { redact } from "../system/redact.ts";
-import type { Draft } from "./decide.ts";
-import type { Desk } from "./desk.ts";
+import type { TaskCandidate } from "./decide.ts";
+import type { TaskSession } from "./session.ts";
 import { branchOf, lastOf, titleOf } from "./task.ts";
 
 // The user approved a plan, so a task's change may be much larger than a repair.
@@ -18,29 +18,34 @@ const SIZE_FACTOR = 10;
 const MOST_PLAN_SHOWN = 20_000;
 
 /** The same gate as a repair's: the guards, unless the user has accepted the change, and then the checks. */
-export async function gate(desk: Desk, { sha, from }: Draft, guarded: boolean, interrupt: Interrupt): Promise<void> {
-  const { hosted } = desk;
+export async function gate(
+  work: TaskSession,
+  { sha, from }: TaskCandidate,
+  guarded: boolean,
+  interrupt: Interrupt,
+): Promise<void> {
+  const { hosted } = work;
   const { clone } = hosted;
-  const { base, baseConfig, policy } = await desk.ground();
-  const { secrets } = await desk.agent();
+  const { base, baseConfig, policy } = await work.ground();
+  const { secrets } = await work.agent();
   if (guarded) {
     const roomy = { ...policy, mostLines: policy.mostLines * SIZE_FACTOR, mostFiles: policy.mostFiles * SIZE_FACTOR };
     const { objections, diff } = await inspect(hosted, [from, sha], { policy: roomy, baseConfig, secrets });
-    if (objections.length > 0) return desk.record({ type: "held", sha, objections, diff: await diff() });
+    if (objections.length > 0) return work.record({ type: "held", sha, objections, diff: await diff() });
   }
   const commit = await resolveCommit(clone, sha);
   const hasConfig = (await findConfig(new Tree(clone.git, commit.tree))) !== undefined;
   const checks = gateFor(hasConfig, baseConfig, base, policy.testCmd);
-  const failure = await passGate(hosted, sha, checks, { ...desk.options, interrupt, secrets });
-  desk.record(failure ? { type: "failed", sha, ...failure } : { type: "passed", sha });
+  const failure = await passGate(hosted, sha, checks, { ...work.options, interrupt, secrets });
+  work.record(failure ? { type: "failed", sha, ...failure } : { type: "passed", sha });
 }
 
-export async function push(desk: Desk, { sha, from }: Draft): Promise<void> {
-  const { task, hosted, options } = desk;
-  const session = desk.session();
+export async function push(work: TaskSession, { sha, from }: TaskCandidate): Promise<void> {
+  const { task, hosted, options } = work;
+  const session = work.session();
   // A push would throw it out of the queue, which the user has to do by name.
   if (session && (await session.forge.snapshot(session.number)).queue) {
-    return desk.record({
+    return work.record({
       type: "refused",
       sha,
       message: `Its pull request is in the merge queue. "drover task back ${task.id}" takes it out.`,
@@ -49,18 +54,18 @@ export async function push(desk: Desk, { sha, from }: Draft): Promise<void> {
   const target = {
     repo: task.headRepo,
     branch: branchOf(task),
-    from: lastOf(desk.history(), "pushed") ? from : undefined,
+    from: lastOf(work.history(), "pushed") ? from : undefined,
     to: sha,
   };
   const result = await pushCommit(hosted, target, options.interrupt.stop);
-  if (result.outcome === "refused") desk.record({ type: "refused", sha, message: result.message });
-  else desk.record({ type: result.outcome === "pushed" ? "pushed" : "overtaken", sha });
+  if (result.outcome === "refused") work.record({ type: "refused", sha, message: result.message });
+  else work.record({ type: result.outcome === "pushed" ? "pushed" : "overtaken", sha });
 }
 
-export async function openDraft(desk: Desk): Promise<void> {
-  const { task, hosted } = desk;
-  const history = desk.history();
-  const secrets = [...(await desk.agent()).secrets, ...hosted.secrets];
+export async function openDraft(work: TaskSession): Promise<void> {
+  const { task, hosted } = work;
+  const history = work.history();
+  const secrets = [...(await work.agent()).secrets, ...hosted.secrets];
   // "Fixes #1" in a model's words would close that issue.
   const safe = async (text: string): Promise<string> => inert((await redact(text, secrets)).replace(/#(?=\d)/g, "# "));
   const plan = await safe((lastOf(history, "planned")?.plan ?? "").slice(0, MOST_PLAN_SHOWN));
@@ -79,7 +84,7 @@ export async function openDraft(desk: Desk): Promise<void> {
     { ...wanted, body: body.filter(Boolean).join("\n\n") },
     await hosted.fetchBranch(task.base),
   );
-  markShown(desk.store, { repo: task.repo, number: pull.number }, { base: task.base });
-  desk.record({ type: "opened", number: pull.number, url: pull.url });
-  desk.options.say(`Opened ${pull.url}`);
+  markShown(work.store, { repo: task.repo, number: pull.number }, { base: task.base });
+  work.record({ type: "opened", number: pull.number, url: pull.url });
+  work.options.say(`Opened ${pull.url}`);
 }

@@ -1,3 +1,4 @@
+import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { TaskEvent } from "./task-schema.ts";
 
@@ -35,5 +36,7 @@ export function describeTaskEvent(event: TaskEvent): string {
       return `Pushed ${shortSha(event.sha)}`;
     case "opened":
       return `Opened ${event.url}`;
+    default:
+      return unreachableCase(event);
   }
 }

@@ -5,12 +5,12 @@ import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
 import { lostInMerge } from "../repair/conflicts/losses.ts";
 import { redact } from "../system/redact.ts";
 import { shortSha } from "../system/text.ts";
-import type { Draft } from "./decide.ts";
-import type { Desk } from "./desk.ts";
+import type { TaskCandidate } from "./decide.ts";
+import type { TaskSession } from "./session.ts";
 import { branchOf, lastOf, titleOf } from "./task.ts";
 
 /** The commit that new work goes on top of: the pull request's head, the last push, or else the base. */
-export async function startingPoint(desk: Desk, base: Commit): Promise<Commit> {
+export async function startingPoint(desk: TaskSession, base: Commit): Promise<Commit> {
   const { hosted } = desk;
   const history = desk.history();
   const [opened, pushed] = [lastOf(history, "opened"), lastOf(history, "pushed")];
@@ -19,7 +19,7 @@ export async function startingPoint(desk: Desk, base: Commit): Promise<Commit> {
 }
 
 /** Unfinished work is never pushed as it is, so it is kept even when the user's own commit cannot be made. */
-async function commit(desk: Desk, wanted: NewCommit, unfinished: boolean = false): Promise<Commit> {
+async function commit(desk: TaskSession, wanted: NewCommit, unfinished: boolean = false): Promise<Commit> {
   const { clone } = desk.hosted;
   if (!unfinished) return makeCommit(clone, await desk.author(), wanted);
   const author = await desk.author().catch((error: unknown) => {
@@ -31,7 +31,7 @@ async function commit(desk: Desk, wanted: NewCommit, unfinished: boolean = false
 
 /** Puts a tree on the task's branch as one commit on top of `from`. */
 export async function draft(
-  desk: Desk,
+  desk: TaskSession,
   work: { tree: string; from: string; summary: string; heard: number; unfinished?: boolean },
   secrets: string[] = [],
 ): Promise<void> {
@@ -53,8 +53,8 @@ export async function draft(
 
 /** Puts a draft on top of what was pushed ahead of it. It may hold the user's own edits, so it is never thrown away. */
 export async function carryOver(
-  desk: Desk,
-  { sha, from, summary, heard, unfinished }: Draft,
+  desk: TaskSession,
+  { sha, from, summary, heard, unfinished }: TaskCandidate,
   head: Commit,
 ): Promise<boolean> {
   const { clone } = desk.hosted;

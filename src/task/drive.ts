@@ -1,5 +1,5 @@
 import { watchForCallOff } from "../pull/call-off.ts";
-import { advance } from "../pull/step.ts";
+import { advancePull } from "../pull/step.ts";
 import { keepAt } from "../pull/watch.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { lastEventId } from "../store/events.ts";
@@ -8,48 +8,48 @@ import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { gate, openDraft, push } from "./deliver.ts";
-import type { Desk } from "./desk.ts";
 import { pullFactsOf } from "./facts.ts";
 import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { plan } from "./plan.ts";
+import type { TaskSession } from "./session.ts";
 import { branchOf, isOver, lastOf, stateOf } from "./task.ts";
 
 const DROP_POLL_MS = 250;
 const MOST_STEPS = 200;
 
-function decideNow(desk: Desk): { decision: TaskDecision; lastEvent: number } {
-  const history = desk.history();
+function decideNow(work: TaskSession): { decision: TaskDecision; lastEvent: number } {
+  const history = work.history();
   return {
-    decision: decideTask(history, pullFactsOf(desk.store, desk.task, history)),
+    decision: decideTask(history, pullFactsOf(work.store, work.task, history)),
     lastEvent: history.at(-1)?.id ?? 0,
   };
 }
 
 /** Returns whether it was called off. */
-async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>): Promise<boolean> {
-  const { task, options } = desk;
-  const session = desk.session();
-  const labels = async (): Promise<string[]> => (await desk.ground()).policy.optOutLabels;
+async function perform(work: TaskSession, action: Exclude<TaskAction, { type: "move" }>): Promise<boolean> {
+  const { task, options } = work;
+  const session = work.session();
+  const labels = async (): Promise<string[]> => (await work.ground()).policy.optOutLabels;
   using callOff = session && watchForCallOff(session, labels);
   // The user drops a task without its lock, and the agent should stop spending when they do.
   const dropped = new AbortController();
-  const poll = setInterval(() => isOver(stateOf(desk.history())) && dropped.abort(), DROP_POLL_MS);
+  const poll = setInterval(() => isOver(stateOf(work.history())) && dropped.abort(), DROP_POLL_MS);
   const unwanted = AbortSignal.any([dropped.signal, ...(callOff ? [callOff.signal] : [])]);
   const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, unwanted]) };
   try {
     using _pull = session && lockPull(task.repo, session.number, options.command);
     // The agent starts from a clean checkout, which would wipe what a killed agent or `attach` left there.
     const usesWorktree = action.type === "plan" || action.type === "implement";
-    if (usesWorktree && hasLooseEdits(desk.history()) && (await salvage(desk, UNFINISHED))) return false;
-    if (action.type === "plan") await plan(desk, interrupt);
-    else if (action.type === "implement") await implement(desk, action, interrupt);
-    else if (action.type === "gate") await gate(desk, action.draft, action.guarded, interrupt);
-    else if (action.type === "push") await push(desk, action.draft);
-    else await openDraft(desk);
+    if (usesWorktree && hasLooseEdits(work.history()) && (await salvage(work, UNFINISHED))) return false;
+    if (action.type === "plan") await plan(work, interrupt);
+    else if (action.type === "implement") await implement(work, action, interrupt);
+    else if (action.type === "gate") await gate(work, action.draft, action.guarded, interrupt);
+    else if (action.type === "push") await push(work, action.draft);
+    else await openDraft(work);
   } catch (error) {
     if (!unwanted.aborted) throw error;
-    if (hasLooseEdits(desk.history())) await salvage(desk, UNFINISHED);
+    if (hasLooseEdits(work.history())) await salvage(work, UNFINISHED);
   } finally {
     clearInterval(poll);
   }
@@ -57,64 +57,67 @@ async function perform(desk: Desk, action: Exclude<TaskAction, { type: "move" }>
 }
 
 /** A task that ends by itself says where its unpushed work is. */
-function leftBehind(desk: Desk): string {
-  const history = desk.history();
+function leftBehind(work: TaskSession): string {
+  const history = work.history();
   const last = lastOf(history, "drafted");
   if (!last || last.sha === lastOf(history, "pushed")?.sha) return "";
-  return `; unpushed work is on the branch ${branchOf(desk.task)} in ${desk.hosted.clone.commonDir}`;
+  return `; unpushed work is on the branch ${branchOf(work.task)} in ${work.hosted.clone.commonDir}`;
 }
 
 /** Returns whether the last look at the pull request will do for the next decision. */
-async function carryOut(desk: Desk, action: TaskAction, reason: string, lastEvent: number): Promise<boolean> {
-  const { task, options } = desk;
-  const isCurrent = (): boolean => lastEventId(desk.store, taskSubject(task)) === lastEvent;
+async function carryOut(work: TaskSession, action: TaskAction, reason: string, lastEvent: number): Promise<boolean> {
+  const { task, options } = work;
+  const isCurrent = (): boolean => lastEventId(work.store, taskSubject(task)) === lastEvent;
   if (action.type === "move") {
-    const why = action.why + (isOver(action.to) ? leftBehind(desk) : "");
-    desk.store.transaction(() => isCurrent() && desk.record({ type: "moved", to: action.to, by: "drover", why }));
+    const why = action.why + (isOver(action.to) ? leftBehind(work) : "");
+    work.store.transaction(() => isCurrent() && work.record({ type: "moved", to: action.to, by: "drover", why }));
     return true;
   }
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
   if (!isCurrent()) return false;
   options.say(sentence(reason));
-  return !(await perform(desk, action)) && action.type === "implement";
+  return !(await perform(work, action)) && action.type === "implement";
 }
 
 /** Does all that can be done now: the task's own work first, and then the loop that every pull request has. */
-export async function stepTask(desk: Desk, wanted: (type: string) => boolean = () => true): Promise<TaskDecision> {
+export async function stepTask(
+  work: TaskSession,
+  wanted: (type: string) => boolean = () => true,
+): Promise<TaskDecision> {
   let looked = false;
   for (let step = 0; step < MOST_STEPS; step++) {
-    desk.options.interrupt.stop.throwIfAborted();
-    const session = desk.session();
-    if (session && !looked && decideNow(desk).decision.turn !== "nobody") {
+    work.options.interrupt.stop.throwIfAborted();
+    const session = work.session();
+    if (session && !looked && decideNow(work).decision.turn !== "nobody") {
       // The pull request is left alone while the task has work of its own, or has a move to make.
-      const mayAct = (): boolean => !decideNow(desk).decision.unpushed && decideNow(desk).decision.turn !== "nobody";
-      await advance(
+      const mayAct = (): boolean => !decideNow(work).decision.unpushed && decideNow(work).decision.turn !== "nobody";
+      await advancePull(
         session,
         ({ decision: { action } }) =>
           action !== undefined && wanted(action.type) && (action.type === "dequeue" || mayAct()),
       );
     }
-    const { decision, lastEvent } = decideNow(desk);
+    const { decision, lastEvent } = decideNow(work);
     const { action } = decision;
     if (!action || !(action.type === "move" || wanted(action.type))) return decision;
-    looked = await carryOut(desk, action, decision.reason, lastEvent);
+    looked = await carryOut(work, action, decision.reason, lastEvent);
   }
-  throw new DroverError(`Task ${desk.task.id} did not come to rest in ${MOST_STEPS} steps.`);
+  throw new DroverError(`Task ${work.task.id} did not come to rest in ${MOST_STEPS} steps.`);
 }
 
 /** Stays with a task until it is the user's turn or it is over. */
-export function driveTask(desk: Desk, deadline: number): Promise<TaskDecision> {
+export function driveTask(work: TaskSession, deadline: number): Promise<TaskDecision> {
   const isDone = ({ turn }: TaskDecision): boolean => turn === "user" || turn === "nobody";
   // What the user said is stored, so another drover that is at work on the task is waited for.
   const step = (): Promise<TaskDecision> =>
-    stepTask(desk).catch((error: unknown) => {
+    stepTask(work).catch((error: unknown) => {
       if (!(error instanceof PullBusyError)) throw error;
       return { turn: "drover", reason: error.message, needs: [] };
     });
-  return keepAt(desk.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
+  return keepAt(work.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
 }
 
 /** Notices what has happened to its pull request, and does no work. */
-export function refreshTask(desk: Desk): Promise<TaskDecision> {
-  return stepTask(desk, () => false);
+export function refreshTask(work: TaskSession): Promise<TaskDecision> {
+  return stepTask(work, () => false);
 }

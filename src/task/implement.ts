@@ -5,23 +5,23 @@ import { outcomeSchema } from "../repair/outcome.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
 import type { TaskAction } from "./decide.ts";
-import type { Desk } from "./desk.ts";
 import { carryOver, draft, startingPoint } from "./drafts.ts";
+import type { TaskSession } from "./session.ts";
 import { lastOf } from "./task.ts";
 
 export async function implement(
-  desk: Desk,
+  work: TaskSession,
   { resume, feedback }: Extract<TaskAction, { type: "implement" }>,
   interrupt: Interrupt,
 ): Promise<void> {
-  const { task, hosted } = desk;
-  const history = desk.history();
-  const ground = await desk.ground();
-  const from = await (resume ? resolveCommit(hosted.clone, resume.from) : startingPoint(desk, ground.base));
+  const { task, hosted } = work;
+  const history = work.history();
+  const ground = await work.ground();
+  const from = await (resume ? resolveCommit(hosted.clone, resume.from) : startingPoint(work, ground.base));
   const last = lastOf(history, "drafted");
-  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(desk, last, from))) return;
+  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(work, last, from))) return;
   const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
-  await using workspace = await desk.openWorkspace(start.sha, interrupt);
+  await using workspace = await work.openWorkspace(start.sha, interrupt);
   await checkOutInstalled(workspace, start, ground.baseConfig);
 
   const approved = lastOf(history, "planned");
@@ -41,16 +41,16 @@ export async function implement(
     section("Why the last try was not pushed", feedback && quoted("feedback", feedback)),
   );
   const input = { task: task.request, plan: approved?.plan, messages: said, feedback };
-  const answer = await askAgent(desk, workspace, ground, { role: "implement", prompt, input, schema: outcomeSchema });
+  const answer = await askAgent(work, workspace, ground, { role: "implement", prompt, input, schema: outcomeSchema });
 
   // Whatever became of the agent, its edits are kept.
   const tree = await workspace.capture();
   const heard = messages.at(-1)?.id ?? 0;
   if (answer?.outcome === "done" && tree !== from.tree)
-    return draft(desk, { tree, from: from.sha, summary: answer.summary, heard }, (await desk.agent()).secrets);
+    return draft(work, { tree, from: from.sha, summary: answer.summary, heard }, (await work.agent()).secrets);
   if (tree !== start.tree && tree !== from.tree)
-    await draft(desk, { tree, from: from.sha, summary: "Unfinished work.", heard, unfinished: true });
+    await draft(work, { tree, from: from.sha, summary: "Unfinished work.", heard, unfinished: true });
   if (!answer) return;
   const why = `The agent ${answer.outcome === "gave_up" ? "gave up" : "changed nothing"}: ${answer.summary}`;
-  desk.record({ type: "failed", reason: why.slice(0, 500), feedback: why.slice(0, 4000), stop: true });
+  work.record({ type: "failed", reason: why.slice(0, 500), feedback: why.slice(0, 4000), stop: true });
 }

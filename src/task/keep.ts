@@ -2,8 +2,8 @@ import { resolveCommit } from "../git/clone.ts";
 import { isAncestor } from "../git/history.ts";
 import { unpushedRepair } from "../pull/events.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
-import type { Desk } from "./desk.ts";
 import { draft } from "./drafts.ts";
+import type { TaskSession } from "./session.ts";
 import { branchOf, lastOf, type TaskHistory } from "./task.ts";
 
 const STOP_WAIT_MS = 30_000;
@@ -17,12 +17,12 @@ export function hasLooseEdits(history: TaskHistory): boolean {
 }
 
 /** Drafts whatever was edited in the task's worktree and never committed, by a killed agent or by the user. */
-export async function salvage(desk: Desk, how: { summary: string; unfinished: boolean }): Promise<boolean> {
-  const history = desk.history();
+export async function salvage(work: TaskSession, how: { summary: string; unfinished: boolean }): Promise<boolean> {
+  const history = work.history();
   const last = lastOf(history, "drafted");
-  await using workspace = await desk.openWorkspace(last?.sha ?? "");
+  await using workspace = await work.openWorkspace(last?.sha ?? "");
   if (!workspace.sha) return false;
-  const { clone } = desk.hosted;
+  const { clone } = work.hosted;
   const [start, tree] = await Promise.all([resolveCommit(clone, workspace.sha), workspace.capture()]);
   if (tree === start.tree || (last && tree === (await resolveCommit(clone, last.sha)).tree)) return false;
   // An unpushed draft is replaced, so that what it was held for is never slipped in underneath.
@@ -32,7 +32,7 @@ export async function salvage(desk: Desk, how: { summary: string; unfinished: bo
       event.sha === start.sha &&
       !history.some((other) => other.type === "pushed" && other.sha === start.sha),
   );
-  await draft(desk, {
+  await draft(work, {
     tree,
     from: unpushed?.type === "drafted" ? unpushed.from : start.sha,
     heard: last?.heard ?? 0,
@@ -42,7 +42,7 @@ export async function salvage(desk: Desk, how: { summary: string; unfinished: bo
 }
 
 /** Waits for whoever is working on the task, or on its pull request, to notice that it is over. */
-async function lockWhenFree({ task, options }: Desk, subject: number | `task-${number}`): Promise<Disposable> {
+async function lockWhenFree({ task, options }: TaskSession, subject: number | `task-${number}`): Promise<Disposable> {
   for (const deadline = performance.now() + STOP_WAIT_MS; ; await Bun.sleep(100)) {
     try {
       return lockPull(task.repo, subject, options.command);
@@ -59,7 +59,7 @@ export interface Kept {
   repository: string;
 }
 
-async function copyToUser({ task, hosted: { clone, user } }: Desk, branch: string, sha: string): Promise<Kept> {
+async function copyToUser({ task, hosted: { clone, user } }: TaskSession, branch: string, sha: string): Promise<Kept> {
   const ref = `refs/heads/${branch}`;
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
   // Not forced: a branch of that name with other work on it is left as it is.
@@ -67,30 +67,30 @@ async function copyToUser({ task, hosted: { clone, user } }: Desk, branch: strin
   return { sha, branch, repository: copied?.exitCode === 0 ? task.clone : clone.commonDir };
 }
 
-async function keepDraft(desk: Desk): Promise<Kept | undefined> {
-  using _lock = await lockWhenFree(desk, `task-${desk.task.id}`);
-  if (lastOf(desk.history(), "asked")?.role === "implement" || hasLooseEdits(desk.history()))
-    await salvage(desk, UNFINISHED);
-  const history = desk.history();
+async function keepDraft(work: TaskSession): Promise<Kept | undefined> {
+  using _lock = await lockWhenFree(work, `task-${work.task.id}`);
+  if (lastOf(work.history(), "asked")?.role === "implement" || hasLooseEdits(work.history()))
+    await salvage(work, UNFINISHED);
+  const history = work.history();
   const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
-  if (!last || (pushed && (await isAncestor(desk.hosted.clone, last.sha, pushed.sha)))) return undefined;
-  return copyToUser(desk, branchOf(desk.task), last.sha);
+  if (!last || (pushed && (await isAncestor(work.hosted.clone, last.sha, pushed.sha)))) return undefined;
+  return copyToUser(work, branchOf(work.task), last.sha);
 }
 
 /** A repair of the task's pull request. It gets a branch of its own if the task's has a draft on it. */
-async function keepRepair(desk: Desk, hasDraft: boolean): Promise<Kept | undefined> {
-  const session = desk.session();
+async function keepRepair(work: TaskSession, hasDraft: boolean): Promise<Kept | undefined> {
+  const session = work.session();
   if (!session) return undefined;
-  using _lock = await lockWhenFree(desk, session.number);
+  using _lock = await lockWhenFree(work, session.number);
   const sha = unpushedRepair(session.history());
   if (!sha) return undefined;
-  const branch = branchOf(desk.task) + (hasDraft ? "-repair" : "");
-  await desk.hosted.clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
-  return copyToUser(desk, branch, sha);
+  const branch = branchOf(work.task) + (hasDraft ? "-repair" : "");
+  await work.hosted.clone.git.run(["update-ref", `refs/heads/${branch}`, sha]);
+  return copyToUser(work, branch, sha);
 }
 
 /** Sees that a dropped task's unpushed work is on a branch, in the user's clone if that is at hand. */
-export async function keepWork(desk: Desk): Promise<Kept[]> {
-  const drafted = await keepDraft(desk);
-  return [drafted, await keepRepair(desk, drafted !== undefined)].filter((kept) => kept !== undefined);
+export async function keepWork(work: TaskSession): Promise<Kept[]> {
+  const drafted = await keepDraft(work);
+  return [drafted, await keepRepair(work, drafted !== undefined)].filter((kept) => kept !== undefined);
 }

@@ -3,7 +3,7 @@ import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
 import { writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
-import type { Desk } from "./desk.ts";
+import type { TaskSession } from "./session.ts";
 import { lastOf, planPath } from "./task.ts";
 
 const planSchema = v.object({
@@ -12,13 +12,13 @@ const planSchema = v.object({
   title: v.nullish(v.string()),
 });
 
-export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
-  const { task } = desk;
-  const history = desk.history();
+export async function plan(work: TaskSession, interrupt: Interrupt): Promise<void> {
+  const { task } = work;
+  const history = work.history();
   const [messages, earlier] = [messagesIn(history), lastOf(history, "planned")?.plan];
-  const ground = await desk.ground();
-  if (!lastOf(history, "drafted")) await desk.setBranch(ground.base.sha);
-  await using workspace = await desk.openWorkspace(ground.base.sha, interrupt);
+  const ground = await work.ground();
+  if (!lastOf(history, "drafted")) await work.setBranch(ground.base.sha);
+  await using workspace = await work.openWorkspace(ground.base.sha, interrupt);
   await workspace.checkOut(ground.base);
   const said = messages.map(({ text }) => text);
   const prompt = assemble(
@@ -27,7 +27,7 @@ export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
     section("Your last plan", earlier && quoted("plan", earlier)),
     section("What the user has said since, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
   );
-  const answer = await askAgent(desk, workspace, ground, {
+  const answer = await askAgent(work, workspace, ground, {
     role: "plan",
     prompt,
     input: { task: task.request, plan: earlier, messages: said },
@@ -35,7 +35,7 @@ export async function plan(desk: Desk, interrupt: Interrupt): Promise<void> {
   });
   if (!answer) return;
   writeText(planPath(task), `${answer.plan.trim()}\n`);
-  desk.record({
+  work.record({
     type: "planned",
     plan: answer.plan,
     tokens: Math.round(answer.tokens),

@@ -1,6 +1,6 @@
 import { type History, originOf } from "../pull/events.ts";
-import { pullHistory } from "../pull/history.ts";
 import { lastShown, markShown } from "../pull/merge/shown.ts";
+import { pullHistory } from "../pull/stored.ts";
 import type { Store } from "../store/store.ts";
 import type { TaskDecision } from "./decide.ts";
 import { lastOf, type TaskHistory } from "./task.ts";

@@ -1,11 +1,11 @@
-import { recordOnPull } from "../pull/history.ts";
 import { endApproval, finishWithdrawal, type Withdrawal } from "../pull/merge/withdraw.ts";
 import { Session, type SessionOptions } from "../pull/session.ts";
+import { recordOnPull } from "../pull/stored.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";
-import { Desk } from "./desk.ts";
 import { type Kept, keepWork } from "./keep.ts";
+import { TaskSession } from "./session.ts";
 import { historyOf, isOver, pullOf, record, stateOf, type Task } from "./task.ts";
 import type { TaskEvent, TaskState } from "./task-schema.ts";
 
@@ -31,7 +31,10 @@ export function refuseIfOver({ id }: Task, state: TaskState): void {
 async function leaveQueue(task: Task, stood: boolean, options: SessionOptions): Promise<Withdrawal | undefined> {
   const number = pullOf(options.store, task);
   if (number === undefined) return undefined;
-  return finishWithdrawal(stood, async () => new Session((await Desk.open(task, options)).hosted, number, options));
+  return finishWithdrawal(
+    stood,
+    async () => new Session((await TaskSession.open(task, options)).hosted, number, options),
+  );
 }
 
 function report(withdrawal: Withdrawal | undefined, { say }: SessionOptions): void {
@@ -40,17 +43,17 @@ function report(withdrawal: Withdrawal | undefined, { say }: SessionOptions): vo
 }
 
 /** Feedback on a task that is past ITERATING takes it back there. */
-export async function say(task: Task, text: string, options: SessionOptions): Promise<Desk> {
+export async function say(task: Task, text: string, options: SessionOptions): Promise<TaskSession> {
   const said: TaskEvent = { type: "said", text: checkedText(text, "The message") };
   const { stood, from } = recordAndUnapprove(options.store, task, (state) => {
     refuseIfOver(task, state);
     return state === "REVIEW" || state === "MERGING" ? [said, { type: "moved", to: "ITERATING", by: "user" }] : [said];
   });
   if (stood || from === "MERGING") report(await leaveQueue(task, stood, options), options);
-  return Desk.open(task, options);
+  return TaskSession.open(task, options);
 }
 
-export async function back(task: Task, options: SessionOptions): Promise<Desk> {
+export async function back(task: Task, options: SessionOptions): Promise<TaskSession> {
   const { stood } = recordAndUnapprove(options.store, task, (state) => {
     refuseIfOver(task, state);
     if (state === "PLANNING") {
@@ -59,7 +62,7 @@ export async function back(task: Task, options: SessionOptions): Promise<Desk> {
     return state === "ITERATING" ? [{ type: "retry" }] : [{ type: "moved", to: "ITERATING", by: "user" }];
   });
   report(await leaveQueue(task, stood, options), options);
-  return Desk.open(task, options);
+  return TaskSession.open(task, options);
 }
 
 function describeKept(kept: Kept[]): string {
@@ -82,7 +85,7 @@ export async function drop(
   // The queue does not wait for the agent to stop, and the work is kept even if the forge cannot be reached.
   const withdrawal = await leaveQueue(task, stood, options);
   const told = withdrawal && (stood || withdrawal.state !== "open") ? [withdrawal.message] : [];
-  const kept = await Desk.open(task, options)
+  const kept = await TaskSession.open(task, options)
     .then(keepWork)
     .catch((error: unknown) => {
       const again = `"drover task drop ${task.id}" puts any unpushed work on its branch, once this is mended:`;

@@ -3,13 +3,13 @@ import { followPull } from "../ops/babysit.ts";
 import type { Context } from "../ops/context.ts";
 import { pullOnCard } from "../ops/dashboard/detail.ts";
 import type { Reply, Request } from "../ops/dashboard/types.ts";
-import { readItem } from "../ops/inbox.ts";
 import { cancelMerge, merge } from "../ops/merge.ts";
 import { settleItem } from "../ops/settle.ts";
+import { readItem } from "../ops/status.ts";
 import * as tasks from "../ops/tasks.ts";
 import type { Refusal } from "../pull/merge/approve.ts";
-import type { TaskRow } from "../status/tasks.ts";
-import { DroverError, messageOf } from "../system/errors.ts";
+import type { TaskSummary } from "../status/tasks.ts";
+import { DroverError, messageOf, unreachableCase } from "../system/errors.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 
@@ -93,6 +93,8 @@ export class Actions {
         const { id, state } = this.goOn(await this.steer(request));
         return { message: `Task ${id} is in ${state}.` };
       }
+      default:
+        return unreachableCase(request);
     }
   }
 
@@ -107,7 +109,7 @@ export class Actions {
     return result.outcome === "refused" ? refuse(result.refusal) : result;
   }
 
-  private goOn(result: tasks.WouldDo | tasks.Stepped): TaskRow {
+  private goOn(result: tasks.WouldDo | tasks.Stepped): TaskSummary {
     if (result.outcome === "would") throw new Error("The page asks for no dry run.");
     this.drive(result.report.row.id);
     return result.report.row;

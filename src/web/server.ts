@@ -5,7 +5,7 @@ import type { Context } from "../ops/context.ts";
 import { checked } from "../ops/context.ts";
 import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { diffOf, readDetail } from "../ops/dashboard/detail.ts";
-import { readLog } from "../ops/dashboard/logs.ts";
+import { readLogPage } from "../ops/dashboard/logs.ts";
 import type { Card } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
@@ -56,7 +56,7 @@ function addApi(app: Hono, context: Context, actions: Actions): void {
   });
   app.get("/api/log", (request) => {
     const { run, name, to } = query(request, { run: v.string(), name: v.string(), to: offset });
-    return request.json(readLog(context, run, name, to));
+    return request.json(readLogPage(context, run, name, to));
   });
   app.get("/api/stats", (request) => request.json(readStats(context)));
   app.post("/api/do", async (request) =>

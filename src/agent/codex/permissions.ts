@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentSettings } from "../../config/agent-settings.ts";
-import { type Access, ancestorsOf, type Rule, rulesFor } from "../../system/sandbox/rules.ts";
+import { type Access, foldersAbove, type Rule, rulesFor } from "../../system/sandbox/rules.ts";
 import { confinedEnvironment } from "../../system/sandbox/sandbox.ts";
 import { type Attempt, policyOf } from "../adapter.ts";
 import type { Config } from "./config.ts";
@@ -19,7 +19,7 @@ function withoutNesting(rules: Rule[]): Rule[] {
   const ruled = new Map(rules.map(({ path, access }) => [path, access]));
   const leadsToReadable = new Set<string>();
   for (const { path } of rules.filter(({ access }) => access === "readable")) {
-    const folders = ancestorsOf(path);
+    const folders = foldersAbove(path);
     const nearest = folders.findIndex((folder) => ruled.has(folder));
     if (ruled.get(folders[nearest] ?? "") !== "hidden") continue;
     for (const folder of folders.slice(0, nearest + 1)) leadsToReadable.add(folder);

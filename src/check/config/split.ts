@@ -116,14 +116,14 @@ export function withPieces(plan: Plan, pieces: Piece[]): Plan {
 export async function splitPlan(plan: Plan, measurer: Measurer): Promise<Plan> {
   if (!plan.split) return plan;
   const question = digest("split", SPLIT_FORMAT, plan.checks);
-  const stateOf = async ({ sources }: Split): Promise<string> => {
+  const fileStateOf = async ({ sources }: Split): Promise<string> => {
     const content = contentOf(sources);
     await measurer.take([NAMES, SCRIPT_VARIABLES, content]);
     return digest(measurer.of(NAMES).digest, measurer.of(content).digest, measurer.of(SCRIPT_VARIABLES).notes.size);
   };
   const known = measurer.recall<Split & { state: string }>(question);
-  if (known && known.state === (await stateOf(known))) return withPieces(plan, known.pieces);
+  if (known && known.state === (await fileStateOf(known))) return withPieces(plan, known.pieces);
   const split = await workOut(plan, measurer);
-  measurer.remember(question, { ...split, state: await stateOf(split) });
+  measurer.remember(question, { ...split, state: await fileStateOf(split) });
   return withPieces(plan, split.pieces);
 }

@@ -16,18 +16,9 @@ export function scratchFolders(scratchDir: string): ScratchFolders {
   return { home: below("home"), prefix: below("prefix"), temp: below("temp"), wrappers: below("wrappers") };
 }
 
-export function isInside(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
-}
-
 export function link(target: string, path: string): void {
   mkdirSync(dirname(path), { recursive: true });
   symlinkSync(target, path);
-}
-
-/** Text for a shell script that stays one word. */
-export function quoted(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** Makes every path into one of `folders` lead to the same place in `target`, also within a list or among flags. */

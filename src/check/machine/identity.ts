@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { checkoutsDir } from "../../run/workspace.ts";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
-import { isInside } from "./folders.ts";
+import { isInside } from "../../system/paths.ts";
 import { sitesIn, userSites } from "./python-sites.ts";
 import { globalNpmrc, isFile, listed, REGISTRY_SETTINGS, statOf, userPath, VERSION_CHOICES } from "./user-paths.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
-import { readText } from "../../system/files.ts";
-import { isInside } from "./folders.ts";
+import { physical, readText } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
 import { listed, userPath } from "./user-paths.ts";
-import { inCheckout, physical } from "./working-folders.ts";
+import { inCheckout } from "./working-folders.ts";
 
 interface MiseSettings {
   paranoid?: boolean;

@@ -2,13 +2,14 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
-import { readText, writeText } from "../../system/files.ts";
-import { isInside, quoted } from "./folders.ts";
+import { physical, readText, writeText } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
+import { shellWord } from "../../system/text.ts";
 import { isolateJvmInstalls } from "./jvm-installs.ts";
 import { isEnvironment, knownSites, leadsInto, sitesIn, userSites } from "./python-sites.ts";
 import { listed, startOf, userPath } from "./user-paths.ts";
 import { forgetUndatedBuilds } from "./uv-builds.ts";
-import { inCheckout, physical } from "./working-folders.ts";
+import { inCheckout } from "./working-folders.ts";
 
 const SYSTEM_FOLDER = /^\/(usr\/)?s?bin\/?$|^\/nix\//;
 
@@ -18,7 +19,7 @@ interface Route {
 }
 
 function writeForwarder(path: string, ...command: string[]): void {
-  writeText(path, `#!/bin/sh\nexec ${command.map(quoted).join(" ")} "$@"\n`, 0o755);
+  writeText(path, `#!/bin/sh\nexec ${command.map(shellWord).join(" ")} "$@"\n`, 0o755);
 }
 
 function redirectModule({ folders, checkout }: Route): string {

@@ -1,19 +1,10 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Clone } from "../../git/clone.ts";
-import { readText } from "../../system/files.ts";
-import { isInside } from "./folders.ts";
+import { physical, readText } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
 import { listed } from "./user-paths.ts";
-
-/** Resolves the links in an absolute path whose last parts may be missing or out of reach. */
-export function physical(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return dirname(path) === path ? path : join(physical(dirname(path)), basename(path));
-  }
-}
 
 /** The clone's worktrees, innermost first. One that holds the whole home, as a dotfiles repository does, is left out. */
 export function workingFolders({ commonDir, worktree }: Clone): string[] {

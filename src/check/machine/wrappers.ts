@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
-import { quoted } from "./folders.ts";
+import { shellWord } from "../../system/text.ts";
 import { words } from "./user-paths.ts";
 
 const SKIP = `skip() { echo "drover: skipped \\"\${0##*/} $*\\", which would change your own toolchains." >&2; exit 0; }`;
@@ -23,10 +23,10 @@ function withEach(firsts: string, seconds: string): string[] {
 export function writeWrappers(folder: string, env: Env): void {
   const wrap = (name: string, preparation: string): void => {
     if (!Bun.which(name, { PATH: env.PATH ?? "" })) return;
-    const next = `next=$(PATH=\${PATH##*${quoted(`${folder}:`)}} command -v ${name})`;
+    const next = `next=$(PATH=\${PATH##*${shellWord(`${folder}:`)}} command -v ${name})`;
     writeText(join(folder, name), `#!/bin/sh\n${next}\n${preparation}\nexec "$next" "$@"\n`, 0o755);
   };
-  const intoWrappers = `set -- "$verb" --install-directory ${quoted(folder)} "$@"`;
+  const intoWrappers = `set -- "$verb" --install-directory ${shellWord(folder)} "$@"`;
   wrap("corepack", `case $1 in enable | disable) verb=$1; shift; ${intoWrappers};; esac`);
   const allow = "export PIP_REQUIRE_VIRTUALENV=0 PIP_BREAK_SYSTEM_PACKAGES=1";
   // pip refuses --user in a virtualenv, and the stand-in for the user's is as good a place.

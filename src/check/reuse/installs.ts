@@ -38,12 +38,12 @@ const PLAIN_INSTALL =
 // A package that the command itself names is not in the lockfile.
 const NAMES_A_PACKAGE = /\b(pip[3x]?|gem|add|update|upgrade|npx|dlx)\b|\b(install|i)( +-\S+)* +[\w@.'"$]/;
 
-export function isLockfile(path: string): boolean {
+export function isKnownLockfile(path: string): boolean {
   return LOCKFILE.test(path);
 }
 
 export function steersInstalls(path: string): boolean {
-  return isLockfile(path) || MANIFEST_OR_SETTING.test(path);
+  return isKnownLockfile(path) || MANIFEST_OR_SETTING.test(path);
 }
 
 export function isPackageJson(path: string): boolean {

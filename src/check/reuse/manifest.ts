@@ -1,7 +1,7 @@
 import { lstatSync, lutimesSync, readdirSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { statsOf } from "../../git/checkout/strays.ts";
-import { isArmed, LONG_AGO, stateOf } from "../../git/checkout/watch.ts";
+import { fileStateOf, isArmed, LONG_AGO } from "../../git/checkout/watch.ts";
 
 /** Each path at or below some roots, with what would change if it were edited. */
 export type Manifest = Record<string, string>;
@@ -73,10 +73,10 @@ export function armFiles(
       manifest[path] = signatureOf(armed, isRoot);
       restamped = true;
     }
-    states.set(path, stateOf(armed));
+    states.set(path, fileStateOf(armed));
   }
   return {
     restamped,
-    wasOpened: () => states.entries().some(([path, state]) => stateOf(statsOf(base, path)) !== state),
+    wasOpened: () => states.entries().some(([path, state]) => fileStateOf(statsOf(base, path)) !== state),
   };
 }

@@ -4,7 +4,7 @@ import { HISTORY } from "../../git/checkout/watch.ts";
 import { Mode, type TreeEntry } from "../../git/tree.ts";
 import { digest } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { isLockfile, isPackageJson, looksFurther, steersInstalls } from "./installs.ts";
+import { isKnownLockfile, isPackageJson, looksFurther, steersInstalls } from "./installs.ts";
 import type { Measure } from "./measure.ts";
 import { ownFilesOf } from "./own-manifest.ts";
 import { compile, mayReachInto, selects, within } from "./patterns.ts";
@@ -50,7 +50,7 @@ export const NAMES: Measure = {
   weigh: ({ mode, path }) => `${mode} ${path}`,
   notes: ({ path }, blob) => {
     if (blob) return traitsIn(scriptsIn(path, blob.toString())).map(Note.script);
-    return isLockfile(path) ? [Note.lockfile(path)] : [];
+    return isKnownLockfile(path) ? [Note.lockfile(path)] : [];
   },
 };
 

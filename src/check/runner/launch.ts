@@ -16,7 +16,7 @@ type Confine = (command: string[]) => string[];
 export interface RunHandle {
   id: string;
   logDir: string;
-  guard?: { remember(groups: number[]): void };
+  watchdog?: { remember(groups: number[]): void };
 }
 
 /** The environment that the runner has. */
@@ -48,7 +48,7 @@ export function launchRunner(
   folders: string[] = [],
 ): Runner {
   for (const folder of [site.stateDir, site.logDir]) mkdirSync(folder, { recursive: true });
-  const onGroups = (groups: number[]): void => run.guard?.remember(groups);
+  const onGroups = (groups: number[]): void => run.watchdog?.remember(groups);
   const common = { runId: run.id, logDir: run.logDir, onGroups, env: runnerEnvironment(repo, workspace, sandbox) };
   if (!sandbox) return new Runner({ ...common, cwd: workspace.dir });
   const confine = confinerFor(repo, workspace, sandbox, [site.stateDir, site.logDir, ...folders]);

@@ -5,7 +5,7 @@ import { GRACE_MS, markerVariable } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import type { FromRunner } from "./messages.ts";
 import type { ToRunner } from "./protocol.ts";
-import { SETUP, Session } from "./session.ts";
+import { RunnerSession, SETUP } from "./session.ts";
 import { Cancelled, currentStep, type Step } from "./step.ts";
 
 type Call = Exclude<ToRunner, { type: "cancel" }>;
@@ -17,7 +17,7 @@ const open = new Map<number, Step | undefined>();
 // `process.exit` reports its error and then throws it, which must not count twice.
 let exitError: Error | undefined;
 let quitting = false;
-let session: Session | undefined;
+let session: RunnerSession | undefined;
 
 function send(message: FromRunner): void {
   if (process.connected) process.send?.(message);
@@ -48,11 +48,11 @@ async function perform(call: Call): Promise<unknown> {
     process.chdir(root);
     const { loadConfig } = await import("./load.ts");
     const { config, plan } = await loadConfig(root, file);
-    session = new Session({ plan, config, site }, markerVariable(runId), reportGroups);
+    session = new RunnerSession({ plan, config, site }, markerVariable(runId), reportGroups);
     return plan;
   }
   if (call.type === "adopt") {
-    session = new Session({ ...call.request, config: session?.config }, markerVariable(runId), reportGroups);
+    session = new RunnerSession({ ...call.request, config: session?.config }, markerVariable(runId), reportGroups);
     return null;
   }
   if (call.type === "ping" || call.type === "teardown") return session?.[call.type]();

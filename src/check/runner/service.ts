@@ -2,11 +2,12 @@ import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "../../config/api.ts";
+import { pauseAfter } from "../../system/backoff.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
-import { Guard } from "../../system/guard.ts";
 import { formatDuration } from "../../system/text.ts";
+import { Watchdog } from "../../system/watchdog.ts";
 import type { PlannedService } from "../config/plan.ts";
 import { fill, type Lookup } from "./placeholders.ts";
 import { knock } from "./ports.ts";
@@ -38,7 +39,7 @@ export class Service {
   private wasReady = false;
   /** Why it is no longer running. */
   private ending: string | undefined;
-  private guard: Guard | undefined;
+  private watchdog: Watchdog | undefined;
 
   constructor(
     private readonly planned: PlannedService,
@@ -64,12 +65,12 @@ export class Service {
     this.ending ??= "the run ended";
     // One that is still starting could create its container just after `stop` has looked for it.
     if (!this.wasReady) await step.cancel();
-    if (this.guard && this.planned.stop) {
+    if (this.watchdog && this.planned.stop) {
       const { exitCode, stdout, stderr } = await this.ask(this.planned.stop, STOP_LIMIT_MS);
       if (exitCode !== 0) step.write(`Its stop command exited with ${exitCode}: ${stdout}${stderr}`);
     }
     await step.cancel();
-    this.guard?.dismiss();
+    this.watchdog?.dismiss();
     remove(this.dataDir);
   }
 
@@ -84,7 +85,7 @@ export class Service {
     const unmarked = Object.entries(this.env).filter(([name]) => name !== markerVariable);
     const { worktree } = this.site.surroundings.place;
     const rescue = ["/bin/sh", "-c", RESCUE, this.dataDir, ...this.filled(planned.stop ?? [])];
-    this.guard = new Guard(rescue, Object.fromEntries(unmarked), worktree);
+    this.watchdog = new Watchdog(rescue, Object.fromEntries(unmarked), worktree);
     step.exec(this.filled(planned.run), { cwd: worktree }, planned.run).then(
       () => (this.ending ??= "its command exited with 0, and has to stay in the foreground"),
       (error) => (this.ending ??= messageOf(error)),
@@ -107,7 +108,8 @@ export class Service {
   private async waitUntilReady(): Promise<void> {
     const limitMs = this.planned.timeoutMs ?? READY_LIMIT_MS;
     const deadline = performance.now() + limitMs;
-    for (let pause = 10; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+    for (let pauses = 0; ; pauses++) {
+      const pause = pauseAfter({ firstMs: 10, longestMs: LONGEST_PAUSE_MS, factor: 1.5 }, pauses);
       const obstacle = await this.obstacle(Math.max(Math.round(deadline - performance.now()), 1));
       if (this.ending) throw new Error(`did not start: ${this.ending}`);
       if (!obstacle) return;

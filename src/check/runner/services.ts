@@ -1,6 +1,6 @@
 import { digest } from "../../system/hash.ts";
+import { turnsBefore } from "../config/graph.ts";
 import type { Plan, PlannedCheck, PlannedService } from "../config/plan.ts";
-import { turnsBefore } from "../config/turns.ts";
 import { freePort } from "./ports.ts";
 import { Service } from "./service.ts";
 import type { Step } from "./step.ts";

@@ -24,7 +24,7 @@ function refuseOpaque(_name: string, value: unknown): unknown {
 }
 
 /** A loaded config, and the state that its functions share during one run. */
-export class Session {
+export class RunnerSession {
   readonly setups: Setups;
   private readonly steps = new Map<string, Step>();
   private readonly shared: Shared;

@@ -1,4 +1,4 @@
-import { readInbox, readItem } from "../../ops/inbox.ts";
+import { readInbox, readItem } from "../../ops/status.ts";
 import type { Verb } from "../../status/inbox.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";

@@ -1,5 +1,5 @@
 import { cancelMerge, type MergeInput, merge as mergePull } from "../../ops/merge.ts";
-import { ExitCode } from "../../system/errors.ts";
+import { ExitCode, unreachableCase } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
@@ -54,5 +54,7 @@ export async function merge(number: number | undefined, flags: MergeFlags): Prom
       printPull(output, pull, flags);
       if (stillStands) output.say(stillStands);
       return codeOfPull;
+    default:
+      return unreachableCase(result);
   }
 }

@@ -1,8 +1,17 @@
-import { controlService, localTime, readServiceHealth, readServiceNeeds } from "../../ops/service.ts";
+import { previewService, runService } from "../../ops/run-service.ts";
+import {
+  controlService,
+  findLastConversation,
+  localTime,
+  openServiceLog,
+  readServiceHealth,
+  readServiceNeeds,
+} from "../../ops/service.ts";
 import type { Change } from "../../service/control.ts";
 import type { Health } from "../../service/health.ts";
-import type { Verb } from "../../service/units/unit.ts";
+import type { ServiceVerb } from "../../service/units/unit.ts";
 import { ExitCode } from "../../system/errors.ts";
+import { formatDuration } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 
@@ -11,14 +20,14 @@ export interface ServiceFlags {
   json?: boolean;
 }
 
-const DONE: Record<Verb, string> = {
+const DONE: Record<ServiceVerb, string> = {
   install: "Installed and started",
   uninstall: "Removed",
   start: "Started",
   stop: "Stopped",
 };
 
-export function describeChange(verb: Verb, change: Change | undefined, dryRun: boolean): string[] {
+export function describeChange(verb: ServiceVerb, change: Change | undefined, dryRun: boolean): string[] {
   if (!change) return ["The service is not installed."];
   const { path, unit, commands, notes } = change;
   if (!dryRun) return [`${DONE[verb]} ${path}.`, ...notes];
@@ -30,7 +39,7 @@ export function describeChange(verb: Verb, change: Change | undefined, dryRun: b
   ];
 }
 
-export async function change(verb: Verb, { dryRun = false, json }: ServiceFlags): Promise<ExitCode> {
+export async function change(verb: ServiceVerb, { dryRun = false, json }: ServiceFlags): Promise<ExitCode> {
   const context = contextFor("service", { json });
   const made = await controlService(context, { verb, dryRun });
   const { output } = context;
@@ -65,5 +74,66 @@ export async function status(flags: ServiceFlags): Promise<ExitCode> {
 
 export async function needs(): Promise<ExitCode> {
   printJson(await readServiceNeeds(contextFor("service", {})));
+  return ExitCode.ok;
+}
+
+export interface LogsFlags {
+  lines: number;
+  follow?: boolean;
+}
+
+/** False once nobody reads it, as after `| head`. */
+function print(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+export async function logs({ lines, follow }: LogsFlags): Promise<ExitCode> {
+  using reader = openServiceLog();
+  const all = reader.read();
+  if (!all) console.error("The service has logged nothing yet.");
+  process.stdout.on("error", () => {});
+  let text = all
+    .split("\n")
+    .slice(-lines - 1)
+    .join("\n");
+  while ((!text || (await print(text))) && follow) {
+    await Bun.sleep(200);
+    text = reader.read();
+  }
+  return ExitCode.ok;
+}
+
+export async function resume({ dryRun }: ServiceFlags): Promise<ExitCode> {
+  const { argv, env, worktree, mayBeReset } = await findLastConversation(contextFor("service", {}));
+  if (dryRun) {
+    console.log("%s", `Would run in ${worktree}: ${argv.join(" ")}`);
+    return ExitCode.ok;
+  }
+  if (mayBeReset) console.error('The next repair may reset this checkout. "drover service stop" prevents that.');
+  // Ctrl-C is for the agent, which shares the terminal.
+  process.on("SIGINT", () => {});
+  const agent = Bun.spawn(argv, { cwd: worktree, env, stdio: ["inherit", "inherit", "inherit"] });
+  process.on("SIGTERM", () => agent.kill());
+  const exitCode = await agent.exited;
+  return exitCode === ExitCode.ok || exitCode === ExitCode.interrupted ? exitCode : ExitCode.couldNotRun;
+}
+
+export interface RunFlags {
+  allHours?: boolean;
+  dryRun?: boolean;
+}
+
+async function preview(allHours: boolean): Promise<ExitCode> {
+  const { intervalMs, isWorkingTime } = await previewService({ allHours });
+  const now = isWorkingTime ? "within" : "outside";
+  console.log(`Would look every ${formatDuration(intervalMs)}. It is now ${now} working hours.`);
+  console.log('"drover sweep --dry-run" shows what a pass would do.');
+  return ExitCode.ok;
+}
+
+export async function run({ allHours = false, dryRun }: RunFlags): Promise<ExitCode> {
+  if (dryRun) return preview(allHours);
+  await runService({ ...contextFor("sweep", {}), attended: false }, { allHours });
+  // Any other code would make the service manager start it again.
   return ExitCode.ok;
 }

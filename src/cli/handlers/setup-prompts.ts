@@ -1,5 +1,5 @@
 import { confirm, isCancel, log, password, text } from "@clack/prompts";
-import type { Destination } from "../../notify/notifier.ts";
+import type { NoticeTarget } from "../../notify/notifier.ts";
 import type { Service } from "../../notify/services.ts";
 import type { Context } from "../../ops/context.ts";
 import type { NoticeService } from "../../ops/notices.ts";
@@ -26,7 +26,7 @@ function required(value: string | undefined): string | undefined {
   return value?.trim() ? undefined : "This is needed.";
 }
 
-async function askDestination(service: Service, known: Destination): Promise<Destination> {
+async function askDestination(service: Service, known: NoticeTarget): Promise<NoticeTarget> {
   const questions = QUESTIONS[service];
   const message = known.token ? `${questions.token} (Enter keeps the current one)` : questions.token;
   const token = await answer(password({ message, validate: known.token ? undefined : required }));

@@ -1,6 +1,5 @@
-import { readStatus } from "../../ops/status.ts";
-import type { PullRow } from "../../status/pulls.ts";
-import { activityOf } from "../../status/stage.ts";
+import { activityOf, readStatus } from "../../ops/status.ts";
+import type { PullSummary } from "../../status/pulls.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
@@ -17,14 +16,14 @@ export interface StatusFlags {
 
 const REFRESH_MS = 500;
 const HEADER = ["PR", "Title", "Checks", "Review", "Conflicts", "drover", "Cost", "Waits for you"];
-const CHECK_STYLES: Record<PullRow["checks"], Style> = {
+const CHECK_STYLES: Record<PullSummary["checks"], Style> = {
   none: "dim",
   pending: "yellow",
   passed: "green",
   failed: "red",
 };
 
-function cellsOf(row: PullRow): Cell[] {
+function cellsOf(row: PullSummary): Cell[] {
   const { name, title, checks, review, conflicting, state, fault, costUsd, needs } = row;
   return [
     [name, "bold"],

@@ -1,5 +1,6 @@
-import type { CheckEvent } from "../../check/events.ts";
+import type { CheckEvent } from "../../check/schedule.ts";
 import type { CheckResult, Outcome } from "../../config/api.ts";
+import { unreachableCase } from "../../system/errors.ts";
 import { formatDuration, plural, shortSha, someOf } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output, Style } from "./output.ts";
@@ -68,6 +69,8 @@ export class CheckProgress {
         this.running.delete(event.index);
         this.live.print(checkLine(output, event.result));
         return;
+      default:
+        return unreachableCase(event);
     }
   };
 

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { TOML_CONFIG_FILE } from "../../config/names.ts";
-import { describeOmissions, installs, oneLine } from "../../ops/init.ts";
+import { describeOmissions, installs } from "../../ops/init.ts";
 import type { Coverage, Doubt, DraftJob } from "../../setup/init/draft.ts";
 import type { Proposal } from "../../setup/init/init.ts";
-import { plural, printable, someOf } from "../../system/text.ts";
+import { oneLine, plural, printable, someOf } from "../../system/text.ts";
 import type { Output, Style } from "./output.ts";
 import { type Cell, tableLines } from "./table.ts";
 

@@ -1,6 +1,6 @@
 import type { PullReport } from "../../ops/pulls.ts";
 import type { Difference } from "../../pull/merge/seen.ts";
-import type { PullState } from "../../pull/view-schema.ts";
+import type { PullState } from "../../pull/summary-schema.ts";
 import type { InboxItem } from "../../status/inbox.ts";
 import { shellWord, shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";

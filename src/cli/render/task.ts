@@ -1,5 +1,5 @@
 import type { TaskReport } from "../../ops/read-tasks.ts";
-import type { TaskRow } from "../../status/tasks.ts";
+import type { TaskSummary } from "../../status/tasks.ts";
 import { shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import type { Output } from "./output.ts";
@@ -8,12 +8,12 @@ import { tableLines } from "./table.ts";
 
 const TURNS = { user: "yours", agent: "the agent's", drover: "drover's", nobody: "-" };
 
-function tokensOf({ tokens, estimate, costUsd }: TaskRow): string {
+function tokensOf({ tokens, estimate, costUsd }: TaskSummary): string {
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   return `${compact.format(tokens)}${estimate === null ? "" : ` of ${compact.format(estimate)}`} ($${costUsd.toFixed(2)})`;
 }
 
-export function taskLines(output: Output, rows: TaskRow[]): string[] {
+export function taskLines(output: Output, rows: TaskSummary[]): string[] {
   if (rows.length === 0) return [];
   return tableLines(
     output,

@@ -1,7 +1,7 @@
-import { type CommentKind, commentId } from "../comment-id.ts";
 import { ForgeError } from "../forge.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
+import { type CommentKind, commentId } from "../pulls.ts";
 import { fewAtOnce } from "../requests.ts";
 import { GHOST, ISSUES, PULLS } from "../rest-forge.ts";
 

@@ -1,9 +1,9 @@
-import { numberIn } from "../comment-id.ts";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { ForgeError } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
 import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
 import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
+import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { numbersAt, readFormerBase } from "./bases.ts";

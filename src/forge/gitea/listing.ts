@@ -2,9 +2,9 @@
 
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import { Gateway } from "../http/gateway.ts";
+import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
 import type { Login } from "../login.ts";
 import { fewAtOnce, once } from "../requests.ts";
-import { fingerprintOf, holdsConfig, overall, type PullListing, type PullSummary } from "../summary.ts";
 import { Gitea } from "./gitea.ts";
 import { snapshotOf } from "./snapshot.ts";
 
@@ -28,7 +28,7 @@ async function summarize(
   gateway: Gateway,
   { number, updated_at }: FoundJson,
   configs: Map<string, Promise<boolean>>,
-): Promise<PullSummary | undefined> {
+): Promise<ListedPull | undefined> {
   const pulls = new Gitea(gateway);
   const json = await pulls.json(number);
   if (json.state !== "open") return undefined;
@@ -52,7 +52,7 @@ export async function listPulls(account: RepoAddress, login: Login, since: numbe
   const configs = new Map<string, Promise<boolean>>();
   let complete = true;
   let outage: unknown;
-  const read = async (item: FoundJson): Promise<PullSummary | undefined> => {
+  const read = async (item: FoundJson): Promise<ListedPull | undefined> => {
     if (outage) return undefined;
     const { owner, name } = item.repository;
     return summarize(new Gateway({ ...account, owner, name }, login), item, configs).catch((error) => {

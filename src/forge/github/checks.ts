@@ -4,7 +4,7 @@ import { incomplete } from "../http/graphql.ts";
 import type { HostedCheck } from "../progress.ts";
 import { unknownCommit } from "../statuses.ts";
 import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
-import { type CheckRunNode, CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
+import { type CheckRunNode, CONTEXT, type ContextNode, newestChecks, rollupStateOf } from "./rollup.ts";
 
 interface RunJson {
   id: number;
@@ -61,7 +61,7 @@ async function readRuns(gateway: Gateway, sha: string): Promise<RunJson[]> {
  */
 function unlisted(run: RunJson, checks: HostedCheck[]): HostedCheck[] {
   const jobs = checks.filter(({ job }) => job?.run === String(run.id));
-  const state = stateOf(run.status === "action_required" ? run.status : run.conclusion);
+  const state = rollupStateOf(run.status === "action_required" ? run.status : run.conclusion);
   const shown = jobs.some((job) => (state === "pending" ? job.state === "pending" : job.state !== "passed"));
   if (shown || state === "passed") return [];
   const name = run.name ?? "workflow";

@@ -1,8 +1,9 @@
 // REST has no threads, so this is GraphQL: one request and one point until a list passes 100.
-import { type CommentKind, commentId } from "../comment-id.ts";
+
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
+import { type CommentKind, commentId } from "../pulls.ts";
 import { GHOST } from "../rest-forge.ts";
 import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
 

@@ -1,6 +1,6 @@
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, JobFailure } from "../progress.ts";
-import { checkRunId, stateOf } from "./rollup.ts";
+import { checkRunId, rollupStateOf } from "./rollup.ts";
 
 interface JobJson {
   steps?: { name: string; conclusion: string | null }[];
@@ -43,7 +43,8 @@ export async function readJobFailure(gateway: Gateway, check: HostedCheck): Prom
     gateway.jobLog(id),
   ]);
   const { steps = [] } = data;
-  const first = (state: string): string | undefined => steps.find((step) => stateOf(step.conclusion) === state)?.name;
+  const first = (state: string): string | undefined =>
+    steps.find((step) => rollupStateOf(step.conclusion) === state)?.name;
   // A job that runs out of time has its step cancelled.
   return { step: first("failed") ?? first("cancelled"), started: steps.length > 0, notes, log };
 }

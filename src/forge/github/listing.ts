@@ -3,10 +3,10 @@ import type { RepoAddress } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import { type Body, hasHole, incomplete } from "../http/graphql.ts";
+import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
 import type { Login } from "../login.ts";
-import { fingerprintOf, holdsConfig, overall, type PullListing, type PullSummary } from "../summary.ts";
 import type { Connection } from "./connection.ts";
-import { CONTEXT, type ContextNode, newestChecks, stateOf } from "./rollup.ts";
+import { CONTEXT, type ContextNode, newestChecks, rollupStateOf } from "./rollup.ts";
 
 interface Rollup {
   state: string;
@@ -63,14 +63,15 @@ const QUERY = `query ($size: Int!, $after: String) {
 const PAGE_SIZES: readonly number[] = [100, 20, 4];
 const TOO_HEAVY = /time ?out|timed out|resource limits/i;
 
-function toSummary(node: PullNode, account: RepoAddress): PullSummary | undefined {
+function toSummary(node: PullNode, account: RepoAddress): ListedPull | undefined {
   const { number, title, url, isDraft: draft, headRefOid: headSha, statusCheckRollup: rollup } = node;
   const base = node.baseRef?.target;
   const { nodes, ...counts } = rollup?.contexts ?? { nodes: [], totalCount: 0 };
   if (!base?.tree?.entries || !nodes || hasHole(node)) return undefined;
   const checks = newestChecks(nodes);
   // Past the first 100 checks, only GitHub's own verdict and its counts are known.
-  const verdict = rollup && counts.totalCount > nodes.length ? overall([{ state: stateOf(rollup.state) }]) : undefined;
+  const verdict =
+    rollup && counts.totalCount > nodes.length ? overall([{ state: rollupStateOf(rollup.state) }]) : undefined;
   // Only the update time shows an edit to an inline or an older comment.
   const said = [node.updatedAt, node.totalCommentsCount, node.reviewThreads, node.timelineItems];
   return {
@@ -106,7 +107,7 @@ export async function listPulls(account: RepoAddress, login: Login, since: numbe
   };
 
   // By address, because an update during the listing shifts the pages.
-  const pulls = new Map<string, PullSummary>();
+  const pulls = new Map<string, ListedPull>();
   let complete = true;
   for (let after: string | null = null; ; ) {
     const { data, errors = [] }: Body<Data> = await read(after);

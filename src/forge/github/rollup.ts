@@ -49,7 +49,7 @@ const STATES: Record<string, HostedCheck["state"]> = {
 };
 
 /** A word that drover does not know is not a pass. */
-export function stateOf(word: string | null): HostedCheck["state"] {
+export function rollupStateOf(word: string | null): HostedCheck["state"] {
   return STATES[word?.toUpperCase() ?? "PENDING"] ?? "failed";
 }
 
@@ -60,7 +60,7 @@ export function checkRunId({ id }: HostedCheck): string | undefined {
 
 function fromStatus({ id, context, state, createdAt, description, targetUrl }: StatusNode): HostedCheck {
   const details = { description: description ?? "", url: targetUrl ?? "" };
-  return { id: `status-${id}-${createdAt}`, name: context, state: stateOf(state), ...details };
+  return { id: `status-${id}-${createdAt}`, name: context, state: rollupStateOf(state), ...details };
 }
 
 function fromCheckRun(node: CheckRunNode, isFromDraft: (node: CheckRunNode) => boolean): HostedCheck {
@@ -68,7 +68,7 @@ function fromCheckRun(node: CheckRunNode, isFromDraft: (node: CheckRunNode) => b
   return {
     id: `${CHECK_RUN_PREFIX}${node.databaseId}`,
     name: node.name,
-    state: node.status === "COMPLETED" ? stateOf(node.conclusion) : "pending",
+    state: node.status === "COMPLETED" ? rollupStateOf(node.conclusion) : "pending",
     ...(node.conclusion === "SKIPPED" && { skipped: true }),
     ...(isFromDraft(node) && { fromDraft: true }),
     description: node.title ?? "",

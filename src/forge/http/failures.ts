@@ -1,5 +1,6 @@
 import { settingsPath } from "../../config/settings.ts";
 import { messageOf } from "../../system/errors.ts";
+import { masked } from "../../system/redact.ts";
 import { ForgeError, type ForgeFailure, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
 
@@ -57,8 +58,7 @@ export function reasonIn(data: unknown, token: string): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };
   const details = [errors].flat().map((entry) => (entry as { message?: unknown } | undefined)?.message ?? entry);
   const text = [message, ...details].filter((part) => part && typeof part === "string").join(": ");
-  return text
-    .replaceAll(token, "***")
+  return masked(text, [token])
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim()
     .slice(0, 300);

@@ -69,7 +69,7 @@ export class Gateway {
   }
 
   /** For a write that is harmless to repeat or to give up on, and must not wait its turn. */
-  async insist<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+  async repeatUnqueued<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
     return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters, BRIEF);
   }
 

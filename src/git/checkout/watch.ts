@@ -19,7 +19,7 @@ function signatureOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : "";
 }
 
-export const stateOf = (stats: Stats | undefined): string => `${signatureOf(stats)} ${stats?.atimeMs}`;
+export const fileStateOf = (stats: Stats | undefined): string => `${signatureOf(stats)} ${stats?.atimeMs}`;
 
 // Linux also moves an access time that equals the modification time, as a new file's does.
 export const isArmed = ({ atimeMs, mtimeMs }: Stats): boolean =>
@@ -118,7 +118,7 @@ export class Watch {
       return readsHeadItself || HISTORY_FILES.some((file) => this.wasOpened(file));
     }
     const stats = this.stats(path);
-    return !stats || this.armedAt.get(path) !== stateOf(stats);
+    return !stats || this.armedAt.get(path) !== fileStateOf(stats);
   }
 
   private stats(path: string): Stats | undefined {
@@ -135,7 +135,7 @@ export class Watch {
     if (!before) return false;
     if (isFine(before)) {
       this.newestMs = Math.max(this.newestMs, Math.min(before.mtimeMs, Date.now()));
-      this.armedAt.set(path, stateOf(before));
+      this.armedAt.set(path, fileStateOf(before));
       return false;
     }
     lutimesSync(`${this.repo.worktree}/${path}`, ...times(before));
@@ -144,7 +144,7 @@ export class Watch {
       this.signatures.set(path, signatureOf(after));
       this.repo.noteRestamped();
     }
-    this.armedAt.set(path, stateOf(after));
+    this.armedAt.set(path, fileStateOf(after));
     return true;
   }
 

@@ -1,8 +1,8 @@
-import { keyOf } from "../../pull/view.ts";
-import { type PullRow, pullRows } from "../../status/pulls.ts";
+import { keyOf } from "../../pull/stored.ts";
+import { type PullSummary, pullSummaries } from "../../status/pulls.ts";
 import type { Stage } from "../../status/stage.ts";
 import { stageOfPull, stageOfTask } from "../../status/stage.ts";
-import { type TaskRow, taskRows } from "../../status/tasks.ts";
+import { type TaskSummary, taskSummaries } from "../../status/tasks.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { checkTimeByDay, flakiestChecks, spendByDay, storeVersion } from "../../store/trends.ts";
 import { enabledRepos } from "../../task/workflows.ts";
@@ -20,7 +20,7 @@ const COLUMN_OF: Record<Stage, Column> = {
   done: "Done",
 };
 
-export function pullCard(row: PullRow): Card {
+export function pullCard(row: PullSummary): Card {
   const { name, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
   const status = needs[0]?.title ?? fault?.message ?? reason;
   return {
@@ -37,7 +37,7 @@ export function pullCard(row: PullRow): Card {
   };
 }
 
-export function taskCard(row: TaskRow, pull: PullRow | undefined): Card {
+export function taskCard(row: TaskSummary, pull: PullSummary | undefined): Card {
   const { id, title, reason, url, state, costUsd, repo, pr } = row;
   const { checks = "none", review = null, conflicting = false } = pull ?? {};
   const name = `Task ${id} · ${repo.split("/").slice(-2).join("/")}${pr ? `#${pr}` : ""}`;
@@ -58,8 +58,8 @@ export function taskCard(row: TaskRow, pull: PullRow | undefined): Card {
 
 /** A task's pull request appears once, as the task. */
 export function readBoard({ store }: Context): Board {
-  const pulls = new Map(pullRows(store).map((row) => [keyOf(row), row]));
-  const tasks = taskRows(store).reverse();
+  const pulls = new Map(pullSummaries(store).map((row) => [keyOf(row), row]));
+  const tasks = taskSummaries(store).reverse();
   const done = new Set(tasks.filter(({ turn }) => turn === "nobody").slice(MOST_DONE_TASKS));
   const cards = tasks
     .filter((task) => !done.has(task))

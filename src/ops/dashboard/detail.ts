@@ -3,14 +3,13 @@ import type { RepoAddress } from "../../forge/forge.ts";
 import { type FileDiff, mergeBase, readDiff } from "../../git/diff.ts";
 import { describeEvent, describeGate } from "../../pull/describe.ts";
 import type { History } from "../../pull/events.ts";
-import { pullHistory } from "../../pull/history.ts";
-import { findView, isOpen } from "../../pull/view.ts";
+import { findSummary, isOpen, pullHistory } from "../../pull/stored.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
 import { reportOf, storedReports } from "../../review/report.ts";
 import { checkResultSchema } from "../../run/result.ts";
 import { taskItems } from "../../status/inbox.ts";
-import { type PullRow, pullRow } from "../../status/pulls.ts";
-import { rowOf } from "../../status/tasks.ts";
+import { type PullSummary, summarizePull } from "../../status/pulls.ts";
+import { summarizeTask } from "../../status/tasks.ts";
 import { parseStored } from "../../store/parse.ts";
 import { type RunRow, runsOn } from "../../store/runs.ts";
 import { spentSince } from "../../store/spend.ts";
@@ -38,17 +37,17 @@ interface CardSubject {
   repo: string;
   address: RepoAddress;
   task?: Task;
-  pull?: PullRow;
+  pull?: PullSummary;
 }
 
 function subjectOf(store: Store, key: string): CardSubject {
   const id = /^task:(\d+)$/.exec(key)?.[1];
   const task = id ? findTask(store, Number(id)) : undefined;
   const [repo = "", number] = task ? [task.repo, pullOf(store, task)] : key.split("#");
-  const view = findView(store, repo, Number(number ?? 0));
-  const address = task?.address ?? view?.address;
+  const summary = findSummary(store, repo, Number(number ?? 0));
+  const address = task?.address ?? summary?.address;
   if (!address) throw new DroverError("drover knows no such pull request.");
-  return { repo, address, task, pull: view && pullRow(store, view) };
+  return { repo, address, task, pull: summary && summarizePull(store, summary) };
 }
 
 function commitsIn(history: History): string[] {
@@ -79,7 +78,7 @@ export function readDetail({ store }: Context, key: string): Detail {
   const { repo, task, pull } = subjectOf(store, key);
   const subject = pullSubject(repo, pull?.number ?? 0);
   const [own, pulls] = [task ? historyOf(store, task) : [], pull ? pullHistory(store, repo, pull.number) : []];
-  const row = task && rowOf(store, task, own);
+  const row = task && summarizeTask(store, task, own);
   const plan = lastOf(own, "planned");
   const items = [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn");
   const held = items.find(({ kind }) => kind === "change")?.commit;
@@ -95,7 +94,7 @@ export function readDetail({ store }: Context, key: string): Detail {
     ...pulls.map((event) => ({ ...event, text: describeEvent(event) ?? "" })),
   ];
   return {
-    card: row ? taskCard(row, pull) : pullCard(pull as PullRow),
+    card: row ? taskCard(row, pull) : pullCard(pull as PullSummary),
     task: task?.id ?? null,
     sha,
     open: pull !== undefined && isOpen(pull),

@@ -6,14 +6,14 @@ import { queueFlake } from "../../notify/outbox.ts";
 import { TryFailed } from "../../repair/outcome.ts";
 import { wasRefused } from "../../repo/publish.ts";
 import { recordFlake } from "../../store/flakes.ts";
-import { requireRoom } from "../../system/disk.ts";
+import { unreachableCase } from "../../system/errors.ts";
+import { requireRoom } from "../../system/files.ts";
 import { shortSha } from "../../system/text.ts";
 import { type Action, isSlow } from "../decision.ts";
 import type { Candidate, Triage } from "../event-schema.ts";
-import { land } from "../merge/land.ts";
+import { land, markReady } from "../merge/land.ts";
 import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
-import { markReady } from "../merge/ready.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 import { address, reply } from "./comments.ts";
 import { fix } from "./fix.ts";
@@ -28,7 +28,7 @@ export type Acted = "later" | void;
 
 async function validateCommit(
   session: Session,
-  { commits: { head }, checks, seen, policy }: Scene,
+  { commits: { head }, checks, seen, policy }: FactsInHand,
   sha: string,
 ): Promise<void> {
   const { hosted, options } = session;
@@ -64,9 +64,9 @@ function saveFlake(session: Session, { checkId, name, signature, url, excerpt }:
   });
 }
 
-async function gateAccepted(session: Session, scene: Scene, candidate: Candidate): Promise<void> {
+async function gateAccepted(session: Session, facts: FactsInHand, candidate: Candidate): Promise<void> {
   try {
-    await gateCandidate(session, scene, candidate);
+    await gateCandidate(session, facts, candidate);
   } catch (error) {
     if (!(error instanceof TryFailed)) throw error;
     session.record({
@@ -81,7 +81,7 @@ async function gateAccepted(session: Session, scene: Scene, candidate: Candidate
   }
 }
 
-async function push(session: Session, { seen }: Scene, { from, to }: Candidate): Promise<void> {
+async function push(session: Session, { seen }: FactsInHand, { from, to }: Candidate): Promise<void> {
   const { hosted, forge, options } = session;
   const { repo, branch } = seen.pull.head;
   if (seen.outstandingLanded || !repo) return void session.record({ type: repo ? "pushed" : "dropped", to });
@@ -100,19 +100,19 @@ async function push(session: Session, { seen }: Scene, { from, to }: Candidate):
 }
 
 /** Carries out one action. The caller holds the pull request's lock. */
-export async function act(session: Session, scene: Scene, action: Action): Promise<Acted> {
+export async function act(session: Session, facts: FactsInHand, action: Action): Promise<Acted> {
   // Or a full disk would use up the tries within a second, and leave the pull request to the user.
   if (isSlow(action)) requireRoom();
-  const head = scene.commits.head.sha;
+  const head = facts.commits.head.sha;
   switch (action.type) {
     case "validate":
-      return validateCommit(session, scene, action.sha);
+      return validateCommit(session, facts, action.sha);
     case "review":
-      return reviewCommit(session, scene, action.sha, action.budgetUsd);
+      return reviewCommit(session, facts, action.sha, action.budgetUsd);
     case "publish":
       return publish(session, action.sha);
     case "triage":
-      return triage(session, scene, action.failures);
+      return triage(session, facts, action.failures);
     case "rerun":
       session.record({ type: "rerun", head, checkIds: action.checkIds });
       for (const run of action.runs) await session.forge.rerunFailedJobs(run);
@@ -120,27 +120,29 @@ export async function act(session: Session, scene: Scene, action: Action): Promi
     case "record-flake":
       return saveFlake(session, action.triage);
     case "fix":
-      return Repair.run(session, scene, action.attempt, (repair) => fix(repair, action));
+      return Repair.run(session, facts, action.attempt, (repair) => fix(repair, action));
     case "address":
-      return Repair.run(session, scene, action.attempt, (repair) => address(repair, action.remarks));
+      return Repair.run(session, facts, action.attempt, (repair) => address(repair, action.remarks));
     case "merge-base":
-      return Repair.run(session, scene, action.attempt, mergeBaseIn);
+      return Repair.run(session, facts, action.attempt, mergeBaseIn);
     case "gate":
-      return gateAccepted(session, scene, action.candidate);
+      return gateAccepted(session, facts, action.candidate);
     case "push":
-      return push(session, scene, action.candidate);
+      return push(session, facts, action.candidate);
     case "reply":
       return reply(session, action);
     case "end-approval":
       return void session.record({ type: "unapproved", reason: action.reason, head });
     case "mark-ready":
-      return markReady(session, scene);
+      return markReady(session, facts);
     case "merge":
-      return land(session, scene, action);
+      return land(session, facts, action);
     case "read-removal":
-      return readRemoval(session, scene, action.removal);
+      return readRemoval(session, facts, action.removal);
     case "dequeue":
       await session.forge.dequeue(session.number);
       return void session.record({ type: "dequeued" });
+    default:
+      return unreachableCase(action);
   }
 }

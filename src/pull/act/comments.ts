@@ -5,7 +5,7 @@ import { TryFailed } from "../../repair/outcome.ts";
 import { redact } from "../../system/redact.ts";
 import type { Action } from "../decision.ts";
 import type { Answer } from "../event-schema.ts";
-import type { Remark } from "../observation.ts";
+import type { Remark } from "../facts.ts";
 import { replyKind } from "../observe/remarks.ts";
 import type { Session } from "../session.ts";
 import type { Repair } from "./repair.ts";
@@ -21,18 +21,18 @@ const answerSchema = v.object({
 
 /** One agent run for the whole batch. */
 export async function address(repair: Repair, remarks: Remark[]): Promise<void> {
-  const { session, scene } = repair;
-  const { head } = scene.commits;
+  const { session, facts } = repair;
+  const { head } = facts.commits;
   const threads = remarks.map(({ id, thread, messages }) => ({
     id,
     path: thread?.path,
     line: thread?.line,
     comments: messages,
   }));
-  const facts = section("The comments", quoted("threads", JSON.stringify(threads, null, 1)));
+  const situation = section("The comments", quoted("threads", JSON.stringify(threads, null, 1)));
   const { answer, tree, inspection } = await repair.ask(head, {
     role: "comments",
-    facts,
+    situation,
     input: { threads },
     schema: answerSchema,
   });

@@ -7,20 +7,20 @@ import type { Repair } from "./repair.ts";
 const MOST_LOGS = 6;
 
 export async function fix(repair: Repair, { failures, findings }: Extract<Action, { type: "fix" }>): Promise<void> {
-  const { head } = repair.scene.commits;
+  const { head } = repair.facts.commits;
   // A matrix often fails many times in one way.
   const distinct = [...new Map(failures.map((failure) => [failure.signature.title, failure])).values()].slice(
     0,
     MOST_LOGS,
   );
-  const facts = assemble(
+  const situation = assemble(
     ...distinct.map(({ name, step, excerpt }) =>
       section("A failed check", quoted("log", `Check: ${name}\n${step ? `Step: ${step}\n` : ""}\n${excerpt}`)),
     ),
     section("Findings of the review", findings.length > 0 && quoted("findings", JSON.stringify(findings, null, 1))),
   );
   const input = { failures: failures.map(({ name, step, excerpt }) => ({ name, step, excerpt })), findings };
-  const { answer, tree, inspection } = await repair.ask(head, { role: "fix", facts, input, schema: outcomeSchema });
+  const { answer, tree, inspection } = await repair.ask(head, { role: "fix", situation, input, schema: outcomeSchema });
   if (answer.outcome === "gave_up")
     throw new TryFailed(`the agent gave up: ${answer.summary.slice(0, 500)}`, answer.summary.slice(0, 4000), {
       gaveUp: true,

@@ -54,11 +54,11 @@ async function withAgent(
   paths: string[],
 ): Promise<Required<Pick<Edits, "tree" | "summary" | "inspection">>> {
   const { clone } = repair.session.hosted;
-  const facts = section("The files with conflict markers", paths.length > 0 && quoted("paths", paths.join("\n")));
+  const situation = section("The files with conflict markers", paths.length > 0 && quoted("paths", paths.join("\n")));
   const role = paths.length > 0 ? "conflicts" : "fix";
   const { answer, tree, inspection } = await repair.ask(start, {
     role,
-    facts,
+    situation,
     input: { files: paths },
     schema: outcomeSchema,
   });
@@ -78,7 +78,7 @@ async function withAgent(
 
 /** Adds an objection for each part of either side's change that the merge lacks. */
 async function withLosses(
-  { session, scene }: Repair,
+  { session, facts }: Repair,
   { tree, inspection }: Pick<Edits, "tree" | "inspection">,
   losses: Loss[],
 ): Promise<Inspection | undefined> {
@@ -87,7 +87,7 @@ async function withLosses(
   const secrets = inspection ? (await session.agent()).secrets : [];
   const before = losses.map(({ file }) => ({ path: file.oldPath, mode: file.oldMode, oid: file.oldOid }));
   const shown = await inspect(hosted, [await withEntries(hosted.clone, tree, before), tree], {
-    ...scene,
+    ...facts,
     secrets,
   });
   const reasons = [...new Set(losses.map(({ reason }) => reason))];
@@ -103,9 +103,9 @@ async function withLosses(
 
 /** Merges the base into the head. The manifests are merged before the lockfiles that follow from them. */
 export async function mergeBaseIn(repair: Repair): Promise<void> {
-  const { session, scene, attempt } = repair;
+  const { session, facts, attempt } = repair;
   const { clone } = session.hosted;
-  const { head, base } = scene.commits;
+  const { head, base } = facts.commits;
   const asCommit = (tree: string): Promise<Commit> => scratchCommit(clone, tree, [head.sha, base.sha]);
   const merged = await mergeTrees(clone, head.sha, base.sha);
   const { settled, lockfiles, forAgent } = await sortConflicts(
@@ -127,7 +127,7 @@ export async function mergeBaseIn(repair: Repair): Promise<void> {
   };
   if (forAgent.length > 0) result = await withAgent(repair, await asCommit(result.tree), forAgent);
   for (const lockfile of lockfiles)
-    result.tree = await regenerate(await repair.openWorkspace(), repair.scene.commits, result.tree, lockfile);
+    result.tree = await regenerate(await repair.openWorkspace(), repair.facts.commits, result.tree, lockfile);
   const sides = { ours: head.sha, theirs: base.sha };
   const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
   const conflicted = merged.conflicts.map(({ path }) => path);
@@ -140,7 +140,7 @@ export async function mergeBaseIn(repair: Repair): Promise<void> {
     losses.push(...(await lostInMerge(clone, { ...sides, merged: result.tree }, { mayRewrite: true })));
   }
 
-  const { pull } = scene.seen;
+  const { pull } = facts.seen;
   const cleanMerge = merged.conflicts.length === 0 && result.tree === merged.tree;
   await repair.propose({
     ...result,

@@ -11,7 +11,7 @@ import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
 import type { Answer, Candidate } from "../event-schema.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
 export interface Edits {
@@ -35,7 +35,7 @@ export class Repair {
 
   private constructor(
     readonly session: Session,
-    readonly scene: Scene,
+    readonly facts: FactsInHand,
     readonly attempt: Attempt,
     private readonly authorship: Authorship,
   ) {}
@@ -43,21 +43,21 @@ export class Repair {
   /** The try is recorded before the work, so that it counts even if drover is killed. With no way to commit, there is no try. */
   static async run(
     session: Session,
-    scene: Scene,
+    facts: FactsInHand,
     attempt: Attempt,
     work: (repair: Repair) => Promise<void>,
   ): Promise<void> {
     const { origin, arm, keys, problems } = attempt;
-    const head = scene.commits.head.sha;
+    const head = facts.commits.head.sha;
     const leaveToUser = (error: unknown): undefined => {
       if (!(error instanceof CannotCommit)) throw error;
       session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
       session.options.say(error.message);
     };
-    const authorship = await authorOfRepair(session, scene).catch(leaveToUser);
+    const authorship = await authorOfRepair(session, facts).catch(leaveToUser);
     if (!authorship) return;
     const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
-    const repair = new Repair(session, scene, attempt, authorship);
+    const repair = new Repair(session, facts, attempt, authorship);
     let uncounted = false;
     try {
       await work(repair);
@@ -81,7 +81,7 @@ export class Repair {
   private async keepUnfinished(): Promise<void> {
     if (!this.edited) return;
     const { clone } = this.session.hosted;
-    const { head, base } = this.scene.commits;
+    const { head, base } = this.facts.commits;
     const parents = this.attempt.arm === "conflicts" ? [head.sha, base.sha] : [head.sha];
     const { sha } = await makeCommit(clone, nobody(clone), {
       tree: this.edited,
@@ -97,26 +97,26 @@ export class Repair {
 
   async openWorkspace(): Promise<AgentWorkspace> {
     const { hosted, options } = this.session;
-    this.workspace ??= await AgentWorkspace.open(hosted, this.scene.commits.head.sha, options.interrupt);
+    this.workspace ??= await AgentWorkspace.open(hosted, this.facts.commits.head.sha, options.interrupt);
     return this.workspace;
   }
 
-  /** Lets the agent work on `start`. `facts` is the part of the prompt that is particular to this job. */
+  /** Lets the agent work on `start`. `situation` is the part of the prompt that is particular to this job. */
   async ask<Reply>(
     start: Commit,
-    question: Omit<Question<Reply>, "prompt" | "input"> & { facts: string; input: object },
+    question: Omit<Question<Reply>, "prompt" | "input"> & { situation: string; input: object },
   ): Promise<{ answer: Reply; tree: string; inspection: Inspection }> {
-    const { session, scene, attempt } = this;
-    const { pull } = scene.seen;
+    const { session, facts, attempt } = this;
+    const { pull } = facts.seen;
     const agent = await session.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
     this.secrets = agent.secrets;
     const workspace = await this.openWorkspace();
-    await checkOutInstalled(workspace, start, scene.baseConfig);
+    await checkOutInstalled(workspace, start, facts.baseConfig);
     const prompt = assemble(
       instructions(question.role),
       instructions("repairing"),
       section("The pull request", quoted("title", `${pull.title}\n(into ${pull.base.branch})`)),
-      question.facts,
+      question.situation,
       section(
         "Why the last try was not pushed; its changes are gone",
         attempt.feedback && quoted("feedback", attempt.feedback),
@@ -125,11 +125,11 @@ export class Repair {
     const input = {
       pr: pull.number,
       sha: pull.head.sha,
-      base: scene.seen.baseSha,
+      base: facts.seen.baseSha,
       feedback: attempt.feedback,
       ...question.input,
     };
-    const limits = { timeoutMs: scene.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
+    const limits = { timeoutMs: facts.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
     const reply = await workspace.ask(agent, session.subject, { ...question, prompt, input }, limits);
     const { stop } = session.options.interrupt;
     const tree = reply.ok || stop.aborted ? await workspace.capture() : start.tree;
@@ -141,7 +141,7 @@ export class Repair {
     return {
       answer: reply.answer,
       tree,
-      inspection: await inspect(session.hosted, [start.tree, tree], { ...scene, secrets: this.secrets }),
+      inspection: await inspect(session.hosted, [start.tree, tree], { ...facts, secrets: this.secrets }),
     };
   }
 
@@ -155,8 +155,8 @@ export class Repair {
     answers = [],
     cleanMerge = false,
   }: Edits): Promise<void> {
-    const { session, scene, attempt } = this;
-    const from = scene.commits.head.sha;
+    const { session, facts, attempt } = this;
+    const from = facts.commits.head.sha;
     const message = await commitMessage(subject, summary, this.known);
     const { author, objection } = this.authorship;
     const wanted = { tree, parents: merges ? [from, merges] : [from], message };
@@ -173,14 +173,14 @@ export class Repair {
     const objections = [...(inspection?.objections ?? []), ...(objection ? [objection] : [])];
     if (objections.length > 0)
       session.record({ type: "held", candidate, objections, diff: (await inspection?.diff()) ?? "" });
-    else await gateCandidate(session, scene, candidate, { secrets: this.secrets, inspection });
+    else await gateCandidate(session, facts, candidate, { secrets: this.secrets, inspection });
   }
 }
 
 /** Runs the checks on a candidate and records it as ready to push, or throws `TryFailed`. */
 export async function gateCandidate(
   session: Session,
-  { seen, checks }: Scene,
+  { seen, checks }: FactsInHand,
   candidate: Candidate,
   made: { secrets: string[]; inspection?: Inspection } = { secrets: [] },
 ): Promise<void> {

@@ -8,13 +8,13 @@ import { acceptCommand, whyUnread } from "../../review/unread.ts";
 import { describeWithdrawal } from "../../review/withdraw.ts";
 import { DroverError } from "../../system/errors.ts";
 import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
 /** Reviews the head or, for its status alone, the merge queue's commit. That one's diff is usually known already. */
 export async function reviewCommit(
   session: Session,
-  { seen, commits }: Scene,
+  { seen, commits }: FactsInHand,
   sha: string,
   mostUsd: number,
 ): Promise<void> {

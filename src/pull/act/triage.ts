@@ -15,7 +15,7 @@ import { checkKey } from "../decide/checks.ts";
 import type { Failure } from "../decision.ts";
 import type { Cause } from "../event-schema.ts";
 import { eventsOf } from "../events.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import { localValidation } from "../observe/results.ts";
 import type { Session } from "../session.ts";
 
@@ -30,7 +30,7 @@ interface Evidence {
 /** The names of the checks that fail on the base's tip, by a stored result or else by running them. */
 async function failingOnBase(
   { store, hosted, options }: Session,
-  { commits, checks, baseConfig }: Scene,
+  { commits, checks, baseConfig }: FactsInHand,
 ): Promise<string[]> {
   const { base } = commits;
   const config = baseConfig ? { from: base } : checks;
@@ -70,21 +70,21 @@ export async function hostedEvidence(
 }
 
 /** Gathers the evidence on each failure and records its cause. No model is asked. */
-export async function triage(session: Session, scene: Scene, failures: Failure[]): Promise<void> {
+export async function triage(session: Session, facts: FactsInHand, failures: Failure[]): Promise<void> {
   const { hosted, forge, subject } = session;
   const { clone } = hosted;
-  const { head, base } = scene.commits;
+  const { head, base } = facts.commits;
   const anyHosted = failures.some((failure) => failure.hosted);
   const onBase = anyHosted ? await forge.checksOn(base.sha) : [];
   const changed = anyHosted ? await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha) : [];
-  const localOnBase = failures.some(({ runId }) => runId) ? await failingOnBase(session, scene) : [];
-  const earlier = eventsOf(scene.history, "triaged").filter((event) => event.head === head.sha);
+  const localOnBase = failures.some(({ runId }) => runId) ? await failingOnBase(session, facts) : [];
+  const earlier = eventsOf(facts.history, "triaged").filter((event) => event.head === head.sha);
   // A base that has just moved has no result yet, which does not show that it has been mended.
   const awaitsBase = (key: string): boolean => {
     const before = earlier.filter((event) => event.triage.key === key);
-    const since = before.find((event) => event.base === base.sha)?.at ?? scene.seen.now;
+    const since = before.find((event) => event.base === base.sha)?.at ?? facts.seen.now;
     const finished = onBase.some((other) => checkKey(other) === key && ["passed", "failed"].includes(other.state));
-    return before.at(-1)?.triage.cause === "base" && !finished && scene.seen.now - since < BASE_FINISHES_MS;
+    return before.at(-1)?.triage.cause === "base" && !finished && facts.seen.now - since < BASE_FINISHES_MS;
   };
 
   for (const { id: checkId, key, name, url, hosted: check, runId = "" } of failures) {

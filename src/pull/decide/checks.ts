@@ -4,9 +4,9 @@ import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
-import type { Observation } from "../observation.ts";
+import type { Seen } from "../facts.ts";
+import { type Facts, MINUTE_MS } from "../facts.ts";
 import { draftRuns } from "./drafts.ts";
-import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const REGISTER_MS = 2 * MINUTE_MS;
 const REQUIRED_MS = 30 * MINUTE_MS;
@@ -22,7 +22,7 @@ export function satisfies(name: string, required: string): boolean {
   return flat(name) === flat(required) || new Bun.Glob(flat(required)).match(flat(name));
 }
 
-export function requires({ rules }: Observation, name: string): boolean {
+export function requires({ rules }: Seen, name: string): boolean {
   return rules.requiredChecks.some((required) => required !== "*" && satisfies(name, required));
 }
 

@@ -3,8 +3,8 @@ import { someOf } from "../../system/text.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import type { Cause, Triage } from "../event-schema.ts";
 import { eventsOf, sinceRetry } from "../events.ts";
+import { type Facts, MINUTE_MS } from "../facts.ts";
 import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
-import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_RERUNS = 2;
 const RERUN_SHOWS_MS = 2 * MINUTE_MS;
@@ -49,7 +49,7 @@ function newFlake(facts: Facts): Triage | undefined {
 }
 
 /** Sorts the failed checks by their cause, and deals with each that needs no agent. */
-export function diagnose(facts: Facts): Diagnosis {
+export function diagnoseChecks(facts: Facts): Diagnosis {
   const { seen, history } = facts;
   const head = seen.pull.head.sha;
   const nothing = { real: [], wantsBase: false };

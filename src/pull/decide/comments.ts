@@ -2,8 +2,7 @@ import type { InboxEntry } from "../../change/inbox-entry.ts";
 import type { Action, Opinion } from "../decision.ts";
 import type { Answer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
-import type { Remark } from "../observation.ts";
-import type { Facts } from "./facts.ts";
+import type { Facts, Remark } from "../facts.ts";
 
 /** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */
 function answersIn({ history }: Facts): Map<string, Answer & { commit?: string }> {

@@ -1,12 +1,13 @@
 import { ARMS } from "../../config/names.ts";
+import { unreachableCase } from "../../system/errors.ts";
 import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Action, Decision, Opinion } from "../decision.ts";
 import { approvalIn } from "../events.ts";
-import type { PullState } from "../view-schema.ts";
+import type { Facts } from "../facts.ts";
+import type { PullState } from "../summary-schema.ts";
 import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
-import type { Facts } from "./facts.ts";
 import { whyLeftAlone } from "./limits.ts";
 import { inQueue, onDeadBase, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onRepairs } from "./repairs.ts";
@@ -52,6 +53,8 @@ function describeAction(action: Action): string {
       return "take it out of the merge queue";
     case "reply":
       return `reply to ${action.remark.author}`;
+    default:
+      return unreachableCase(action);
   }
 }
 

@@ -3,7 +3,7 @@ import { heldKey, nextStepOf } from "../../change/decide.ts";
 import type { Opinion } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
 import { eventsOf, outstanding, pushedCandidates, sinceRetry } from "../events.ts";
-import { type Facts, MINUTE_MS } from "./facts.ts";
+import { type Facts, MINUTE_MS } from "../facts.ts";
 
 function opinionOn(candidate: Candidate, passage: Omit<Passage, "sha">): Opinion {
   const next = nextStepOf({ sha: candidate.to, ...passage }, "A repair");

@@ -1,8 +1,7 @@
 // A workflow may skip its jobs on a draft, and a forge counts a skipped job as passed, even a required one.
 import type { HostedCheck } from "../../forge/progress.ts";
 import { eventsOf } from "../events.ts";
-import type { Observation } from "../observation.ts";
-import type { Facts } from "./facts.ts";
+import type { Facts, Seen } from "../facts.ts";
 
 export interface DraftRuns {
   /** Jobs that were skipped on the draft, and that no complete run has replaced. */
@@ -14,7 +13,7 @@ export interface DraftRuns {
 }
 
 /** A workflow that drover has not read is given no benefit of the doubt. */
-function mayHeedDrafts({ workflows }: Observation, name: string): boolean {
+function mayHeedDrafts({ workflows }: Seen, name: string): boolean {
   const named = workflows.filter((workflow) => workflow.name === name);
   return workflows.length === 0 || (named.length > 0 ? named : workflows).some(({ heedsDrafts }) => heedsDrafts);
 }

@@ -5,8 +5,8 @@ import type { Arm } from "../../config/names.ts";
 import { formatDuration } from "../../system/text.ts";
 import type { Action, Attempt, Opinion } from "../decision.ts";
 import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import { type Facts, MINUTE_MS } from "../facts.ts";
 import { optOutAmong } from "../policy.ts";
-import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_IDLE_ROUNDS = 3;
 

@@ -2,16 +2,16 @@ import { budgetLeft } from "../../change/budget.ts";
 import { shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
-import type { Observation } from "../observation.ts";
+import type { Seen } from "../facts.ts";
+import { type Facts, MINUTE_MS } from "../facts.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
-import { type Facts, MINUTE_MS } from "./facts.ts";
 
 const MOST_STARTS = 3;
 
 /** The key of the problem that a review has not passed. */
 export const FINDINGS = "review";
 
-type Results = Pick<Observation, "validation" | "review"> & { sha: string };
+type Results = Pick<Seen, "validation" | "review"> & { sha: string };
 
 /** The need that arises when it has been started this often on a commit without reaching a verdict. */
 function exhausted({ history }: Facts, what: "validate" | "review", sha: string, title: string): Opinion | undefined {

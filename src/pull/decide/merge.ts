@@ -3,9 +3,8 @@ import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry, wasDiscarded } from "../events.ts";
-import type { Observation } from "../observation.ts";
+import type { Facts, Seen } from "../facts.ts";
 import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
-import type { Facts } from "./facts.ts";
 import { optOutLabel } from "./limits.ts";
 import { isReviewRed, ofHead, onReview, onValidation } from "./local.ts";
 
@@ -35,7 +34,7 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
 }
 
-export function whyBaseIsDead({ pull, mergedBase }: Observation): string | undefined {
+export function whyBaseIsDead({ pull, mergedBase }: Seen): string | undefined {
   if (!mergedBase) return undefined;
   const { number, into } = mergedBase;
   return `its base, ${pull.base.branch}, has merged already as #${number}, so nothing more on it would reach ${into}. Change the base to ${into}`;

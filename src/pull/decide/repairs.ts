@@ -2,10 +2,10 @@ import { isMigration } from "../../repair/conflicts/kinds.ts";
 import { someOf } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { approvalIn } from "../events.ts";
+import type { Facts } from "../facts.ts";
 import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
-import { diagnose } from "./ci.ts";
+import { diagnoseChecks } from "./ci.ts";
 import { remarkName, unanswered } from "./comments.ts";
-import type { Facts } from "./facts.ts";
 import { withinLimits } from "./limits.ts";
 import { FINDINGS, isReviewRed, ofHead, onOptionalReview, onReview, onValidation } from "./local.ts";
 
@@ -56,7 +56,7 @@ export function onRepairs(facts: Facts): Opinion[] {
   const all = allProblems(facts);
   const opinions: Opinion[] = [];
   if (ci) {
-    const diagnosis = diagnose(facts);
+    const diagnosis = diagnoseChecks(facts);
     const { real } = diagnosis;
     const fix = withinLimits(facts, "ci", real, all, (attempt) => ({
       type: "fix",

@@ -1,22 +1,22 @@
 import { runChecks } from "../../change/gate.ts";
 import type { Commit } from "../../git/clone.ts";
 import { isAncestor, mergeTrees, scratchCommit } from "../../git/history.ts";
+import { lockMergeCall } from "../../repo/lock.ts";
 import { lastEventId } from "../../store/events.ts";
 import { digest } from "../../system/hash.ts";
 import { lockPath, waitForLock } from "../../system/lock.ts";
 import { decide } from "../decide/decide.ts";
 import type { Action } from "../decision.ts";
 import { approvalIn, eventsOf } from "../events.ts";
-import { observe, type Scene } from "../observe/observe.ts";
+import { type FactsInHand, observe } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
-import { lockMergeCall } from "./call-lock.ts";
 
 type Merge = Extract<Action, { type: "merge" }>;
 
 /** Whether the head may be merged into this tip of the base. If that has moved, the merged result is checked. */
 async function passesWithBase(
   session: Session,
-  { seen, commits: { head }, checks, history }: Scene,
+  { seen, commits: { head }, checks, history }: FactsInHand,
   base: Commit,
 ): Promise<boolean> {
   const { hosted, options } = session;
@@ -41,40 +41,48 @@ async function passesWithBase(
 }
 
 /** A fresh look, if it still says to make this merge. The forge may let an admin merge past its rules. */
-async function confirmed(session: Session, { seen }: Scene, { method }: Merge): Promise<Scene | undefined> {
+async function confirmed(session: Session, { seen }: FactsInHand, { method }: Merge): Promise<FactsInHand | undefined> {
   const history = session.history();
   const snapshot = await session.forge.snapshot(session.number);
   const { state, head, base } = snapshot.pull;
   if (state !== "open" || head.sha !== seen.pull.head.sha || base.branch !== seen.pull.base.branch) return undefined;
-  const scene = await observe(session, snapshot, history, false);
-  const { action } = decide(scene);
-  return action?.type === "merge" && action.method === method ? scene : undefined;
+  const facts = await observe(session, snapshot, history, false);
+  const { action } = decide(facts);
+  return action?.type === "merge" && action.method === method ? facts : undefined;
 }
 
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
-export async function land(session: Session, scene: Scene, action: Merge): Promise<"later" | undefined> {
+export async function land(session: Session, facts: FactsInHand, action: Merge): Promise<"later" | undefined> {
   const { hosted, forge, number, subject, options } = session;
   const { method, conditions, untested } = action;
   const { stop } = options.interrupt;
-  const { pull } = scene.seen;
+  const { pull } = facts.seen;
   const { sha } = pull.head;
   using turns = new DisposableStack();
   // Its own branch too, which another pull request may be about to merge into. One order rules out a deadlock.
   for (const branch of new Set([pull.base.branch, pull.head.branch].sort()))
     turns.use(await waitForLock(lockPath(`land-${digest(subject.repo, branch).slice(0, 12)}`), stop));
   const base = method && (await hosted.fetchBranch(pull.base.branch));
-  if (base && !(await passesWithBase(session, scene, base)))
-    return session.history().length > scene.history.length ? undefined : "later";
+  if (base && !(await passesWithBase(session, facts, base)))
+    return session.history().length > facts.history.length ? undefined : "later";
 
   // Its turn and the checks may have taken long enough for anything to change.
-  const now = await confirmed(session, scene, action);
+  const now = await confirmed(session, facts, action);
   if (!now) return undefined;
   if (base && now.seen.baseSha !== base.sha) return "later";
-  using _call = await lockMergeCall(session, stop);
+  using _call = await lockMergeCall(session.subject, stop);
   stop.throwIfAborted();
   if (lastEventId(session.store, subject) !== now.history.at(-1)?.id) return undefined;
   session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });
   const answer = await (method ? forge.merge(number, sha, method) : forge.enqueue(number, sha));
   session.record({ type: "merge-answered", sha, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;
+}
+
+/** The draft's runs are recorded first, so that even after a crash none of them passes for a real one. */
+export async function markReady(session: Session, { seen: { pull, checks } }: FactsInHand): Promise<void> {
+  const runs = [...new Set(checks.flatMap(({ job }) => job?.run ?? []))];
+  session.record({ type: "readying", head: pull.head.sha, runs });
+  await session.forge.markReady(session.number);
+  session.record({ type: "readied" });
 }

@@ -8,7 +8,7 @@ import { isKnownFlake } from "../../store/flakes.ts";
 import { messageOf } from "../../system/errors.ts";
 import { someOf } from "../../system/text.ts";
 import { hostedEvidence } from "../act/triage.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
 export async function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
@@ -30,7 +30,11 @@ export async function queuedOn(clone: Clone, { head, base }: PullCommits, sha: s
 }
 
 /** The checks of the entry ahead; none when this one was at the front. Nothing, when the forge has dropped the commit. */
-async function checksAhead(session: Session, { commits }: Scene, sha: string): Promise<HostedCheck[] | undefined> {
+async function checksAhead(
+  session: Session,
+  { commits }: FactsInHand,
+  sha: string,
+): Promise<HostedCheck[] | undefined> {
   try {
     await fetchQueueCommit(session, sha);
   } catch (error) {
@@ -42,8 +46,12 @@ async function checksAhead(session: Session, { commits }: Scene, sha: string): P
 }
 
 /** Reads why it was thrown out. Unless that was its own failure, it goes back in. */
-export async function readRemoval(session: Session, scene: Scene, { id, reason, sha }: QueueRemoval): Promise<void> {
-  const { head, base } = scene.commits;
+export async function readRemoval(
+  session: Session,
+  facts: FactsInHand,
+  { id, reason, sha }: QueueRemoval,
+): Promise<void> {
+  const { head, base } = facts.commits;
   const requeue = (why: string): void => {
     session.record({ type: "requeue", removal: id, why });
     session.options.say(`It left the merge queue because ${why}`);
@@ -61,7 +69,7 @@ export async function readRemoval(session: Session, scene: Scene, { id, reason, 
   const changed = (await changedFiles(clone, await mergeBase(clone, base.sha, head.sha), head.sha)).map(
     ({ path }) => path,
   );
-  const ahead = await checksAhead(session, scene, sha);
+  const ahead = await checksAhead(session, facts, sha);
   const own: string[] = [];
   for (const check of failed) {
     const { cause, excerpt } = await hostedEvidence(session, check, ahead ?? [], changed);

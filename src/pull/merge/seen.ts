@@ -6,7 +6,7 @@ import { currentBranch, publishedNames } from "../../repo/branch.ts";
 import { DroverError } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { covers } from "../events.ts";
-import type { Scene } from "../observe/observe.ts";
+import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 import { lastShown } from "./shown.ts";
 
@@ -34,7 +34,7 @@ export interface Difference {
   cut: boolean;
 }
 
-async function localTip({ hosted: { user } }: Session, { seen: { pull } }: Scene): Promise<string | undefined> {
+async function localTip({ hosted: { user } }: Session, { seen: { pull } }: FactsInHand): Promise<string | undefined> {
   if (!user) return undefined;
   const { branch, repo } = pull.head;
   const isCurrent = (await publishedNames(user)).some(
@@ -50,7 +50,7 @@ async function localTip({ hosted: { user } }: Session, { seen: { pull } }: Scene
 /** The commit that the user has seen: the one they name, else their own tip of the branch, else the one last shown. */
 async function seenCommit(
   session: Session,
-  scene: Scene,
+  facts: FactsInHand,
   named: string | undefined,
 ): Promise<{ sha: string; how: string } | undefined> {
   if (named !== undefined) {
@@ -58,14 +58,14 @@ async function seenCommit(
     const found = await resolveCommit(session.hosted.clone, named.toLowerCase()).catch(() => undefined);
     return { sha: found?.sha.startsWith(named.toLowerCase()) ? found.sha : named, how: "you named" };
   }
-  const tip = await localTip(session, scene);
+  const tip = await localTip(session, facts);
   if (tip) return { sha: tip, how: "your branch is at" };
   const shown = lastShown(session.store, { repo: session.subject.repo, number: session.number }).sha;
   return shown ? { sha: shown, how: "drover last showed you" } : undefined;
 }
 
 /** The base that the user knows. If drover has shown none, that is the one it has always had. */
-async function seenBase(session: Session, { seen }: Scene, { base, assumedBase }: Claim): Promise<string> {
+async function seenBase(session: Session, { seen }: FactsInHand, { base, assumedBase }: Claim): Promise<string> {
   const { subject, forge, number } = session;
   const known = base ?? lastShown(session.store, { repo: subject.repo, number }).base ?? assumedBase;
   return known ?? (await forge.formerBase(number)) ?? seen.pull.base.branch;
@@ -74,13 +74,13 @@ async function seenBase(session: Session, { seen }: Scene, { base, assumedBase }
 /** Nothing, when the user has seen this head for this base. */
 export async function differenceFromSeen(
   session: Session,
-  scene: Scene,
+  facts: FactsInHand,
   claim: Claim,
 ): Promise<Difference | undefined> {
   const { clone } = session.hosted;
-  const { head, base } = scene.commits;
-  const { url, base: target } = scene.seen.pull;
-  const [commit, branch] = await Promise.all([seenCommit(session, scene, claim.sha), seenBase(session, scene, claim)]);
+  const { head, base } = facts.commits;
+  const { url, base: target } = facts.seen.pull;
+  const [commit, branch] = await Promise.all([seenCommit(session, facts, claim.sha), seenBase(session, facts, claim)]);
   const difference = (explanation: string, diff: string, whole: boolean = false): Difference => {
     const cut = diff.length > MOST_DIFF_SHOWN;
     const shown = cut ? `${diff.slice(0, MOST_DIFF_SHOWN)}\n[cut; the rest is at ${url}]` : diff;
@@ -98,7 +98,7 @@ export async function differenceFromSeen(
 
   if (branch !== target.branch) return wholeChange(`its base is ${target.branch}, not ${branch}`);
   if (!commit) return wholeChange(`you have not been shown its head, ${shortSha(head.sha)}`);
-  if (!covers(scene.history, commit.sha, head.sha)) {
+  if (!covers(facts.history, commit.sha, head.sha)) {
     const lead = `${commit.how} ${shortSha(commit.sha)}, but the head is ${shortSha(head.sha)}`;
     // The commit that they know may never have been pushed. Or it has the same files, and brings others to the base.
     const diff = await patchText(clone, commit.sha, head.sha).catch(() => undefined);

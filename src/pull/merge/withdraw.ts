@@ -1,15 +1,14 @@
 // Taking an approval back. The store comes first, because every merge goes by it and the forge may be out of reach.
-import type { Store } from "../../store/store.ts";
 
+import { lockMergeCall } from "../../repo/lock.ts";
+import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { onAbort, UNINTERRUPTED } from "../../system/interrupt.ts";
 import { approvalIn } from "../events.ts";
-import { pullHistory, recordOnPull } from "../history.ts";
 import type { Session } from "../session.ts";
 import { look } from "../step.ts";
-import { allViews, findView, saveView } from "../view.ts";
-import type { PullView } from "../view-schema.ts";
-import { lockMergeCall } from "./call-lock.ts";
+import { allSummaries, findSummary, pullHistory, recordOnPull, saveSummary } from "../stored.ts";
+import type { StoredSummary } from "../summary-schema.ts";
 
 export interface Withdrawal {
   /** `unknown`: the forge may still have it in its queue, or have merged it. */
@@ -19,23 +18,25 @@ export interface Withdrawal {
 }
 
 /** The pull requests of a repository that the user has approved. */
-export function approvedPulls(store: Store, repo: string): PullView[] {
-  return allViews(store).filter((view) => view.repo === repo && approvalIn(pullHistory(store, repo, view.number)));
+export function approvedPulls(store: Store, repo: string): StoredSummary[] {
+  return allSummaries(store).filter(
+    (summary) => summary.repo === repo && approvalIn(pullHistory(store, repo, summary.number)),
+  );
 }
 
 /** Ends the approval at once, without the pull request's lock. Returns whether one stood. */
 export function endApproval(store: Store, repo: string, number: number): boolean {
   if (!approvalIn(pullHistory(store, repo, number))) return false;
   recordOnPull(store, repo, number, { type: "unapproved" });
-  const view = findView(store, repo, number);
-  if (view?.merging)
-    saveView(store, { ...view, merging: false, withdrawing: true, reason: "you withdrew the approval" });
+  const summary = findSummary(store, repo, number);
+  if (summary?.merging)
+    saveSummary(store, { ...summary, merging: false, withdrawing: true, reason: "you withdrew the approval" });
   return true;
 }
 
 async function leaveQueue(session: Session, lead: string): Promise<Withdrawal> {
   const { forge, number } = session;
-  using _call = await lockMergeCall(session, UNINTERRUPTED.stop);
+  using _call = await lockMergeCall(session.subject, UNINTERRUPTED.stop);
   const { queue, pull } = await forge.snapshot(number);
   if (queue) {
     await forge.dequeue(number);
@@ -59,7 +60,7 @@ export async function finishWithdrawal(stood: boolean, open: () => Promise<Sessi
   try {
     const session = await open();
     const withdrawal = await leaveQueue(session, lead);
-    // Only to bring the stored view up to date, which the next sweep does otherwise.
+    // Only to bring the stored summary up to date, which the next sweep does otherwise.
     if (!session.options.interrupt.stop.aborted) await look(session).catch(() => {});
     return withdrawal;
   } catch (error) {

@@ -8,20 +8,18 @@ import { isAncestor } from "../../git/history.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
 import { recoverDeadRuns } from "../../run/recover.ts";
 import { statusesOf } from "../../store/statuses.ts";
-import type { Facts } from "../decide/facts.ts";
 import { approvalIn, eventsOf, type History, lastTestCommand, outstanding } from "../events.ts";
-import type { Observation } from "../observation.ts";
+import type { Facts, Seen } from "../facts.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
-import { findView } from "../view.ts";
-import { readCommits } from "./commits.ts";
-import { readMergedBase } from "./merged-base.ts";
+import { findSummary } from "../stored.ts";
+import { readCommits, readMergedBase } from "./commits.ts";
 import { readRemarks, readVerdicts } from "./remarks.ts";
 import { localReview, localValidation } from "./results.ts";
 import { readWorkflows } from "./workflows.ts";
 
 /** The facts for a decision, and what acting on it needs besides. */
-export interface Scene extends Facts {
+export interface FactsInHand extends Facts {
   commits: PullCommits;
   baseConfig: BaseConfig | undefined;
   /** The gate's checks, unless they are the commit's own. */
@@ -34,7 +32,7 @@ export async function observe(
   { discussion, ...snapshot }: Snapshot,
   history: History,
   dryRun: boolean,
-): Promise<Scene> {
+): Promise<FactsInHand> {
   const { hosted, forge, subject, number } = session;
   const { pull } = snapshot;
   const head = pull.head.sha;
@@ -55,13 +53,13 @@ export async function observe(
     marksBots: hosted.forge.can.markBots,
   };
   const candidate = outstanding(history);
-  const view = findView(session.store, subject.repo, number);
+  const summary = findSummary(session.store, subject.repo, number);
   const now = Date.now();
-  const isAsSeen = view?.sha === head && (pull.draft || !view.draft);
+  const isAsSeen = summary?.sha === head && (pull.draft || !summary.draft);
   const wasDraft =
     snapshot.checks.some(({ fromDraft }) => fromDraft) ||
     eventsOf(history, "readying").some((event) => event.head === head);
-  const resultsOf = (sha: string, config?: unknown): Pick<Observation, "validation" | "review" | "statusOwed"> => ({
+  const resultsOf = (sha: string, config?: unknown): Pick<Seen, "validation" | "review" | "statusOwed"> => ({
     validation: gate === "none" ? null : localValidation(hosted, sha, config),
     review: localReview(hosted, sha, number, pull.base.branch),
     statusOwed: statusesOf(hosted, sha).some(
@@ -70,10 +68,10 @@ export async function observe(
   });
   if (!dryRun) await recoverDeadRuns(session.store);
 
-  const seen: Observation = {
+  const seen: Seen = {
     ...snapshot,
     now,
-    headSince: isAsSeen ? Math.min(view.headSince, now) : now,
+    headSince: isAsSeen ? Math.min(summary.headSince, now) : now,
     own,
     canRerun: forge.can.rerun,
     behind: shape.behind,

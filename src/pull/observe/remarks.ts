@@ -1,7 +1,7 @@
 import { isMarked } from "../../forge/markdown.ts";
 import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
-import type { Observation, Remark } from "../observation.ts";
+import type { Remark, Seen } from "../facts.ts";
 import type { Policy } from "../policy.ts";
 
 const MOST_CHARACTERS = 20_000;
@@ -78,12 +78,12 @@ export async function readVerdicts(
   { reviews }: Discussion,
   audience: Audience,
   author: string,
-): Promise<Observation["verdicts"]> {
+): Promise<Seen["verdicts"]> {
   const decisive = reviews.filter(
     (review) => review.state !== "commented" && review.author.login.toLowerCase() !== author.toLowerCase(),
   );
   const latest = [...new Map(decisive.map((review) => [review.author.login, review])).values()];
-  const verdicts: Observation["verdicts"] = [];
+  const verdicts: Seen["verdicts"] = [];
   for (const { author: reviewer, state, sha } of latest) {
     const counts = state !== "dismissed" && !reviewer.bot && (await audience.canWrite(reviewer.login));
     if (counts) verdicts.push({ login: reviewer.login, approves: state === "approved", sha });

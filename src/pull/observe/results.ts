@@ -5,7 +5,7 @@ import { blocks } from "../../review/findings.ts";
 import { shown } from "../../review/judge.ts";
 import { storedReports } from "../../review/report.ts";
 import { resultOf } from "../../run/result.ts";
-import type { LocalReview, LocalValidation } from "../observation.ts";
+import type { LocalReview, LocalValidation } from "../facts.ts";
 
 export function localValidation(repo: Repo, sha: string, checks: unknown): LocalValidation | null {
   const run = latestRun(repo, sha, checks);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Clone, Commit } from "../../git/clone.ts";
 import { Tree, type TreeEntry } from "../../git/tree.ts";
-import type { Workflow } from "../observation.ts";
+import type { Workflow } from "../facts.ts";
 
 const FOLDERS = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
 const HEEDS_DRAFTS = /pull_request\W{1,2}draft|ready_for_review/i;

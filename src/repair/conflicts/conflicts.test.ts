@@ -3,7 +3,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { World, writeFiles } from "../../../test/support/world.ts";
 import { isMigration } from "./kinds.ts";
 import { regeneratorFor } from "./lockfiles.ts";
-import { mergirafCommand } from "./mergiraf.ts";
+import { mergirafCommand } from "./structural.ts";
 
 test("tells migrations from files that only sound like them", () => {
   const migrations = [

@@ -6,7 +6,6 @@ import type { Conflict } from "../../git/history.ts";
 import type { TreeEntry } from "../../git/tree.ts";
 import { capture } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
-import { mergirafCommand } from "./mergiraf.ts";
 
 const LIMIT_MS = 30_000;
 
@@ -35,4 +34,13 @@ export async function mergeStructurally(
   } finally {
     remove(folder);
   }
+}
+
+/** Exits 0 when `output` holds no conflict. `path` is the file's name in the repository, which picks the language. */
+export function mergirafCommand(
+  files: { base: string; ours: string; theirs: string; output: string },
+  path: string,
+): string[] {
+  // Joined with "=", so that a name that starts with a dash is not read as a flag.
+  return ["mergiraf", "merge", files.base, files.ours, files.theirs, `--output=${files.output}`, `--path-name=${path}`];
 }

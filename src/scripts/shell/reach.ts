@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
-import { placeholder, type Task } from "../task.ts";
+import { placeholder, type ShellTask } from "../shell-task.ts";
 import { callsIn, INERT, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
@@ -20,7 +20,7 @@ export interface Followed {
   scripts: { text: string; cwd: string; via?: string }[];
 }
 
-export type Runnable = Pick<Task, "script" | "cwd" | "env">;
+export type Runnable = Pick<ShellTask, "script" | "cwd" | "env">;
 
 const ROOT = placeholder("worktree");
 export const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { Task } from "../task.ts";
+import type { ShellTask } from "../shell-task.ts";
 import { programOf, unwrap } from "./commands.ts";
 import { endOfPart, tokensOf } from "./tokens.ts";
 
@@ -238,6 +238,6 @@ export function trace(script: string, cwd: string, env: Record<string, string>, 
 }
 
 /** The commands of a step's own text. */
-export function traceStep({ script, cwd, env }: Pick<Task, "script" | "cwd" | "env">): Traced[] {
+export function traceStep({ script, cwd, env }: Pick<ShellTask, "script" | "cwd" | "env">): Traced[] {
   return trace(script, placesOf(cwd, env)[0] ?? CHECKOUT, env);
 }

@@ -3,13 +3,13 @@
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall } from "../shell/kinds.ts";
-import { type Task, unusedName } from "../task.ts";
+import { type ShellTask, unusedName } from "../shell-task.ts";
 import { interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { type Part, type SplitOptions, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";
 
 /** A check as its config has it. */
-export interface Step extends Task {
+export interface Step extends ShellTask {
   job: string;
   inputs?: "auto" | "install" | string[];
   /** All else that the config says of it. A command stands in for another only where that is the same. */
@@ -63,7 +63,7 @@ function mustFollow(later: Part, earlier: Part, sharesServices: boolean): boolea
   return interfere(earlier.effects, later.effects) || reaches(earlier, later) || reaches(later, earlier);
 }
 
-export function commandOf({ argv, cwd, env }: Pick<Task, "argv" | "cwd" | "env">): string {
+export function commandOf({ argv, cwd, env }: Pick<ShellTask, "argv" | "cwd" | "env">): string {
   const text = shellText({ argv }).trim();
   return JSON.stringify([text.replace(/^(npm|pnpm|yarn) run /, "$1 "), cwd, Object.entries(env).sort()]);
 }

@@ -4,7 +4,7 @@ import { readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
-import { receives, type Task } from "../task.ts";
+import { receives, type ShellTask } from "../shell-task.ts";
 import { type ScriptCall, scriptCall, scriptsNamed } from "./calls.ts";
 import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
@@ -12,7 +12,7 @@ import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./w
 import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
 
 /** A step's command, or one of the commands that it comes down to. */
-export interface Part extends Pick<Task, "name" | "argv" | "script" | "cwd"> {
+export interface Part extends Pick<ShellTask, "name" | "argv" | "script" | "cwd"> {
   effects: Effect[];
   /** It stood in a script's text, and now runs outside that script. */
   isLifted?: boolean;
@@ -54,7 +54,7 @@ export class Splitter {
   ) {}
 
   /** The task's parts where some can run side by side, and else the task as one part. */
-  split(task: Task): Part[] {
+  split(task: ShellTask): Part[] {
     const { name, argv, script, cwd, env } = task;
     const whole = { name, argv, script, cwd };
     const links = chainOf(shellText(task));
@@ -72,7 +72,7 @@ export class Splitter {
    * An install whose `prepare` only builds, as two parts, so that a change to the sources keeps the dependencies. Any
    * other script might edit those.
    */
-  installThenBuild({ name, argv, script, cwd, env, id }: Task): Part[] | undefined {
+  installThenBuild({ name, argv, script, cwd, env, id }: ShellTask): Part[] | undefined {
     const [manager = ""] = argv;
     const isPlain = /^p?npm (ci|install|i)( --(no-)?(frozen-lockfile|audit|fund|package-lock|offline))*$/.test(script);
     const settings = [this.settingsIn(cwd), ...Object.keys(env)].join("\n");

@@ -1,5 +1,5 @@
 import { quoted, type Words } from "../shell/commands.ts";
-import type { Task } from "../task.ts";
+import type { ShellTask } from "../shell-task.ts";
 
 /** One command of a chain, as written and as its program gets it. */
 export interface Link {
@@ -45,6 +45,6 @@ export function bashText(argv: readonly string[]): string | undefined {
 }
 
 /** Any task as text for `bash -e`. */
-export function shellText({ argv }: Pick<Task, "argv">): string {
+export function shellText({ argv }: Pick<ShellTask, "argv">): string {
   return bashText(argv) ?? commandLine(argv);
 }

@@ -11,7 +11,7 @@ export interface Package {
   uses: Set<Package>;
 }
 
-export interface Workspace {
+export interface PackageWorkspace {
   /** In the order in which they are listed. */
   packages: Package[];
 }
@@ -25,7 +25,7 @@ const listing = v.union([
   ),
 ]);
 
-export function readWorkspace(files: RepoFiles, root: string, manager: string): Workspace | undefined {
+export function readWorkspace(files: RepoFiles, root: string, manager: string): PackageWorkspace | undefined {
   const [rootPath, pnpmPath] = [join(root, "package.json"), join(root, "pnpm-workspace.yaml")];
   const top = readManifest(files, rootPath);
   const listed = v.safeParse(listing, manager === "pnpm" ? files.yaml(pnpmPath) : top?.workspaces);
@@ -82,7 +82,7 @@ function folderGlobs(folders: string[]): string[] {
 }
 
 /** Globs of the packages that this one does not depend on. */
-export function unrelatedTo(one: Package, { packages }: Workspace): string[] {
+export function unrelatedTo(one: Package, { packages }: PackageWorkspace): string[] {
   const own = [one, ...one.uses].map(({ folder }) => folder);
   const nested = (a: string, b: string): boolean => `${a}/`.startsWith(`${b}/`) || `${b}/`.startsWith(`${a}/`);
   const all = packages.map(({ folder }) => folder);

@@ -2,7 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import { listMyPulls } from "../../forge/connect.ts";
 import { ForgeError, type RepoAddress } from "../../forge/forge.ts";
 import { knownHosts } from "../../forge/hosts.ts";
-import type { PullSummary } from "../../forge/summary.ts";
+import type { ListedPull } from "../../forge/listing.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface Filter {
@@ -13,7 +13,7 @@ export interface Filter {
 }
 
 export interface Listing {
-  pulls: PullSummary[];
+  pulls: ListedPull[];
   /** The hosts that listed everything, so that a pull request which is missing has closed or grown old. */
   completeHosts: string[];
   problems: string[];

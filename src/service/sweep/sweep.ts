@@ -1,13 +1,13 @@
 import { identityOf } from "../../forge/forge.ts";
-import type { PullSummary } from "../../forge/summary.ts";
-import { allViews, isOpen, keyOf, saveView } from "../../pull/view.ts";
-import type { PullView } from "../../pull/view-schema.ts";
+import type { ListedPull } from "../../forge/listing.ts";
+import { allSummaries, isOpen, keyOf, saveSummary } from "../../pull/stored.ts";
+import type { StoredSummary } from "../../pull/summary-schema.ts";
 import { lastEventId } from "../../store/events.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { pullSubject } from "../../store/subject.ts";
 import { digest } from "../../system/hash.ts";
 import type { WorkQueue } from "../../system/work-queue.ts";
-import { type Classified, classify, listedView } from "./classify.ts";
+import { type Classified, classify, listedSummary } from "./classify.ts";
 import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
 import type { Tending } from "./tend.ts";
 
@@ -16,46 +16,48 @@ const DECISION_FORMAT = 2;
 
 export interface Swept extends Classified {
   /** As it was before the sweep acted. */
-  view: PullView;
+  summary: StoredSummary;
   fingerprint: string;
 }
 
 export interface SweepPlan extends Pick<Listing, "problems" | "retryAt"> {
   pulls: Swept[];
   /** Open at drover's last look, and missing from a listing that was complete. */
-  missing: PullView[];
+  missing: StoredSummary[];
 }
 
 /** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit. */
 export async function planSweep({ store, settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
   const { pulls, completeHosts, problems, retryAt } = await listEverywhere(store, settings, filter, dryRun);
-  const views = new Map(allViews(store).map((view) => [keyOf(view), view]));
+  const summaries = new Map(allSummaries(store).map((summary) => [keyOf(summary), summary]));
   const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
   const now = Date.now();
 
-  const swept = pulls.map((summary: PullSummary): Swept => {
-    const [repo, { number }] = [identityOf(summary.address), summary];
-    const view = views.get(keyOf({ repo, number }));
-    views.delete(keyOf({ repo, number }));
-    const fingerprint = `${summary.fingerprint} ${rules}`;
-    const known = { view, lastEvent: lastEventId(store, pullSubject(repo, number)), fingerprint, now };
-    const classified = classify(summary, known, settings);
-    const outdated = classified.activity === "reported" && view?.sweptAt !== fingerprint;
-    if (view && !outdated) return { ...classified, view, fingerprint };
+  const swept = pulls.map((found: ListedPull): Swept => {
+    const [repo, { number }] = [identityOf(found.address), found];
+    const summary = summaries.get(keyOf({ repo, number }));
+    summaries.delete(keyOf({ repo, number }));
+    const fingerprint = `${found.fingerprint} ${rules}`;
+    const known = { summary, lastEvent: lastEventId(store, pullSubject(repo, number)), fingerprint, now };
+    const classified = classify(found, known, settings);
+    const outdated = classified.activity === "reported" && summary?.sweptAt !== fingerprint;
+    if (summary && !outdated) return { ...classified, summary, fingerprint };
     // What babysit held there, at the user's own request, stays while the commit does.
-    const listed = listedView(summary, classified.reason);
+    const listed = listedSummary(found, classified.reason);
     const kept =
-      view?.sha === listed.sha && isOpen(view) ? { ...view, checks: listed.checks, title: listed.title } : listed;
+      summary?.sha === listed.sha && isOpen(summary)
+        ? { ...summary, checks: listed.checks, title: listed.title }
+        : listed;
     const fresh = outdated ? { ...kept, sweptAt: fingerprint } : kept;
-    if (outdated && !dryRun) saveView(store, fresh);
-    return { ...classified, view: fresh, fingerprint };
+    if (outdated && !dryRun) saveSummary(store, fresh);
+    return { ...classified, summary: fresh, fingerprint };
   });
-  const missing = [...views.values()].filter(
-    (view) =>
-      isOpen(view) &&
-      completeHosts.includes(view.address.host) &&
-      passes(filter, view.address) &&
-      now - (view.confirmedAt ?? 0) > DAY_MS,
+  const missing = [...summaries.values()].filter(
+    (summary) =>
+      isOpen(summary) &&
+      completeHosts.includes(summary.address.host) &&
+      passes(filter, summary.address) &&
+      now - (summary.confirmedAt ?? 0) > DAY_MS,
   );
   return { pulls: swept, missing, problems, retryAt };
 }
@@ -65,8 +67,9 @@ export async function startSweep(plan: SweepPlan, queue: WorkQueue, tending: Ten
   const active = plan.pulls.filter(({ activity }) => activity === "active");
   if (active.length + plan.missing.length === 0) return;
   const { confirm, tend } = await import("./tend.ts");
-  for (const { view, fingerprint } of active.toSorted((a, b) => a.view.lookedAt - b.view.lookedAt)) {
-    queue.add(keyOf(view), () => tend(view, fingerprint, tending));
+  for (const { summary, fingerprint } of active.toSorted((a, b) => a.summary.lookedAt - b.summary.lookedAt)) {
+    queue.add(keyOf(summary), () => tend(summary, fingerprint, tending));
   }
-  for (const view of plan.missing) queue.add(keyOf(view), () => confirm(tending.store, view).then(() => false));
+  for (const summary of plan.missing)
+    queue.add(keyOf(summary), () => confirm(tending.store, summary).then(() => false));
 }

@@ -2,19 +2,20 @@ import type { Settings } from "../../config/settings.ts";
 import { connect } from "../../forge/connect.ts";
 import { isSlow } from "../../pull/decision.ts";
 import { Session } from "../../pull/session.ts";
-import { advance, look } from "../../pull/step.ts";
-import { findView, nameOf, saveView } from "../../pull/view.ts";
-import type { PullView } from "../../pull/view-schema.ts";
+import { advancePull, look } from "../../pull/step.ts";
+import { findSummary, nameOf, saveSummary } from "../../pull/stored.ts";
+import type { StoredSummary } from "../../pull/summary-schema.ts";
 import { isOutage } from "../../pull/watch.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
 import { PullBusyError } from "../../repo/lock.ts";
 import type { Store } from "../../store/store.ts";
+import type { Backoff } from "../../system/backoff.ts";
+import { pauseAfter } from "../../system/backoff.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { noteRateLimit, pausedUntil } from "./listing.ts";
 
-const FIRST_RETRY_MS = 30_000;
-const LONGEST_RETRY_MS = 3_600_000;
+const RETRY: Backoff = { firstMs: 30_000, longestMs: 3_600_000 };
 
 export interface Tending {
   store: Store;
@@ -25,32 +26,32 @@ export interface Tending {
   contended(): boolean;
 }
 
-async function sessionFor(view: PullView, { store, settings, interrupt, say }: Tending): Promise<Session> {
+async function sessionFor(summary: StoredSummary, { store, settings, interrupt, say }: Tending): Promise<Session> {
   const options = {
     store,
     command: "sweep",
     choices: {},
     interrupt,
-    say: (line: string) => say(`${nameOf(view)}: ${line}`),
+    say: (line: string) => say(`${nameOf(summary)}: ${line}`),
   };
-  return new Session(await HostedRepo.open(store, view.address, settings), view.number, options);
+  return new Session(await HostedRepo.open(store, summary.address, settings), summary.number, options);
 }
 
-export async function nextAction(view: PullView, tending: Tending): Promise<PullView> {
-  return (await look(await sessionFor(view, tending), true)).view;
+export async function nextAction(summary: StoredSummary, tending: Tending): Promise<StoredSummary> {
+  return (await look(await sessionFor(summary, tending), true)).summary;
 }
 
 /** Works on one pull request until it would have to wait, or has had its turn. Returns whether it wants another. */
-export async function tend(known: PullView, fingerprint: string | undefined, tending: Tending): Promise<boolean> {
+export async function tend(known: StoredSummary, fingerprint: string | undefined, tending: Tending): Promise<boolean> {
   const { repo, number, address } = known;
   if (pausedUntil(tending.store, address.host)) return false;
   let [slowSteps, gaveWay] = [0, false];
   try {
-    const { view } = await advance(await sessionFor(known, tending), ({ decision: { action } }) => {
+    const { summary } = await advancePull(await sessionFor(known, tending), ({ decision: { action } }) => {
       gaveWay = action !== undefined && isSlow(action) && slowSteps++ > 0 && tending.contended();
       return !gaveWay;
     });
-    saveView(tending.store, { ...view, sweptAt: fingerprint });
+    saveSummary(tending.store, { ...summary, sweptAt: fingerprint });
     return gaveWay;
   } catch (error) {
     if (tending.interrupt.stop.aborted) return false;
@@ -59,21 +60,25 @@ export async function tend(known: PullView, fingerprint: string | undefined, ten
     noteRateLimit(tending.store, address.host, error);
     const count = (known.fault?.count ?? 0) + 1;
     // The first failure is tried again at the next sweep.
-    const retryAt = count === 1 ? 0 : Date.now() + Math.min(FIRST_RETRY_MS * 2 ** count, LONGEST_RETRY_MS);
+    const retryAt = count === 1 ? 0 : Date.now() + pauseAfter(RETRY, count);
     const fault = { message: messageOf(error), count, retryAt };
-    saveView(tending.store, { ...(findView(tending.store, repo, number) ?? known), fault, sweptAt: fingerprint });
+    saveSummary(tending.store, { ...(findSummary(tending.store, repo, number) ?? known), fault, sweptAt: fingerprint });
     return false;
   }
 }
 
 /** Asks what became of a pull request that the listing no longer has. Missing is never taken for closed. */
-export async function confirm(store: Store, view: PullView): Promise<void> {
-  const pull = await connect(view.address)
-    .then(async (forge) => forge.pull(view.number))
+export async function confirm(store: Store, summary: StoredSummary): Promise<void> {
+  const pull = await connect(summary.address)
+    .then(async (forge) => forge.pull(summary.number))
     .catch((error: unknown) => (isOutage(error) ? null : undefined));
   // The next sweep asks again, rather than tomorrow's.
   if (pull === null) return;
   const ended = pull &&
     pull.state !== "open" && { state: pull.state, reason: `it is ${pull.state}`, needs: [], fault: undefined };
-  saveView(store, { ...(findView(store, view.repo, view.number) ?? view), ...ended, confirmedAt: Date.now() });
+  saveSummary(store, {
+    ...(findSummary(store, summary.repo, summary.number) ?? summary),
+    ...ended,
+    confirmedAt: Date.now(),
+  });
 }

@@ -16,7 +16,7 @@ export interface Command {
   tries?: number;
 }
 
-export type Verb = "install" | "uninstall" | "start" | "stop";
+export type ServiceVerb = "install" | "uninstall" | "start" | "stop";
 
 /** The system's service manager, as data: nothing here runs anything. */
 export interface Manager {
@@ -26,7 +26,7 @@ export interface Manager {
   /** Reads what `render` wrote. */
   parse(text: string): Unit;
   /** Run while the unit's file exists. */
-  commands: Record<Verb, Command[]>;
+  commands: Record<ServiceVerb, Command[]>;
   afterRemoval: Command[];
   advice: string[];
 }

@@ -5,7 +5,7 @@ import { findProgram } from "../../agent/run.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { type Captured, capture } from "../../system/exec.ts";
-import { broken, type Finding, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, optional, working } from "./finding.ts";
 
 const ANSWER_MS = 15_000;
 
@@ -19,7 +19,7 @@ const LOGINS: Record<string, { ask: string[]; loggedOut: RegExp; fix: string }> 
   "your Codex login": { ask: ["login", "status"], loggedOut: /Not logged in/, fix: "codex login" },
 };
 
-export async function examineAgent(store: Store, settings: Settings, repoDir: string | undefined): Promise<Finding> {
+export async function examineAgent(store: Store, settings: Settings, repoDir: string | undefined): Promise<Diagnosis> {
   const { account } = await chooseAccount({ store, settings, repoDir });
   const adapter = await adapterFor(settings, account);
   // Validating needs no agent, so one is missed only by a user who has chosen it.

@@ -1,13 +1,13 @@
 import { secretsIn } from "../../agent/environment.ts";
+import { storedSecrets } from "../../config/secrets.ts";
 import { loadSettings, settingsPath } from "../../config/settings.ts";
 import { openClone } from "../../git/clone.ts";
 import { openRepo } from "../../repo/repo.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
-import { storedSecrets } from "../notices/secrets-file.ts";
 import { examineAgent } from "./agent.ts";
-import { broken, explained, type Finding, notChecked } from "./finding.ts";
+import { broken, type Diagnosis, explained, notChecked } from "./finding.ts";
 import { examineForge, examineLogins, TRY_AGAIN } from "./forge.ts";
 import {
   examineGit,
@@ -20,7 +20,7 @@ import {
 import { examineConfig, examineHook } from "./repository.ts";
 import { examineRequired } from "./required.ts";
 
-export interface Line extends Finding {
+export interface Line extends Diagnosis {
   name: string;
 }
 
@@ -28,11 +28,11 @@ const NO_REPOSITORY = notChecked("Run this inside a git repository.");
 const NO_SETTINGS = notChecked("Mend the settings first.");
 
 /** A probe that throws has found something broken, and the others go on. */
-function probe<Found>(examine: () => Found | Promise<Found>, fix: string): Promise<Found | Finding> {
+function probe<Found>(examine: () => Found | Promise<Found>, fix: string): Promise<Found | Diagnosis> {
   return Promise.try(examine).catch((error: unknown) => explained(error, fix));
 }
 
-async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | "config" | "statuses", Finding>> {
+async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | "config" | "statuses", Diagnosis>> {
   const repo = await openRepo(store, cwd).catch(messageOf);
   if (typeof repo === "string") {
     const waiting = notChecked("Mend the remote first.");
@@ -53,7 +53,7 @@ async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | 
 }
 
 /** An error may quote a line of the settings, or what a program printed. */
-async function withoutSecrets(name: string, { state, detail, fix }: Finding): Promise<Line> {
+async function withoutSecrets(name: string, { state, detail, fix }: Diagnosis): Promise<Line> {
   const stored = await Promise.try(storedSecrets).catch(() => ({}));
   const known = [...secretsIn(process.env), ...secretsIn(stored)];
   return { name, state, detail: await redact(detail, known), fix: fix && (await redact(fix, known)) };
@@ -65,7 +65,7 @@ export async function diagnose(store: Store, cwd: string): Promise<Line[]> {
   const correct = `Correct ${settingsPath()}.`;
   const repo = clone && settings && examineRepo(store, cwd);
   const skipped = clone ? NO_SETTINGS : NO_REPOSITORY;
-  const probes: Record<string, Finding | Promise<Finding | Finding[]>> = {
+  const probes: Record<string, Diagnosis | Promise<Diagnosis | Diagnosis[]>> = {
     git: examineGit(),
     settings: typeof loaded === "string" ? broken(loaded, correct) : probe(examineSettings, correct),
     store: probe(() => examineStore(store), `Upgrade drover, or move ${store.path} away to start afresh.`),

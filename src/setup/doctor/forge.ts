@@ -1,15 +1,15 @@
 import type { Settings } from "../../config/settings.ts";
-import { type Access, accessTo, userOn } from "../../forge/access.ts";
 import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
 import { knownHosts } from "../../forge/hosts.ts";
 import { baseAddress } from "../../forge/remotes.ts";
+import { type Access, accessTo, userOn } from "../../forge/repository.ts";
 import type { Repo } from "../../repo/repo.ts";
-import { broken, explained, type Finding, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, explained, optional, working } from "./finding.ts";
 
 export const TRY_AGAIN = "Check the network and the forge's address, then try again.";
 
 /** `access` is set once the forge has answered. */
-export async function examineForge({ remotes }: Repo): Promise<Finding & { access?: Access }> {
+export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { access?: Access }> {
   if (!remotes.base) return optional("This repository has no remote.", "Run: git remote add origin URL");
   if (remotes.base.identity.startsWith("/")) {
     return optional(`The remote ${remotes.base.name} is a folder, so no status is posted.`, "Add a remote on a forge.");
@@ -27,7 +27,7 @@ export async function examineForge({ remotes }: Repo): Promise<Finding & { acces
   return { ...working(`${user} ${rights} ${where}`), access };
 }
 
-async function examineLogin(host: ForgeHost, settings: Settings): Promise<Finding> {
+async function examineLogin(host: ForgeHost, settings: Settings): Promise<Diagnosis> {
   try {
     return working(`${await userOn(host)} on ${host.host}`);
   } catch (error) {
@@ -38,6 +38,6 @@ async function examineLogin(host: ForgeHost, settings: Settings): Promise<Findin
 }
 
 /** Outside a repository: every forge that a sweep would ask. */
-export function examineLogins(settings: Settings): Promise<Finding[]> {
+export function examineLogins(settings: Settings): Promise<Diagnosis[]> {
   return Promise.all(knownHosts(settings).map((host) => examineLogin(host, settings)));
 }

@@ -5,11 +5,11 @@ import { serviceHealth } from "../../service/health.ts";
 import type { Store } from "../../store/store.ts";
 import { capture } from "../../system/exec.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
-import { broken, explained, type Finding, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, explained, optional, working } from "./finding.ts";
 
 const ANSWER_MS = 10_000;
 
-export async function examineGit(): Promise<Finding> {
+export async function examineGit(): Promise<Diagnosis> {
   const { stdout } = await capture(["git", "--version"], { timeout: ANSWER_MS });
   const [, version] = /(\d+\.\d+\.\d+)/.exec(stdout) ?? [];
   const fix = "Install git 2.38 or later.";
@@ -20,7 +20,7 @@ export async function examineGit(): Promise<Finding> {
 }
 
 /** For settings that have loaded. */
-export function examineSettings(): Finding {
+export function examineSettings(): Diagnosis {
   const secrets = statSync(secretsPath(), { throwIfNoEntry: false });
   if (secrets && secrets.mode & 0o077) {
     return broken(`Other users have access to ${secretsPath()}.`, `Run: chmod 600 ${Bun.$.escape(secretsPath())}`);
@@ -28,11 +28,11 @@ export function examineSettings(): Finding {
   return working(existsSync(settingsPath()) ? settingsPath() : `The defaults; there is no ${settingsPath()}`);
 }
 
-export function examineStore(store: Store): Finding {
+export function examineStore(store: Store): Diagnosis {
   return working(store.exists ? store.db.filename : "Nothing is stored yet");
 }
 
-export function examineSandbox(settings: Settings | undefined): Finding {
+export function examineSandbox(settings: Settings | undefined): Diagnosis {
   const problem = sandboxProblem();
   if (!problem) return working(process.platform === "darwin" ? "sandbox-exec" : "bubblewrap");
   const { detail, fix } = explained(problem, "See docs/agents.md.");
@@ -41,14 +41,14 @@ export function examineSandbox(settings: Settings | undefined): Finding {
   return state(`${detail} Repairs, tasks and a confined command agent need one.`, fix ?? "");
 }
 
-export async function examineMergiraf(): Promise<Finding> {
+export async function examineMergiraf(): Promise<Diagnosis> {
   const fix = "Install it from https://mergiraf.org.";
   if (!Bun.which("mergiraf")) return optional("Not installed. It resolves some conflicts without a model.", fix);
   const { exitCode, stdout, stderr } = await capture(["mergiraf", "--version"], { timeout: ANSWER_MS });
   return exitCode === 0 ? working(stdout.trim()) : broken(`mergiraf does not run. ${stderr.trim()}`.trim(), fix);
 }
 
-export async function examineService(store: Store): Promise<Finding> {
+export async function examineService(store: Store): Promise<Diagnosis> {
   const { installed, running, problems, manager } = await serviceHealth(store);
   if (!installed && !running) {
     return optional("Not installed. It repairs your pull requests in the background.", "Run: drover service install");

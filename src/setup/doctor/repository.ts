@@ -12,10 +12,10 @@ import { plural } from "../../system/text.ts";
 import { planHook } from "../hook/plan.ts";
 import { callsDrover } from "../hook/scripts.ts";
 import { isExecutable, surveyHooks } from "../hook/survey.ts";
-import { broken, type Finding, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, optional, working } from "./finding.ts";
 
 /** `context` is the status that HEAD's config posts, or null when there is no config. */
-export async function examineConfig(repo: Repo): Promise<Finding & { context: string | null }> {
+export async function examineConfig(repo: Repo): Promise<Diagnosis & { context: string | null }> {
   const { clone } = repo;
   const head = await commitAt(clone, "HEAD");
   const entry = head && (await findConfig(new Tree(clone.git, head.tree)));
@@ -31,7 +31,7 @@ export async function examineConfig(repo: Repo): Promise<Finding & { context: st
   return { ...working(`${entry.path}: ${plural(checks.length, "check")}, posted as "${context}"`), context };
 }
 
-export async function examineHook({ git }: Clone): Promise<Finding> {
+export async function examineHook({ git }: Clone): Promise<Diagnosis> {
   const setup = await surveyHooks(git);
   if (typeof setup === "string") return optional("There is no worktree here.", "Run this in a worktree.");
   const { hook, changes, manual } = planHook(setup);

@@ -1,15 +1,15 @@
 import { REVIEW_CONTEXT } from "../../config/names.ts";
-import type { Access } from "../../forge/access.ts";
 import { connect } from "../../forge/connect.ts";
 import type { Forge } from "../../forge/forge.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { baseAddress } from "../../forge/remotes.ts";
+import type { Access } from "../../forge/repository.ts";
 import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import { satisfies } from "../../pull/decide/checks.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { statusesOf } from "../../store/statuses.ts";
-import { broken, type Finding, notChecked, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, notChecked, optional, working } from "./finding.ts";
 import { type Job, mayReport, workflowJobs } from "./workflow-jobs.ts";
 
 const RECENT = 5;
@@ -54,7 +54,7 @@ export async function examineRequired(
   repo: Repo,
   { defaultBranch: branch, empty }: Access,
   context: string | null | undefined,
-): Promise<Finding> {
+): Promise<Diagnosis> {
   if (empty) return notChecked(`Push ${branch} first.`);
   if (context === undefined) return notChecked("Mend the config first.");
   const forge = await connect(baseAddress(repo.remotes));

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { readText } from "../../system/files.ts";
 import type { Change } from "./changes.ts";
 import { forwardingHook, KEPT_SUFFIX, WRAPPING_HOOK } from "./scripts.ts";
-import { type HookSetup, hooksIn, namesIn } from "./survey.ts";
+import { type HookSetup, hooksIn, sortedNamesIn } from "./survey.ts";
 
 export const FORWARDING_FOLDER = "drover-hooks";
 
@@ -23,13 +23,13 @@ const EVERYDAY_HOOKS: readonly string[] = [
 export function wrapHook(hook: string): Change[] | undefined {
   const hooksDir = dirname(hook);
   const write: Change = { kind: "write", path: hook, text: WRAPPING_HOOK };
-  if (!namesIn(hooksDir).includes(basename(hook))) return [write];
+  if (!sortedNamesIn(hooksDir).includes(basename(hook))) return [write];
 
   const keptDir = hooksDir + KEPT_SUFFIX;
   const kept = join(keptDir, "pre-push");
-  const present = namesIn(keptDir);
+  const present = sortedNamesIn(keptDir);
   if (present.includes("pre-push") && readText(kept) !== readText(hook)) return undefined;
-  const links = namesIn(hooksDir)
+  const links = sortedNamesIn(hooksDir)
     .filter(
       (name) => name !== "pre-push" && name !== basename(hook) && !name.endsWith(".sample") && !present.includes(name),
     )
@@ -40,7 +40,7 @@ export function wrapHook(hook: string): Change[] | undefined {
 /** For hooks that other repositories share: this clone gets a folder of its own, whose hooks call them. */
 export function forwardHooks({ commonDir, hooksDir, inheritedHooksDir }: HookSetup): Change[] {
   const folder = join(commonDir, FORWARDING_FOLDER);
-  const present = namesIn(folder);
+  const present = sortedNamesIn(folder);
   const changes = [...new Set([...EVERYDAY_HOOKS, ...hooksIn(inheritedHooksDir)])]
     .filter((name) => !present.includes(name))
     .map((name): Change => ({ kind: "write", path: join(folder, name), text: forwardingHook(name) }));

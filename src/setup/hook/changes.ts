@@ -1,6 +1,7 @@
 import { mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Git } from "../../git/git.ts";
+import { unreachableCase } from "../../system/errors.ts";
 import { writeText } from "../../system/files.ts";
 
 export type Change =
@@ -22,6 +23,8 @@ export function describeChange(change: Change): string {
       return `set ${change.key} to ${change.value}`;
     case "unset":
       return `unset ${change.key}`;
+    default:
+      return unreachableCase(change);
   }
 }
 
@@ -40,5 +43,8 @@ export async function applyChange(git: Git, change: Change): Promise<void> {
       return;
     case "config":
       await git.run(["config", "--local", "--replace-all", change.key, change.value]);
+      return;
+    default:
+      return unreachableCase(change);
   }
 }

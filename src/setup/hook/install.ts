@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { Git } from "../../git/git.ts";
-import { cacheDir, packageRoot } from "../../system/paths.ts";
+import { physical } from "../../system/files.ts";
+import { cacheDir, isInside, packageRoot } from "../../system/paths.ts";
 import { applyChange, type Change, describeChange } from "./changes.ts";
 import { planHook } from "./plan.ts";
 import { LOCATION_KEY } from "./scripts.ts";
-import { type HookSetup, isExecutable, isInside, physical, surveyHooks } from "./survey.ts";
+import { type HookSetup, isExecutable, surveyHooks } from "./survey.ts";
 
 export interface HookReport {
   /** `manual`: the user has to add `line`. `skipped`: this is no place for a hook. */
@@ -35,7 +36,7 @@ export async function installHook(cwd: string, dryRun: boolean): Promise<HookRep
   const git = new Git(cwd);
   const setup = await surveyHooks(git);
   if (typeof setup === "string") return skipped(setup);
-  if (isInside(physical(cacheDir()), setup.top)) return skipped("this is one of drover's own checkouts.");
+  if (isInside(setup.top, physical(cacheDir()))) return skipped("this is one of drover's own checkouts.");
 
   const { hook, manual, note, ...plan } = planHook(setup);
   const changes = [...recordLocation(setup), ...plan.changes];

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { readText } from "../../system/files.ts";
+import { physical, readText } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
 import { FORWARDING_FOLDER, forwardHooks, wrapHook } from "./chain.ts";
 import type { Change } from "./changes.ts";
 import { callsDrover, LINE_TO_ADD, lefthookLines, PLAIN_HOOK } from "./scripts.ts";
-import { type HookSetup, hooksIn, isExecutable, isInside, namesIn, physical } from "./survey.ts";
+import { type HookSetup, hooksIn, isExecutable, sortedNamesIn } from "./survey.ts";
 
 export interface Plan {
   /** The file that runs drover, or that must be made to. */
@@ -33,7 +34,8 @@ function alreadyCalled(hook: string): Plan {
 
 /** A hook among the project's files is the project's: drover adds one that is missing, and edits none. */
 function projectHook(setup: HookSetup, hook: string): Plan {
-  if (namesIn(dirname(hook)).includes("pre-push")) return addByHand(hook, "drover does not edit the project's hooks.");
+  if (sortedNamesIn(dirname(hook)).includes("pre-push"))
+    return addByHand(hook, "drover does not edit the project's hooks.");
   const note = `Commit ${relative(setup.top, hook)}, so that other clones and worktrees have it.`;
   return { hook, changes: [{ kind: "write", path: hook, text: PLAIN_HOOK }], note };
 }
@@ -48,7 +50,7 @@ function committedFolder(setup: HookSetup, folder: string): Plan {
 function husky(setup: HookSetup): Plan | undefined {
   const folder = dirname(setup.hooksDir);
   const isHusky = basename(folder) === ".husky" || existsSync(join(setup.hooksDir, "husky.sh"));
-  if (basename(setup.hooksDir) !== "_" || !isHusky || !isInside(setup.top, folder)) return undefined;
+  if (basename(setup.hooksDir) !== "_" || !isHusky || !isInside(folder, setup.top)) return undefined;
   const hook = join(folder, "pre-push");
   return callsDrover(readText(hook)) ? { hook, changes: [] } : projectHook(setup, hook);
 }
@@ -56,7 +58,7 @@ function husky(setup: HookSetup): Plan | undefined {
 /** lefthook would replace a hook of drover's at its next sync, and refuses to install under a core.hooksPath. */
 function lefthook({ top, repo }: HookSetup): Plan | undefined {
   const configs = [top, join(top, ".config")].flatMap((folder) =>
-    namesIn(folder)
+    sortedNamesIn(folder)
       .filter((name) => LEFTHOOK_CONFIG.test(name))
       .map((name) => join(folder, name)),
   );
@@ -80,8 +82,9 @@ function inGitFolder(folder: string): Plan {
 /** pre-commit refuses to install under a core.hooksPath, so one that serves only drover's hook is taken back. */
 function besidePreCommit({ top, commonDir, hooksDir, inheritedHooksDir, repo }: HookSetup): Plan | undefined {
   const folder = physical(join(commonDir, "hooks"));
-  if (inheritedHooksDir !== folder || !namesIn(top).some((name) => PRE_COMMIT_CONFIG.test(name))) return undefined;
-  if (!repo) return isInside(commonDir, folder) ? inGitFolder(folder) : undefined;
+  if (inheritedHooksDir !== folder || !sortedNamesIn(top).some((name) => PRE_COMMIT_CONFIG.test(name)))
+    return undefined;
+  if (!repo) return isInside(folder, commonDir) ? inGitFolder(folder) : undefined;
   const onlyDrovers = hooksIn(hooksDir).join() === "pre-push" && readText(join(hooksDir, "pre-push")) === PLAIN_HOOK;
   if (repo !== "local" || hooksDir !== join(top, COMMITTED_FOLDER) || !onlyDrovers) return undefined;
   const plan = inGitFolder(folder);
@@ -103,9 +106,9 @@ export function planHook(setup: HookSetup): Plan {
   if (managed) return managed;
 
   const committed = physical(join(top, COMMITTED_FOLDER));
-  if (!repo && hooksIn(hooksDir).length === 0 && isInside(top, committed)) return committedFolder(setup, committed);
-  if (isInside(commonDir, hooksDir)) return inGitFolder(hooksDir);
-  if (isInside(top, hooksDir)) return projectHook(setup, hook);
+  if (!repo && hooksIn(hooksDir).length === 0 && isInside(committed, top)) return committedFolder(setup, committed);
+  if (isInside(hooksDir, commonDir)) return inGitFolder(hooksDir);
+  if (isInside(hooksDir, top)) return projectHook(setup, hook);
   if (["", "global", "system"].includes(repo)) return forwarded();
   return addByHand(hook, "core.hooksPath points outside this repository, where drover changes nothing.");
 }

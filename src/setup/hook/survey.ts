@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
 import type { Git } from "../../git/git.ts";
+import { physical } from "../../system/files.ts";
 import { LOCATION_KEY } from "./scripts.ts";
 
 /** How one worktree's hooks are set up. Every path is absolute, with its links resolved. */
@@ -18,27 +19,18 @@ export interface HookSetup {
   recordedBin: string;
 }
 
-/** Resolves the links in a path whose last parts may not exist yet. */
-export function physical(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(physical(dirname(path)), basename(path));
-}
-
-export function isInside(folder: string, path: string): boolean {
-  return `${path}${sep}`.startsWith(`${folder}${sep}`);
-}
-
 export function isExecutable(path: string): boolean {
   const stats = existsSync(path) ? statSync(path) : undefined;
   return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
 }
 
-export function namesIn(folder: string): string[] {
+export function sortedNamesIn(folder: string): string[] {
   return existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder).sort() : [];
 }
 
 /** The files that git might run. No hook has a dot in its name, and git's samples do. */
 export function hooksIn(folder: string): string[] {
-  return namesIn(folder).filter((name) => !name.includes(".") && isExecutable(join(folder, name)));
+  return sortedNamesIn(folder).filter((name) => !name.includes(".") && isExecutable(join(folder, name)));
 }
 
 /** Returns git's reason instead where there is no worktree. */

@@ -2,11 +2,11 @@ import { join } from "node:path";
 import type { RepoFiles } from "../../scripts/repo-files.ts";
 import { lineOf } from "../../scripts/shell/commands.ts";
 import { reach } from "../../scripts/shell/reach.ts";
-import type { Task } from "../../scripts/task.ts";
+import type { ShellTask } from "../../scripts/shell-task.ts";
 import { optionsOfCommand } from "../../scripts/tsconfig-file.ts";
 
 /** Gitignore patterns of the caches that these tasks' compilers check against their sources before use. */
-export function cachesOf(files: RepoFiles, tasks: Task[]): string[] {
+export function cachesOf(files: RepoFiles, tasks: ShellTask[]): string[] {
   const commands = tasks.flatMap((task) => reach(files, task).map(({ words }) => ({ words, cwd: task.cwd })));
   const running = (program: RegExp): typeof commands => commands.filter(({ words }) => program.test(lineOf(words)));
   const beside = (manifest: string, cache: string, program: RegExp): string[] =>

@@ -1,5 +1,5 @@
 import type { Service } from "../../config/api.ts";
-import type { Task } from "../../scripts/task.ts";
+import type { ShellTask } from "../../scripts/shell-task.ts";
 
 /** Commands that run one after another on a machine of their own. */
 export interface DraftJob {
@@ -7,7 +7,7 @@ export interface DraftJob {
   name: string;
   /** The jobs whose artifacts or outputs it uses. One that CI only waits for is not among them. */
   needs: DraftJob[];
-  tasks: Task[];
+  tasks: ShellTask[];
   tools: Record<string, string>;
   services: Record<string, Service>;
   /** Gitignore patterns of the build caches that CI keeps in the checkout. */

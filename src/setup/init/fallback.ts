@@ -5,7 +5,7 @@ import { lineOf } from "../../scripts/shell/commands.ts";
 import { runsTests } from "../../scripts/shell/effects.ts";
 import { isInstall, onlyPrints } from "../../scripts/shell/kinds.ts";
 import { reach } from "../../scripts/shell/reach.ts";
-import type { Task } from "../../scripts/task.ts";
+import type { ShellTask } from "../../scripts/shell-task.ts";
 import { detect, jobName } from "./detect/detect.ts";
 import type { Draft, DraftJob } from "./draft.ts";
 
@@ -19,7 +19,7 @@ export function coversTests(files: RepoFiles, jobs: DraftJob[]): boolean {
 }
 
 /** The tools that a task comes down to, such as `eslint` or `go test`; for `ofTests`, only those that run tests. */
-function toolsOf(files: RepoFiles, task: Task, ofTests: boolean = false): string[] {
+function toolsOf(files: RepoFiles, task: ShellTask, ofTests: boolean = false): string[] {
   const all = reach(files, task).map(({ words }) => lineOf(words));
   const lines = all.filter((script) => !ofTests || runsTests(files, { ...task, script }));
   // `pnpm vitest` starts a tool, unless a script has that name.
@@ -52,13 +52,13 @@ export async function withFallback(files: RepoFiles, draft: Draft): Promise<Comp
 
   const covered = new Set(tasks.flatMap((task) => toolsOf(files, task)));
   const testing = new Set(tasks.flatMap((task) => toolsOf(files, task, true)));
-  const isNew = (task: Task): boolean =>
+  const isNew = (task: ShellTask): boolean =>
     task.name === "Tests"
       ? !hasTests || toolsOf(files, task, true).some((tool) => !testing.has(tool))
       : toolsOf(files, task).some((tool) => !covered.has(tool));
   // Of a job that was not read at all, the linters may be lost too.
   const lintsToo = !hasTests && lost.some(({ state }) => state === "not");
-  const prepares = ({ name }: Task): boolean => /^(Install|Configure|Build)$/.test(name);
+  const prepares = ({ name }: ShellTask): boolean => /^(Install|Configure|Build)$/.test(name);
   const [jobs, from] = [[...draft.jobs], [...draft.from]];
   for (const [at, job] of found.jobs.entries()) {
     const kept = job.tasks.filter((task) => prepares(task) || ((task.name === "Tests" || lintsToo) && isNew(task)));

@@ -9,12 +9,11 @@ import { RepoFiles } from "../../scripts/repo-files.ts";
 import { commandOf } from "../../scripts/split/order.ts";
 import { shellText } from "../../scripts/split/shell-text.ts";
 import { readText } from "../../system/files.ts";
-import { someOf } from "../../system/text.ts";
+import { oneLine, someOf } from "../../system/text.ts";
 import type { Doubt, Draft, DraftJob } from "./draft.ts";
 import { type Completed, coversTests, withFallback } from "./fallback.ts";
 import { mergeInstalls, withEnvironment } from "./installs.ts";
 import { type Lack, lackingIn } from "./lacking.ts";
-import { oneLine } from "./omissions.ts";
 import { inspectMachine, type Machine, type Platform } from "./workflows/machine.ts";
 import { fromWorkflows, type WorkflowOptions } from "./workflows/workflows.ts";
 import { configOf } from "./write/config.ts";
@@ -139,7 +138,7 @@ function notesOn({ from, coverage, omissions, unread, coversTests }: Omit<Propos
   return [
     `What \`drover check\` runs. Written by \`drover init\` from ${someOf(from.map((path) => basename(path)))}.`,
     ...(lines.length > 0 ? ["A green status does not cover:", ...lines] : []),
-  ].map(oneLine);
+  ].map((line) => oneLine(line));
 }
 
 /** Works out a config from the repository's files, and runs none of them. */

@@ -2,19 +2,19 @@ import type { RepoFiles } from "../../scripts/repo-files.ts";
 import { lineOf } from "../../scripts/shell/commands.ts";
 import { installsWithPip, isInstall } from "../../scripts/shell/kinds.ts";
 import { reach } from "../../scripts/shell/reach.ts";
+import { placeholder, type ShellTask } from "../../scripts/shell-task.ts";
 import { bash, chainOf, shellText } from "../../scripts/split/shell-text.ts";
-import { placeholder, type Task } from "../../scripts/task.ts";
 import type { DraftJob } from "./draft.ts";
 
 const NEW_ENVIRONMENT = 'python3 -m venv "$VIRTUAL_ENV"';
 
-export function installs({ script }: Task): boolean {
+export function installs({ script }: ShellTask): boolean {
   const rest = script.replace(NEW_ENVIRONMENT, "").trim();
   return rest === "" ? script !== "" : isInstall(rest);
 }
 
 /** Whether it installs what a lockfile says, and runs none of the repository's own scripts. */
-export function isFrozenInstall(files: RepoFiles, task: Task): boolean {
+export function isFrozenInstall(files: RepoFiles, task: ShellTask): boolean {
   const frozen = /^(npm (ci|clean-install)|\S+ .*--(frozen|frozen-lockfile|immutable|locked))( |$)/;
   return installs(task) && reach(files, task).every(({ words, via }) => !via && frozen.test(lineOf(words)));
 }
@@ -44,7 +44,7 @@ export function sharedBy([first = {}, ...rest]: Record<string, string>[]): Recor
   return Object.fromEntries(Object.entries(first).filter(([name, value]) => rest.every((one) => one[name] === value)));
 }
 
-function merged(tasks: Task[], first: Task): Task {
+function merged(tasks: ShellTask[], first: ShellTask): ShellTask {
   // In a subshell, a `cd` ends with its step, and a failed `a && b` stops the script.
   const texts = tasks.map((task) => shellText(task).trimEnd());
   const lines = texts.map((text) =>
@@ -61,11 +61,11 @@ function merged(tasks: Task[], first: Task): Task {
 }
 
 /** An install that changes what an earlier one left cannot be reused, so those in a row become one. */
-export function mergeInstalls(tasks: Task[]): Task[] {
-  const runs: [Task, ...Task[]][] = [];
+export function mergeInstalls(tasks: ShellTask[]): ShellTask[] {
+  const runs: [ShellTask, ...ShellTask[]][] = [];
   for (const task of tasks) {
     const run = runs.at(-1);
-    const alike = (other: Task): boolean => other.cwd === task.cwd && Bun.deepEquals(other.env, task.env);
+    const alike = (other: ShellTask): boolean => other.cwd === task.cwd && Bun.deepEquals(other.env, task.env);
     if (run && [run[0], task].every((one) => installs(one) && !one.id) && alike(run[0])) run.push(task);
     else runs.push([task]);
   }

@@ -1,9 +1,5 @@
-import { printable } from "../../system/text.ts";
+import { oneLine } from "../../system/text.ts";
 import type { Omission } from "./draft.ts";
-
-export function oneLine(text: string): string {
-  return printable(text).replace(/\s+/g, " ").trim();
-}
 
 export interface Section {
   title: string;

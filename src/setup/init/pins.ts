@@ -3,7 +3,7 @@ import { readManifest } from "../../scripts/manifest.ts";
 import type { RepoFiles } from "../../scripts/repo-files.ts";
 import { programOf } from "../../scripts/shell/commands.ts";
 import { reach } from "../../scripts/shell/reach.ts";
-import type { Task } from "../../scripts/task.ts";
+import type { ShellTask } from "../../scripts/shell-task.ts";
 
 interface Toolchain {
   programs: RegExp;
@@ -41,7 +41,7 @@ function pinOf(files: RepoFiles, name: string, toolchain: Toolchain, folder: str
 }
 
 /** The toolchains that these tasks use, each with the file that pins it, or `*` where none does. */
-export function pinsFor(files: RepoFiles, tasks: Task[]): Record<string, string> {
+export function pinsFor(files: RepoFiles, tasks: ShellTask[]): Record<string, string> {
   const tools: Record<string, string> = {};
   for (const task of tasks) {
     const programs = [task.script.trim().split(/\s/), ...reach(files, task).map(({ words }) => words)].map(programOf);

@@ -1,5 +1,5 @@
 import { settingsPath } from "../../config/settings.ts";
-import type { Destination } from "../../notify/notifier.ts";
+import type { NoticeTarget } from "../../notify/notifier.ts";
 import { describeFailure, SERVICES, type Service } from "../../notify/services.ts";
 import type { Store } from "../../store/store.ts";
 import { readSaved } from "../../system/files.ts";
@@ -16,7 +16,7 @@ export interface Connection {
 export async function connectService(
   store: Store,
   service: Service,
-  destination: Destination,
+  destination: NoticeTarget,
   dryRun: boolean,
 ): Promise<Connection> {
   const { name, variable, key, open } = SERVICES[service];

@@ -4,11 +4,6 @@ import { secretsPath } from "../../config/secrets.ts";
 import { DroverError } from "../../system/errors.ts";
 import { readSaved, writeText } from "../../system/files.ts";
 
-/** What the secrets file sets, whatever the environment does. */
-export function storedSecrets(): NodeJS.Dict<string> {
-  return parseEnv(readSaved(secretsPath()) ?? "");
-}
-
 /** Sets one variable and keeps every other line. */
 export function saveSecret(name: string, value: string): void {
   // The file may be a link into the user's dotfiles.

@@ -1,5 +1,5 @@
-import { allViews, isOpen } from "../../pull/view.ts";
-import type { PullState } from "../../pull/view-schema.ts";
+import { allSummaries, isOpen } from "../../pull/stored.ts";
+import type { PullState } from "../../pull/summary-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 
@@ -13,7 +13,7 @@ export interface BranchPull {
   merging?: boolean;
 }
 
-/** No view is stored until something looks at the pull request, and the overview must not suggest opening it again. */
+/** No summary is stored until something looks at the pull request, and the overview must not suggest opening it again. */
 export function rememberOpened(
   store: Store,
   repo: string,
@@ -26,13 +26,14 @@ export function rememberOpened(
 /** A branch's pull request. `tips` are its local and pushed commits: a branch's name may be used again. */
 export function pullOfBranch(store: Store, repo: string, branch: string, tips: string[]): BranchPull | null {
   const opened = store.memos.get<BranchPull>(digest("opened", repo, branch));
-  const views = allViews(store).filter((view) => view.repo === repo);
-  if (opened && !views.some(({ number }) => number === opened.number)) return opened;
-  const own = views.filter(
-    (view) => view.number === opened?.number || (view.branch ? view.branch === branch : tips.includes(view.sha)),
+  const summaries = allSummaries(store).filter((summary) => summary.repo === repo);
+  if (opened && !summaries.some(({ number }) => number === opened.number)) return opened;
+  const own = summaries.filter(
+    (summary) =>
+      summary.number === opened?.number || (summary.branch ? summary.branch === branch : tips.includes(summary.sha)),
   );
-  const view = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
-  if (!view) return null;
-  const { number, url, sha, state, reason, merging } = view;
+  const summary = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
+  if (!summary) return null;
+  const { number, url, sha, state, reason, merging } = summary;
   return { number, url, sha, state, reason, merging };
 }

@@ -4,13 +4,13 @@ import { packageRoot } from "../paths.ts";
 import { privatePaths } from "./private-paths.ts";
 
 /** Everything else is read-only. The most specific path wins; of two entries for one path, the stricter. */
-export interface Policy {
+export interface PathRules {
   writable: string[];
   readable: string[];
   hidden: string[];
 }
 
-export type Access = keyof Policy;
+export type Access = keyof PathRules;
 
 export interface Rule {
   /** Exists, and holds no symbolic link. */
@@ -18,9 +18,9 @@ export interface Rule {
   access: Access;
 }
 
-export function ancestorsOf(path: string): string[] {
+export function foldersAbove(path: string): string[] {
   const parent = dirname(path);
-  return parent === path ? [] : [parent, ...ancestorsOf(parent)];
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
 }
 
 function existing(paths: string[]): string[] {
@@ -41,20 +41,20 @@ function runtimePaths(): string[] {
   return [
     process.execPath,
     ...["bin", "src", "prompts", "package.json", "tsconfig.json"].map((name) => join(packageRoot, name)),
-    ...[packageRoot, ...ancestorsOf(packageRoot)].map((folder) => join(folder, "node_modules")),
+    ...[packageRoot, ...foldersAbove(packageRoot)].map((folder) => join(folder, "node_modules")),
     // fnm puts Node on the PATH through this folder.
     ...(XDG_RUNTIME_DIR ? [join(XDG_RUNTIME_DIR, "fnm_multishells")] : []),
   ];
 }
 
 /** The policy and what always holds, ordered so that a later rule overrides an earlier one. */
-export function rulesFor(policy: Policy): Rule[] {
+export function rulesFor(policy: PathRules): Rule[] {
   const rules = new Map<string, Access>();
   for (const path of existing(policy.writable)) rules.set(path, "writable");
   for (const path of existing(policy.readable)) rules.set(path, "readable");
   for (const path of existing([...policy.hidden, ...privatePaths()])) rules.set(path, "hidden");
   const inherited = (path: string): Access | undefined =>
-    ancestorsOf(path)
+    foldersAbove(path)
       .map((folder) => rules.get(folder))
       .find(Boolean);
 

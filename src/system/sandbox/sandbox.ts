@@ -1,10 +1,10 @@
 import { DroverError, messageOf } from "../errors.ts";
 import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
-import { type Policy, rulesFor } from "./rules.ts";
+import { type PathRules, rulesFor } from "./rules.ts";
 import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
 
 export { confinedEnvironment } from "./environment.ts";
-export type { Policy };
+export type { PathRules };
 
 const onMac: boolean = process.platform === "darwin";
 const NOT_INSTALLED = 'There is no sandbox. Install bubblewrap, for example with "sudo apt install bubblewrap".';
@@ -13,7 +13,7 @@ const NOT_INSTALLED = 'There is no sandbox. Install bubblewrap, for example with
  * Wraps `argv` so that it runs in the OS sandbox, with the network open. On Linux it has its own process ids:
  * one that it reports means another process out here, and must never be signalled.
  */
-export function confine(argv: string[], policy: Policy): string[] {
+export function confine(argv: string[], policy: PathRules): string[] {
   const rules = rulesFor(policy);
   if (onMac) return [...seatbeltCommand(rules), ...argv];
   // Found on drover's PATH: the child's may lead into the checkout.

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { MAKEFILES, Makefile } from "../../../scripts/shell/makefile.ts";
-import { command, placeholder, type Task } from "../../../scripts/task.ts";
+import { command, placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import { type Found, isLocked } from "./found.ts";
 
 const MAKE_TARGETS: Record<string, string[]> = { Lint: ["lint"], Tests: ["test", "tests"], Check: ["check"] };
@@ -10,7 +10,7 @@ export function detectCargo(files: RepoFiles, folder: string): Found | undefined
   const from = files.first(folder, "Cargo.toml");
   if (!from) return undefined;
   const flags = ["--workspace", ...(isLocked(files, files.first(folder, "Cargo.lock"), from) ? ["--locked"] : [])];
-  const tasks: Task[] = [];
+  const tasks: ShellTask[] = [];
   // A project that never set these tools up is unlikely to pass them.
   if (files.first(folder, "rustfmt.toml", ".rustfmt.toml"))
     tasks.push(command("Format", ["cargo", "fmt", "--all", "--check"], folder));

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { isInstall, unsuitable } from "../../../scripts/shell/kinds.ts";
 import { reach } from "../../../scripts/shell/reach.ts";
-import type { Task } from "../../../scripts/task.ts";
+import type { ShellTask } from "../../../scripts/shell-task.ts";
 import type { Draft, DraftJob, Omission } from "../draft.ts";
 import { publishingReason } from "../harm/publishing.ts";
 import { detectCargo, detectCMake, detectGo, detectMake } from "./compiled.ts";
@@ -28,7 +28,7 @@ async function findProjects(files: RepoFiles): Promise<Found[]> {
   return found;
 }
 
-function objectionTo(files: RepoFiles, task: Task): Omit<Omission, "where"> | undefined {
+function objectionTo(files: RepoFiles, task: ShellTask): Omit<Omission, "where"> | undefined {
   const reached = reach(files, task);
   const publishing = publishingReason(reached);
   if (publishing) return { kind: "publishes", reason: publishing };
@@ -57,7 +57,7 @@ export async function detect(files: RepoFiles): Promise<Draft> {
   const make = detectMake(files, projects.length === 0);
   // A Makefile beside a project usually wraps the same commands, so it adds only those that lead elsewhere.
   const covered = new Set(projects.flatMap(({ tasks }) => tasks.map((task) => task.argv[0])));
-  const adds = (task: Task): boolean =>
+  const adds = (task: ShellTask): boolean =>
     !projects.some(({ tasks }) => tasks.some(({ name }) => name === task.name)) ||
     !reach(files, task).some(({ words }) => covered.has(words[0]) || words[0] === "pytest");
   if (make) projects.push(...[vet({ ...make, tasks: make.tasks.filter(adds) })].filter(hasChecks));

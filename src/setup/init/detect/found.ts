@@ -1,11 +1,11 @@
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
-import type { Task } from "../../../scripts/task.ts";
+import type { ShellTask } from "../../../scripts/shell-task.ts";
 import type { Omission } from "../draft.ts";
 
 export interface Found {
   /** The file that gave the project away. */
   from: string;
-  tasks: Task[];
+  tasks: ShellTask[];
   omissions?: Omission[];
 }
 

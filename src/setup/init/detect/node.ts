@@ -4,8 +4,8 @@ import { dependenciesOf, INSTALL_SCRIPTS, type Manifest, readManifest } from "..
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { unsuitable } from "../../../scripts/shell/kinds.ts";
 import { reach } from "../../../scripts/shell/reach.ts";
+import { command, type ShellTask } from "../../../scripts/shell-task.ts";
 import { readWorkspace } from "../../../scripts/split/workspace.ts";
-import { command, type Task } from "../../../scripts/task.ts";
 import type { Omission } from "../draft.ts";
 import { type Found, isLocked } from "./found.ts";
 
@@ -58,7 +58,7 @@ export function detectNode(files: RepoFiles, folder: string): Found | undefined 
   const manager = managerOf(files, folder);
   const packages = readWorkspace(files, folder, manager)?.packages ?? [];
   const has = ({ scripts }: Manifest, name: string): boolean => !/^$|no test specified/.test(scripts[name] ?? "");
-  const tasks: Task[] = [];
+  const tasks: ShellTask[] = [];
   const omissions: Omission[] = [];
   for (const [name, candidates] of Object.entries(SCRIPTS)) {
     const own = candidates
@@ -84,7 +84,7 @@ export function detectNode(files: RepoFiles, folder: string): Found | undefined 
     INSTALL_SCRIPTS.some((name) => name in manifest.scripts) ||
     files.first(folder, ...(LOCKFILES[manager] ?? []));
   // A package's lint and type check read the builds of those that it depends on.
-  const isBuild = ({ name }: Task): number => Number(name === "Build");
+  const isBuild = ({ name }: ShellTask): number => Number(name === "Build");
   if (packages.some(({ uses }) => uses.size > 0)) tasks.sort((a, b) => isBuild(b) - isBuild(a));
   if (installs && tasks.length > 0) tasks.unshift(command("Install", installCommand(files, folder), folder));
   return { from, tasks, omissions };

@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
-import { command, type Task } from "../../../scripts/task.ts";
+import { command, type ShellTask } from "../../../scripts/shell-task.ts";
 import { type Found, isLocked } from "./found.ts";
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const REQUIREMENTS = /^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/;
 
-function withUv(files: RepoFiles, folder: string, from: string, hasTests: boolean): Task[] {
+function withUv(files: RepoFiles, folder: string, from: string, hasTests: boolean): ShellTask[] {
   const lockfile = files.first(folder, "uv.lock");
   const declared = files.text(from) + files.text(lockfile);
   const sync = ["uv", "sync", ...(isLocked(files, lockfile, from) ? ["--locked"] : [])];
@@ -27,7 +27,7 @@ function withUv(files: RepoFiles, folder: string, from: string, hasTests: boolea
   ];
 }
 
-function withPip(files: RepoFiles, folder: string): Task[] {
+function withPip(files: RepoFiles, folder: string): ShellTask[] {
   const project = files.text(join(folder, "pyproject.toml"));
   const legacy = files.text(join(folder, "setup.py")) + files.text(join(folder, "setup.cfg"));
   const lists = files.below(folder).filter((path) => REQUIREMENTS.test(path));

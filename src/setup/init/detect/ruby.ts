@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
-import { command, type Task } from "../../../scripts/task.ts";
+import { command, type ShellTask } from "../../../scripts/shell-task.ts";
 import { type Found, isLocked } from "./found.ts";
 
 export function detectRuby(files: RepoFiles, folder: string): Found | undefined {
@@ -17,7 +17,7 @@ export function detectRuby(files: RepoFiles, folder: string): Found | undefined 
     ...(isLocked(files, lockfile, from) ? { BUNDLE_FROZEN: "true" } : {}),
     ...(isRails ? { RAILS_ENV: "test" } : {}),
   };
-  const exec = (name: string, ...argv: string[]): Task => command(name, ["bundle", "exec", ...argv], folder, env);
+  const exec = (name: string, ...argv: string[]): ShellTask => command(name, ["bundle", "exec", ...argv], folder, env);
 
   const tasks = [command("Install", ["bundle", "install"], folder, env)];
   if (/["' ]standard["' ]/.test(gems)) tasks.push(exec("Lint", "standardrb"));

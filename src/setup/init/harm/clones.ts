@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { isInside } from "../../../check/machine/folders.ts";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { lineOf } from "../../../scripts/shell/commands.ts";
 import { follow, type Runnable, tracesOf } from "../../../scripts/shell/reach.ts";
 import { pathFrom, type Traced, trace, UNKNOWN } from "../../../scripts/shell/trace.ts";
+import { isInside } from "../../../system/paths.ts";
 
 /** One call of git, in the folder that it works in. */
 export interface GitCall {
@@ -14,7 +14,7 @@ export interface GitCall {
 }
 
 /** A folder that commands fill from another repository. */
-export interface Clone {
+export interface Cloning {
   folder: string;
   urls: string[];
   /** Whether its files are those of a commit that is named in full. A tag can move, as a branch does. */
@@ -52,9 +52,9 @@ export function gitCallsBehind(files: RepoFiles, task: Runnable): GitCall[] {
 }
 
 /** What these calls, in this order, leave of other repositories. */
-export function clonesBy(calls: GitCall[]): Clone[] {
-  const clones: (Clone & { fetchedACommit?: boolean })[] = [];
-  const start = (folder: string, urls: string[] = []): Clone => {
+export function clonesBy(calls: GitCall[]): Cloning[] {
+  const clones: (Cloning & { fetchedACommit?: boolean })[] = [];
+  const start = (folder: string, urls: string[] = []): Cloning => {
     const clone = { folder, urls, isPinned: false };
     clones.push(clone);
     return clone;

@@ -2,7 +2,7 @@ import { withVariables } from "../../../scripts/shell/commands.ts";
 import { runsTests } from "../../../scripts/shell/effects.ts";
 import { isIdle } from "../../../scripts/shell/kinds.ts";
 import { type Runnable, reach } from "../../../scripts/shell/reach.ts";
-import { placeholder, type Task } from "../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import type { DraftJob } from "../draft.ts";
 import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
@@ -21,7 +21,7 @@ import { trim } from "./trim.ts";
 const OWN_FOLDER = /^\$(\{\{ (worktree|temp|cache) \}\}|\{?(RUNNER_TEMP|GITHUB_WORKSPACE|HOME)\b\}?|\(mktemp[ \w-]*\))/;
 
 /** A step that is to run, with its place in the job. */
-export interface Candidate {
+export interface CarriedStep {
   step: Step;
   name: string;
   setting: Setting;
@@ -30,7 +30,7 @@ export interface Candidate {
 }
 
 /** An unnamed step is called by its text. Where that may publish, the config is not to hold it even in a comment. */
-export function discreetName({ step, name }: Candidate): string {
+export function discreetName({ step, name }: CarriedStep): string {
   return step.name || !step.run ? name : `its ${/[\w./-]+/.exec(name)?.[0]} step`;
 }
 
@@ -80,14 +80,14 @@ export class Carrier {
   }
 
   /** Notes that a step's outputs and variables will not be there. */
-  forget({ step, name, setting }: Pick<Candidate, "step" | "name" | "setting">, script: string = ""): void {
+  forget({ step, name, setting }: Pick<CarriedStep, "step" | "name" | "setting">, script: string = ""): void {
     if (step.id) setting.scope.steps.set(step.id, () => new Missing(`an output of "${name}", which is left out`));
     for (const [variable] of handedOnBy(script, "ENV")) {
       if (variable !== "PATH") this.handedOn[variable] = new Missing(`${variable} from "${name}", which is left out`);
     }
   }
 
-  carry(candidate: Candidate, filled: Filled): void {
+  carry(candidate: CarriedStep, filled: Filled): void {
     const { step, name, setting } = candidate;
     const { files } = this.reading;
     const whole = this.judged(filled, setting.scope);
@@ -136,7 +136,7 @@ export class Carrier {
   }
 
   /** Adds a command that needs no judging. */
-  add({ step, name, setting, guards, minutes }: Candidate, bare: Task): Task {
+  add({ step, name, setting, guards, minutes }: CarriedStep, bare: ShellTask): ShellTask {
     const variables = handedOnBy(bare.script, "ENV");
     // Later checks take the variable from this one, even where it leaves the workflow's value as it is.
     const carried = [...new Set(variables.map(([variable]) => variable))]
@@ -165,7 +165,7 @@ export class Carrier {
     else this.guesses.delete(name);
   }
 
-  private leave(candidate: Candidate, task: Runnable, obstacles: Obstacle[]): boolean {
+  private leave(candidate: CarriedStep, task: Runnable, obstacles: Obstacle[]): boolean {
     const { files } = this.reading;
     const idles = isIdle(task.script);
     const weighed = obstacles.map((one) =>

@@ -82,7 +82,7 @@ function answerTo(condition: string | undefined, scope: Scope): boolean | Guard 
 }
 
 /** Whether an `if` can hold on an ordinary pull request, how a run can tell, or what it lacks. */
-export function decide(condition: string | undefined, scope: Scope): boolean | Guard | Missing {
+export function decideCondition(condition: string | undefined, scope: Scope): boolean | Guard | Missing {
   const answer = answerTo(condition, scope);
   return answer instanceof Open || answer;
 }

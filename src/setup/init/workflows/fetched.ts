@@ -1,5 +1,4 @@
 import { basename, relative } from "node:path";
-import { isInside } from "../../../check/machine/folders.ts";
 import { withVariables } from "../../../scripts/shell/commands.ts";
 import { changesPackages, isRoutine } from "../../../scripts/shell/kinds.ts";
 import { INTERPRETER, type Runnable } from "../../../scripts/shell/reach.ts";
@@ -12,6 +11,7 @@ import {
   traceStep,
   UNKNOWN,
 } from "../../../scripts/shell/trace.ts";
+import { isInside } from "../../../system/paths.ts";
 import { clonesBy, type GitCall, gitCallsOf } from "../harm/clones.ts";
 import { isOwnPlace } from "../harm/strays.ts";
 import type { Obstacle } from "./report.ts";

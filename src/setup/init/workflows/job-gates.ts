@@ -2,7 +2,7 @@ import { isInstall, isRoutine } from "../../../scripts/shell/kinds.ts";
 import type { DraftJob } from "../draft.ts";
 import { mentionsPublishing, startsWithPublishing } from "../harm/publishing.ts";
 import { onlyReports } from "./actions/others.ts";
-import { decide, type Guard } from "./condition.ts";
+import { decideCondition, type Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
@@ -26,29 +26,29 @@ export interface ReadJob {
   guards: Guard[];
 }
 
-export type Gate = Pick<ReadJob, "barrier" | "doubt" | "guards">;
+export type JobGate = Pick<ReadJob, "barrier" | "doubt" | "guards">;
 
 const CHORE =
   /label|stale|greet|welcome|first-interaction|assign|triage|comment|auto-?merge|auto-?approve|dependabot|\bcla\b|title|semantic-p|milestone|add-to-project|backport|compressed-size|release-drafter/i;
 
 /** Whether its condition holds. Where a push starts it too, a workflow often keeps the pull request's run for forks. */
-function runs(id: string, job: Job, scope: Scope): ReturnType<typeof decide> {
-  const decision = decide(job.if, scope);
+function runs(id: string, job: Job, scope: Scope): ReturnType<typeof decideCondition> {
+  const decision = decideCondition(job.if, scope);
   const push = scope.others.find(({ onPush }) => onPush);
   if (decision !== false || !push) return decision;
-  if (/head\.repo\./.test(job.if ?? "")) return decide(job.if, { ...scope, fromFork: true });
+  if (/head\.repo\./.test(job.if ?? "")) return decideCondition(job.if, { ...scope, fromFork: true });
   const checks = job.steps.some(({ run = "" }) => isRoutine(run) && !isInstall(run));
   return checks &&
     !job.environment &&
     !mentionsPublishing(`${id} ${job.name ?? ""}`) &&
-    decide(job.if, { ...scope, ...push }) !== false
+    decideCondition(job.if, { ...scope, ...push }) !== false
     ? new Missing("the push")
     : false;
 }
 
 /** What its name, its condition and the jobs that it needs allow of a job. */
-export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, reading: Reading): Gate {
-  const stop = (barrier: Obstacle): Gate => ({ barrier, guards: [] });
+export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, reading: Reading): JobGate {
+  const stop = (barrier: Obstacle): JobGate => ({ barrier, guards: [] });
   const decision = runs(id, job, scope);
   const publishes = job.environment
     ? "it has an environment"

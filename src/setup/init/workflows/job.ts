@@ -6,7 +6,7 @@ import type { DraftJob } from "../draft.ts";
 import { checksOutTheCommit } from "./actions/checkout.ts";
 import { pinnedManager, toolsOfImage } from "./actions/setup.ts";
 import { Carrier } from "./carrier.ts";
-import type { Gate, ReadJob } from "./job-gates.ts";
+import type { JobGate, ReadJob } from "./job-gates.ts";
 import { containerEngine } from "./machine.ts";
 import type { Combination } from "./matrix.ts";
 import type { Choice } from "./nearest.ts";
@@ -20,7 +20,7 @@ import { StepReader } from "./steps.ts";
 import { fixedInTemp } from "./temp.ts";
 
 /** One combination of a job that has steps, and all that bears on it. */
-export interface Instance extends Gate {
+export interface Instance extends JobGate {
   job: Job;
   choice: Choice;
   scope: Scope;

@@ -5,7 +5,7 @@ import { mentionsPublishing } from "../harm/publishing.ts";
 import { mayFail } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
-import { type Gate, gateOf, isChore, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
+import { gateOf, isChore, type JobGate, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
 import type { Combination } from "./matrix.ts";
 import { type Choice, chooseCombinations, distinction, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
@@ -29,7 +29,7 @@ export interface Entry extends PathFilter {
   /** Whether it runs with the repository's own rights. */
   isPrivileged: boolean;
   doubt?: Obstacle;
-  guards: Gate["guards"];
+  guards: JobGate["guards"];
 }
 
 const leftOut =

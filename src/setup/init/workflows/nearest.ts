@@ -1,5 +1,5 @@
 import { toolsAskedBy } from "./actions/setup.ts";
-import { decide, mayFail } from "./condition.ts";
+import { decideCondition, mayFail } from "./condition.ts";
 import { asText, Missing } from "./expression.ts";
 import type { Machine } from "./machine.ts";
 import { type Combination, isRecord, matrixOf } from "./matrix.ts";
@@ -141,7 +141,7 @@ function remoteness(job: Job, combination: Combination, outer: Scope): number[] 
   const values = valuesOf(combination);
   const sum = (measure: (value: string) => number | boolean): number =>
     values.reduce((total, value) => total + Number(measure(value)), 0);
-  const steps = job.steps.filter((step) => decide(step.if, scope) !== false);
+  const steps = job.steps.filter((step) => decideCondition(step.if, scope) !== false);
   const named = leavesOf(combination).map(([key, value]): [string, string] => [
     key.replace(/[_-]?version$/i, ""),
     value,

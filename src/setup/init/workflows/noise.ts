@@ -3,7 +3,7 @@ import { anyOf, lineOf } from "../../../scripts/shell/commands.ts";
 import { runsTests } from "../../../scripts/shell/effects.ts";
 import { reach } from "../../../scripts/shell/reach.ts";
 import { traceStep } from "../../../scripts/shell/trace.ts";
-import type { Task } from "../../../scripts/task.ts";
+import type { ShellTask } from "../../../scripts/shell-task.ts";
 import type { DraftJob } from "../draft.ts";
 
 // Another program's version may be the first run of what the job has built, and `ls FILE` asks whether it is there.
@@ -20,10 +20,10 @@ const IDENTITY = /^git config (--global |--local )?user\.(name|email) /;
 const NEEDS_IDENTITY =
   /^git (-\S+ \S+ )*(commit|tag|merge|rebase|cherry-pick|am|stash|pull)\b|^(npm|pnpm|yarn|lerna) version\b/;
 
-const linesOf = (task: Task): string[] =>
+const linesOf = (task: ShellTask): string[] =>
   traceStep(task).flatMap(({ file, args }) => (file ? [[file, ...args.flat()].join(" ")] : []));
 
-function onlyShows(task: Task): boolean {
+function onlyShows(task: ShellTask): boolean {
   const writes = traceStep({ ...task, script: task.script.replace(TO_NOWHERE, "") }).some(
     ({ outputs }) => outputs.length > 0,
   );
@@ -33,10 +33,10 @@ function onlyShows(task: Task): boolean {
 
 /** Drops the steps that fill a runner's log and decide nothing, and a name for commits where nothing may commit. */
 export function dropNoise(files: RepoFiles, job: DraftJob): void {
-  const mayCommit = (task: Task): boolean =>
+  const mayCommit = (task: ShellTask): boolean =>
     runsTests(files, task) || reach(files, task).some(({ words }) => NEEDS_IDENTITY.test(lineOf(words)));
-  const onlyNames = (task: Task): boolean =>
+  const onlyNames = (task: ShellTask): boolean =>
     linesOf(task).length > 0 && linesOf(task).every((line) => IDENTITY.test(line));
-  const isNoise = (task: Task): boolean => onlyShows(task) || (onlyNames(task) && !job.tasks.some(mayCommit));
+  const isNoise = (task: ShellTask): boolean => onlyShows(task) || (onlyNames(task) && !job.tasks.some(mayCommit));
   job.tasks = job.tasks.filter((task) => task.id !== undefined || !isNoise(task));
 }

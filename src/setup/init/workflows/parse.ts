@@ -16,7 +16,7 @@ import { type LiteralToken, StringToken, type TemplateToken } from "@actions/wor
 import { WORKFLOW_ROOT } from "@actions/workflow-parser/workflows/workflow-constants";
 import { getWorkflowSchema } from "@actions/workflow-parser/workflows/workflow-schema";
 import { YamlObjectReader } from "@actions/workflow-parser/workflows/yaml-object-reader";
-import { placeholder } from "../../../scripts/task.ts";
+import { placeholder } from "../../../scripts/shell-task.ts";
 
 export interface Document {
   /** Plain data, with expressions as they were written. There is none when the text is not YAML. */

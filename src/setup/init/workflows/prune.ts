@@ -2,16 +2,16 @@ import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { binLineOf, commandsIn, lineOf } from "../../../scripts/shell/commands.ts";
 import { isInstall, onlyPrints } from "../../../scripts/shell/kinds.ts";
 import { reach } from "../../../scripts/shell/reach.ts";
-import { placeholder, type Task } from "../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import type { DraftJob } from "../draft.ts";
 import type { JobReport } from "./report.ts";
 
 const HANDS_ON = /_(OUTPUT|ENV|PATH)\b/;
 
 /** Whether it is one of the commands that stand in for an artifact's action. */
-const movesArtifacts = ({ script }: Task): boolean => script.includes(placeholder("shared"));
+const movesArtifacts = ({ script }: ShellTask): boolean => script.includes(placeholder("shared"));
 
-function onlyPrepares(task: Task): boolean {
+function onlyPrepares(task: ShellTask): boolean {
   const lines = commandsIn(task.script.replace(/^if .*; then exit 0; fi\n/gm, "")).map(lineOf);
   const isChore = (line: string): boolean =>
     /^(echo|cut|mkdir|cp|chmod|git (config|--no-pager|log)|cmake -E) /.test(line);
@@ -29,12 +29,13 @@ function isSame(one: DraftJob, other: DraftJob): boolean {
 
 /** Drops the jobs that would give no verdict: what is left of them only prepares, or is done by another job anyway. */
 export function prune(files: RepoFiles, reports: JobReport[]): void {
-  const keyOf = (task: Task, words: string[]): string => `${task.cwd} ${binLineOf(words).replace(/^npm run /, "")}`;
+  const keyOf = (task: ShellTask, words: string[]): string =>
+    `${task.cwd} ${binLineOf(words).replace(/^npm run /, "")}`;
   const whole = reports
     .flatMap((report) => (report.losses.length === 0 ? report.jobs : []))
     .flatMap((job) => job.tasks);
   const done = new Set(whole.flatMap((task) => reach(files, task).map(({ words }) => keyOf(task, words))));
-  const isDoneElsewhere = (task: Task): boolean =>
+  const isDoneElsewhere = (task: ShellTask): boolean =>
     commandsIn(task.script).every((words) => done.has(keyOf(task, words)));
 
   // Later jobs first, since a job that one of them needs has to stay.

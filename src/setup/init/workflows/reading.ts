@@ -1,5 +1,5 @@
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
-import type { Task } from "../../../scripts/task.ts";
+import type { ShellTask } from "../../../scripts/shell-task.ts";
 import type { DraftJob } from "../draft.ts";
 import type { Artifact } from "./actions/artifacts.ts";
 import type { Guard } from "./condition.ts";
@@ -21,23 +21,23 @@ export function freeLabel(wanted: string, isTaken: (label: string) => boolean): 
 export class Reading {
   readonly artifacts: Artifact[] = [];
   /** The commands that stand in for an action's output, and have no point unless something uses it. */
-  readonly probes = new Set<Task>();
+  readonly probes = new Set<ShellTask>();
   /** The steps that have outputs, by the `id` that they would get. */
-  private readonly producers = new Map<string, { task: Task; job: DraftJob }>();
+  private readonly producers = new Map<string, { task: ShellTask; job: DraftJob }>();
 
   constructor(
     readonly files: RepoFiles,
     readonly accepted: ReadonlySet<string>,
   ) {}
 
-  register(id: string, task: Task, job: DraftJob): string {
+  register(id: string, task: ShellTask, job: DraftJob): string {
     const label = freeLabel(id, (one) => this.producers.has(one));
     this.producers.set(label, { task, job });
     return label;
   }
 
   /** The steps whose outputs a text uses. */
-  producersIn(text: string): { id: string; task: Task; job: DraftJob }[] {
+  producersIn(text: string): { id: string; task: ShellTask; job: DraftJob }[] {
     return [...text.matchAll(/\$\{\{ outputs\.([\w-]+)\./g)].flatMap(([, id = ""]) => {
       const producer = this.producers.get(id);
       return producer ? [{ id, ...producer }] : [];
@@ -45,8 +45,8 @@ export class Reading {
   }
 
   /** A script that looks at what changed counts on a runner's commits, and could skip the tests here. */
-  isReliable(guard: Guard, earlier: Task[] = []): boolean {
-    const sourcesOf = (text: string): Task[] => [
+  isReliable(guard: Guard, earlier: ShellTask[] = []): boolean {
+    const sourcesOf = (text: string): ShellTask[] => [
       ...this.producersIn(text).map(({ task }) => task),
       ...(text.includes("{{ env.") ? earlier.filter(({ script }) => /_ENV\b/.test(script)) : []),
     ];

@@ -3,7 +3,7 @@ import { commandsIn, lineOf, mentionsVariable } from "../../../scripts/shell/com
 import { runsTests } from "../../../scripts/shell/effects.ts";
 import { isRoutine, onlyPrints } from "../../../scripts/shell/kinds.ts";
 import { type Runnable, reach } from "../../../scripts/shell/reach.ts";
-import { placeholder, type Task } from "../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import type { DraftJob } from "../draft.ts";
 import { migrates } from "../harm/databases.ts";
 import { mentionsPublishing, publishingReason } from "../harm/publishing.ts";
@@ -114,7 +114,7 @@ export function needsOf(files: RepoFiles, step: Step, filled: Filled, { scope, n
   return found;
 }
 
-export function taskOf(name: string, { cwd, env, shell }: Filled, script: string): Task {
+export function taskOf(name: string, { cwd, env, shell }: Filled, script: string): ShellTask {
   return { name, argv: argvFor(script, shell) ?? [], script, cwd, env };
 }
 

@@ -105,8 +105,8 @@ export type Container = v.InferOutput<typeof containerSchema>;
 export type Job = v.InferOutput<typeof jobSchema>;
 export type Event = v.InferOutput<typeof eventSchema>;
 export type Workflow = v.InferOutput<typeof workflowSchema> & { /** The keys that were skipped. */ skipped: string[] };
-export type Action = v.InferOutput<typeof actionSchema>;
-export type Inputs = Action["inputs"];
+export type ActionFile = v.InferOutput<typeof actionSchema>;
+export type Inputs = ActionFile["inputs"];
 
 export function parseWorkflow(yaml: string): Parsed<Workflow> {
   const { data, complaints } = parseDocument("workflow", yaml);
@@ -120,7 +120,7 @@ export function readWorkflow(files: RepoFiles, path: string): Parsed<Workflow> {
   return files.has(path) ? parseWorkflow(files.text(path)) : { ok: false, problem: `there is no ${path}` };
 }
 
-export function readAction(files: RepoFiles, folder: string): Parsed<Action> {
+export function readAction(files: RepoFiles, folder: string): Parsed<ActionFile> {
   const path = files.first(folder, "action.yml", "action.yaml");
   if (!path) return { ok: false, problem: "there is none" };
   const { data, complaints } = parseDocument("action", files.text(path));

@@ -1,4 +1,4 @@
-import { placeholder } from "../../../scripts/task.ts";
+import { placeholder } from "../../../scripts/shell-task.ts";
 import { asText, Either, evaluate, type Lookup, Missing, Open, parseExpression } from "./expression.ts";
 import type { Machine, Platform } from "./machine.ts";
 import type { Inputs } from "./schema.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { quoted } from "../../../scripts/shell/commands.ts";
-import { placeholder, type Task } from "../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import type { Guard } from "./condition.ts";
 import { withMergeParents } from "./history.ts";
 import { type Scope, WORKTREE, workspaceOf } from "./scope.ts";
@@ -125,7 +125,7 @@ export function statementsOf(script: string): string[] {
 }
 
 /** The same task, ending at once where a guard says so. Its folder may then not exist, so it is entered afterwards. */
-export function guarded(task: Task, guards: Guard[]): Task {
+export function guarded(task: ShellTask, guards: Guard[]): ShellTask {
   if (guards.length === 0) return task;
   const lines = guards.map(({ skipIf }) => `if ${skipIf}; then exit 0; fi`);
   if (task.cwd !== ".") lines.push(`cd "${task.cwd.replace(/["`\\]|\$(?!\{\{)/g, "\\$&")}"`);
@@ -134,7 +134,7 @@ export function guarded(task: Task, guards: Guard[]): Task {
 }
 
 /** The same task with some lines of bash before it. */
-export function prefixed(task: Task, lines: string[]): Task {
+export function prefixed(task: ShellTask, lines: string[]): ShellTask {
   const [program, ...args] = task.argv;
   const isScript = program === "bash" && args.at(-2) === "-c";
   const script = [...lines, isScript ? args.at(-1) : task.argv.map(quoted).join(" ")].join("\n");

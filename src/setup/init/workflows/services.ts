@@ -2,7 +2,7 @@ import type { Service } from "../../../config/api.ts";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { isInstall } from "../../../scripts/shell/kinds.ts";
 import { reach } from "../../../scripts/shell/reach.ts";
-import { placeholder, type Task } from "../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
 import { Missing } from "./expression.ts";
 import type { Container } from "./schema.ts";
 import { fill, type Scope } from "./scope.ts";
@@ -83,7 +83,7 @@ export function planService(id: string, container: Container, scope: Scope): Pla
   return ports.length > 0 ? { id, image, ports, env, options, command } : `the service ${id} names no port`;
 }
 
-function rewritten(task: Task, change: (text: string, name?: string) => string): void {
+function rewritten(task: ShellTask, change: (text: string, name?: string) => string): void {
   task.script = change(task.script);
   task.argv = task.argv.map((word) => change(word));
   task.env = Object.fromEntries(Object.entries(task.env).map(([name, value]) => [name, change(value, name)]));
@@ -93,7 +93,7 @@ function rewritten(task: Task, change: (text: string, name?: string) => string):
  * Whether every use of the port can be seen and changed. If one were missed, a test would talk to the user's own
  * server on the usual port; a fixed port that is taken stops the run instead.
  */
-function isMovable(port: string, kind: Kind | undefined, tasks: Task[], files: RepoFiles): boolean {
+function isMovable(port: string, kind: Kind | undefined, tasks: ShellTask[], files: RepoFiles): boolean {
   const entries = tasks.flatMap((task) => [["", task.script], ...Object.entries(task.env)]);
   const inVariable = entries.some(([name = "", value]) => /PORT/i.test(name) && value === port);
   const address = new RegExp(`${LOOPBACK}:${port}\\b`, "g");
@@ -159,7 +159,7 @@ export class Services {
   ) {}
 
   /** Steps in a container reach a service by its name and its own port, and here by the loopback address. */
-  connect(planned: Planned, tasks: Task[], fromContainer: boolean): [string, Service] {
+  connect(planned: Planned, tasks: ShellTask[], fromContainer: boolean): [string, Service] {
     const { id, image, ports } = planned;
     const kind = KINDS.find((one) => one.image.test(image));
     const host = fromContainer ? ports[0]?.inner : ports[0]?.host;

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { runsTests } from "../../../scripts/shell/effects.ts";
 import { isInstall, isRoutine, onlyFails } from "../../../scripts/shell/kinds.ts";
 import type { DraftJob } from "../draft.ts";
-import { type Candidate, type Carrier, discreetName } from "./carrier.ts";
-import { decide, type Guard, mayFail } from "./condition.ts";
+import { type CarriedStep, type Carrier, discreetName } from "./carrier.ts";
+import { decideCondition, type Guard, mayFail } from "./condition.ts";
 import { Elsewhere } from "./elsewhere.ts";
 import { Missing } from "./expression.ts";
 import type { Choice } from "./nearest.ts";
@@ -77,9 +77,9 @@ export class StepReader {
   }
 
   /** The step as its `if` and `continue-on-error` leave it; nothing when it does not run. */
-  private admit(candidate: Candidate, later: Step[]): Candidate | undefined {
+  private admit(candidate: CarriedStep, later: Step[]): CarriedStep | undefined {
     const { step, setting } = candidate;
-    const runs = decide(step.if, setting.scope);
+    const runs = decideCondition(step.if, setting.scope);
     if (runs === false) return this.fromAnotherRun(candidate, later);
     if (this.mustPass(step, setting.scope)) return this.conditional(candidate, runs);
     this.carrier.gaps.lackFilesOf(candidate.name, fillStep(step, setting));
@@ -95,7 +95,7 @@ export class StepReader {
     return id !== undefined && new RegExp(outcome, "i").test(this.text);
   }
 
-  private conditional(candidate: Candidate, answer: true | Guard | Missing): Candidate | undefined {
+  private conditional(candidate: CarriedStep, answer: true | Guard | Missing): CarriedStep | undefined {
     const { step, name, setting } = candidate;
     const isGuard = answer !== true && !(answer instanceof Missing);
     if (isGuard && this.reading.isReliable(answer, this.draft.tasks))
@@ -117,7 +117,7 @@ export class StepReader {
     };
   }
 
-  private skip(candidate: Candidate, obstacle: Obstacle): undefined {
+  private skip(candidate: CarriedStep, obstacle: Obstacle): undefined {
     const filled = fillStep(candidate.step, candidate.setting);
     this.report.omit(obstacle, discreetName(candidate));
     this.report.losesTests ||= !obstacle.minor && runsTests(this.reading.files, filled);
@@ -126,14 +126,14 @@ export class StepReader {
   }
 
   /** A workflow often checks some things in only one of its runs, and that need not be the one that is read here. */
-  private fromAnotherRun(candidate: Candidate, later: Step[]): Candidate | undefined {
+  private fromAnotherRun(candidate: CarriedStep, later: Step[]): CarriedStep | undefined {
     const { step, setting } = candidate;
     const runs = setting.scope.others.flatMap((other) => {
       const scope = this.carrier.current({ ...setting.scope, ...other });
-      const answer = decide(step.if, scope);
+      const answer = decideCondition(step.if, scope);
       return answer !== false && this.mustPass(step, scope) ? [{ ...other, answer }] : [];
     });
-    const following = later.filter((one) => runs.length > 0 && decide(one.if, setting.scope) !== false);
+    const following = later.filter((one) => runs.length > 0 && decideCondition(one.if, setting.scope) !== false);
     const fate = this.elsewhere.fateOf(step, setting, runs, following);
     const answer = runs[0]?.answer ?? true;
     if (fate === "borrow") return this.conditional(candidate, answer);
@@ -151,7 +151,7 @@ export class StepReader {
     return undefined;
   }
 
-  private carry(candidate: Candidate, depth: number): void {
+  private carry(candidate: CarriedStep, depth: number): void {
     const { step, name, setting } = candidate;
     const action = actionOf(step);
     if (action?.startsWith("./")) {
@@ -172,7 +172,7 @@ export class StepReader {
   }
 
   /** Reads a local action's steps in place, or says why not. They do not inherit the job's `defaults`. */
-  private composite(path: string, { step, setting, guards }: Candidate, depth: number): string | undefined {
+  private composite(path: string, { step, setting, guards }: CarriedStep, depth: number): string | undefined {
     const folder = join(path, ".").replace(/\/$/, "").replace(`${setting.scope.checkoutPath}/`, "");
     const action = readAction(this.reading.files, folder);
     if (!action.ok) return `its action.yml could not be read: ${action.problem}`;

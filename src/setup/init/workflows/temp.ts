@@ -1,6 +1,6 @@
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { follow } from "../../../scripts/shell/reach.ts";
-import { placeholder } from "../../../scripts/task.ts";
+import { placeholder } from "../../../scripts/shell-task.ts";
 import type { Step } from "./schema.ts";
 
 // Not the end of a longer path or of a URL's host, as in `./tmp`, `"$ROOT"/tmp` and `https://host/tmp`.

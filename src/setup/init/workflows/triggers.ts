@@ -1,6 +1,6 @@
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { quoted } from "../../../scripts/shell/commands.ts";
-import { placeholder } from "../../../scripts/task.ts";
+import { placeholder } from "../../../scripts/shell-task.ts";
 import type { Guard } from "./condition.ts";
 import type { Event, Workflow } from "./schema.ts";
 import { WORKTREE } from "./scope.ts";

@@ -5,7 +5,7 @@ import type { Equivalent } from "./actions/action.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
 import { checkoutScript, checksOutTheBase, checksOutTheCommit } from "./actions/checkout.ts";
 import { equivalentOf, onlyReports, startsAServer } from "./actions/others.ts";
-import type { Candidate, Carrier } from "./carrier.ts";
+import type { CarriedStep, Carrier } from "./carrier.ts";
 import { Missing } from "./expression.ts";
 import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
@@ -19,7 +19,7 @@ import { withOwnTemp } from "./temp.ts";
 const NO_PART_OF_THE_COMMAND = /token|cache|key|tags|labels|annotations/;
 
 /** With the job's variables, so that the config names them once for all of its checks. */
-function inWorkspace(script: string, { setting: { scope } }: Candidate): Filled {
+function inWorkspace(script: string, { setting: { scope } }: CarriedStep): Filled {
   return { script, cwd: folderOf(".", scope), env: envOf(script, scope) };
 }
 
@@ -32,7 +32,7 @@ export class ActionReader {
     private readonly carrier: Carrier,
   ) {}
 
-  read(candidate: Candidate): void {
+  read(candidate: CarriedStep): void {
     const { step, setting } = candidate;
     const action = actionOf(step) ?? "";
     const inputs = Object.fromEntries(
@@ -57,17 +57,17 @@ export class ActionReader {
     else this.other(candidate, action, given, unknown);
   }
 
-  private leave(candidate: Candidate, obstacle: Obstacle): void {
+  private leave(candidate: CarriedStep, obstacle: Obstacle): void {
     this.report.omit(obstacle, candidate.name);
     this.carrier.forget(candidate);
   }
 
-  private add(candidate: Candidate, name: string, script: string): ReturnType<Carrier["add"]> {
+  private add(candidate: CarriedStep, name: string, script: string): ReturnType<Carrier["add"]> {
     return this.carrier.add(candidate, taskOf(name, inWorkspace(script, candidate), script));
   }
 
   private other(
-    candidate: Candidate,
+    candidate: CarriedStep,
     action: string,
     given: Record<string, string>,
     unknown: Missing | undefined,
@@ -124,14 +124,14 @@ export class ActionReader {
     if (step.id) scope.steps.set(step.id, outputs);
   }
 
-  private probe(candidate: Candidate, { output, command }: NonNullable<Equivalent["probe"]>): Outputs | undefined {
+  private probe(candidate: CarriedStep, { output, command }: NonNullable<Equivalent["probe"]>): Outputs | undefined {
     this.reading.probes.add(
       this.add(candidate, `Read ${output}`, `echo "${output}=$(${command})" >> "$GITHUB_OUTPUT"`),
     );
     return candidate.setting.scope.steps.get(candidate.step.id ?? "");
   }
 
-  private checkout(candidate: Candidate, given: Record<string, string>): void {
+  private checkout(candidate: CarriedStep, given: Record<string, string>): void {
     const { step, name } = candidate;
     const { scope } = candidate.setting;
     const path = join(given.path || ".", ".");
@@ -156,7 +156,7 @@ export class ActionReader {
     );
   }
 
-  private upload(candidate: Candidate, given: Record<string, string> | undefined): void {
+  private upload(candidate: CarriedStep, given: Record<string, string> | undefined): void {
     // What a job that lost a step uploads may be incomplete.
     if (!given?.path || this.carrier.gaps.hasLostWork) return;
     const { artifacts } = this.reading;
@@ -168,7 +168,7 @@ export class ActionReader {
     artifacts.push({ name, folder, job: this.job, upload, usedBy: [] });
   }
 
-  private download(candidate: Candidate, given: Record<string, string> | undefined): void {
+  private download(candidate: CarriedStep, given: Record<string, string> | undefined): void {
     const { artifacts } = this.reading;
     const upstream = artifacts.filter(
       ({ job, upload }) => candidate.setting.upstream.includes(job) && job.tasks.includes(upload),

@@ -2,10 +2,10 @@ import type { Service } from "../../../config/api.ts";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { mayRewrite, usesNetwork } from "../../../scripts/shell/effects.ts";
 import { isInstall, onlySetsUp } from "../../../scripts/shell/kinds.ts";
+import { provides, receives, type ShellTask } from "../../../scripts/shell-task.ts";
 import { checkName } from "../../../scripts/split/order.ts";
 import { Splitter } from "../../../scripts/split/parts.ts";
 import { bashText, chainOf, commandLine } from "../../../scripts/split/shell-text.ts";
-import { provides, receives, type Task } from "../../../scripts/task.ts";
 import { cachesOf } from "../caches.ts";
 import type { DraftJob } from "../draft.ts";
 import { clonesBy, gitCallsBehind } from "../harm/clones.ts";
@@ -53,7 +53,7 @@ const some = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.le
 const without = (all: Texts, shared: Texts): Texts =>
   Object.fromEntries(Object.entries(all).filter(([name]) => !Object.hasOwn(shared, name)));
 
-function commandOf({ argv }: Pick<Task, "argv">): Pick<CheckData, "run" | "script"> {
+function commandOf({ argv }: Pick<ShellTask, "argv">): Pick<CheckData, "run" | "script"> {
   const line = argv.join(" ");
   // A long list would take a line for each word.
   const isLong = JSON.stringify(argv).length + argv.length > 74 && line.length < 110 && commandLine(argv) === line;
@@ -62,12 +62,12 @@ function commandOf({ argv }: Pick<Task, "argv">): Pick<CheckData, "run" | "scrip
 }
 
 /** An install's key covers those of the steps before it, so with "auto" on one of them it would run for every commit. */
-function inputsOf(files: RepoFiles, task: Task, beforeInstall: boolean): CheckData["inputs"] {
+function inputsOf(files: RepoFiles, task: ShellTask, beforeInstall: boolean): CheckData["inputs"] {
   if (usesNetwork(files, task)) return undefined;
   return installs(task) || (beforeInstall && onlySetsUp(task.script)) ? "install" : "auto";
 }
 
-function leavesFilesAlone(files: RepoFiles, task: Task): boolean {
+function leavesFilesAlone(files: RepoFiles, task: ShellTask): boolean {
   const parts = new Splitter(files, { readsScriptVariables: false, depth: "packages" }).split(task);
   const effects = parts.flatMap((part) => part.effects);
   const isKnown = isFrozenInstall(files, task) || effects.every(({ kind }) => kind === "reads" || kind === "tests");
@@ -96,7 +96,7 @@ function giversOf({ needs }: DraftJob, jobs: DraftJob[]): DraftJob[] {
 function needsOf(job: DraftJob, at: number, jobs: DraftJob[]): string[] | undefined {
   const { tasks } = job;
   const providers = giversOf(job, jobs).flatMap((giver) => giver.tasks.findLast(provides) ?? []);
-  if (providers.length === 0 || !receives(tasks[at] as Task)) return undefined;
+  if (providers.length === 0 || !receives(tasks[at] as ShellTask)) return undefined;
   return [...tasks.slice(Math.max(0, at - 1), at), ...providers].map(({ name }) => name);
 }
 
@@ -111,8 +111,8 @@ function isBehindMovingRef(files: RepoFiles, job: DraftJob, at: number, jobs: Dr
 }
 
 function checkOf(files: RepoFiles, job: DraftJob, at: number, jobs: DraftJob[], shared: Texts): CheckData {
-  const task = job.tasks[at] as Task;
-  const holdsInstall = (one: Task): boolean =>
+  const task = job.tasks[at] as ShellTask;
+  const holdsInstall = (one: ShellTask): boolean =>
     installs(one) || (chainOf(one.script) ?? []).some(({ text }) => isInstall(text));
   return {
     name: task.name,

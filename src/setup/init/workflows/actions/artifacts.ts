@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { quoted } from "../../../../scripts/shell/commands.ts";
-import { placeholder, type Task } from "../../../../scripts/task.ts";
+import { placeholder, type ShellTask } from "../../../../scripts/shell-task.ts";
 import type { DraftJob } from "../../draft.ts";
 import { WORKTREE } from "../scope.ts";
 import { linesOf } from "./action.ts";
@@ -10,7 +10,7 @@ export interface Artifact {
   /** Its own folder under the one that all jobs share. */
   folder: string;
   job: DraftJob;
-  upload: Task;
+  upload: ShellTask;
   usedBy: DraftJob[];
 }
 

@@ -1,5 +1,5 @@
 import { quoted } from "../../../../scripts/shell/commands.ts";
-import { placeholder } from "../../../../scripts/task.ts";
+import { placeholder } from "../../../../scripts/shell-task.ts";
 import type { Obstacle } from "../report.ts";
 import type { Step } from "../schema.ts";
 import { fill, type Scope, WORKTREE } from "../scope.ts";

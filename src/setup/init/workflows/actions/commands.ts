@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { dependenciesOf, readManifest } from "../../../../scripts/manifest.ts";
 import { quoted } from "../../../../scripts/shell/commands.ts";
-import { placeholder } from "../../../../scripts/task.ts";
+import { placeholder } from "../../../../scripts/shell-task.ts";
 import { installCommand } from "../../detect/node.ts";
 import { containerEngine } from "../machine.ts";
 import { toolVersion } from "../versions.ts";

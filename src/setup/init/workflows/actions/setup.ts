@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { readManifest } from "../../../../scripts/manifest.ts";
 import type { RepoFiles } from "../../../../scripts/repo-files.ts";
-import { placeholder } from "../../../../scripts/task.ts";
+import { placeholder } from "../../../../scripts/shell-task.ts";
 import { actionOf, type Step } from "../schema.ts";
 import { fillWith, type Scope } from "../scope.ts";
 import { toolVersion } from "../versions.ts";

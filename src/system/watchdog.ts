@@ -4,11 +4,11 @@ import type { Env } from "./exec.ts";
 const SCRIPT = 'while read -r line; do [ "$line" = done ] && exit; last=$line; done; exec "$@" $last';
 
 /** A shell that waits beside this process and runs `rescue` if it is killed. It costs a millisecond. */
-export class Guard {
+export class Watchdog {
   private readonly shell: Bun.Subprocess<"pipe", "ignore", "ignore">;
 
   constructor(rescue: string[], env: Env, cwd: string = "/") {
-    this.shell = Bun.spawn(["/bin/sh", "-c", SCRIPT, "drover-guard", ...rescue], {
+    this.shell = Bun.spawn(["/bin/sh", "-c", SCRIPT, "drover-watchdog", ...rescue], {
       cwd,
       env,
       stdio: ["pipe", "ignore", "ignore"],

@@ -15,15 +15,15 @@ export type PullState = v.InferOutput<typeof state>;
 
 const hostedState = v.picklist(["pending", "passed", "failed", "cancelled", "awaiting-approval"]);
 
-// The next look rewrites a view, so its bookkeeping has cautious defaults.
-export const viewSchema = v.object({
+// The next look rewrites a summary, so its bookkeeping has cautious defaults.
+export const summarySchema = v.object({
   repo: text,
   address: addressSchema,
   number: count,
   url: text,
   title: text,
   draft: v.optional(flag, true),
-  /** The head branch. A view made from a listing has none. */
+  /** The head branch. A summary made from a listing has none. */
   branch: maybeText,
   sha: text,
   /** The base branch, likewise. */
@@ -64,4 +64,4 @@ export const viewSchema = v.object({
 });
 
 /** What drover last saw of a pull request and made of it. The inbox and every listing read this, not the forge. */
-export type PullView = v.InferOutput<typeof viewSchema>;
+export type StoredSummary = v.InferOutput<typeof summarySchema>;

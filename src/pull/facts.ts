@@ -3,6 +3,8 @@ import type { GateKind } from "../change/gate.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
+import type { History } from "./events.ts";
+import type { Policy } from "./policy.ts";
 
 /** A thread, a review's summary or a comment that may ask for a change. It holds only trusted people's words. */
 export interface Remark {
@@ -40,7 +42,7 @@ export interface Workflow {
 }
 
 /** All that is known of a pull request at one moment, as plain data. */
-export interface Observation extends Omit<Snapshot, "discussion"> {
+export interface Seen extends Omit<Snapshot, "discussion"> {
   now: number;
   /** When drover first saw this head, or saw it stop being a draft. */
   headSince: number;
@@ -79,3 +81,12 @@ export interface Observation extends Omit<Snapshot, "discussion"> {
   outstandingLanded: boolean;
   spentUsd: Spent;
 }
+
+/** All that a decision may depend on. */
+export interface Facts {
+  seen: Seen;
+  history: History;
+  policy: Policy;
+}
+
+export const MINUTE_MS = 60_000;

@@ -2,7 +2,7 @@ import type { RepoAddress } from "./forge.ts";
 import type { HostedCheck } from "./progress.ts";
 
 /** Enough of a pull request to tell whether it needs a closer look. */
-export interface PullSummary {
+export interface ListedPull {
   address: RepoAddress;
   number: number;
   title: string;
@@ -25,12 +25,12 @@ export interface PullSummary {
 
 export interface PullListing {
   /** The most recently updated first. */
-  pulls: PullSummary[];
+  pulls: ListedPull[];
   /** False when the forge hid some or failed to load them. One that is missing may then still be open. */
   complete: boolean;
 }
 
-export function overall(checks: Pick<HostedCheck, "state" | "skipped">[]): PullSummary["checks"] {
+export function overall(checks: Pick<HostedCheck, "state" | "skipped">[]): ListedPull["checks"] {
   if (checks.every(({ skipped }) => skipped)) return "none";
   if (checks.some(({ state }) => state === "failed" || state === "cancelled")) return "failed";
   return checks.every(({ state }) => state === "passed") ? "passed" : "pending";

@@ -21,7 +21,7 @@ export interface Ground {
 }
 
 /** One command's dealings with one task. */
-export class Desk {
+export class TaskSession {
   private opened: Promise<Agent> | undefined;
   private pull: Session | undefined;
 
@@ -32,8 +32,8 @@ export class Desk {
   ) {}
 
   /** In the background the user's clone is not used, so that none of its hooks runs unattended. */
-  static async open(task: Task, options: SessionOptions, inBackground: boolean = false): Promise<Desk> {
-    return new Desk(
+  static async open(task: Task, options: SessionOptions, inBackground: boolean = false): Promise<TaskSession> {
+    return new TaskSession(
       task,
       await HostedRepo.reopen(options.store, task.address, inBackground ? undefined : task.clone),
       options,

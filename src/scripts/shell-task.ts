@@ -4,7 +4,7 @@ export function placeholder(name: string): string {
 }
 
 /** A step of CI, or a check: a command with its folder and variables. */
-export interface Task {
+export interface ShellTask {
   name: string;
   /** `["bash", "-e", "-c", text]` is written as a `script`. */
   argv: string[];
@@ -18,7 +18,7 @@ export interface Task {
   id?: string;
 }
 
-export function command(name: string, argv: string[], cwd: string, env: Record<string, string> = {}): Task {
+export function command(name: string, argv: string[], cwd: string, env: Record<string, string> = {}): ShellTask {
   return { name, argv, script: argv.join(" "), cwd, env };
 }
 
@@ -29,13 +29,13 @@ export function unusedName(wanted: string, taken: readonly string[]): string {
   return name;
 }
 
-const textOf = ({ argv, cwd, env }: Task): string => [...argv, cwd, ...Object.values(env)].join("\n");
+const textOf = ({ argv, cwd, env }: ShellTask): string => [...argv, cwd, ...Object.values(env)].join("\n");
 
 /** Whether it may use what another job hands on. */
-export function receives(task: Task): boolean {
+export function receives(task: ShellTask): boolean {
   return /\$\{\{ (shared|outputs\.)/.test(textOf(task));
 }
 
-export function provides(task: Task): boolean {
+export function provides(task: ShellTask): boolean {
   return task.id !== undefined || textOf(task).includes("${{ shared");
 }

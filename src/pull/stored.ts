@@ -1,0 +1,48 @@
+import { overall } from "../forge/listing.ts";
+import type { HostedCheck } from "../forge/progress.ts";
+import { appendEvent, readEvents } from "../store/events.ts";
+import { selectSummaries, selectSummary, upsertSummary } from "../store/pulls.ts";
+import type { Store } from "../store/store.ts";
+import { pullSubject } from "../store/subject.ts";
+import { type PullEvent, pullEventSchema } from "./event-schema.ts";
+import type { History } from "./events.ts";
+import type { Seen } from "./facts.ts";
+import { type StoredSummary, summarySchema } from "./summary-schema.ts";
+
+export function saveSummary(store: Store, summary: StoredSummary): void {
+  upsertSummary(store, summary);
+}
+
+export function findSummary(store: Store, repo: string, number: number): StoredSummary | undefined {
+  return selectSummary(store, repo, number, summarySchema);
+}
+
+export function allSummaries(store: Store): StoredSummary[] {
+  return selectSummaries(store, summarySchema);
+}
+
+export function checksSummary(checks: HostedCheck[], validation: Seen["validation"]): StoredSummary["checks"] {
+  const local = { running: "pending", success: "passed", failure: "failed", error: "failed" } as const;
+  return overall([...checks, ...(validation ? [{ state: local[validation.state] }] : [])]);
+}
+
+export function isOpen({ state }: Pick<StoredSummary, "state">): boolean {
+  return state !== "merged" && state !== "closed";
+}
+
+export function nameOf({ address, number }: Pick<StoredSummary, "address" | "number">): string {
+  return `${address.owner}/${address.name}#${number}`;
+}
+
+export function keyOf({ repo, number }: Pick<StoredSummary, "repo" | "number">): string {
+  return `${repo}#${number}`;
+}
+
+export function pullHistory(store: Store, repo: string, number: number): History {
+  return readEvents(store, pullSubject(repo, number), pullEventSchema);
+}
+
+/** Returns the event's id. */
+export function recordOnPull(store: Store, repo: string, number: number, event: PullEvent): number {
+  return appendEvent(store, pullSubject(repo, number), event);
+}

@@ -1,0 +1,12 @@
+/** Pauses that grow from one try to the next. */
+export interface Backoff {
+  firstMs: number;
+  longestMs: number;
+  /** Two, unless it is set. */
+  factor?: number;
+}
+
+/** The pause that follows this many earlier pauses. */
+export function pauseAfter({ firstMs, longestMs, factor = 2 }: Backoff, pauses: number): number {
+  return Math.min(firstMs * factor ** pauses, longestMs);
+}
