@@ -70,7 +70,7 @@ export class CheckProgress {
         this.live.print(checkLine(output, event.result));
         return;
       default:
-        return unreachableCase(event);
+        unreachableCase(event);
     }
   };
 
