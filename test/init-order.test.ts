@@ -3,9 +3,26 @@ import { chainOf } from "../src/scripts/split/shell-text.ts";
 import { json, proposalFor, scripts, steps, workflow } from "./support/init.ts";
 
 const TOOLS = { lint: "eslint .", types: "tsc --noEmit", unit: "vitest run", build: "tsup", gen: "node gen.js" };
+const RUNNER = { devDependencies: { "npm-run-all2": "8" } };
 const job = (...runs) => workflow({ job: steps(...runs.map((run) => ({ name: run, run }))) });
 const needsOf = async (all, runs, files = {}) =>
-  (await proposalFor({ ...scripts({ ...TOOLS, ...all }), ...job(...runs), ...files })).needs;
+  (await proposalFor({ ...scripts({ ...TOOLS, ...all }, RUNNER), ...job(...runs), ...files })).needs;
+
+const member = (name, ...uses) => ({
+  [`packages/${name}/package.json`]: json({
+    name,
+    scripts: { build: "tsup", test: "vitest run" },
+    dependencies: Object.fromEntries(uses.map((other) => [other, "*"])),
+  }),
+});
+const WORKSPACE = {
+  ...scripts({}, { workspaces: ["packages/*"] }),
+  "pnpm-workspace.yaml": "packages: [packages/*]",
+  "turbo.json": json({ tasks: { build: { dependsOn: ["^build"] }, test: { dependsOn: ["build"] } } }),
+  ...member("base"),
+  ...member("lone"),
+  ...member("top", "base"),
+};
 
 test.each([
   "a; b",
@@ -89,7 +106,7 @@ test("what writes keeps its order with whatever would see it", async () => {
   const runs = ["lint", "style", "narrow", "cover", "build", "unit"].map((name) => `npm run ${name}`);
   const needs = await needsOf(all, runs, { ".gitignore": "dist\ncoverage\n", "src/a.js": "" });
   expect(needs["npm run cover"]).toEqual(["npm run lint"]);
-  expect(needs["npm run build"]).toEqual(["npm run narrow", "npm run cover"]);
+  expect(needs["npm run build"]).toEqual(["npm run style", "npm run narrow", "npm run cover"]);
   expect(needs["npm run unit"]).toEqual(["npm run build"]);
   expect((await needsOf(all, runs))["npm run cover"]).toContain("npm run style");
 });
@@ -108,6 +125,44 @@ test.each(["npx nyc check-coverage --lines 100", "npx c8 --reporter=text report"
     expect(checks[1].needs).toEqual(["npm test"]);
   },
 );
+
+test("a linter that would see a test's report needs that test, so that it sees it on every run", async () => {
+  const all = scripts({ cover: "jest --coverage", style: "prettier --check ." });
+  const { checks } = await proposalFor({ ...all, ...job("npm run cover", "npm run style") });
+  expect(checks[1].needs).toEqual(["npm run cover"]);
+});
+
+test.each([
+  ["run-s lint unit", {}],
+  ["turbo run test", { workspaces: ["packages/*"] }],
+])("%s stays whole where its runner is not a dependency", async (text, more) => {
+  const { checks } = await proposalFor({
+    ...WORKSPACE,
+    ...scripts({ ...TOOLS, all: text }, more),
+    ...job("npm run all"),
+  });
+  expect(checks).toHaveLength(1);
+});
+
+test.each([
+  "sed -i s/jest/mocha/ package.json",
+  "npm pkg delete scripts.prepare",
+  "npm config set ignore-scripts true",
+  "jq . a.json > package.json",
+  "node edit.js",
+])("after %j, scripts stay whole", async (run) => {
+  const files = { "edit.js": 'require("fs").writeFileSync("package.json", "{}");' };
+  const needs = await needsOf({ test: "eslint . && jest", prepare: "tsup" }, [run, "npm ci", "npm test"], files);
+  expect(Object.keys(needs).slice(1)).toEqual(["npm ci", "npm test"]);
+});
+
+test("a package that links to itself is built by its install", async () => {
+  const manifest = (dependencies) => scripts({ prepare: "tsup", test: "jest" }, { dependencies });
+  const namesWith = async (dependencies) =>
+    Object.keys((await proposalFor({ ...manifest(dependencies), ...job("npm ci", "npm test") })).needs);
+  expect(await namesWith({})).toEqual(["npm ci", "npm run prepare", "npm test"]);
+  expect(await namesWith({ self: "file:." })).toEqual(["npm ci", "npm test"]);
+});
 
 test("a part runs once, unless something changed the files in between", async () => {
   const all = { test: "npm run lint && npm run unit" };
@@ -146,22 +201,6 @@ test("a repeat that the config treats differently still runs", async () => {
   const { planned } = await proposalFor({ ...scripts(TOOLS), ...job("npm run lint") }, (text) => text + again);
   expect(planned.map(({ inputs }) => inputs)).toEqual(["auto", undefined]);
 });
-
-const member = (name, ...uses) => ({
-  [`packages/${name}/package.json`]: json({
-    name,
-    scripts: { build: "tsup", test: "vitest run" },
-    dependencies: Object.fromEntries(uses.map((other) => [other, "*"])),
-  }),
-});
-const WORKSPACE = {
-  ...scripts({}, { workspaces: ["packages/*"] }),
-  "pnpm-workspace.yaml": "packages: [packages/*]",
-  "turbo.json": json({ tasks: { build: { dependsOn: ["^build"] }, test: { dependsOn: ["build"] } } }),
-  ...member("base"),
-  ...member("lone"),
-  ...member("top", "base"),
-};
 
 test.each([
   ["npm run build --workspaces", "npm test -ws --if-present"],

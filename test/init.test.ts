@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { hostRepo } from "./support/forges.ts";
 import { json, scripts, steps, workflow } from "./support/init.ts";
@@ -120,6 +120,10 @@ test("a script's parts have its PATH, are reused, and follow each commit's scrip
   expect(outcomesOf(await commitAndCheck(repo, manifest("eslint 'a b' && node --test")))).toEqual(parts("reused"));
   expect((await repo.drover(["check", "--dry-run"])).stdout).toContain("\n  node --test\n");
 
+  const throughNpx = await commitAndCheck(repo, manifest("npx eslint 'a b' && node --test"));
+  expect(outcomesOf(throughNpx)).toEqual({ "npx eslint 'a b'": "passed", "node --test": "passed" });
+  repo.write(manifest("eslint 'a b' && node --test"));
+
   const reading = { "a.test.js": 'require("node:assert").equal(process.env.npm_lifecycle_event, "test");' };
   expect(outcomesOf(await commitAndCheck(repo, reading))).toEqual({ Tests: "passed" });
 
@@ -154,6 +158,10 @@ test("a workspace's packages are reused apart, and a new package or dependency i
     ...member("b", undefined, { dependencies: { a: "*" } }),
   });
   expect(outcomesOf(linked)).toEqual({ "a test": "passed", "b test": "passed" });
+  repo.write({ "vendor/c/package.json": json({ name: "c", scripts: { test: "false" } }) });
+  symlinkSync("../vendor/c", join(repo.dir, "packages/c"));
+  expect(outcomesOf(await commitAndCheck(repo, {}))).toEqual({ All: "failed" });
+  await repo.git("revert", "--no-edit", "HEAD");
   const used = await commitAndCheck(repo, { "packages/a/a.test.js": `${PASSING}\n` });
   expect(outcomesOf(used)).toEqual({ "a test": "passed", "b test": "passed" });
 }, 30_000);

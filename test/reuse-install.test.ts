@@ -98,13 +98,25 @@ test.concurrent("a new version or script keeps the install, and runs what comes 
 });
 
 test.concurrent.each([
-  ["npm install would copy it into the lockfile", ["npm", "install"], {}],
+  ["npm install would copy it into a lockfile", ["npm", "install"], {}],
   ["a workspace's packages may ask for it", ["npm", "ci"], { workspaces: ["packages/*"] }],
 ])("a new version runs the install where %s", async (_, install, fields) => {
   using world = new World();
   using registry = startReleases();
   const next = await singlePackage(world, registry, install, fields);
   expect(await next({ version: "1.1.0" })).toBe("passed passed");
+});
+
+test.concurrent("an install in a member's folder counts that member's version", async () => {
+  using world = new World();
+  const config = tomlOf([{ name: "Install", inputs: "install", cwd: "packages/a", run: ["npm", "ci"] }]);
+  world.program("npm", "#!/bin/sh\n");
+  const repo = await world.repo("app", { ...WORKSPACE, ...config, "package-lock.json": "{}" });
+  const next = async (version) => {
+    await repo.commit({ "packages/a/package.json": JSON.stringify({ name: "a", version }) });
+    return (await repo.drover(["check", "--json"])).json.checks[0].outcome;
+  };
+  expect([await next("1.0.0"), await next("1.0.0"), await next("2.0.0")]).toEqual(["passed", "reused", "passed"]);
 });
 
 test.concurrent("a prepare script that builds runs apart from the install, once, and its failure counts", async () => {

@@ -1,20 +1,25 @@
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Git } from "../git/git.ts";
+import type { TreeEntry } from "../git/tree.ts";
 import { readText } from "../system/files.ts";
 
 /** A repository's files. Paths are relative to its root. */
 export class RepoFiles {
   readonly paths: string[];
+  /** The symbolic links and submodules among them. */
+  readonly links: string[];
   private readonly all: Set<string>;
   private readonly tracked: Set<string>;
   private byName: Map<string, string[]> | undefined;
 
   constructor(
-    tracked: string[],
+    entries: Pick<TreeEntry, "path" | "mode">[],
     private readonly read: (path: string) => string,
     untracked: string[] = [],
   ) {
+    const tracked = entries.map(({ path }) => path);
+    this.links = entries.filter(({ mode }) => !mode.startsWith("100")).map(({ path }) => path);
     this.tracked = new Set(tracked);
     this.all = new Set([...tracked, ...untracked.filter((path) => !/(^|\/)(node_modules|\.?venv)\//.test(path))]);
     this.paths = [...this.all].sort();
@@ -24,12 +29,13 @@ export class RepoFiles {
   static async open(root: string): Promise<RepoFiles> {
     const git = new Git(root);
     const [tracked, untracked] = await Promise.all([
-      git.list(["ls-files", "-z"]),
+      git.list(["ls-files", "-z", "--stage"]),
       git.list(["ls-files", "-z", "--others", "--exclude-standard"]),
     ]);
     const read = (file: string): string =>
       statSync(file, { throwIfNoEntry: false })?.isFile() ? (readText(file) ?? "") : "";
-    return new RepoFiles(tracked, (path) => read(join(root, path)), untracked);
+    const entries = tracked.map((line) => ({ mode: line.slice(0, 6), path: line.slice(line.indexOf("\t") + 1) }));
+    return new RepoFiles(entries, (path) => read(join(root, path)), untracked);
   }
 
   has(path: string): boolean {

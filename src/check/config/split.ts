@@ -1,5 +1,7 @@
 // `split = true`: each commit's own scripts say which checks can run side by side, and in which parts.
+
 import { join } from "node:path";
+import { version } from "../../../package.json";
 import type { Variables } from "../../config/api.ts";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
 import type { Piece } from "../../scripts/split/order.ts";
@@ -10,7 +12,7 @@ import { resolveNeeds, withMayUse } from "./graph.ts";
 import type { Plan, PlannedCheck } from "./plan.ts";
 
 /** Raise it when commands would come to be taken apart in another way. */
-const SPLIT_FORMAT = 1;
+const SPLIT_FORMAT = 2;
 
 export function mayBeCode(path: string): boolean {
   return /^(?!\.yarn\/).*(\.([cm]?[jt]sx?|vue|svelte|json5?|ya?ml|sh|env)|rc)$|^\.env/.test(path);
@@ -58,13 +60,10 @@ async function workOut(plan: Plan, measurer: Measurer): Promise<Split> {
   const readsScriptVariables = measurer.of(SCRIPT_VARIABLES).notes.size > 0;
   const texts = new Map<string, string>();
   const asked = new Set<string>();
-  const files = new RepoFiles(
-    entries.map(({ path }) => path),
-    (path) => {
-      asked.add(path);
-      return texts.get(path) ?? "";
-    },
-  );
+  const files = new RepoFiles(entries, (path) => {
+    asked.add(path);
+    return texts.get(path) ?? "";
+  });
   for (;;) {
     const pieces = piecesOf(files, plan, readsScriptVariables);
     const fresh = entries.filter(({ path, mode }) => asked.has(path) && !texts.has(path) && mode.startsWith("100"));
@@ -115,15 +114,15 @@ export function withPieces(plan: Plan, pieces: Piece[]): Plan {
 /** The plan for the measurer's commit. It is worked out again only when a name or one of its sources has changed. */
 export async function splitPlan(plan: Plan, measurer: Measurer): Promise<Plan> {
   if (!plan.split) return plan;
-  const question = digest("split", SPLIT_FORMAT, plan.checks);
-  const fileStateOf = async ({ sources }: Split): Promise<string> => {
+  const question = digest("split", SPLIT_FORMAT, version, plan.checks);
+  const stateOf = async ({ sources }: Split): Promise<string> => {
     const content = contentOf(sources);
     await measurer.take([NAMES, SCRIPT_VARIABLES, content]);
     return digest(measurer.of(NAMES).digest, measurer.of(content).digest, measurer.of(SCRIPT_VARIABLES).notes.size);
   };
   const known = measurer.recall<Split & { state: string }>(question);
-  if (known && known.state === (await fileStateOf(known))) return withPieces(plan, known.pieces);
+  if (known && known.state === (await stateOf(known))) return withPieces(plan, known.pieces);
   const split = await workOut(plan, measurer);
-  measurer.remember(question, { ...split, state: await fileStateOf(split) });
+  measurer.remember(question, { ...split, state: await stateOf(split) });
   return withPieces(plan, split.pieces);
 }

@@ -1,6 +1,5 @@
 // Most edits of a package.json, such as a new version or script, change nothing that its install does.
 
-import { basename, join } from "node:path";
 import type { Tree, TreeEntry } from "../../git/tree.ts";
 import type { Memos } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
@@ -21,9 +20,9 @@ interface Essence {
   looksFurther?: boolean;
 }
 
-/** The files that a plain install's key may hold only the essence of. */
+/** The files that a plain install's key may hold only the essence of. A folder's may be those of a workspace's member. */
 export function ownFilesOf({ inputs, command = [], cwd = "." }: PlannedCheck): string[] {
-  return inputs === "install" && isPlainInstall(command) ? OWN_FILES.map((name) => join(cwd, name)) : [];
+  return inputs === "install" && cwd === "." && isPlainInstall(command) ? OWN_FILES : [];
 }
 
 function withoutLabels({ version, ...rest }: Record<string, unknown>): Record<string, unknown> {
@@ -53,7 +52,7 @@ function essenceOf(name: string, text: string, preparesLater: boolean): Essence 
 
 /**
  * What the install's key holds for its own files. They count whole where a workspace's packages or a script may depend on
- * any field, and where npm would copy one into the lockfile.
+ * any field, and where npm would copy one into a lockfile.
  */
 export async function weighOwnFiles(
   { command = [], preparesLater = false }: PlannedCheck,
@@ -62,17 +61,16 @@ export async function weighOwnFiles(
   memos: Memos,
 ): Promise<{ essence?: string[]; looksFurther: boolean }> {
   const all = entries.map(async ({ path, oid }) => {
-    const key = digest("essence", ESSENCE_FORMAT, basename(path), oid, preparesLater);
+    const key = digest("essence", ESSENCE_FORMAT, path, oid, preparesLater);
     const known = memos.get<Essence>(key);
     if (known) return known;
-    const essence = essenceOf(basename(path), await tree.text({ oid }), preparesLater);
+    const essence = essenceOf(path, await tree.text({ oid }), preparesLater);
     memos.set(key, essence);
     return essence;
   });
   const essences = await Promise.all(all);
   const looksFurther = essences.some((one) => one.looksFurther);
-  const relocks =
-    command[0] === "npm" && !command.includes("ci") && entries.some(({ path }) => /(lock|wrap)\.json$/.test(path));
+  const relocks = command[0] === "npm" && !command.includes("ci") && !command.includes("--no-package-lock");
   if (looksFurther || relocks || essences.some((one) => one.isWorkspace)) return { looksFurther };
   return { essence: essences.map((one, at) => `${entries[at]?.path} ${one.digest}`), looksFurther };
 }

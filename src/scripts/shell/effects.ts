@@ -99,6 +99,29 @@ export function mayRewrite(files: RepoFiles, task: Runnable): boolean {
   );
 }
 
+const SCRIPT_SETTINGS = /\b(package|turbo|lerna)\.json\b|pnpm-workspace\.yaml|\.npmrc\b/;
+const EDITS_SCRIPTS = anyOf(
+  /(npm|pnpm|bun pm) (pkg (set|delete)|set-script)|(npm|pnpm|yarn)( config)? (set|delete) .*(script|workspace)\S*/,
+  /git (apply|am|checkout|restore|merge|rebase|cherry-pick|reset)|patch/,
+);
+
+/** Whether it could change what a package manager takes a script or a workspace to be. */
+export function mayEditScripts(files: RepoFiles, task: Runnable): boolean {
+  const { reached, sources } = follow(files, task);
+  const edits = (words: Words): boolean => {
+    const line = lineOf(words);
+    const inPlace =
+      /^(sed|perl|ruby|yq|json|node) /.test(line) && (/ -\w*[iI]|--in-place/.test(line) || WRITES_FILES.test(line));
+    return (
+      EDITS_SCRIPTS.test(line) || (inPlace ? [line] : pathsWrittenBy(words)).some((text) => SCRIPT_SETTINGS.test(text))
+    );
+  };
+  return (
+    reached.some(({ words }) => edits(words)) ||
+    sources.some((text) => WRITES_FILES.test(text) && SCRIPT_SETTINGS.test(text))
+  );
+}
+
 const ASKS_THE_NETWORK = anyOf(
   /(npm|pnpm|yarn|yarn npm|bun|cargo|bundle|composer|uv) (audit|outdated|deny|semver-checks|view)|cargo( \+\S+)? update/,
   /govulncheck|go run \S*govulncheck\S*|pip-audit|safety|bundler?-audit|audit-ci|osv-scanner|trivy|grype|snyk|semgrep/,

@@ -8,14 +8,14 @@ import type { Link } from "./shell-text.ts";
 
 /** What a command does to the checkout, as far as its neighbours could notice. */
 export type Effect =
-  | { kind: "reads"; seesBuild: boolean; seesCoverage: boolean }
+  | { kind: "reads"; seesCoverage: boolean }
   | { kind: "tests"; writesCoverage: boolean }
   /** `portable`: what it leaves is plain files that can be put back in a later run. */
   | { kind: "builds"; portable: boolean }
   | { kind: "unknown" };
 
 export const UNKNOWN: Effect = { kind: "unknown" };
-const READS_ALL: Effect = { kind: "reads", seesBuild: true, seesCoverage: true };
+const READS_ALL: Effect = { kind: "reads", seesCoverage: true };
 
 /** These judge each file by itself. */
 const CHECKS_STYLE = anyOf(
@@ -24,7 +24,6 @@ const CHECKS_STYLE = anyOf(
   /ruff check|(ruff format|black|isort|cargo( \+\S+)? fmt)( .*)? --(check|check-only|diff)|flake8|gofmt -[ld]|rubocop/,
 );
 const SKIPS_GITIGNORED = /^(prettier|oxfmt|oxlint|dprint|ruff|black|typos|xo|standard|knip)$/;
-/** These follow imports, which may lead into a build. */
 const LINTS = anyOf(/eslint|xo|standard|ts-standard|knip|publint|pylint|swiftlint|deno (lint|check)/);
 const CHECKS_SOURCES = anyOf(
   /tsd|tstyche|type-coverage|svelte-check|flow check|mypy|pyright|ty check|brakeman|bundler-audit/,
@@ -79,16 +78,15 @@ export function effectOf(files: RepoFiles, link: Link, cwd: string): Effect {
   if (/^(tsc|tsgo|vue-tsc)( |$)/.test(line)) {
     const { noEmit, allowJs, checkJs } = optionsOfCommand(files, words, cwd);
     if (!noEmit) return { kind: "builds", portable: true };
-    return { kind: "reads", seesBuild: true, seesCoverage: Boolean(allowJs || checkJs) };
+    return { kind: "reads", seesCoverage: Boolean(allowJs || checkJs) };
   }
   if (BUNDLES.test(line)) return { kind: "builds", portable: true };
   if (COMPILES.test(line)) return { kind: "builds", portable: false };
   if (WRITES.test(line) || USES_EARLIER_RUN.test(line)) return UNKNOWN;
   if (TESTS.test(line)) return { kind: "tests", writesCoverage: writesCoverage(files, line, cwd) };
-  if (CHECKS_SOURCES.test(line)) return { kind: "reads", seesBuild: true, seesCoverage: false };
+  if (CHECKS_SOURCES.test(line)) return { kind: "reads", seesCoverage: false };
   if (!LINTS.test(line) && !CHECKS_STYLE.test(line)) return UNKNOWN;
-  const seesBuild = LINTS.test(line) || /--type-aware/.test(line) || sees(files, words, cwd, "dist");
-  return { kind: "reads", seesBuild, seesCoverage: sees(files, words, cwd, "coverage") };
+  return { kind: "reads", seesCoverage: sees(files, words, cwd, "coverage") };
 }
 
 /** A script such as `"lint": "node lint.js"` is taken at its name, unless its file looks as if it writes. */
@@ -107,10 +105,16 @@ export function isPortable(script: string, effects: Effect[]): boolean {
   return builds || effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN));
 }
 
+/** A build may write anywhere, so every reader may come across it. */
 function disturbs(writer: Effect, other: Effect): boolean {
   if (writer.kind === "reads") return false;
   if (writer.kind === "unknown" || other.kind !== "reads") return true;
-  return writer.kind === "builds" ? other.seesBuild : writer.writesCoverage && other.seesCoverage;
+  return writer.kind === "builds" || (writer.writesCoverage && other.seesCoverage);
+}
+
+/** Whether the later commands may come across what the earlier ones wrote. */
+export function leaveSomethingFor(earlier: Effect[], later: Effect[]): boolean {
+  return earlier.some((one) => later.some((other) => other.kind === "reads" && disturbs(one, other)));
 }
 
 /** Whether two commands must keep their order. Two test runs do, since they may want the same port or folder. */

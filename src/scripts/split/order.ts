@@ -1,10 +1,10 @@
 // Turns checks that run one after another into checks that wait for no more than they must.
 
 import type { RepoFiles } from "../repo-files.ts";
-import { usesNetwork } from "../shell/effects.ts";
+import { mayEditScripts, usesNetwork } from "../shell/effects.ts";
 import { isInstall } from "../shell/kinds.ts";
 import { type ShellTask, unusedName } from "../shell-task.ts";
-import { interfere, isPortable, UNKNOWN } from "./effects.ts";
+import { interfere, isPortable, leaveSomethingFor, UNKNOWN } from "./effects.ts";
 import { type Part, type SplitOptions, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";
 
@@ -15,6 +15,8 @@ export interface Step extends ShellTask {
   /** All else that the config says of it. A command stands in for another only where that is the same. */
   settings: string;
   hasServices: boolean;
+  /** It, or an earlier step of its job, may edit the scripts, which are then no longer the commit's. */
+  isAfterEdit?: boolean;
   /** Set where it stays as it is: the steps that it needs, directly or not, and those that only have to end first. */
   fixed?: { needs: number[]; after: number[] };
 }
@@ -85,6 +87,7 @@ const mayInstall = ({ script }: Unit): boolean => /\buv run\b/.test(script);
 function feeds(earlier: Unit, later: Unit, sharesServices: boolean): boolean {
   if (areApart(earlier, later, sharesServices)) return false;
   const isReadOn = sharesServices || later.effects.includes(UNKNOWN);
+  if (leaveSomethingFor(earlier.effects, later.effects)) return true;
   return mayInstall(earlier) || !only(earlier, "reads", ...(isReadOn ? [] : ["tests"]));
 }
 
@@ -110,7 +113,7 @@ function canBePutBack(unit: Unit, all: Unit[]): boolean {
 }
 
 function partsOf(step: Step, splitter: Splitter): Part[] {
-  if (step.fixed) return [{ ...step, effects: [UNKNOWN] }];
+  if (step.fixed || step.isAfterEdit) return [{ ...step, effects: [UNKNOWN] }];
   return (step.inputs === "install" && splitter.installThenBuild(step)) || splitter.split(step);
 }
 
@@ -186,9 +189,14 @@ function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
 /** The finest arrangement that has at most `most` pieces, which the steps themselves do not exceed. */
 export function arrangeSteps(
   files: RepoFiles,
-  steps: Step[],
+  given: Step[],
   { most, readsScriptVariables }: Pick<SplitOptions, "readsScriptVariables"> & { most: number },
 ): Piece[] {
+  const edited = new Set<string>();
+  const steps = given.map((step) => {
+    if (mayEditScripts(files, step)) edited.add(step.job);
+    return { ...step, isAfterEdit: edited.has(step.job) };
+  });
   const at = (depth: SplitOptions["depth"]): Splitter => new Splitter(files, { readsScriptVariables, depth });
   const fits = (splitter: Splitter): boolean =>
     steps.reduce((count, step) => count + partsOf(step, splitter).length, 0) <= most;

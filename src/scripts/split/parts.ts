@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { isBerry, managerOf } from "../managers.ts";
-import { readManifest } from "../manifest.ts";
+import { dependenciesOf, readManifest } from "../manifest.ts";
 import type { RepoFiles } from "../repo-files.ts";
 import { usesNetwork } from "../shell/effects.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
@@ -37,6 +37,13 @@ export interface SplitOptions {
   /** How far commands are taken apart. */
   depth: "packages" | "scripts" | "none";
 }
+
+const RUN_ALL = ["npm-run-all", "npm-run-all2"];
+/** The packages that supply each. */
+const RUNNERS: Record<string, string[]> = {
+  ...{ "run-s": RUN_ALL, "run-p": RUN_ALL, "npm-run-all": RUN_ALL, "npm-run-all2": RUN_ALL },
+  ...{ turbo: ["turbo"], lerna: ["lerna"] },
+};
 
 const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN);
 
@@ -77,7 +84,9 @@ export class Splitter {
     const isPlain = /^p?npm (ci|install|i)( --(no-)?(frozen-lockfile|audit|fund|package-lock|offline))*$/.test(script);
     const settings = [this.settingsIn(cwd), ...Object.keys(env)].join("\n");
     const changesScripts = /ignore.?scripts|script.?shell|NODE_ENV|production|omit/i.test(settings);
-    if (!isPlain || id || changesScripts || this.options.depth === "none") return;
+    // A folder may be a member of a workspace, and a link to the package itself needs its build.
+    const isLinked = cwd !== "." || /"(file|link|portal|workspace):/.test(this.files.text("package.json"));
+    if (!isPlain || id || changesScripts || isLinked || this.options.depth === "none") return;
     const others = ["preprepare", "postprepare", "dependencies"].some((one) => Object.hasOwn(this.scriptsIn(cwd), one));
     if (others || !this.scriptsIn(cwd).prepare || readWorkspace(this.files, cwd, manager)?.packages.length) return;
     const call = { manager, scripts: ["prepare"], args: [], together: false };
@@ -97,6 +106,7 @@ export class Splitter {
 
   private command(link: Link, place: Place): Part[] {
     const whole = { name: link.text, argv: this.argvOf(link, place), script: link.text, cwd: place.cwd };
+    if (this.lacksRunner(link, place.cwd)) return [{ ...whole, effects: [UNKNOWN] }];
     const everywhere = workspaceCall(this.files, link.words, place.cwd);
     if (everywhere) return this.packages(everywhere, link.words, place) ?? [{ ...whole, effects: [UNKNOWN] }];
 
@@ -109,6 +119,14 @@ export class Splitter {
     const parts = names.flatMap((name) => this.script(name, call, place));
     const isPlain = bare.length === link.words.length && call.args.length === 0;
     return this.either(whole, parts, isPlain && !(call.together && parts.some(isUnknown)));
+  }
+
+  /** Parts take a task runner's place. One that is not installed must still fail. */
+  private lacksRunner({ words }: Link, cwd: string): boolean {
+    const runner = words[0] === "npx" ? undefined : words.slice(0, 3).find((word) => Object.hasOwn(RUNNERS, word));
+    const manifests = [cwd, "."].flatMap((folder) => readManifest(this.files, join(folder, "package.json")) ?? []);
+    const declared = manifests.flatMap((manifest) => Object.keys(dependenciesOf(manifest)));
+    return runner !== undefined && !RUNNERS[runner]?.some((name) => declared.includes(name));
   }
 
   private scriptsIn(cwd: string): Record<string, string> {
@@ -161,7 +179,8 @@ export class Splitter {
   private argvOf({ text, words }: Link, { cwd, manager }: Place): string[] {
     const isLiteral = commandLine(words) === text && !words[0]?.includes("=");
     if (!manager || words[0] === manager) return isLiteral ? words : bash(text);
-    if (manager === "npm") return ["npm", "exec", "-c", text];
+    // npm would hand that setting on, and any npx in the command would fail on it.
+    if (manager === "npm") return ["npm", "exec", "-c", `unset npm_config_call; ${text}`];
     if (manager === "bun") return ["bun", "run", "sh", "-c", text];
     if (manager === "pnpm") return ["pnpm", "exec", ...(isLiteral ? words : ["sh", "-c", text])];
     return isBerry(this.files, cwd) ? ["yarn", "exec", text] : ["yarn", "exec", "--", "sh", "-c", text];

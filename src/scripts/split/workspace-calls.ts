@@ -45,6 +45,9 @@ function turboCall(files: RepoFiles, cwd: string, names: string[], alone: boolea
     return added.every(Boolean);
   }
 
+  // Version 2 refuses the older key.
+  if (parsed.success && parsed.output.pipeline && !/"turbo": *"\D?1\./.test(files.text(join(cwd, "package.json"))))
+    return undefined;
   const hasOneFile = files.named("turbo.json").length === 1 && files.named("turbo.jsonc").length === 0;
   if (!hasOneFile || !names.every((name) => add(name, everyPackage, []))) return undefined;
   return { scripts, sorted: true, optional: true };

@@ -36,6 +36,14 @@ export function readWorkspace(files: RepoFiles, root: string, manager: string): 
       .map((pattern) => join(root, pattern.replace(/^!/, ""), "package.json"));
   const matching = (pattern: string): string[] =>
     files.named("package.json").filter((path) => new Bun.Glob(pattern).match(path));
+  // What lies behind a link or in a submodule is not among the files.
+  const mayHoldOne = (link: string): boolean =>
+    patterns(false).some(
+      (pattern) =>
+        pattern.startsWith(`${link}/`) ||
+        ["", "any/"].some((more) => new Bun.Glob(pattern).match(`${link}/${more}package.json`)),
+    );
+  if (files.links.some(mayHoldOne)) return undefined;
   const excluded = new Set(patterns(true).flatMap(matching));
   const paths = [...new Set(patterns(false).flatMap(matching))].filter((path) => !excluded.has(path));
 
