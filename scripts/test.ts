@@ -23,7 +23,14 @@ function casesOf(suite: Suite): Case[] {
 
 const folder = mkdtempSync(join(tmpdir(), "drover-report-"));
 const report = Bun.file(join(folder, "junit.xml"));
-const flags = ["--parallel", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report.name}`];
+// With each file's usual time, the slow ones start first. `npm test -- --update-timings` measures them again.
+const flags = [
+  "--parallel",
+  "--timings=test/timings.json",
+  "--timeout=120000",
+  "--reporter=junit",
+  `--reporter-outfile=${report.name}`,
+];
 const runner = Bun.spawn([process.execPath, "--no-env-file", "test", ...flags, ...process.argv.slice(2)], {
   stdio: ["ignore", "inherit", "inherit"],
 });

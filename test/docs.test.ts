@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { lexer } from "marked";
 import { planFromToml } from "../src/check/config/toml.ts";
+import { buildProgram } from "../src/cli/program.ts";
 import { projectRoot, World } from "./support/world.ts";
 
 const pages = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...new Bun.Glob("docs/*.md").scanSync(projectRoot)];
@@ -47,20 +48,35 @@ test.concurrent.each(examples("ts").filter(([, text]) => text.includes("export d
   },
 );
 
+/** What the command line has no use for in a line of the manual. */
+function unknownWordsIn(line, program) {
+  const words = line
+    .replace(/"[^"]*"|'[^']*'/g, "TEXT")
+    .replace(/ *(#|\||&&|>).*/, "")
+    .split(/ +/)
+    .slice(1);
+  const subcommand = (parent) => parent.commands.find((one) => one.name() === words[0]);
+  const chain = [program];
+  while (subcommand(chain[0])) {
+    chain.unshift(subcommand(chain[0]));
+    words.shift();
+  }
+  const flags = ["--help", "--json", ...chain.flatMap(({ options }) => options.map(({ long }) => long))];
+  const takesNoWord = chain[0].registeredArguments.length === 0;
+  return words.filter((word, at) =>
+    word.startsWith("--") ? !flags.includes(word.split("=")[0]) : at === 0 && takesNoWord && word[0] !== "-",
+  );
+}
+
 test("every command line in the manual names a command and flags that exist", async () => {
-  using world = new World();
+  const program = await buildProgram();
   const lines = examples("sh")
     .flatMap(([, text]) => text.split("\n"))
     .filter((line) => line.startsWith("drover "));
-  const byCommand = Map.groupBy(lines, (line) => /^drover((?: [a-z][a-z-]*){0,2})/.exec(line)[1].trim());
-  expect(byCommand.size).toBeGreaterThan(20);
-  await Promise.all(
-    [...byCommand].map(async ([command, uses]) => {
-      const { stdout } = await world.drover([...command.split(" ").filter(Boolean), "--help"]);
-      const flags = uses.flatMap((line) => line.replace(/"[^"]*"|#.*/g, "").match(/--[a-z-]+/g) ?? []);
-      for (const word of [`drover ${command.split(" ")[0]}`, ...flags]) expect(stdout, command).toContain(word);
-    }),
-  );
+  expect(lines.length).toBeGreaterThan(40);
+  for (const line of lines) expect(unknownWordsIn(line, program), line).toEqual([]);
+  const wrong = ["drover task nosuchverb", "drover nosuch", "drover merge 1 --nosuch"];
+  expect(wrong.flatMap((line) => unknownWordsIn(line, program))).toEqual(["nosuchverb", "nosuch", "--nosuch"]);
 });
 
 test("every link in the manual leads somewhere, and the README lists every page", () => {

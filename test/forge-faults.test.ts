@@ -1,4 +1,4 @@
-import { expect } from "bun:test";
+import { expect, spyOn } from "bun:test";
 import { join } from "node:path";
 import { connected, failureOf, passed } from "./support/connected.ts";
 import { forgeTest } from "./support/forges.ts";
@@ -45,12 +45,12 @@ test("a refused connection fails at once, and the same forge works when the serv
   await at.forge.statuses(at.sha);
   at.hosted.server.stop();
   for (const call of [() => at.forge.postStatus(at.sha, passed), () => at.forge.statuses(at.sha)]) {
-    const started = performance.now();
+    using tries = spyOn(globalThis, "fetch");
     expect(await failureOf(call())).toEqual({
       failure: "unreachable",
       message: expect.stringContaining(at.hosted.address.host),
     });
-    expect(performance.now() - started).toBeLessThan(450);
+    expect(tries).toHaveBeenCalledTimes(1);
   }
   at.hosted.server.start();
   await at.forge.postStatus(at.sha, passed);

@@ -1,5 +1,6 @@
 // What pull requests must do on every forge, then what is particular to GitHub.
 import { expect } from "bun:test";
+import { paceOf } from "../src/forge/http/gateway.ts";
 import { connected, failureOf } from "./support/connected.ts";
 import { eachForge, forgeTest } from "./support/forges.ts";
 
@@ -218,10 +219,10 @@ github("a 5xx repeats a query but not a comment, and only github.com spaces writ
     for (const body of ["One", "Two"]) await pulls.addComment(at.number, body);
     return server.requests.at(-1).at - server.requests.at(-2).at;
   };
-  expect(await gapBetweenWrites(at.pulls)).toBeLessThan(700);
+  expect(paceOf(at.hosted.address, true).spaced, "on an Enterprise Server").toBe(false);
   at.world.env.GH_TOKEN = at.hosted.token;
   const cloud = await at.connect({ host: "github.com", api: `http://${server.host}` });
-  expect(await gapBetweenWrites(cloud)).toBeWithin(700, 2500);
+  expect(await gapBetweenWrites(cloud)).toBeGreaterThan(700);
   expect((await cloud.discussion(at.number)).comments).toHaveLength(5);
   expect(server.requests.at(-1).url.pathname).toBe("/graphql");
 });

@@ -23,7 +23,7 @@ export interface Turn {
   stopAll(): void;
 }
 
-export type Perform = (check: PlannedCheck, turn: Turn) => Promise<CheckResult>;
+export type RunCheck = (check: PlannedCheck, turn: Turn) => Promise<CheckResult>;
 
 export function isGreen(result: CheckResult | undefined): boolean {
   return result?.outcome === "passed" || result?.outcome === "reused";
@@ -36,7 +36,7 @@ export function cancelled({ name }: PlannedCheck, reason?: string): CheckResult 
 /** Starts each check once all that it waits for have ended, up to `jobs` at a time, in the config's order. */
 export async function schedule(
   checks: PlannedCheck[],
-  perform: Perform,
+  runCheck: RunCheck,
   options: ScheduleOptions,
 ): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
@@ -52,7 +52,7 @@ export async function schedule(
     const result =
       signal.aborted || lost
         ? cancelled(check, lost && `it needs ${lost.name}`)
-        : await perform(check, { signal, onKey, stopAll });
+        : await runCheck(check, { signal, onKey, stopAll });
     results[check.index] = result;
     options.emit({ type: "finished", index: check.index, result });
     if (result.outcome === "failed" && !options.keepGoing) stopAll();

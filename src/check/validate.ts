@@ -8,11 +8,11 @@ import { Run } from "../run/run.ts";
 import { passesIn } from "../store/passes.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { CheckRun, type CheckRunOptions } from "./check-run.ts";
-import { type ExecuteOptions, execute } from "./execute.ts";
+import { type PlanOptions, runPlan } from "./run-plan.ts";
 import { cancelled } from "./schedule.ts";
 import { type CheckVerdict, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
 
-export interface ValidateOptions extends ExecuteOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
+export interface ValidateOptions extends PlanOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
   publisher?: Publisher;
 }
@@ -44,7 +44,7 @@ async function reachResult(run: Run, repo: Repo, commit: Commit, options: Valida
     // A pass from the sandbox, where a stranger's code may have run, is never reused outside it.
     const owner = `${repo.id}${options.sandbox ? " confined" : ""}`;
     const memory = { owner, memos: repo.store.memos, passes: passesIn(repo.store) };
-    ({ checks, tools } = await execute(checkRun, config, memory, options));
+    ({ checks, tools } = await runPlan(checkRun, config, memory, options));
     verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
   } catch (error) {
     verdict = verdictOnError(await (await import("./config/toml.ts")).withLines(error, toml));

@@ -3,7 +3,7 @@ import { INTERRUPTED } from "../run/result.ts";
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
 import { ConfigError } from "./config/plan.ts";
-import { PreparationError } from "./execute.ts";
+import { PreparationError } from "./run-plan.ts";
 import { isGreen } from "./schedule.ts";
 
 /** `description` is published. `problem` is the whole story, for the person at this machine. */

@@ -24,6 +24,11 @@ function isJson({ status, data }: Answer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
 }
 
+/** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
+export function paceOf({ kind, host }: Pick<RepoAddress, "kind" | "host">, writes: boolean): Pace {
+  return { throttled: FORGE_TRAITS[kind].throttled, spaced: writes && isGitHubCloud(host) };
+}
+
 /** The API of one repository, on either forge. Whatever goes wrong becomes a `ForgeError`. */
 export class Gateway {
   private readonly options: OctokitOptions;
@@ -41,7 +46,7 @@ export class Gateway {
   async request<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
     const writes = !route.startsWith("GET");
     const patience = /^(POST|DELETE)/.test(route) ? WRITE_ONCE : writes ? WRITE : BRIEF;
-    return this.send(await this.patient(this.pace(writes)), route, parameters, patience);
+    return this.send(await this.patient(paceOf(this.address, writes)), route, parameters, patience);
   }
 
   /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
@@ -96,12 +101,12 @@ export class Gateway {
     // Some Enterprise Servers hide `mergeStateStatus` without this.
     const headers = { accept: "application/vnd.github.merge-info-preview+json" };
     const parameters = { baseUrl, headers, data: { query, variables } };
-    return this.send(await this.patient(this.pace(writes)), "POST /graphql", parameters, writes ? WRITE_ONCE : BRIEF);
-  }
-
-  /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
-  private pace(writes: boolean): Pace {
-    return { throttled: FORGE_TRAITS[this.address.kind].throttled, spaced: writes && isGitHubCloud(this.address.host) };
+    return this.send(
+      await this.patient(paceOf(this.address, writes)),
+      "POST /graphql",
+      parameters,
+      writes ? WRITE_ONCE : BRIEF,
+    );
   }
 
   private async patient(pace: Pace): Promise<Octokit> {

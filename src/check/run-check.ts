@@ -47,14 +47,14 @@ export function limited(check: PlannedCheck, signal: AbortSignal): { signal: Abo
 }
 
 /** Takes each check through skip, reuse, run and the proof that the checkout is still the commit. */
-export class Performer {
+export class CheckRunner {
   private readonly active = new Set<PlannedCheck>();
   private readonly begun = new Set<PlannedCheck>();
   private readonly firstAt = performance.now();
 
   constructor(private readonly stage: Surrounds) {}
 
-  async perform(check: PlannedCheck, turn: Turn): Promise<CheckResult> {
+  async runCheck(check: PlannedCheck, turn: Turn): Promise<CheckResult> {
     const { runner, jobs, reuse } = this.stage;
     const startedAt = performance.now();
     const timed = (ending: Ending): CheckResult => ({

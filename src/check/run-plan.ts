@@ -8,15 +8,15 @@ import { turnsBefore } from "./config/graph.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
-import { changedFilesReason, limited, Performer } from "./perform.ts";
 import { Keys, measureInputs } from "./reuse/keys.ts";
 import { Reads } from "./reuse/reads.ts";
 import { Reuse } from "./reuse/reuse.ts";
+import { CheckRunner, changedFilesReason, limited } from "./run-check.ts";
 import { StepError } from "./runner/client.ts";
 import type { Emit } from "./schedule.ts";
 import { schedule } from "./schedule.ts";
 
-export interface ExecuteOptions {
+export interface PlanOptions {
   jobs: number;
   keepGoing: boolean;
   force: boolean;
@@ -34,7 +34,7 @@ export interface Memory {
   passes: Passes;
 }
 
-export interface Execution {
+export interface PlanResult {
   checks: CheckResult[];
   tools: ToolResult[];
 }
@@ -58,12 +58,7 @@ function failingAs(summary: string): (error: unknown) => never {
   };
 }
 
-async function setUp(
-  checkRun: CheckRun,
-  plan: Plan,
-  jobs: Jobs,
-  options: ExecuteOptions,
-): Promise<string[] | undefined> {
+async function setUp(checkRun: CheckRun, plan: Plan, jobs: Jobs, options: PlanOptions): Promise<string[] | undefined> {
   const job = jobs.of("");
   if (!job || !plan.hasSetup) return undefined;
   options.emit({ type: "phase", phase: "setup" });
@@ -75,7 +70,7 @@ async function setUp(
   return opened;
 }
 
-async function tearDown(checkRun: CheckRun, plan: Plan, { interrupt, emit }: ExecuteOptions): Promise<void> {
+async function tearDown(checkRun: CheckRun, plan: Plan, { interrupt, emit }: PlanOptions): Promise<void> {
   if (plan.hasSetup) emit({ type: "phase", phase: "teardown" });
   const limit = new AbortController();
   using _timer = after(TEARDOWN_LIMIT_MS, () => limit.abort());
@@ -113,12 +108,12 @@ async function surroundingsOf(
 }
 
 /** Runs the setups, the checks that cannot be reused, and the teardowns. */
-export async function execute(
+export async function runPlan(
   checkRun: CheckRun,
   { file, files, plan, digest }: LoadedConfig,
   { owner, memos, passes }: Memory,
-  options: ExecuteOptions,
-): Promise<Execution> {
+  options: PlanOptions,
+): Promise<PlanResult> {
   const { interrupt, emit } = options;
   const { checks } = plan;
   const { measurer, repo, commit } = checkRun;
@@ -149,14 +144,14 @@ export async function execute(
 
     emit({ type: "phase", phase: "checks" });
     const { runner } = checkRun;
-    const performer = new Performer({
+    const checkRunner = new CheckRunner({
       runner,
       jobs,
       reuse,
       emit,
       hasProcessesOf: (one) => checkRun.hasProcessesOf(one),
     });
-    const results = await schedule(checks, (check, turn) => performer.perform(check, turn), {
+    const results = await schedule(checks, (check, turn) => checkRunner.runCheck(check, turn), {
       ...options,
       signal: interrupt.stop,
       turnsBefore: (check) => turnsBefore(plan, check),
