@@ -10,13 +10,15 @@ const MINUTE = 60_000;
 const DRIVER = `
   import { loadSettings } from "${projectRoot}/src/config/settings.ts";
   import { flushOutbox, queueFlake, queueSlack } from "${projectRoot}/src/notify/outbox.ts";
+  import { Store } from "${projectRoot}/src/store/store.ts";
+  const store = new Store();
   const { messages = [], flakes = [], later = 0 } = await Bun.stdin.json();
   const now = Date.now;
   Date.now = () => now() + later;
   const settings = await loadSettings();
-  for (const lines of messages) queueSlack(settings, lines);
-  for (const flake of flakes) queueFlake(settings, flake);
-  console.log(JSON.stringify(await flushOutbox(settings)));`;
+  for (const lines of messages) queueSlack(store, settings, lines);
+  for (const flake of flakes) queueFlake(store, settings, flake);
+  console.log(JSON.stringify(await flushOutbox(store, settings)));`;
 
 /** Queues and flushes in a process of its own, whose clock is `later` ahead. Returns the problems. */
 async function flush(world, job = {}, env = {}) {

@@ -223,7 +223,7 @@ github("a 5xx repeats a query but not a comment, and only github.com spaces writ
   at.world.env.GH_TOKEN = at.hosted.token;
   const cloud = await at.connect({ host: "github.com", api: `http://${server.host}` });
   expect(await gapBetweenWrites(cloud)).toBeGreaterThan(700);
-  expect((await cloud.discussion(at.number)).comments).toHaveLength(5);
+  expect((await cloud.discussion(at.number)).comments).toHaveLength(3);
   expect(server.requests.at(-1).url.pathname).toBe("/graphql");
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { destinationOf, remoteForNewBranch } from "../src/repo/branch.ts";
 import { openRepo } from "../src/repo/repo.ts";
+import { Store } from "../src/store/store.ts";
 import { withEnv } from "./support/connected.ts";
 import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
@@ -19,7 +20,7 @@ async function destinations(config) {
   await repo.git("checkout", "-qb", "topic");
   for (const setting of Object.entries(config)) await repo.git("config", ...setting);
   return await withEnv(world.env, async () => {
-    const project = await openRepo(repo.dir);
+    const project = await openRepo(new Store(), repo.dir);
     const { repo: to, branch } = await destinationOf(project, "topic", ["main"]);
     return [`${to.owner}:${branch}`, (await remoteForNewBranch(project)).address.owner];
   });

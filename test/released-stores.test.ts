@@ -64,6 +64,15 @@ for (const release of readdirSync(STORES)) {
   });
 }
 
+test("the opt-ins of a store of version 1 outlive its migration", async () => {
+  using world = new World();
+  using store = await restore(world, "1");
+  const before = store.db.query("SELECT name, value FROM facts").values();
+  await world.drover(["status"]);
+  expect(before.map(([name]) => name)).toContain("enabled-workflows");
+  expect(store.db.query("SELECT key, value FROM memos").values()).toEqual(expect.arrayContaining(before));
+});
+
 test("an event that drover cannot read is named, and is not passed over", async () => {
   using world = new World();
   using store = await restore(world, "1");

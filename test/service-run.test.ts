@@ -123,7 +123,7 @@ test("the log is bounded, holds no secret, and can be followed across a rotation
     }),
   );
   await until(() => shown);
-  expect(shown).toMatch(/^[\d: -]+ sent \[masked\]\n$/);
+  expect(shown).toMatch(/^[\d: -]+ sent \[redacted\]\n$/);
   await write(100, "the end");
   await until(() => shown.endsWith("the end\n"));
   expect(shown.split("\n")).toHaveLength(103);

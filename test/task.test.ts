@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { ModelServer, realClaude } from "./support/agents.ts";
+import { appendSettings, ModelServer, realClaude } from "./support/agents.ts";
 import { forgeTest } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
 import { tasking, taskRepo } from "./support/tasks.ts";
@@ -240,4 +240,16 @@ test("a task from a fork pushes there; say ends an approval given by merge; clos
   expect(hosted.queue()).toEqual([]);
   await hosted.close(pr);
   expect(await task("resume")).toMatchObject({ code: 3, state: "DROPPED" });
+});
+
+test("a task and its pull request spend from one budget", async () => {
+  using world = new World();
+  const costly = 'fs.writeFileSync("feature.txt", role); return { outcome: "done", summary: "Done", cost_usd: 2 }';
+  using app = await taskRepo("github", world, { script: tasking(costly) });
+  appendSettings(world, "[babysit]\npr_budget_usd = 1");
+  await app.task("new", "Add a feature");
+  const { pr } = await app.task("advance");
+  await app.hosted.comment(pr, "Please rename it", { as: await app.hosted.person("colleague", "write") });
+  const { json } = await app.repo.drover(["babysit", String(pr), "--json"]);
+  expect([json.reason, app.roles()]).toEqual([expect.stringContaining("used its $1"), ["plan", "implement"]]);
 });

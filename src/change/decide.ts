@@ -11,7 +11,7 @@ export interface Passage {
   /** It has passed its gate. */
   passed?: boolean;
   /** Why its push was refused, unless the user has said to try again since. */
-  refusal?: string;
+  refusal?: { message: string };
 }
 
 export type NextStep = { step: "gate"; guarded: boolean } | { step: "push" } | { step: "ask"; entry: InboxEntry };
@@ -22,9 +22,12 @@ export function heldKey(sha: string): `change:${string}` {
 
 /** `noun` is what the inbox calls it. */
 export function nextStepOf({ sha, held, accepted, passed, refusal }: Passage, noun: string): NextStep {
-  if (refusal !== undefined) {
+  if (refusal) {
     const title = `The push of ${shortSha(sha)} was refused`;
-    return { step: "ask", entry: { key: `refused:${sha}`, kind: "refused", title, detail: refusal, commit: sha } };
+    return {
+      step: "ask",
+      entry: { key: `refused:${sha}`, kind: "refused", title, detail: refusal.message, commit: sha },
+    };
   }
   if (passed) return { step: "push" };
   if (!held || accepted) return { step: "gate", guarded: !held };

@@ -26,7 +26,7 @@ test.each([
   ["VERSION", "%\n"],
   ["Cargo.toml", '[package]\nversion = "%"'],
   ["Cargo.toml", '[workspace.package]\nversion = "%"\n[package]\nversion.workspace = true'],
-  ["pyproject.toml", '[repo]\nversion = "%"'],
+  ["pyproject.toml", '[project]\nversion = "%"'],
   ["pyproject.toml", '[tool.poetry]\nversion = "%"'],
   ["package-lock.json", '{"version":"%","packages":{"":{"version":"%"},"packages/a":{"version":"%"}}}'],
   ["bun.lock", '{"workspaces":{"packages/a":{"version":"%",},},}'],

@@ -44,7 +44,7 @@ export async function advanceTask(work: TaskSession, said: Claim, dryRun: boolea
 
   const move = (): void => {
     if (lastEventId(work.store, taskSubject(task)) !== (history.at(-1)?.id ?? 0))
-      throw new DroverError(`Task ${task.id} has just changed. Decided at it again first.`, ExitCode.needsYou);
+      throw new DroverError(`Task ${task.id} has just changed. Look at it again first.`, ExitCode.needsYou);
     record(work.store, task, { type: "moved", to: next.to, by: "user", sha: seen?.summary.sha });
   };
   if (next.to === "MERGING" && session && seen?.facts) {

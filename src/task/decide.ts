@@ -73,10 +73,10 @@ function onWork(history: TaskHistory): TaskDecision | undefined {
   const unheard = (lastOf(history, "said")?.id ?? 0) > draft.heard;
   if (lastOf(later, "pushed")) return unheard ? implement() : undefined;
   // A push may have taken effect before it could be recorded, so it is seen through before anything else.
-  const refusal = lastOf(sinceUser(later), "refused")?.message;
+  const refusal = lastOf(sinceUser(later), "refused");
   const passed = lastOf(later, "passed") !== undefined && !(unheard && lastOf(later, "refused"));
   const hasFailed = later.some((event) => event.type === "failed" && event.sha === draft.sha);
-  if (refusal === undefined && !passed && (unheard || draft.unfinished || hasFailed)) return implement(draft);
+  if (!refusal && !passed && (unheard || draft.unfinished || hasFailed)) return implement(draft);
 
   const held = lastOf(later, "held");
   const accepted = lastOf(later, "accepted") !== undefined;

@@ -28,14 +28,14 @@ export interface Enabled {
   workflows: WorkflowName[];
 }
 
-const FACT = "enabled-workflows";
+const MEMO = "enabled-workflows";
 
 export function enabledRepos(store: Store): Record<string, Enabled> {
-  return store.memos.get(FACT) ?? {};
+  return store.memos.get(MEMO) ?? {};
 }
 
 export function enable(store: Store, repo: string, place: Omit<Enabled, "workflows">, workflow: WorkflowName): void {
   const all = enabledRepos(store);
   const others = all[repo]?.workflows.filter((name) => name !== workflow) ?? [];
-  store.memos.keep(FACT, { ...all, [repo]: { ...place, workflows: [...others, workflow] } });
+  store.memos.keep(MEMO, { ...all, [repo]: { ...place, workflows: [...others, workflow] } });
 }

@@ -90,7 +90,7 @@ export function diagnoseChecks(facts: Facts): Diagnosis {
   tell(
     "billing",
     () =>
-      'HostedRepo CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
+      'Hosted CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
   );
   tell("base", (names) => `${names} fails on ${seen.pull.base.branch} too, so it is not this pull request's fault`);
   tell("runner", (names) => `${names} lost its runner`);

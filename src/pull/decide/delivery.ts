@@ -17,7 +17,7 @@ export function onDelivery({ seen, history }: Facts): Opinion {
   if (candidate && seen.outstandingLanded) return { action: { type: "push", candidate } };
   if (candidate?.from === head) {
     const refusal = eventsOf(sinceRetry(history), "refused").findLast(({ to }) => to === candidate.to);
-    return opinionOn(candidate, { passed: true, refusal: refusal?.message });
+    return opinionOn(candidate, { passed: true, refusal });
   }
 
   const lastPush = eventsOf(history, "pushed").at(-1);

@@ -89,7 +89,7 @@ export function withinLimits(
   if (workedMs >= policy.timeLimitMs)
     return stop(limitReached("time", `Stopped after ${formatDuration(workedMs)} of repairs`));
   if (attempts.at(-MOST_IDLE_ROUNDS)?.problems.every((key) => all.includes(key))) {
-    return stop(limitReached("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no forge`));
+    return stop(limitReached("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no progress`));
   }
   if (seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
     return stop(limitReached("gate", "Nothing would test a repair: add a drover config, or give --test-cmd"));

@@ -26,7 +26,7 @@ const LINT = anyOf(
 );
 const BUILD_OR_TEST = anyOf(
   /(cargo( \+\S+)?|go|swift|dotnet) (build|test|check|clippy|nextest|doc|restore)/,
-  /cargo( \+\S+)? (workspace .*--no-run|docs-rs|miri (setup|test)|fuzz (check|build)|hack (build|check|clippy|test)|llvm-cov)/,
+  /cargo( \+\S+)? (bench .*--no-run|docs-rs|miri (setup|test)|fuzz (check|build)|hack (build|check|clippy|test)|llvm-cov)/,
   /meson (setup|compile|test)|(richgo|deno|bun|mix) test|gotestsum/,
   /pytest|unittest|coverage (run|report)|jest|vitest|mocha|tsc|node --test|playwright test|rspec|ctest/,
   /tox|(run[-_])?tests?\.sh|(gradlew?|mvnw?)( -\S+)* (build|test|check|verify)/,
