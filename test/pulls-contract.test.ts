@@ -227,6 +227,21 @@ github("a 5xx repeats a query but not a comment, and only github.com spaces writ
   expect(server.requests.at(-1).url.pathname).toBe("/graphql");
 });
 
+github("an answer that lacks a field is an error that names it, and never reads as no rule or no check", async () => {
+  using at = await proposed("github");
+  const cases = [
+    [/\/pulls\/\d+$/, { number: at.number }, () => at.pulls.pull(at.number), '"html_url"'],
+    [/\/rules\/branches/, [{ parameters: {} }], () => at.pulls.rules("main"), '"0.type"'],
+    [/\/actions\/runs$/, { total_count: 1 }, () => at.pulls.checksOn(at.sha), '"workflow_runs"'],
+    [/\/status$/, { statuses: [{ state: "failure" }] }, () => at.pulls.statuses(at.sha), '"statuses.0.context"'],
+    [/graphql/, { data: { repository: { pullRequest: {} } } }, () => at.pulls.discussion(at.number), 'pullRequest.id"'],
+  ];
+  for (const [path, body, ask, field] of cases) {
+    at.hosted.server.fault({ path, status: 200, body });
+    expect(await failureOf(ask())).toMatchObject({ failure: "unavailable", message: expect.stringContaining(field) });
+  }
+});
+
 github("the stand-in prices a query as GitHub does, and enforces its limits", async () => {
   using at = await proposed("github");
   const { server, token } = at.hosted;

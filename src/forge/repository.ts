@@ -1,20 +1,28 @@
+import * as v from "valibot";
 import type { ForgeHost } from "./forge.ts";
 import { ForgeError, type RepoAddress } from "./forge.ts";
 import { Gateway } from "./http/gateway.ts";
 import { findLogin } from "./login.ts";
 
-export interface Repository {
-  default_branch: string;
-  permissions?: { admin: boolean; push: boolean };
+const repositoryJson = v.object({
+  default_branch: v.string(),
+  permissions: v.nullish(v.object({ admin: v.boolean(), push: v.boolean() })),
   /** Gitea only. */
-  empty?: boolean;
-  allow_merge_commits?: boolean;
-  allow_squash_merge?: boolean;
-  allow_rebase?: boolean;
+  empty: v.nullish(v.boolean()),
+  allow_merge_commits: v.nullish(v.boolean()),
+  allow_squash_merge: v.nullish(v.boolean()),
+  allow_rebase: v.nullish(v.boolean()),
+});
+export type Repository = v.InferOutput<typeof repositoryJson>;
+
+export const userJson = v.object({ login: v.string() });
+
+export function readRepository(gateway: Gateway): Promise<Repository> {
+  return gateway.read(repositoryJson, "GET /repos/{owner}/{repo}");
 }
 
-export async function readRepository(gateway: Gateway): Promise<Repository> {
-  return (await gateway.request<Repository>("GET /repos/{owner}/{repo}")).data;
+export function readRepositoryAtOnce(gateway: Gateway): Promise<Repository> {
+  return gateway.readAtOnce(repositoryJson, "GET /repos/{owner}/{repo}");
 }
 
 export function noSuchBranch({ host, owner, name }: RepoAddress, branch: string): ForgeError {
@@ -39,12 +47,13 @@ export interface Access {
 
 export async function userOn(host: ForgeHost): Promise<string> {
   const gateway = new Gateway({ ...host, owner: "", name: "" }, await findLogin(host));
-  return (await gateway.attempt<{ login: string }>("GET /user")).data.login;
+  return (await gateway.readAtOnce(userJson, "GET /user")).login;
 }
 
 export async function accessTo(address: RepoAddress): Promise<Access> {
   const gateway = new Gateway(address, await findLogin(address));
-  const { data } = await gateway.attempt<Repository>("GET /repos/{owner}/{repo}");
-  const role = data.permissions && (data.permissions.admin ? "admin" : data.permissions.push ? "write" : "read");
+  const data = await readRepositoryAtOnce(gateway);
+  const rights = data.permissions ?? undefined;
+  const role = rights && (rights.admin ? "admin" : rights.push ? "write" : "read");
   return { role, defaultBranch: data.default_branch, empty: data.empty ?? false };
 }

@@ -1,15 +1,16 @@
 // What the two forges' APIs have in common.
 
+import * as v from "valibot";
 import type { CommitStatus, Forge, RepoAddress } from "./forge.ts";
 import { ForgeError } from "./forge.ts";
 import { AnswerError, answered, unless } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
+import { latestStatuses } from "./latest-statuses.ts";
 import type { MergeOutcome, NewPull } from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
-import { readRepository } from "./repository.ts";
+import { readRepository, userJson } from "./repository.ts";
 import { once } from "./requests.ts";
-import { latestStatuses } from "./statuses.ts";
 
 export const PULLS = "/repos/{owner}/{repo}/pulls";
 export const ISSUES = "/repos/{owner}/{repo}/issues";
@@ -17,28 +18,38 @@ export const ISSUES = "/repos/{owner}/{repo}/issues";
 /** The login that both forges show for a deleted account. */
 export const GHOST = "ghost";
 
-interface RepoJson {
-  name: string;
-  owner: { login: string };
-}
+const repoJson = v.object({
+  name: v.string(),
+  owner: v.object({ login: v.string() }),
+});
+type RepoJson = v.InferOutput<typeof repoJson>;
 
-export interface PullJson {
-  number: number;
-  html_url: string;
-  title: string;
-  body: string | null;
-  state: "open" | "closed";
-  merged_at: string | null;
-  merge_commit_sha?: string | null;
-  mergeable?: boolean | null;
+export const pullJson = v.object({
+  number: v.number(),
+  html_url: v.string(),
+  title: v.string(),
+  body: v.nullish(v.string()),
+  state: v.picklist(["open", "closed"]),
+  merged_at: v.nullish(v.string()),
+  merge_commit_sha: v.nullish(v.string()),
+  mergeable: v.nullish(v.boolean()),
   /** Gitea only. */
-  merge_base?: string;
-  draft?: boolean;
-  user: { login: string } | null;
-  labels: { name: string }[] | null;
-  head: { sha: string; ref: string; label: string; repo: RepoJson | null };
-  base: { ref: string };
-}
+  merge_base: v.nullish(v.string()),
+  draft: v.nullish(v.boolean()),
+  user: v.nullish(v.object({ login: v.string() })),
+  labels: v.nullish(v.array(v.object({ name: v.string() }))),
+  head: v.object({ sha: v.string(), ref: v.string(), label: v.nullish(v.string()), repo: v.nullish(repoJson) }),
+  base: v.object({ ref: v.string() }),
+});
+export type PullJson = v.InferOutput<typeof pullJson>;
+
+const issueJson = v.object({
+  title: v.string(),
+  body: v.nullish(v.string()),
+  html_url: v.string(),
+  user: v.nullish(v.object({ login: v.string() })),
+  pull_request: v.nullish(v.object({})),
+});
 
 function nameOf({ owner, name }: RepoJson): RepoName {
   return { owner: owner.login, name };
@@ -72,7 +83,7 @@ export abstract class RestForge {
   }
 
   viewer(): Promise<string> {
-    const ask = async (): Promise<string> => (await this.gateway.request<{ login: string }>("GET /user")).data.login;
+    const ask = async (): Promise<string> => (await this.gateway.read(userJson, "GET /user")).login;
     return once(this.logins, "viewer", ask);
   }
 
@@ -81,7 +92,7 @@ export abstract class RestForge {
   }
 
   async json(number: number): Promise<PullJson> {
-    return (await this.about(number, this.gateway.request<PullJson>(`GET ${PULLS}/{number}`, { number }))).data;
+    return this.about(number, this.gateway.read(pullJson, `GET ${PULLS}/{number}`, { number }));
   }
 
   async findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined> {
@@ -113,7 +124,7 @@ export abstract class RestForge {
       draft: json.draft ?? false,
       author: json.user?.login ?? GHOST,
       labels: (json.labels ?? []).map(({ name }) => name),
-      head: { sha: head.sha, branch: head.ref, repo: head.repo && nameOf(head.repo) },
+      head: { sha: head.sha, branch: head.ref, repo: head.repo ? nameOf(head.repo) : null },
       base: { branch: json.base.ref },
     };
   }
@@ -134,8 +145,11 @@ export abstract class RestForge {
   canWrite(login: string): Promise<boolean> {
     return once(this.writers, login.toLowerCase(), async () => {
       const route = "GET /repos/{owner}/{repo}/collaborators/{login}/permission";
-      const answer = await unless([403, 404], this.gateway.request<{ permission: string }>(route, { login }));
-      if (["write", "admin", "owner"].includes(answer?.data.permission ?? "")) return true;
+      const answer = await unless(
+        [403, 404],
+        this.gateway.read(v.object({ permission: v.string() }), route, { login }),
+      );
+      if (["write", "admin", "owner"].includes(answer?.permission ?? "")) return true;
       return login.toLowerCase() === this.gateway.address.owner.toLowerCase() || this.seemsToWrite(login);
     });
   }
@@ -145,14 +159,14 @@ export abstract class RestForge {
   }
 
   async issue(number: number): ReturnType<Forge["issue"]> {
-    const answer = await unless([404, 410], this.gateway.request<IssueJson>(`GET ${ISSUES}/{number}`, { number }));
-    if (!answer || answer.data.pull_request) {
+    const answer = await unless([404, 410], this.gateway.read(issueJson, `GET ${ISSUES}/{number}`, { number }));
+    if (!answer || answer.pull_request) {
       // A repository that the token cannot see is a 404 too, and has its own advice.
       await readRepository(this.gateway);
       const { host, owner, name } = this.gateway.address;
       throw new ForgeError("refused", `${owner}/${name} on ${host} has no issue #${number}.`);
     }
-    const { title, body, html_url: url, user } = answer.data;
+    const { title, body, html_url: url, user } = answer;
     return { title, body: body ?? "", url, author: user?.login ?? GHOST };
   }
 
@@ -169,7 +183,7 @@ export abstract class RestForge {
 
   protected async create({ head: { repo, branch }, ...pull }: NewPull, extra: object): Promise<PullRequest> {
     const head = sameRepo(repo, this.gateway.address) ? branch : `${repo.owner}:${branch}`;
-    const { data } = await this.gateway.request<PullJson>(`POST ${PULLS}`, { ...pull, head, ...extra });
+    const data = await this.gateway.read(pullJson, `POST ${PULLS}`, { ...pull, head, ...extra });
     return this.toPull(data);
   }
 
@@ -184,20 +198,12 @@ export abstract class RestForge {
   private async presentName(repo: RepoName): Promise<RepoName> {
     try {
       const parameters = { owner: repo.owner, repo: repo.name };
-      return nameOf((await this.gateway.request<RepoJson>("GET /repos/{owner}/{repo}", parameters)).data);
+      return nameOf(await this.gateway.read(repoJson, "GET /repos/{owner}/{repo}", parameters));
     } catch (error) {
       if (answered(error, 404)) return repo;
       throw error;
     }
   }
-}
-
-interface IssueJson {
-  title: string;
-  body: string | null;
-  html_url: string;
-  user: { login: string } | null;
-  pull_request?: object | null;
 }
 
 /** A pull request, as read again after the forge did not take a merge. */

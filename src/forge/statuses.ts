@@ -1,10 +1,9 @@
 // What the two forges' status APIs have in common.
-import { type CommitStatus, ForgeError, type StatusState } from "./forge.ts";
+import { type CommitStatus, ForgeError } from "./forge.ts";
 import { AnswerError, answered } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
 
 const MAX_DESCRIPTION = 140;
-const STATES: readonly StatusState[] = ["pending", "success", "failure", "error"];
 
 /** GitHub rejects a description that is longer, or that holds a character above U+FFFF. */
 export function fitDescription(description: string): string {
@@ -45,35 +44,5 @@ export async function sendStatus(
     await gateway.repeatUnqueued(route, parameters).catch(async (again) => {
       throw (await diagnose(again)) ?? again;
     });
-  }
-}
-
-interface StatusJson {
-  context: string;
-  description: string | null;
-  /** GitHub's name for it. */
-  state?: string;
-  /** Gitea's. */
-  status?: string;
-}
-
-/** A commit that the forge does not have has no statuses. A state that drover does not know reads as `error`. */
-export async function latestStatuses(gateway: Gateway, sha: string): Promise<CommitStatus[]> {
-  try {
-    const statuses = await gateway.list(
-      "GET /repos/{owner}/{repo}/commits/{sha}/status",
-      { sha },
-      (page: { statuses: StatusJson[] | null }) => page.statuses ?? [],
-    );
-    return statuses.map(({ context, description, state, status }) => ({
-      context,
-      state: STATES.find((known) => known === (state ?? status)) ?? "error",
-      description: description ?? "",
-    }));
-  } catch (error) {
-    if (!answered(error, 404) && !lacksCommit(error)) throw error;
-    // A repository that the token cannot see is a 404 too, and must stay an error.
-    await gateway.request("GET /repos/{owner}/{repo}");
-    return [];
   }
 }

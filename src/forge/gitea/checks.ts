@@ -1,23 +1,30 @@
 // Gitea has only statuses. Actions posts one for each job, which links to that job's page.
+
+import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
+import { itemsUnder } from "../http/pages.ts";
 import type { HostedCheck, JobFailure } from "../progress.ts";
 import { readRepository } from "../repository.ts";
 import { unknownCommit } from "../statuses.ts";
 
-interface StatusJson {
-  id: number;
-  context: string;
-  status: string;
-  description: string | null;
-  target_url: string | null;
-}
+const statusJson = v.object({
+  id: v.number(),
+  context: v.string(),
+  status: v.string(),
+  description: v.nullish(v.string()),
+  target_url: v.nullish(v.string()),
+});
+type StatusJson = v.InferOutput<typeof statusJson>;
 
-interface JobJson {
-  id: number;
-  html_url: string;
-  steps: { name: string; conclusion?: string }[] | null;
-}
+const jobJson = v.object({
+  id: v.number(),
+  html_url: v.string(),
+  steps: v.nullish(v.array(v.object({ name: v.string(), conclusion: v.nullish(v.string()) }))),
+});
+type JobJson = v.InferOutput<typeof jobJson>;
+
+const runsJson = itemsUnder("workflow_runs", v.object({ id: v.number(), html_url: v.string() }));
 
 const JOB_PAGE = /\/actions\/runs\/(\d+)\/jobs\/(\d+)$/;
 const STATES: Record<string, HostedCheck["state"]> = { success: "passed", skipped: "passed", pending: "pending" };
@@ -42,11 +49,9 @@ function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck 
 }
 
 export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
-  const listing = gateway.list(
-    "GET /repos/{owner}/{repo}/commits/{sha}/status",
-    { sha },
-    (page: { statuses: StatusJson[] | null }) => page.statuses ?? [],
-  );
+  const listing = gateway.list(itemsUnder("statuses", statusJson), "GET /repos/{owner}/{repo}/commits/{sha}/status", {
+    sha,
+  });
   const statuses = await unless([404], listing);
   if (statuses) return statuses.map((json) => toCheck(json, statuses, gateway.address.api));
   await readRepository(gateway);
@@ -58,13 +63,12 @@ async function findJob(gateway: Gateway, url: string): Promise<JobJson | undefin
   const path = new URL(url).pathname;
   const pathOf = ({ html_url }: { html_url: string }): string => new URL(html_url, url).pathname;
   for (let page = 1; ; page++) {
-    type Runs = { workflow_runs: { id: number; html_url: string }[] | null };
-    const { data } = await gateway.request<Runs>("GET /repos/{owner}/{repo}/actions/runs", { page, limit: 50 });
-    if (!data.workflow_runs?.length) return undefined;
-    const run = data.workflow_runs.find((known) => path.startsWith(`${pathOf(known)}/`));
+    const runs = await gateway.read(runsJson, "GET /repos/{owner}/{repo}/actions/runs", { page, limit: 50 });
+    if (runs.length === 0) return undefined;
+    const run = runs.find((known) => path.startsWith(`${pathOf(known)}/`));
     if (!run) continue;
     const route = "GET /repos/{owner}/{repo}/actions/runs/{run}/jobs";
-    const jobs = await gateway.list(route, { run: run.id }, (list: { jobs: JobJson[] | null }) => list.jobs ?? []);
+    const jobs = await gateway.list(itemsUnder("jobs", jobJson), route, { run: run.id });
     return jobs.find((job) => pathOf(job) === path);
   }
 }

@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { ForgeError } from "../forge.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
@@ -5,28 +6,33 @@ import { type CommentKind, commentId } from "../pulls.ts";
 import { fewAtOnce } from "../requests.ts";
 import { GHOST, ISSUES, PULLS } from "../rest-forge.ts";
 
-interface CommentJson {
-  id: number;
-  user: { id: number; login: string } | null;
-  body: string;
-  html_url: string;
-}
+const commentJson = v.object({
+  id: v.number(),
+  user: v.nullish(v.object({ id: v.number(), login: v.string() })),
+  body: v.string(),
+  html_url: v.string(),
+});
+type CommentJson = v.InferOutput<typeof commentJson>;
 
-interface ReviewJson extends CommentJson {
-  state: string;
-  dismissed: boolean;
-  commit_id: string;
-  comments_count: number;
-}
+const reviewJson = v.object({
+  ...commentJson.entries,
+  state: v.string(),
+  dismissed: v.boolean(),
+  commit_id: v.string(),
+  comments_count: v.number(),
+});
+type ReviewJson = v.InferOutput<typeof reviewJson>;
 
-interface InlineJson extends CommentJson {
-  path: string;
+const inlineJson = v.object({
+  ...commentJson.entries,
+  path: v.string(),
   /** The line on the new side, or 0. */
-  position: number;
+  position: v.number(),
   /** The line on the old side, or 0. */
-  original_position: number;
-  resolver: object | null;
-}
+  original_position: v.number(),
+  resolver: v.nullish(v.object({})),
+});
+type InlineJson = v.InferOutput<typeof inlineJson>;
 
 /** The only account that Gitea's API shows to be a program. */
 const ACTIONS_USER_ID = -2;
@@ -79,8 +85,8 @@ function toThreads(inline: InlineJson[]): Thread[] {
 async function inlineComments(gateway: Gateway, number: number, reviews: ReviewJson[]): Promise<InlineJson[]> {
   const having = reviews.filter(({ state, comments_count }) => SUBMITTED[state] && comments_count > 0);
   const route = `GET ${PULLS}/{number}/reviews/{id}/comments` as const;
-  const answers = await fewAtOnce(having, ({ id }) => gateway.request<InlineJson[]>(route, { number, id }));
-  return answers.flatMap(({ data }) => data);
+  const answers = await fewAtOnce(having, ({ id }) => gateway.read(v.array(inlineJson), route, { number, id }));
+  return answers.flat();
 }
 
 /** Where a new comment must go to join a thread. */
@@ -93,15 +99,15 @@ export async function placeOf(gateway: Gateway, number: number, { id, path, line
 }
 
 export function listReviews(gateway: Gateway, number: number): Promise<ReviewJson[]> {
-  return gateway.list(`GET ${PULLS}/{number}/reviews`, { number });
+  return gateway.list(v.array(reviewJson), `GET ${PULLS}/{number}/reviews`, { number });
 }
 
 /** Both lists of comments come whole, whatever page is asked for. */
 export async function readDiscussion(gateway: Gateway, number: number): Promise<Discussion> {
   // First, because only this list answers 404 for a number that is no pull request.
   const reviews = await listReviews(gateway, number);
-  const [{ data: comments }, inline] = await Promise.all([
-    gateway.request<CommentJson[]>(`GET ${ISSUES}/{number}/comments`, { number }),
+  const [comments, inline] = await Promise.all([
+    gateway.read(v.array(commentJson), `GET ${ISSUES}/{number}/comments`, { number }),
     inlineComments(gateway, number, reviews),
   ]);
   return {

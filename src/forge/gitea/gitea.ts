@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { ForgeError } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
@@ -5,7 +6,7 @@ import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules
 import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
-import { outcomeAfter, PULLS, type PullJson, RestForge, sameRepo } from "../rest-forge.ts";
+import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { numbersAt, readFormerBase } from "./bases.ts";
 import { readChecks, readJobFailure } from "./checks.ts";
 import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
@@ -78,7 +79,7 @@ export class Gitea extends RestForge implements Forge {
   }
 
   protected candidates(): Promise<PullJson[]> {
-    return this.gateway.list(`GET ${PULLS}`, { state: "open", sort: "oldest" });
+    return this.gateway.list(v.array(pullJson), `GET ${PULLS}`, { state: "open", sort: "oldest" });
   }
 
   override toPull(json: PullJson): PullRequest {
@@ -88,7 +89,7 @@ export class Gitea extends RestForge implements Forge {
       title: pull.title.replace(DRAFT_PREFIX, ""),
       draft: pull.draft || DRAFT_PREFIX.test(pull.title),
       // `ref` turns into refs/pull/N/head when the branch is deleted.
-      head: { ...pull.head, branch: json.head.label },
+      head: { ...pull.head, branch: json.head.label ?? json.head.ref },
     };
   }
 
@@ -137,7 +138,10 @@ export class Gitea extends RestForge implements Forge {
   async markReady(number: number): Promise<void> {
     const { draft, title } = await this.pull(number);
     if (!draft) return;
-    const { data } = await this.gateway.request<{ draft?: boolean }>(`PATCH ${PULLS}/{number}`, { number, title });
+    const data = await this.gateway.read(v.object({ draft: v.nullish(v.boolean()) }), `PATCH ${PULLS}/{number}`, {
+      number,
+      title,
+    });
     // A server can have draft prefixes of its own.
     if (data.draft) throw new ForgeError("refused", `#${number} is still a draft. Take the prefix off its title.`);
   }

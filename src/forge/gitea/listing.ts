@@ -1,5 +1,6 @@
 // Gitea's search gives little more than numbers, so each pull request is read in full.
 
+import * as v from "valibot";
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import { Gateway } from "../http/gateway.ts";
 import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
@@ -8,18 +9,19 @@ import { fewAtOnce, once } from "../requests.ts";
 import { Gitea } from "./gitea.ts";
 import { snapshotOf } from "./snapshot.ts";
 
-interface FoundJson {
-  id: number;
-  number: number;
-  updated_at: string;
-  repository: { owner: string; name: string };
-}
+const foundJson = v.object({
+  id: v.number(),
+  number: v.number(),
+  updated_at: v.string(),
+  repository: v.object({ owner: v.string(), name: v.string() }),
+});
+type FoundJson = v.InferOutput<typeof foundJson>;
 
 const PULLS_AT_ONCE = 4;
 
 async function hasConfig(gateway: Gateway, sha: string): Promise<boolean> {
   return holdsConfig(
-    (await gateway.request<{ name: string }[]>("GET /repos/{owner}/{repo}/contents", { ref: sha })).data,
+    await gateway.read(v.array(v.object({ name: v.string() })), "GET /repos/{owner}/{repo}/contents", { ref: sha }),
   );
 }
 
@@ -48,7 +50,7 @@ async function summarize(
 
 export async function listPulls(account: RepoAddress, login: Login, since: number): Promise<PullListing> {
   const search = { type: "pulls", state: "open", created: true, since: new Date(Math.max(0, since)).toISOString() };
-  const found = await new Gateway(account, login).list<FoundJson>("GET /repos/issues/search", search);
+  const found = await new Gateway(account, login).list(v.array(foundJson), "GET /repos/issues/search", search);
   const configs = new Map<string, Promise<boolean>>();
   let complete = true;
   let outage: unknown;

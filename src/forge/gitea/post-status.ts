@@ -1,17 +1,17 @@
 import type { CommitStatus } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
-import type { Repository } from "../repository.ts";
 import { sendStatus, unknownCommit } from "../statuses.ts";
 
 /** True only when the repository is there and the commit is not. */
 async function isMissing(gateway: Gateway, sha: string): Promise<boolean> {
+  const { readRepositoryAtOnce } = await import("../repository.ts");
   const [repository, commit] = await Promise.allSettled([
-    gateway.attempt<Repository>("GET /repos/{owner}/{repo}"),
+    readRepositoryAtOnce(gateway),
     gateway.attempt("GET /repos/{owner}/{repo}/git/commits/{sha}", { sha, stat: false, files: false }),
   ]);
   if (repository.status === "rejected" || commit.status === "fulfilled") return false;
-  return repository.value.data.empty || answered(commit.reason, 404);
+  return repository.value.empty || answered(commit.reason, 404);
 }
 
 export function postStatus(gateway: Gateway, sha: string, status: CommitStatus): Promise<void> {

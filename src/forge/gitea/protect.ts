@@ -1,13 +1,15 @@
+import * as v from "valibot";
 import { ForgeError, type ProtectRequest, type ProtectResult } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import type { Gateway, Parameters, Route } from "../http/gateway.ts";
 import { notAnAdmin, type Repository, readRepository } from "../repository.ts";
 
-interface Rule {
-  rule_name: string;
-  enable_status_check: boolean;
-  status_check_contexts: string[] | null;
-}
+const ruleJson = v.looseObject({
+  rule_name: v.string(),
+  enable_status_check: v.boolean(),
+  status_check_contexts: v.nullish(v.array(v.string())),
+});
+type Rule = v.InferOutput<typeof ruleJson>;
 
 type Write = [route: Route, parameters: Parameters];
 
@@ -34,7 +36,7 @@ async function settledRepository(gateway: Gateway): Promise<Repository> {
 async function effectiveRuleName(gateway: Gateway, branch: string): Promise<string> {
   try {
     const route = "GET /repos/{owner}/{repo}/branches/{branch}";
-    const { data } = await gateway.request<{ effective_branch_protection_name: string }>(route, { branch });
+    const data = await gateway.read(v.object({ effective_branch_protection_name: v.string() }), route, { branch });
     return data.effective_branch_protection_name;
   } catch (error) {
     if (!answered(error, 404)) throw error;
@@ -84,9 +86,9 @@ function removing(pattern: string, rule: Rule | undefined, all: Rule[]): Write |
 export async function protect(gateway: Gateway, { context, remove, dryRun }: ProtectRequest): Promise<ProtectResult> {
   const { default_branch: branch, permissions } = await settledRepository(gateway);
   if (permissions?.admin === false) throw notAnAdmin(gateway.address);
-  const [name, { data: all }] = await Promise.all([
+  const [name, all] = await Promise.all([
     effectiveRuleName(gateway, branch),
-    gateway.request<Rule[]>(`GET ${RULES}`),
+    gateway.read(v.array(ruleJson), `GET ${RULES}`),
   ]);
   const rule = all.find(({ rule_name }) => rule_name === name);
   // Gitea reads each required context as a glob.

@@ -1,23 +1,27 @@
+import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { Rules } from "../progress.ts";
 import { readRepository } from "../repository.ts";
 
 /** Any reader gets these. */
-interface BranchJson {
-  commit: { id: string };
-  enable_status_check: boolean;
-  status_check_contexts: string[] | null;
-  required_approvals: number;
+const branchJson = v.object({
+  commit: v.object({ id: v.string() }),
+  enable_status_check: v.boolean(),
+  status_check_contexts: v.nullish(v.array(v.string())),
+  required_approvals: v.number(),
   /** Empty for anyone but an admin. */
-  effective_branch_protection_name: string;
-}
+  effective_branch_protection_name: v.string(),
+});
 
 async function demandsUpToDate(gateway: Gateway, name: string | undefined): Promise<boolean> {
   if (!name) return false;
   const route = "GET /repos/{owner}/{repo}/branch_protections/{name}";
-  const rule = await unless([403, 404], gateway.request<{ block_on_outdated_branch: boolean }>(route, { name }));
-  return rule?.data.block_on_outdated_branch ?? false;
+  const rule = await unless(
+    [403, 404],
+    gateway.read(v.object({ block_on_outdated_branch: v.boolean() }), route, { name }),
+  );
+  return rule?.block_on_outdated_branch ?? false;
 }
 
 /** A branch's tip and rules. One that does not exist has no tip. */
@@ -25,11 +29,10 @@ export async function readBranch(
   gateway: Gateway,
   branch: string,
 ): Promise<{ tip?: string; rules: Rules; isDefault: boolean }> {
-  const [repository, answer] = await Promise.all([
+  const [repository, json] = await Promise.all([
     readRepository(gateway),
-    unless([404], gateway.request<BranchJson>("GET /repos/{owner}/{repo}/branches/{branch}", { branch })),
+    unless([404], gateway.read(branchJson, "GET /repos/{owner}/{repo}/branches/{branch}", { branch })),
   ]);
-  const json = answer?.data;
   const { allow_merge_commits: merge, allow_squash_merge: squash, allow_rebase: rebase } = repository;
   // An empty list demands that every status pass.
   const patterns = json?.status_check_contexts?.length ? json.status_check_contexts : ["*"];

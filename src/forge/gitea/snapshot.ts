@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, Snapshot } from "../progress.ts";
@@ -7,10 +8,10 @@ import type { PullJson, RestForge } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
 import { readBranch } from "./rules.ts";
 
-export interface RefJson {
-  ref: string;
-  object: { sha: string };
-}
+export const refJson = v.object({
+  ref: v.string(),
+  object: v.object({ sha: v.string() }),
+});
 
 /**
  * Asks git, because Gitea's own record trails a push. Once a pull request has ended its head is its own ref,
@@ -21,9 +22,9 @@ export async function realHead(gateway: Gateway, { number, state, head }: PullRe
   const ref = from ? `heads/${head.branch}` : `pull/${number}/head`;
   const parameters = { ref, ...(from && { owner: from.owner, repo: from.name }) };
   const route = "GET /repos/{owner}/{repo}/git/refs/{ref}";
-  const answer = await unless([404], gateway.request<RefJson | RefJson[]>(route, parameters));
+  const answer = await unless([404], gateway.read(v.union([refJson, v.array(refJson)]), route, parameters));
   // The answer holds every ref that starts that way.
-  return [answer?.data].flat().find((known) => known?.ref === `refs/${ref}`)?.object.sha ?? head.sha;
+  return [answer].flat().find((known) => known?.ref === `refs/${ref}`)?.object.sha ?? head.sha;
 }
 
 async function headWithChecks(gateway: Gateway, pull: PullRequest): Promise<[sha: string, checks: HostedCheck[]]> {

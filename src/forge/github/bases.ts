@@ -1,7 +1,10 @@
 // What has become of a pull request's base.
+
+import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
-import { PULLS, type PullJson } from "../rest-forge.ts";
+import { PULLS, type PullJson, pullJson } from "../rest-forge.ts";
+import { readPullNode } from "./connection.ts";
 
 /** GitHub changes the base itself when the branch below in a stack is merged and deleted. */
 const CHANGES = `query ($owner: String!, $name: String!, $number: Int!) {
@@ -18,10 +21,8 @@ const CHANGES = `query ($owner: String!, $name: String!, $number: Int!) {
 }`;
 
 export async function readFormerBase(gateway: Gateway, number: number): Promise<string | undefined> {
-  const { owner, name } = gateway.address;
-  type Data = { repository: { pullRequest: { timelineItems: { nodes: { from: string }[] | null } } | null } | null };
-  const { repository } = await gateway.graphql<Data>(CHANGES, { owner, name, number });
-  const changes = repository?.pullRequest?.timelineItems.nodes;
+  const node = v.object({ timelineItems: v.object({ nodes: v.nullable(v.array(v.object({ from: v.string() }))) }) });
+  const changes = (await readPullNode(gateway, node, CHANGES, number)).timelineItems.nodes;
   if (!changes) throw incomplete(gateway.address);
   return changes[0]?.from;
 }
@@ -29,5 +30,5 @@ export async function readFormerBase(gateway: Gateway, number: number): Promise<
 /** Newest first, so one page holds any that is at the branch's tip. */
 export async function listPullsFrom(gateway: Gateway, branch: string, sha: string): Promise<PullJson[]> {
   const parameters = { state: "all", head: `${gateway.address.owner}:${branch}` };
-  return (await gateway.request<PullJson[]>(`GET ${PULLS}`, parameters)).data.filter(({ head }) => head.sha === sha);
+  return (await gateway.read(v.array(pullJson), `GET ${PULLS}`, parameters)).filter(({ head }) => head.sha === sha);
 }

@@ -1,19 +1,22 @@
 // GitHub's merge route lets whoever may bypass a rule do so without asking. drover cannot judge every rule itself:
 // a check pinned to an app, signed commits, a deployment. So for such a user, GitHub's own verdict decides.
+
+import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
-import { incomplete } from "../http/graphql.ts";
 import type { MergeOutcome } from "../progress.ts";
+import { readPullNode } from "./connection.ts";
 import { readRulesets } from "./rules.ts";
 
-interface VerdictNode {
-  state: string;
-  headRefOid: string;
-  baseRefName: string;
-  mergeStateStatus: string;
+const verdictNode = v.object({
+  state: v.string(),
+  headRefOid: v.string(),
+  baseRefName: v.string(),
+  mergeStateStatus: v.string(),
   /** Speaks for classic protection. */
-  viewerCanMergeAsAdmin: boolean;
-}
+  viewerCanMergeAsAdmin: v.boolean(),
+});
+type VerdictNode = v.InferOutput<typeof verdictNode>;
 
 const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
@@ -26,10 +29,7 @@ const PAUSES_MS: readonly number[] = [1000, 2000];
 
 /** Undefined when nothing is in the way, or when the merge route has a better answer. */
 async function readObstacle(gateway: Gateway, number: number, sha: string): Promise<VerdictNode | undefined> {
-  const { owner, name } = gateway.address;
-  type Data = { repository: { pullRequest: VerdictNode | null } | null };
-  const pull = (await gateway.graphql<Data>(QUERY, { owner, name, number })).repository?.pullRequest;
-  if (!pull) throw incomplete(gateway.address);
+  const pull = await readPullNode(gateway, verdictNode, QUERY, number);
   if (pull.state !== "OPEN") return undefined;
   return pull.headRefOid !== sha || /^(BLOCKED|BEHIND|UNKNOWN)$/.test(pull.mergeStateStatus) ? pull : undefined;
 }
@@ -40,9 +40,11 @@ async function mayBypass(gateway: Gateway, { viewerCanMergeAsAdmin, baseRefName 
   const ids = new Set((await readRulesets(gateway, baseRefName)).map(({ ruleset_id }) => ruleset_id));
   const route = "GET /repos/{owner}/{repo}/rulesets/{id}";
   const answers = await Promise.all(
-    [...ids].map((id) => unless([403, 404], gateway.request<{ current_user_can_bypass?: string }>(route, { id }))),
+    [...ids].map((id) =>
+      unless([403, 404], gateway.read(v.object({ current_user_can_bypass: v.nullish(v.string()) }), route, { id })),
+    ),
   );
-  return answers.some((answer) => answer?.data.current_user_can_bypass !== "never");
+  return answers.some((answer) => answer?.current_user_can_bypass !== "never");
 }
 
 /** The outcome to give in place of a merge that could only succeed by a bypass. */

@@ -1,30 +1,44 @@
+import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
+import { itemsUnder } from "../http/pages.ts";
 import type { HostedCheck } from "../progress.ts";
 import { unknownCommit } from "../statuses.ts";
-import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
-import { type CheckRunNode, CONTEXT, type ContextNode, newestChecks, rollupStateOf } from "./rollup.ts";
+import { allNodes, connectionOf, type ListField, pageOf } from "./connection.ts";
+import { type CheckRunNode, CONTEXT, type ContextNode, contextNode, newestChecks, rollupStateOf } from "./rollup.ts";
 
-interface RunJson {
-  id: number;
-  name: string | null;
-  workflow_id: number;
-  event: string;
-  status: string;
-  conclusion: string | null;
-  run_attempt?: number;
-  created_at: string;
-  html_url: string;
-}
+const runJson = v.object({
+  id: v.number(),
+  name: v.nullish(v.string()),
+  workflow_id: v.number(),
+  event: v.string(),
+  status: v.string(),
+  conclusion: v.nullish(v.string()),
+  run_attempt: v.nullish(v.number()),
+  created_at: v.string(),
+  html_url: v.string(),
+});
+type RunJson = v.InferOutput<typeof runJson>;
 
-interface Data {
-  repository: {
-    object: { statusCheckRollup?: { id: string; contexts: Connection<ContextNode> } | null } | null;
-  } | null;
-}
+const rollupData = v.object({
+  repository: v.nullable(
+    v.object({
+      object: v.nullable(
+        v.object({
+          statusCheckRollup: v.optional(v.nullable(v.object({ id: v.string(), contexts: connectionOf(contextNode) }))),
+        }),
+      ),
+    }),
+  ),
+});
 
-const CONTEXTS: ListField = { on: "StatusCheckRollup", name: "contexts", select: CONTEXT };
+const CONTEXTS: ListField<ContextNode> = {
+  on: "StatusCheckRollup",
+  name: "contexts",
+  select: CONTEXT,
+  node: contextNode,
+};
 
 const QUERY = `query ($owner: String!, $name: String!, $sha: GitObjectID!) {
   repository(owner: $owner, name: $name) {
@@ -37,7 +51,7 @@ const JUDGING_EVENTS = /^(push|pull_request|pull_request_target|merge_group)$/;
 
 async function readRollup(gateway: Gateway, sha: string): Promise<ContextNode[]> {
   const { owner, name } = gateway.address;
-  const { repository } = await gateway.graphql<Data>(QUERY, { owner, name, sha });
+  const { repository } = await gateway.graphql(rollupData, QUERY, { owner, name, sha });
   if (!repository) throw incomplete(gateway.address);
   const rollup = repository.object?.statusCheckRollup;
   if (rollup === undefined) throw unknownCommit(gateway, sha);
@@ -46,11 +60,10 @@ async function readRollup(gateway: Gateway, sha: string): Promise<ContextNode[]>
 
 /** The newest of each workflow and event. An Enterprise Server without Actions answers 404. */
 async function readRuns(gateway: Gateway, sha: string): Promise<RunJson[]> {
-  const listing = gateway.list(
-    "GET /repos/{owner}/{repo}/actions/runs",
-    { head_sha: sha, exclude_pull_requests: true },
-    (page: { workflow_runs: RunJson[] }) => page.workflow_runs,
-  );
+  const listing = gateway.list(itemsUnder("workflow_runs", runJson), "GET /repos/{owner}/{repo}/actions/runs", {
+    head_sha: sha,
+    exclude_pull_requests: true,
+  });
   const runs = ((await unless([404], listing)) ?? []).filter(({ event }) => JUDGING_EVENTS.test(event));
   return [...new Map(runs.sort((a, b) => a.id - b.id).map((run) => [`${run.workflow_id} ${run.event}`, run])).values()];
 }

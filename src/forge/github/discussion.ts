@@ -1,51 +1,69 @@
 // REST has no threads, so this is GraphQL: one request and one point until a list passes 100.
 
+import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
-import { incomplete } from "../http/graphql.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
 import { type CommentKind, commentId } from "../pulls.ts";
 import { GHOST } from "../rest-forge.ts";
-import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
+import { allNodes, connectionOf, type ListField, pageOf, readPullNode } from "./connection.ts";
 
-interface CommentNode {
-  fullDatabaseId: string;
-  author: { __typename: string; login: string } | null;
-  body: string;
-  url: string;
-}
+const commentNode = v.object({
+  fullDatabaseId: v.string(),
+  author: v.nullable(v.object({ __typename: v.string(), login: v.string() })),
+  body: v.string(),
+  url: v.string(),
+});
+type CommentNode = v.InferOutput<typeof commentNode>;
 
-interface InlineNode extends CommentNode {
-  state: string;
-}
+const inlineNode = v.object({
+  ...commentNode.entries,
+  state: v.string(),
+});
+type InlineNode = v.InferOutput<typeof inlineNode>;
 
-interface ReviewNode extends InlineNode {
-  commit: { oid: string } | null;
-}
+const reviewNode = v.object({
+  ...inlineNode.entries,
+  commit: v.nullable(v.object({ oid: v.string() })),
+});
+type ReviewNode = v.InferOutput<typeof reviewNode>;
 
-interface ThreadNode {
-  id: string;
-  path: string;
-  line: number | null;
-  diffSide: "LEFT" | "RIGHT";
-  isResolved: boolean;
-  comments: Connection<InlineNode>;
-}
+const threadNode = v.object({
+  id: v.string(),
+  path: v.string(),
+  line: v.nullable(v.number()),
+  diffSide: v.picklist(["LEFT", "RIGHT"]),
+  isResolved: v.boolean(),
+  comments: connectionOf(inlineNode),
+});
+type ThreadNode = v.InferOutput<typeof threadNode>;
 
-export interface DiscussionNode {
-  id: string;
-  comments: Connection<CommentNode>;
-  reviews: Connection<ReviewNode> | null;
-  reviewThreads: Connection<ThreadNode>;
-}
+export const discussionNode = v.object({
+  id: v.string(),
+  comments: connectionOf(commentNode),
+  reviews: v.nullable(connectionOf(reviewNode)),
+  reviewThreads: connectionOf(threadNode),
+});
+type DiscussionNode = v.InferOutput<typeof discussionNode>;
 
 const COMMENT = "fullDatabaseId author { __typename login } body url";
-const COMMENTS: ListField = { on: "PullRequest", name: "comments", select: COMMENT };
-const REVIEWS: ListField = { on: "PullRequest", name: "reviews", select: `${COMMENT} state commit { oid }` };
-const INLINE: ListField = { on: "PullRequestReviewThread", name: "comments", select: `${COMMENT} state` };
-const THREADS: ListField = {
+const COMMENTS: ListField<CommentNode> = { on: "PullRequest", name: "comments", select: COMMENT, node: commentNode };
+const REVIEWS: ListField<ReviewNode> = {
+  on: "PullRequest",
+  name: "reviews",
+  select: `${COMMENT} state commit { oid }`,
+  node: reviewNode,
+};
+const INLINE: ListField<InlineNode> = {
+  on: "PullRequestReviewThread",
+  name: "comments",
+  select: `${COMMENT} state`,
+  node: inlineNode,
+};
+const THREADS: ListField<ThreadNode> = {
   on: "PullRequest",
   name: "reviewThreads",
   select: `id path line diffSide isResolved ${pageOf(INLINE)}`,
+  node: threadNode,
 };
 
 export const DISCUSSION = `id ${pageOf(COMMENTS)} ${pageOf(REVIEWS)} ${pageOf(THREADS)}`;
@@ -88,11 +106,7 @@ async function toThread(gateway: Gateway, node: ThreadNode): Promise<Thread> {
 }
 
 export async function readDiscussion(gateway: Gateway, number: number): Promise<Discussion> {
-  const { owner, name } = gateway.address;
-  type Data = { repository: { pullRequest: DiscussionNode | null } | null };
-  const pull = (await gateway.graphql<Data>(QUERY, { owner, name, number })).repository?.pullRequest;
-  if (!pull) throw incomplete(gateway.address);
-  return wholeDiscussion(gateway, pull);
+  return wholeDiscussion(gateway, await readPullNode(gateway, discussionNode, QUERY, number));
 }
 
 /** Reads on from the first page of each list. */

@@ -1,13 +1,15 @@
+import * as v from "valibot";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
 import type { Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
-import { outcomeAfter, PULLS, type PullJson, RestForge, sameRepo } from "../rest-forge.ts";
+import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { listPullsFrom, readFormerBase } from "./bases.ts";
 import { insteadOfBypass } from "./bypass.ts";
 import { readChecks } from "./checks.ts";
+import { readPullNode } from "./connection.ts";
 import { readDiscussion } from "./discussion.ts";
 import { readJobFailure } from "./job-failure.ts";
 import { postStatus } from "./post-status.ts";
@@ -15,14 +17,15 @@ import { protect } from "./protect.ts";
 import { readRules } from "./rules.ts";
 import { readSnapshot } from "./snapshot.ts";
 
-interface StateNode {
-  id: string;
-  state: string;
-  isDraft: boolean;
-  headRefOid: string;
-  mergeable: string;
-  isInMergeQueue: boolean;
-}
+const stateNode = v.object({
+  id: v.string(),
+  state: v.string(),
+  isDraft: v.boolean(),
+  headRefOid: v.string(),
+  mergeable: v.string(),
+  isInMergeQueue: v.boolean(),
+});
+type StateNode = v.InferOutput<typeof stateNode>;
 
 const STATE = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
@@ -73,7 +76,7 @@ export class GitHub extends RestForge implements Forge {
   }
 
   protected candidates({ owner }: RepoName, branch: string): Promise<PullJson[]> {
-    return this.gateway.list(`GET ${PULLS}`, { state: "open", head: `${owner}:${branch}` });
+    return this.gateway.list(v.array(pullJson), `GET ${PULLS}`, { state: "open", head: `${owner}:${branch}` });
   }
 
   snapshot(number: number): Promise<Snapshot> {
@@ -178,19 +181,15 @@ export class GitHub extends RestForge implements Forge {
     return false;
   }
 
-  private async state(number: number): Promise<StateNode> {
-    const { owner, name } = this.gateway.address;
-    type Data = { repository: { pullRequest: StateNode | null } | null };
-    const { repository } = await this.about(number, this.gateway.graphql<Data>(STATE, { owner, name, number }));
-    if (!repository?.pullRequest) throw incomplete(this.gateway.address);
-    return repository.pullRequest;
+  private state(number: number): Promise<StateNode> {
+    return this.about(number, readPullNode(this.gateway, stateNode, STATE, number));
   }
 
   /** Every mutation takes one input, whose type is named after it. */
   private async mutate(name: string, input: object): Promise<void> {
     const type = `${name.charAt(0).toUpperCase()}${name.slice(1)}Input`;
     const mutation = `mutation ($input: ${type}!) { result: ${name}(input: $input) { clientMutationId } }`;
-    const { result } = await this.gateway.graphql<{ result: object | null }>(mutation, { input });
+    const { result } = await this.gateway.graphql(v.object({ result: v.nullable(v.object({})) }), mutation, { input });
     if (!result) throw incomplete(this.gateway.address);
   }
 }

@@ -1,32 +1,34 @@
+import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, JobFailure } from "../progress.ts";
 import { checkRunId, rollupStateOf } from "./rollup.ts";
 
-interface JobJson {
-  steps?: { name: string; conclusion: string | null }[];
-}
+const jobJson = v.object({
+  steps: v.nullish(v.array(v.object({ name: v.string(), conclusion: v.nullish(v.string()) }))),
+});
 
-interface CheckRunJson {
-  output: { title: string | null; summary: string | null; text: string | null };
-}
+const checkRunJson = v.object({
+  output: v.object({ title: v.nullish(v.string()), summary: v.nullish(v.string()), text: v.nullish(v.string()) }),
+});
 
-interface AnnotationJson {
-  path: string;
-  start_line: number;
-  message: string | null;
-}
+const annotationJson = v.object({
+  path: v.string(),
+  start_line: v.number(),
+  message: v.nullish(v.string()),
+});
+type AnnotationJson = v.InferOutput<typeof annotationJson>;
 
 const CHECK_RUN = "GET /repos/{owner}/{repo}/check-runs/{id}";
 
 /** GitHub files a note that is about no file under `.github`. */
-function noteOf({ path, start_line, message }: AnnotationJson): string | null {
+function noteOf({ path, start_line, message }: AnnotationJson): string | null | undefined {
   return message && (path === ".github" ? message : `${path}:${start_line}: ${message}`);
 }
 
 async function readNotes(gateway: Gateway, id: string): Promise<string[]> {
-  const [{ data }, annotations] = await Promise.all([
-    gateway.request<CheckRunJson>(CHECK_RUN, { id }),
-    gateway.list<AnnotationJson>(`${CHECK_RUN}/annotations`, { id }),
+  const [data, annotations] = await Promise.all([
+    gateway.read(checkRunJson, CHECK_RUN, { id }),
+    gateway.list(v.array(annotationJson), `${CHECK_RUN}/annotations`, { id }),
   ]);
   const { title, summary, text } = data.output;
   return [...annotations.map(noteOf), title, summary, text].flatMap((note) => note || []);
@@ -37,12 +39,12 @@ export async function readJobFailure(gateway: Gateway, check: HostedCheck): Prom
   // With a workflow but no check run, it is a run that never got as far as a job.
   if (!id) return { started: !check.workflow, notes: [check.description].filter(Boolean), log: "" };
   if (!check.job) return { started: true, notes: await readNotes(gateway, id), log: "" };
-  const [{ data }, notes, log] = await Promise.all([
-    gateway.request<JobJson>("GET /repos/{owner}/{repo}/actions/jobs/{id}", { id }),
+  const [data, notes, log] = await Promise.all([
+    gateway.read(jobJson, "GET /repos/{owner}/{repo}/actions/jobs/{id}", { id }),
     readNotes(gateway, id),
     gateway.jobLog(id),
   ]);
-  const { steps = [] } = data;
+  const steps = data.steps ?? [];
   const first = (state: string): string | undefined =>
     steps.find((step) => rollupStateOf(step.conclusion) === state)?.name;
   // A job that runs out of time has its step cancelled.

@@ -1,36 +1,50 @@
 // Each list that is read per pull request costs a point for a page of 100, so there are only three.
+
+import * as v from "valibot";
 import type { RepoAddress } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import { type Body, hasHole, incomplete } from "../http/graphql.ts";
 import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
 import type { Login } from "../login.ts";
-import type { Connection } from "./connection.ts";
-import { CONTEXT, type ContextNode, newestChecks, rollupStateOf } from "./rollup.ts";
+import { connectionOf } from "./connection.ts";
+import { CONTEXT, contextNode, newestChecks, rollupStateOf } from "./rollup.ts";
 
-interface Rollup {
-  state: string;
-  contexts: { totalCount: number; nodes: ContextNode[] | null };
-}
+const rollupNode = v.object({
+  state: v.string(),
+  contexts: v.object({ totalCount: v.number(), nodes: v.nullable(v.array(contextNode)) }),
+});
 
-interface PullNode {
-  number: number;
-  title: string;
-  url: string;
-  isDraft: boolean;
-  updatedAt: string;
-  headRefOid: string;
-  mergeable: string;
-  repository: { name: string; owner: { login: string } };
-  baseRef: { target: { oid: string; tree?: { entries: { name: string }[] | null } } | null } | null;
-  statusCheckRollup: Rollup | null;
-  mergeQueueEntry: object | null;
-  totalCommentsCount: number | null;
-  reviewThreads: object;
-  timelineItems: object;
-}
+const pullNode = v.object({
+  number: v.number(),
+  title: v.string(),
+  url: v.string(),
+  isDraft: v.boolean(),
+  updatedAt: v.string(),
+  headRefOid: v.string(),
+  mergeable: v.string(),
+  repository: v.object({ name: v.string(), owner: v.object({ login: v.string() }) }),
+  baseRef: v.nullable(
+    v.object({
+      target: v.nullable(
+        v.object({
+          oid: v.string(),
+          tree: v.optional(v.object({ entries: v.nullable(v.array(v.object({ name: v.string() }))) })),
+        }),
+      ),
+    }),
+  ),
+  statusCheckRollup: v.nullable(rollupNode),
+  mergeQueueEntry: v.nullable(v.object({})),
+  totalCommentsCount: v.nullable(v.number()),
+  reviewThreads: v.object({}),
+  timelineItems: v.object({}),
+});
+type PullNode = v.InferOutput<typeof pullNode>;
 
-type Data = { viewer: { pullRequests: Connection<PullNode | null> } | null };
+/** Each node is judged by itself, so that one spoiled pull request does not hide the others. */
+const pageData = v.object({ viewer: v.nullable(v.object({ pullRequests: connectionOf(v.unknown()) })) });
+type PageData = v.InferOutput<typeof pageData>;
 
 const QUERY = `query ($size: Int!, $after: String) {
   viewer {
@@ -93,11 +107,11 @@ function tookTooLong(error: unknown): boolean {
 export async function listPulls(account: RepoAddress, login: Login, since: number): Promise<PullListing> {
   const gateway = new Gateway(account, login);
   const sizes = [...PAGE_SIZES];
-  const read = async (after: string | null): Promise<Body<Data>> => {
+  const read = async (after: string | null): Promise<Body<PageData>> => {
     for (; ; sizes.shift()) {
       const smallest = sizes.length === 1;
       try {
-        const body = await gateway.partialGraphql<Data>(QUERY, { size: sizes[0], after });
+        const body = await gateway.partialGraphql(pageData, QUERY, { size: sizes[0], after });
         // A query that GitHub cuts short can still come with data, and the same size would be cut short every time.
         if (smallest || !body.errors?.some(({ message = "" }) => TOO_HEAVY.test(message))) return body;
       } catch (error) {
@@ -110,14 +124,15 @@ export async function listPulls(account: RepoAddress, login: Login, since: numbe
   const pulls = new Map<string, ListedPull>();
   let complete = true;
   for (let after: string | null = null; ; ) {
-    const { data, errors = [] }: Body<Data> = await read(after);
+    const { data, errors = [] }: Body<PageData> = await read(after);
     const page = data?.viewer?.pullRequests;
     if (!page?.nodes) throw incomplete(account);
     const spoiled = new Set(errors.map(({ path }) => path?.[3]));
     complete &&= errors.length === 0;
     for (const [index, node] of page.nodes.entries()) {
-      if (node && Date.parse(node.updatedAt) < since) return { pulls: [...pulls.values()], complete };
-      const summary = node && !spoiled.has(index) && toSummary(node, account);
+      const isWhole = v.is(pullNode, node);
+      if (isWhole && Date.parse(node.updatedAt) < since) return { pulls: [...pulls.values()], complete };
+      const summary = isWhole && !spoiled.has(index) && toSummary(node, account);
       if (summary) pulls.set(summary.url, summary);
       else complete = false;
     }

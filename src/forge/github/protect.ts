@@ -1,15 +1,18 @@
+import * as v from "valibot";
 import { ForgeError, type ProtectRequest, type ProtectResult } from "../forge.ts";
 import { answered } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import { notAnAdmin, readRepository } from "../repository.ts";
-import { NEW_RULESET, type Ruleset, requiring, withoutContext } from "./ruleset.ts";
+import { NEW_RULESET, type Ruleset, requiring, rulesetJson, withoutContext } from "./ruleset.ts";
 
 const RULESETS = "/repos/{owner}/{repo}/rulesets";
 
 async function findRuleset(gateway: Gateway): Promise<Ruleset | undefined> {
-  const summaries = await gateway.list<Pick<Ruleset, "id" | "name">>(`GET ${RULESETS}`, { includes_parents: false });
+  const summaries = await gateway.list(v.array(v.pick(rulesetJson, ["id", "name"])), `GET ${RULESETS}`, {
+    includes_parents: false,
+  });
   const id = summaries.find(({ name }) => name === NEW_RULESET.name)?.id;
-  return id === undefined ? undefined : (await gateway.request<Ruleset>(`GET ${RULESETS}/{id}`, { id })).data;
+  return id === undefined ? undefined : gateway.read(rulesetJson, `GET ${RULESETS}/{id}`, { id });
 }
 
 function save(gateway: Gateway, ruleset: Ruleset): Promise<unknown> {

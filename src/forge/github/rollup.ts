@@ -1,33 +1,39 @@
 // A commit's statuses and check runs, as GraphQL lists them together.
+import * as v from "valibot";
 import type { HostedCheck } from "../progress.ts";
 
-interface StatusNode {
-  __typename: "StatusContext";
-  id: string;
-  context: string;
-  state: string;
-  createdAt: string;
-  description: string | null;
-  targetUrl: string | null;
-}
+const statusNode = v.object({
+  __typename: v.literal("StatusContext"),
+  id: v.string(),
+  context: v.string(),
+  state: v.string(),
+  createdAt: v.string(),
+  description: v.nullable(v.string()),
+  targetUrl: v.nullable(v.string()),
+});
+type StatusNode = v.InferOutput<typeof statusNode>;
 
-export interface CheckRunNode {
-  __typename: "CheckRun";
-  databaseId: number;
-  name: string;
-  status: string;
-  conclusion: string | null;
-  startedAt: string | null;
-  title: string | null;
-  detailsUrl: string | null;
-  checkSuite: {
-    id: string;
-    status: string;
-    workflowRun: { databaseId: number; event: string; workflow: { id: string; name: string } } | null;
-  };
-}
+const checkRunNode = v.object({
+  __typename: v.literal("CheckRun"),
+  databaseId: v.number(),
+  name: v.string(),
+  status: v.string(),
+  conclusion: v.nullable(v.string()),
+  startedAt: v.nullable(v.string()),
+  title: v.nullable(v.string()),
+  detailsUrl: v.nullable(v.string()),
+  checkSuite: v.object({
+    id: v.string(),
+    status: v.string(),
+    workflowRun: v.nullable(
+      v.object({ databaseId: v.number(), event: v.string(), workflow: v.object({ id: v.string(), name: v.string() }) }),
+    ),
+  }),
+});
+export type CheckRunNode = v.InferOutput<typeof checkRunNode>;
 
-export type ContextNode = StatusNode | CheckRunNode;
+export const contextNode = v.variant("__typename", [statusNode, checkRunNode]);
+export type ContextNode = v.InferOutput<typeof contextNode>;
 
 export const CONTEXT = `__typename
   ... on StatusContext { id context state createdAt description targetUrl }
@@ -49,7 +55,7 @@ const STATES: Record<string, HostedCheck["state"]> = {
 };
 
 /** A word that drover does not know is not a pass. */
-export function rollupStateOf(word: string | null): HostedCheck["state"] {
+export function rollupStateOf(word: string | null | undefined): HostedCheck["state"] {
   return STATES[word?.toUpperCase() ?? "PENDING"] ?? "failed";
 }
 

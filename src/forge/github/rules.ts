@@ -1,46 +1,61 @@
 // A branch's rules are in three places: rulesets, classic protection and the repository's settings.
+import * as v from "valibot";
 import { answered, unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { MergeMethod, Rules } from "../progress.ts";
 import { noSuchBranch } from "../repository.ts";
 
-export interface SettingsNode {
-  viewerPermission: string | null;
-  mergeCommitAllowed: boolean;
-  squashMergeAllowed: boolean;
-  rebaseMergeAllowed: boolean;
-}
+export const settingsNode = v.object({
+  viewerPermission: v.nullable(v.string()),
+  mergeCommitAllowed: v.boolean(),
+  squashMergeAllowed: v.boolean(),
+  rebaseMergeAllowed: v.boolean(),
+});
+type SettingsNode = v.InferOutput<typeof settingsNode>;
 
-export interface BranchNode {
-  target: { oid: string } | null;
+export const branchNode = v.object({
+  target: v.nullable(v.object({ oid: v.string() })),
   /** Classic protection as it binds this user. Unlike the rule itself, anyone may read it. */
-  refUpdateRule: {
-    requiredStatusCheckContexts: string[] | null;
-    requiredApprovingReviewCount: number | null;
-    requiresConversationResolution: boolean;
-    requiresLinearHistory: boolean;
-  } | null;
-}
+  refUpdateRule: v.nullable(
+    v.object({
+      requiredStatusCheckContexts: v.nullable(v.array(v.string())),
+      requiredApprovingReviewCount: v.nullable(v.number()),
+      requiresConversationResolution: v.boolean(),
+      requiresLinearHistory: v.boolean(),
+    }),
+  ),
+});
+type BranchNode = v.InferOutput<typeof branchNode>;
 
-interface RuleJson {
-  type: string;
-  ruleset_id?: number;
-  parameters?: {
-    required_status_checks?: { context: string }[];
-    strict_required_status_checks_policy?: boolean;
-    required_approving_review_count?: number;
-    required_review_thread_resolution?: boolean;
-    allowed_merge_methods?: string[];
-  };
-}
+const rulesData = v.object({
+  repository: v.nullable(
+    v.object({ ...settingsNode.entries, mergeQueue: v.nullable(v.object({})), ref: v.nullable(branchNode) }),
+  ),
+});
 
-interface ProtectionJson {
-  required_status_checks?: { strict?: boolean; contexts: string[] };
-  required_pull_request_reviews?: { required_approving_review_count?: number };
-  required_conversation_resolution?: { enabled: boolean };
-  required_linear_history?: { enabled: boolean };
-}
+const ruleJson = v.object({
+  type: v.string(),
+  ruleset_id: v.nullish(v.number()),
+  parameters: v.nullish(
+    v.object({
+      required_status_checks: v.nullish(v.array(v.object({ context: v.string() }))),
+      strict_required_status_checks_policy: v.nullish(v.boolean()),
+      required_approving_review_count: v.nullish(v.number()),
+      required_review_thread_resolution: v.nullish(v.boolean()),
+      allowed_merge_methods: v.nullish(v.array(v.string())),
+    }),
+  ),
+});
+type RuleJson = v.InferOutput<typeof ruleJson>;
+
+const protectionJson = v.object({
+  required_status_checks: v.nullish(v.object({ strict: v.nullish(v.boolean()), contexts: v.array(v.string()) })),
+  required_pull_request_reviews: v.nullish(v.object({ required_approving_review_count: v.nullish(v.number()) })),
+  required_conversation_resolution: v.nullish(v.object({ enabled: v.boolean() })),
+  required_linear_history: v.nullish(v.object({ enabled: v.boolean() })),
+});
+type ProtectionJson = v.InferOutput<typeof protectionJson>;
 
 export const SETTINGS = "viewerPermission mergeCommitAllowed squashMergeAllowed rebaseMergeAllowed";
 export const BRANCH = `target { oid } refUpdateRule {
@@ -55,7 +70,7 @@ const QUERY = `query ($owner: String!, $name: String!, $branch: String!, $ref: S
 
 export async function readRulesets(gateway: Gateway, branch: string): Promise<RuleJson[]> {
   try {
-    return await gateway.list<RuleJson>("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch });
+    return await gateway.list(v.array(ruleJson), "GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch });
   } catch (error) {
     // A free private repository has no rulesets, nor has an old Enterprise Server.
     if (answered(error, 403, /Upgrade to GitHub/i) || answered(error, 404)) return [];
@@ -66,7 +81,7 @@ export async function readRulesets(gateway: Gateway, branch: string): Promise<Ru
 /** An admin may be exempt from classic protection, and drover keeps to it all the same. */
 async function readProtection(gateway: Gateway, branch: string): Promise<ProtectionJson | undefined> {
   const route = "GET /repos/{owner}/{repo}/branches/{branch}/protection";
-  return (await unless([403, 404], gateway.request<ProtectionJson>(route, { branch })))?.data;
+  return unless([403, 404], gateway.read(protectionJson, route, { branch }));
 }
 
 /** Adds what only REST tells to what GraphQL has told. */
@@ -116,8 +131,7 @@ export async function wholeRules(
 
 export async function readRules(gateway: Gateway, branch: string): Promise<Rules> {
   const { owner, name } = gateway.address;
-  type Data = { repository: (SettingsNode & { mergeQueue: object | null; ref: BranchNode | null }) | null };
-  const { repository } = await gateway.graphql<Data>(QUERY, { owner, name, branch, ref: `refs/heads/${branch}` });
+  const { repository } = await gateway.graphql(rulesData, QUERY, { owner, name, branch, ref: `refs/heads/${branch}` });
   if (!repository) throw incomplete(gateway.address);
   if (!repository.ref) throw noSuchBranch(gateway.address, branch);
   return wholeRules(gateway, branch, {

@@ -1,23 +1,34 @@
 // Edits to drover's ruleset. Each keeps whatever else the user has put in it.
+import * as v from "valibot";
 
-interface RequiredCheck {
-  context: string;
-}
+const requiredCheck = v.looseObject({
+  context: v.string(),
+});
+type RequiredCheck = v.InferOutput<typeof requiredCheck>;
 
-interface Rule {
-  type: string;
-  parameters?: { required_status_checks?: RequiredCheck[]; strict_required_status_checks_policy?: boolean };
-}
+const rulesetRule = v.looseObject({
+  type: v.string(),
+  parameters: v.nullish(
+    v.looseObject({
+      required_status_checks: v.nullish(v.array(requiredCheck)),
+      strict_required_status_checks_policy: v.nullish(v.boolean()),
+    }),
+  ),
+});
 
-export interface Ruleset {
-  id?: number;
-  name: string;
-  target: string;
-  enforcement: string;
-  bypass_actors?: { actor_id: number; actor_type: string; bypass_mode: string }[];
-  conditions: { ref_name?: { include: string[]; exclude: string[] } } | null;
-  rules: Rule[];
-}
+export const rulesetJson = v.looseObject({
+  id: v.nullish(v.number()),
+  name: v.string(),
+  target: v.string(),
+  enforcement: v.string(),
+  conditions: v.nullish(
+    v.looseObject({
+      ref_name: v.nullish(v.looseObject({ include: v.array(v.string()), exclude: v.array(v.string()) })),
+    }),
+  ),
+  rules: v.array(rulesetRule),
+});
+export type Ruleset = v.InferOutput<typeof rulesetJson>;
 
 const ADMIN_ROLE_ID = 5;
 const DEFAULT_BRANCH = "~DEFAULT_BRANCH";

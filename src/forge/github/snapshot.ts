@@ -1,4 +1,6 @@
 // Two rounds: the pull request with its discussion, then side by side its head's checks and its base's rules.
+
+import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { QueueRemoval, Snapshot } from "../progress.ts";
@@ -6,50 +8,59 @@ import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { GHOST } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
-import { allNodes, type Connection, type ListField, pageOf } from "./connection.ts";
-import { DISCUSSION, type DiscussionNode, wholeDiscussion } from "./discussion.ts";
-import { BRANCH, type BranchNode, SETTINGS, type SettingsNode, wholeRules } from "./rules.ts";
+import { allNodes, connectionOf, type ListField, pageOf } from "./connection.ts";
+import { DISCUSSION, discussionNode, wholeDiscussion } from "./discussion.ts";
+import { BRANCH, branchNode, SETTINGS, settingsNode, wholeRules } from "./rules.ts";
 
-type CommitNode = { oid: string } | null;
+const commitNode = v.nullable(v.object({ oid: v.string() }));
 
-interface RemovalNode {
-  id: string;
-  reason: string | null;
-  createdAt: string;
-  beforeCommit: CommitNode;
-}
+const removalNode = v.object({
+  id: v.string(),
+  reason: v.nullable(v.string()),
+  createdAt: v.string(),
+  beforeCommit: commitNode,
+});
+type RemovalNode = v.InferOutput<typeof removalNode>;
 
-interface PullNode extends DiscussionNode {
-  number: number;
-  url: string;
-  title: string;
-  body: string;
-  state: "OPEN" | "CLOSED" | "MERGED";
-  isDraft: boolean;
-  author: { __typename: string; login: string } | null;
-  labels: Connection<{ name: string }> | null;
-  headRefOid: string;
-  headRef: { target: CommitNode } | null;
-  headRefName: string;
-  headRepository: { name: string; owner: { login: string } } | null;
-  baseRefName: string;
-  baseRefOid: string;
-  baseRef: BranchNode | null;
-  mergeStateStatus: string;
-  reviewDecision: string | null;
-  mergeCommit: CommitNode;
-  isMergeQueueEnabled: boolean;
-  mergeQueueEntry: { headCommit: CommitNode } | null;
-  timelineItems: { nodes: RemovalNode[] | null };
-  readied: { nodes: { createdAt: string }[] | null };
-}
+const pullNode = v.object({
+  ...discussionNode.entries,
+  number: v.number(),
+  url: v.string(),
+  title: v.string(),
+  body: v.string(),
+  state: v.picklist(["OPEN", "CLOSED", "MERGED"]),
+  isDraft: v.boolean(),
+  author: v.nullable(v.object({ __typename: v.string(), login: v.string() })),
+  labels: v.nullable(connectionOf(v.object({ name: v.string() }))),
+  headRefOid: v.string(),
+  headRef: v.nullable(v.object({ target: commitNode })),
+  headRefName: v.string(),
+  headRepository: v.nullable(v.object({ name: v.string(), owner: v.object({ login: v.string() }) })),
+  baseRefName: v.string(),
+  baseRefOid: v.string(),
+  baseRef: v.nullable(branchNode),
+  mergeStateStatus: v.string(),
+  reviewDecision: v.nullable(v.string()),
+  mergeCommit: commitNode,
+  isMergeQueueEnabled: v.boolean(),
+  mergeQueueEntry: v.nullable(v.object({ headCommit: commitNode })),
+  timelineItems: v.object({ nodes: v.nullable(v.array(removalNode)) }),
+  readied: v.object({ nodes: v.nullable(v.array(v.object({ createdAt: v.string() }))) }),
+});
+type PullNode = v.InferOutput<typeof pullNode>;
 
-interface RepositoryNode extends SettingsNode {
-  defaultBranchRef: { name: string } | null;
-  pullRequest: PullNode | null;
-}
+const repositoryNode = v.object({
+  ...settingsNode.entries,
+  defaultBranchRef: v.nullable(v.object({ name: v.string() })),
+  pullRequest: v.nullable(pullNode),
+});
 
-const LABELS: ListField = { on: "PullRequest", name: "labels", select: "name" };
+const LABELS: ListField<{ name: string }> = {
+  on: "PullRequest",
+  name: "labels",
+  select: "name",
+  node: v.object({ name: v.string() }),
+};
 
 const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
@@ -118,8 +129,8 @@ function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
 
 export async function readSnapshot(gateway: Gateway, number: number): Promise<Snapshot> {
   const { owner, name } = gateway.address;
-  type Data = { repository: RepositoryNode | null };
-  const { repository: settings } = await gateway.graphql<Data>(QUERY, { owner, name, number });
+  const data = v.object({ repository: v.nullable(repositoryNode) });
+  const { repository: settings } = await gateway.graphql(data, QUERY, { owner, name, number });
   const node = settings?.pullRequest;
   if (!settings || !node?.timelineItems.nodes || !node.readied.nodes) throw incomplete(gateway.address);
   const tip = node.baseRef?.target?.oid;

@@ -1,13 +1,14 @@
+import type { GenericSchema } from "valibot";
 import { settingsPath } from "../../config/settings.ts";
 import { messageOf } from "../../system/errors.ts";
 import { masked } from "../../system/redact.ts";
 import { ForgeError, type ForgeFailure, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
 
-export interface Answer<Data = unknown> {
+export interface Answer {
   status: number;
   headers: Record<string, string | number | undefined>;
-  data: Data;
+  data: unknown;
 }
 
 /** The forge answered, but not with what was asked for. Adapters tell the cases apart by `status` and `reason`. */
@@ -120,4 +121,23 @@ export function answerError(answer: Answer, address: RepoAddress, login: Login):
   const said = `${address.host} answered ${status}${reason && ` (${reason})`}.`;
   const message = `${said} ${tokenAdvice(reason) ?? adviceFor(answer, address, login)}`.trim();
   return new AnswerError(status >= 500 ? "unavailable" : "refused", message, status, reason);
+}
+
+/** A field that is missing must never read as "no rule" or "no check". */
+export function checked<Data>(
+  schema: GenericSchema<unknown, Data>,
+  data: unknown,
+  { host }: RepoAddress,
+  asked: string,
+): Data {
+  // Through the schema's own method, so that posting a status does not load the library.
+  const result = schema["~standard"].validate(data);
+  if ("value" in result && !result.issues) return result.value;
+  const path = "issues" in result ? result.issues?.[0]?.path : undefined;
+  const field = path?.map((step) => String(typeof step === "object" ? step.key : step)).join(".");
+  const what = field ? `a missing or unexpected "${field}"` : "something unexpected";
+  throw new ForgeError(
+    "unavailable",
+    `${host} answered ${asked} with ${what}. Its version may be one that drover does not know.`,
+  );
 }

@@ -1,8 +1,9 @@
 import { Octokit, type OctokitOptions } from "@octokit/core";
+import type { GenericSchema } from "valibot";
 import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
 import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
-import { type Answer, answerError, unreachable } from "./failures.ts";
+import { type Answer, answerError, checked, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
 import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";
@@ -43,22 +44,32 @@ export class Gateway {
   }
 
   /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
-  async request<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+  async request(route: Route, parameters: Parameters = {}): Promise<Answer> {
     const writes = !route.startsWith("GET");
     const patience = /^(POST|DELETE)/.test(route) ? WRITE_ONCE : writes ? WRITE : BRIEF;
     return this.send(await this.patient(paceOf(this.address, writes)), route, parameters, patience);
   }
 
+  /** A request whose answer is used. */
+  async read<Data>(schema: GenericSchema<unknown, Data>, route: Route, parameters: Parameters = {}): Promise<Data> {
+    return checked(schema, (await this.request(route, parameters)).data, this.address, route);
+  }
+
   /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
-  async graphql<Data>(query: string, variables: Parameters = {}): Promise<Data> {
+  async graphql<Data>(schema: GenericSchema<unknown, Data>, query: string, variables: Parameters = {}): Promise<Data> {
     const [answer, { dataOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
-    return dataOf<Data>(answer, this.address, this.login);
+    return checked(schema, dataOf(answer, this.address, this.login), this.address, "a GraphQL query");
   }
 
   /** GitHub only. For a caller that can use part of an answer, and can tell which part is missing. */
-  async partialGraphql<Data>(query: string, variables: Parameters = {}): Promise<Body<Data>> {
+  async partialGraphql<Data>(
+    schema: GenericSchema<unknown, Data>,
+    query: string,
+    variables: Parameters,
+  ): Promise<Body<Data>> {
     const [answer, { partOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
-    return partOf<Data>(answer, this.address, this.login);
+    const { data, errors } = partOf(answer, this.address, this.login);
+    return { data: checked(schema, data, this.address, "a GraphQL query"), errors };
   }
 
   /** An Actions job's log. Empty when it has expired or there is none. */
@@ -69,26 +80,26 @@ export class Gateway {
   }
 
   /** One brief attempt, at once. It loads no plugin and waits in no queue. */
-  attempt<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+  attempt(route: Route, parameters: Parameters = {}): Promise<Answer> {
     return this.send(this.plain, route, parameters, BRIEF);
   }
 
+  async readAtOnce<Data>(schema: GenericSchema<unknown, Data>, route: Route): Promise<Data> {
+    return checked(schema, (await this.attempt(route)).data, this.address, route);
+  }
+
   /** For a write that is harmless to repeat or to give up on, and must not wait its turn. */
-  async repeatUnqueued<Data>(route: Route, parameters: Parameters = {}): Promise<Answer<Data>> {
+  async repeatUnqueued(route: Route, parameters: Parameters = {}): Promise<Answer> {
     return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters, BRIEF);
   }
 
-  /** The items of every page. */
-  async list<Item, Page = Item[]>(
-    route: Route,
-    parameters: Parameters = {},
-    itemsOf: (page: Page) => Item[] = (page) => page as Item[],
-  ): Promise<Item[]> {
+  /** The items of every page. `page` is the schema of an answer, and gives its items. */
+  async list<Item>(page: GenericSchema<unknown, Item[]>, route: Route, parameters: Parameters = {}): Promise<Item[]> {
     const { pageSize, linksPages } = FORGE_TRAITS[this.address.kind];
     const all: Item[] = [];
-    for (let page = 1; ; page++) {
-      const { data, headers } = await this.request<Page>(route, { ...parameters, ...pageSize, page });
-      const items = itemsOf(data);
+    for (let number = 1; ; number++) {
+      const { data, headers } = await this.request(route, { ...parameters, ...pageSize, page: number });
+      const items = checked(page, data, this.address, route);
       all.push(...items);
       if (items.length === 0 || (linksPages && !String(headers.link).includes('rel="next"'))) return all;
     }
@@ -114,12 +125,12 @@ export class Gateway {
     return patientClient(this.options, pace);
   }
 
-  private async send<Data>(
+  private async send(
     client: Octokit,
     route: Route,
     parameters: Parameters,
     { limitMs, ...retries }: Patience,
-  ): Promise<Answer<Data>> {
+  ): Promise<Answer> {
     const { owner, name: repo } = this.address;
     // Octokit would send parameters that the path does not use as a query.
     const filled = {
@@ -134,6 +145,6 @@ export class Gateway {
     });
     if (answer.status === 401) forgetLogin(this.address.host);
     if (answer.status >= 300 || !isJson(answer)) throw answerError(answer, this.address, this.login);
-    return answer as Answer<Data>;
+    return answer;
   }
 }

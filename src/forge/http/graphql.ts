@@ -31,13 +31,13 @@ function adviceFor(reason: string): string {
 }
 
 /** Whatever data came, with the errors beside it. Throws when there is none, or on a rate limit. */
-export function partOf<Data>(answer: Answer, address: RepoAddress, login: Login): Body<Data> {
-  const body = answer.data as Body<Data>;
-  return body.data && !isLimited(body.errors) ? body : { data: dataOf<Data>(answer, address, login) };
+export function partOf(answer: Answer, address: RepoAddress, login: Login): Body<unknown> {
+  const body = answer.data as Body<unknown>;
+  return body.data && !isLimited(body.errors) ? body : { data: dataOf(answer, address, login) };
 }
 
-export function dataOf<Data>(answer: Answer, address: RepoAddress, login: Login): Data {
-  const { data, errors = [] } = answer.data as Body<Data>;
+export function dataOf(answer: Answer, address: RepoAddress, login: Login): unknown {
+  const { data, errors = [] } = answer.data as Body<unknown>;
   if (errors.length === 0) {
     if (!data || hasHole(data)) throw incomplete(address);
     return data;
