@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { machineIdentity } from "../src/check/machine/identity.ts";
 import { pinIn } from "../src/check/machine/pins.ts";
 import { describeMismatch } from "../src/check/machine/tools.ts";
-import { oneVersionOf, satisfies, versionIn } from "../src/check/machine/versions.ts";
+import { oneVersionOf, meetsRange, versionIn } from "../src/check/machine/versions.ts";
 import { tracing } from "./support/checks.ts";
 import { checkConfined, expectGreen, tomlWith } from "./support/machine.ts";
 import { findProgram, testWith } from "./support/programs.ts";
@@ -44,7 +44,7 @@ test.each([
   ["1.82.0-nightly", "nightly", true],
   ["3.10.4", "pypy3.10", false],
 ])("%s as %s: %p", (version, wanted, answer) => {
-  expect(satisfies(version, wanted)).toBe(answer);
+  expect(meetsRange(version, wanted)).toBe(answer);
 });
 
 test("versions are read as each program prints them, and asked of mise as it takes them", () => {

@@ -23,7 +23,7 @@ export interface Account extends Provider {
   keySource: string;
 }
 
-export interface Choice {
+export interface AccountChoice {
   /** What made the choice. */
   source: string;
   /** None for the agent's own login. */
@@ -89,7 +89,7 @@ export async function overridingChoice(repoDir: string | undefined): Promise<Req
 }
 
 /** `flagSource` is what errors and reports call `options.provider`. */
-export async function chooseAccount(options: AgentOptions, flagSource: string = "--provider"): Promise<Choice> {
+export async function chooseAccount(options: AgentOptions, flagSource: string = "--provider"): Promise<AccountChoice> {
   const dotEnv = await untrackedDotEnv(options.repoDir);
   const asked =
     request(flagSource, options.provider) ??

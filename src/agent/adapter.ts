@@ -4,10 +4,10 @@ import type { Settings } from "../config/settings.ts";
 import type { Env } from "../system/exec.ts";
 import type { PathRules } from "../system/sandbox/sandbox.ts";
 import type { Account } from "./account.ts";
-import type { AgentFailure, Job, Usage } from "./agent.ts";
+import type { AgentFailure, AgentJob, Usage } from "./agent.ts";
 
 /** What the user chose. */
-export interface Setup {
+export interface AgentSetup {
   settings: Settings;
   agent: AgentSettings;
   account: Account | undefined;
@@ -17,7 +17,7 @@ export interface Setup {
 }
 
 /** One try at a job. */
-export interface Attempt extends Job<unknown> {
+export interface AgentAttempt extends AgentJob<unknown> {
   /** The adapter's program, as an absolute path. */
   program: string;
   jsonSchema: JsonSchema;
@@ -32,7 +32,7 @@ export interface Exit {
   stderr: string;
 }
 
-export interface Failure {
+export interface FailedAttempt {
   failure: AgentFailure;
   message: string;
 }
@@ -48,7 +48,7 @@ export interface Transcript {
   /** The program stops at the money cap by itself, on better figures than `usage` has meanwhile. */
   readonly capsItself?: boolean;
   /** The text that should hold the answer. */
-  outcome(exit: Exit): { text: string } | Failure;
+  outcome(exit: Exit): { text: string } | FailedAttempt;
 }
 
 export interface Launch {
@@ -75,16 +75,16 @@ export interface Adapter {
   variant: unknown;
   secrets: string[];
   /** Throws when the program cannot run here. */
-  launch(attempt: Attempt): Launch;
+  launch(attempt: AgentAttempt): Launch;
   /** The arguments and environment that continue a conversation in the user's terminal. */
   resume?(session: string, worktree: string): Resume;
 }
 
-export function keepsConversation(job: Job<unknown>): boolean {
+export function keepsConversation(job: AgentJob<unknown>): boolean {
   return job.access === "write" || job.role === "plan";
 }
 
-export function policyOf({ access, worktree, readable, hidden, caches, scratch }: Attempt): PathRules {
+export function policyOf({ access, worktree, readable, hidden, caches, scratch }: AgentAttempt): PathRules {
   if (access === "read") return { writable: [scratch], readable: [worktree, ...readable], hidden };
   return { writable: [scratch, worktree, caches ?? scratch], readable: [`${worktree}/.git`, ...readable], hidden };
 }

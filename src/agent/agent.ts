@@ -8,7 +8,7 @@ export interface Limits {
   budgetUsd: number;
 }
 
-export interface Job<Answer> {
+export interface AgentJob<Answer> {
   role: Role;
   prompt: string;
   /** The job's facts, which a `command` agent gets as JSON. */
@@ -48,7 +48,7 @@ export type AgentFailure =
   | "no-answer"
   | "interrupted";
 
-export type Reply<Answer> = {
+export type AgentReply<Answer> = {
   /** Of all tries. */
   usage: Usage;
   /** Names the conversation, where the agent keeps one. */
@@ -71,5 +71,5 @@ export interface Agent {
   /** The keys that it was given, so that they can be kept out of what is published. */
   readonly secrets: string[];
   /** Never throws for the agent's sake. An answer that is missing or invalid gets one more try. */
-  run<Answer>(job: Job<Answer>): Promise<Reply<Answer>>;
+  run<Answer>(job: AgentJob<Answer>): Promise<AgentReply<Answer>>;
 }

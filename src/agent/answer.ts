@@ -32,7 +32,7 @@ function endOfObject(text: string, start: number): number {
   return text.length;
 }
 
-export interface Found {
+export interface FoundAnswer {
   objects: JsonObject[];
   /** Each of those as it was written. */
   texts: string[];
@@ -41,8 +41,8 @@ export interface Found {
 }
 
 /** The outermost JSON objects in a text, in one pass. */
-export function findObjects(text: string): Found {
-  const found: Found = { objects: [], texts: [], brokenKeys: [] };
+export function findObjects(text: string): FoundAnswer {
+  const found: FoundAnswer = { objects: [], texts: [], brokenKeys: [] };
   const opening = /\{\s*(?:"([^"\n]{0,100})"\s*:|\})/g;
   for (let match = opening.exec(text); match; match = opening.exec(text)) {
     opening.lastIndex = endOfObject(text, match.index);

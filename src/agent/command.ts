@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { confine, confinedEnvironment, sandboxProblem } from "../system/sandbox/sandbox.ts";
 import {
   type Adapter,
-  type Attempt,
+  type AgentAttempt,
   type Exit,
   exitMessage,
-  type Failure,
+  type FailedAttempt,
   policyOf,
-  type Setup,
+  type AgentSetup,
   type Transcript,
 } from "./adapter.ts";
 import type { Usage } from "./agent.ts";
@@ -23,8 +23,8 @@ class CommandTranscript implements Transcript {
   private spent: Usage = NO_USAGE;
 
   constructor(
-    private readonly attempt: Attempt,
-    private readonly setup: Setup,
+    private readonly attempt: AgentAttempt,
+    private readonly setup: AgentSetup,
   ) {}
 
   read(text: string): void {
@@ -39,7 +39,7 @@ class CommandTranscript implements Transcript {
     return this.spent;
   }
 
-  outcome(exit: Exit): { text: string } | Failure {
+  outcome(exit: Exit): { text: string } | FailedAttempt {
     const { agent, prices } = this.setup;
     const report = findObjects(this.text).objects.findLast((object) => "usage" in object || "cost_usd" in object);
     this.spent = reportedUsage(report?.usage, report?.cost_usd);
@@ -60,7 +60,7 @@ function isFile(argument: string): boolean {
 }
 
 /** Any program of the user's: the prompt on stdin, one JSON object on stdout. */
-export function commandAdapter(setup: Setup): Adapter {
+export function commandAdapter(setup: AgentSetup): Adapter {
   const { settings, agent, account, model, cheapModel } = setup;
   const [program = "", ...args] = agent.command ?? [];
   const userEnv = { ...agentEnvironment(settings, account, model), ...(account && { [account.key_env]: account.key }) };

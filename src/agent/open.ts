@@ -1,7 +1,7 @@
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { type Account, type AgentOptions, chooseAccount } from "./account.ts";
-import type { Adapter, Resume, Setup } from "./adapter.ts";
+import type { Adapter, Resume, AgentSetup } from "./adapter.ts";
 import type { Agent, AgentIdentity } from "./agent.ts";
 import { findProgram, runJob } from "./run.ts";
 
@@ -9,7 +9,7 @@ export type { AgentOptions, Resume };
 
 type Settings = AgentOptions["settings"];
 
-const ADAPTERS: Record<AgentIdentity["kind"], (setup: Setup) => Promise<Adapter>> = {
+const ADAPTERS: Record<AgentIdentity["kind"], (setup: AgentSetup) => Promise<Adapter>> = {
   claude: async (setup) => (await import("./claude/claude.ts")).claudeAdapter(setup),
   codex: async (setup) => (await import("./codex/codex.ts")).codexAdapter(setup),
   command: async (setup) => (await import("./command.ts")).commandAdapter(setup),

@@ -5,7 +5,7 @@ import { after, onAbort } from "../system/interrupt.ts";
 import { endProcesses } from "../system/processes.ts";
 import { masked } from "../system/redact.ts";
 import { Watchdog } from "../system/watchdog.ts";
-import type { Attempt, Exit, Failure, Launch } from "./adapter.ts";
+import type { AgentAttempt, Exit, FailedAttempt, Launch } from "./adapter.ts";
 
 /** How long a program that has answered may stay silent before it is ended. */
 const LINGER_MS = 3000;
@@ -40,10 +40,10 @@ async function follow(
 /** Runs an agent program within the attempt's limits. None of its processes outlives the call, or drover. */
 export async function runProcess(
   { argv, env, transcript }: Launch,
-  attempt: Attempt,
+  attempt: AgentAttempt,
   log: BoundedLog,
   secrets: string[],
-): Promise<Ended | Failure> {
+): Promise<Ended | FailedAttempt> {
   // Jobs that run side by side may share the caller's marker, so this one needs its own too.
   const ownMarker = `DROVER_JOB_${newId()}`;
   const [marker = "", value] = attempt.marker.split("=");

@@ -8,7 +8,7 @@ export function instructions(name: string): string {
 }
 
 /** Other people's text, between tags that it cannot close: their name depends on the text. */
-export function quoted(label: string, text: string): string {
+export function quotedForPrompt(label: string, text: string): string {
   const tag = `${label}-${Bun.CryptoHasher.hash("sha256", text, "hex").slice(0, 16)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
 }

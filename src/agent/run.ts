@@ -7,8 +7,8 @@ import { remove } from "../system/files.ts";
 import { configDir } from "../system/paths.ts";
 import { masked } from "../system/redact.ts";
 import { formatDuration, printable } from "../system/text.ts";
-import type { Adapter, Attempt, Failure, Launch } from "./adapter.ts";
-import type { AgentFailure, Job, Reply, Usage } from "./agent.ts";
+import type { Adapter, AgentAttempt, FailedAttempt, Launch } from "./adapter.ts";
+import type { AgentFailure, AgentJob, AgentReply, Usage } from "./agent.ts";
 import { ownAnswer } from "./answer.ts";
 import { runProcess } from "./process.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
@@ -22,11 +22,11 @@ export function findProgram({ program }: Pick<Adapter, "program">): string | und
   return Bun.which(path.includes("/") ? resolve(configDir(), path) : path, { PATH: PATH?.join(":") }) ?? undefined;
 }
 
-function failed(failure: Failure, usage: Usage = NO_USAGE, session?: string): Reply<never> {
+function failed(failure: FailedAttempt, usage: Usage = NO_USAGE, session?: string): AgentReply<never> {
   return { ok: false, ...failure, usage, session };
 }
 
-async function tryOnce<Answer>(adapter: Adapter, job: Job<Answer>, log: BoundedLog): Promise<Reply<Answer>> {
+async function tryOnce<Answer>(adapter: Adapter, job: AgentJob<Answer>, log: BoundedLog): Promise<AgentReply<Answer>> {
   if (job.signal.aborted) return failed({ failure: "interrupted", message: "" });
   if (job.limits.budgetUsd <= 0) return failed({ failure: "budget", message: "" });
   if (job.limits.timeoutMs <= 0) return failed({ failure: "timeout", message: "" });
@@ -39,7 +39,7 @@ async function tryOnce<Answer>(adapter: Adapter, job: Job<Answer>, log: BoundedL
   // Beside the log, so that what a crash leaves goes when the log does.
   const scratch = realpathSync(mkdtempSync(`${job.logPath}.`));
   using _scratch = { [Symbol.dispose]: () => remove(scratch) };
-  const attempt: Attempt = { ...job, program, jsonSchema, scratch };
+  const attempt: AgentAttempt = { ...job, program, jsonSchema, scratch };
   let launch: Launch;
   try {
     launch = adapter.launch(attempt);
@@ -58,7 +58,7 @@ async function tryOnce<Answer>(adapter: Adapter, job: Job<Answer>, log: BoundedL
   return { ok: true, answer: extracted.answer, usage, session };
 }
 
-function explain({ failure, message }: Failure, { limits }: Job<unknown>): string {
+function explain({ failure, message }: FailedAttempt, { limits }: AgentJob<unknown>): string {
   switch (failure) {
     case "timeout":
       return `The agent gave no answer within ${formatDuration(limits.timeoutMs)}.`;
@@ -78,7 +78,7 @@ function explain({ failure, message }: Failure, { limits }: Job<unknown>): strin
 }
 
 /** Runs a job, and once more if that could help. Both tries share the job's limits. */
-export async function runJob<Answer>(adapter: Adapter, job: Job<Answer>): Promise<Reply<Answer>> {
+export async function runJob<Answer>(adapter: Adapter, job: AgentJob<Answer>): Promise<AgentReply<Answer>> {
   mkdirSync(dirname(job.logPath), { recursive: true });
   const log = new BoundedLog(job.logPath);
   using _flush = { [Symbol.dispose]: () => log.flush() };

@@ -1,10 +1,10 @@
-import type { Context, OpEvent } from "../ops/context.ts";
+import type { OpContext, OpEvent } from "../ops/context.ts";
 import { openStore } from "../ops/store.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { watchSignals } from "../system/interrupt.ts";
 import { Output } from "./render/output.ts";
 
-export type CliContext<Event = never> = Context<Event> & { output: Output };
+export type CliContext<Event = never> = OpContext<Event> & { output: Output };
 
 /** Lets an operation run in this process's folder, stop at its signals and talk to its terminal. */
 export function contextFor(command: string, flags: { json?: boolean }): CliContext {

@@ -1,13 +1,13 @@
 import { CommanderError } from "commander";
 import { DroverError, ExitCode, firstError, messageOf } from "../system/errors.ts";
 
-export interface Failure {
+export interface CommandFailure {
   exitCode: ExitCode;
   message: string;
 }
 
 /** Tells the user what went wrong, unless commander already has. */
-export function reportFailure(thrown: unknown): Failure {
+export function reportFailure(thrown: unknown): CommandFailure {
   const error = firstError(thrown);
   if (error instanceof CommanderError) {
     const message = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");

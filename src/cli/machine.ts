@@ -4,7 +4,7 @@ import { addExamples, handler } from "./command.ts";
 import type { InitFlags } from "./handlers/init.ts";
 import type { ProviderFlags } from "./handlers/provider.ts";
 import type { SetupFlags } from "./handlers/setup.ts";
-import type { Shell } from "./render/completion.ts";
+import type { CompletionShell } from "./render/completion.ts";
 
 export function addInit(program: Command): void {
   const command = program
@@ -83,7 +83,7 @@ export function addCompletion(program: Command): void {
     .command("completion")
     .description("print a shell's completion script")
     .addArgument(new Argument("<shell>", "the shell").choices(["bash", "zsh", "fish"]))
-    .action(async (shell: Shell) =>
+    .action(async (shell: CompletionShell) =>
       console.log((await import("./render/completion.ts")).completionScript(shell, program)),
     );
   addExamples(

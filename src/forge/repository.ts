@@ -37,7 +37,7 @@ export function notAnAdmin({ host, owner, name }: RepoAddress): ForgeError {
 
 // What the user's token is good for. Each question is asked once, so that an outage is reported at once.
 
-export interface Access {
+export interface RepoAccess {
   /** Unknown for an app's token. */
   role: "admin" | "write" | "read" | undefined;
   defaultBranch: string;
@@ -50,7 +50,7 @@ export async function userOn(host: ForgeHost): Promise<string> {
   return (await gateway.readAtOnce(userJson, "GET /user")).login;
 }
 
-export async function accessTo(address: RepoAddress): Promise<Access> {
+export async function accessTo(address: RepoAddress): Promise<RepoAccess> {
   const gateway = new Gateway(address, await findLogin(address));
   const data = await readRepositoryAtOnce(gateway);
   const rights = data.permissions ?? undefined;

@@ -1,4 +1,4 @@
-import { type NoticeTarget, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
+import { type NoticeTarget, RateLimited, Refused, NOTICE_TIMEOUT_MS } from "./notifier.ts";
 
 const API = "https://api.linear.app/graphql";
 
@@ -23,7 +23,7 @@ export async function askLinear<Data>({ api, token }: NoticeTarget, query: strin
     headers: { authorization: token, "content-type": "application/json" },
     body: JSON.stringify({ query, variables }),
     redirect: "error",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.timeout(NOTICE_TIMEOUT_MS),
   });
   const { data, errors = [] } = ((await response.json().catch(() => null)) ?? {}) as Answer<Data>;
   if (

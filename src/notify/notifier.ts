@@ -1,6 +1,6 @@
 import type { Letter } from "../store/outbox.ts";
 
-export const TIMEOUT_MS = 10_000;
+export const NOTICE_TIMEOUT_MS = 10_000;
 
 /** A channel or a team, and how to reach it. */
 export interface NoticeTarget {

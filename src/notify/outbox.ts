@@ -9,7 +9,7 @@ import { lockPath, tryLock } from "../system/lock.ts";
 import { plural } from "../system/text.ts";
 import { type FlakeReport, occurrenceKey, trimmed } from "./flake-report.ts";
 import { type NoticeTarget, RateLimited, Refused } from "./notifier.ts";
-import { describeFailure, SERVICE_NAMES, SERVICES, type Service } from "./services.ts";
+import { describeFailure, SERVICE_NAMES, SERVICES, type ServiceName } from "./services.ts";
 import { fitted, type SlackLine } from "./slack-message.ts";
 
 const KEEP_DAYS = 30;
@@ -36,7 +36,7 @@ export function queueFlake(store: Store, settings: Settings, flake: FlakeReport)
   if (settings.linear?.team) enqueue(store, "linear", occurrenceKey(flake), trimmed(flake));
 }
 
-function pauseFact(service: Service): string {
+function pauseFact(service: ServiceName): string {
   return `outbox-pause ${service}`;
 }
 
@@ -54,7 +54,7 @@ function setAside(store: Store, { key, refusals }: Letter): string {
   return `dropped after ${MOST_REFUSALS} tries`;
 }
 
-async function sendDue(store: Store, service: Service, destination: NoticeTarget, problems: string[]): Promise<void> {
+async function sendDue(store: Store, service: ServiceName, destination: NoticeTarget, problems: string[]): Promise<void> {
   const notifier = await SERVICES[service].open(destination, store.memos);
   const deadline = performance.now() + FLUSH_MS;
   for (
@@ -73,7 +73,7 @@ async function sendDue(store: Store, service: Service, destination: NoticeTarget
   }
 }
 
-async function flush(store: Store, service: Service, settings: Settings): Promise<string[]> {
+async function flush(store: Store, service: ServiceName, settings: Settings): Promise<string[]> {
   const { name, variable } = SERVICES[service];
   const target = SERVICES[service].target(settings);
   if (!target || !nextLetter(store, service)) return [];

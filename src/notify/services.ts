@@ -5,7 +5,7 @@ import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 import type { NoticeTarget, Notifier } from "./notifier.ts";
 
-export type Service = "slack" | "linear";
+export type ServiceName = "slack" | "linear";
 
 interface Description {
   name: string;
@@ -16,7 +16,7 @@ interface Description {
   open(destination: NoticeTarget, memos: Memos): Promise<Notifier>;
 }
 
-export const SERVICES: Record<Service, Description> = {
+export const SERVICES: Record<ServiceName, Description> = {
   slack: {
     name: "Slack",
     variable: "SLACK_BOT_TOKEN",
@@ -33,10 +33,10 @@ export const SERVICES: Record<Service, Description> = {
   },
 };
 
-export const SERVICE_NAMES = Object.keys(SERVICES) as Service[];
+export const SERVICE_NAMES = Object.keys(SERVICES) as ServiceName[];
 
 /** What went wrong, on one line. An HTTP client may quote a header in its error, and a proxy the whole request. */
-export function describeFailure(service: Service, error: unknown, token: string | undefined): string {
+export function describeFailure(service: ServiceName, error: unknown, token: string | undefined): string {
   const message = masked(messageOf(error), [token]);
   return `${SERVICES[service].name}: ${printable(message).replace(/\s+/g, " ").slice(0, 300)}`;
 }

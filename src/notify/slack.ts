@@ -2,7 +2,7 @@ import { type Logger, LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, Web
 import type { Memos } from "../store/memos.ts";
 import type { Letter } from "../store/outbox.ts";
 import { newId } from "../system/hash.ts";
-import { type NoticeTarget, type Notifier, RateLimited, Refused, TIMEOUT_MS } from "./notifier.ts";
+import { type NoticeTarget, type Notifier, RateLimited, Refused, NOTICE_TIMEOUT_MS } from "./notifier.ts";
 import { type SlackLine, slackMessage } from "./slack-message.ts";
 
 const CLOCK_SKEW_MS = 300_000;
@@ -45,7 +45,7 @@ export class Slack implements Notifier<SlackLine[]> {
     this.idFact = `slack-channel ${target}`;
     // The outbox retries: the client's own retries would post twice.
     const once = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true };
-    this.client = new WebClient(token, { slackApiUrl: api, timeout: TIMEOUT_MS, logger: SILENT, ...once });
+    this.client = new WebClient(token, { slackApiUrl: api, timeout: NOTICE_TIMEOUT_MS, logger: SILENT, ...once });
   }
 
   async deliver({ key, payload, triedAt }: Letter<SlackLine[]>): Promise<void> {

@@ -9,7 +9,7 @@ import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
 import { withCounterpart } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject } from "../store/subject.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeMs, maybeText } from "./context.ts";
 import type { PullReport, WhichPull } from "./pulls.ts";
 import { gateChoices, reportOn, sessionOn, whichPull } from "./pulls.ts";
@@ -46,7 +46,7 @@ function noteNamed(store: Store, { summary, facts }: Decided): void {
 }
 
 /** Repairs a pull request until it is green or needs the user. `isClear`: nothing is left to do. */
-export async function babysit(context: Context, given: BabysitInput): Promise<PullReport & { isClear: boolean }> {
+export async function babysit(context: OpContext, given: BabysitInput): Promise<PullReport & { isClear: boolean }> {
   const input = checked(babysitInput, given);
   const { dryRun = false } = input;
   const session = await sessionOn(context, input, input);
@@ -64,7 +64,7 @@ export async function babysit(context: Context, given: BabysitInput): Promise<Pu
 }
 
 /** Stays with a pull request, and merges it if that has been approved. */
-export async function followPull(context: Context, which: WhichPull): Promise<PullReport> {
+export async function followPull(context: OpContext, which: WhichPull): Promise<PullReport> {
   const session = await sessionOn(context, checked(v.object(whichPull), which));
   return reportOn(context.store, await watch(session, Date.now() + DEFAULT_WAIT_MS));
 }

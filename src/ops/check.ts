@@ -12,7 +12,7 @@ import { openRepo } from "../repo/repo.ts";
 import { lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { shortSha } from "../system/text.ts";
-import type { CheckSummary, Context } from "./context.ts";
+import type { CheckSummary, OpContext } from "./context.ts";
 import { checked, maybeFlag, positive } from "./context.ts";
 
 const TAIL_LINES = 40;
@@ -54,7 +54,7 @@ async function summaryOf({ runId, result, delivery }: Validation): Promise<Check
 
 /** Validates, and tells of it as it goes. The user is shown the result if `isNews` says so. */
 export async function validateAloud(
-  context: Context,
+  context: OpContext,
   repo: Repo,
   commit: Commit,
   options: Partial<ValidateOptions>,
@@ -73,7 +73,7 @@ export async function validateAloud(
 }
 
 /** Validates a commit and posts its status, and then those that earlier runs could not. */
-export async function check(context: Context, input: CheckInput): Promise<Checked> {
+export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
   const { revision, clean, force, keepGoing = false, jobs = DEFAULT_JOBS } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
   const commit = await resolveCommit(repo.clone, revision);
@@ -90,7 +90,7 @@ export async function check(context: Context, input: CheckInput): Promise<Checke
   return { ...validation, wasInterrupted, wasRefused: wasRefused(delivery) };
 }
 
-export async function previewCheck({ store, cwd }: Context, input: CheckInput): Promise<CheckPreview> {
+export async function previewCheck({ store, cwd }: OpContext, input: CheckInput): Promise<CheckPreview> {
   const repo = await openRepo(store, cwd);
   const commit = await resolveCommit(repo.clone, checked(checkInput, input).revision);
   const { context, checks } = await (await import("../check/read-plan.ts")).previewPlan(repo, commit);

@@ -25,7 +25,7 @@ export interface CheckSummary {
   failing: { title: string; lines: string[] }[];
 }
 
-export interface Context<Event = never> {
+export interface OpContext<Event = never> {
   store: Store;
   /** The folder whose repository is meant. */
   cwd: string;
@@ -49,7 +49,7 @@ export function checked<Schema extends v.GenericSchema>(schema: Schema, input: u
   return result.value;
 }
 
-export function callerOf(context: Context, choices: Choices = {}): SessionOptions {
+export function callerOf(context: OpContext, choices: Choices = {}): SessionOptions {
   const { store, command, emit } = context;
   return { store, command, choices, interrupt: context.interrupt(), say: (text) => emit({ type: "progress", text }) };
 }

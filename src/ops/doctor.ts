@@ -1,8 +1,8 @@
-import type { Line } from "../setup/doctor/diagnose.ts";
+import type { ReportLine } from "../setup/doctor/diagnose.ts";
 import { diagnose } from "../setup/doctor/diagnose.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 
 /** Looks at everything that drover depends on. It changes nothing and calls no model. */
-export function examineSetup({ store, cwd }: Context): Promise<Line[]> {
+export function examineSetup({ store, cwd }: OpContext): Promise<ReportLine[]> {
   return diagnose(store, cwd);
 }

@@ -16,7 +16,7 @@ import type { Doubt } from "../setup/init/draft.ts";
 import type { Proposal } from "../setup/init/init.ts";
 import { existingConfig, propose, writeConfig } from "../setup/init/init.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
 // For rendering a proposal.
@@ -46,7 +46,7 @@ function serverOf(base: Remote | undefined): string | null | undefined {
 }
 
 /** Works out a config, and writes nothing. `ask` decides on a step that may not be harmless, where there is no config. */
-export async function proposeConfig({ cwd }: Context, ask?: (doubt: Doubt) => Promise<boolean>): Promise<Proposed> {
+export async function proposeConfig({ cwd }: OpContext, ask?: (doubt: Doubt) => Promise<boolean>): Promise<Proposed> {
   const { clone, root } = await worktreeAt(cwd);
   const existing = existingConfig(root);
   const { base } = await readRemotes(clone, await loadSettings());
@@ -72,12 +72,12 @@ export async function proposeConfig({ cwd }: Context, ask?: (doubt: Doubt) => Pr
 const configInput = v.object({ text: v.string() });
 
 /** It never replaces one. */
-export async function saveConfig({ cwd }: Context, input: { text: string }): Promise<void> {
+export async function saveConfig({ cwd }: OpContext, input: { text: string }): Promise<void> {
   writeConfig((await worktreeAt(cwd)).root, checked(configInput, input).text);
 }
 
 /** Runs a config on HEAD as a trial, which gives the commit no status. */
-export async function tryConfig(context: Context, input: { text: string }): Promise<RunResult> {
+export async function tryConfig(context: OpContext, input: { text: string }): Promise<RunResult> {
   const config = { toml: checked(configInput, input).text };
   const repo = await openRepo(context.store, context.cwd);
   const commit = await commitAt(repo.clone, "HEAD");
@@ -101,7 +101,7 @@ export function adviseOnProtection(
 }
 
 /** `drover check` reads the commit, so what was written has to be committed first. */
-export async function nextCommands({ cwd }: Context, config: string, hook: HookReport | undefined): Promise<string[]> {
+export async function nextCommands({ cwd }: OpContext, config: string, hook: HookReport | undefined): Promise<string[]> {
   const { root } = await worktreeAt(cwd);
   const hookPath = hook?.state === "installed" && hook.hook ? relative(root, resolve(root, hook.hook)) : "";
   const candidates = [

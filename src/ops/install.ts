@@ -5,12 +5,12 @@ import type { HookReport } from "../setup/hook/install.ts";
 import { installHook } from "../setup/hook/install.ts";
 import type { SkillsReport } from "../setup/skills.ts";
 import { changeSkills } from "../setup/skills.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
 const dryRun = v.optional(v.boolean(), false);
 
-export function installPrePushHook({ cwd }: Context, input: { dryRun?: boolean }): Promise<HookReport> {
+export function installPrePushHook({ cwd }: OpContext, input: { dryRun?: boolean }): Promise<HookReport> {
   return installHook(cwd, checked(v.object({ dryRun }), input).dryRun);
 }
 

@@ -21,7 +21,7 @@ import { openRepo } from "../repo/repo.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError, ExitCode, messageOf } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeMs, maybeText } from "./context.ts";
 import type { PullReport } from "./pulls.ts";
 import { gateChoices, noteDifference, reportOn, savedPull, sessionOn, whichPull } from "./pulls.ts";
@@ -85,7 +85,7 @@ function shownPull(store: Store, { repo, number, shownGate }: MergeInput): Store
 }
 
 /** Approves the commit that the user has seen, and sees it merged. */
-export async function merge(context: Context, given: MergeInput): Promise<MergeResult> {
+export async function merge(context: OpContext, given: MergeInput): Promise<MergeResult> {
   const input = checked(mergeInput, given);
   const { store, attended } = context;
   const { sha, base, since, method, dryRun } = input;
@@ -154,7 +154,7 @@ async function ofCurrentBranch(repo: Repo): Promise<number[]> {
 
 /** Withdraws the approval at once, and then takes the pull request out of the queue. */
 export async function cancelMerge(
-  context: Context,
+  context: OpContext,
   given: v.InferInput<typeof cancelInput>,
 ): Promise<MergeCancelled[]> {
   const { number: named, dryRun, ...which } = checked(cancelInput, given);

@@ -6,16 +6,16 @@ import { secret } from "../config/secrets.ts";
 import { loadSettings } from "../config/settings.ts";
 import { settingsSchema } from "../config/settings-schema.ts";
 import type { NoticeTarget } from "../notify/notifier.ts";
-import type { Service } from "../notify/services.ts";
+import type { ServiceName } from "../notify/services.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
-import type { Connection } from "../setup/notices/connect.ts";
+import type { NoticeConnection } from "../setup/notices/connect.ts";
 import { connectService } from "../setup/notices/connect.ts";
 import { DroverError } from "../system/errors.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeText } from "./context.ts";
 
 export interface NoticeService {
-  service: Service;
+  service: ServiceName;
   name: string;
   /** The setting that names its target. */
   key: string;
@@ -52,7 +52,7 @@ const connectInput = v.object({
   dryRun: v.boolean(),
 });
 
-export function connectNotices({ store }: Context, input: v.InferInput<typeof connectInput>): Promise<Connection> {
+export function connectNotices({ store }: OpContext, input: v.InferInput<typeof connectInput>): Promise<NoticeConnection> {
   const { service, dryRun, ...destination } = checked(connectInput, input);
   return connectService(store, service, destination, dryRun);
 }

@@ -20,7 +20,7 @@ import { pullSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import { validateAloud } from "./check.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText } from "./context.ts";
 
 const openInput = v.object({ base: maybeText, title: maybeText, body: maybeText, dryRun: maybeFlag });
@@ -40,7 +40,7 @@ export type Opened =
   | { outcome: "opened"; pr: number; url: string; sha: string; created: boolean; wasRefused: boolean };
 
 /** Throws unless the commit has passed, passes now or has no checks. */
-async function requirePass(context: Context, repo: Repo, commit: Commit): Promise<void> {
+async function requirePass(context: OpContext, repo: Repo, commit: Commit): Promise<void> {
   if (!(await findConfig(new Tree(repo.clone.git, commit.tree))))
     return context.emit({ type: "notice", text: "This commit has no drover config, so no checks ran." });
   if (storedValidation(repo, commit.sha)?.result.state === "success")
@@ -89,7 +89,7 @@ async function pullAt({ forge }: HostedRepo, local: string, to: Destination): Pr
 }
 
 /** Validates HEAD, pushes it, and opens or finds the branch's pull request. */
-export async function openPull(context: Context, given: OpenInput): Promise<Opened> {
+export async function openPull(context: OpContext, given: OpenInput): Promise<Opened> {
   const input = checked(openInput, given);
   const { store, cwd } = context;
   const repo = await openRepo(store, cwd);

@@ -6,7 +6,7 @@ import type { Standing } from "../status/branch/standing.ts";
 import { standingOf } from "../status/branch/standing.ts";
 import { inboxItems } from "../status/inbox.ts";
 import { pullSummaries } from "../status/pulls.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 
 export interface Overview {
   /** Nothing outside a repository. */
@@ -17,7 +17,7 @@ export interface Overview {
 }
 
 /** Where the folder's branch stands. It asks no forge and runs none of the repository's code. */
-export async function readOverview({ store, cwd }: Context): Promise<Overview> {
+export async function readOverview({ store, cwd }: OpContext): Promise<Overview> {
   const standing = await openRepo(store, cwd).then(standingOf, (error: unknown) => {
     if (!(error instanceof NotARepository)) throw error;
     return undefined;

@@ -1,7 +1,7 @@
 // Every push waits for this, so it loads little: no schema, and nothing more unless a result is owed.
 import { destinationsOf } from "../store/statuses.ts";
 import type { Store } from "../store/store.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 
 export interface PushedTip {
   sha: string;
@@ -38,7 +38,7 @@ async function postLater(store: Store, cwd: string, shas: string[]): Promise<str
 
 /** Sees to the results of the commits that git is about to push to `url`. Returns the tips that have none. */
 export async function beforePush(
-  { store, cwd }: Pick<Context, "store" | "cwd">,
+  { store, cwd }: Pick<OpContext, "store" | "cwd">,
   url: string,
   fromGit: string,
 ): Promise<PushedTip[]> {

@@ -4,7 +4,7 @@ import type { ProtectResult } from "../forge/forge.ts";
 import { baseAddress } from "../forge/remotes.ts";
 import { openRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeText } from "./context.ts";
 
 const protectInput = v.object({
@@ -21,7 +21,7 @@ export interface Protection extends ProtectResult {
 }
 
 /** Requires a status on the default branch, or stops requiring it. */
-export async function protectBranch({ store, cwd }: Context, input: ProtectInput): Promise<Protection> {
+export async function protectBranch({ store, cwd }: OpContext, input: ProtectInput): Promise<Protection> {
   const { context: named, remove, dryRun } = checked(protectInput, input);
   if (named?.trim() === "") throw new DroverError("--context needs a name.");
   const repo = await openRepo(store, cwd);

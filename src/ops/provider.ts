@@ -5,7 +5,7 @@ import { agentFor } from "../agent/open.ts";
 import { OWN_LOGIN } from "../agent/providers.ts";
 import { loadSettings } from "../config/settings.ts";
 import { Git } from "../git/git.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText } from "./context.ts";
 
 const providerInput = v.object({ name: maybeText, dryRun: maybeFlag });
@@ -20,7 +20,7 @@ export interface ProviderChoice extends Pick<AgentIdentity, "provider" | "model"
 
 /** Tells which provider would be used and, given a name, saves that as the choice. */
 export async function chooseProvider(
-  { store, cwd }: Context,
+  { store, cwd }: OpContext,
   input: v.InferInput<typeof providerInput>,
 ): Promise<ProviderChoice> {
   const { name, dryRun } = checked(providerInput, input);

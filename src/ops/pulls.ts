@@ -16,7 +16,7 @@ import { itemsOf } from "../status/inbox.ts";
 import type { Store } from "../store/store.ts";
 import type { PullSubject } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { callerOf, maybeFlag, maybeText, positive } from "./context.ts";
 
 /** With `repo`, one that drover has seen there. Else it is of the folder's repository: by default, its current branch's. */
@@ -48,7 +48,7 @@ export function savedPull(store: Store, repo: string, number: number | undefined
 
 /** One that drover has seen is opened with the clone and the flags of the user's last command. */
 export async function sessionOn(
-  context: Context,
+  context: OpContext,
   { repo, number }: WhichPull,
   choices: Choices = {},
 ): Promise<Session> {
@@ -73,7 +73,7 @@ export function reportOn(store: Store, { summary, decision }: Decided): PullRepo
 
 /** A difference counts as seen once all of it has been put before the user. */
 export function noteDifference(
-  { store, attended }: Context,
+  { store, attended }: OpContext,
   pull: PullSubject,
   difference: Difference | undefined,
 ): void {

@@ -9,7 +9,7 @@ import { describeTaskEvent } from "../task/describe.ts";
 import { noteShown } from "../task/seen.ts";
 import type { Task, TaskHistory } from "../task/task.ts";
 import { allTasks, findTask, historyOf, isOver, lastOf, planPath, pullOf, stateOf } from "../task/task.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, positive } from "./context.ts";
 
 /** By default, the one open task of the folder's repository. */
@@ -25,7 +25,7 @@ export interface TaskReport {
   items: InboxItem[];
 }
 
-export async function chosenTask({ store, cwd }: Context, id: number | undefined): Promise<Task> {
+export async function chosenTask({ store, cwd }: OpContext, id: number | undefined): Promise<Task> {
   if (id !== undefined) return findTask(store, id);
   const repo = await (await import("../repo/repo.ts")).openRepo(store, cwd);
   const [only, ...others] = allTasks(store).filter(
@@ -37,7 +37,7 @@ export async function chosenTask({ store, cwd }: Context, id: number | undefined
   );
 }
 
-export function reportOnTask({ store, attended }: Context, task: Task): TaskReport {
+export function reportOnTask({ store, attended }: OpContext, task: Task): TaskReport {
   const history = historyOf(store, task);
   const row = summarizeTask(store, task, history);
   const plan = lastOf(history, "planned")?.plan ?? null;
@@ -47,7 +47,7 @@ export function reportOnTask({ store, attended }: Context, task: Task): TaskRepo
 }
 
 /** Asks the forge what has become of the tasks' pull requests. Offline, the store's word has to do. */
-async function refresh({ store, command, emit }: Context, tasks: Task[]): Promise<void> {
+async function refresh({ store, command, emit }: OpContext, tasks: Task[]): Promise<void> {
   const open = tasks.filter((task) => pullOf(store, task) !== undefined && !isOver(stateOf(historyOf(store, task))));
   if (open.length === 0) return;
   const [{ TaskSession }, { refreshTask }] = await Promise.all([
@@ -60,12 +60,12 @@ async function refresh({ store, command, emit }: Context, tasks: Task[]): Promis
   await Promise.all(open.map((task) => TaskSession.open(task, options).then(refreshTask).catch(warn)));
 }
 
-export async function listTasks(context: Context): Promise<TaskSummary[]> {
+export async function listTasks(context: OpContext): Promise<TaskSummary[]> {
   await refresh(context, allTasks(context.store));
   return taskSummaries(context.store);
 }
 
-export async function showTask(context: Context, input: { id?: number }): Promise<TaskReport> {
+export async function showTask(context: OpContext, input: { id?: number }): Promise<TaskReport> {
   const task = await chosenTask(context, checked(v.object(whichTask), input).id);
   await refresh(context, [task]);
   return reportOnTask(context, task);

@@ -14,7 +14,7 @@ import { latestRuns } from "../store/runs.ts";
 import { statusesOf } from "../store/statuses.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText } from "./context.ts";
 
 const revision = v.optional(v.string(), "HEAD");
@@ -35,7 +35,7 @@ export interface Posted {
 
 /** Posts a commit's statuses again, waiting a while for it to be pushed. */
 export async function postResults(
-  { store, cwd, emit }: Context,
+  { store, cwd, emit }: OpContext,
   input: v.InferInput<typeof postInput>,
 ): Promise<Posted> {
   const { revision, waitSeconds, dryRun } = checked(postInput, input);
@@ -78,7 +78,7 @@ export interface RunLog {
 }
 
 /** Of the commit's last validation or, with none, its last trial. */
-export async function readRunLog({ store, cwd }: Context, input: v.InferInput<typeof logInput>): Promise<RunLog> {
+export async function readRunLog({ store, cwd }: OpContext, input: v.InferInput<typeof logInput>): Promise<RunLog> {
   const { revision, check } = checked(logInput, input);
   const repo = await openRepo(store, cwd);
   const { sha } = await resolveCommit(repo.clone, revision);

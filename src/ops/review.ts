@@ -24,7 +24,7 @@ import type { Unread } from "../review/unread.ts";
 import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText, positive } from "./context.ts";
 
 // For rendering a report.
@@ -104,7 +104,7 @@ function planOf(brief: Brief, { fingerprint: _, ...agent }: AgentIdentity, asked
 }
 
 async function publish(
-  context: Context,
+  context: OpContext,
   brief: Brief,
   agent: Agent,
   report: ReviewReport,
@@ -125,7 +125,7 @@ async function publish(
 }
 
 /** Reviews a pull request and posts the result, or reviews HEAD against a base. */
-export async function reviewChange(context: Context<ReviewOpEvent>, input: ReviewInput): Promise<ReviewResult> {
+export async function reviewChange(context: OpContext<ReviewOpEvent>, input: ReviewInput): Promise<ReviewResult> {
   const asked = checked(reviewInput, input);
   const { store, cwd, emit } = context;
   const repo = await openRepo(store, cwd);
@@ -166,7 +166,7 @@ function reasonIn({ reason }: { reason: string }): string {
 
 /** Lets a commit's review go on without the text that it could not read. */
 export async function acceptUnreadText(
-  { store, cwd }: Context,
+  { store, cwd }: OpContext,
   input: { commit: string; reason: string },
 ): Promise<ReturnType<typeof acceptUnread>> {
   const reason = reasonIn(input);
@@ -174,7 +174,7 @@ export async function acceptUnreadText(
 }
 
 export async function dismissFinding(
-  { store, cwd }: Context,
+  { store, cwd }: OpContext,
   input: { id: string; reason: string },
 ): Promise<ReturnType<typeof dismiss>> {
   const reason = reasonIn(input);

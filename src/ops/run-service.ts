@@ -8,7 +8,7 @@ import { Rounds } from "../service/rounds.ts";
 import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
 const serviceInput = v.object({ allHours: v.optional(v.boolean(), false) });
@@ -21,7 +21,7 @@ export async function previewService(input: ServiceInput): Promise<{ intervalMs:
 }
 
 /** Sweeps until it is stopped. It talks to its own log. */
-export async function runService(context: Context, input: ServiceInput): Promise<void> {
+export async function runService(context: OpContext, input: ServiceInput): Promise<void> {
   const { allHours } = checked(serviceInput, input);
   const interrupt = context.interrupt();
   trimStderr();

@@ -4,7 +4,7 @@ import type { Resume } from "../agent/adapter.ts";
 import { loadSettings } from "../config/settings.ts";
 import type { Conversation } from "../run/agent-workspace.ts";
 import { LAST_CONVERSATION } from "../run/agent-workspace.ts";
-import type { Change } from "../service/control.ts";
+import type { ServiceChange } from "../service/control.ts";
 import { control } from "../service/control.ts";
 import type { Health } from "../service/health.ts";
 import { serviceHealth } from "../service/health.ts";
@@ -12,7 +12,7 @@ import { LogReader } from "../service/log.ts";
 import { unmetNeeds } from "../service/needs.ts";
 import { isRunning } from "../service/presence.ts";
 import { DroverError } from "../system/errors.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
 export { localTime } from "../service/log.ts";
@@ -24,19 +24,19 @@ const controlInput = v.object({
 
 /** Nothing, where the service is not installed. */
 export function controlService(
-  { store }: Context,
+  { store }: OpContext,
   input: v.InferInput<typeof controlInput>,
-): Promise<Change | undefined> {
+): Promise<ServiceChange | undefined> {
   const { verb, dryRun } = checked(controlInput, input);
   return control(store, verb, dryRun);
 }
 
-export function readServiceHealth({ store }: Context): Promise<Health> {
+export function readServiceHealth({ store }: OpContext): Promise<Health> {
   return serviceHealth(store);
 }
 
 /** What the service would lack in this process's environment. */
-export function readServiceNeeds({ store }: Context): Promise<string[]> {
+export function readServiceNeeds({ store }: OpContext): Promise<string[]> {
   return unmetNeeds(store);
 }
 
@@ -52,7 +52,7 @@ export interface Resumption extends Resume {
 }
 
 /** The command that takes up an agent's last conversation. */
-export async function findLastConversation({ store }: Context): Promise<Resumption> {
+export async function findLastConversation({ store }: OpContext): Promise<Resumption> {
   const last = store.exists ? store.memos.get<Conversation>(LAST_CONVERSATION) : undefined;
   if (!last) throw new DroverError("No agent has had a conversation yet.");
   const { session, worktree } = last;

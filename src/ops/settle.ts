@@ -12,7 +12,7 @@ import { DroverError } from "../system/errors.ts";
 import { stepTask } from "../task/drive.ts";
 import { TaskSession } from "../task/session.ts";
 import { findTask, historyOf, lastOf, record } from "../task/task.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { callerOf, checked, maybeText } from "./context.ts";
 
 const DELIVERIES: Action["type"][] = ["gate", "push", "publish", "reply"];
@@ -95,7 +95,7 @@ async function settleForTask(
 }
 
 /** Does what the user says with an inbox item, of a pull request or of a task. */
-export async function settleItem(context: Context, input: v.InferInput<typeof settleInput>): Promise<Settled> {
+export async function settleItem(context: OpContext, input: v.InferInput<typeof settleInput>): Promise<Settled> {
   const { id, verb, text } = checked(settleInput, input);
   const item = findItem(context.store, id);
   const options = callerOf(context);

@@ -6,22 +6,22 @@ import type { PullSummary } from "../status/pulls.ts";
 import { pullSummaries } from "../status/pulls.ts";
 import type { TaskSummary } from "../status/tasks.ts";
 import { taskSummaries } from "../status/tasks.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
 export { activityOf } from "../status/stage.ts";
 
-export function readStatus({ store }: Context): { pulls: PullSummary[]; tasks: TaskSummary[] } {
+export function readStatus({ store }: OpContext): { pulls: PullSummary[]; tasks: TaskSummary[] } {
   return { pulls: pullSummaries(store), tasks: taskSummaries(store) };
 }
 
-export function readInbox({ store }: Context): InboxItem[] {
+export function readInbox({ store }: OpContext): InboxItem[] {
   return inboxItems(store);
 }
 
 /** With the folder that has its commit, if it has one. */
 export async function readItem(
-  { store }: Context,
+  { store }: OpContext,
   input: { id: string },
 ): Promise<{ item: InboxItem; mirror?: string }> {
   const item = findItem(store, checked(v.object({ id: v.string() }), input).id);

@@ -5,7 +5,7 @@ import { Rounds } from "../service/rounds.ts";
 import type { Swept } from "../service/sweep/sweep.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { callerOf, checked, maybeMs, positive } from "./context.ts";
 
 const names = v.optional(v.array(v.string()));
@@ -51,7 +51,7 @@ async function outcomeOf(swept: Swept, rounds: Rounds, dryRun: boolean): Promise
 }
 
 /** Looks at all the user's pull requests once, and does what is due. */
-export async function sweepOnce(context: Context, given: v.InferInput<typeof sweepInput>): Promise<Sweep> {
+export async function sweepOnce(context: OpContext, given: v.InferInput<typeof sweepInput>): Promise<Sweep> {
   const input = checked(sweepInput, given);
   const { dryRun } = input;
   using lock = dryRun ? undefined : tryLock(lockPath("sweep"));

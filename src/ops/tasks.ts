@@ -16,7 +16,7 @@ import type { Task, TaskHistory } from "../task/task.ts";
 import { findTask, historyOf, lastOf, stateOf } from "../task/task.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 import { enable, enabledRepos, WORKFLOWS } from "../task/workflows.ts";
-import type { Context } from "./context.ts";
+import type { OpContext } from "./context.ts";
 import { callerOf, checked, maybeFlag, maybeMs, maybeText, positive } from "./context.ts";
 import { noteDifference } from "./pulls.ts";
 import type { TaskReport } from "./read-tasks.ts";
@@ -49,16 +49,16 @@ export interface Stepped {
 
 const would = (what: string): WouldDo => ({ outcome: "would", would: what });
 
-function taskSessionFor(context: Context, task: Task, { provider }: Driving): Promise<TaskSession> {
+function taskSessionFor(context: OpContext, task: Task, { provider }: Driving): Promise<TaskSession> {
   return TaskSession.open(task, callerOf(context, { provider }));
 }
 
-function withdrawOnStop({ attended }: Context, work: TaskSession, { dryRun }: Driving): AsyncDisposable | undefined {
+function withdrawOnStop({ attended }: OpContext, work: TaskSession, { dryRun }: Driving): AsyncDisposable | undefined {
   const session = attended && !dryRun ? work.session() : undefined;
   return session && withdrawWhenStopped(session);
 }
 
-async function drive(context: Context, work: TaskSession, how: Driving): Promise<Stepped> {
+async function drive(context: OpContext, work: TaskSession, how: Driving): Promise<Stepped> {
   const wasMerging = stateOf(work.history()) === "MERGING";
   if (how.drive === "detach" && !lastOf(work.history(), "detached")) work.record({ type: "detached" });
   const decision =
@@ -71,7 +71,7 @@ async function drive(context: Context, work: TaskSession, how: Driving): Promise
 }
 
 /** Opts the folder's repository in, and returns its identity. */
-export async function enableTasks({ store, cwd }: Context, input: { workflow: WorkflowName }): Promise<string> {
+export async function enableTasks({ store, cwd }: OpContext, input: { workflow: WorkflowName }): Promise<string> {
   const { workflow } = checked(v.object({ workflow: workflowName }), input);
   const { id, remotes, clone } = await openRepo(store, cwd);
   enable(store, id, { address: baseAddress(remotes), clone: clone.worktree ?? clone.commonDir }, workflow);
@@ -88,7 +88,7 @@ const newInput = v.object({
   base: maybeText,
 });
 
-export async function newTask(context: Context, given: v.InferInput<typeof newInput>): Promise<WouldDo | Stepped> {
+export async function newTask(context: OpContext, given: v.InferInput<typeof newInput>): Promise<WouldDo | Stepped> {
   const input = checked(newInput, given);
   const { store } = context;
   const folder = input.repo === undefined ? context.cwd : enabledRepos(store)[input.repo]?.clone;
@@ -104,7 +104,7 @@ export async function newTask(context: Context, given: v.InferInput<typeof newIn
 
 const sayInput = v.object({ ...driving, id: positive, text: v.string() });
 
-export async function sayToTask(context: Context, given: v.InferInput<typeof sayInput>): Promise<WouldDo | Stepped> {
+export async function sayToTask(context: OpContext, given: v.InferInput<typeof sayInput>): Promise<WouldDo | Stepped> {
   const { id, text, ...how } = checked(sayInput, given);
   const task = findTask(context.store, id);
   if (how.dryRun) return would(`give task ${id} the message, and have the agent act on it`);
@@ -139,7 +139,7 @@ function requireAsShown(history: TaskHistory, { shown, sha }: AdvanceInput): voi
 }
 
 /** The user's approval of a task's plan or change. */
-export async function approveTask(context: Context, given: AdvanceInput): Promise<WouldDo | Stepped | NotAdvanced> {
+export async function approveTask(context: OpContext, given: AdvanceInput): Promise<WouldDo | Stepped | NotAdvanced> {
   const input = checked(advanceInput, given);
   const { sha, base, since, dryRun } = input;
   const work = await taskSessionFor(context, await chosenTask(context, input.id), input);
@@ -157,7 +157,7 @@ export async function approveTask(context: Context, given: AdvanceInput): Promis
   return { outcome: "refused", refusal: advanced, report: reportOnTask(context, task), hasWorkLeft };
 }
 
-export async function resumeTask(context: Context, given: TaskInput): Promise<WouldDo | Stepped> {
+export async function resumeTask(context: OpContext, given: TaskInput): Promise<WouldDo | Stepped> {
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
   if (input.dryRun) return would(`go on with task ${task.id} in ${stateOf(historyOf(context.store, task))}`);
@@ -166,7 +166,7 @@ export async function resumeTask(context: Context, given: TaskInput): Promise<Wo
   return await drive(context, work, input);
 }
 
-export async function returnTask(context: Context, given: TaskInput): Promise<WouldDo | Stepped> {
+export async function returnTask(context: OpContext, given: TaskInput): Promise<WouldDo | Stepped> {
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
   if (input.dryRun) return would(`return task ${task.id} to ITERATING, and take its pull request out of the queue`);
@@ -185,7 +185,7 @@ export interface Dropped {
   message: string;
 }
 
-export async function dropTask(context: Context, given: TaskInput): Promise<WouldDo | Dropped> {
+export async function dropTask(context: OpContext, given: TaskInput): Promise<WouldDo | Dropped> {
   const input = checked(taskInput, given);
   const task = await chosenTask(context, input.id);
   if (input.dryRun) return would(`drop task ${task.id}, and keep its unpushed work on its branch`);
@@ -195,7 +195,7 @@ export async function dropTask(context: Context, given: TaskInput): Promise<Woul
 
 /** Hands the terminal to the task's agent. `edited`: the user left edits, which are now committed. */
 export async function attachToTask(
-  context: Context,
+  context: OpContext,
   given: TaskInput,
 ): Promise<{ edited: boolean; report: TaskReport }> {
   const input = checked(taskInput, given);

@@ -33,7 +33,7 @@ const answer = v.object({
   reply: text,
 });
 /** The agent's answer to one remark. */
-export type Answer = v.InferOutput<typeof answer>;
+export type RemarkAnswer = v.InferOutput<typeof answer>;
 
 const candidate = v.object({
   from: text,

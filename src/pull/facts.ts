@@ -4,7 +4,7 @@ import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
 import type { History } from "./events.ts";
-import type { Policy } from "./policy.ts";
+import type { PullPolicy } from "./policy.ts";
 
 /** A thread, a review's summary or a comment that may ask for a change. It holds only trusted people's words. */
 export interface Remark {
@@ -35,7 +35,7 @@ export interface LocalReview {
   blockers: object[];
 }
 
-export interface Workflow {
+export interface HostedWorkflow {
   name: string;
   /** It asks whether a pull request is a draft, or starts when one is marked ready. */
   heedsDrafts: boolean;
@@ -54,7 +54,7 @@ export interface Seen extends Omit<Snapshot, "discussion"> {
   conflicts: string[];
   hasWorkflows: boolean;
   /** Read only once the head has been a draft. */
-  workflows: Workflow[];
+  workflows: HostedWorkflow[];
   /** The base is the branch of this pull request, which has merged. */
   mergedBase?: { number: number; into: string };
   gate: GateKind;
@@ -86,7 +86,7 @@ export interface Seen extends Omit<Snapshot, "discussion"> {
 export interface Facts {
   seen: Seen;
   history: History;
-  policy: Policy;
+  policy: PullPolicy;
 }
 
 export const MINUTE_MS = 60_000;

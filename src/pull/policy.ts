@@ -1,4 +1,3 @@
-import type { Policy as BasePolicy } from "../config/api.ts";
 import { ARMS, type Arm } from "../config/names.ts";
 import type { Settings } from "../config/settings.ts";
 import { repoSettings } from "../config/settings.ts";
@@ -12,7 +11,7 @@ export interface Choices extends MergeGate {
   dynamicSkip?: boolean;
 }
 
-export interface Policy {
+export interface PullPolicy {
   local: boolean;
   /** A local review has to pass. A command can add that to an approval's gate, though it can take nothing away. */
   reviews: boolean;
@@ -49,7 +48,7 @@ export function gateAskedFor(
   repo: string,
   settings: Settings,
   ...asked: (MergeGate | undefined)[]
-): Pick<Policy, "local" | "testCmd"> {
+): Pick<PullPolicy, "local" | "testCmd"> {
   const own = repoSettings(settings, repo);
   return {
     local: asked.find((gate) => gate?.local !== undefined)?.local ?? own?.local ?? false,
@@ -67,7 +66,7 @@ export function policyFor(
   settings: Settings,
   choices: Choices,
   approved?: MergeGate,
-): Policy {
+): PullPolicy {
   const rules = base?.babysit;
   const own = repoSettings(settings, repo);
   const gate = gateAskedFor(repo, settings, approved, choices);

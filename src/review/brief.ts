@@ -6,7 +6,7 @@ import { mergeBase } from "../git/diff.ts";
 import { Tree } from "../git/tree.ts";
 import { digest } from "../system/hash.ts";
 import { isReleaseBump } from "./bump.ts";
-import { type Change, readChange } from "./change.ts";
+import { type ReviewedChange, readChange } from "./change.ts";
 import { JUDGES, type Verdict } from "./findings.ts";
 import { readGuidelines } from "./guidelines.ts";
 import { Sources } from "./sources.ts";
@@ -17,7 +17,7 @@ import { needsUser, withAcceptance } from "./unread.ts";
 export interface Brief {
   target: Target;
   mergeBase: string;
-  change: Change;
+  change: ReviewedChange;
   sources: Sources;
   policy: ReviewPolicy | undefined;
   guidelines: string;
@@ -27,7 +27,7 @@ export interface Brief {
   exemption?: "no changes" | "release bump";
 }
 
-function isBump({ repo }: Target, { files }: Change): Promise<boolean> {
+function isBump({ repo }: Target, { files }: ReviewedChange): Promise<boolean> {
   const described = files.map(({ path, status, mode, oldMode }) => ({
     path,
     status,

@@ -4,13 +4,13 @@ import { isLockfile } from "../git/lockfile/lockfile.ts";
 import { digest } from "../system/hash.ts";
 import { revealText } from "./disguised.ts";
 import { summariseLockfile } from "./lockfile/lockfile.ts";
-import type { Shown } from "./parts.ts";
+import type { ShownDiff } from "./parts.ts";
 import type { Unread } from "./unread.ts";
 
 /** A diff, sorted into what the judges will read and what they will not. */
-export interface Change {
+export interface ReviewedChange {
   files: FileDiff[];
-  shown: Shown[];
+  shown: ShownDiff[];
   unread: Unread[];
   /** Each file's patch, less its line numbers, so that a rebase leaves it the same. */
   digests: Record<string, string>;
@@ -32,12 +32,12 @@ function patchDigest({ patch, binary, oldOid, oid }: FileDiff): string {
   return Bun.CryptoHasher.hash("sha256", text + exact, "hex").slice(0, 32);
 }
 
-export async function readChange(clone: Clone, from: string, to: string): Promise<Change> {
+export async function readChange(clone: Clone, from: string, to: string): Promise<ReviewedChange> {
   const files = await readDiff(clone, from, to);
   // Not only `binary` ones: where a link becomes such a file, the patch has the link's lines.
   const hidden = files.filter(({ patch }) => patch.includes("\nBinary files "));
   const revealed = await revealText(clone.git, hidden, MOST_FILE_CHARACTERS);
-  const shown: Shown[] = [];
+  const shown: ShownDiff[] = [];
   const unread: Unread[] = [];
   for (const file of files) {
     const { path, oldOid, oid } = file;
@@ -57,6 +57,6 @@ export async function readChange(clone: Clone, from: string, to: string): Promis
   return { files, shown, unread, digests: Object.fromEntries(files.map((file) => [file.path, patchDigest(file)])) };
 }
 
-export function changeDigest(change: Change): string {
+export function changeDigest(change: ReviewedChange): string {
   return digest(change.digests);
 }

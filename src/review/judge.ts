@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { someOf } from "../system/text.ts";
@@ -8,7 +8,7 @@ import { clipped } from "./clip.ts";
 import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
 import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
 import type { Judges } from "./judges.ts";
-import { type Part, splitIntoParts } from "./parts.ts";
+import { type DiffPart, splitIntoParts } from "./parts.ts";
 
 const MOST_FINDINGS = 500;
 const MOST_LISTED_PATHS = 300;
@@ -44,7 +44,7 @@ interface Round {
   changed?: string[];
 }
 
-interface NumberedPart extends Part {
+interface NumberedPart extends DiffPart {
   number: number;
   of: number;
 }
@@ -52,12 +52,12 @@ interface NumberedPart extends Part {
 function promptFor(name: JudgeName, brief: Brief, round: Round, part: NumberedPart): string {
   const place = part.of > 1 ? `, part ${part.number} of ${part.of}` : "";
   const { target, change, guidelines } = brief;
-  const listed = (paths: string[]): string => quoted("paths", someOf(paths, MOST_LISTED_PATHS));
+  const listed = (paths: string[]): string => quotedForPrompt("paths", someOf(paths, MOST_LISTED_PATHS));
   return assemble(
     instructions(name),
     instructions("judging"),
     section("The repository's guidelines, from the base branch", guidelines),
-    section("What the author says", quoted("description", target.description.slice(0, MOST_DESCRIPTION))),
+    section("What the author says", quotedForPrompt("description", target.description.slice(0, MOST_DESCRIPTION))),
     section("All the files that the change touches", listed(change.files.map(({ path }) => path))),
     section("Changed, but not shown to you", change.unread.length > 0 && listed(change.unread.map(({ path }) => path))),
     section(
@@ -66,9 +66,9 @@ function promptFor(name: JudgeName, brief: Brief, round: Round, part: NumberedPa
     ),
     section(
       "Open findings",
-      round.open.length > 0 && quoted("findings", JSON.stringify(round.open.map(shown), null, 1)),
+      round.open.length > 0 && quotedForPrompt("findings", JSON.stringify(round.open.map(shown), null, 1)),
     ),
-    section(`The diff${place}`, quoted("diff", part.diff)),
+    section(`The diff${place}`, quotedForPrompt("diff", part.diff)),
   );
 }
 

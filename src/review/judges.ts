@@ -1,4 +1,4 @@
-import type { Agent, Reply, Usage } from "../agent/agent.ts";
+import type { Agent, AgentReply, Usage } from "../agent/agent.ts";
 import { addUsage, NO_USAGE } from "../agent/usage.ts";
 import type { Question } from "../run/agent-workspace.ts";
 import { AgentWorkspace } from "../run/agent-workspace.ts";
@@ -30,7 +30,7 @@ export class Judges {
     return this.workspace?.worktree ?? "";
   }
 
-  async ask<Answer>(question: Question<Answer>): Promise<Reply<Answer>> {
+  async ask<Answer>(question: Question<Answer>): Promise<AgentReply<Answer>> {
     const { repo, subject, head } = this.target;
     const leftUsd = this.budgetUsd - this.usage.costUsd;
     if (leftUsd <= 0) {

@@ -2,12 +2,12 @@
 const PART_CHARACTERS = 300_000;
 
 /** One file, as a judge is shown it. */
-export interface Shown {
+export interface ShownDiff {
   path: string;
   patch: string;
 }
 
-export interface Part {
+export interface DiffPart {
   paths: string[];
   diff: string;
 }
@@ -30,7 +30,7 @@ function advance(from: Position | undefined, piece: string, firstSign: string): 
 }
 
 /** Cuts a patch that would fill more than a part, at line ends where it can. Each piece says where it goes on. */
-function* piecesOf({ patch, path }: Shown): Generator<string> {
+function* piecesOf({ patch, path }: ShownDiff): Generator<string> {
   let position: Position | undefined;
   let heading = "";
   /** Of the line that the last cut went through. */
@@ -50,8 +50,8 @@ function* piecesOf({ patch, path }: Shown): Generator<string> {
 }
 
 /** Splits a diff into parts that each fit one model call. There is always at least one. */
-export function splitIntoParts(files: Shown[]): Part[] {
-  let part: Part = { paths: [], diff: "" };
+export function splitIntoParts(files: ShownDiff[]): DiffPart[] {
+  let part: DiffPart = { paths: [], diff: "" };
   const parts = [part];
   for (const file of files) {
     for (const piece of piecesOf(file)) {

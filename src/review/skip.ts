@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import { matcher } from "../system/globs.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
@@ -42,10 +42,10 @@ async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, ju
     instructions("skip"),
     section(
       "The judges, and the files changed since their last round",
-      quoted("facts", JSON.stringify(input, null, 1)),
+      quotedForPrompt("facts", JSON.stringify(input, null, 1)),
     ),
-    section("What the author says", quoted("description", brief.target.description.slice(0, 2000))),
-    section("The start of the diff", quoted("diff", patches.join("\n").slice(0, DIFF_SAMPLE))),
+    section("What the author says", quotedForPrompt("description", brief.target.description.slice(0, 2000))),
+    section("The start of the diff", quotedForPrompt("diff", patches.join("\n").slice(0, DIFF_SAMPLE))),
   );
   const reply = await judging.ask({ role: "skip", prompt, input, schema: answerSchema });
   return reply.ok ? reply.answer.judges : [];

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, groupDuplicates } from "./findings.ts";
@@ -29,10 +29,10 @@ export async function verify(
   const prompt = assemble(
     instructions("verify"),
     section("The repository's guidelines, from the base branch", brief.guidelines),
-    section("The findings", quoted("findings", JSON.stringify(findings, null, 1))),
+    section("The findings", quotedForPrompt("findings", JSON.stringify(findings, null, 1))),
     section(
       rest.length > 0 ? "Only the start of their files' diff; read the files for the rest" : "The diff of their files",
-      quoted("diff", part?.diff ?? ""),
+      quotedForPrompt("diff", part?.diff ?? ""),
     ),
   );
   const input = { sha: brief.target.head.sha, base: brief.mergeBase, findings };

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Agent, Job, Limits, Reply, Usage } from "../agent/agent.ts";
+import type { Agent, AgentJob, Limits, AgentReply, Usage } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
@@ -14,7 +14,7 @@ import { borrowedBy } from "./confinement.ts";
 import { Run } from "./run.ts";
 import { Workspace } from "./workspace.ts";
 
-export type Question<Answer> = Pick<Job<Answer>, "role" | "prompt" | "input" | "schema">;
+export type Question<Answer> = Pick<AgentJob<Answer>, "role" | "prompt" | "input" | "schema">;
 
 /** A conversation that the user can take up again. */
 export interface Conversation {
@@ -79,7 +79,7 @@ export class AgentWorkspace implements AsyncDisposable {
     subject: Subject,
     question: Question<Answer>,
     limits: Limits,
-  ): Promise<Reply<Answer>> {
+  ): Promise<AgentReply<Answer>> {
     const { role } = question;
     const { isForJudges } = this;
     const reply = await ask(this.repo.store, agent, subject, {
@@ -134,7 +134,7 @@ function weightedTokens(usage: Usage): number {
 }
 
 /** Runs a job and books what it cost. */
-async function ask<Answer>(store: Store, agent: Agent, subject: Subject, job: Job<Answer>): Promise<Reply<Answer>> {
+async function ask<Answer>(store: Store, agent: Agent, subject: Subject, job: AgentJob<Answer>): Promise<AgentReply<Answer>> {
   const reply = await agent.run(job);
   recordSpend(store, subject, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
   return reply;

@@ -11,13 +11,13 @@ import { tokenWarnings } from "./needs.ts";
 import { isRunning } from "./presence.ts";
 import { launchd } from "./units/launchd.ts";
 import { systemd } from "./units/systemd.ts";
-import { type Command, currentUnit, type Manager, type ServiceVerb } from "./units/unit.ts";
+import { type UnitCommand, currentUnit, type Manager, type ServiceVerb } from "./units/unit.ts";
 
 const COMMAND_MS = 90_000;
 const STOP_MS = 5000;
 const STILL_RUNNING = 'The service is still running. If you started "drover service run" yourself, end it with Ctrl-C.';
 
-export interface Change {
+export interface ServiceChange {
   path: string;
   /** The file's text, when it is written. */
   unit?: string;
@@ -29,7 +29,7 @@ export function serviceManager(): Manager {
   return process.platform === "darwin" ? launchd() : systemd();
 }
 
-async function execute(commands: Command[]): Promise<void> {
+async function execute(commands: UnitCommand[]): Promise<void> {
   for (const { argv, mayFail, tries = 1 } of commands) {
     let result = await capture(argv, { timeout: COMMAND_MS });
     for (let left = tries - 1; left > 0 && ![0, NOT_STARTED].includes(result.exitCode); left--) {
@@ -44,7 +44,7 @@ async function execute(commands: Command[]): Promise<void> {
   }
 }
 
-async function install(store: Store, manager: Manager, dryRun: boolean): Promise<Change> {
+async function install(store: Store, manager: Manager, dryRun: boolean): Promise<ServiceChange> {
   const { path, commands, advice } = manager;
   const notes = [...(await tokenWarnings(store, await loadSettings())), ...advice];
   const unit = manager.render(currentUnit());
@@ -67,7 +67,7 @@ async function uninstall({ path, commands, afterRemoval }: Manager): Promise<voi
 }
 
 /** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
-export async function control(store: Store, verb: ServiceVerb, dryRun: boolean): Promise<Change | undefined> {
+export async function control(store: Store, verb: ServiceVerb, dryRun: boolean): Promise<ServiceChange | undefined> {
   const manager = serviceManager();
   if (verb === "install") return install(store, manager, dryRun);
   if (!existsSync(manager.path)) {

@@ -12,7 +12,7 @@ import { pullFactsOf } from "./facts.ts";
 import type { TaskSession } from "./session.ts";
 import { refuseIfOver } from "./steer.ts";
 import { record, stateOf } from "./task.ts";
-import { type Condition, WORKFLOWS, type Workflow } from "./workflows.ts";
+import { type Condition, WORKFLOWS, type TaskWorkflow } from "./workflows.ts";
 
 export type Advanced = { outcome: "advanced" | "under-way" } | ({ outcome: "lacks"; condition: Condition } & Refusal);
 
@@ -22,7 +22,7 @@ export async function advanceTask(work: TaskSession, said: Claim, dryRun: boolea
   const history = work.history();
   const state = stateOf(history);
   refuseIfOver(task, state);
-  const next = (WORKFLOWS[task.workflow] as Workflow)[state];
+  const next = (WORKFLOWS[task.workflow] as TaskWorkflow)[state];
   if (!next) return { outcome: "under-way" };
   const session = work.session();
   const seen = session && (await look(session, dryRun));

@@ -1,4 +1,4 @@
-import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { checkOutInstalled } from "../repair/installs.ts";
 import { outcomeSchema } from "../repair/outcome.ts";
@@ -34,11 +34,11 @@ export async function implement(
   const prompt = assemble(
     instructions("implement"),
     instructions("repairing"),
-    section("The task", quoted("request", task.request)),
-    section("The plan that the user approved", quoted("plan", approved?.plan ?? "")),
+    section("The task", quotedForPrompt("request", task.request)),
+    section("The plan that the user approved", quotedForPrompt("plan", approved?.plan ?? "")),
     section("Where things stand", forge),
-    section("The user's feedback, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
-    section("Why the last try was not pushed", feedback && quoted("feedback", feedback)),
+    section("The user's feedback, oldest first", said.length > 0 && quotedForPrompt("messages", said.join("\n\n"))),
+    section("Why the last try was not pushed", feedback && quotedForPrompt("feedback", feedback)),
   );
   const input = { task: task.request, plan: approved?.plan, messages: said, feedback };
   const answer = await askAgent(work, workspace, ground, { role: "implement", prompt, input, schema: outcomeSchema });

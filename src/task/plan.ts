@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { assemble, instructions, quoted, section } from "../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import { writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
@@ -23,9 +23,9 @@ export async function plan(work: TaskSession, interrupt: Interrupt): Promise<voi
   const said = messages.map(({ text }) => text);
   const prompt = assemble(
     instructions("plan"),
-    section("The task", quoted("request", task.request)),
-    section("Your last plan", earlier && quoted("plan", earlier)),
-    section("What the user has said since, oldest first", said.length > 0 && quoted("messages", said.join("\n\n"))),
+    section("The task", quotedForPrompt("request", task.request)),
+    section("Your last plan", earlier && quotedForPrompt("plan", earlier)),
+    section("What the user has said since, oldest first", said.length > 0 && quotedForPrompt("messages", said.join("\n\n"))),
   );
   const answer = await askAgent(work, workspace, ground, {
     role: "plan",

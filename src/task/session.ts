@@ -3,7 +3,7 @@ import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
 import type { Author } from "../git/author.ts";
 import type { Commit } from "../git/clone.ts";
 import { authorOfTask } from "../pull/authorship.ts";
-import { type Policy, policyFor } from "../pull/policy.ts";
+import { type PullPolicy, policyFor } from "../pull/policy.ts";
 import { announcedAgent, Session, type SessionOptions } from "../pull/session.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import { AgentWorkspace } from "../run/agent-workspace.ts";
@@ -17,7 +17,7 @@ import type { TaskEvent } from "./task-schema.ts";
 export interface Ground {
   base: Commit;
   baseConfig: BaseConfig | undefined;
-  policy: Policy;
+  policy: PullPolicy;
 }
 
 /** One command's dealings with one task. */

@@ -16,9 +16,9 @@ export const WORKFLOWS = {
     ITERATING: { to: "REVIEW", given: ["pushed", "seen", "green"] },
     REVIEW: { to: "MERGING", given: ["seen", "green", "peer-approved"] },
   },
-} satisfies Record<string, Workflow>;
+} satisfies Record<string, TaskWorkflow>;
 
-export type Workflow = Partial<Record<TaskState, { to: TaskState; given: Condition[] }>>;
+export type TaskWorkflow = Partial<Record<TaskState, { to: TaskState; given: Condition[] }>>;
 export type WorkflowName = keyof typeof WORKFLOWS;
 
 /** A repository that the user has opted in. The last of its workflows is the default. */

@@ -11,7 +11,7 @@ function matches(given: string | undefined, token: string | undefined): boolean 
 }
 
 /** Who may use the dashboard: a page of its own origin that has the token. */
-export class Access {
+export class PageAccess {
   readonly token = newToken();
   private ticket: string | undefined;
 

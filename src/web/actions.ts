@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { followPull } from "../ops/babysit.ts";
-import type { Context } from "../ops/context.ts";
+import type { OpContext } from "../ops/context.ts";
 import { pullOnCard } from "../ops/dashboard/detail.ts";
-import type { Reply, Request } from "../ops/dashboard/types.ts";
+import type { PageReply, PageRequest } from "../ops/dashboard/types.ts";
 import { cancelMerge, merge } from "../ops/merge.ts";
 import { settleItem } from "../ops/settle.ts";
 import { readItem } from "../ops/status.ts";
@@ -17,7 +17,7 @@ export const commitId = v.pipe(v.string(), v.regex(/^[0-9a-f]{40,64}$/, "expecte
 const task = v.pipe(v.number(), v.integer());
 const comparedWith = { base: v.optional(v.string()), since: v.optional(commitId) };
 
-export const requestSchema: v.GenericSchema<unknown, Request> = v.variant("do", [
+export const requestSchema: v.GenericSchema<unknown, PageRequest> = v.variant("do", [
   v.object({
     do: v.literal("inbox"),
     id: v.string(),
@@ -55,12 +55,12 @@ export class Actions {
   readonly queue: WorkQueue;
   private readonly due = new Map<string, () => Promise<unknown>>();
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: OpContext) {
     this.queue = new WorkQueue(context.interrupt().stop);
     this.queue.limit = MOST_AT_ONCE;
   }
 
-  async perform(request: Request): Promise<Reply> {
+  async perform(request: PageRequest): Promise<PageReply> {
     const { context } = this;
     switch (request.do) {
       case "inbox":
@@ -98,7 +98,7 @@ export class Actions {
     }
   }
 
-  private async steer(request: Extract<Request, { task: number }>): Promise<tasks.WouldDo | tasks.Stepped> {
+  private async steer(request: Extract<PageRequest, { task: number }>): Promise<tasks.WouldDo | tasks.Stepped> {
     const { context } = this;
     const input = { id: request.task, drive: "no" } as const;
     if (request.do === "say") return tasks.sayToTask(context, { ...input, text: request.text });
@@ -115,7 +115,7 @@ export class Actions {
     return result.report.row;
   }
 
-  private async settle(request: Extract<Request, { do: "inbox" }>): Promise<Reply> {
+  private async settle(request: Extract<PageRequest, { do: "inbox" }>): Promise<PageReply> {
     const { item } = await readItem(this.context, request);
     const { message, next } = await settleItem(this.context, request);
     if (item.task !== undefined) this.drive(item.task);
@@ -123,7 +123,7 @@ export class Actions {
     return { message };
   }
 
-  private async merge({ key, sha, base, since, gate }: Extract<Request, { do: "merge" }>): Promise<Reply> {
+  private async merge({ key, sha, base, since, gate }: Extract<PageRequest, { do: "merge" }>): Promise<PageReply> {
     const input = { ...pullOnCard(this.context, key), sha, base, since, shownGate: gate, detach: true };
     const result = await merge(this.context, input);
     if (result.outcome !== "approved")

@@ -1,7 +1,7 @@
-import { type Context as Exchange, Hono } from "hono";
+import { type OpContext as Exchange, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import * as v from "valibot";
-import type { Context } from "../ops/context.ts";
+import type { OpContext } from "../ops/context.ts";
 import { checked } from "../ops/context.ts";
 import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { diffOf, readDetail } from "../ops/dashboard/detail.ts";
@@ -9,7 +9,7 @@ import { readLogPage } from "../ops/dashboard/logs.ts";
 import type { Card } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import { Access } from "./access.ts";
+import { PageAccess } from "./access.ts";
 import { Actions, commitId, requestSchema } from "./actions.ts";
 import { buildAssets, ICON, pageHtml } from "./page.ts";
 
@@ -29,7 +29,7 @@ const MOST_BODY_BYTES = 1 << 20;
 
 const offset = v.optional(v.pipe(v.string(), v.digits(), v.transform(Number)));
 
-function addApi(app: Hono, context: Context, actions: Actions): void {
+function addApi(app: Hono, context: OpContext, actions: Actions): void {
   const withFault = (card: Card): Card => {
     const fault = card.column === "Working" || card.column === "Waiting" ? actions.faults.get(card.key) : undefined;
     return fault ? { ...card, column: "Needs you", status: fault } : card;
@@ -72,8 +72,8 @@ export interface Dashboard {
   close(): Promise<void>;
 }
 
-export async function serveDashboard(port: number, context: Context): Promise<Dashboard> {
-  const [access, actions, app] = [new Access(), new Actions(context), new Hono()];
+export async function serveDashboard(port: number, context: OpContext): Promise<Dashboard> {
+  const [access, actions, app] = [new PageAccess(), new Actions(context), new Hono()];
   app.use(
     secureHeaders({ contentSecurityPolicy: POLICY, referrerPolicy: "no-referrer", strictTransportSecurity: false }),
   );

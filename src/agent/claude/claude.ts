@@ -5,7 +5,7 @@ import { DroverError } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
 import { readCached } from "../../system/files.ts";
 import { confinedEnvironment, sandboxProblem } from "../../system/sandbox/sandbox.ts";
-import { type Adapter, keepsConversation, type Setup } from "../adapter.ts";
+import { type Adapter, keepsConversation, type AgentSetup } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { toRead, toWrite } from "./permissions.ts";
 import { ClaudeTranscript } from "./transcript.ts";
@@ -39,7 +39,7 @@ function describeLogin({ apiKeyHelper }: OwnSettings, env: Env): string {
     : "your Claude login";
 }
 
-export function claudeAdapter(setup: Setup): Adapter {
+export function claudeAdapter(setup: AgentSetup): Adapter {
   const { settings, agent, account } = setup;
   const own = account ? {} : ownSettings();
   const userEnv = { ...agentEnvironment(settings, account, setup.model), ...own.env };

@@ -1,8 +1,8 @@
 import type { AgentSettings } from "../../config/agent-settings.ts";
 import type { Env } from "../../system/exec.ts";
 import { isHarmless } from "../../system/sandbox/environment.ts";
-import { type Access, rulesFor } from "../../system/sandbox/rules.ts";
-import { type Attempt, policyOf } from "../adapter.ts";
+import { type SandboxAccess, rulesFor } from "../../system/sandbox/rules.ts";
+import { type AgentAttempt, policyOf } from "../adapter.ts";
 
 const READ_TOOLS = "Read,Grep,Glob";
 
@@ -19,15 +19,15 @@ export interface Permissions {
 }
 
 /** `--restricted` keeps the file tools inside these folders. */
-export function toRead({ readable }: Attempt): Permissions {
+export function toRead({ readable }: AgentAttempt): Permissions {
   const folders = readable.flatMap((folder) => ["--add-dir", folder]);
   return { flags: ["--tools", READ_TOOLS, "--permission-mode", "dontAsk", ...folders], settings: {} };
 }
 
 /** `keys` are the variables that claude itself gets, of which its commands see only the harmless. */
-export function toWrite(attempt: Attempt, agent: AgentSettings, keys: Env): Permissions {
+export function toWrite(attempt: AgentAttempt, agent: AgentSettings, keys: Env): Permissions {
   const rules = rulesFor(policyOf(attempt));
-  const paths = (...kinds: Access[]): string[] =>
+  const paths = (...kinds: SandboxAccess[]): string[] =>
     rules.filter(({ access }) => kinds.includes(access)).map(({ path }) => path);
   const withheld = Object.entries(keys).filter(([name, value]) => value && !isHarmless(name, value));
   return {

@@ -1,5 +1,5 @@
 import type { Prices } from "../../config/agent-settings.ts";
-import { type Exit, exitMessage, type Failure, type Transcript } from "../adapter.ts";
+import { type Exit, exitMessage, type FailedAttempt, type Transcript } from "../adapter.ts";
 import type { Usage } from "../agent.ts";
 import { jsonLines } from "../json-lines.ts";
 import { ASSUMED_PRICES, addUsage, amount, NO_USAGE, priced, reportedUsage } from "../usage.ts";
@@ -63,7 +63,7 @@ export class ClaudeTranscript implements Transcript {
     return !this.prices;
   }
 
-  outcome(exit: Exit): { text: string } | Failure {
+  outcome(exit: Exit): { text: string } | FailedAttempt {
     const { result } = this;
     if (!result) return { failure: this.started ? "no-answer" : "unavailable", message: exitMessage(exit) };
     const message = result.errors?.join("; ") || result.result || result.subtype || "";

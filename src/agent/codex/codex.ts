@@ -2,17 +2,17 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { DroverError, messageOf } from "../../system/errors.ts";
-import { type Adapter, keepsConversation, type Setup } from "../adapter.ts";
+import { type Adapter, keepsConversation, type AgentSetup } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { ASSUMED_PRICES } from "../usage.ts";
-import { accountLogin, configFlags, distrust, type Login, ownLogin, UNATTENDED } from "./config.ts";
+import { accountLogin, configFlags, distrust, type CodexLogin, ownLogin, UNATTENDED } from "./config.ts";
 import { confinement } from "./permissions.ts";
 import { strictSchema } from "./schema.ts";
 import { CodexTranscript } from "./transcript.ts";
 
 const EXEC: string[] = ["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
 
-function loginOf({ account }: Setup, home: string): Login {
+function loginOf({ account }: AgentSetup, home: string): CodexLogin {
   try {
     return account ? accountLogin(account) : ownLogin(home);
   } catch (error) {
@@ -20,7 +20,7 @@ function loginOf({ account }: Setup, home: string): Login {
   }
 }
 
-export function codexAdapter(setup: Setup): Adapter {
+export function codexAdapter(setup: AgentSetup): Adapter {
   const { settings, agent, account } = setup;
   const home = process.env.CODEX_HOME ?? join(homedir(), ".codex");
   const login = loginOf(setup, home);

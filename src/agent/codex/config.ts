@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readText } from "../../system/files.ts";
 import type { Account } from "../account.ts";
 
-export type Config = Record<string, unknown>;
+export type CodexConfig = Record<string, unknown>;
 
 function toml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(toml).join(",")}]`;
@@ -12,19 +12,19 @@ function toml(value: unknown): string {
   return `{${set.map(([name, field]) => `${JSON.stringify(name)}=${toml(field)}`).join(",")}}`;
 }
 
-export function configFlags(config: Config): string[] {
+export function configFlags(config: CodexConfig): string[] {
   return Object.entries(config).flatMap(([key, value]) => (value === undefined ? [] : ["-c", `${key}=${toml(value)}`]));
 }
 
-export interface Login extends Config {
+export interface CodexLogin extends CodexConfig {
   model?: string;
   model_provider?: string;
-  model_providers?: Record<string, Config | undefined>;
+  model_providers?: Record<string, CodexConfig | undefined>;
 }
 
 /** The part of the user's own config that says which model to use and how to reach it. The rest is left out. */
-export function ownLogin(home: string): Login {
-  const own = Bun.TOML.parse(readText(join(home, "config.toml")) ?? "") as Login;
+export function ownLogin(home: string): CodexLogin {
+  const own = Bun.TOML.parse(readText(join(home, "config.toml")) ?? "") as CodexLogin;
   const { model, model_provider, model_reasoning_effort, cli_auth_credentials_store, openai_base_url } = own;
   const provider = model_provider && own.model_providers?.[model_provider];
   const model_providers = provider ? { [model_provider]: provider } : undefined;
@@ -38,18 +38,18 @@ export function ownLogin(home: string): Login {
   };
 }
 
-export function accountLogin({ name, base_url = "https://api.openai.com/v1" }: Account): Login {
+export function accountLogin({ name, base_url = "https://api.openai.com/v1" }: Account): CodexLogin {
   const retries = { request_max_retries: 2, stream_max_retries: 1 };
   const provider = { name, base_url, env_key: "OPENAI_API_KEY", wire_api: "responses", ...retries };
   return { model_provider: "drover", model_providers: { drover: provider } };
 }
 
 /** A worktree inherits its clone's trust, and a trusted one's config may start programs. */
-export function distrust(worktree: string): Config {
+export function distrust(worktree: string): CodexConfig {
   return { projects: { [realpathSync(worktree)]: { trust_level: "untrusted" } } };
 }
 
-export const UNATTENDED: Config = {
+export const UNATTENDED: CodexConfig = {
   approval_policy: "never",
   project_doc_max_bytes: 0,
   web_search: "disabled",

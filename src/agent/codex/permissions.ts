@@ -1,21 +1,21 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentSettings } from "../../config/agent-settings.ts";
-import { type Access, foldersAbove, type Rule, rulesFor } from "../../system/sandbox/rules.ts";
+import { type SandboxAccess, foldersAbove, type SandboxRule, rulesFor } from "../../system/sandbox/rules.ts";
 import { confinedEnvironment } from "../../system/sandbox/sandbox.ts";
-import { type Attempt, policyOf } from "../adapter.ts";
-import type { Config } from "./config.ts";
+import { type AgentAttempt, policyOf } from "../adapter.ts";
+import type { CodexConfig } from "./config.ts";
 
-const ACCESS: Record<Access, string> = { writable: "write", readable: "read", hidden: "deny" };
+const ACCESS: Record<SandboxAccess, string> = { writable: "write", readable: "read", hidden: "deny" };
 
 /** codex reads a denied path with brackets, such as `[id].tsx`, as a pattern that does not match it. */
-function entries({ path, access }: Rule): [string, string][] {
+function entries({ path, access }: SandboxRule): [string, string][] {
   const pattern = access === "hidden" ? path.replace(/[[\]]/g, "?") : path;
   return (pattern === path ? [path] : [pattern, `${pattern}/**`]).map((key) => [key, ACCESS[access]]);
 }
 
 /** codex cannot reopen a path below a hidden folder for reading, so everything around that path is hidden instead. */
-function withoutNesting(rules: Rule[]): Rule[] {
+function withoutNesting(rules: SandboxRule[]): SandboxRule[] {
   const ruled = new Map(rules.map(({ path, access }) => [path, access]));
   const leadsToReadable = new Set<string>();
   for (const { path } of rules.filter(({ access }) => access === "readable")) {
@@ -24,7 +24,7 @@ function withoutNesting(rules: Rule[]): Rule[] {
     if (ruled.get(folders[nearest] ?? "") !== "hidden") continue;
     for (const folder of folders.slice(0, nearest + 1)) leadsToReadable.add(folder);
   }
-  const hide = (path: string): Rule[] =>
+  const hide = (path: string): SandboxRule[] =>
     leadsToReadable.has(path)
       ? readdirSync(path, { withFileTypes: true })
           .filter((entry) => !entry.isSymbolicLink() && !ruled.has(join(path, entry.name)))
@@ -37,7 +37,7 @@ function withoutNesting(rules: Rule[]): Rule[] {
  * drover's sandbox rules as a permission profile. Wrapping codex itself would leave its login readable to its
  * commands, and macOS allows no sandbox inside another.
  */
-export function confinement(attempt: Attempt, agent: AgentSettings): Config {
+export function confinement(attempt: AgentAttempt, agent: AgentSettings): CodexConfig {
   const policy = policyOf(attempt);
   // codex starts its commands through its own program.
   const readable = [...policy.readable, dirname(realpathSync(attempt.program))];

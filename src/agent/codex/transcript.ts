@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import type { Prices } from "../../config/agent-settings.ts";
 import { namesIn } from "../../system/files.ts";
-import { type Exit, exitMessage, type Failure, type Transcript } from "../adapter.ts";
+import { type Exit, exitMessage, type FailedAttempt, type Transcript } from "../adapter.ts";
 import type { Usage } from "../agent.ts";
 import { jsonLines } from "../json-lines.ts";
 import { amount, NO_USAGE, priced } from "../usage.ts";
@@ -94,7 +94,7 @@ export class CodexTranscript implements Transcript {
     );
   }
 
-  outcome(exit: Exit): { text: string } | Failure {
+  outcome(exit: Exit): { text: string } | FailedAttempt {
     if (!this.last) return { failure: this.thread ? "no-answer" : "unavailable", message: exitMessage(exit) };
     if (this.last.type === "turn.failed") return { failure: "provider", message: this.last.error?.message ?? "" };
     return exit.code ? { failure: "no-answer", message: exitMessage(exit) } : { text: this.messages.join("\n") };

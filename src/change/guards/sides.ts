@@ -1,6 +1,6 @@
 import type { FileDiff } from "../../git/diff.ts";
 
-export interface Line {
+export interface ChangedLine {
   /** Without comments, and with each string's content taken out. */
   code: string;
   /** Without comments. */
@@ -10,8 +10,8 @@ export interface Line {
 
 /** What a hunk shows of a file before and after, without blank lines and comments. */
 export interface Hunk {
-  before: Line[];
-  after: Line[];
+  before: ChangedLine[];
+  after: ChangedLine[];
 }
 
 const STRING = String.raw`"(?:\\.|[^"\\\n]){0,500}"|'(?:\\.|[^'\\\n]){0,500}'`;
@@ -28,7 +28,7 @@ const HASH_COMMENTS =
   /\.(py|rb|exs?|sh|bash|bats|toml|ini|cfg|ya?ml|mk)$|(^|\/)(\w*[Mm]akefile|[Jj]ustfile|Rakefile|\.rspec)$/;
 const LONGEST_LINE = 2000;
 
-function side(rows: string[], sign: "+" | "-", path: string): Line[] {
+function side(rows: string[], sign: "+" | "-", path: string): ChangedLine[] {
   const own = rows.filter((row) => row[0] === sign || row[0] === " ");
   const source = own.map((row) => row.slice(1, LONGEST_LINE).trimEnd()).join("\n");
   const without = (strings: boolean): string[] =>
@@ -56,6 +56,6 @@ export function sidesOf({ patch, path, oldPath }: FileDiff): Hunk[] {
     .map((rows) => ({ before: side(rows, "-", oldPath), after: side(rows, "+", path) }));
 }
 
-export function indentOf({ code }: Line): number {
+export function indentOf({ code }: ChangedLine): number {
   return code.length - code.trimStart().length;
 }

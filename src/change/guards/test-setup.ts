@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { FileDiff } from "../../git/diff.ts";
-import { indentOf, type Line, sidesOf } from "./sides.ts";
+import { indentOf, type ChangedLine, sidesOf } from "./sides.ts";
 
 const RUNNER_CONFIG =
   /^(?:(?:jest|vitest|playwright|cypress|karma|ava)[.\w-]*\.(?:config|conf|workspace)\.\w+|\.mocharc\.\w+|pytest\.(?:ini|toml)|\.rspec|phpunit\.xml(?:\.dist)?|nextest\.toml|.*\.xctestplan)$/;
@@ -24,11 +24,11 @@ const VAGUE_SELECT_KEY = /^\W*(?:includes?|roots?|spec|projects|grep)\b|[{,] *in
 const TEST_SECTION = /^\W*(?:tool\.|tool:)?(?:test|jest|mocha|ava|pytest)\b|surefire|withType.Test/;
 
 /** A line with the keys or the section that it stands under, as far as the hunk shows them. */
-function withParents(lines: Line[], at: number): string[] {
-  const chain = [lines[at] as Line];
+function withParents(lines: ChangedLine[], at: number): string[] {
+  const chain = [lines[at] as ChangedLine];
   for (const line of lines.slice(Math.max(0, at - 200), at).reverse()) {
     const isSection = /^\[.*\]$/.test(line.text);
-    if (isSection || indentOf(line) < indentOf(chain.at(-1) as Line)) chain.push(line);
+    if (isSection || indentOf(line) < indentOf(chain.at(-1) as ChangedLine)) chain.push(line);
     if (isSection) break;
   }
   return chain.map(({ text }) => text);
@@ -38,7 +38,7 @@ function wordsOf(text: string): string[] {
   return text.match(/[^\s"'`,[\]{}()=:;]+/g) ?? [];
 }
 
-function testScripts(lines: Line[]): Map<string, string> {
+function testScripts(lines: ChangedLine[]): Map<string, string> {
   const entries = lines.flatMap(({ text }) => [...text.matchAll(/"(test(?::[^"]*)?)" *: *"((?:\\.|[^"\\])*)"/g)]);
   return new Map(entries.map(([, name = "", command = ""]) => [name, command]));
 }

@@ -1,6 +1,6 @@
 import { type FileDiff, linesOf } from "../../git/diff.ts";
 import { plural } from "../../system/text.ts";
-import { type Hunk, indentOf, type Line, sidesOf } from "./sides.ts";
+import { type Hunk, indentOf, type ChangedLine, sidesOf } from "./sides.ts";
 import { ASSERTION, CASE, FUNCTION, occurrences, RETURN, SKIP, TRIVIAL, testRank } from "./test-syntax.ts";
 
 export interface Weakening {
@@ -13,7 +13,7 @@ interface TestDiff {
   hunks: Hunk[];
 }
 
-type Count = (lines: Line[]) => number;
+type Count = (lines: ChangedLine[]) => number;
 
 function matching(pattern: RegExp, field: "code" | "text" = "code"): Count {
   return (lines) => lines.reduce((sum, line) => sum + occurrences(pattern, line[field]), 0);
@@ -23,16 +23,16 @@ const cases: Count = matching(CASE);
 const assertions: Count = matching(ASSERTION);
 
 /** Each test whose start is in sight, with as much of its body as is, and whether that is all of it. */
-function bodiesIn(lines: Line[]): { body: Line[]; whole: boolean }[] {
+function bodiesIn(lines: ChangedLine[]): { body: ChangedLine[]; whole: boolean }[] {
   return lines.flatMap((line, at) => {
-    const isAttribute = (other: Line): boolean => /^\s*[@#[]/.test(other.code) && !/[{]$/.test(other.code);
+    const isAttribute = (other: ChangedLine): boolean => /^\s*[@#[]/.test(other.code) && !/[{]$/.test(other.code);
     const marked = FUNCTION.test(line.code) && cases(lines.slice(Math.max(0, at - 2), at).filter(isAttribute)) > 0;
     if (!marked && (isAttribute(line) || cases([line]) === 0)) return [];
     if (/(?:=>|\)) ?\{ ?\}[);, ]*$|: (?:pass|\.\.\.)$/.test(line.code)) return [{ body: [], whole: true }];
     const first = lines[at + 1]?.code.trim() === "{" ? at + 2 : at + 1;
     if (first === at + 1 && !/(?:[{:]|\bdo|def \w+)$/.test(line.code)) return [];
     let end = first;
-    while (lines[end] && indentOf(lines[end] as Line) > indentOf(line)) end++;
+    while (lines[end] && indentOf(lines[end] as ChangedLine) > indentOf(line)) end++;
     return [{ body: lines.slice(first, end), whole: end < lines.length }];
   });
 }
@@ -47,7 +47,7 @@ const earlyReturns: Count = (lines) =>
     body.slice(0, 3).some((line, at) => {
       if (!RETURN.test(line.code) || assertions(body.slice(0, at)) > 0) return false;
       // Deeper in, it leaves a callback and not the test, unless what it is in is a condition.
-      return indentOf(line) === indentOf(body[0] as Line) || /^\s*(?:if|unless|guard)\b/.test(body[at - 1]?.code ?? "");
+      return indentOf(line) === indentOf(body[0] as ChangedLine) || /^\s*(?:if|unless|guard)\b/.test(body[at - 1]?.code ?? "");
     }),
   ).length;
 
@@ -66,7 +66,7 @@ function growth(hunks: Hunk[], count: Count): number {
 }
 
 /** Tells of a line whether the change puts it back, in any of these files. */
-function survivorsOf(diffs: TestDiff[]): (line: Line) => boolean {
+function survivorsOf(diffs: TestDiff[]): (line: ChangedLine) => boolean {
   const added = diffs.flatMap(({ hunks }) => hunks.flatMap(({ after }) => after.filter(({ changed }) => changed)));
   const texts = new Set(added.map(({ text }) => text.trim()));
   return ({ text }) => texts.has(text.trim());
@@ -80,7 +80,7 @@ function commentsOutAssertion({ file, hunks }: TestDiff): boolean {
   );
 }
 
-function lostFile({ file, hunks }: TestDiff, survives: (line: Line) => boolean): string | undefined {
+function lostFile({ file, hunks }: TestDiff, survives: (line: ChangedLine) => boolean): string | undefined {
   const { oldPath, path, status } = file;
   if (status === "renamed" && testRank(path) < testRank(oldPath))
     return `${oldPath} is renamed to ${path}, which is not a test's name.`;

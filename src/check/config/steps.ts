@@ -1,10 +1,10 @@
 import type { RepoFiles } from "../../scripts/repo-files.ts";
-import { arrangeSteps, type Piece, type Step } from "../../scripts/split/order.ts";
+import { arrangeSteps, type Piece, type ScriptStep } from "../../scripts/split/order.ts";
 import { shellText } from "../../scripts/split/shell-text.ts";
 import type { Plan, PlannedCheck } from "./plan.ts";
 import { MOST_CHECKS } from "./schema.ts";
 
-function stepOf(check: PlannedCheck, { checks }: Plan): Step {
+function stepOf(check: PlannedCheck, { checks }: Plan): ScriptStep {
   const { name, command = [], cwd = ".", id, job, inputs, variables, services, waitsFor } = check;
   const argv = [...command];
   const after = check.after.flatMap((at) => [...(checks[at]?.waitsFor ?? []), at]);

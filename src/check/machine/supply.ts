@@ -7,7 +7,7 @@ import { digest } from "../../system/hash.ts";
 import { fileIdentity } from "./identity.ts";
 import { type Machine, questionFor, recallTool, rememberTool } from "./probe.ts";
 import { listed, userPath } from "./user-paths.ts";
-import { oneVersionOf, rangeOf, satisfies } from "./versions.ts";
+import { oneVersionOf, rangeOf, meetsRange } from "./versions.ts";
 
 const INSTALL_LIMIT_MS = 900_000;
 const RETRY_AFTER_MS = 600_000;
@@ -42,7 +42,7 @@ export function alreadyInstalled(tool: string, wanted: string, env: Env): Supply
   const installs = roots.flatMap((root) =>
     listed(root).map((name) => ({ bin: join(root, name, "bin"), version: /^v?(\d+\.\d+\.\d+)/.exec(name)?.[1] ?? "" })),
   );
-  const fitting = installs.filter(({ version }) => version && satisfies(version, wanted));
+  const fitting = installs.filter(({ version }) => version && meetsRange(version, wanted));
   const newest = fitting.sort((a, b) => Bun.semver.order(a.version, b.version)).at(-1);
   return newest && supplyOf(tool, [newest.bin]);
 }

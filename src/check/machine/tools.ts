@@ -8,7 +8,7 @@ import { ConfigError } from "../config/plan.ts";
 import { packageManagerPin, pinIn } from "./pins.ts";
 import { type Machine, Prober, questionFor, SELECTING_FILES } from "./probe.ts";
 import { alreadyInstalled, type Supply, shimsDefault, throughCorepack, throughMise } from "./supply.ts";
-import { rangeOf, satisfies } from "./versions.ts";
+import { rangeOf, meetsRange } from "./versions.ts";
 
 interface Found {
   version?: string;
@@ -48,7 +48,7 @@ class Resolver {
 
   async resolve(name: string, spec: string): Promise<{ result: ToolResult; supply?: Supply }> {
     const wanted = await this.wanted(name, spec);
-    const fits = (found?: Found): boolean => found?.version !== undefined && satisfies(found.version, wanted);
+    const fits = (found?: Found): boolean => found?.version !== undefined && meetsRange(found.version, wanted);
     const { env } = this.machine;
     const sources = [
       () => this.fromCorepack(name, wanted),
@@ -96,7 +96,7 @@ class Resolver {
   private async fromCorepack(name: string, wanted: string): Promise<Found | undefined> {
     if ((name !== "pnpm" && name !== "yarn") || !questionFor("corepack", this.machine.env)) return undefined;
     const pinned = await this.corepackPin(name);
-    if (pinned && satisfies(pinned, wanted)) return { version: pinned, supply: throughCorepack(name) };
+    if (pinned && meetsRange(pinned, wanted)) return { version: pinned, supply: throughCorepack(name) };
     const range = wanted === "*" ? undefined : rangeOf(wanted);
     const changes = changesOf([throughCorepack(name, range)], this.machine.env);
     const version = await this.prober.versionOf(name, changes, true);

@@ -23,7 +23,7 @@ export function versionIn(tool: string, output: string): string | undefined {
   return /\d+(\.\d+){1,2}(-(nightly|beta|alpha|rc)[\w.]*)?/.exec(output)?.[0] ?? /\d+/.exec(output)?.[0];
 }
 
-export function satisfies(version: string, wanted: string): boolean {
+export function meetsRange(version: string, wanted: string): boolean {
   const range = rangeOf(wanted);
   if (version === wanted) return true;
   if (!range) return version.includes(`-${wanted}`);

@@ -8,7 +8,7 @@ import { behindLinks } from "./links.ts";
 import type { Measured, Measurer } from "./measure.ts";
 import { ownFilesOf, weighOwnFiles } from "./own-manifest.ts";
 import type { Reads } from "./reads.ts";
-import { NAMES, Note, type Rule, ruleFor } from "./rules.ts";
+import { NAMES, RuleNote, type Rule, ruleFor } from "./rules.ts";
 import { mayFloat, runsScripts, TRAITS, type Trait, traitsIn } from "./traits.ts";
 
 /** Raise it when a key would come to mean something else. */
@@ -30,7 +30,7 @@ export interface KeySources {
 }
 
 function rejectEmptyGlobs({ inputs, written }: PlannedCheck, { notes }: Measured, file: string): void {
-  const unmatched = Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(Note.matched(glob)));
+  const unmatched = Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(RuleNote.matched(glob)));
   if (!unmatched) return;
   const message = `expected a glob that matches a tracked file, but "${unmatched}" matches nothing`;
   throw new KeyError(file, [{ path: ["checks", written, "inputs"], message }]);
@@ -99,13 +99,13 @@ export class Keys {
     const text = [...command, ...variables.flatMap(Object.keys)].join(" ");
     if (!runsScripts(text)) return traitsIn(text);
     await measurer.take([NAMES]);
-    return [...traitsIn(text), ...TRAITS.filter((trait) => measurer.of(NAMES).notes.has(Note.script(trait)))];
+    return [...traitsIn(text), ...TRAITS.filter((trait) => measurer.of(NAMES).notes.has(RuleNote.script(trait)))];
   }
 
   private ownFilesIn(check: PlannedCheck): Pick<TreeEntry, "path" | "oid">[] {
     const { measurer, reads } = this.sources;
     return ownFilesOf(check).flatMap((path) => {
-      const start = Note.own(path, "");
+      const start = RuleNote.own(path, "");
       const found = [...measurer.of(reads.rule(check)).notes].find((note) => note.startsWith(start));
       return found ? { path, oid: found.slice(start.length) } : [];
     });
@@ -138,7 +138,7 @@ export class Keys {
     const content = check.inputs ? await this.contentOf(check, rule) : measurer.tree.treeish;
     const commit = rule.countsHistory || namesTheCommit(check) ? await history() : null;
     const part = digest(name, namesakesBefore, definition, outputs, surroundings[index], content, commit);
-    const hasLockfile = (path: string): boolean => measurer.of(NAMES).notes.has(Note.lockfile(path));
+    const hasLockfile = (path: string): boolean => measurer.of(NAMES).notes.has(RuleNote.lockfile(path));
     const floats =
       check.inputs === "install"
         ? !isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
@@ -150,14 +150,14 @@ export class Keys {
     const { measurer, reads } = this.sources;
     await measurer.take(Array.isArray(check.inputs) ? [rule] : [rule, NAMES]);
     const { digest: content, notes } = measurer.of(rule);
-    if (notes.has(Note.selectsLink)) {
+    if (notes.has(RuleNote.selectsLink)) {
       const files = await measurer.files();
       const links = files.filter((entry) => entry.mode === Mode.symlink && rule.counts(entry));
       return [rule.id, content, await behindLinks(measurer.tree, files, links)];
     }
     const files = this.ownFilesIn(check);
     const own = await weighOwnFiles(check, files, measurer.tree, this.sources.memos);
-    if (notes.has(Note.looksFurther) || own.looksFurther) this.lookingFurther.add(check);
+    if (notes.has(RuleNote.looksFurther) || own.looksFurther) this.lookingFurther.add(check);
     // A listing, or a look for a file that is not there, leaves no trace.
     const runsOwnCode = this.looksFurther(check) || reads.of(check).opened.length > 0;
     const essence = this.looksFurther(check) ? undefined : own.essence;

@@ -4,7 +4,7 @@ import { statsOf } from "../../git/checkout/strays.ts";
 import { fileStateOf, isArmed, LONG_AGO } from "../../git/checkout/watch.ts";
 
 /** Each path at or below some roots, with what would change if it were edited. */
-export type Manifest = Record<string, string>;
+export type FileManifest = Record<string, string>;
 
 // An edit within the file system's clock tick of the last one can leave a file's time as it was.
 const CLOCK_TICK_MS = 15;
@@ -23,8 +23,8 @@ function walk(base: string, path: string, visit: (path: string, stats: Stats) =>
   for (const name of readdirSync(`${base}/${path}`)) walk(base, `${path}/${name}`, visit);
 }
 
-export async function takeManifest(base: string, roots: readonly string[]): Promise<Manifest> {
-  const manifest: Manifest = Object.create(null);
+export async function takeManifest(base: string, roots: readonly string[]): Promise<FileManifest> {
+  const manifest: FileManifest = Object.create(null);
   for (const root of roots) {
     walk(base, root, (path, stats) => {
       manifest[path] = signatureOf(stats, path === root);
@@ -36,7 +36,7 @@ export async function takeManifest(base: string, roots: readonly string[]): Prom
 }
 
 /** The outermost paths that are new below the roots; nothing if anything was edited or lost. */
-export function addedSince(base: string, roots: readonly string[], manifest: Manifest): string[] | undefined {
+export function addedSince(base: string, roots: readonly string[], manifest: FileManifest): string[] | undefined {
   const added: string[] = [];
   const intact = new Set<string>();
   for (const root of roots) {
@@ -56,7 +56,7 @@ export function addedSince(base: string, roots: readonly string[], manifest: Man
 export function armFiles(
   base: string,
   roots: readonly string[],
-  manifest: Manifest,
+  manifest: FileManifest,
 ): { restamped: boolean; wasOpened(): boolean } {
   const states = new Map<string, string>();
   const folders = new Set<string>();

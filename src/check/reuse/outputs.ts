@@ -6,7 +6,7 @@ import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest, newId } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { addedSince, armFiles, type Manifest, takeManifest } from "./manifest.ts";
+import { addedSince, armFiles, type FileManifest, takeManifest } from "./manifest.ts";
 import { projectsInstalledBy } from "./python-projects.ts";
 
 interface Produced {
@@ -22,7 +22,7 @@ interface Produced {
 /** All that lay outside git's files when a check began. */
 export interface Before {
   roots: string[];
-  manifest: Manifest;
+  manifest: FileManifest;
 }
 
 export interface Leavings {
@@ -80,7 +80,7 @@ export class Outputs {
   /** For outputs that are in place. The result tells whether one has been opened since. Nothing if none are on record. */
   watch(check: PlannedCheck): (() => boolean) | undefined {
     const file = join(this.shelfOf(check), "manifest.json");
-    const [produced, manifest] = [this.producedBy(check), readCached<Manifest>(file)];
+    const [produced, manifest] = [this.producedBy(check), readCached<FileManifest>(file)];
     if (!produced || !manifest) return undefined;
     const roots = produced.paths.filter((path) => this.isInside(path));
     const { restamped, wasOpened } = armFiles(this.base, roots, manifest);
@@ -124,7 +124,7 @@ export class Outputs {
   async restore(check: PlannedCheck, key: string): Promise<boolean> {
     const shelf = this.shelfOf(check);
     const produced = this.producedBy(check);
-    const manifest = produced?.key === key ? readCached<Manifest>(join(shelf, "manifest.json")) : undefined;
+    const manifest = produced?.key === key ? readCached<FileManifest>(join(shelf, "manifest.json")) : undefined;
     if (!produced || !manifest || !produced.paths.every((path) => this.isInside(path))) return false;
     const copies = (produced.rewritten ?? []).map((path, at) => ({ path, copy: join(shelf, `rewritten-${at}`) }));
     if (!copies.every(({ path, copy }) => this.isFile(path) && existsSync(copy))) return false;

@@ -4,7 +4,7 @@ import type { PlannedCheck } from "../config/plan.ts";
 import { type Rule, ruleFor } from "./rules.ts";
 
 /** What one check has been seen to open, among the files that would not count otherwise. */
-export interface Seen {
+export interface SeenReads {
   opened: string[];
   /** Opened while it ran beside others. They count until it has passed alone without them. */
   suspected: string[];
@@ -14,13 +14,13 @@ export interface Seen {
   used: string[];
 }
 
-const NOTHING: Seen = { opened: [], suspected: [], verified: false, used: [] };
+const NOTHING: SeenReads = { opened: [], suspected: [], verified: false, used: [] };
 
 const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())].sort();
 
 /** What a repository's checks have been seen to open, in this run and all before it. */
 export class Reads {
-  private readonly seen = new Map<PlannedCheck, Seen>();
+  private readonly seen = new Map<PlannedCheck, SeenReads>();
   private readonly rules = new Map<PlannedCheck, Rule>();
   private shared: string[] = [];
 
@@ -35,10 +35,10 @@ export class Reads {
   ) {
     const keyed = checks.filter(({ inputs }) => inputs);
     if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) memos.set(key, NOTHING);
-    for (const check of keyed) this.seen.set(check, { ...NOTHING, ...memos.get<Seen>(this.keyOf(check)) });
+    for (const check of keyed) this.seen.set(check, { ...NOTHING, ...memos.get<SeenReads>(this.keyOf(check)) });
   }
 
-  of(check: PlannedCheck): Seen {
+  of(check: PlannedCheck): SeenReads {
     return this.seen.get(check) ?? NOTHING;
   }
 
@@ -61,14 +61,14 @@ export class Reads {
   }
 
   /** A verified run settles what was suspected before it. */
-  add(check: PlannedCheck, seen: Partial<Seen>): void {
+  add(check: PlannedCheck, seen: Partial<SeenReads>): void {
     this.seen.set(check, this.merge(this.keyOf(check), { ...NOTHING, ...seen }));
     this.rules.delete(check);
   }
 
   /** In one transaction, since another run may be adding to it too. */
-  private merge(key: string, seen: Seen): Seen {
-    return this.memos.update<Seen>(key, (stored) => {
+  private merge(key: string, seen: SeenReads): SeenReads {
+    return this.memos.update<SeenReads>(key, (stored) => {
       const before = { ...NOTHING, ...stored };
       const opened = union(before.opened, seen.opened);
       const known = new Set(opened);

@@ -22,7 +22,7 @@ export interface Rule extends Measure {
 
 type FileRule = Omit<Rule, "id" | "countsHistory">;
 
-export const Note = {
+export const RuleNote = {
   selectsLink: "link",
   looksFurther: "looks further",
   matched: (glob: string): string => `matched ${glob}`,
@@ -49,8 +49,8 @@ export const NAMES: Measure = {
   wantsBlob: holdsScripts,
   weigh: ({ mode, path }) => `${mode} ${path}`,
   notes: ({ path }, blob) => {
-    if (blob) return traitsIn(scriptsIn(path, blob.toString())).map(Note.script);
-    return isKnownLockfile(path) ? [Note.lockfile(path)] : [];
+    if (blob) return traitsIn(scriptsIn(path, blob.toString())).map(RuleNote.script);
+    return isKnownLockfile(path) ? [RuleNote.lockfile(path)] : [];
   },
 };
 
@@ -99,8 +99,8 @@ function installRule(opened: Set<string>, own: string[]): FileRule {
     wantsBlob: ({ path }) => isPackageJson(path) && !isOwn(path),
     weigh: (entry) => (counts(entry) && !isOwn(entry.path) ? whole(entry) : undefined),
     notes: ({ path, oid }, blob) => {
-      if (isOwn(path)) return [Note.own(path, oid)];
-      return looksFurther(path, blob?.toString()) ? [Note.looksFurther] : [];
+      if (isOwn(path)) return [RuleNote.own(path, oid)];
+      return looksFurther(path, blob?.toString()) ? [RuleNote.looksFurther] : [];
     },
   };
 }
@@ -123,8 +123,8 @@ function writtenRule(globs: string[], opened: Set<string>): FileRule {
     counts,
     weigh: (entry) => (counts(entry) ? whole(entry) : undefined),
     notes: (entry) => [
-      ...includes.filter((pattern) => pattern.matches(entry.path)).map(({ text }) => Note.matched(text)),
-      ...(entry.mode === Mode.symlink && counts(entry) ? [Note.selectsLink] : []),
+      ...includes.filter((pattern) => pattern.matches(entry.path)).map(({ text }) => RuleNote.matched(text)),
+      ...(entry.mode === Mode.symlink && counts(entry) ? [RuleNote.selectsLink] : []),
     ],
   };
 }

@@ -7,7 +7,7 @@ import { after, onAbort } from "../../system/interrupt.ts";
 import { endProcesses, GRACE_MS, markerVariable } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import { ANSWERS, fromRunnerSchema } from "./messages.ts";
-import type { CallName, Calls, Place, Request } from "./protocol.ts";
+import type { CallName, Calls, Place, RunnerRequest } from "./protocol.ts";
 
 type Child = Bun.Subprocess<"ignore", "pipe", "pipe">;
 
@@ -91,7 +91,7 @@ export class Runner {
   /** When `signal` fires, the call's processes are ended and it rejects with the signal's reason. */
   async call<Name extends CallName>(
     type: Name,
-    request: Request<Name>,
+    request: RunnerRequest<Name>,
     signal: AbortSignal,
   ): Promise<ReturnType<Calls[Name]>> {
     signal.throwIfAborted();

@@ -3,10 +3,10 @@ import type { PlannedCheck } from "../config/plan.ts";
 const PLACEHOLDER = /\$\{\{\s*([\w.-]+)\s*\}\}/g;
 
 /** A placeholder's value; nothing for a name that is not one. */
-export type Lookup = (name: string) => string | undefined;
+export type PlaceholderLookup = (name: string) => string | undefined;
 
 /** One pass, so a value that looks like a placeholder stays text. */
-export function fill(text: string, lookup: Lookup): string {
+export function fillPlaceholders(text: string, lookup: PlaceholderLookup): string {
   return text.replace(PLACEHOLDER, (written, name: string) => lookup(name) ?? written);
 }
 

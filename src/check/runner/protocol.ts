@@ -58,7 +58,7 @@ export interface Calls {
 }
 
 export type CallName = keyof Calls;
-export type Request<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type RunnerRequest<Name extends CallName> = Parameters<Calls[Name]>[0];
 
 export type ToRunner =
-  { [Name in CallName]: { type: Name; id: number; request: Request<Name> } }[CallName] | { type: "cancel"; id: number };
+  { [Name in CallName]: { type: Name; id: number; request: RunnerRequest<Name> } }[CallName] | { type: "cancel"; id: number };

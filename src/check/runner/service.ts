@@ -9,7 +9,7 @@ import { remove } from "../../system/files.ts";
 import { formatDuration } from "../../system/text.ts";
 import { Watchdog } from "../../system/watchdog.ts";
 import type { PlannedService } from "../config/plan.ts";
-import { fill, type Lookup } from "./placeholders.ts";
+import { fillPlaceholders, type PlaceholderLookup } from "./placeholders.ts";
 import { knock } from "./ports.ts";
 import type { Step } from "./step.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -31,9 +31,9 @@ export interface ServiceSite {
 }
 
 /** One job's instance of a service. */
-export class Service {
+export class StartedService {
   private readonly dataDir: string;
-  private lookup: Lookup = () => undefined;
+  private lookup: PlaceholderLookup = () => undefined;
   private env: Env = {};
   private starting: Promise<void> | undefined;
   private wasReady = false;
@@ -101,7 +101,7 @@ export class Service {
     const own = new Map(Object.entries({ port: String(port), name: uniqueName, data: this.dataDir }));
     const common = surroundings.lookup(this.env);
     this.lookup = (name) => own.get(name) ?? common(name);
-    for (const [name, value] of Object.entries(this.planned.variables ?? {})) this.env[name] = fill(value, this.lookup);
+    for (const [name, value] of Object.entries(this.planned.variables ?? {})) this.env[name] = fillPlaceholders(value, this.lookup);
     step.environment = () => this.env;
   }
 
@@ -149,6 +149,6 @@ export class Service {
   }
 
   private filled(command: Command): string[] {
-    return command.map((word) => fill(word, this.lookup));
+    return command.map((word) => fillPlaceholders(word, this.lookup));
   }
 }

@@ -2,13 +2,13 @@ import { digest } from "../../system/hash.ts";
 import { turnsBefore } from "../config/graph.ts";
 import type { Plan, PlannedCheck, PlannedService } from "../config/plan.ts";
 import { freePort } from "./ports.ts";
-import { Service } from "./service.ts";
+import { StartedService } from "./service.ts";
 import type { Step } from "./step.ts";
 import type { Surroundings } from "./surroundings.ts";
 
 /** The services that a run has started. Each logs to `service-NAME.log`, or in a job to `service-NAME@JOB.log`. */
 export class Services {
-  private started: Service[] = [];
+  private started: StartedService[] = [];
   private ending: Promise<unknown> | undefined;
 
   constructor(
@@ -44,11 +44,11 @@ export class Services {
     this.started = this.started.filter((service) => !spent.includes(service));
   }
 
-  private find(job: string, name: string): Service | undefined {
+  private find(job: string, name: string): StartedService | undefined {
     return this.started.find(({ site }) => site.name === name && site.surroundings.job === job);
   }
 
-  private add(name: string, surroundings: Surroundings): Service {
+  private add(name: string, surroundings: Surroundings): StartedService {
     const { markerVariable, started } = this;
     const { job } = surroundings;
     const planned = this.plan.services[name] as PlannedService;
@@ -60,7 +60,7 @@ export class Services {
     }
     const uniqueName = `drover-${name}-${digest(markerVariable, job, name).slice(0, 12)}`;
     const step = this.stepNamed(`service-${name}${job && `@${job}`}`);
-    const service = new Service(planned, { name, uniqueName, port, step, surroundings, markerVariable });
+    const service = new StartedService(planned, { name, uniqueName, port, step, surroundings, markerVariable });
     started.push(service);
     return service;
   }

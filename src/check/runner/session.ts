@@ -7,7 +7,7 @@ import { keepJvmDownloads } from "../machine/jvm-installs.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";
 import { forgetLocalTarballs } from "../machine/yarn-tarballs.ts";
 import { Handover } from "./handover.ts";
-import { fill } from "./placeholders.ts";
+import { fillPlaceholders } from "./placeholders.ts";
 import type { Place, Preparation, Site } from "./protocol.ts";
 import { Services } from "./services.ts";
 import { Setups } from "./setups.ts";
@@ -144,10 +144,10 @@ export class RunnerSession {
   private runCommand(index: number, command: Command, surroundings: Surroundings): Promise<void> {
     const [check, step] = [this.planned(index), this.step(index)];
     const lookup = surroundings.lookup(step.environment(), check);
-    const cwd = resolve(surroundings.place.worktree, fill(check.cwd ?? ".", lookup));
-    const argv = command.map((word) => fill(word, lookup));
+    const cwd = resolve(surroundings.place.worktree, fillPlaceholders(check.cwd ?? ".", lookup));
+    const argv = command.map((word) => fillPlaceholders(word, lookup));
     // A variable may hold a secret, so the log has its name.
-    const shown = command.map((word) => fill(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))));
+    const shown = command.map((word) => fillPlaceholders(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))));
     return step.exec(argv, { cwd }, shown);
   }
 

@@ -5,7 +5,7 @@ import type { Env } from "../../system/exec.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { moveVariables, scratchFolders } from "../machine/folders.ts";
 import { Handover } from "./handover.ts";
-import { fill, type Lookup } from "./placeholders.ts";
+import { fillPlaceholders, type PlaceholderLookup } from "./placeholders.ts";
 import type { Place, Site } from "./protocol.ts";
 
 /** What a run knows that placeholders and variables are made from. */
@@ -50,7 +50,7 @@ export class Surroundings {
     return { ...this.inJob({ ...process.env, PATH }), ...this.run.setupVariables() };
   }
 
-  lookup(env: Env, check?: PlannedCheck): Lookup {
+  lookup(env: Env, check?: PlannedCheck): PlaceholderLookup {
     const { worktree, base, cacheDir, sharedDir, scratchDir } = this.place;
     const { temp, prefix } = scratchFolders(scratchDir);
     const home = this.place.env.HOME ?? process.env.HOME;
@@ -68,7 +68,7 @@ export class Surroundings {
 
   private apply(env: Env, variables: Variables, check?: PlannedCheck): Env {
     const lookup = this.lookup(env, check);
-    for (const [name, value] of Object.entries(variables)) env[name] = fill(value, lookup);
+    for (const [name, value] of Object.entries(variables)) env[name] = fillPlaceholders(value, lookup);
     return env;
   }
 

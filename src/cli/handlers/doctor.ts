@@ -1,15 +1,15 @@
 import { examineSetup } from "../../ops/doctor.ts";
-import type { Line } from "../../setup/doctor/diagnose.ts";
+import type { ReportLine } from "../../setup/doctor/diagnose.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 import type { Output, Style } from "../render/output.ts";
 import { labelled } from "../render/wrap.ts";
 
-const STYLES: Record<Line["state"], Style> = { working: "green", optional: "yellow", broken: "red" };
+const STYLES: Record<ReportLine["state"], Style> = { working: "green", optional: "yellow", broken: "red" };
 const COLUMN = 10;
 
-function print(output: Output, { name, state, detail, fix }: Line): void {
+function print(output: Output, { name, state, detail, fix }: ReportLine): void {
   const label =
     output.paint(STYLES[state], state.padEnd(COLUMN)) + output.paint("bold", name) + " ".repeat(COLUMN - name.length);
   const text = [output.paint(undefined, detail), ...(fix ? [output.paint("cyan", fix)] : [])];

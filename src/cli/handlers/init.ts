@@ -1,7 +1,7 @@
 import type { RunResult } from "../../config/api.ts";
 import { DEFAULT_CONTEXT } from "../../config/names.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
-import type { Context } from "../../ops/context.ts";
+import type { OpContext } from "../../ops/context.ts";
 import { adviseOnProtection, nextCommands, proposeConfig, saveConfig, tryConfig } from "../../ops/init.ts";
 import { installPrePushHook } from "../../ops/install.ts";
 import type { Doubt } from "../../setup/init/draft.ts";
@@ -41,7 +41,7 @@ function askAbout(doubt: Doubt): Promise<boolean> {
 }
 
 /** A refusal is reported with the rest, since the config and the hook are in place by now. */
-async function protect(context: Context, isNew: boolean, dryRun: boolean): Promise<Protection> {
+async function protect(context: OpContext, isNew: boolean, dryRun: boolean): Promise<Protection> {
   try {
     const { protectBranch } = await import("../../ops/protect.ts");
     const { repository: _, ...protection } = await protectBranch(context, {

@@ -7,7 +7,7 @@ import {
   readServiceHealth,
   readServiceNeeds,
 } from "../../ops/service.ts";
-import type { Change } from "../../service/control.ts";
+import type { ServiceChange } from "../../service/control.ts";
 import type { Health } from "../../service/health.ts";
 import type { ServiceVerb } from "../../service/units/unit.ts";
 import { ExitCode } from "../../system/errors.ts";
@@ -27,7 +27,7 @@ const DONE: Record<ServiceVerb, string> = {
   stop: "Stopped",
 };
 
-export function describeChange(verb: ServiceVerb, change: Change | undefined, dryRun: boolean): string[] {
+export function describeChange(verb: ServiceVerb, change: ServiceChange | undefined, dryRun: boolean): string[] {
   if (!change) return ["The service is not installed."];
   const { path, unit, commands, notes } = change;
   if (!dryRun) return [`${DONE[verb]} ${path}.`, ...notes];

@@ -1,13 +1,13 @@
 import { confirm, isCancel, log, password, text } from "@clack/prompts";
 import type { NoticeTarget } from "../../notify/notifier.ts";
-import type { Service } from "../../notify/services.ts";
-import type { Context } from "../../ops/context.ts";
+import type { ServiceName } from "../../notify/services.ts";
+import type { OpContext } from "../../ops/context.ts";
 import type { NoticeService } from "../../ops/notices.ts";
 import { connectNotices } from "../../ops/notices.ts";
-import type { Connection } from "../../setup/notices/connect.ts";
+import type { NoticeConnection } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 
-const QUESTIONS: Record<Service, Record<"wanted" | "token" | "target", string>> = {
+const QUESTIONS: Record<ServiceName, Record<"wanted" | "token" | "target", string>> = {
   slack: {
     wanted: "Report to a Slack channel?",
     token: "Bot token, with the chat:write scope",
@@ -26,7 +26,7 @@ function required(value: string | undefined): string | undefined {
   return value?.trim() ? undefined : "This is needed.";
 }
 
-async function askDestination(service: Service, known: NoticeTarget): Promise<NoticeTarget> {
+async function askDestination(service: ServiceName, known: NoticeTarget): Promise<NoticeTarget> {
   const questions = QUESTIONS[service];
   const message = known.token ? `${questions.token} (Enter keeps the current one)` : questions.token;
   const token = await answer(password({ message, validate: known.token ? undefined : required }));
@@ -36,10 +36,10 @@ async function askDestination(service: Service, known: NoticeTarget): Promise<No
 
 /** Asks until the service accepts the answers or the user gives up. Nothing, if they do not want it. */
 export async function askToConnect(
-  context: Context,
+  context: OpContext,
   { service, name, known }: NoticeService,
   dryRun: boolean,
-): Promise<Connection | undefined> {
+): Promise<NoticeConnection | undefined> {
   if (!(await answer(confirm({ message: QUESTIONS[service].wanted })))) return undefined;
   for (let destination = known; ; ) {
     destination = await askDestination(service, destination);

@@ -1,7 +1,7 @@
-import type { Service } from "../../notify/services.ts";
+import type { ServiceName } from "../../notify/services.ts";
 import { connectNotices, readNoticeServices } from "../../ops/notices.ts";
 import { controlService } from "../../ops/service.ts";
-import type { Connection } from "../../setup/notices/connect.ts";
+import type { NoticeConnection } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
@@ -32,10 +32,10 @@ export async function setup(flags: SetupFlags): Promise<ExitCode> {
   }
   const prompts = interactive ? await import("./setup-prompts.ts") : undefined;
 
-  const connections: Partial<Record<Service, Connection>> = {};
+  const connections: Partial<Record<ServiceName, NoticeConnection>> = {};
   for (const one of services) {
     const { service, name, key, known } = one;
-    let connection: Connection = { state: "skipped", detail: `${name}: skipped; --${service}-${key} sets it up.` };
+    let connection: NoticeConnection = { state: "skipped", detail: `${name}: skipped; --${service}-${key} sets it up.` };
     if (prompts) connection = (await prompts.askToConnect(context, one, dryRun)) ?? connection;
     else {
       if (known.target) connection = await connectNotices(context, { service, ...known, dryRun });

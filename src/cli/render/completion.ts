@@ -1,7 +1,7 @@
 // Each script finds the place in the command tree that the typed words lead to, and offers that place's words.
 import type { Command } from "commander";
 
-export type Shell = "bash" | "zsh" | "fish";
+export type CompletionShell = "bash" | "zsh" | "fish";
 
 type Word = [word: string, description: string];
 
@@ -94,6 +94,6 @@ complete -c drover -f
 ${rules.join("\n")}`;
 }
 
-export function completionScript(shell: Shell, program: Command): string {
+export function completionScript(shell: CompletionShell, program: Command): string {
   return { bash, zsh, fish }[shell](placesOf(program, "drover"));
 }

@@ -5,7 +5,7 @@ import { masked } from "../../system/redact.ts";
 import { ForgeError, type ForgeFailure, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
 
-export interface Answer {
+export interface HttpAnswer {
   status: number;
   headers: Record<string, string | number | undefined>;
   data: unknown;
@@ -76,13 +76,13 @@ export function tokenAdvice(reason: string): string | undefined {
   return "This fine-grained token lacks a permission. `gh auth login`, or a classic token with the repo scope, has them all.";
 }
 
-function isRateLimit({ status, headers }: Answer, reason: string): boolean {
+function isRateLimit({ status, headers }: HttpAnswer, reason: string): boolean {
   if (status === 422) return cameTooQuickly(reason);
   return status === 429 || (status === 403 && (announcedWait(headers) !== undefined || /rate limit/i.test(reason)));
 }
 
 /** Seconds until a rate limit ends, if the headers say. */
-function announcedWait(headers: Answer["headers"]): number | undefined {
+function announcedWait(headers: HttpAnswer["headers"]): number | undefined {
   const retryAfter = Number(headers["retry-after"]);
   if (retryAfter >= 0) return retryAfter;
   const reset = Number(headers["x-ratelimit-reset"]);
@@ -94,7 +94,7 @@ function whenItResets(seconds: number): string {
   return `in ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`}, at ${clock}`;
 }
 
-function adviceFor({ status, headers }: Answer, address: RepoAddress, login: Login): string {
+function adviceFor({ status, headers }: HttpAnswer, address: RepoAddress, login: Login): string {
   const repo = address.name ? `${address.owner}/${address.name}` : address.api;
   const checkApi = `Check \`api\` under [forges."${address.host}"] in ${settingsPath()}.`;
   if (status < 300) return `${address.api} did not answer as an API does. ${checkApi}`;
@@ -108,13 +108,13 @@ function adviceFor({ status, headers }: Answer, address: RepoAddress, login: Log
   return status >= 500 ? "Try again later." : "";
 }
 
-export function rateLimited({ status, headers }: Answer, { host }: RepoAddress, reason: string): AnswerError {
+export function rateLimited({ status, headers }: HttpAnswer, { host }: RepoAddress, reason: string): AnswerError {
   const wait = announcedWait(headers) ?? 60;
   const message = `The rate limit of ${host} is used up. Try again when it resets ${whenItResets(wait)}.`;
   return new AnswerError("unavailable", message, status, reason, Math.round(Date.now() + wait * 1000));
 }
 
-export function answerError(answer: Answer, address: RepoAddress, login: Login): AnswerError {
+export function answerError(answer: HttpAnswer, address: RepoAddress, login: Login): AnswerError {
   const { status } = answer;
   const reason = reasonIn(answer.data, login.token);
   if (isRateLimit(answer, reason)) return rateLimited(answer, address, reason);
@@ -124,7 +124,7 @@ export function answerError(answer: Answer, address: RepoAddress, login: Login):
 }
 
 /** A field that is missing must never read as "no rule" or "no check". */
-export function checked<Data>(
+export function parsedAnswer<Data>(
   schema: GenericSchema<unknown, Data>,
   data: unknown,
   { host }: RepoAddress,

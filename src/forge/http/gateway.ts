@@ -3,7 +3,7 @@ import type { GenericSchema } from "valibot";
 import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
 import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
-import { type Answer, answerError, checked, unreachable } from "./failures.ts";
+import { type HttpAnswer, answerError, parsedAnswer, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
 import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";
@@ -21,7 +21,7 @@ const BRIEF: Patience = { limitMs: TIMEOUT_MS };
 const WRITE: Patience = { limitMs: WRITE_TIMEOUT_MS };
 const WRITE_ONCE: Patience = { ...WRITE, retries: 0 };
 
-function isJson({ status, data }: Answer): boolean {
+function isJson({ status, data }: HttpAnswer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
 }
 
@@ -44,7 +44,7 @@ export class Gateway {
   }
 
   /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
-  async request(route: Route, parameters: Parameters = {}): Promise<Answer> {
+  async request(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
     const writes = !route.startsWith("GET");
     const patience = /^(POST|DELETE)/.test(route) ? WRITE_ONCE : writes ? WRITE : BRIEF;
     return this.send(await this.patient(paceOf(this.address, writes)), route, parameters, patience);
@@ -52,13 +52,13 @@ export class Gateway {
 
   /** A request whose answer is used. */
   async read<Data>(schema: GenericSchema<unknown, Data>, route: Route, parameters: Parameters = {}): Promise<Data> {
-    return checked(schema, (await this.request(route, parameters)).data, this.address, route);
+    return parsedAnswer(schema, (await this.request(route, parameters)).data, this.address, route);
   }
 
   /** GitHub only. Gives whole data or throws. A mutation is a write: it waits its turn and is not repeated. */
   async graphql<Data>(schema: GenericSchema<unknown, Data>, query: string, variables: Parameters = {}): Promise<Data> {
     const [answer, { dataOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
-    return checked(schema, dataOf(answer, this.address, this.login), this.address, "a GraphQL query");
+    return parsedAnswer(schema, dataOf(answer, this.address, this.login), this.address, "a GraphQL query");
   }
 
   /** GitHub only. For a caller that can use part of an answer, and can tell which part is missing. */
@@ -69,7 +69,7 @@ export class Gateway {
   ): Promise<Body<Data>> {
     const [answer, { partOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
     const { data, errors } = partOf(answer, this.address, this.login);
-    return { data: checked(schema, data, this.address, "a GraphQL query"), errors };
+    return { data: parsedAnswer(schema, data, this.address, "a GraphQL query"), errors };
   }
 
   /** An Actions job's log. Empty when it has expired or there is none. */
@@ -80,16 +80,16 @@ export class Gateway {
   }
 
   /** One brief attempt, at once. It loads no plugin and waits in no queue. */
-  attempt(route: Route, parameters: Parameters = {}): Promise<Answer> {
+  attempt(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
     return this.send(this.plain, route, parameters, BRIEF);
   }
 
   async readAtOnce<Data>(schema: GenericSchema<unknown, Data>, route: Route): Promise<Data> {
-    return checked(schema, (await this.attempt(route)).data, this.address, route);
+    return parsedAnswer(schema, (await this.attempt(route)).data, this.address, route);
   }
 
   /** For a write that is harmless to repeat or to give up on, and must not wait its turn. */
-  async repeatUnqueued(route: Route, parameters: Parameters = {}): Promise<Answer> {
+  async repeatUnqueued(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
     return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters, BRIEF);
   }
 
@@ -99,13 +99,13 @@ export class Gateway {
     const all: Item[] = [];
     for (let number = 1; ; number++) {
       const { data, headers } = await this.request(route, { ...parameters, ...pageSize, page: number });
-      const items = checked(page, data, this.address, route);
+      const items = parsedAnswer(page, data, this.address, route);
       all.push(...items);
       if (items.length === 0 || (linksPages && !String(headers.link).includes('rel="next"'))) return all;
     }
   }
 
-  private async query(query: string, variables: Parameters): Promise<Answer> {
+  private async query(query: string, variables: Parameters): Promise<HttpAnswer> {
     const writes = /^\s*mutation\b/.test(query);
     // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
     const baseUrl = this.address.api.replace(/\/v3$/, "");
@@ -130,7 +130,7 @@ export class Gateway {
     route: Route,
     parameters: Parameters,
     { limitMs, ...retries }: Patience,
-  ): Promise<Answer> {
+  ): Promise<HttpAnswer> {
     const { owner, name: repo } = this.address;
     // Octokit would send parameters that the path does not use as a query.
     const filled = {
@@ -139,7 +139,7 @@ export class Gateway {
       ...parameters,
       request: { ...retries, fetch: (url: string, init: RequestInit) => transport(url, init, limitMs) },
     };
-    const answer: Answer = await client.request(route as string, filled).catch((error) => {
+    const answer: HttpAnswer = await client.request(route as string, filled).catch((error) => {
       if (!error.response) throw unreachable(error, this.address, limitMs);
       return error.response;
     });

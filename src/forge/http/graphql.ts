@@ -1,7 +1,7 @@
 // GraphQL reports most failures with HTTP 200, beside whatever data it did get.
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
-import { type Answer, AnswerError, cameTooQuickly, rateLimited, reasonIn, tokenAdvice } from "./failures.ts";
+import { type HttpAnswer, AnswerError, cameTooQuickly, rateLimited, reasonIn, tokenAdvice } from "./failures.ts";
 
 export interface Body<Data> {
   data?: Data | null;
@@ -31,12 +31,12 @@ function adviceFor(reason: string): string {
 }
 
 /** Whatever data came, with the errors beside it. Throws when there is none, or on a rate limit. */
-export function partOf(answer: Answer, address: RepoAddress, login: Login): Body<unknown> {
+export function partOf(answer: HttpAnswer, address: RepoAddress, login: Login): Body<unknown> {
   const body = answer.data as Body<unknown>;
   return body.data && !isLimited(body.errors) ? body : { data: dataOf(answer, address, login) };
 }
 
-export function dataOf(answer: Answer, address: RepoAddress, login: Login): unknown {
+export function dataOf(answer: HttpAnswer, address: RepoAddress, login: Login): unknown {
   const { data, errors = [] } = answer.data as Body<unknown>;
   if (errors.length === 0) {
     if (!data || hasHole(data)) throw incomplete(address);

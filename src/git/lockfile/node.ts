@@ -94,12 +94,12 @@ function yarnClassic(text: string): LockedPackage[] {
   return packages;
 }
 
-export function isBerry(text: string): boolean {
+export function isBerryLockfile(text: string): boolean {
   return /^__metadata:/m.test(text);
 }
 
 export function yarn(text: string): LockedPackage[] {
-  return isBerry(text) ? yarnBerry(text) : yarnClassic(text);
+  return isBerryLockfile(text) ? yarnBerry(text) : yarnClassic(text);
 }
 
 const bunFile = v.object({

@@ -6,7 +6,7 @@ import { type TaskSummary, taskSummaries } from "../../status/tasks.ts";
 import { DAY_MS } from "../../store/store.ts";
 import { checkTimeByDay, flakiestChecks, spendByDay, storeVersion } from "../../store/trends.ts";
 import { enabledRepos } from "../../task/workflows.ts";
-import type { Context } from "../context.ts";
+import type { OpContext } from "../context.ts";
 import type { Board, Card, Column, Stats } from "./types.ts";
 
 const PLOTTED_DAYS = 14;
@@ -57,7 +57,7 @@ export function taskCard(row: TaskSummary, pull: PullSummary | undefined): Card 
 }
 
 /** A task's pull request appears once, as the task. */
-export function readBoard({ store }: Context): Board {
+export function readBoard({ store }: OpContext): Board {
   const pulls = new Map(pullSummaries(store).map((row) => [keyOf(row), row]));
   const tasks = taskSummaries(store).reverse();
   const done = new Set(tasks.filter(({ turn }) => turn === "nobody").slice(MOST_DONE_TASKS));
@@ -77,7 +77,7 @@ export function readBoard({ store }: Context): Board {
   return { cards: [...cards, ...[...pulls.values()].map(pullCard)], repos };
 }
 
-export function readStats({ store }: Context): Stats {
+export function readStats({ store }: OpContext): Stats {
   const since = Date.now() - PLOTTED_DAYS * DAY_MS;
   const [times, costs] = [checkTimeByDay(store, since), spendByDay(store, since)];
   const days = Array.from({ length: PLOTTED_DAYS }, (_, at) => {
@@ -95,6 +95,6 @@ export function readStats({ store }: Context): Stats {
 }
 
 /** Changes whenever the board may have. */
-export function boardVersion({ store }: Context): string {
+export function boardVersion({ store }: OpContext): string {
   return storeVersion(store);
 }

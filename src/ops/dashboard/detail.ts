@@ -18,7 +18,7 @@ import { pullSubject } from "../../store/subject.ts";
 import { DroverError } from "../../system/errors.ts";
 import { describeTaskEvent } from "../../task/describe.ts";
 import { findTask, historyOf, lastOf, pullOf, type Task } from "../../task/task.ts";
-import type { Context } from "../context.ts";
+import type { OpContext } from "../context.ts";
 import { pullCard, taskCard } from "./board.ts";
 import { logsOf } from "./logs.ts";
 import type { Detail, Diff, RunSummary } from "./types.ts";
@@ -74,7 +74,7 @@ function summaryOf(run: RunRow): RunSummary {
   };
 }
 
-export function readDetail({ store }: Context, key: string): Detail {
+export function readDetail({ store }: OpContext, key: string): Detail {
   const { repo, task, pull } = subjectOf(store, key);
   const subject = pullSubject(repo, pull?.number ?? 0);
   const [own, pulls] = [task ? historyOf(store, task) : [], pull ? pullHistory(store, repo, pull.number) : []];
@@ -129,7 +129,7 @@ function describeFile({ status, oldPath, oldMode, mode, binary }: FileDiff): str
 }
 
 /** All that a commit would bring to the base, with the findings of its latest review. */
-export async function diffOf({ store }: Context, key: string, sha: string): Promise<Diff> {
+export async function diffOf({ store }: OpContext, key: string, sha: string): Promise<Diff> {
   const { address, task, pull } = subjectOf(store, key);
   const hosted = await HostedRepo.reopen(store, address, undefined);
   const { clone } = hosted;
@@ -156,7 +156,7 @@ export async function diffOf({ store }: Context, key: string, sha: string): Prom
   };
 }
 
-export function pullOnCard({ store }: Context, key: string): { repo: string; number: number } {
+export function pullOnCard({ store }: OpContext, key: string): { repo: string; number: number } {
   const { pull, task } = subjectOf(store, key);
   if (!pull || task) throw new DroverError("A task is merged by advancing it.");
   return { repo: pull.repo, number: pull.number };

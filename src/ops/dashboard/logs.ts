@@ -6,7 +6,7 @@ import { findRun } from "../../store/runs.ts";
 import { DroverError } from "../../system/errors.ts";
 import { namesIn } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
-import type { Context } from "../context.ts";
+import type { OpContext } from "../context.ts";
 import type { LogChunk } from "./types.ts";
 
 const CHUNK_BYTES = 128 << 10;
@@ -26,7 +26,7 @@ export function logsOf(runId: string, checks: RunResult["checks"]): { name: stri
 }
 
 /** One page of a log, however long it is: the one that ends at `to`, or else the last. */
-export function readLogPage({ store }: Context, runId: string, name: string, to: number | undefined): LogChunk {
+export function readLogPage({ store }: OpContext, runId: string, name: string, to: number | undefined): LogChunk {
   const path = findRun(store, runId) && logsOf(runId, []).find((log) => log.name === name)?.path;
   if (!path) throw new DroverError("That log is gone.");
   // A running check can swap its log for a link or a pipe.

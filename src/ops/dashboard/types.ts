@@ -99,7 +99,7 @@ export interface Stats {
 }
 
 /** `from`, `plan`, `sha`, `base`, `since` and `gate` say what was on screen, and the server approves nothing else. */
-export type Request =
+export type PageRequest =
   | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "discard"; text?: string }
   | { do: "new"; repo: string; workflow: string; text: string }
   | { do: "say"; task: number; text: string }
@@ -108,7 +108,7 @@ export type Request =
   | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string }
   | { do: "withdraw"; key: string };
 
-export interface Reply {
+export interface PageReply {
   message: string;
   /** The card to show next. */
   key?: string;

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { quoted, section } from "../../agent/prompt.ts";
+import { quotedForPrompt, section } from "../../agent/prompt.ts";
 import { fitBody, inert, marker } from "../../forge/markdown.ts";
 import { TryFailed } from "../../repair/outcome.ts";
 import { redact } from "../../system/redact.ts";
 import type { Action } from "../decision.ts";
-import type { Answer } from "../event-schema.ts";
+import type { RemarkAnswer } from "../event-schema.ts";
 import type { Remark } from "../facts.ts";
 import { replyKind } from "../observe/remarks.ts";
 import type { Session } from "../session.ts";
@@ -29,7 +29,7 @@ export async function address(repair: Repair, remarks: Remark[]): Promise<void> 
     line: thread?.line,
     comments: messages,
   }));
-  const situation = section("The comments", quoted("threads", JSON.stringify(threads, null, 1)));
+  const situation = section("The comments", quotedForPrompt("threads", JSON.stringify(threads, null, 1)));
   const { answer, tree, inspection } = await repair.ask(head, {
     role: "comments",
     situation,
@@ -38,7 +38,7 @@ export async function address(repair: Repair, remarks: Remark[]): Promise<void> 
   });
 
   const secrets = [...(await session.agent()).secrets, ...session.hosted.secrets];
-  const answers: Answer[] = [];
+  const answers: RemarkAnswer[] = [];
   for (const { id, key } of remarks) {
     const given = answer.threads.find((thread) => thread.id === id);
     if (given)

@@ -1,4 +1,4 @@
-import { assemble, quoted, section } from "../../agent/prompt.ts";
+import { assemble, quotedForPrompt, section } from "../../agent/prompt.ts";
 import { outcomeSchema, TryFailed } from "../../repair/outcome.ts";
 import { someOf } from "../../system/text.ts";
 import type { Action } from "../decision.ts";
@@ -15,9 +15,9 @@ export async function fix(repair: Repair, { failures, findings }: Extract<Action
   );
   const situation = assemble(
     ...distinct.map(({ name, step, excerpt }) =>
-      section("A failed check", quoted("log", `Check: ${name}\n${step ? `Step: ${step}\n` : ""}\n${excerpt}`)),
+      section("A failed check", quotedForPrompt("log", `Check: ${name}\n${step ? `Step: ${step}\n` : ""}\n${excerpt}`)),
     ),
-    section("Findings of the review", findings.length > 0 && quoted("findings", JSON.stringify(findings, null, 1))),
+    section("Findings of the review", findings.length > 0 && quotedForPrompt("findings", JSON.stringify(findings, null, 1))),
   );
   const input = { failures: failures.map(({ name, step, excerpt }) => ({ name, step, excerpt })), findings };
   const { answer, tree, inspection } = await repair.ask(head, { role: "fix", situation, input, schema: outcomeSchema });

@@ -1,4 +1,4 @@
-import { quoted, section } from "../../agent/prompt.ts";
+import { quotedForPrompt, section } from "../../agent/prompt.ts";
 import { type Inspection, inspect } from "../../change/gate.ts";
 import type { Commit } from "../../git/clone.ts";
 import { changedFiles } from "../../git/diff.ts";
@@ -54,7 +54,7 @@ async function withAgent(
   paths: string[],
 ): Promise<Required<Pick<Edits, "tree" | "summary" | "inspection">>> {
   const { clone } = repair.session.hosted;
-  const situation = section("The files with conflict markers", paths.length > 0 && quoted("paths", paths.join("\n")));
+  const situation = section("The files with conflict markers", paths.length > 0 && quotedForPrompt("paths", paths.join("\n")));
   const role = paths.length > 0 ? "conflicts" : "fix";
   const { answer, tree, inspection } = await repair.ask(start, {
     role,

@@ -1,4 +1,4 @@
-import { assemble, instructions, quoted, section } from "../../agent/prompt.ts";
+import { assemble, instructions, quotedForPrompt, section } from "../../agent/prompt.ts";
 import { commitMessage } from "../../change/candidate.ts";
 import { type Inspection, inspect, passGate } from "../../change/gate.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
@@ -10,7 +10,7 @@ import { AgentWorkspace, type Question } from "../../run/agent-workspace.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
-import type { Answer, Candidate } from "../event-schema.ts";
+import type { RemarkAnswer, Candidate } from "../event-schema.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
@@ -22,7 +22,7 @@ export interface Edits {
   summary: string;
   /** Of the agent's part in it; none when no agent had one. */
   inspection?: Inspection;
-  answers?: Answer[];
+  answers?: RemarkAnswer[];
   cleanMerge?: boolean;
 }
 
@@ -115,11 +115,11 @@ export class Repair {
     const prompt = assemble(
       instructions(question.role),
       instructions("repairing"),
-      section("The pull request", quoted("title", `${pull.title}\n(into ${pull.base.branch})`)),
+      section("The pull request", quotedForPrompt("title", `${pull.title}\n(into ${pull.base.branch})`)),
       question.situation,
       section(
         "Why the last try was not pushed; its changes are gone",
-        attempt.feedback && quoted("feedback", attempt.feedback),
+        attempt.feedback && quotedForPrompt("feedback", attempt.feedback),
       ),
     );
     const input = {

@@ -10,7 +10,7 @@ const MOST_RERUNS = 2;
 const RERUN_SHOWS_MS = 2 * MINUTE_MS;
 const BASE_RECHECK_MS = 5 * MINUTE_MS;
 
-export interface Diagnosis extends Opinion {
+export interface CiDiagnosis extends Opinion {
   /** The failures that are this pull request's own. */
   real: Triage[];
   /** A failure was the base's, and the base has since been mended. */
@@ -49,7 +49,7 @@ function newFlake(facts: Facts): Triage | undefined {
 }
 
 /** Sorts the failed checks by their cause, and deals with each that needs no agent. */
-export function diagnoseChecks(facts: Facts): Diagnosis {
+export function diagnoseChecks(facts: Facts): CiDiagnosis {
   const { seen, history } = facts;
   const head = seen.pull.head.sha;
   const nothing = { real: [], wantsBase: false };

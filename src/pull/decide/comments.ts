@@ -1,11 +1,11 @@
 import type { InboxEntry } from "../../change/inbox-entry.ts";
 import type { Action, Opinion } from "../decision.ts";
-import type { Answer } from "../event-schema.ts";
+import type { RemarkAnswer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Facts, Remark } from "../facts.ts";
 
 /** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */
-function answersIn({ history }: Facts): Map<string, Answer & { commit?: string }> {
+function answersIn({ history }: Facts): Map<string, RemarkAnswer & { commit?: string }> {
   const alone = eventsOf(history, "answered").flatMap(({ answers }) => answers);
   const pushed = pushedCandidates(history).flatMap(({ answers, to }) =>
     answers.map((answer) => ({ ...answer, commit: to })),

@@ -2,7 +2,7 @@ import { isMarked } from "../../forge/markdown.ts";
 import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
 import type { Remark, Seen } from "../facts.ts";
-import type { Policy } from "../policy.ts";
+import type { PullPolicy } from "../policy.ts";
 
 const MOST_CHARACTERS = 20_000;
 
@@ -20,7 +20,7 @@ export function replyKind(key: string): string {
 async function standingOf(
   { login, bot }: Comment["author"],
   audience: Audience,
-  policy: Policy,
+  policy: PullPolicy,
 ): Promise<"bot" | "person" | undefined> {
   const listed = policy.bots.includes(login.toLowerCase());
   if (bot) return listed ? "bot" : undefined;
@@ -30,7 +30,7 @@ async function standingOf(
 }
 
 /** What listed bots and people with write access have said. Nobody else's words are kept. */
-export async function readRemarks(discussion: Discussion, audience: Audience, policy: Policy): Promise<Remark[]> {
+export async function readRemarks(discussion: Discussion, audience: Audience, policy: PullPolicy): Promise<Remark[]> {
   const isDrovers = (comment: Comment, kind?: string): boolean => isMarked(comment, audience.viewer, kind);
 
   async function remarkOf(id: string, comments: Comment[], thread?: Thread): Promise<Remark[]> {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Clone, Commit } from "../../git/clone.ts";
 import { Tree, type TreeEntry } from "../../git/tree.ts";
-import type { Workflow } from "../facts.ts";
+import type { HostedWorkflow } from "../facts.ts";
 
 const FOLDERS = [".github/workflows", ".gitea/workflows", ".forgejo/workflows"];
 const HEEDS_DRAFTS = /pull_request\W{1,2}draft|ready_for_review/i;
@@ -17,7 +17,7 @@ export async function hasWorkflows(tree: Tree): Promise<boolean> {
 }
 
 /** Those of all the commits, since a pull request runs the workflows of its head merged with its base. */
-export async function readWorkflows({ git }: Clone, commits: Commit[]): Promise<Workflow[]> {
+export async function readWorkflows({ git }: Clone, commits: Commit[]): Promise<HostedWorkflow[]> {
   const texts = new Map<string, { path: string; text: string }>();
   for (const tree of commits.map((commit) => new Tree(git, commit.tree))) {
     for (const entry of await filesOf(tree))

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isBerry } from "../../git/lockfile/node.ts";
+import { isBerryLockfile } from "../../git/lockfile/node.ts";
 
 export interface Regenerator {
   command: string[];
@@ -14,7 +14,7 @@ function run(line: string, env: Record<string, string> = {}): Regenerator {
 const COREPACK: Record<string, string> = { COREPACK_ENABLE_DOWNLOAD_PROMPT: "0", COREPACK_ENABLE_AUTO_PIN: "0" };
 
 function yarn(text: string): Regenerator {
-  if (isBerry(text)) {
+  if (isBerryLockfile(text)) {
     const env = { ...COREPACK, YARN_ENABLE_SCRIPTS: "false", YARN_ENABLE_IMMUTABLE_INSTALLS: "false" };
     return run("yarn install --mode=update-lockfile", env);
   }

@@ -10,7 +10,7 @@ export interface Edit {
 }
 
 /** How the pull request, its base and their merge each edit the ancestor. */
-export type Edits = Record<"ours" | "theirs" | "merged", Edit[]>;
+export type LineEdits = Record<"ours" | "theirs" | "merged", Edit[]>;
 
 /** How many more of each thing there are after some edits. */
 type Gain = Map<string, number>;
@@ -61,7 +61,7 @@ class Tally {
   private readonly theirs: Gain;
   private readonly merged: Gain;
 
-  constructor(edits: Edits, split: (line: string) => string[]) {
+  constructor(edits: LineEdits, split: (line: string) => string[]) {
     this.ours = gainOf(edits.ours, split);
     this.theirs = gainOf(edits.theirs, split);
     this.merged = gainOf(edits.merged, split);
@@ -100,9 +100,9 @@ class Tally {
 }
 
 /** Groups the edits that touch the same part of the ancestor. */
-function placesOf(edits: Edits): Edits[] {
+function placesOf(edits: LineEdits): LineEdits[] {
   const all = (["ours", "theirs", "merged"] as const).flatMap((side) => edits[side].map((edit) => ({ side, edit })));
-  const places: Edits[] = [];
+  const places: LineEdits[] = [];
   let end = -Infinity;
   for (const { side, edit } of all.sort((one, other) => one.edit.start - other.edit.start)) {
     if (edit.start > end + NEARBY) places.push({ ours: [], theirs: [], merged: [] });
@@ -138,11 +138,11 @@ function addedBy(edits: Edit[]): Set<string> {
 }
 
 /** The merge adds no line here but the base's. */
-function addsNothing({ theirs, merged }: Edits): boolean {
+function addsNothing({ theirs, merged }: LineEdits): boolean {
   return addedBy(merged).isSubsetOf(addedBy(theirs));
 }
 
-function lostAt(place: Edits, lines: Tally): Edit | undefined {
+function lostAt(place: LineEdits, lines: Tally): Edit | undefined {
   const isThere = (line: string): boolean =>
     wholeLine(line).every((whole) => lines.ours.has(whole) && lines.isKept(whole));
   // A line that the base removes too may live on in the base's edit of it.
@@ -186,7 +186,7 @@ function lostAt(place: Edits, lines: Tally): Edit | undefined {
  * Failing that, their words are looked for nearby, because a line may have been combined with the base's. With
  * `mayRewrite`, an edit is lost only where nothing has taken its place.
  */
-export function lostLines(edits: Edits, mayRewrite: boolean): number[] {
+export function lostLines(edits: LineEdits, mayRewrite: boolean): number[] {
   const lines = new Tally(edits, wholeLine);
   return placesOf(edits)
     .filter((place) => !mayRewrite || addsNothing(place))

@@ -1,17 +1,17 @@
 import type { JobFailure } from "../../forge/progress.ts";
-import { anyOf, isHarmless, isQuotedCode, namesFailingTest, ownLines } from "./lines.ts";
+import { anyPattern, isHarmlessLine, isQuotedCode, namesFailingTest, ownLines } from "./lines.ts";
 
 export type FailureKind = "billing" | "runner" | "transient" | "real";
 
 const BILLING = /spending limit|payments? (?:have |has )?failed|billing|budget is preventing/i;
 
-const tellsOfLostRunner: (line: string) => boolean = anyOf(
+const tellsOfLostRunner: (line: string) => boolean = anyPattern(
   /\brunner\b.* (?:lost communication with the server|has received a shutdown signal)/i,
   /not acquired by runner|no (?:matching )?(?:online )?runners? (?:is |was |are )?(?:matching|available|found|online|with)/i,
   /(?:waiting for|awaiting) a runner|runner (?:\S+ )?(?:is|went) offline|failed to be acquired/i,
 );
 
-const tellsOfPassingTrouble: (line: string) => boolean = anyOf(
+const tellsOfPassingTrouble: (line: string) => boolean = anyPattern(
   // The network
   /\b(?:ECONN(?:RESET|REFUSED|ABORTED)|E(?:SOCKET)?TIMEDOUT|EAI_AGAIN|ENOTFOUND|E(?:NET|HOST)UNREACH|E50[234]|E429)\b/,
   /connection (?:was )?(?:reset|refused|timed out|aborted)|socket hang up|network is unreachable|i\/o timeout/i,
@@ -29,7 +29,7 @@ const tellsOfPassingTrouble: (line: string) => boolean = anyOf(
 );
 
 /** What a test was looking for, not what happened to it. */
-const isExpectation: (line: string) => boolean = anyOf(
+const isExpectation: (line: string) => boolean = anyPattern(
   /^\s*(?:expected\b|[->] )|\bexpected .* to (?:be|equal|throw|contain|include|match)|DID NOT RAISE/i,
   /^\s+(?:def |with |except |raise |assert )/,
 );
@@ -73,7 +73,7 @@ export function classify(facts: {
   const notes = [...failure.notes, description].flatMap(ownLines);
   if (!failure.started && notes.some((note) => BILLING.test(note))) return "billing";
 
-  const lines = ownLines(excerpt).filter((line) => !isHarmless(line) && !/^Run |^\S+:$/.test(line));
+  const lines = ownLines(excerpt).filter((line) => !isHarmlessLine(line) && !/^Run |^\S+:$/.test(line));
   const fromRunner = lines.filter((line) => /^(?:Error: )?The (?:hosted |self-hosted )?runner\b/.test(line));
   if ([...notes, ...fromRunner].some(tellsOfLostRunner)) return "runner";
 

@@ -1,4 +1,4 @@
-import { ELSEWHERE, endsFailedStep, hintsAtError, isHarmless, namesFailingTest, statesError } from "./lines.ts";
+import { ELSEWHERE, endsFailedStep, hintsAtError, isHarmlessLine, namesFailingTest, statesError } from "./lines.ts";
 import { readLog } from "./steps.ts";
 
 const MOST_CHARACTERS = 12_000;
@@ -14,7 +14,7 @@ function troubleIn(lines: string[]): number[][] {
   const [tests, errors, hints]: [number[], number[], number[]] = [[], [], []];
   const seen = new Set<string>();
   lines.forEach((line, at) => {
-    if (!line || isHarmless(line) || endsFailedStep(line)) return;
+    if (!line || isHarmlessLine(line) || endsFailedStep(line)) return;
     const kind = namesFailingTest(line) ? tests : statesError(line) ? errors : hintsAtError(line) ? hints : undefined;
     if (!kind) return;
     // An error that is logged a thousand times must not crowd out the one that is logged once.

@@ -1,6 +1,6 @@
 // What one line of a test runner's, compiler's or package manager's output says.
 
-export function anyOf(...patterns: RegExp[]): (line: string) => boolean {
+export function anyPattern(...patterns: RegExp[]): (line: string) => boolean {
   return (line) => patterns.some((pattern) => pattern.test(line));
 }
 
@@ -13,7 +13,7 @@ export function ownLines(excerpt: string): string[] {
 }
 
 /** A test that passed, was skipped or only began, or a warning: its words prove nothing. */
-export const isHarmless: (line: string) => boolean = anyOf(
+export const isHarmlessLine: (line: string) => boolean = anyPattern(
   /^\s*(?:[✓✔√○↓◇▶﹣]|\((?:pass|skip|todo)\)|PASS(?:ED)?\b|ok\s|--- (?:PASS|SKIP)|=== [A-Z]+\s|# Subtest:)/,
   /\s(?:PASSED|SKIPPED|XFAIL|STARTED)(?:\s|$)|\.\.\. (?:ok|ignored|skipped)\b|^\S+\.py [.sx]+ +\[/,
   /^Test (?:[Cc]ase|[Ss]uite) '.*' (?:passed|started|skipped)/,
@@ -21,10 +21,10 @@ export const isHarmless: (line: string) => boolean = anyOf(
 );
 
 /** Source code that a runner quotes around an error. */
-export const isQuotedCode: (line: string) => boolean = anyOf(/^\s*(?:> *)?\d+ ?[|│]/);
+export const isQuotedCode: (line: string) => boolean = anyPattern(/^\s*(?:> *)?\d+ ?[|│]/);
 
 /** The runner's word that a step is over, which says nothing of why. */
-export const endsFailedStep: (line: string) => boolean = anyOf(
+export const endsFailedStep: (line: string) => boolean = anyPattern(
   /^Error: (?:Process completed with exit code|The operation was canceled|The (?:action|process) .* (?:timed out|failed))/,
   /^\s*❌ +Failure - /,
 );
@@ -53,7 +53,7 @@ export function namesFailingTest(line: string): boolean {
 }
 
 /** A line that says what went wrong. */
-export const statesError: (line: string) => boolean = anyOf(
+export const statesError: (line: string) => boolean = anyPattern(
   /^\s*(?:Uncaught |Caused by: )?[\w.$:]*(?:Error|Exception)(?: \[\w+\])?(?::|$| at )/,
   /^\s*(?:error(?:\[\w+\])?:|error |fatal(?: error)?:|panic:|thrown:|Failure\/Error:|e: )/,
   /^(?:E {2,}\S|E: |\[ERROR\] +\S|ERROR:|FATAL\b|npm (?:error|ERR!) \S| ?ERR_PNPM_)/,
@@ -64,7 +64,7 @@ export const statesError: (line: string) => boolean = anyOf(
 );
 
 /** A line that says only that something went wrong. */
-export const hintsAtError: (line: string) => boolean = anyOf(
+export const hintsAtError: (line: string) => boolean = anyPattern(
   /\b(?:FAIL(?:ED|URES?)?|ERROR)\b|^Traceback |^\* What went wrong|^make.*\*\*\*|^Failures:/,
   /\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|^\s*(?:failed to|unable to|could not|cannot) /i,
 );

@@ -1,9 +1,9 @@
 import {
-  anyOf,
+  anyPattern,
   endsFailedStep,
   FAILING_TESTS,
   hintsAtError,
-  isHarmless,
+  isHarmlessLine,
   namesFailingTest,
   ownLines,
   statesError,
@@ -32,7 +32,7 @@ function stable(text: string): string {
 }
 
 /** Lines that only announce the error that follows them. */
-const isPreamble: (line: string) => boolean = anyOf(
+const isPreamble: (line: string) => boolean = anyPattern(
   /^npm (?:error|ERR!) (?:code|errno|syscall|path) |COMPILATION ERROR|Tests run: |^thread '.* panicked at .*:$/,
 );
 
@@ -62,7 +62,7 @@ function failingTest(lines: string[]): { name: string; error?: string } | undefi
 
 /** Names a failure so that the same one, in another run or on another commit, gets the same `id`. */
 export function signatureOf(checkName: string, excerpt: string): { id: string; title: string } {
-  const lines = ownLines(excerpt).filter((line) => line.trim() && !isHarmless(line) && !endsFailedStep(line));
+  const lines = ownLines(excerpt).filter((line) => line.trim() && !isHarmlessLine(line) && !endsFailedStep(line));
   const test = failingTest(lines);
   const step = lines[0]?.startsWith("Run ") ? lines.shift() : undefined;
   const error = test ? test.error : (firstError(lines) ?? lines.find(hintsAtError) ?? lines.at(-1));

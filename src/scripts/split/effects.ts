@@ -14,7 +14,7 @@ export type Effect =
   | { kind: "builds"; portable: boolean }
   | { kind: "unknown" };
 
-export const UNKNOWN: Effect = { kind: "unknown" };
+export const UNKNOWN_EFFECT: Effect = { kind: "unknown" };
 const READS_ALL: Effect = { kind: "reads", seesCoverage: true };
 
 /** These judge each file by itself. */
@@ -74,7 +74,7 @@ export function effectOf(files: RepoFiles, link: Link, cwd: string): Effect {
   const [found = [], ...others] = commandsIn(link.text.replace(/(["']).*?\1/g, (text) => text.replace(/[|()]/g, "")));
   const words = /^(pnpm|yarn)$/.test(found[0] ?? "") && found[1] !== "audit" ? found.slice(1) : found;
   const line = lineOf(words);
-  if (others.length > 0 || unsuitable(words) || REMAKES_ENVIRONMENT.test(link.text)) return UNKNOWN;
+  if (others.length > 0 || unsuitable(words) || REMAKES_ENVIRONMENT.test(link.text)) return UNKNOWN_EFFECT;
   if (/^(tsc|tsgo|vue-tsc)( |$)/.test(line)) {
     const { noEmit, allowJs, checkJs } = optionsOfCommand(files, words, cwd);
     if (!noEmit) return { kind: "builds", portable: true };
@@ -82,10 +82,10 @@ export function effectOf(files: RepoFiles, link: Link, cwd: string): Effect {
   }
   if (BUNDLES.test(line)) return { kind: "builds", portable: true };
   if (COMPILES.test(line)) return { kind: "builds", portable: false };
-  if (WRITES.test(line) || USES_EARLIER_RUN.test(line)) return UNKNOWN;
+  if (WRITES.test(line) || USES_EARLIER_RUN.test(line)) return UNKNOWN_EFFECT;
   if (TESTS.test(line)) return { kind: "tests", writesCoverage: writesCoverage(files, line, cwd) };
   if (CHECKS_SOURCES.test(line)) return { kind: "reads", seesCoverage: false };
-  if (!LINTS.test(line) && !CHECKS_STYLE.test(line)) return UNKNOWN;
+  if (!LINTS.test(line) && !CHECKS_STYLE.test(line)) return UNKNOWN_EFFECT;
   return { kind: "reads", seesCoverage: sees(files, words, cwd, "coverage") };
 }
 
@@ -94,15 +94,15 @@ export function effectByName(files: RepoFiles, name: string, { words }: Link, cw
   const file = /^(node|tsx|bun|sh|bash)$/.test(basename(words[0] ?? "")) && words.findLast((word) => word[0] !== "-");
   const code = files.text(file ? files.first(cwd, file) : undefined);
   const writes = /write|append|mkdir|copy|rename|unlink|spawn|exec|\b(cp|mv|rm|touch|tee)\b|(?<![=-])>/i;
-  if (code === "" || writes.test(code) || WRITES.test(words.join(" "))) return UNKNOWN;
+  if (code === "" || writes.test(code) || WRITES.test(words.join(" "))) return UNKNOWN_EFFECT;
   if (/^((test|check):)?(lint|types|type-?check)$/.test(name)) return READS_ALL;
-  return /^(test|unit|test:(unit|spec))$/.test(name) ? { kind: "tests", writesCoverage: false } : UNKNOWN;
+  return /^(test|unit|test:(unit|spec))$/.test(name) ? { kind: "tests", writesCoverage: false } : UNKNOWN_EFFECT;
 }
 
 /** Whether what a script leaves is plain files, which can be put back in a later run. */
 export function isPortable(script: string, effects: Effect[]): boolean {
   const builds = /^(npm|pnpm|yarn|bun) (run )?build\b/.test(script.trim()) && !script.includes("${{");
-  return builds || effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN));
+  return builds || effects.every((one) => (one.kind === "builds" ? one.portable : one !== UNKNOWN_EFFECT));
 }
 
 /** A build may write anywhere, so every reader may come across it. */

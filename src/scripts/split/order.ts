@@ -4,12 +4,12 @@ import type { RepoFiles } from "../repo-files.ts";
 import { mayEditScripts, usesNetwork } from "../shell/effects.ts";
 import { isInstall } from "../shell/kinds.ts";
 import { type ShellTask, unusedName } from "../shell-task.ts";
-import { interfere, isPortable, leaveSomethingFor, UNKNOWN } from "./effects.ts";
+import { interfere, isPortable, leaveSomethingFor, UNKNOWN_EFFECT } from "./effects.ts";
 import { type Part, type SplitOptions, Splitter } from "./parts.ts";
 import { shellText } from "./shell-text.ts";
 
 /** A check as its config has it. */
-export interface Step extends ShellTask {
+export interface ScriptStep extends ShellTask {
   job: string;
   inputs?: "auto" | "install" | string[];
   /** All else that the config says of it. A command stands in for another only where that is the same. */
@@ -25,7 +25,7 @@ export interface Step extends ShellTask {
 export interface Piece {
   step: number;
   /** Nothing for a whole step. */
-  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore" | "preparesLater"> & Pick<Step, "inputs">;
+  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore" | "preparesLater"> & Pick<ScriptStep, "inputs">;
   /** Places among the pieces. */
   needs: number[];
   after: number[];
@@ -33,7 +33,7 @@ export interface Piece {
   outputs?: "auto";
 }
 
-interface Unit extends Part, Pick<Step, "env" | "inputs" | "settings"> {
+interface Unit extends Part, Pick<ScriptStep, "env" | "inputs" | "settings"> {
   step: number;
   isWhole: boolean;
   /** The nearest of those whose leavings it may use. */
@@ -86,7 +86,7 @@ const mayInstall = ({ script }: Unit): boolean => /\buv run\b/.test(script);
 /** An unknown command may read a test's report, and any may read what a test left in a service. */
 function feeds(earlier: Unit, later: Unit, sharesServices: boolean): boolean {
   if (areApart(earlier, later, sharesServices)) return false;
-  const isReadOn = sharesServices || later.effects.includes(UNKNOWN);
+  const isReadOn = sharesServices || later.effects.includes(UNKNOWN_EFFECT);
   if (leaveSomethingFor(earlier.effects, later.effects)) return true;
   return mayInstall(earlier) || !only(earlier, "reads", ...(isReadOn ? [] : ["tests"]));
 }
@@ -112,15 +112,15 @@ function canBePutBack(unit: Unit, all: Unit[]): boolean {
   return isPortable(unit.script, unit.effects);
 }
 
-function partsOf(step: Step, splitter: Splitter): Part[] {
-  if (step.fixed || step.isAfterEdit) return [{ ...step, effects: [UNKNOWN] }];
+function partsOf(step: ScriptStep, splitter: Splitter): Part[] {
+  if (step.fixed || step.isAfterEdit) return [{ ...step, effects: [UNKNOWN_EFFECT] }];
   return (step.inputs === "install" && splitter.installThenBuild(step)) || splitter.split(step);
 }
 
-function unitsOf(files: RepoFiles, splitter: Splitter, step: Step, at: number): Unit[] {
+function unitsOf(files: RepoFiles, splitter: Splitter, step: ScriptStep, at: number): Unit[] {
   const parts = partsOf(step, splitter);
   const isWhole = parts.length === 1 && parts[0]?.argv === step.argv;
-  const inputsOf = (part: Part): Step["inputs"] => {
+  const inputsOf = (part: Part): ScriptStep["inputs"] => {
     if (isWhole || step.inputs !== "auto") return step.inputs;
     if (usesNetwork(files, { ...part, env: step.env })) return undefined;
     return isInstall(part.script) ? "install" : "auto";
@@ -147,7 +147,7 @@ export function checkName(wanted: string, job: string | undefined, taken: readon
   return unusedName(job && short.toLowerCase() !== job ? `${job}: ${short}` : short, taken);
 }
 
-function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
+function arrange(files: RepoFiles, steps: ScriptStep[], splitter: Splitter): Piece[] {
   const all: Unit[] = [];
   /** By step. One that repeats an earlier command has the unit of that one. */
   const standing: Unit[][] = [];
@@ -171,7 +171,7 @@ function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
   const placesOf = (units: Unit[]): number[] => units.map((unit) => all.indexOf(unit));
   return all.map((unit): Piece => {
     const { step, argv, cwd, ignore, inputs, preparesLater } = unit;
-    const { fixed, job } = steps[step] as Step;
+    const { fixed, job } = steps[step] as ScriptStep;
     // It may name a later step, whose units are known only now.
     if (fixed) return { step, needs: placesOf(unitsAt(fixed.needs)), after: placesOf(unitsAt(fixed.after)) };
     const outputs = canBePutBack(unit, all) ? "auto" : undefined;
@@ -189,7 +189,7 @@ function arrange(files: RepoFiles, steps: Step[], splitter: Splitter): Piece[] {
 /** The finest arrangement that has at most `most` pieces, which the steps themselves do not exceed. */
 export function arrangeSteps(
   files: RepoFiles,
-  given: Step[],
+  given: ScriptStep[],
   { most, readsScriptVariables }: Pick<SplitOptions, "readsScriptVariables"> & { most: number },
 ): Piece[] {
   const edited = new Set<string>();

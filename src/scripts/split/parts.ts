@@ -6,7 +6,7 @@ import { usesNetwork } from "../shell/effects.ts";
 import { isInstall, onlyPrints } from "../shell/kinds.ts";
 import { receives, type ShellTask } from "../shell-task.ts";
 import { type ScriptCall, scriptCall, scriptsNamed } from "./calls.ts";
-import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN } from "./effects.ts";
+import { type Effect, effectByName, effectOf, interfere, isPortable, UNKNOWN_EFFECT } from "./effects.ts";
 import { bash, chainOf, commandLine, type Link, shellText } from "./shell-text.ts";
 import { dependenciesFirst, type Package, readWorkspace, unrelatedTo } from "./workspace.ts";
 import { type WorkspaceCall, workspaceCall } from "./workspace-calls.ts";
@@ -45,11 +45,11 @@ const RUNNERS: Record<string, string[]> = {
   ...{ turbo: ["turbo"], lerna: ["lerna"] },
 };
 
-const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN);
+const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN_EFFECT);
 
 function sideBySide(all: Part[]): boolean {
   const parts = all.filter(({ script }) => !onlyPrints(script) && !script.endsWith(" --version"));
-  const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN]);
+  const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN_EFFECT]);
   return parts.some((one, at) => one.package || overlaps(one, at));
 }
 
@@ -67,7 +67,7 @@ export class Splitter {
     const links = chainOf(shellText(task));
     const changesRules = Object.keys(env).some((variable) => /^p?npm_config_.*(script|workspace)/i.test(variable));
     if (!links || task.id || changesRules || cwd.includes("${{") || isInstall(script) || receives(task))
-      return [{ ...whole, effects: [UNKNOWN] }];
+      return [{ ...whole, effects: [UNKNOWN_EFFECT] }];
     const found = links.flatMap((link) => this.command(link, { cwd, inside: [] }));
     // An install is reused for far longer than what follows it in the step.
     const canSplit = this.options.depth !== "none";
@@ -94,8 +94,8 @@ export class Splitter {
     if (!effects.every(({ kind }) => kind === "builds" || kind === "reads")) return;
     const build = `${manager} run prepare`;
     return [
-      { name, argv, script, cwd, effects: [UNKNOWN], preparesLater: true },
-      { name: build, argv: build.split(" "), script: build, cwd, effects: [UNKNOWN] },
+      { name, argv, script, cwd, effects: [UNKNOWN_EFFECT], preparesLater: true },
+      { name: build, argv: build.split(" "), script: build, cwd, effects: [UNKNOWN_EFFECT] },
     ];
   }
 
@@ -106,9 +106,9 @@ export class Splitter {
 
   private command(link: Link, place: Place): Part[] {
     const whole = { name: link.text, argv: this.argvOf(link, place), script: link.text, cwd: place.cwd };
-    if (this.lacksRunner(link, place.cwd)) return [{ ...whole, effects: [UNKNOWN] }];
+    if (this.lacksRunner(link, place.cwd)) return [{ ...whole, effects: [UNKNOWN_EFFECT] }];
     const everywhere = workspaceCall(this.files, link.words, place.cwd);
-    if (everywhere) return this.packages(everywhere, link.words, place) ?? [{ ...whole, effects: [UNKNOWN] }];
+    if (everywhere) return this.packages(everywhere, link.words, place) ?? [{ ...whole, effects: [UNKNOWN_EFFECT] }];
 
     const bare = link.words.slice(link.words.findIndex((word) => !/^(\w+=.*|cross-env|env)$/.test(word)));
     const call = scriptCall(bare, place.manager);
@@ -147,7 +147,7 @@ export class Splitter {
     const chains = stages.map((stage) => chainOf(`${scripts[stage]} ${stage === name ? commandLine(args) : ""}`));
     const id = join(cwd, name);
     if (inside.includes(id) || stages.some((stage) => scripts[stage]?.includes("\n")) || chains.includes(undefined)) {
-      return [{ ...whole, effects: [UNKNOWN] }];
+      return [{ ...whole, effects: [UNKNOWN_EFFECT] }];
     }
     const links = chains.flatMap((chain) => chain ?? []);
     const parts = links.flatMap((link) => this.command(link, { cwd, manager, inside: [...inside, id] }));

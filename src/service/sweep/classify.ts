@@ -25,7 +25,7 @@ function whatChanged(listed: ListedPull, summary: StoredSummary): string {
 }
 
 /** Whether a pull request needs a closer look, from the listing and the store alone. */
-export function classify(
+export function classifyListed(
   listed: ListedPull,
   { summary, lastEvent, fingerprint, now }: Known,
   settings: Settings,

@@ -7,7 +7,7 @@ import { DAY_MS } from "../../store/store.ts";
 import { pullSubject } from "../../store/subject.ts";
 import { digest } from "../../system/hash.ts";
 import type { WorkQueue } from "../../system/work-queue.ts";
-import { type Classified, classify, listedSummary } from "./classify.ts";
+import { type Classified, classifyListed, listedSummary } from "./classify.ts";
 import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
 import type { Tending } from "./tend.ts";
 
@@ -39,7 +39,7 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
     summaries.delete(keyOf({ repo, number }));
     const fingerprint = `${found.fingerprint} ${rules}`;
     const known = { summary, lastEvent: lastEventId(store, pullSubject(repo, number)), fingerprint, now };
-    const classified = classify(found, known, settings);
+    const classified = classifyListed(found, known, settings);
     const outdated = classified.activity === "reported" && summary?.sweptAt !== fingerprint;
     if (summary && !outdated) return { ...classified, summary, fingerprint };
     // What babysit held there, at the user's own request, stays while the commit does.

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stderrPath } from "../log.ts";
-import type { Command, Manager, Unit } from "./unit.ts";
+import type { UnitCommand, Manager, Unit } from "./unit.ts";
 
 const LABEL = "drover.service";
 
@@ -48,8 +48,8 @@ export function launchd(): Manager {
   const path = join(homedir(), "Library/LaunchAgents", `${LABEL}.plist`);
   const domain = `gui/${process.getuid?.()}`;
   const job = `${domain}/${LABEL}`;
-  const load: Command = { argv: ["launchctl", "bootstrap", domain, path] };
-  const unload: Command = { argv: ["launchctl", "bootout", job], mayFail: true };
+  const load: UnitCommand = { argv: ["launchctl", "bootstrap", domain, path] };
+  const unload: UnitCommand = { argv: ["launchctl", "bootout", job], mayFail: true };
   return {
     name: "launchd",
     path,

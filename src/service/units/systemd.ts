@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { configDir } from "../../system/paths.ts";
-import type { Command, Manager, Unit } from "./unit.ts";
+import type { UnitCommand, Manager, Unit } from "./unit.ts";
 
 const NAME = "drover.service";
 
@@ -45,7 +45,7 @@ function parse(text: string): Unit {
   };
 }
 
-function systemctl(...words: string[]): Command {
+function systemctl(...words: string[]): UnitCommand {
   return { argv: ["systemctl", "--user", ...words] };
 }
 

@@ -9,7 +9,7 @@ export interface Unit {
   env: Record<string, string>;
 }
 
-export interface Command {
+export interface UnitCommand {
   argv: string[];
   /** It fails when there is nothing to do. */
   mayFail?: boolean;
@@ -26,8 +26,8 @@ export interface Manager {
   /** Reads what `render` wrote. */
   parse(text: string): Unit;
   /** Run while the unit's file exists. */
-  commands: Record<ServiceVerb, Command[]>;
-  afterRemoval: Command[];
+  commands: Record<ServiceVerb, UnitCommand[]>;
+  afterRemoval: UnitCommand[];
   advice: string[];
 }
 

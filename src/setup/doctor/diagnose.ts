@@ -20,7 +20,7 @@ import {
 import { examineConfig, examineHook } from "./repository.ts";
 import { examineRequired } from "./required.ts";
 
-export interface Line extends Diagnosis {
+export interface ReportLine extends Diagnosis {
   name: string;
 }
 
@@ -53,13 +53,13 @@ async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | 
 }
 
 /** An error may quote a line of the settings, or what a program printed. */
-async function withoutSecrets(name: string, { state, detail, fix }: Diagnosis): Promise<Line> {
+async function withoutSecrets(name: string, { state, detail, fix }: Diagnosis): Promise<ReportLine> {
   const stored = await Promise.try(storedSecrets).catch(() => ({}));
   const known = [...secretsIn(process.env), ...secretsIn(stored)];
   return { name, state, detail: await redact(detail, known), fix: fix && (await redact(fix, known)) };
 }
 
-export async function diagnose(store: Store, cwd: string): Promise<Line[]> {
+export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]> {
   const [loaded, clone] = await Promise.all([loadSettings().catch(messageOf), openClone(cwd).catch(() => undefined)]);
   const settings = typeof loaded === "string" ? undefined : loaded;
   const correct = `Correct ${settingsPath()}.`;

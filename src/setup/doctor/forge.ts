@@ -2,14 +2,14 @@ import type { Settings } from "../../config/settings.ts";
 import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
 import { knownHosts } from "../../forge/hosts.ts";
 import { baseAddress } from "../../forge/remotes.ts";
-import { type Access, accessTo, userOn } from "../../forge/repository.ts";
+import { type RepoAccess, accessTo, userOn } from "../../forge/repository.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { broken, type Diagnosis, explained, optional, working } from "./finding.ts";
 
 export const TRY_AGAIN = "Check the network and the forge's address, then try again.";
 
 /** `access` is set once the forge has answered. */
-export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { access?: Access }> {
+export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { access?: RepoAccess }> {
   if (!remotes.base) return optional("This repository has no remote.", "Run: git remote add origin URL");
   if (remotes.base.identity.startsWith("/")) {
     return optional(`The remote ${remotes.base.name} is a folder, so no status is posted.`, "Add a remote on a forge.");

@@ -3,14 +3,14 @@ import { connect } from "../../forge/connect.ts";
 import type { Forge } from "../../forge/forge.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { baseAddress } from "../../forge/remotes.ts";
-import type { Access } from "../../forge/repository.ts";
+import type { RepoAccess } from "../../forge/repository.ts";
 import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import { satisfies } from "../../pull/decide/checks.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import { broken, type Diagnosis, notChecked, optional, working } from "./finding.ts";
-import { type Job, mayReport, workflowJobs } from "./workflow-jobs.ts";
+import { type ListedJob, mayReport, workflowJobs } from "./workflow-jobs.ts";
 
 const RECENT = 5;
 
@@ -18,7 +18,7 @@ function quoted(names: string[]): string {
   return names.map((name) => `"${name}"`).join(", ");
 }
 
-async function jobsAt({ clone }: Repo, revision: string): Promise<Job[]> {
+async function jobsAt({ clone }: Repo, revision: string): Promise<ListedJob[]> {
   const commit = await commitAt(clone, revision);
   return commit ? workflowJobs(new Tree(clone.git, commit.tree)) : [];
 }
@@ -52,7 +52,7 @@ async function recentlyReported(repo: Repo, forge: Forge, baseRef: string): Prom
 /** `context` is the config's status: null with no config, and undefined when the config did not load. */
 export async function examineRequired(
   repo: Repo,
-  { defaultBranch: branch, empty }: Access,
+  { defaultBranch: branch, empty }: RepoAccess,
   context: string | null | undefined,
 ): Promise<Diagnosis> {
   if (empty) return notChecked(`Push ${branch} first.`);

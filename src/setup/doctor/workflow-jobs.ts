@@ -8,13 +8,13 @@ const FOLDERS: readonly string[] = [".github/workflows", ".gitea/workflows", ".f
 const EVENTS = /^(push|pull_request.*|merge_group)$/;
 const EXPRESSION = /\$\{\{.*?\}\}/s;
 
-export interface Job {
+export interface ListedJob {
   workflow: string;
   name: string;
   events: string[];
 }
 
-function jobsOf(path: string, text: string): Job[] {
+function jobsOf(path: string, text: string): ListedJob[] {
   const parsed = parseWorkflow(text);
   // A forge runs no job of a malformed workflow either.
   if (!parsed.ok) return [];
@@ -25,13 +25,13 @@ function jobsOf(path: string, text: string): Job[] {
     : [];
 }
 
-export async function workflowJobs(tree: Tree): Promise<Job[]> {
+export async function workflowJobs(tree: Tree): Promise<ListedJob[]> {
   const files = (await tree.files(FOLDERS)).filter(({ path }) => /\.ya?ml$/.test(path));
   return (await Promise.all(files.map(async (file) => jobsOf(file.path, await tree.text(file))))).flat();
 }
 
 /** A matrix adds " (values)" to a job's name, a called workflow " / job", and Gitea "workflow / " and " (event)". */
-export function mayReport({ workflow, name, events }: Job, required: string): boolean {
+export function mayReport({ workflow, name, events }: ListedJob, required: string): boolean {
   const pattern = (text: string): string => text.split(EXPRESSION).map(RegExp.escape).join(".*");
   const shape = new RegExp(`^(${pattern(workflow)} / )?${pattern(name)}( \\(.*\\))?( / .*)?$`, "i");
   return shape.test(required) || events.some((event) => satisfies(`${workflow} / ${name} (${event})`, required));

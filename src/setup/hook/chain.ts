@@ -1,7 +1,7 @@
 // Two ways to run drover after hooks that exist already, in whatever language, without editing them.
 import { basename, dirname, join } from "node:path";
 import { readText } from "../../system/files.ts";
-import type { Change } from "./changes.ts";
+import type { HookChange } from "./changes.ts";
 import { forwardingHook, KEPT_SUFFIX, WRAPPING_HOOK } from "./scripts.ts";
 import { type HookSetup, hooksIn, sortedNamesIn } from "./survey.ts";
 
@@ -20,9 +20,9 @@ const EVERYDAY_HOOKS: readonly string[] = [
  * neighbours, so the old one moves to a folder alongside, with links to the rest. Returns nothing if that would
  * overwrite a different hook, kept by an earlier install.
  */
-export function wrapHook(hook: string): Change[] | undefined {
+export function wrapHook(hook: string): HookChange[] | undefined {
   const hooksDir = dirname(hook);
-  const write: Change = { kind: "write", path: hook, text: WRAPPING_HOOK };
+  const write: HookChange = { kind: "write", path: hook, text: WRAPPING_HOOK };
   if (!sortedNamesIn(hooksDir).includes(basename(hook))) return [write];
 
   const keptDir = hooksDir + KEPT_SUFFIX;
@@ -33,17 +33,17 @@ export function wrapHook(hook: string): Change[] | undefined {
     .filter(
       (name) => name !== "pre-push" && name !== basename(hook) && !name.endsWith(".sample") && !present.includes(name),
     )
-    .map((name): Change => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }));
+    .map((name): HookChange => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }));
   return [...links, { kind: "move", path: hook, to: kept }, write];
 }
 
 /** For hooks that other repositories share: this clone gets a folder of its own, whose hooks call them. */
-export function forwardHooks({ commonDir, hooksDir, inheritedHooksDir }: HookSetup): Change[] {
+export function forwardHooks({ commonDir, hooksDir, inheritedHooksDir }: HookSetup): HookChange[] {
   const folder = join(commonDir, FORWARDING_FOLDER);
   const present = sortedNamesIn(folder);
   const changes = [...new Set([...EVERYDAY_HOOKS, ...hooksIn(inheritedHooksDir)])]
     .filter((name) => !present.includes(name))
-    .map((name): Change => ({ kind: "write", path: join(folder, name), text: forwardingHook(name) }));
+    .map((name): HookChange => ({ kind: "write", path: join(folder, name), text: forwardingHook(name) }));
   // Absolute, because git would look for a relative one in each linked worktree.
   return hooksDir === folder ? changes : [...changes, { kind: "config", key: "core.hooksPath", value: folder }];
 }

@@ -4,14 +4,14 @@ import type { Git } from "../../git/git.ts";
 import { unreachableCase } from "../../system/errors.ts";
 import { writeText } from "../../system/files.ts";
 
-export type Change =
+export type HookChange =
   | { kind: "write"; path: string; text: string }
   | { kind: "move"; path: string; to: string }
   | { kind: "link"; path: string; target: string }
   | { kind: "config"; key: string; value: string }
   | { kind: "unset"; key: string };
 
-export function describeChange(change: Change): string {
+export function describeChange(change: HookChange): string {
   switch (change.kind) {
     case "write":
       return `write ${change.path}`;
@@ -28,7 +28,7 @@ export function describeChange(change: Change): string {
   }
 }
 
-export async function applyChange(git: Git, change: Change): Promise<void> {
+export async function applyChange(git: Git, change: HookChange): Promise<void> {
   switch (change.kind) {
     case "write":
       return writeText(change.path, change.text, 0o755);

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Git } from "../../git/git.ts";
 import { physical } from "../../system/files.ts";
 import { cacheDir, isInside, packageRoot } from "../../system/paths.ts";
-import { applyChange, type Change, describeChange } from "./changes.ts";
+import { applyChange, type HookChange, describeChange } from "./changes.ts";
 import { planHook } from "./plan.ts";
 import { LOCATION_KEY } from "./scripts.ts";
 import { type HookSetup, isExecutable, surveyHooks } from "./survey.ts";
@@ -18,7 +18,7 @@ export interface HookReport {
   line?: string;
 }
 
-function recordLocation({ recordedBin, isLinkedWorktree }: HookSetup): Change[] {
+function recordLocation({ recordedBin, isLinkedWorktree }: HookSetup): HookChange[] {
   const bin = join(packageRoot, "bin", "drover");
   // A linked worktree's copy is likely to be deleted before the one that is on record.
   if (recordedBin === bin || (isLinkedWorktree && isExecutable(recordedBin))) return [];

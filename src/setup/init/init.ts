@@ -14,7 +14,7 @@ import type { Doubt, Draft, DraftJob } from "./draft.ts";
 import { type Completed, coversTests, withFallback } from "./fallback.ts";
 import { mergeInstalls, withEnvironment } from "./installs.ts";
 import { type Lack, lackingIn } from "./lacking.ts";
-import { inspectMachine, type Machine, type Platform } from "./workflows/machine.ts";
+import { inspectMachine, type LocalMachine, type Platform } from "./workflows/machine.ts";
 import { fromWorkflows, type WorkflowOptions } from "./workflows/workflows.ts";
 import { configOf } from "./write/config.ts";
 import { renderConfig } from "./write/render.ts";
@@ -22,7 +22,7 @@ import { styleOf } from "./write/style.ts";
 
 export interface ProposeOptions {
   platform: Platform;
-  machine?: Machine;
+  machine?: LocalMachine;
   /** `owner/name` on its forge. */
   repository?: string;
   server?: WorkflowOptions["server"];

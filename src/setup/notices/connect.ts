@@ -1,13 +1,13 @@
 import { settingsPath } from "../../config/settings.ts";
 import type { NoticeTarget } from "../../notify/notifier.ts";
-import { describeFailure, SERVICES, type Service } from "../../notify/services.ts";
+import { describeFailure, SERVICES, type ServiceName } from "../../notify/services.ts";
 import type { Store } from "../../store/store.ts";
 import { readSaved } from "../../system/files.ts";
 import { printable } from "../../system/text.ts";
 import { saveSecret } from "./secrets-file.ts";
 import { saveSettings, withSetting } from "./settings-file.ts";
 
-export interface Connection {
+export interface NoticeConnection {
   state: "saved" | "valid" | "skipped" | "failed";
   detail: string;
 }
@@ -15,10 +15,10 @@ export interface Connection {
 /** Tries a token and a channel or team on the service itself, and saves them only if they work. */
 export async function connectService(
   store: Store,
-  service: Service,
+  service: ServiceName,
   destination: NoticeTarget,
   dryRun: boolean,
-): Promise<Connection> {
+): Promise<NoticeConnection> {
   const { name, variable, key, open } = SERVICES[service];
   const { token, target, api } = destination;
   try {

@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import type { Rule } from "./rules.ts";
+import type { SandboxRule } from "./rules.ts";
 
 export const ISOLATION: readonly string[] = [
   ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
@@ -11,7 +11,7 @@ function isFolder(path: string): boolean {
 }
 
 /** An empty /tmp of its own, with the folders of the real one in it. */
-function privateTmp(rules: Rule[]): string[] {
+function privateTmp(rules: SandboxRule[]): string[] {
   const ruled = new Set(rules.map(({ path }) => path));
   const folders = readdirSync("/tmp", { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
@@ -20,14 +20,14 @@ function privateTmp(rules: Rule[]): string[] {
   return ["--tmpfs", "/tmp", ...folders.flatMap((path) => ["--ro-bind-try", path, path])];
 }
 
-function mount({ path, access }: Rule): string[] {
+function mount({ path, access }: SandboxRule): string[] {
   if (access === "writable") return ["--bind-try", path, path];
   if (access === "readable") return ["--ro-bind-try", path, path];
   // A hidden file reads as empty: git and npm give up on one that they cannot open.
   return isFolder(path) ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
 }
 
-export function bubblewrapFlags(rules: Rule[]): string[] {
+export function bubblewrapFlags(rules: SandboxRule[]): string[] {
   // Last, because the mount points of what is visible below them have to be made first.
   const sealed = rules.filter(({ path, access }) => access === "hidden" && isFolder(path));
   return [

@@ -10,12 +10,12 @@ export interface PathRules {
   hidden: string[];
 }
 
-export type Access = keyof PathRules;
+export type SandboxAccess = keyof PathRules;
 
-export interface Rule {
+export interface SandboxRule {
   /** Exists, and holds no symbolic link. */
   path: string;
-  access: Access;
+  access: SandboxAccess;
 }
 
 export function foldersAbove(path: string): string[] {
@@ -48,12 +48,12 @@ function runtimePaths(): string[] {
 }
 
 /** The policy and what always holds, ordered so that a later rule overrides an earlier one. */
-export function rulesFor(policy: PathRules): Rule[] {
-  const rules = new Map<string, Access>();
+export function rulesFor(policy: PathRules): SandboxRule[] {
+  const rules = new Map<string, SandboxAccess>();
   for (const path of existing(policy.writable)) rules.set(path, "writable");
   for (const path of existing(policy.readable)) rules.set(path, "readable");
   for (const path of existing([...policy.hidden, ...privatePaths()])) rules.set(path, "hidden");
-  const inherited = (path: string): Access | undefined =>
+  const inherited = (path: string): SandboxAccess | undefined =>
     foldersAbove(path)
       .map((folder) => rules.get(folder))
       .find(Boolean);

@@ -1,4 +1,4 @@
-import type { Rule } from "./rules.ts";
+import type { SandboxRule } from "./rules.ts";
 
 // The denied services would each read a secret, or start a program outside the sandbox, on the caller's behalf.
 const BASE = `(version 1)
@@ -15,7 +15,7 @@ const BASE = `(version 1)
 const DIE_WITH_PARENT = `(while kill -0 $$; do kill -0 $PPID || { kill -KILL -$$ || kill -KILL $$; }; sleep 1; done) \
 </dev/null >/dev/null 2>&1 3>&- & exec "$@"`;
 
-function clauses({ path, access }: Rule): string[] {
+function clauses({ path, access }: SandboxRule): string[] {
   const quoted = JSON.stringify(path);
   const see = access === "hidden" ? "deny" : "allow";
   return [
@@ -28,12 +28,12 @@ function clauses({ path, access }: Rule): string[] {
 }
 
 /** In a profile, the last rule that matches wins. */
-export function seatbeltProfile(rules: Rule[]): string {
+export function seatbeltProfile(rules: SandboxRule[]): string {
   return [BASE, ...rules.flatMap(clauses)].join("\n");
 }
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-export function seatbeltCommand(rules: Rule[]): string[] {
+export function seatbeltCommand(rules: SandboxRule[]): string[] {
   return ["/bin/sh", "-c", DIE_WITH_PARENT, "drover-sandbox", SANDBOX_EXEC, "-p", seatbeltProfile(rules)];
 }

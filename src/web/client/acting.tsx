@@ -1,16 +1,16 @@
 import { type ComponentChildren, createContext, type VNode } from "preact";
 import { useContext, useState } from "preact/hooks";
-import type { Request } from "../../ops/dashboard/types.ts";
+import type { PageRequest } from "../../ops/dashboard/types.ts";
 import { perform } from "./data.ts";
 import { go } from "./route.ts";
 
 export const Announce = createContext<(message: string) => void>(() => {});
 
 /** `act` sends a request, announces the answer and returns whether it was carried out. */
-export function useAction(): { busy: boolean; act(request: Request): Promise<boolean> } {
+export function useAction(): { busy: boolean; act(request: PageRequest): Promise<boolean> } {
   const [busy, setBusy] = useState(false);
   const announce = useContext(Announce);
-  async function act(request: Request): Promise<boolean> {
+  async function act(request: PageRequest): Promise<boolean> {
     setBusy(true);
     try {
       const { message, key } = await perform(request);
@@ -28,7 +28,7 @@ export function useAction(): { busy: boolean; act(request: Request): Promise<boo
 }
 
 interface Props {
-  request: Request;
+  request: PageRequest;
   kind?: "primary" | "danger";
   /** Asked first. */
   question?: string;

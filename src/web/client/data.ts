@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Reply, Request } from "../../ops/dashboard/types.ts";
+import type { PageReply, PageRequest } from "../../ops/dashboard/types.ts";
 
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const LIVE_MS = 1000;
@@ -13,7 +13,7 @@ async function send(path: string, init: RequestInit & { headers?: Record<string,
   throw new Error(body.startsWith("{") ? JSON.parse(body).message : body);
 }
 
-export async function perform(request: Request): Promise<Reply> {
+export async function perform(request: PageRequest): Promise<PageReply> {
   return (await send("do", { method: "POST", body: JSON.stringify(request) })).json();
 }
 

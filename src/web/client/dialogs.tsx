@@ -35,7 +35,7 @@ export function Help({ onClose }: { onClose(): void }): VNode {
   );
 }
 
-export function NewTask({ repos, onClose }: { repos: Board["repos"]; onClose(): void }): VNode {
+export function NewTaskDialog({ repos, onClose }: { repos: Board["repos"]; onClose(): void }): VNode {
   const choices = repos.flatMap(({ repo, workflows }) => workflows.map((workflow) => ({ repo, workflow })));
   const [chosen, choose] = useState(0);
   const [text, setText] = useState("");

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { go, type Route, webUrl } from "./route.ts";
+import { go, type PageRoute, webUrl } from "./route.ts";
 
 export const KEYS: [key: string, does: string][] = [
   ["j / k", "Next or previous card"],
@@ -19,7 +19,7 @@ function step(by: 1 | -1): void {
 }
 
 /** No key approves anything: that takes a button. */
-export function useKeys(route: Route, open: (dialog: "new" | "help") => void): void {
+export function useKeys(route: PageRoute, open: (dialog: "new" | "help") => void): void {
   useEffect(() => {
     function onKey(event: KeyboardEvent): void {
       const target = event.target as HTMLElement;

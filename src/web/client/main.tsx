@@ -5,7 +5,7 @@ import { Announce } from "./acting.tsx";
 import { BoardView } from "./board.tsx";
 import { useData } from "./data.ts";
 import { DetailView } from "./detail.tsx";
-import { Help, NewTask } from "./dialogs.tsx";
+import { Help, NewTaskDialog } from "./dialogs.tsx";
 import { useKeys } from "./keys.ts";
 import { go, hrefOf, useRoute } from "./route.ts";
 import { TrendsView } from "./trends.tsx";
@@ -75,7 +75,7 @@ function App(): VNode {
         )}
       </main>
       {dialog === "help" && <Help onClose={close} />}
-      {dialog === "new" && <NewTask repos={board?.repos ?? []} onClose={close} />}
+      {dialog === "new" && <NewTaskDialog repos={board?.repos ?? []} onClose={close} />}
       <output class="toast">{message}</output>
     </Announce.Provider>
   );

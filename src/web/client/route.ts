@@ -1,21 +1,21 @@
 import { useEffect, useState } from "preact/hooks";
 
 /** Kept in the address's fragment, so that Back works and a view can be reloaded. */
-export interface Route {
+export interface PageRoute {
   view?: "trends";
   key?: string;
   tab?: string;
 }
 
-export function hrefOf(route: Route): string {
+export function hrefOf(route: PageRoute): string {
   return `#${new URLSearchParams(route as Record<string, string>)}`;
 }
 
-export function go(route: Route): void {
+export function go(route: PageRoute): void {
   location.hash = hrefOf(route);
 }
 
-export function useRoute(): Route {
+export function useRoute(): PageRoute {
   const [hash, setHash] = useState(location.hash);
   useEffect(() => {
     const follow = (): void => setHash(location.hash);

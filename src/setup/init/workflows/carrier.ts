@@ -8,12 +8,12 @@ import type { Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import { Fetched, withoutLogins } from "./fetched.ts";
 import { lastCommitOnly } from "./history.ts";
-import type { Machine } from "./machine.ts";
+import type { LocalMachine } from "./machine.ts";
 import { Gaps, leavesAServer, obstaclesIn } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { type Filled, forJudging, needsOf, publishingIn, type Setting, taskOf, unsetVariables } from "./run-step.ts";
-import type { Step } from "./schema.ts";
+import type { WorkflowStep } from "./schema.ts";
 import type { Scope } from "./scope.ts";
 import { guarded, handedOnBy, isShellText, prefixed } from "./script.ts";
 import { trim } from "./trim.ts";
@@ -22,7 +22,7 @@ const OWN_FOLDER = /^\$(\{\{ (worktree|temp|cache) \}\}|\{?(RUNNER_TEMP|GITHUB_W
 
 /** A step that is to run, with its place in the job. */
 export interface CarriedStep {
-  step: Step;
+  step: WorkflowStep;
   name: string;
   setting: Setting;
   guards: Guard[];
@@ -49,7 +49,7 @@ export class Carrier {
     private readonly reading: Reading,
     private readonly report: JobReport,
     private readonly job: DraftJob,
-    private readonly about: { machine: Machine; images: string[] },
+    private readonly about: { machine: LocalMachine; images: string[] },
   ) {
     this.gaps = new Gaps(reading.files, about.machine);
   }

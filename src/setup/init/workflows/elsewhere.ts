@@ -9,14 +9,14 @@ import { onlyReports, onlySetsUp } from "./actions/others.ts";
 import type { Combination } from "./matrix.ts";
 import { isRunnable, valuesOf } from "./nearest.ts";
 import { fillStep, type Setting } from "./run-step.ts";
-import { actionOf, type Step } from "./schema.ts";
+import { actionOf, type WorkflowStep } from "./schema.ts";
 import type { OtherRun } from "./scope.ts";
 import { isUnstable } from "./versions.ts";
 
 const ASSERTS = /^\s*(test |\[|! |grep |.*\bexit [1-9])/m;
 
 /** What a step is for: to check the commit, to make ready for other steps, or neither. */
-function roleOf(files: RepoFiles, step: Step, filled: Runnable): "checks" | "prepares" | undefined {
+function roleOf(files: RepoFiles, step: WorkflowStep, filled: Runnable): "checks" | "prepares" | undefined {
   const action = actionOf(step);
   const isNamedSetUp = /^(install|set ?up)\b/i.test(step.name ?? "");
   if (action?.startsWith("./")) return isNamedSetUp || onlySetsUp(action) ? "prepares" : "checks";
@@ -49,10 +49,10 @@ export class Elsewhere {
   ) {}
 
   /** `later` are the steps that follow it here. */
-  fateOf(step: Step, setting: Setting, runs: OtherRun[], later: Step[]): Fate {
+  fateOf(step: WorkflowStep, setting: Setting, runs: OtherRun[], later: WorkflowStep[]): Fate {
     const { files } = this;
     const { scope } = setting;
-    const roleHere = (one: Step): ReturnType<typeof roleOf> => roleOf(files, one, fillStep(one, setting));
+    const roleHere = (one: WorkflowStep): ReturnType<typeof roleOf> => roleOf(files, one, fillStep(one, setting));
     const filled = fillStep(step, setting);
     const role = runs.length > 0 ? roleHere(step) : undefined;
     if (runs.some(({ onPush }) => onPush)) {

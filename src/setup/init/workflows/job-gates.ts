@@ -6,18 +6,18 @@ import { decideCondition, type Guard } from "./condition.ts";
 import { Missing } from "./expression.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
-import { actionOf, type Job } from "./schema.ts";
-import type { Outputs, Scope } from "./scope.ts";
+import { actionOf, type WorkflowJob } from "./schema.ts";
+import type { StepOutputs, Scope } from "./scope.ts";
 
 /** One of a workflow's jobs, as the jobs that need it see it. */
 export interface ReadJob {
   id: string;
-  written?: Job;
+  written?: WorkflowJob;
   /** Its own, then those of the workflow that it calls. */
   reports: [JobReport, ...JobReport[]];
   /** What it and all that it needs became. */
   upstream: DraftJob[];
-  outputs?: Outputs;
+  outputs?: StepOutputs;
   /** Why no job that needs this one runs either. */
   barrier?: Obstacle;
   /** Why the jobs that need this one keep only their routine steps. */
@@ -32,7 +32,7 @@ const CHORE =
   /label|stale|greet|welcome|first-interaction|assign|triage|comment|auto-?merge|auto-?approve|dependabot|\bcla\b|title|semantic-p|milestone|add-to-project|backport|compressed-size|release-drafter/i;
 
 /** Whether its condition holds. Where a push starts it too, a workflow often keeps the pull request's run for forks. */
-function runs(id: string, job: Job, scope: Scope): ReturnType<typeof decideCondition> {
+function runs(id: string, job: WorkflowJob, scope: Scope): ReturnType<typeof decideCondition> {
   const decision = decideCondition(job.if, scope);
   const push = scope.others.find(({ onPush }) => onPush);
   if (decision !== false || !push) return decision;
@@ -47,7 +47,7 @@ function runs(id: string, job: Job, scope: Scope): ReturnType<typeof decideCondi
 }
 
 /** What its name, its condition and the jobs that it needs allow of a job. */
-export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, reading: Reading): JobGate {
+export function gateOf(id: string, job: WorkflowJob, needs: ReadJob[], scope: Scope, reading: Reading): JobGate {
   const stop = (barrier: Obstacle): JobGate => ({ barrier, guards: [] });
   const decision = runs(id, job, scope);
   const publishes = job.environment
@@ -86,10 +86,10 @@ export function gateOf(id: string, job: Job, needs: ReadJob[], scope: Scope, rea
   };
 }
 
-const checksOut = (job: Job): boolean => job.steps.some((step) => actionOf(step)?.endsWith("checkout"));
+const checksOut = (job: WorkflowJob): boolean => job.steps.some((step) => actionOf(step)?.endsWith("checkout"));
 
 /** Whether it only passes or fails as the jobs that it needs did, to be the one required status. */
-export function onlySumsUp(job: Job): boolean {
+export function onlySumsUp(job: WorkflowJob): boolean {
   const looksAtResults = /needs\.[\w*-]+\.result|toJSON\(needs\)|alls-green/i.test(
     JSON.stringify([job.if, job.env, job.steps]),
   );
@@ -100,7 +100,7 @@ export function onlySumsUp(job: Job): boolean {
 }
 
 /** Whether it gathers other jobs' results for a service such as Codecov, and sets no bar of its own. */
-export function onlyReportsOnOthers(job: Job): boolean {
+export function onlyReportsOnOthers(job: WorkflowJob): boolean {
   const actions = job.steps.map((step) => actionOf(step) ?? "");
   const onlyMerges = (run: string): boolean =>
     isInstall(run) || (/cov|merge|report|apt/.test(run) && !/test|check|fail|threshold|exit|coverage report/.test(run));
@@ -112,7 +112,7 @@ export function onlyReportsOnOthers(job: Job): boolean {
 }
 
 /** Whether it tends the pull request, with labels or comments, and does not look at the code. */
-export function isChore(title: string, job: Job, isPrivileged: boolean): boolean {
+export function isChore(title: string, job: WorkflowJob, isPrivileged: boolean): boolean {
   const actions = [job, ...job.steps]
     .flatMap((step) => actionOf(step) ?? [])
     .filter((name) => !/checkout|setup|harden/.test(name));

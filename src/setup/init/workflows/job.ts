@@ -9,20 +9,20 @@ import { Carrier } from "./carrier.ts";
 import type { JobGate, ReadJob } from "./job-gates.ts";
 import { containerEngine } from "./machine.ts";
 import type { Combination } from "./matrix.ts";
-import type { Choice } from "./nearest.ts";
+import type { MatrixChoice } from "./nearest.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { taskOf, unsetVariables } from "./run-step.ts";
-import { actionOf, type Job, type Workflow } from "./schema.ts";
-import { fillWith, type Outputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
-import { planService, type Services } from "./services.ts";
+import { actionOf, type WorkflowJob, type Workflow } from "./schema.ts";
+import { fillWith, type StepOutputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
+import { planService, type JobServices } from "./services.ts";
 import { StepReader } from "./steps.ts";
 import { fixedInTemp } from "./temp.ts";
 
 /** One combination of a job that has steps, and all that bears on it. */
 export interface Instance extends JobGate {
-  job: Job;
-  choice: Choice;
+  job: WorkflowJob;
+  choice: MatrixChoice;
   scope: Scope;
   needs: ReadJob[];
   defaults: Workflow["defaults"];
@@ -32,7 +32,7 @@ export interface Instance extends JobGate {
   report: JobReport;
 }
 
-function checkoutPathOf(job: Job, scope: Scope): string | undefined {
+function checkoutPathOf(job: WorkflowJob, scope: Scope): string | undefined {
   const own = job.steps.find((step) => actionOf(step)?.endsWith("/checkout") && checksOutTheCommit(step, scope));
   const path = join(fillWith(own?.with.path ?? ".", scope, () => "checkout").replace(WORKTREE, "."), ".").replace(
     /\/$/,
@@ -51,7 +51,7 @@ function linkCheckout(draft: DraftJob, path: string): void {
 
 /** A job that gets another's install or build through a cache does that work again here. */
 function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): void {
-  const cachesOf = (one: Job | undefined): Record<string, string>[] =>
+  const cachesOf = (one: WorkflowJob | undefined): Record<string, string>[] =>
     (one?.steps ?? []).filter((step) => actionOf(step)?.startsWith("actions/cache")).map((step) => step.with);
   const fillsIt = JSON.stringify(job).includes("cache-hit") || job.steps.some((step) => isInstall(step.run ?? ""));
   const restored = cachesOf(job).filter(({ key = "" }) => !fillsIt || /github\.(sha|run_id)/.test(key));
@@ -76,8 +76,8 @@ function repeatCachedWork({ job, needs, draft }: Instance, reading: Reading): vo
 export function readInstance(
   instance: Instance,
   reading: Reading,
-  services: Services,
-): { outputs: Outputs; doubt?: Obstacle; wanted: Combination[] } {
+  services: JobServices,
+): { outputs: StepOutputs; doubt?: Obstacle; wanted: Combination[] } {
   const { job, choice, draft, report } = instance;
   const { files } = reading;
   const defaults = { ...instance.defaults?.run, ...job.defaults?.run };

@@ -7,13 +7,13 @@ import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
 import { gateOf, isChore, type JobGate, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
 import type { Combination } from "./matrix.ts";
-import { type Choice, chooseCombinations, distinction, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
+import { type MatrixChoice, chooseCombinations, distinction, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
 import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
-import { actionOf, type Job, readWorkflow, type Workflow } from "./schema.ts";
-import { everywhere, inputsFor, type Outputs, outputsOf, type Scope, withEnv } from "./scope.ts";
-import type { Services } from "./services.ts";
+import { actionOf, type WorkflowJob, readWorkflow, type Workflow } from "./schema.ts";
+import { everywhere, inputsFor, type StepOutputs, outputsOf, type Scope, withEnv } from "./scope.ts";
+import type { JobServices } from "./services.ts";
 import type { PathFilter } from "./triggers.ts";
 
 const MOST_SHARES = 32;
@@ -33,7 +33,7 @@ export interface Entry extends PathFilter {
 }
 
 const leftOut =
-  (id: string): Outputs =>
+  (id: string): StepOutputs =>
   () =>
     new Missing(`an output of ${id}, which is left out`);
 
@@ -46,7 +46,7 @@ export class JobReader {
 
   constructor(
     private readonly reading: Reading,
-    private readonly services: Services,
+    private readonly services: JobServices,
   ) {}
 
   read(workflow: Workflow, entry: Entry): ReadJob[] {
@@ -99,7 +99,7 @@ export class JobReader {
     return report;
   }
 
-  private job(id: string, job: Job, workflow: Workflow, entry: Entry): ReadJob {
+  private job(id: string, job: WorkflowJob, workflow: Workflow, entry: Entry): ReadJob {
     const { needs, scope } = entry;
     const report = this.reportFor(id, entry);
     const gate = gateOf(id, job, needs, scope, this.reading);
@@ -141,7 +141,7 @@ export class JobReader {
     const here = { ...entry, doubt: entry.doubt ?? gate.doubt, guards: [...entry.guards, ...gate.guards] };
     for (const choice of required.slice(0, MOST_SHARES)) {
       const strategy = { "job-index": required.indexOf(choice), "job-total": required.length };
-      const at = (one: Choice, others: Scope["others"]): Entry => ({
+      const at = (one: MatrixChoice, others: Scope["others"]): Entry => ({
         ...here,
         scope: { ...scope, matrix: one.matrix, strategy, others },
       });
@@ -155,7 +155,7 @@ export class JobReader {
     return { ...read, upstream: [...new Set(read.upstream)] };
   }
 
-  private obstacleOf(title: string, job: Job, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
+  private obstacleOf(title: string, job: WorkflowJob, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
     if (isChore(title, job, entry.isPrivileged))
       return { kind: "action", reason: "it only labels or comments on the pull request", minor: true };
     if (onlyReportsOnOthers(job))
@@ -170,7 +170,7 @@ export class JobReader {
   }
 
   /** Of a job that is not read. Another repository's workflow is known only by its name. */
-  private hasTests(title: string, job: Job): boolean {
+  private hasTests(title: string, job: WorkflowJob): boolean {
     if (job.uses)
       return (
         ABOUT_TESTS.test(`${title.replace(/^\S+/, "")} ${basename(job.uses)}`) ||
@@ -190,7 +190,7 @@ export class JobReader {
   }
 
   /** Returns the combinations that have to run too, for steps that only they have. */
-  private instance(job: Job, { defaults }: Workflow, entry: Entry, choice: Choice, read: ReadJob): Combination[] {
+  private instance(job: WorkflowJob, { defaults }: Workflow, entry: Entry, choice: MatrixChoice, read: ReadJob): Combination[] {
     const [report] = read.reports;
     const name = this.nameFor(read.id, entry, choice.label);
     const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
@@ -216,7 +216,7 @@ export class JobReader {
   }
 
   /** Reads the workflow that a job calls. Its jobs take the caller's place in the coverage. */
-  private call(job: Job, entry: Entry, { label }: Choice, read: ReadJob): void {
+  private call(job: WorkflowJob, entry: Entry, { label }: MatrixChoice, read: ReadJob): void {
     const [report] = read.reports;
     const [path, callers] = [join(actionOf(job) ?? ""), [...entry.callers, { path: entry.path, id: read.id, label }]];
     const called = callers.some((caller) => caller.path === path) ? undefined : readWorkflow(this.reading.files, path);

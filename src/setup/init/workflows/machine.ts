@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 export type Platform = "linux" | "darwin";
 
 /** What the choice among a workflow's alternatives depends on. */
-export interface Machine {
+export interface LocalMachine {
   /** As Node names it: `x64` or `arm64`. */
   arch: string;
   /** By tool: `node`, `python`, `go`, `ruby`, `rust`, `java`, `gcc`, `clang` and so on. */
@@ -35,7 +35,7 @@ async function outputOf(argv: string[]): Promise<string> {
   return child.stdout.text();
 }
 
-export async function inspectMachine(): Promise<Machine> {
+export async function inspectMachine(): Promise<LocalMachine> {
   const versions = Object.entries(VERSION_COMMANDS).map(async ([tool, argv]) => {
     const version = /\d+(\.\d+)*/.exec(await outputOf(argv))?.[0];
     return version ? [[tool, version]] : [];
@@ -49,6 +49,6 @@ export async function inspectMachine(): Promise<Machine> {
   };
 }
 
-export function containerEngine(machine: Machine): string | undefined {
+export function containerEngine(machine: LocalMachine): string | undefined {
   return ["docker", "podman"].find((program) => machine.has(program));
 }

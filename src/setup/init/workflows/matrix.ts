@@ -1,5 +1,5 @@
 import { Missing } from "./expression.ts";
-import type { Job } from "./schema.ts";
+import type { WorkflowJob } from "./schema.ts";
 import { resolve, type Scope } from "./scope.ts";
 
 export type Combination = Record<string, unknown>;
@@ -35,7 +35,7 @@ function ownVersion(key: string, { machine }: Scope): string | undefined {
 }
 
 /** A job's combinations, by GitHub's rules for `exclude` and `include`. */
-export function matrixOf(job: Job, scope: Scope): Matrix | Missing {
+export function matrixOf(job: WorkflowJob, scope: Scope): Matrix | Missing {
   const matrix = resolved(job.strategy?.matrix ?? {}, scope);
   if (!isRecord(matrix)) return matrix instanceof Missing ? matrix : new Missing("its computed matrix");
   const { include, exclude, ...axes } = matrix;

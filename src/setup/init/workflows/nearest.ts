@@ -1,14 +1,14 @@
 import { toolsAskedBy } from "./actions/setup.ts";
 import { decideCondition, mayFail } from "./condition.ts";
 import { asText, Missing } from "./expression.ts";
-import type { Machine } from "./machine.ts";
+import type { LocalMachine } from "./machine.ts";
 import { type Combination, isRecord, matrixOf } from "./matrix.ts";
-import type { Job, Step } from "./schema.ts";
+import type { WorkflowJob, WorkflowStep } from "./schema.ts";
 import { EXPRESSION, fillWith, type OtherRun, type Scope } from "./scope.ts";
 import { distance, isUnstable, looksLikeVersion, recencyOf } from "./versions.ts";
 
 /** One combination that runs. */
-export interface Choice {
+export interface MatrixChoice {
   matrix: Scope["matrix"];
   /** The values that set its share of the work apart from the others'. */
   label: string;
@@ -45,7 +45,7 @@ export function valuesOf(combination: Combination): string[] {
 }
 
 /** The parts of a job that decide what its checks do. */
-function workingText(job: Job, without: Partial<Step> = {}): string {
+function workingText(job: WorkflowJob, without: Partial<WorkflowStep> = {}): string {
   const working = job.steps.filter(
     ({ uses }) => !uses || /^[.$]/.test(uses) || !/setup|cache|artifact|codecov|coveralls|toolchain/.test(uses),
   );
@@ -63,7 +63,7 @@ function mentions(text: string, key: string): boolean {
   return new RegExp(`matrix\\.${RegExp.escape(key)}(?![\\w-])`, "i").test(text);
 }
 
-function namesAVariant(key: string, job: Job): boolean {
+function namesAVariant(key: string, job: WorkflowJob): boolean {
   return VARIANT.test(key) || mentions(JSON.stringify([job["runs-on"], job.container]), key);
 }
 
@@ -75,7 +75,7 @@ function isVersion(value: string): boolean {
 }
 
 /** What of a value tells one share of the work from another: nothing, where it is only a version of the same work. */
-function workOf(key: string, value: string, all: string[], isAxis: boolean, job: Job): string {
+function workOf(key: string, value: string, all: string[], isAxis: boolean, job: WorkflowJob): string {
   const text = workingText(job);
   const isUsed = mentions(text, key);
   const counts = all.every((one) => /^\d+$/.test(one) && Number(one) <= all.length);
@@ -89,7 +89,7 @@ function workOf(key: string, value: string, all: string[], isAxis: boolean, job:
 }
 
 /** What a combination's commands are given beyond its axes: values from `include`, and what conditions in them yield. */
-function extrasOf(job: Job, matrix: Combination, axes: string[], scope: Scope): string {
+function extrasOf(job: WorkflowJob, matrix: Combination, axes: string[], scope: Scope): string {
   const text = workingText(job, { if: undefined, "continue-on-error": undefined, "timeout-minutes": undefined });
   const included = leavesOf(matrix)
     .filter(([key]) => !axes.includes(key) && mentions(text, key) && !namesAVariant(key, job) && !ONLY_A_NAME.test(key))
@@ -102,13 +102,13 @@ function extrasOf(job: Job, matrix: Combination, axes: string[], scope: Scope): 
   return [...new Set([...included, ...chosen].filter(isWork))].join(", ");
 }
 
-function labelsOf(job: Job, scope: Scope): string {
+function labelsOf(job: WorkflowJob, scope: Scope): string {
   return leavesOf(job["runs-on"])
     .map(([, label]) => fillWith(label, scope, () => ""))
     .join(" ");
 }
 
-export function platformOf(job: Job, scope: Scope): string {
+export function platformOf(job: WorkflowJob, scope: Scope): string {
   // A job that calls a workflow hands its runner on as an input.
   const labels = job.uses && isRecord(scope.matrix) ? valuesOf(scope.matrix).join(" ") : labelsOf(job, scope);
   return /windows/i.test(labels) ? "windows" : /mac-?os|darwin/i.test(labels) ? "darwin" : "linux";
@@ -119,7 +119,7 @@ function isForeignTarget(value: string, { platform, machine }: Scope): boolean {
   return (TRIPLE.test(value) && value !== native) || /^(x86|i?[36]86|s390x|ppc64\w*|riscv64|armv\d\w*)$/.test(value);
 }
 
-function compilerDistance(value: string, machine: Machine): number {
+function compilerDistance(value: string, machine: LocalMachine): number {
   const family = COMPILER.exec(value)?.[1];
   if (!family || machine.has(value)) return 0;
   return machine.has(family)
@@ -135,7 +135,7 @@ export function isRunnable(combination: Combination, scope: Scope): boolean {
 }
 
 /** Compared item by item; less is nearer to this machine. */
-function remoteness(job: Job, combination: Combination, outer: Scope): number[] {
+function remoteness(job: WorkflowJob, combination: Combination, outer: Scope): number[] {
   const scope = { ...outer, matrix: combination };
   const { machine } = scope;
   const values = valuesOf(combination);
@@ -179,21 +179,21 @@ function withOwnCompiler(value: unknown, scope: Scope): unknown {
   return family && machine.has(family) ? family : value;
 }
 
-function choiceOf([nearest = {}, ...alternatives]: Combination[], label: string, scope: Scope): Choice {
+function choiceOf([nearest = {}, ...alternatives]: Combination[], label: string, scope: Scope): MatrixChoice {
   const own = withOwnCompiler(nearest, scope) as Combination;
   const lacked = valuesOf(nearest).find((value) => COMPILER.test(value) && !valuesOf(own).includes(value));
   return { matrix: own, label, alternatives, note: lacked && `this machine's compiler stands in for ${lacked}` };
 }
 
 /** One of a choice's alternatives, to run as well. */
-export function secondChoice(first: Choice, matrix: Combination, scope: Scope): Choice {
+export function secondChoice(first: MatrixChoice, matrix: Combination, scope: Scope): MatrixChoice {
   const values = distinction({ matrix, label: "", alternatives: isRecord(first.matrix) ? [first.matrix] : [] });
   const rest = first.alternatives.filter((one) => one !== matrix);
   return { ...choiceOf([matrix, ...rest], [first.label, ...values].join(" "), scope), isSecond: true };
 }
 
 /** The runs of a job that must pass and that a choice stands for. On a Mac, a Linux job's own run is one. */
-export function otherRunsOf(job: Job, { matrix, alternatives }: Choice, scope: Scope): OtherRun[] {
+export function otherRunsOf(job: WorkflowJob, { matrix, alternatives }: MatrixChoice, scope: Scope): OtherRun[] {
   const { env, inputs } = scope;
   const runOf = (one: Scope["matrix"]): OtherRun => ({
     platform: platformOf(job, { ...scope, matrix: one }) === "linux" ? "linux" : scope.platform,
@@ -214,7 +214,7 @@ export function otherRunsOf(job: Job, { matrix, alternatives }: Choice, scope: S
  * For each share of a job's work, the combination nearest to this machine. A Mac also takes Linux jobs, which is where
  * portable projects run. There is none for a job of another platform.
  */
-export function chooseCombinations(job: Job, scope: Scope): Choice[] {
+export function chooseCombinations(job: WorkflowJob, scope: Scope): MatrixChoice[] {
   const fits = (matrix: Scope["matrix"]): boolean =>
     [scope.platform, "linux"].includes(platformOf(job, { ...scope, matrix }));
   const matrix = matrixOf(job, scope);
@@ -251,7 +251,7 @@ export function chooseCombinations(job: Job, scope: Scope): Choice[] {
 }
 
 /** The values in which a combination differs from its alternatives. */
-export function distinction({ matrix, alternatives }: Choice): string[] {
+export function distinction({ matrix, alternatives }: MatrixChoice): string[] {
   const others = alternatives.map((one) => new Map(leavesOf(one)));
   const differing = leavesOf(matrix).filter(([key, value]) => others.some((other) => other.get(key) !== value));
   return [...new Set(differing.map(([, value]) => value))].filter(
@@ -259,7 +259,7 @@ export function distinction({ matrix, alternatives }: Choice): string[] {
   );
 }
 
-export function runsOnLinux(job: Job, scope: Scope): boolean {
+export function runsOnLinux(job: WorkflowJob, scope: Scope): boolean {
   const matrix = matrixOf(job, scope);
   const all = matrix instanceof Missing ? [matrix] : matrix.combinations;
   return all.some((one) => platformOf(job, { ...scope, matrix: one }) === "linux");

@@ -9,7 +9,7 @@ import { strayIn } from "../harm/strays.ts";
 import { installsABuild, startsAServer } from "../harm/system.ts";
 import type { Missing } from "./expression.ts";
 import { clonedInto, type Fetched } from "./fetched.ts";
-import { containerEngine, type Machine } from "./machine.ts";
+import { containerEngine, type LocalMachine } from "./machine.ts";
 import type { Obstacle } from "./report.ts";
 import { runnerOnlyVariable } from "./script.ts";
 import { systemObstacle } from "./trim.ts";
@@ -37,7 +37,7 @@ export function lacking(missing: Missing, subject: string = "it"): Obstacle {
   return { kind: missing.isSecret ? "secret" : "expression", reason: `${subject} needs ${missing.expression}` };
 }
 
-function containerObstacle(lines: string[], machine: Machine): Obstacle | undefined {
+function containerObstacle(lines: string[], machine: LocalMachine): Obstacle | undefined {
   const uses = lines.filter((line) => /^(docker|podman|docker-compose) (?!--version|version)/.test(line));
   if (uses.length === 0) return undefined;
   const program = uses[0]?.split(" ")[0] ?? "";
@@ -58,9 +58,9 @@ function containerObstacle(lines: string[], machine: Machine): Obstacle | undefi
 }
 
 /** The job that a step is in. */
-export interface Surroundings {
+export interface StepSurroundings {
   files: RepoFiles;
-  machine: Machine;
+  machine: LocalMachine;
   /** Its tasks so far. */
   earlier: Runnable[];
   /** The images of the services that it gets. */
@@ -72,7 +72,7 @@ export interface Surroundings {
 export function obstaclesIn(
   task: Runnable,
   reached: Reached[],
-  { files, machine, earlier, images, fetched }: Surroundings,
+  { files, machine, earlier, images, fetched }: StepSurroundings,
 ): Obstacle[] {
   const { script, env, cwd } = task;
   const stray = strayIn(files, task);
@@ -151,7 +151,7 @@ export class Gaps {
 
   constructor(
     private readonly files: RepoFiles,
-    private readonly machine: Machine,
+    private readonly machine: LocalMachine,
   ) {}
 
   provide(names: string[] = []): void {

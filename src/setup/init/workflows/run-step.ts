@@ -10,7 +10,7 @@ import { mentionsPublishing, publishingReason } from "../harm/publishing.ts";
 import { Missing } from "./expression.ts";
 import { lacking } from "./obstacles.ts";
 import type { Obstacle } from "./report.ts";
-import type { Step } from "./schema.ts";
+import type { WorkflowStep } from "./schema.ts";
 import { fill, fillWith, known, type Scope } from "./scope.ts";
 import { argvFor, folderOf, forScratch, isShellText, runnerVariables, withBase, withQuotedFolders } from "./script.ts";
 import { withOwnTemp } from "./temp.ts";
@@ -46,7 +46,7 @@ export function envOf(script: string, scope: Scope): Record<string, string> {
   return { ...runnerVariables(script, scope), ...Object.fromEntries(moved) };
 }
 
-export function fillStep(step: Step, { scope, ...inherited }: Setting): Filled {
+export function fillStep(step: WorkflowStep, { scope, ...inherited }: Setting): Filled {
   const [run, folder] = [withBase(step.run ?? ""), step["working-directory"] ?? inherited.cwd ?? "."];
   const shell = step.shell ?? inherited.shell;
   const text = withOwnTemp(forScratch(fillWith(run, scope, () => "$unknown").trim()), scope.fixedInTemp);
@@ -99,7 +99,7 @@ export function mayUseServices(files: RepoFiles, task: Runnable): boolean {
 }
 
 /** What speaks against a step for the lack of a value, a shell or a service. */
-export function needsOf(files: RepoFiles, step: Step, filled: Filled, { scope, noServices }: Setting): Obstacle[] {
+export function needsOf(files: RepoFiles, step: WorkflowStep, filled: Filled, { scope, noServices }: Setting): Obstacle[] {
   const { script, missing, shell } = filled;
   const found = missing ? [lacking(missing)] : [];
   if (!argvFor(script, shell)) found.push({ kind: "platform", reason: `it is written for the shell ${shell}` });

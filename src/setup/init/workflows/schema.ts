@@ -100,9 +100,9 @@ const workflowSchema = v.object({
 });
 const actionSchema = v.object({ inputs, outputs, runs: v.object({ using: scalar, steps }) });
 
-export type Step = v.InferOutput<typeof stepSchema>;
+export type WorkflowStep = v.InferOutput<typeof stepSchema>;
 export type Container = v.InferOutput<typeof containerSchema>;
-export type Job = v.InferOutput<typeof jobSchema>;
+export type WorkflowJob = v.InferOutput<typeof jobSchema>;
 export type Event = v.InferOutput<typeof eventSchema>;
 export type Workflow = v.InferOutput<typeof workflowSchema> & { /** The keys that were skipped. */ skipped: string[] };
 export type ActionFile = v.InferOutput<typeof actionSchema>;

@@ -1,10 +1,10 @@
 import { placeholder } from "../../../scripts/shell-task.ts";
 import { asText, Either, evaluate, type Lookup, Missing, Open, parseExpression } from "./expression.ts";
-import type { Machine, Platform } from "./machine.ts";
+import type { LocalMachine, Platform } from "./machine.ts";
 import type { Inputs } from "./schema.ts";
 
 /** The outputs of a step or a job, by name. */
-export type Outputs = (name: string) => string | Either | Missing;
+export type StepOutputs = (name: string) => string | Either | Missing;
 
 /** Another run of the same steps that shows on a pull request, by what sets it apart. */
 export interface OtherRun extends Pick<Scope, "platform" | "matrix" | "env" | "inputs" | "onPush"> {
@@ -15,7 +15,7 @@ export interface OtherRun extends Pick<Scope, "platform" | "matrix" | "env" | "i
 /** What a workflow's expressions can see at one place in it. */
 export interface Scope {
   platform: Platform;
-  machine: Machine;
+  machine: LocalMachine;
   repository?: string;
   /** The web address of its forge. */
   server?: string | null;
@@ -34,9 +34,9 @@ export interface Scope {
   matrix: Record<string, unknown> | Missing;
   strategy?: Record<string, number>;
   inputs: Record<string, unknown>;
-  steps: Map<string, Outputs>;
+  steps: Map<string, StepOutputs>;
   /** The jobs that this one needs or, for a called workflow's outputs, all of its jobs. */
-  needs: Map<string, Outputs>;
+  needs: Map<string, StepOutputs>;
   /** The folder of the composite action that is being read. */
   actionPath?: string;
   /** The folder of the workspace that the repository is checked out into, if not the workspace itself. */
@@ -222,7 +222,7 @@ export function inputsFor(
 }
 
 /** The outputs that a job, a workflow or an action declares. */
-export function outputsOf(declared: Record<string, string | { value?: string } | undefined>, scope: Scope): Outputs {
+export function outputsOf(declared: Record<string, string | { value?: string } | undefined>, scope: Scope): StepOutputs {
   return (name) => {
     const output = dig(declared, [name]);
     return passed(asText(typeof output === "string" ? output : dig(output, ["value"])), scope);

@@ -150,7 +150,7 @@ function serviceOf(
 }
 
 /** Gives each service a name that means the same in every job, and points the jobs' commands at it. */
-export class Services {
+export class JobServices {
   private readonly named = new Map<string, Service>();
 
   constructor(

@@ -6,12 +6,12 @@ import { type CarriedStep, type Carrier, discreetName } from "./carrier.ts";
 import { decideCondition, type Guard, mayFail } from "./condition.ts";
 import { Elsewhere } from "./elsewhere.ts";
 import { Missing } from "./expression.ts";
-import type { Choice } from "./nearest.ts";
+import type { MatrixChoice } from "./nearest.ts";
 import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { fillStep, type Setting } from "./run-step.ts";
-import { actionOf, type Job, readAction, type Step } from "./schema.ts";
+import { actionOf, type WorkflowJob, readAction, type WorkflowStep } from "./schema.ts";
 import { everywhere, fill, fillWith, inputsFor, outputsOf, type Scope, withEnv } from "./scope.ts";
 import { ActionReader } from "./uses-step.ts";
 
@@ -23,7 +23,7 @@ function minutesIn(written: string | undefined, scope: Scope): number | undefine
   return minutes > 0 ? Math.min(minutes, 24 * 60) : undefined;
 }
 
-function nameOf(step: Step, scope: Scope): string {
+function nameOf(step: WorkflowStep, scope: Scope): string {
   const text = step.name?.trim() || step.run?.match(/^\s*([^\s#].*)/m)?.[1] || actionOf(step) || "step";
   const name = fillWith(text, scope, () => "…")
     .replace(/\$\{\{ (\S+) \}\}/g, "$1")
@@ -34,7 +34,7 @@ function nameOf(step: Step, scope: Scope): string {
 }
 
 /** A secret given to an action is given to each of its steps. */
-function secretsOf(step: Step, { env }: Scope): Step["env"] {
+function secretsOf(step: WorkflowStep, { env }: Scope): WorkflowStep["env"] {
   return Object.fromEntries(Object.entries(step.env).filter(([name]) => env[name] instanceof Missing));
 }
 
@@ -49,8 +49,8 @@ export class StepReader {
     private readonly reading: Reading,
     private readonly report: JobReport,
     private readonly draft: DraftJob,
-    private readonly job: Job,
-    choice: Choice,
+    private readonly job: WorkflowJob,
+    choice: MatrixChoice,
     private readonly carrier: Carrier,
   ) {
     this.text = JSON.stringify(job);
@@ -58,7 +58,7 @@ export class StepReader {
     this.actions = new ActionReader(reading, report, draft, carrier);
   }
 
-  read(steps: Step[], setting: Setting, guards: Guard[], depth: number = 0): void {
+  read(steps: WorkflowStep[], setting: Setting, guards: Guard[], depth: number = 0): void {
     for (const [at, step] of steps.entries()) {
       const scope = withEnv(this.carrier.current(setting.scope), step.env);
       const minutes = minutesIn(step["timeout-minutes"], scope) ?? minutesIn(this.job["timeout-minutes"], scope);
@@ -77,7 +77,7 @@ export class StepReader {
   }
 
   /** The step as its `if` and `continue-on-error` leave it; nothing when it does not run. */
-  private admit(candidate: CarriedStep, later: Step[]): CarriedStep | undefined {
+  private admit(candidate: CarriedStep, later: WorkflowStep[]): CarriedStep | undefined {
     const { step, setting } = candidate;
     const runs = decideCondition(step.if, setting.scope);
     if (runs === false) return this.fromAnotherRun(candidate, later);
@@ -87,7 +87,7 @@ export class StepReader {
   }
 
   /** A step that may fail counts after all where something looks at how it went, or the later ones need it. */
-  private mustPass(step: Step, scope: Scope): boolean {
+  private mustPass(step: WorkflowStep, scope: Scope): boolean {
     if (!mayFail(step, scope) || actionOf(step)?.includes("download-artifact") || isInstall(step.run ?? ""))
       return true;
     const id = step.id && RegExp.escape(step.id);
@@ -126,7 +126,7 @@ export class StepReader {
   }
 
   /** A workflow often checks some things in only one of its runs, and that need not be the one that is read here. */
-  private fromAnotherRun(candidate: CarriedStep, later: Step[]): CarriedStep | undefined {
+  private fromAnotherRun(candidate: CarriedStep, later: WorkflowStep[]): CarriedStep | undefined {
     const { step, setting } = candidate;
     const runs = setting.scope.others.flatMap((other) => {
       const scope = this.carrier.current({ ...setting.scope, ...other });

@@ -1,7 +1,7 @@
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { follow } from "../../../scripts/shell/reach.ts";
 import { placeholder } from "../../../scripts/shell-task.ts";
-import type { Step } from "./schema.ts";
+import type { WorkflowStep } from "./schema.ts";
 
 // Not the end of a longer path or of a URL's host, as in `./tmp`, `"$ROOT"/tmp` and `https://host/tmp`.
 const TEMP = /(?:(?<![\w.~*})/-]|[\w})]")|(?<=\s-[a-zA-Z]|:\/\/+))(?:\/var)?\/tmp(?![\w.-])(\/[\w.-]+)?/g;
@@ -9,7 +9,7 @@ const IN_A_CONTAINER = /\b(docker|podman)\b.* (run|exec)\b(\\\n|.)*/;
 const ON_THE_HOST = /(-v|--volume|source|src|>|--env-file)[ =]*["']?$/;
 
 /** The folders in /tmp that the repository's own scripts name. The steps have to go on agreeing with those. */
-export function fixedInTemp(files: RepoFiles, steps: Step[], cwd: string = "."): string[] {
+export function fixedInTemp(files: RepoFiles, steps: WorkflowStep[], cwd: string = "."): string[] {
   const texts = steps.flatMap((step) => {
     const { scripts, sources } = follow(files, {
       script: step.run ?? "",

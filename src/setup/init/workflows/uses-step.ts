@@ -12,7 +12,7 @@ import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { envOf, type Filled, taskOf } from "./run-step.ts";
 import { actionOf } from "./schema.ts";
-import { fill, known, type Outputs } from "./scope.ts";
+import { fill, known, type StepOutputs } from "./scope.ts";
 import { folderOf } from "./script.ts";
 import { withOwnTemp } from "./temp.ts";
 
@@ -116,7 +116,7 @@ export class ActionReader {
     }
     if (uploads) this.upload(candidate, uploads);
     const probed = probe && step.id ? this.probe(candidate, probe) : undefined;
-    const outputs: Outputs = (name) => {
+    const outputs: StepOutputs = (name) => {
       if (name === "cache-hit") return "";
       const value = name === probe?.output ? probed?.(name) : equivalent.outputs?.(name);
       return value ?? new Missing(`an output of ${action}`);
@@ -124,7 +124,7 @@ export class ActionReader {
     if (step.id) scope.steps.set(step.id, outputs);
   }
 
-  private probe(candidate: CarriedStep, { output, command }: NonNullable<Equivalent["probe"]>): Outputs | undefined {
+  private probe(candidate: CarriedStep, { output, command }: NonNullable<Equivalent["probe"]>): StepOutputs | undefined {
     this.reading.probes.add(
       this.add(candidate, `Read ${output}`, `echo "${output}=$(${command})" >> "$GITHUB_OUTPUT"`),
     );

@@ -4,20 +4,20 @@ import { isInstall, isRoutine } from "../../../scripts/shell/kinds.ts";
 import type { Draft, Omission } from "../draft.ts";
 import { mentionsPublishing, startsWithPublishing } from "../harm/publishing.ts";
 import { JobReader } from "./jobs.ts";
-import { containerEngine, type Machine, type Platform } from "./machine.ts";
+import { containerEngine, type LocalMachine, type Platform } from "./machine.ts";
 import { dropNoise } from "./noise.ts";
 import { prune } from "./prune.ts";
 import { Reading } from "./reading.ts";
 import type { Obstacle } from "./report.ts";
 import { type Event, readWorkflow, type Workflow } from "./schema.ts";
-import { Services } from "./services.ts";
+import { JobServices } from "./services.ts";
 import { baseBranchOf, pathFilterOf, pullEvent, pushEvent, runsOnEveryBranch } from "./triggers.ts";
 
 const WORKFLOW_FILE = /^\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml$/;
 
 export interface WorkflowOptions {
   platform: Platform;
-  machine: Machine;
+  machine: LocalMachine;
   /** `owner/name`, if known. */
   repository?: string;
   /** The web address of its forge: `null` for one that is not known, and nothing with no remote to go by. */
@@ -68,7 +68,7 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
   }
 
   const reading = new Reading(files, accepted);
-  const reader = new JobReader(reading, new Services(files, containerEngine(known.machine) ?? ""));
+  const reader = new JobReader(reading, new JobServices(files, containerEngine(known.machine) ?? ""));
   const readAll = (eventOf: (path: string, workflow: Workflow) => Event | undefined): void => {
     for (const [path, workflow] of workflows) {
       const event = !reader.paths.has(path) && eventOf(path, workflow);

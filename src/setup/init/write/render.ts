@@ -1,6 +1,6 @@
 import type { ConfigData } from "./config.ts";
-import type { Style } from "./style.ts";
-import { key, type Table, tableLines } from "./toml.ts";
+import type { FileStyle } from "./style.ts";
+import { key, type Table, tomlTableLines } from "./toml.ts";
 
 const COMMENT_WIDTH = 76;
 
@@ -10,9 +10,9 @@ function comment(text: string): string[] {
 }
 
 /** The text of the config. `notes` are single lines of printable text. */
-export function renderConfig(config: ConfigData, notes: string[], style: Style): string {
+export function renderConfig(config: ConfigData, notes: string[], style: FileStyle): string {
   const { keep, services, jobs, checks, ...top } = config;
-  const block = (head: string[], table: Table): string => [...head, ...tableLines(table, style)].join("\n");
+  const block = (head: string[], table: Table): string => [...head, ...tomlTableLines(table, style)].join("\n");
   const blocks = [
     style.licence.join("\n"),
     notes.flatMap(comment).join("\n"),

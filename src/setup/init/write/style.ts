@@ -1,8 +1,8 @@
 import { TOML_CONFIG_FILE } from "../../../config/names.ts";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
-import type { Layout } from "./toml.ts";
+import type { TomlLayout } from "./toml.ts";
 
-export interface Style extends Layout {
+export interface FileStyle extends TomlLayout {
   /** The licence comment that the repository's other settings files begin with. */
   licence: string[];
   /** Comments that the repository's linter needs in order to accept the file. */
@@ -48,7 +48,7 @@ function directivesFor(files: RepoFiles): string[] {
 }
 
 /** The repository's own linters will see the config, so it is laid out as their settings ask. */
-export function styleOf(files: RepoFiles): Style {
+export function styleOf(files: RepoFiles): FileStyle {
   const editor = editorSettings(files);
   const configs = files.paths.filter((path) => /^\.?(oxfmtrc|taplo|dprint)\.\w+$/.test(path));
   const settings = configs.map((path) => files.text(path)).join("\n");

@@ -2,7 +2,7 @@ export type Value = string | number | boolean | readonly string[] | Readonly<Rec
 export type Table = Record<string, Value | undefined>;
 
 /** How the repository's formatter would lay a file out. */
-export interface Layout {
+export interface TomlLayout {
   width: number;
   indent: string;
 }
@@ -30,7 +30,7 @@ export function key(name: string): string {
   return /^[\w-]+$/.test(name) ? name : basicString(name);
 }
 
-function entry(name: string, value: Value, { width, indent }: Layout): string[] {
+function entry(name: string, value: Value, { width, indent }: TomlLayout): string[] {
   if (typeof value === "string") return [`${name} = ${blockString(value)}`];
   if (typeof value !== "object") return [`${name} = ${value}`];
   if (Array.isArray(value)) {
@@ -44,6 +44,6 @@ function entry(name: string, value: Value, { width, indent }: Layout): string[] 
   return inline.length <= width ? [inline] : pairs.map((pair) => `${name}.${pair}`);
 }
 
-export function tableLines(table: Table, layout: Layout): string[] {
+export function tomlTableLines(table: Table, layout: TomlLayout): string[] {
   return Object.entries(table).flatMap(([name, value]) => (value === undefined ? [] : entry(key(name), value, layout)));
 }

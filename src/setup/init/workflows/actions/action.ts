@@ -34,7 +34,7 @@ export interface Equivalent {
   obstacle?: Obstacle;
 }
 
-export function linesOf(text: string | undefined): string[] {
+export function inputLines(text: string | undefined): string[] {
   return (text ?? "")
     .split("\n")
     .map((line) => line.trim())

@@ -3,7 +3,7 @@ import { quoted } from "../../../../scripts/shell/commands.ts";
 import { placeholder, type ShellTask } from "../../../../scripts/shell-task.ts";
 import type { DraftJob } from "../../draft.ts";
 import { WORKTREE } from "../scope.ts";
-import { linesOf } from "./action.ts";
+import { inputLines } from "./action.ts";
 
 export interface Artifact {
   name: string;
@@ -34,7 +34,7 @@ function commonFolder([first = ".", ...rest]: string[]): string {
 
 /** Copies as upload-artifact does: below the paths' common folder, or below the last folder before a wildcard. */
 export function uploadScript(written: string, folder: string): string {
-  const all = linesOf(written).map((path) => path.replace(`${WORKTREE}/`, "").replace(/\/\*\*(\/\*)?$/, ""));
+  const all = inputLines(written).map((path) => path.replace(`${WORKTREE}/`, "").replace(/\/\*\*(\/\*)?$/, ""));
   const paths = all.filter((path) => !path.startsWith("!")).map((path) => join(path, ".").replace(/(?<=.)\/$/, ""));
   const [only = "."] = paths;
   const target = pathWord(folder);

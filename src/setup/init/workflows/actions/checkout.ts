@@ -1,14 +1,14 @@
 import { quoted } from "../../../../scripts/shell/commands.ts";
 import { placeholder } from "../../../../scripts/shell-task.ts";
 import type { Obstacle } from "../report.ts";
-import type { Step } from "../schema.ts";
+import type { WorkflowStep } from "../schema.ts";
 import { fill, type Scope, WORKTREE } from "../scope.ts";
 
 const HEAD = /^$|head[._](sha|ref)|github\.(sha|ref)\b|refs\/pull\/|merge_commit_sha/;
 const BASE = /^\$\{\{\s*github\.(base_ref|event\.(pull_request\.base\.(sha|ref)|repository\.default_branch))\s*\}\}$/;
 const RUNNERS_TOKEN = /^(\$\{\{\s*(github\.token|secrets\.GITHUB_TOKEN)\s*\}\})?$/;
 
-function isOwnRepository({ with: { repository = "" } }: Step, scope: Scope): boolean {
+function isOwnRepository({ with: { repository = "" } }: WorkflowStep, scope: Scope): boolean {
   return (
     /github\.repository\b|(head|base)\.repo/.test(repository) ||
     ["", scope.repository].some((one) => one === fill(repository, scope))
@@ -16,7 +16,7 @@ function isOwnRepository({ with: { repository = "" } }: Step, scope: Scope): boo
 }
 
 /** Whether a checkout is of the commit that is being checked. */
-export function checksOutTheCommit(step: Step, scope: Scope): boolean {
+export function checksOutTheCommit(step: WorkflowStep, scope: Scope): boolean {
   const { ref = "" } = step.with;
   return (
     isOwnRepository(step, scope) && (HEAD.test(ref) || ["", placeholder("sha")].some((one) => one === fill(ref, scope)))
@@ -24,7 +24,7 @@ export function checksOutTheCommit(step: Step, scope: Scope): boolean {
 }
 
 /** Whether it is of the branch that the pull request goes into. */
-export function checksOutTheBase(step: Step, scope: Scope): boolean {
+export function checksOutTheBase(step: WorkflowStep, scope: Scope): boolean {
   const { ref = "" } = step.with;
   return isOwnRepository(step, scope) && (BASE.test(ref) || fill(ref, scope) === scope.baseBranch);
 }
@@ -43,7 +43,7 @@ function fetchScript(source: string, ref: string, given: Record<string, string>)
 }
 
 /** The commands that put the base, or a public repository, into a folder of its own; or why there are none. */
-export function checkoutScript(step: Step, given: Record<string, string>, scope: Scope): string | Obstacle {
+export function checkoutScript(step: WorkflowStep, given: Record<string, string>, scope: Scope): string | Obstacle {
   const another: Obstacle = { kind: "action", reason: "it checks out another commit" };
   if (given.lfs === "true") return { kind: "action", reason: "it checks out files from Git LFS" };
   if (checksOutTheBase(step, scope)) return fetchScript(`"${WORKTREE}"`, placeholder("base"), given);

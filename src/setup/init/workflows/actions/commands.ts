@@ -5,7 +5,7 @@ import { placeholder } from "../../../../scripts/shell-task.ts";
 import { installCommand } from "../../detect/node.ts";
 import { containerEngine } from "../machine.ts";
 import { toolVersion } from "../versions.ts";
-import { type Equivalent, linesOf, type Use } from "./action.ts";
+import { type Equivalent, inputLines, type Use } from "./action.ts";
 
 type Translation = (given: Use["given"], use: Use) => Equivalent;
 
@@ -53,9 +53,9 @@ function biome(given: Use["given"], { files }: Use): Equivalent {
 
 function imageBuild(given: Use["given"], { scope }: Use): Equivalent {
   const engine = containerEngine(scope.machine) ?? "docker";
-  const args = linesOf(given["build-args"]).map((arg) => flag("--build-arg", arg));
+  const args = inputLines(given["build-args"]).map((arg) => flag("--build-arg", arg));
   // A tag matters only to later steps, and would replace an image of the user's.
-  const tags = given.load === "true" ? linesOf(given.tags?.replaceAll(",", "\n")).map((tag) => flag("--tag", tag)) : [];
+  const tags = given.load === "true" ? inputLines(given.tags?.replaceAll(",", "\n")).map((tag) => flag("--tag", tag)) : [];
   return {
     run: words(
       engine,
@@ -172,7 +172,7 @@ const COMMANDS: Record<string, Translation> = {
     run: words(
       "npx --yes markdownlint-cli2",
       flag("--config", given.config),
-      ...linesOf(given.globs ?? "*.{md,markdown}").map(quoted),
+      ...inputLines(given.globs ?? "*.{md,markdown}").map(quoted),
     ),
   }),
   "actions-rs/cargo": (given) => ({

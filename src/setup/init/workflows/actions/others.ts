@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Either } from "../expression.ts";
 import { WORKTREE } from "../scope.ts";
-import { type Equivalent, linesOf, type Use } from "./action.ts";
+import { type Equivalent, inputLines, type Use } from "./action.ts";
 import { commandEquivalent } from "./commands.ts";
 import { setupEquivalent } from "./setup.ts";
 
@@ -32,10 +32,10 @@ export function startsAServer(action: string): boolean {
 
 function cachesOf({ action, given, files }: Use): string[] {
   const paths = action.endsWith("rust-cache")
-    ? linesOf(given.workspaces ?? ".").map((line) =>
+    ? inputLines(given.workspaces ?? ".").map((line) =>
         join(...[...line.split("->"), "target"].slice(0, 2).map((part) => part.trim())),
       )
-    : linesOf(given.path).map((path) => join(path.replace(`${WORKTREE}/`, ""), ".").replace(/\/(\*\*)?$/, ""));
+    : inputLines(given.path).map((path) => join(path.replace(`${WORKTREE}/`, ""), ".").replace(/\/(\*\*)?$/, ""));
   return (
     paths
       .filter(

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { readManifest } from "../../../../scripts/manifest.ts";
 import type { RepoFiles } from "../../../../scripts/repo-files.ts";
 import { placeholder } from "../../../../scripts/shell-task.ts";
-import { actionOf, type Step } from "../schema.ts";
+import { actionOf, type WorkflowStep } from "../schema.ts";
 import { fillWith, type Scope } from "../scope.ts";
 import { toolVersion } from "../versions.ts";
 import type { Equivalent, Use } from "./action.ts";
@@ -48,7 +48,7 @@ function versionAsked(tool: string, given: Record<string, string>, ref: string):
 }
 
 /** The versions that a step asks for, as it wrote them. */
-export function toolsAskedBy(step: Step, scope: Scope): [tool: string, version: string][] {
+export function toolsAskedBy(step: WorkflowStep, scope: Scope): [tool: string, version: string][] {
   const action = actionOf(step) ?? "";
   const tool = action.endsWith("setup-uv") ? "python" : toolOf(action);
   return tool ? [[tool, fillWith(versionAsked(tool, step.with, ""), scope, () => "")]] : [];
