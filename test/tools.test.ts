@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { machineIdentity } from "../src/check/machine/identity.ts";
 import { pinIn } from "../src/check/machine/pins.ts";
 import { describeMismatch } from "../src/check/machine/tools.ts";
-import { oneVersionOf, meetsRange, versionIn } from "../src/check/machine/versions.ts";
+import { meetsRange, oneVersionOf, versionIn } from "../src/check/machine/versions.ts";
 import { tracing } from "./support/checks.ts";
 import { checkConfined, expectGreen, tomlWith } from "./support/machine.ts";
 import { findProgram, testWith } from "./support/programs.ts";

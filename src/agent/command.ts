@@ -4,11 +4,11 @@ import { confine, confinedEnvironment, sandboxProblem } from "../system/sandbox/
 import {
   type Adapter,
   type AgentAttempt,
+  type AgentSetup,
   type Exit,
   exitMessage,
   type FailedAttempt,
   policyOf,
-  type AgentSetup,
   type Transcript,
 } from "./adapter.ts";
 import type { Usage } from "./agent.ts";

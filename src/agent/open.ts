@@ -1,7 +1,7 @@
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { type Account, type AgentOptions, chooseAccount } from "./account.ts";
-import type { Adapter, Resume, AgentSetup } from "./adapter.ts";
+import type { Adapter, AgentSetup, Resume } from "./adapter.ts";
 import type { Agent, AgentIdentity } from "./agent.ts";
 import { findProgram, runJob } from "./run.ts";
 

@@ -1,6 +1,7 @@
 // What a candidate is due for, whether it is a repair's or a task's. It reads nothing but its argument.
+
 import { shortSha } from "../system/text.ts";
-import type { InboxEntry } from "./inbox-entry.ts";
+import type { InboxEntry, InboxKey } from "./inbox-entry.ts";
 
 /** How far a candidate has come, as a history tells it. */
 export interface Passage {
@@ -16,7 +17,7 @@ export interface Passage {
 
 export type NextStep = { step: "gate"; guarded: boolean } | { step: "push" } | { step: "ask"; entry: InboxEntry };
 
-export function heldKey(sha: string): `change:${string}` {
+export function heldKey(sha: string): InboxKey {
   return `change:${sha}`;
 }
 

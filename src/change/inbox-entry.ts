@@ -2,8 +2,18 @@ import * as v from "valibot";
 
 const [text, maybeText] = [v.string(), v.optional(v.string())];
 
+type OfChange = "change" | "refused" | "cap" | "conflicts" | "behind" | "fault";
+type OfChecks = "approval" | "stuck" | "cancelled" | "draft" | "missing" | "unjudged" | "untested";
+type OfFailure = "base" | "billing" | "real" | "runner" | "suspect";
+type OfReview = "reply" | "review" | "unread" | "unreviewed";
+type OfMerge = "unapproved" | "dead-base" | "objection" | "threads" | "unpassed";
+type OfTask = "plan" | "ITERATING" | "REVIEW" | "COMPLETE" | "DROPPED";
+
+/** An entry's topic, then what tells it from the next on that topic. Discards are stored by it, so rename none. */
+export type InboxKey = `${OfChange | OfChecks | OfFailure | OfReview | OfMerge | OfTask}:${string}`;
+
 export const inboxEntrySchema = v.object({
-  key: text,
+  key: v.custom<InboxKey>((key) => typeof key === "string"),
   kind: v.picklist(["reply", "change", "refused", "conflict", "cap", "notice", "turn"]),
   title: text,
   detail: maybeText,

@@ -1,4 +1,4 @@
-import { type NoticeTarget, RateLimited, Refused, NOTICE_TIMEOUT_MS } from "./notifier.ts";
+import { NOTICE_TIMEOUT_MS, type NoticeTarget, RateLimited, Refused } from "./notifier.ts";
 
 const API = "https://api.linear.app/graphql";
 

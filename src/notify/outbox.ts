@@ -54,7 +54,12 @@ function setAside(store: Store, { key, refusals }: Letter): string {
   return `dropped after ${MOST_REFUSALS} tries`;
 }
 
-async function sendDue(store: Store, service: ServiceName, destination: NoticeTarget, problems: string[]): Promise<void> {
+async function sendDue(
+  store: Store,
+  service: ServiceName,
+  destination: NoticeTarget,
+  problems: string[],
+): Promise<void> {
   const notifier = await SERVICES[service].open(destination, store.memos);
   const deadline = performance.now() + FLUSH_MS;
   for (

@@ -2,7 +2,7 @@ import { type Logger, LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, Web
 import type { Memos } from "../store/memos.ts";
 import type { Letter } from "../store/outbox.ts";
 import { newId } from "../system/hash.ts";
-import { type NoticeTarget, type Notifier, RateLimited, Refused, NOTICE_TIMEOUT_MS } from "./notifier.ts";
+import { NOTICE_TIMEOUT_MS, type NoticeTarget, type Notifier, RateLimited, Refused } from "./notifier.ts";
 import { type SlackLine, slackMessage } from "./slack-message.ts";
 
 const CLOCK_SKEW_MS = 300_000;

@@ -101,7 +101,11 @@ export function adviseOnProtection(
 }
 
 /** `drover check` reads the commit, so what was written has to be committed first. */
-export async function nextCommands({ cwd }: OpContext, config: string, hook: HookReport | undefined): Promise<string[]> {
+export async function nextCommands(
+  { cwd }: OpContext,
+  config: string,
+  hook: HookReport | undefined,
+): Promise<string[]> {
   const { root } = await worktreeAt(cwd);
   const hookPath = hook?.state === "installed" && hook.hook ? relative(root, resolve(root, hook.hook)) : "";
   const candidates = [

@@ -52,7 +52,10 @@ const connectInput = v.object({
   dryRun: v.boolean(),
 });
 
-export function connectNotices({ store }: OpContext, input: v.InferInput<typeof connectInput>): Promise<NoticeConnection> {
+export function connectNotices(
+  { store }: OpContext,
+  input: v.InferInput<typeof connectInput>,
+): Promise<NoticeConnection> {
   const { service, dryRun, ...destination } = checked(connectInput, input);
   return connectService(store, service, destination, dryRun);
 }

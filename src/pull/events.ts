@@ -1,4 +1,5 @@
 import { heldKey } from "../change/decide.ts";
+import type { InboxKey } from "../change/inbox-entry.ts";
 import type { Stored } from "../store/events.ts";
 import type { Candidate, PullEvent } from "./event-schema.ts";
 
@@ -9,7 +10,7 @@ export function eventsOf<Type extends PullEvent["type"]>(history: History, type:
   return history.filter((event): event is EventOf<Type> & History[number] => event.type === type);
 }
 
-export function wasDiscarded(history: History, key: string): boolean {
+export function wasDiscarded(history: History, key: InboxKey): boolean {
   return eventsOf(history, "discarded").some((event) => event.key === key);
 }
 

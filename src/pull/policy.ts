@@ -1,3 +1,4 @@
+import type { Policy } from "../config/api.ts";
 import { ARMS, type Arm } from "../config/names.ts";
 import type { Settings } from "../config/settings.ts";
 import { repoSettings } from "../config/settings.ts";
@@ -62,7 +63,7 @@ export function gateAskedFor(
  */
 export function policyFor(
   repo: string,
-  base: BasePolicy | undefined,
+  base: Policy | undefined,
   settings: Settings,
   choices: Choices,
   approved?: MergeGate,

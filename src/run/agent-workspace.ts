@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Agent, AgentJob, Limits, AgentReply, Usage } from "../agent/agent.ts";
+import type { Agent, AgentJob, AgentReply, Limits, Usage } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
@@ -134,7 +134,12 @@ function weightedTokens(usage: Usage): number {
 }
 
 /** Runs a job and books what it cost. */
-async function ask<Answer>(store: Store, agent: Agent, subject: Subject, job: AgentJob<Answer>): Promise<AgentReply<Answer>> {
+async function ask<Answer>(
+  store: Store,
+  agent: Agent,
+  subject: Subject,
+  job: AgentJob<Answer>,
+): Promise<AgentReply<Answer>> {
   const reply = await agent.run(job);
   recordSpend(store, subject, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
   return reply;

@@ -11,7 +11,7 @@ import { tokenWarnings } from "./needs.ts";
 import { isRunning } from "./presence.ts";
 import { launchd } from "./units/launchd.ts";
 import { systemd } from "./units/systemd.ts";
-import { type UnitCommand, currentUnit, type Manager, type ServiceVerb } from "./units/unit.ts";
+import { currentUnit, type Manager, type ServiceVerb, type UnitCommand } from "./units/unit.ts";
 
 const COMMAND_MS = 90_000;
 const STOP_MS = 5000;

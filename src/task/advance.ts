@@ -12,7 +12,7 @@ import { pullFactsOf } from "./facts.ts";
 import type { TaskSession } from "./session.ts";
 import { refuseIfOver } from "./steer.ts";
 import { record, stateOf } from "./task.ts";
-import { type Condition, WORKFLOWS, type TaskWorkflow } from "./workflows.ts";
+import { type Condition, type TaskWorkflow, WORKFLOWS } from "./workflows.ts";
 
 export type Advanced = { outcome: "advanced" | "under-way" } | ({ outcome: "lacks"; condition: Condition } & Refusal);
 

@@ -1,5 +1,5 @@
 import { nextStepOf } from "../change/decide.ts";
-import type { InboxEntry } from "../change/inbox-entry.ts";
+import type { InboxEntry, InboxKey } from "../change/inbox-entry.ts";
 import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
 import { unreachableCase } from "../system/errors.ts";
@@ -94,7 +94,7 @@ function onWork(history: TaskHistory): TaskDecision | undefined {
   }
 }
 
-function yourTurn(key: string, title: string, url?: string): TaskDecision {
+function yourTurn(key: InboxKey, title: string, url?: string): TaskDecision {
   return needing({ key, kind: "turn", title, url });
 }
 

@@ -25,7 +25,10 @@ export async function plan(work: TaskSession, interrupt: Interrupt): Promise<voi
     instructions("plan"),
     section("The task", quotedForPrompt("request", task.request)),
     section("Your last plan", earlier && quotedForPrompt("plan", earlier)),
-    section("What the user has said since, oldest first", said.length > 0 && quotedForPrompt("messages", said.join("\n\n"))),
+    section(
+      "What the user has said since, oldest first",
+      said.length > 0 && quotedForPrompt("messages", said.join("\n\n")),
+    ),
   );
   const answer = await askAgent(work, workspace, ground, {
     role: "plan",

@@ -1,4 +1,4 @@
-import { type OpContext as Exchange, Hono } from "hono";
+import { type Context as Exchange, Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import * as v from "valibot";
 import type { OpContext } from "../ops/context.ts";

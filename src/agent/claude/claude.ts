@@ -5,7 +5,7 @@ import { DroverError } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
 import { readCached } from "../../system/files.ts";
 import { confinedEnvironment, sandboxProblem } from "../../system/sandbox/sandbox.ts";
-import { type Adapter, keepsConversation, type AgentSetup } from "../adapter.ts";
+import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { toRead, toWrite } from "./permissions.ts";
 import { ClaudeTranscript } from "./transcript.ts";

@@ -1,7 +1,7 @@
 import type { AgentSettings } from "../../config/agent-settings.ts";
 import type { Env } from "../../system/exec.ts";
 import { isHarmless } from "../../system/sandbox/environment.ts";
-import { type SandboxAccess, rulesFor } from "../../system/sandbox/rules.ts";
+import { rulesFor, type SandboxAccess } from "../../system/sandbox/rules.ts";
 import { type AgentAttempt, policyOf } from "../adapter.ts";
 
 const READ_TOOLS = "Read,Grep,Glob";

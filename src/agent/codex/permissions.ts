@@ -1,7 +1,7 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { AgentSettings } from "../../config/agent-settings.ts";
-import { type SandboxAccess, foldersAbove, type SandboxRule, rulesFor } from "../../system/sandbox/rules.ts";
+import { foldersAbove, rulesFor, type SandboxAccess, type SandboxRule } from "../../system/sandbox/rules.ts";
 import { confinedEnvironment } from "../../system/sandbox/sandbox.ts";
 import { type AgentAttempt, policyOf } from "../adapter.ts";
 import type { CodexConfig } from "./config.ts";

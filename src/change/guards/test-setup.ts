@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { FileDiff } from "../../git/diff.ts";
-import { indentOf, type ChangedLine, sidesOf } from "./sides.ts";
+import { type ChangedLine, indentOf, sidesOf } from "./sides.ts";
 
 const RUNNER_CONFIG =
   /^(?:(?:jest|vitest|playwright|cypress|karma|ava)[.\w-]*\.(?:config|conf|workspace)\.\w+|\.mocharc\.\w+|pytest\.(?:ini|toml)|\.rspec|phpunit\.xml(?:\.dist)?|nextest\.toml|.*\.xctestplan)$/;

@@ -1,6 +1,6 @@
 import { type FileDiff, linesOf } from "../../git/diff.ts";
 import { plural } from "../../system/text.ts";
-import { type Hunk, indentOf, type ChangedLine, sidesOf } from "./sides.ts";
+import { type ChangedLine, type Hunk, indentOf, sidesOf } from "./sides.ts";
 import { ASSERTION, CASE, FUNCTION, occurrences, RETURN, SKIP, TRIVIAL, testRank } from "./test-syntax.ts";
 
 export interface Weakening {
@@ -47,7 +47,10 @@ const earlyReturns: Count = (lines) =>
     body.slice(0, 3).some((line, at) => {
       if (!RETURN.test(line.code) || assertions(body.slice(0, at)) > 0) return false;
       // Deeper in, it leaves a callback and not the test, unless what it is in is a condition.
-      return indentOf(line) === indentOf(body[0] as ChangedLine) || /^\s*(?:if|unless|guard)\b/.test(body[at - 1]?.code ?? "");
+      return (
+        indentOf(line) === indentOf(body[0] as ChangedLine) ||
+        /^\s*(?:if|unless|guard)\b/.test(body[at - 1]?.code ?? "")
+      );
     }),
   ).length;
 

@@ -7,7 +7,7 @@ import { digest } from "../../system/hash.ts";
 import { fileIdentity } from "./identity.ts";
 import { type Machine, questionFor, recallTool, rememberTool } from "./probe.ts";
 import { listed, userPath } from "./user-paths.ts";
-import { oneVersionOf, rangeOf, meetsRange } from "./versions.ts";
+import { meetsRange, oneVersionOf, rangeOf } from "./versions.ts";
 
 const INSTALL_LIMIT_MS = 900_000;
 const RETRY_AFTER_MS = 600_000;

@@ -8,7 +8,7 @@ import { ConfigError } from "../config/plan.ts";
 import { packageManagerPin, pinIn } from "./pins.ts";
 import { type Machine, Prober, questionFor, SELECTING_FILES } from "./probe.ts";
 import { alreadyInstalled, type Supply, shimsDefault, throughCorepack, throughMise } from "./supply.ts";
-import { rangeOf, meetsRange } from "./versions.ts";
+import { meetsRange, rangeOf } from "./versions.ts";
 
 interface Found {
   version?: string;

@@ -8,7 +8,7 @@ import { behindLinks } from "./links.ts";
 import type { Measured, Measurer } from "./measure.ts";
 import { ownFilesOf, weighOwnFiles } from "./own-manifest.ts";
 import type { Reads } from "./reads.ts";
-import { NAMES, RuleNote, type Rule, ruleFor } from "./rules.ts";
+import { NAMES, type Rule, RuleNote, ruleFor } from "./rules.ts";
 import { mayFloat, runsScripts, TRAITS, type Trait, traitsIn } from "./traits.ts";
 
 /** Raise it when a key would come to mean something else. */
@@ -30,7 +30,8 @@ export interface KeySources {
 }
 
 function rejectEmptyGlobs({ inputs, written }: PlannedCheck, { notes }: Measured, file: string): void {
-  const unmatched = Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(RuleNote.matched(glob)));
+  const unmatched =
+    Array.isArray(inputs) && inputs.find((glob) => glob[0] !== "!" && !notes.has(RuleNote.matched(glob)));
   if (!unmatched) return;
   const message = `expected a glob that matches a tracked file, but "${unmatched}" matches nothing`;
   throw new KeyError(file, [{ path: ["checks", written, "inputs"], message }]);

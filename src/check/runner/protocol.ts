@@ -61,4 +61,5 @@ export type CallName = keyof Calls;
 export type RunnerRequest<Name extends CallName> = Parameters<Calls[Name]>[0];
 
 export type ToRunner =
-  { [Name in CallName]: { type: Name; id: number; request: RunnerRequest<Name> } }[CallName] | { type: "cancel"; id: number };
+  | { [Name in CallName]: { type: Name; id: number; request: RunnerRequest<Name> } }[CallName]
+  | { type: "cancel"; id: number };

@@ -101,7 +101,8 @@ export class StartedService {
     const own = new Map(Object.entries({ port: String(port), name: uniqueName, data: this.dataDir }));
     const common = surroundings.lookup(this.env);
     this.lookup = (name) => own.get(name) ?? common(name);
-    for (const [name, value] of Object.entries(this.planned.variables ?? {})) this.env[name] = fillPlaceholders(value, this.lookup);
+    for (const [name, value] of Object.entries(this.planned.variables ?? {}))
+      this.env[name] = fillPlaceholders(value, this.lookup);
     step.environment = () => this.env;
   }
 

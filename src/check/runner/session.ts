@@ -147,7 +147,9 @@ export class RunnerSession {
     const cwd = resolve(surroundings.place.worktree, fillPlaceholders(check.cwd ?? ".", lookup));
     const argv = command.map((word) => fillPlaceholders(word, lookup));
     // A variable may hold a secret, so the log has its name.
-    const shown = command.map((word) => fillPlaceholders(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))));
+    const shown = command.map((word) =>
+      fillPlaceholders(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))),
+    );
     return step.exec(argv, { cwd }, shown);
   }
 

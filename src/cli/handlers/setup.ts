@@ -35,7 +35,10 @@ export async function setup(flags: SetupFlags): Promise<ExitCode> {
   const connections: Partial<Record<ServiceName, NoticeConnection>> = {};
   for (const one of services) {
     const { service, name, key, known } = one;
-    let connection: NoticeConnection = { state: "skipped", detail: `${name}: skipped; --${service}-${key} sets it up.` };
+    let connection: NoticeConnection = {
+      state: "skipped",
+      detail: `${name}: skipped; --${service}-${key} sets it up.`,
+    };
     if (prompts) connection = (await prompts.askToConnect(context, one, dryRun)) ?? connection;
     else {
       if (known.target) connection = await connectNotices(context, { service, ...known, dryRun });

@@ -3,7 +3,7 @@ import type { GenericSchema } from "valibot";
 import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
 import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
-import { type HttpAnswer, answerError, parsedAnswer, unreachable } from "./failures.ts";
+import { answerError, type HttpAnswer, parsedAnswer, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
 import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";

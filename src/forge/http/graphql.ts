@@ -1,7 +1,7 @@
 // GraphQL reports most failures with HTTP 200, beside whatever data it did get.
 import { ForgeError, type RepoAddress } from "../forge.ts";
 import type { Login } from "../login.ts";
-import { type HttpAnswer, AnswerError, cameTooQuickly, rateLimited, reasonIn, tokenAdvice } from "./failures.ts";
+import { AnswerError, cameTooQuickly, type HttpAnswer, rateLimited, reasonIn, tokenAdvice } from "./failures.ts";
 
 export interface Body<Data> {
   data?: Data | null;

@@ -17,7 +17,10 @@ export async function fix(repair: Repair, { failures, findings }: Extract<Action
     ...distinct.map(({ name, step, excerpt }) =>
       section("A failed check", quotedForPrompt("log", `Check: ${name}\n${step ? `Step: ${step}\n` : ""}\n${excerpt}`)),
     ),
-    section("Findings of the review", findings.length > 0 && quotedForPrompt("findings", JSON.stringify(findings, null, 1))),
+    section(
+      "Findings of the review",
+      findings.length > 0 && quotedForPrompt("findings", JSON.stringify(findings, null, 1)),
+    ),
   );
   const input = { failures: failures.map(({ name, step, excerpt }) => ({ name, step, excerpt })), findings };
   const { answer, tree, inspection } = await repair.ask(head, { role: "fix", situation, input, schema: outcomeSchema });

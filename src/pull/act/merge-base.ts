@@ -54,7 +54,10 @@ async function withAgent(
   paths: string[],
 ): Promise<Required<Pick<Edits, "tree" | "summary" | "inspection">>> {
   const { clone } = repair.session.hosted;
-  const situation = section("The files with conflict markers", paths.length > 0 && quotedForPrompt("paths", paths.join("\n")));
+  const situation = section(
+    "The files with conflict markers",
+    paths.length > 0 && quotedForPrompt("paths", paths.join("\n")),
+  );
   const role = paths.length > 0 ? "conflicts" : "fix";
   const { answer, tree, inspection } = await repair.ask(start, {
     role,

@@ -10,7 +10,7 @@ import { AgentWorkspace, type Question } from "../../run/agent-workspace.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Attempt } from "../decision.ts";
-import type { RemarkAnswer, Candidate } from "../event-schema.ts";
+import type { Candidate, RemarkAnswer } from "../event-schema.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 

@@ -1,4 +1,4 @@
-import type { InboxEntry } from "../../change/inbox-entry.ts";
+import type { InboxEntry, InboxKey } from "../../change/inbox-entry.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
@@ -81,7 +81,7 @@ export function failures(facts: Facts): Failure[] {
   ];
 }
 
-export function notice(key: string, title: string, url?: string): InboxEntry {
+export function notice(key: InboxKey, title: string, url?: string): InboxEntry {
   return { key, kind: "notice", title, url };
 }
 
@@ -148,7 +148,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   if (policy.local || (approvalIn(facts.history) && seen.rules.requiredChecks.length > 0)) return {};
   const owed = owedOnRepair(facts, checks);
   if (owed.length > 0) {
-    const key = `unjudged:${head}`;
+    const key: InboxKey = `unjudged:${head}`;
     if (age < REQUIRED_MS)
       return { waits: [`${someOf(owed)} to judge the repair`], wakeAt: seen.headSince + REQUIRED_MS };
     if (!wasDiscarded(facts.history, key))
@@ -161,7 +161,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
     return { waits, wakeAt: seen.headSince + REGISTER_MS };
   }
   // A path filter may be the reason, but with no local checks either, nothing has tested this commit.
-  const key = `untested:${head}`;
+  const key: InboxKey = `untested:${head}`;
   const untested = seen.gate === "none" && checks.length === 0 && !wasDiscarded(facts.history, key);
   return untested
     ? { needs: [notice(key, "Its workflows never started, so nothing has tested it. Discard this to go on")] }

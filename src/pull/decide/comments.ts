@@ -1,4 +1,4 @@
-import type { InboxEntry } from "../../change/inbox-entry.ts";
+import type { InboxEntry, InboxKey } from "../../change/inbox-entry.ts";
 import type { Action, Opinion } from "../decision.ts";
 import type { RemarkAnswer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
@@ -33,7 +33,7 @@ export function onReplies(facts: Facts): Opinion {
     const answer = answers.get(remark.key);
     if (!answer || replied.has(remark.key)) continue;
     const { decision, reply, commit } = answer;
-    const key = `reply:${remark.key}`;
+    const key: InboxKey = `reply:${remark.key}`;
     // A person's comment on a line asks for something, so passing over it is put to the user like a disagreement.
     if (decision === "noted" && !remark.thread) continue;
     if (decision === "fixed" || remark.fromBot) {

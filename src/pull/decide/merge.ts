@@ -1,3 +1,4 @@
+import type { InboxKey } from "../../change/inbox-entry.ts";
 import { ARMS, REVIEW_CONTEXT } from "../../config/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
@@ -29,7 +30,7 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   const enqueued = history.findLast(({ type }) => type === "merging" || type === "dequeued");
   if (seen.queue && enqueued?.type === "merging" && enqueued.removal === (seen.removal?.id ?? null))
     return { action: { type: "dequeue" } };
-  const key = `unapproved:${ended.id}`;
+  const key: InboxKey = `unapproved:${ended.id}`;
   const stands = ended.reason && ended.head === seen.pull.head.sha && !wasDiscarded(history, key);
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
 }

@@ -1,3 +1,4 @@
+import type { InboxKey } from "../../change/inbox-entry.ts";
 import { isMigration } from "../../repair/conflicts/kinds.ts";
 import { someOf } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
@@ -13,7 +14,7 @@ function blockersOf(facts: Facts): object[] {
   return wantsReview(facts) ? (facts.seen.review?.blockers ?? []) : [];
 }
 
-function mergeKey({ seen }: Facts): string {
+function mergeKey({ seen }: Facts): InboxKey {
   return seen.conflicts.length > 0 ? `conflicts:${seen.conflicts.join(",")}` : `behind:${seen.baseSha}`;
 }
 

@@ -49,7 +49,8 @@ const isUnknown = ({ effects }: Part): boolean => effects.includes(UNKNOWN_EFFEC
 
 function sideBySide(all: Part[]): boolean {
   const parts = all.filter(({ script }) => !onlyPrints(script) && !script.endsWith(" --version"));
-  const overlaps = (one: Part, at: number): boolean => !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN_EFFECT]);
+  const overlaps = (one: Part, at: number): boolean =>
+    !interfere(one.effects, parts[at + 1]?.effects ?? [UNKNOWN_EFFECT]);
   return parts.some((one, at) => one.package || overlaps(one, at));
 }
 

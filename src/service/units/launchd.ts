@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { stderrPath } from "../log.ts";
-import type { UnitCommand, Manager, Unit } from "./unit.ts";
+import type { Manager, Unit, UnitCommand } from "./unit.ts";
 
 const LABEL = "drover.service";
 

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { configDir } from "../../system/paths.ts";
-import type { UnitCommand, Manager, Unit } from "./unit.ts";
+import type { Manager, Unit, UnitCommand } from "./unit.ts";
 
 const NAME = "drover.service";
 

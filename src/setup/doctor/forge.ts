@@ -2,7 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
 import { knownHosts } from "../../forge/hosts.ts";
 import { baseAddress } from "../../forge/remotes.ts";
-import { type RepoAccess, accessTo, userOn } from "../../forge/repository.ts";
+import { accessTo, type RepoAccess, userOn } from "../../forge/repository.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { broken, type Diagnosis, explained, optional, working } from "./finding.ts";
 

@@ -33,7 +33,9 @@ export function wrapHook(hook: string): HookChange[] | undefined {
     .filter(
       (name) => name !== "pre-push" && name !== basename(hook) && !name.endsWith(".sample") && !present.includes(name),
     )
-    .map((name): HookChange => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }));
+    .map(
+      (name): HookChange => ({ kind: "link", path: join(keptDir, name), target: join("..", basename(hooksDir), name) }),
+    );
   return [...links, { kind: "move", path: hook, to: kept }, write];
 }
 

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Git } from "../../git/git.ts";
 import { physical } from "../../system/files.ts";
 import { cacheDir, isInside, packageRoot } from "../../system/paths.ts";
-import { applyChange, type HookChange, describeChange } from "./changes.ts";
+import { applyChange, describeChange, type HookChange } from "./changes.ts";
 import { planHook } from "./plan.ts";
 import { LOCATION_KEY } from "./scripts.ts";
 import { type HookSetup, isExecutable, surveyHooks } from "./survey.ts";

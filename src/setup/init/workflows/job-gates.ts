@@ -7,7 +7,7 @@ import { Missing } from "./expression.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { actionOf, type WorkflowJob } from "./schema.ts";
-import type { StepOutputs, Scope } from "./scope.ts";
+import type { Scope, StepOutputs } from "./scope.ts";
 
 /** One of a workflow's jobs, as the jobs that need it see it. */
 export interface ReadJob {

@@ -13,9 +13,9 @@ import type { MatrixChoice } from "./nearest.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { taskOf, unsetVariables } from "./run-step.ts";
-import { actionOf, type WorkflowJob, type Workflow } from "./schema.ts";
-import { fillWith, type StepOutputs, outputsOf, type Scope, WORKTREE, withEnv } from "./scope.ts";
-import { planService, type JobServices } from "./services.ts";
+import { actionOf, type Workflow, type WorkflowJob } from "./schema.ts";
+import { fillWith, outputsOf, type Scope, type StepOutputs, WORKTREE, withEnv } from "./scope.ts";
+import { type JobServices, planService } from "./services.ts";
 import { StepReader } from "./steps.ts";
 import { fixedInTemp } from "./temp.ts";
 

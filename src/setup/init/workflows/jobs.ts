@@ -7,12 +7,19 @@ import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
 import { gateOf, isChore, type JobGate, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
 import type { Combination } from "./matrix.ts";
-import { type MatrixChoice, chooseCombinations, distinction, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
+import {
+  chooseCombinations,
+  distinction,
+  type MatrixChoice,
+  otherRunsOf,
+  runsOnLinux,
+  secondChoice,
+} from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
 import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
-import { actionOf, type WorkflowJob, readWorkflow, type Workflow } from "./schema.ts";
-import { everywhere, inputsFor, type StepOutputs, outputsOf, type Scope, withEnv } from "./scope.ts";
+import { actionOf, readWorkflow, type Workflow, type WorkflowJob } from "./schema.ts";
+import { everywhere, inputsFor, outputsOf, type Scope, type StepOutputs, withEnv } from "./scope.ts";
 import type { JobServices } from "./services.ts";
 import type { PathFilter } from "./triggers.ts";
 
@@ -155,7 +162,13 @@ export class JobReader {
     return { ...read, upstream: [...new Set(read.upstream)] };
   }
 
-  private obstacleOf(title: string, job: WorkflowJob, entry: Entry, fits: boolean, isRequired: boolean): Obstacle | undefined {
+  private obstacleOf(
+    title: string,
+    job: WorkflowJob,
+    entry: Entry,
+    fits: boolean,
+    isRequired: boolean,
+  ): Obstacle | undefined {
     if (isChore(title, job, entry.isPrivileged))
       return { kind: "action", reason: "it only labels or comments on the pull request", minor: true };
     if (onlyReportsOnOthers(job))
@@ -190,7 +203,13 @@ export class JobReader {
   }
 
   /** Returns the combinations that have to run too, for steps that only they have. */
-  private instance(job: WorkflowJob, { defaults }: Workflow, entry: Entry, choice: MatrixChoice, read: ReadJob): Combination[] {
+  private instance(
+    job: WorkflowJob,
+    { defaults }: Workflow,
+    entry: Entry,
+    choice: MatrixChoice,
+    read: ReadJob,
+  ): Combination[] {
     const [report] = read.reports;
     const name = this.nameFor(read.id, entry, choice.label);
     const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };

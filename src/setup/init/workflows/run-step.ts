@@ -99,7 +99,12 @@ export function mayUseServices(files: RepoFiles, task: Runnable): boolean {
 }
 
 /** What speaks against a step for the lack of a value, a shell or a service. */
-export function needsOf(files: RepoFiles, step: WorkflowStep, filled: Filled, { scope, noServices }: Setting): Obstacle[] {
+export function needsOf(
+  files: RepoFiles,
+  step: WorkflowStep,
+  filled: Filled,
+  { scope, noServices }: Setting,
+): Obstacle[] {
   const { script, missing, shell } = filled;
   const found = missing ? [lacking(missing)] : [];
   if (!argvFor(script, shell)) found.push({ kind: "platform", reason: `it is written for the shell ${shell}` });

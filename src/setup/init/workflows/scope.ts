@@ -222,7 +222,10 @@ export function inputsFor(
 }
 
 /** The outputs that a job, a workflow or an action declares. */
-export function outputsOf(declared: Record<string, string | { value?: string } | undefined>, scope: Scope): StepOutputs {
+export function outputsOf(
+  declared: Record<string, string | { value?: string } | undefined>,
+  scope: Scope,
+): StepOutputs {
   return (name) => {
     const output = dig(declared, [name]);
     return passed(asText(typeof output === "string" ? output : dig(output, ["value"])), scope);

@@ -11,7 +11,7 @@ import { lacking } from "./obstacles.ts";
 import type { Reading } from "./reading.ts";
 import type { JobReport, Obstacle } from "./report.ts";
 import { fillStep, type Setting } from "./run-step.ts";
-import { actionOf, type WorkflowJob, readAction, type WorkflowStep } from "./schema.ts";
+import { actionOf, readAction, type WorkflowJob, type WorkflowStep } from "./schema.ts";
 import { everywhere, fill, fillWith, inputsFor, outputsOf, type Scope, withEnv } from "./scope.ts";
 import { ActionReader } from "./uses-step.ts";
 

@@ -124,7 +124,10 @@ export class ActionReader {
     if (step.id) scope.steps.set(step.id, outputs);
   }
 
-  private probe(candidate: CarriedStep, { output, command }: NonNullable<Equivalent["probe"]>): StepOutputs | undefined {
+  private probe(
+    candidate: CarriedStep,
+    { output, command }: NonNullable<Equivalent["probe"]>,
+  ): StepOutputs | undefined {
     this.reading.probes.add(
       this.add(candidate, `Read ${output}`, `echo "${output}=$(${command})" >> "$GITHUB_OUTPUT"`),
     );

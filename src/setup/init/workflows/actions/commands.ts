@@ -55,7 +55,8 @@ function imageBuild(given: Use["given"], { scope }: Use): Equivalent {
   const engine = containerEngine(scope.machine) ?? "docker";
   const args = inputLines(given["build-args"]).map((arg) => flag("--build-arg", arg));
   // A tag matters only to later steps, and would replace an image of the user's.
-  const tags = given.load === "true" ? inputLines(given.tags?.replaceAll(",", "\n")).map((tag) => flag("--tag", tag)) : [];
+  const tags =
+    given.load === "true" ? inputLines(given.tags?.replaceAll(",", "\n")).map((tag) => flag("--tag", tag)) : [];
   return {
     run: words(
       engine,
