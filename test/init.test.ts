@@ -122,7 +122,8 @@ test("a script's parts have its PATH, are reused, and follow each commit's scrip
 
   const throughNpx = await commitAndCheck(repo, manifest("npx eslint 'a b' && node --test"));
   expect(outcomesOf(throughNpx)).toEqual({ "npx eslint 'a b'": "passed", "node --test": "passed" });
-  repo.write(manifest("eslint 'a b' && node --test"));
+  const red = await commitAndCheck(repo, { ...manifest("eslint 'a b' && node --test"), "a.test.js": "throw 1" });
+  expect(red.checks.at(-1).reason).toBe("node --test exited with 1");
 
   const reading = { "a.test.js": 'require("node:assert").equal(process.env.npm_lifecycle_event, "test");' };
   expect(outcomesOf(await commitAndCheck(repo, reading))).toEqual({ Tests: "passed" });

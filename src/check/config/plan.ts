@@ -72,6 +72,8 @@ export interface PlannedCheck {
   hasKey: boolean;
   /** It is only a command, and says nothing of its own on what it waits for or leaves. */
   maySplit: boolean;
+  /** A part's command as its script has it. `command` wraps it in the package manager. */
+  inScript?: string;
   /** An install that leaves the project's own `prepare` to the check after it. */
   preparesLater?: boolean;
 }

@@ -12,7 +12,7 @@ import { resolveNeeds, withMayUse } from "./graph.ts";
 import type { Plan, PlannedCheck } from "./plan.ts";
 
 /** Raise it when commands would come to be taken apart in another way. */
-const SPLIT_FORMAT = 2;
+const SPLIT_FORMAT = 3;
 
 export function mayBeCode(path: string): boolean {
   return /^(?!\.yarn\/).*(\.([cm]?[jt]sx?|vue|svelte|json5?|ya?ml|sh|env)|rc)$|^\.env/.test(path);
@@ -93,7 +93,7 @@ export function withPieces(plan: Plan, pieces: Piece[]): Plan {
     const whole = plan.checks[step] as PlannedCheck;
     const check = { ...whole, index, ...edges[index], outputs: outputs ?? whole.outputs };
     if (!part) return check;
-    const { name, argv, cwd, inputs, ignore = [], preparesLater } = part;
+    const { name, argv, cwd, inputs, ignore = [], preparesLater, inScript } = part;
     const [config, job, own] = whole.variables;
     return {
       ...check,
@@ -101,6 +101,7 @@ export function withPieces(plan: Plan, pieces: Piece[]): Plan {
       variables: [config, job, preparesLater ? { ...own, ...skippingPrepare(cwd) } : own],
       name,
       command: argv,
+      inScript,
       definition: JSON.stringify(argv),
       cwd,
       inputs,

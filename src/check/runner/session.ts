@@ -150,7 +150,7 @@ export class RunnerSession {
     const shown = command.map((word) =>
       fillPlaceholders(word, (name) => (name.startsWith("env.") ? undefined : lookup(name))),
     );
-    return step.exec(argv, { cwd }, shown);
+    return step.exec(argv, { cwd }, shown, check.inScript);
   }
 
   private written(index: number): Config["checks"][number] | undefined {

@@ -109,12 +109,17 @@ export class Step {
     return { cwd, env: { ...Object.fromEntries(defined), [this.shared.markerVariable]: `${this.name}.` } };
   }
 
-  /** `shown` stands for the command in the log and in errors. */
-  async exec(command: Command, options: ExecOptions, shown: Command = command): Promise<void> {
+  /** `shown`, or its `line`, stands for the command in the log and in errors. */
+  async exec(
+    command: Command,
+    options: ExecOptions,
+    shown: Command = command,
+    line: string = shown.join(" "),
+  ): Promise<void> {
     const { signal } = this.aborter;
     signal.throwIfAborted();
     const script = scriptOf(shown);
-    this.write(`$ ${script?.trimEnd().replaceAll("\n", "\n  ") ?? shown.join(" ")}`);
+    this.write(`$ ${script?.trimEnd().replaceAll("\n", "\n  ") ?? line}`);
     let obstacle = "";
     const exited = this.spawn(command, options).catch((error) => {
       const reason = this.whyNotStarted(shown[0] ?? "", options, error);
@@ -128,8 +133,7 @@ export class Step {
     this.shared.onGroupsChanged();
     // A program may answer TERM by exiting 0.
     signal.throwIfAborted();
-    if (exitCode !== 0)
-      throw new Error(`${script ? "its script" : shown.join(" ")} exited with ${exitCode}${obstacle}`);
+    if (exitCode !== 0) throw new Error(`${script ? "its script" : line} exited with ${exitCode}${obstacle}`);
   }
 
   /** The system gives one error for a missing folder, program and interpreter. */

@@ -25,7 +25,8 @@ export interface ScriptStep extends ShellTask {
 export interface Piece {
   step: number;
   /** Nothing for a whole step. */
-  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore" | "preparesLater"> & Pick<ScriptStep, "inputs">;
+  part?: Pick<Part, "name" | "argv" | "cwd" | "ignore" | "preparesLater"> &
+    Pick<ScriptStep, "inputs"> & { inScript?: string };
   /** Places among the pieces. */
   needs: number[];
   after: number[];
@@ -181,7 +182,15 @@ function arrange(files: RepoFiles, steps: ScriptStep[], splitter: Splitter): Pie
     names.push(name);
     return {
       ...piece,
-      part: { name, argv, cwd, inputs, preparesLater, ignore: inputs === "auto" ? ignore : undefined },
+      part: {
+        name,
+        argv,
+        cwd,
+        inputs,
+        preparesLater,
+        inScript: unit.isLifted ? unit.script : undefined,
+        ignore: inputs === "auto" ? ignore : undefined,
+      },
     };
   });
 }

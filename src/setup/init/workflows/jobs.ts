@@ -225,7 +225,7 @@ export class JobReader {
     if (alternatives.length > wanted.length && !choice.isSecond) {
       const values = isShared ? "" : distinction(choice).slice(0, 4).join(", ");
       const more = wanted.length > 0 ? ", and those with steps of their own" : "";
-      report.note("platform", `of its matrix, only ${values || "the nearest entry"} runs${more}`);
+      report.note("platform", `of its matrix, only the ${values ? `entry "${values}"` : "nearest entry"} runs${more}`);
     }
     report.jobs.push(draft);
     read.upstream.push(draft);
