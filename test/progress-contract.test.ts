@@ -417,7 +417,7 @@ github("a listing costs 3 points for 100, and says when it is incomplete or rate
   const [first] = await at.hosted.seed({ pulls: 49 });
   expect(await listed()).toEqual([50, true, [3]]);
   const errors = [{ type: "RESOURCE_LIMITS_EXCEEDED", message: "Resource limits for this query exceeded." }];
-  const data = { viewer: { pullRequests: { nodes: [null], pageInfo: { hasNextPage: false } } } };
+  const data = { viewer: { pullRequests: { nodes: [null], pageInfo: { hasNextPage: false, endCursor: null } } } };
   server.fault({ status: 200, body: { data, errors }, times: 2 });
   expect((await listed()).slice(0, 2)).toEqual([50, true]);
   await at.hosted.seed({ prefix: "more", repos: 9, pulls: 50 });

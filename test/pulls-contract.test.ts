@@ -185,7 +185,7 @@ github("one line outside the diff, or a body that is too long, is refused whole"
 github("partial data, a null node and a rate limit are errors, though they come with HTTP 200", async () => {
   using at = await proposed("github");
   const { server } = at.hosted;
-  const page = (...nodes) => ({ nodes, pageInfo: { hasNextPage: false } });
+  const page = (...nodes) => ({ nodes, pageInfo: { hasNextPage: false, endCursor: null } });
   const dataWith = (fields) => ({
     repository: { pullRequest: { id: "PR_1", comments: page(), reviews: page(), reviewThreads: page(), ...fields } },
   });

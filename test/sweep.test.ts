@@ -109,7 +109,7 @@ test("a spent quota pauses the forge, and a pull request that comes back null is
   using pull = await openedPull("github", world, { base: { ...APP, ...BUG } });
   const { server } = pull.hosted;
   await settle(world);
-  const pullRequests = { nodes: [null], pageInfo: { hasNextPage: false } };
+  const pullRequests = { nodes: [null], pageInfo: { hasNextPage: false, endCursor: null } };
   server.fault({
     path: /graphql/,
     status: 200,
