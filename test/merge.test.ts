@@ -217,6 +217,39 @@ test("a queue commit that changes is validated again, and the failure of the ent
   expect([rebuilt.sha === requeued.sha, hosted.merges]).toMatchObject([false, [{ number, sha: rebuilt.sha }]]);
 });
 
+test("Ctrl-C while merge is still starting withdraws the approval that stood", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  await pull.hosted.job(pull.sha);
+  expect((await merge(pull, "--detach")).code).toBe(0);
+  const [held, released] = [world.path("held"), world.path("released")];
+  const wait = `touch ${held}; until test -e ${released}; do sleep 0.02; done`;
+  world.program("git", `#!/bin/sh\n${wait}\nexec ${Bun.which("git")} "$@"\n`);
+  const stopped = pull.repo.start(["merge", String(pull.number)]);
+  await until(() => Bun.file(held).exists(), "its first git command");
+  stopped.child.kill("SIGINT");
+  await Bun.write(released, "");
+  expect((await stopped.done).code).toBe(130);
+  await world.drover(["sweep"]);
+  expect(pull.hosted.merges).toEqual([]);
+});
+
+test("Ctrl-C during a detached merge's last look says that it stopped, not that it will merge", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG });
+  let looks = 0;
+  pull.hosted.server.latency = ({ body }) => {
+    if (!body?.query?.includes("mergeStateStatus reviewDecision") || ++looks !== 2) return 0;
+    stopped.child.kill("SIGINT");
+    return 200;
+  };
+  const stopped = pull.repo.start(["merge", "--detach"]);
+  const { code, output } = await stopped.done;
+  expect(output).toContain("The approval is withdrawn");
+  expect(output).not.toContain("will merge it");
+  expect(code).toBe(130);
+});
+
 test("Ctrl-C takes it out of the queue, and so does a cancel while the call to enqueue is on its way", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { base: NO_CONFIG });

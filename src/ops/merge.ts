@@ -111,6 +111,8 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
   if (input.detach) {
     // The approval stands whether or not the forge answers again.
     const summary = (await look(session).catch(() => undefined))?.summary;
+    // But a stop has withdrawn it.
+    session.options.interrupt.stop.throwIfAborted();
     return {
       outcome: "approved",
       pull,
@@ -162,6 +164,8 @@ export async function cancelMerge(
   const here = which.repo === undefined ? await openRepo(store, cwd) : undefined;
   const repo = here?.id ?? savedPull(store, which.repo ?? "", named).repo;
   const numbers = named === undefined && here ? await ofCurrentBranch(here) : [named ?? 0];
+  // From here on, a stop must not leave it in the queue.
+  context.interrupt();
   const stood = numbers.filter((number) => !dryRun && endApproval(store, repo, number));
   const all: MergeCancelled[] = [];
   for (const pr of numbers) {

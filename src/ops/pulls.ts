@@ -61,8 +61,9 @@ export async function sessionOn(
       callerOf(context, summary.choices),
     );
   }
-  const hosted = await HostedRepo.of(await openRepo(store, cwd));
+  // First, so that a stop that comes while it connects is heard.
   const caller = callerOf(context, choices);
+  const hosted = await HostedRepo.of(await openRepo(store, cwd));
   return new Session(hosted, number ?? (await hosted.pull(undefined)).number, caller);
 }
 

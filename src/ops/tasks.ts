@@ -99,6 +99,8 @@ export async function newTask(context: OpContext, given: v.InferInput<typeof new
   const task = createTask(store, facts);
   const text = `Started task ${task.id}. If this is interrupted, "drover task resume ${task.id}" goes on.`;
   if (context.attended) context.emit({ type: "notice", text });
+  // It is stored, so a forge that cannot be reached must not make it look as if it had not started.
+  if (input.drive === "no") return { outcome: "stepped", report: reportOnTask(context, task), arrived: true };
   return drive(context, await taskSessionFor(context, task, input), input);
 }
 
@@ -154,7 +156,9 @@ export async function approveTask(context: OpContext, given: AdvanceInput): Prom
   const session = work.session();
   if (session && !dryRun) noteDifference(context, session.subject, advanced.difference);
   const hasWorkLeft = !dryRun && ["planned", "pushed", "green"].includes(advanced.condition);
-  return { outcome: "refused", refusal: advanced, report: reportOnTask(context, task), hasWorkLeft };
+  // With work left, it is the report after that work that the user reads.
+  const report = reportOnTask({ ...context, attended: context.attended && !hasWorkLeft }, task);
+  return { outcome: "refused", refusal: advanced, report, hasWorkLeft };
 }
 
 export async function resumeTask(context: OpContext, given: TaskInput): Promise<WouldDo | Stepped> {
