@@ -1,3 +1,4 @@
+import ms from "ms";
 import { activityOf, readStatus } from "../../ops/status.ts";
 import type { PullSummary } from "../../status/pulls.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
@@ -46,11 +47,13 @@ function screen(context: CliContext): string {
   );
   if (rows.length === 0 && tasks.length > 0) return tasks.join("\n");
   if (rows.length === 0) return 'drover has seen no pull request yet. "drover sweep" finds yours.';
-  const lookedAt = new Date(Math.max(...rows.map((row) => row.lookedAt))).toLocaleString();
+  // An age, since loading the locale and the time zone for a date would take a fifth of this command's time.
+  const ageMs = Date.now() - Math.max(...rows.map((row) => row.lookedAt));
+  const when = ageMs < 60_000 ? "just now" : `${ms(ageMs, { long: true })} ago`;
   return [
     ...tableLines(output, HEADER, rows.map(cellsOf)),
     ...(tasks.length > 0 ? ["", ...tasks] : []),
-    output.paint("dim", `Last change seen ${lookedAt}. "drover sweep" looks again.`),
+    output.paint("dim", `Last change seen ${when}. "drover sweep" looks again.`),
   ].join("\n");
 }
 
