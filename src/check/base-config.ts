@@ -6,7 +6,7 @@ import { sandboxFor } from "../run/confinement.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import type { Plan } from "./config/plan.ts";
-import { configDigest, findConfig, mentions, readConfigSource, tomlOf } from "./config/source.ts";
+import { configDigest, findConfig, readConfigSource, tomlOf } from "./config/source.ts";
 
 /** What a base branch's config lays down for the changes that are proposed to it. */
 export interface BaseConfig {
@@ -61,12 +61,15 @@ export async function readBaseConfig(
   return config;
 }
 
-/** A config that plainly has no such key is not loaded, so that reviewing needs no sandbox for it. */
+/** Reviewing needs no sandbox, so a config that cannot be loaded stops it only if that could have a policy. */
 export async function readReviewPolicy(repo: Repo, base: Commit, dryRun: boolean): Promise<Policy["review"]> {
-  const tree = new Tree(repo.clone.git, base.tree);
-  const source = (await findConfig(tree)) && (await readConfigSource(tree));
-  if (!source || (source.selfContained && !mentions(source, "review"))) return undefined;
-  return (await readBaseConfig(repo, base, dryRun))?.policy.review;
+  try {
+    return (await readBaseConfig(repo, base, dryRun))?.policy.review;
+  } catch (error) {
+    const { selfContained, files } = await readConfigSource(new Tree(repo.clone.git, base.tree));
+    if (!selfContained || [...files.values()].some(({ text }) => text.includes("review"))) throw error;
+    return undefined;
+  }
 }
 
 /** Whether a commit's checks are the base's own, so that passing them means what the base intends. */

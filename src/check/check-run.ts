@@ -15,7 +15,7 @@ import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
 import { endProcesses, markedProcesses, markerVariable } from "../system/processes.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
-import { type ConfigSource, configDigest, mentions, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
+import { type ConfigSource, configDigest, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import { splitPlan } from "./config/split.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
 import { Measurer } from "./reuse/measure.ts";
@@ -138,7 +138,7 @@ export class CheckRun {
       // A sync that began before the config had loaded kept what the config before it did.
       if (name === "" && !Bun.deepEquals(this.workspace.keep, keep)) {
         await this.syncs.get(name);
-        this.workspace.remember(keep);
+        this.workspace.remember({ keep });
         this.syncs.delete(name);
       }
       await this.sync(name, keep);
@@ -189,19 +189,25 @@ export class CheckRun {
   private async loadCode(source: ConfigSource, toRunIt: boolean): Promise<Plan> {
     const { signal, sandbox } = this.options;
     const runner = this.launch([{ name: "" }]);
-    const mayReuse = mentions(source, "inputs");
-    // With no `inputs` nothing is reused, so the checkout may as well begin while the config loads.
-    if (toRunIt && !mayReuse) this.sync("", this.workspace.keep).catch(() => {});
+    // Where the last config reused nothing, the checkout may as well begin while this one loads, and unwatched.
+    const expectsReuse = this.workspace.reuses;
+    if (toRunIt && !expectsReuse) this.sync("", this.workspace.keep).catch(() => {});
     const root = await this.folderWith(source);
-    if (toRunIt && mayReuse && root === this.site.worktree) await this.watchConfig();
+    const mayRead = toRunIt && root === this.site.worktree;
+    if (mayRead && expectsReuse) await this.watchConfig();
+
     const request = { root, file: source.file, site: this.site };
     const plan = await runner.call("load", request, signal);
-    if (!toRunIt || !sandbox || plan.jobs.length === 1) return plan;
+    if (!toRunIt) return plan;
+    const reuses = plan.checks.some(({ inputs }) => inputs);
+    if (reuses !== expectsReuse) this.workspace.remember({ reuses });
+    const wasUnwatched = mayRead && reuses && !expectsReuse;
     // A sandbox's folders are fixed as it starts, and only now are the jobs known.
+    if (!wasUnwatched && (!sandbox || plan.jobs.length === 1)) return plan;
     await this.syncs.get("");
     await runner.end();
-    await this.launch(plan.jobs).call("load", request, signal);
-    return plan;
+    if (wasUnwatched) await this.watchConfig();
+    return this.launch(plan.jobs).call("load", request, signal);
   }
 
   private sync(job: string, keep: readonly string[]): Promise<void> {

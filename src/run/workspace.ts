@@ -11,6 +11,8 @@ export interface WorkspaceRecord {
   clone: string;
   /** The last config's `worktree.keep`. */
   keep: readonly string[];
+  /** The last config that was code had a check with `inputs`. */
+  reuses?: boolean;
   usedAt: number;
 }
 
@@ -69,15 +71,11 @@ export function emptyWorkspaces(commonDir: string): void {
 export class Workspace {
   readonly dir: string;
   readonly number: number;
-  keep: readonly string[];
+  private record: WorkspaceRecord;
   private readonly lock: Disposable;
 
   /** Takes the first that is free, so runs in turn share a warm checkout and runs at once never share one. */
-  constructor(
-    private readonly commonDir: string,
-    marker: string,
-    use: WorkspaceUse,
-  ) {
+  constructor(commonDir: string, marker: string, use: WorkspaceUse) {
     const cloneDir = join(checkoutsDir(), cloneName(commonDir, use));
     let number = 0;
     let lock = lockWorkspace(join(cloneDir, "0"));
@@ -88,8 +86,8 @@ export class Workspace {
     this.dir = join(realpathSync(cloneDir), String(number));
     mkdirSync(this.path("cache"), { recursive: true });
     writeText(holderFile(this.dir), marker);
-    this.keep = readWorkspaceRecord(this.dir)?.keep ?? [];
-    this.remember(this.keep);
+    this.record = { keep: [], ...readWorkspaceRecord(this.dir), clone: commonDir, usedAt: Date.now() };
+    this.remember({});
     onFailure.move();
   }
 
@@ -97,10 +95,17 @@ export class Workspace {
     return join(this.dir, part);
   }
 
-  remember(keep: readonly string[]): void {
-    this.keep = keep;
-    const record: WorkspaceRecord = { clone: this.commonDir, keep, usedAt: Date.now() };
-    writeText(join(this.dir, "slot.json"), JSON.stringify(record));
+  get keep(): readonly string[] {
+    return this.record.keep;
+  }
+
+  get reuses(): boolean {
+    return this.record.reuses ?? true;
+  }
+
+  remember(facts: Partial<Pick<WorkspaceRecord, "keep" | "reuses">>): void {
+    this.record = { ...this.record, ...facts };
+    writeText(join(this.dir, "slot.json"), JSON.stringify(this.record));
   }
 
   [Symbol.dispose](): void {

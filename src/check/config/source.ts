@@ -14,13 +14,8 @@ export interface ConfigSource {
   selfContained: boolean;
 }
 
-// Every way that code can reach a file without importing it. A false match only costs a checkout.
-const REACHES_OUT =
-  /\b(Bun|require|globalThis|global|self|eval|Function|constructor|fetch|Worker|__dirname|__filename)\b|\bimport\s*[.(]|\bwith\s*\{|\bprocess\b(?!\.(env|platform|arch)\b)/;
 const SCRIPT = /\.[cm]?[jt]s$/;
 const EXTENSIONS = [".tsx", ".jsx", ".mts", ".ts", ".mjs", ".js", ".cts", ".cjs", ".json"];
-
-const transpiler = new Bun.Transpiler({ loader: "ts" });
 
 /** Every file that the specifier could mean; Bun picks among those that exist. */
 function candidatesFor(specifier: string, importer: string): string[] {
@@ -28,15 +23,6 @@ function candidatesFor(specifier: string, importer: string): string[] {
   if (!/^\.\.?(\/|$)/.test(specifier) || /^\.\.(\/|$)/.test(path)) return [];
   const stems = [path, join(path, "index"), path.replace(/\.[cm]?jsx?$/, "")];
   return [path, join(path, "package.json"), ...stems.flatMap((stem) => EXTENSIONS.map((ending) => stem + ending))];
-}
-
-function importsOf(text: string): string[] | undefined {
-  try {
-    return transpiler.scanImports(text).map(({ path }) => path);
-  } catch {
-    // Loading it reports the syntax error, with its place.
-    return undefined;
-  }
 }
 
 async function configsIn(tree: Tree): Promise<TreeEntry[]> {
@@ -59,6 +45,7 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
     throw new ConfigError(`This commit has both ${TOML_CONFIG_FILE} and ${CONFIG_FILE}. Delete one of them.`);
   }
   if (root.path === TOML_CONFIG_FILE) return tomlSource(await tree.text(root));
+  const { readScript } = await import("./script.ts");
   const source: ConfigSource = { file: root.path, files: new Map(), selfContained: true };
 
   async function visit(entry: TreeEntry): Promise<void> {
@@ -67,9 +54,9 @@ export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
     source.files.set(entry.path, { entry, text });
     if (entry.mode === Mode.symlink || entry.path.endsWith("/package.json")) source.selfContained = false;
     if (entry.path.endsWith(".json")) return;
-    const imports = SCRIPT.test(entry.path) ? importsOf(text) : undefined;
-    if (!imports || REACHES_OUT.test(text)) source.selfContained = false;
-    for (const specifier of imports?.filter((name) => !PACKAGE_NAMES.includes(name)) ?? []) {
+    const script = SCRIPT.test(entry.path) ? readScript(text) : undefined;
+    if (!script || script.reachesOut) source.selfContained = false;
+    for (const specifier of script?.imports.filter((name) => !PACKAGE_NAMES.includes(name)) ?? []) {
       const candidates = candidatesFor(specifier, entry.path);
       const found = (await tree.at(candidates)).filter(
         ({ path, mode }) => candidates.includes(path) && mode !== Mode.folder && mode !== Mode.submodule,
@@ -92,10 +79,6 @@ export function tomlSource(written: string): ConfigSource {
 /** The text of a config that is only data. */
 export function tomlOf(source: ConfigSource): string | undefined {
   return source.file === TOML_CONFIG_FILE ? source.files.get(source.file)?.text : undefined;
-}
-
-export function mentions(source: ConfigSource, word: string): boolean {
-  return [...source.files.values()].some(({ text }) => text.includes(word));
 }
 
 /** Identifies the config and all that it imports. An import that is not part of the commit is an error. */
