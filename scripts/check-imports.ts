@@ -1,5 +1,5 @@
-// Fails when an import in src/ points up a layer, closes a cycle, or takes a front end past the operations.
-// Type-only and dynamic imports count, but a front end may name any type.
+// Fails when an import in src/ points up a layer, closes a cycle, takes a front end past the operations, or gives
+// a job the store. Type-only and dynamic imports count, but a front end may name any type.
 import { dirname, join } from "node:path";
 
 /** From the top down. Folders of one layer may use each other, in one direction. */
@@ -11,6 +11,7 @@ const LAYERS: string[][] = [
   ["task"],
   ["pull"],
   ["change"],
+  ["dispatch"],
   ["check", "review", "repair"],
   ["run"],
   ["repo"],
@@ -95,10 +96,23 @@ async function boundaryProblems(root: string, files: string[]): Promise<string[]
   return (await Promise.all(problems)).flat();
 }
 
+const JOBS = ["check", "review", "repair"];
+/** A job gets memos and passes as interfaces. These would give it the store itself, or a forge. */
+const CLOSED_TO_JOBS = /^store\/(?!memos|passes)|^run\/(run|agent-workspace)\.ts$|^repo\/(hosted|publish)\.ts$/;
+
+function jobProblems(graph: Graph): string[] {
+  return [...graph].flatMap(([file, targets]) =>
+    targets
+      .filter((target) => JOBS.includes(folderOf(file)) && CLOSED_TO_JOBS.test(target))
+      .map((target) => `${file} imports ${target}; a job takes data and returns data`),
+  );
+}
+
 const root = process.argv[2] ?? "src";
 const graph = await readImports(root);
 const problems = [
   ...layerProblems(graph),
+  ...jobProblems(graph),
   ...(await boundaryProblems(root, [...graph.keys()])),
   ...cycles(graph),
   ...cycles(betweenFolders(graph)),

@@ -11,6 +11,8 @@ test.each([
   ["higher layer", 1, { "forge/a.ts": 'import type { B } from "../cli/b.ts";' }],
   ["git/a.ts -> git/b.ts -> git/a.ts", 1, { "git/a.ts": 'import "./b.ts";', "git/b.ts": 'export * from "./a.ts";' }],
   ["git -> system -> git", 1, { "git/a.ts": 'import "../system/b.ts";', "system/c.ts": 'import "../git/d.ts";' }],
+  ["takes data and returns data", 1, { "review/a.ts": 'import "../store/runs.ts";' }],
+  ["point down", 0, { "review/a.ts": 'import type { Memos } from "../store/memos.ts";' }],
   ["in no layer", 1, { "misc/a.ts": "" }],
 ])("the import check reports: %s", async (message, code, files) => {
   using world = new World();

@@ -73,3 +73,5 @@ export interface Agent {
   /** Never throws for the agent's sake. An answer that is missing or invalid gets one more try. */
   run<Answer>(job: AgentJob<Answer>): Promise<AgentReply<Answer>>;
 }
+
+export type Question<Answer> = Pick<AgentJob<Answer>, "role" | "prompt" | "input" | "schema">;

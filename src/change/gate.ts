@@ -1,8 +1,8 @@
-import type { BaseConfig } from "../check/base-config.ts";
 import type { CheckRunOptions } from "../check/check-run.ts";
-import { rememberTrial } from "../check/stored.ts";
-import { validateUnattended } from "../check/unattended.ts";
+import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
+import { rememberTrial } from "../dispatch/stored.ts";
+import { validateUnattended } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
@@ -108,23 +108,39 @@ export async function runChecks(
     : { description: result.description, log: await failureText(runId, result) };
 }
 
-/** Takes a candidate through its gate. Returns why it may not be pushed, which is safe to store, or nothing. */
-export async function passGate(
-  hosted: HostedRepo,
-  sha: string,
-  gate: Gate,
-  how: { secrets: string[]; inspection?: Inspection; interrupt: Interrupt; say(line: string): void },
-): Promise<{ reason: string; feedback: string } | undefined> {
-  if (gate.kind === "none")
-    return void how.say(
-      "No local checks ran, because there is no config or test command; hosted CI will judge this commit",
-    );
+export interface Screening {
+  secrets: string[];
+  /** The guards' findings; none for a candidate that the user has accepted, or in which no agent had a part. */
+  inspection?: Inspection;
+  /** Other reasons to hold it. */
+  objections?: string[];
+  gate: Gate;
+  interrupt: Interrupt;
+  say(line: string): void;
+}
+
+/** Its texts are safe to store. */
+export type Screened =
+  | { type: "held"; objections: string[]; diff: string }
+  | { type: "failed"; reason: string; feedback: string }
+  | { type: "passed" };
+
+/** Holds a candidate that anything objects to, before any of its code runs. Any other goes through its gate. */
+export async function screen(hosted: HostedRepo, sha: string, how: Screening): Promise<Screened> {
+  const { inspection, gate } = how;
+  const objections = [...(inspection?.objections ?? []), ...(how.objections ?? [])];
+  if (objections.length > 0) return { type: "held", objections, diff: (await inspection?.diff()) ?? "" };
+
+  if (gate.kind === "none") {
+    how.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
+    return { type: "passed" };
+  }
   const failure = await runChecks(hosted, await resolveCommit(hosted.clone, sha), gate.checks, how.interrupt);
-  if (!failure) return undefined;
-  const diff = await how.inspection?.diff();
-  const change = diff === undefined ? "" : `\n\nThe change was:\n${diff.slice(0, MOST_FEEDBACK_DIFF)}`;
+  if (!failure) return { type: "passed" };
+  const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];
   return {
+    type: "failed",
     reason: await redact(`the checks failed on it (${failure.description})`, secrets),
     feedback: await redact(`The checks failed:\n${failure.log}${change}`, secrets),
   };

@@ -4,10 +4,11 @@ import { Checkout } from "../git/checkout/checkout.ts";
 import { HISTORY } from "../git/checkout/watch.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
-import type { Repo } from "../repo/repo.ts";
+import type { JobRepo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { stepLogsIn } from "../run/logs.ts";
 import { cloneName, Workspace } from "../run/workspace.ts";
+import type { Memos } from "../store/memos.ts";
 import type { Env } from "../system/exec.ts";
 import { emptyFolder, namesIn, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
@@ -29,6 +30,7 @@ const SHARED_FOLDER = "+shared";
 export interface CheckRunOptions {
   signal: AbortSignal;
   emit: Emit;
+  memos: Memos;
   sandbox?: Sandbox;
   /** Checks to run in place of the commit's own: another commit's, ones that are plain data, or a `drover.toml`'s. */
   config?: { from: Commit } | { checks: Check[]; tools?: Tools } | { toml: string };
@@ -65,7 +67,7 @@ export class CheckRun {
   private watched: string[] | undefined;
 
   constructor(
-    readonly repo: Repo,
+    readonly repo: JobRepo,
     readonly commit: Commit,
     private readonly run: RunHandle,
     private readonly options: CheckRunOptions,
@@ -82,7 +84,7 @@ export class CheckRun {
       logDir: stepLogsIn(run.logDir),
     };
     this.tree = new Tree(repo.clone.git, commit.tree);
-    this.measurer = new Measurer(this.tree, { memos: repo.store.memos, clone: repo.clone.commonDir });
+    this.measurer = new Measurer(this.tree, { memos: options.memos, clone: repo.clone.commonDir });
     this.env = runnerEnvironment(repo, this.workspace, options.sandbox);
     this.confine = options.sandbox && confinerFor(repo, this.workspace, options.sandbox, []);
     this.sharedDir = join(this.workspace.path("jobs"), SHARED_FOLDER);

@@ -1,9 +1,9 @@
 // What a check can learn from git beyond the commit's files.
 import { listRefs } from "../git/checkout/visible-repo.ts";
-import type { Repo } from "../repo/repo.ts";
+import type { JobRepo } from "../repo/repo.ts";
 import { digest } from "../system/hash.ts";
 
-export async function historyDigest({ clone }: Repo, sha: string): Promise<string> {
+export async function historyDigest({ clone }: JobRepo, sha: string): Promise<string> {
   return digest(sha, await listRefs(clone));
 }
 
@@ -13,7 +13,7 @@ const USUAL_BRANCHES = ["main", "master", "develop", "trunk"];
  * Where the commit left the default branch; its parent when it is on that branch. Where neither is to be found it is the
  * empty tree, against which every file has changed.
  */
-export async function baseOf({ clone, remotes }: Repo, sha: string): Promise<string> {
+export async function baseOf({ clone, remotes }: JobRepo, sha: string): Promise<string> {
   const ask = async (...args: string[]): Promise<string> => (await clone.git.attempt(args)).stdout.trim();
   const remote = remotes.base
     ? ["HEAD", ...USUAL_BRANCHES].map((name) => `refs/remotes/${remotes.base?.name}/${name}`)

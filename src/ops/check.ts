@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import type { CheckEvent } from "../check/schedule.ts";
 import { DEFAULT_JOBS } from "../check/schedule.ts";
-import type { ValidateOptions, Validation } from "../check/validate.ts";
-import { validate } from "../check/validate.ts";
 import type { RunResult } from "../config/api.ts";
+import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
+import { validate } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
@@ -93,7 +93,7 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
 export async function previewCheck({ store, cwd }: OpContext, input: CheckInput): Promise<CheckPreview> {
   const repo = await openRepo(store, cwd);
   const commit = await resolveCommit(repo.clone, checked(checkInput, input).revision);
-  const { context, checks } = await (await import("../check/read-plan.ts")).previewPlan(repo, commit);
+  const { context, checks } = await (await import("../dispatch/read-plan.ts")).previewPlan(repo, commit);
   const { base } = repo.remotes;
   return {
     sha: commit.sha,

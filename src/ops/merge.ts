@@ -13,7 +13,7 @@ import { look } from "../pull/step.ts";
 import { findSummary } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
-import { AgentUnreachable } from "../repair/outcome.ts";
+import { AgentUnreachable } from "../repair/job.ts";
 import { remoteNames } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { findConfig } from "../check/config/source.ts";
-import { storedValidation } from "../check/stored.ts";
+import { storedValidation } from "../dispatch/stored.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import { withoutCredentials } from "../forge/remote-url.ts";
 import type { Commit } from "../git/clone.ts";

@@ -27,7 +27,7 @@ export async function protectBranch({ store, cwd }: OpContext, input: ProtectInp
   const repo = await openRepo(store, cwd);
   const address = baseAddress(repo.remotes);
   const forge = await connect(address);
-  const context = named ?? (await (await import("../check/read-plan.ts")).configuredContext(repo));
+  const context = named ?? (await (await import("../dispatch/read-plan.ts")).configuredContext(repo));
   const { branch, change } = await forge.protect({ context, remove, dryRun });
   return { repository: `${address.host}/${address.owner}/${address.name}`, branch, context, change };
 }

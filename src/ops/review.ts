@@ -3,23 +3,22 @@ import type { Agent, AgentIdentity } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
 import type { CheckEvent } from "../check/schedule.ts";
 import { REVIEW_CONTEXT } from "../config/names.ts";
+import type { AutoApproval } from "../dispatch/review/approve.ts";
+import { review } from "../dispatch/review/review.ts";
+import { acceptUnread, dismiss } from "../dispatch/review/stored.ts";
+import type { Target, TargetBrief } from "../dispatch/review/target.ts";
+import { briefOn, localTarget, pullTarget } from "../dispatch/review/target.ts";
 import type { FileDiff } from "../git/diff.ts";
 import { lockPull } from "../repo/lock.ts";
 import { describeDelivery, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
-import type { AutoApproval } from "../review/approve.ts";
-import type { Brief } from "../review/brief.ts";
-import { foregone, prepareBrief } from "../review/brief.ts";
-import { acceptUnread, dismiss } from "../review/dismissals.ts";
+import { foregone } from "../review/brief.ts";
 import type { JudgeName } from "../review/findings.ts";
 import { JUDGES } from "../review/findings.ts";
-import type { ReviewEvent } from "../review/gate.ts";
 import { Judgements } from "../review/judgements.ts";
 import type { ReviewReport } from "../review/report-schema.ts";
-import { review } from "../review/review.ts";
-import type { Target } from "../review/target.ts";
-import { localTarget, pullTarget } from "../review/target.ts";
+import type { ReviewEvent } from "../review/review.ts";
 import type { Unread } from "../review/unread.ts";
 import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
@@ -27,11 +26,11 @@ import { plural, shortSha } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText, positive } from "./context.ts";
 
+export { describeWithdrawal } from "../dispatch/review/withdraw.ts";
 // For rendering a report.
 export { blocks, JUDGES } from "../review/findings.ts";
 export { headline, statusStateOf } from "../review/report.ts";
 export { acceptCommand, needsUser, whyUnread } from "../review/unread.ts";
-export { describeWithdrawal } from "../review/withdraw.ts";
 
 const reviewInput = v.object({
   pr: v.optional(positive),
@@ -83,7 +82,7 @@ async function findTarget(repo: Repo, { base, pr }: Asked): Promise<Target> {
   return pullTarget(hosted, pull);
 }
 
-function previewOf(brief: Brief, asked: Asked): ReviewPlan["preview"] {
+function previewOf(brief: TargetBrief, asked: Asked): ReviewPlan["preview"] {
   const { target, change } = brief;
   const [known, stored] = [foregone(brief), new Judgements(brief)];
   const judges = asked.judges.map((name) => {
@@ -97,7 +96,7 @@ function previewOf(brief: Brief, asked: Asked): ReviewPlan["preview"] {
   return { judges, files, unread: change.unread, wouldPost, url: target.on?.pull.url };
 }
 
-function planOf(brief: Brief, { fingerprint: _, ...agent }: AgentIdentity, asked: Asked): ReviewPlan {
+function planOf(brief: TargetBrief, { fingerprint: _, ...agent }: AgentIdentity, asked: Asked): ReviewPlan {
   const { subject, head, baseName } = brief.target;
   const what = `${storedName(subject)} (${shortSha(head.sha)}) against ${baseName}: ${plural(brief.change.files.length, "file")}`;
   return { sha: head.sha, what, agent, preview: asked.dryRun ? previewOf(brief, asked) : undefined };
@@ -105,7 +104,7 @@ function planOf(brief: Brief, { fingerprint: _, ...agent }: AgentIdentity, asked
 
 async function publish(
   context: OpContext,
-  brief: Brief,
+  brief: TargetBrief,
   agent: Agent,
   report: ReviewReport,
   asked: Asked,
@@ -113,11 +112,11 @@ async function publish(
   const { on } = brief.target;
   const interrupt = context.interrupt();
   if (!on || report.partial || interrupt.stop.aborted) return undefined;
-  const { postReview } = await import("../review/post/post.ts");
+  const { postReview } = await import("../dispatch/review/post.ts");
   await postReview(on.hosted, on.pull.number, report, brief.change.files, agent.secrets);
   context.emit({ type: "notice", text: `Posted to ${on.pull.url}` });
   if (!asked.autoApprove) return undefined;
-  const { autoApprove } = await import("../review/approve.ts");
+  const { autoApprove } = await import("../dispatch/review/approve.ts");
   const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
   return autoApprove(brief, on.hosted, on.pull, report, { interrupt, emit }).finally(() =>
     context.emit({ type: "checked" }),
@@ -136,7 +135,7 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
     repoDir: repo.clone.worktree,
   });
   const target = await findTarget(repo, asked);
-  const brief = await prepareBrief(target, agent, asked.dryRun);
+  const brief = await briefOn(target, agent, asked.dryRun);
   const plan = planOf(brief, agent.identity, asked);
   emit({ type: "review-planned", plan });
   if (asked.dryRun) return { outcome: "planned", plan };

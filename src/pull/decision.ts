@@ -1,6 +1,7 @@
 import type { InboxEntry } from "../change/inbox-entry.ts";
 import type { Arm } from "../config/names.ts";
 import type { HostedCheck, MergeMethod, QueueRemoval } from "../forge/progress.ts";
+import type { PullSubject } from "../store/subject.ts";
 import type { Candidate, Triage } from "./event-schema.ts";
 import type { Remark } from "./facts.ts";
 import type { PullState } from "./summary-schema.ts";
@@ -25,7 +26,7 @@ export interface Failure extends Pick<HostedCheck, "id" | "name" | "url"> {
   runId?: string;
 }
 
-export type Action =
+export type Intent =
   /** `sha` is the head, or the merge queue's commit. */
   | { type: "validate"; sha: string }
   | { type: "review"; sha: string; budgetUsd: number }
@@ -42,18 +43,21 @@ export type Action =
   | { type: "end-approval"; reason: string }
   | { type: "mark-ready" }
   /** With no method, it joins the queue. */
-  | { type: "merge"; base: string; method?: MergeMethod; conditions: string; untested: boolean }
+  | { type: "merge"; into: string; method?: MergeMethod; conditions: string; untested: boolean }
   | { type: "read-removal"; removal: QueueRemoval }
   | { type: "dequeue" };
 
+/** An intent, with the pull request and the commits that it was decided for. */
+export type Action = Intent & { subject: PullSubject; head: string; base: string };
+
 /** They run checks or an agent, and so may take long. */
-export function isSlow({ type }: Action): boolean {
+export function isSlow({ type }: Intent): boolean {
   return ["validate", "review", "fix", "address", "merge-base", "gate"].includes(type);
 }
 
 /** What one concern makes of a pull request. With nothing in it, that concern is content. */
 export interface Opinion {
-  action?: Action;
+  action?: Intent;
   needs?: InboxEntry[];
   /** For the inbox too, but they do not keep the pull request from being green. */
   asides?: InboxEntry[];

@@ -3,6 +3,7 @@ import type { GateKind } from "../change/gate.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
+import type { PullSubject } from "../store/subject.ts";
 import type { History } from "./events.ts";
 import type { PullPolicy } from "./policy.ts";
 
@@ -84,9 +85,8 @@ export interface Seen extends Omit<Snapshot, "discussion"> {
 
 /** All that a decision may depend on. */
 export interface Facts {
+  subject: PullSubject;
   seen: Seen;
   history: History;
   policy: PullPolicy;
 }
-
-export const MINUTE_MS = 60_000;

@@ -1,10 +1,10 @@
 import { connectForStatuses } from "../forge/connect.ts";
 import { type Forge, ForgeError, type ForgeFailure } from "../forge/forge.ts";
 import { markFailed, markPosted, owedStatuses, type StatusRow, statusesOf } from "../store/statuses.ts";
-import type { Backoff } from "../system/backoff.ts";
-import { pauseAfter } from "../system/backoff.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { shortSha } from "../system/text.ts";
+import type { Backoff } from "../system/time.ts";
+import { pauseAfter } from "../system/time.ts";
 import type { Repo } from "./repo.ts";
 
 export type Delivery =

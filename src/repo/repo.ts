@@ -4,14 +4,18 @@ import { type Clone, openClone } from "../git/clone.ts";
 import type { RepoInStore } from "../store/repo.ts";
 import type { Store } from "../store/store.ts";
 
-/** A repository as drover knows it: one clone of it, with the user's settings and drover's store. */
-export interface Repo extends RepoInStore {
+/** What a job may know of a repository: one clone of it, and the user's settings. */
+export interface JobRepo {
+  id: string;
   clone: Clone;
   settings: Settings;
   remotes: Remotes;
   /** The user's own folders, which a sandbox hides: they may hold a `.env` or a token in a remote's URL. */
   privatePaths: string[];
 }
+
+/** A repository as drover knows it: that, and the store that its results are filed in. */
+export type Repo = JobRepo & RepoInStore;
 
 export async function openRepo(store: Store, cwd: string): Promise<Repo> {
   const [clone, settings] = await Promise.all([openClone(cwd), loadSettings()]);

@@ -1,25 +1,43 @@
-import type { Agent } from "../agent/agent.ts";
 import { instructions } from "../agent/prompt.ts";
-import { readReviewPolicy } from "../check/base-config.ts";
 import type { ReviewPolicy } from "../config/api.ts";
+import type { Clone, Commit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Tree } from "../git/tree.ts";
+import type { Memos } from "../store/memos.ts";
 import { digest } from "../system/hash.ts";
 import { isReleaseBump } from "./bump.ts";
 import { type ReviewedChange, readChange } from "./change.ts";
+import type { Dismissal } from "./findings.ts";
 import { JUDGES, type Verdict } from "./findings.ts";
 import { readGuidelines } from "./guidelines.ts";
 import { Sources } from "./sources.ts";
-import type { Target } from "./target.ts";
 import { needsUser, withAcceptance } from "./unread.ts";
+
+/** What is to be reviewed: `head`, as a change to `base`. */
+export interface ReviewJob {
+  repo: string;
+  /** Rounds and open findings are kept under this name. */
+  subject: string;
+  head: Commit;
+  base: Commit;
+  /** Where the diff starts, if not at the merge base. */
+  since?: string;
+  description: string;
+  /** The base's. */
+  policy: ReviewPolicy | undefined;
+  /** The fingerprint of the agent that will judge. */
+  agent: string;
+  dismissals: Dismissal[];
+}
 
 /** All that is known of a review before any model is asked. */
 export interface Brief {
-  target: Target;
+  job: ReviewJob;
+  /** What judges have answered before. */
+  memos: Memos;
   mergeBase: string;
   change: ReviewedChange;
   sources: Sources;
-  policy: ReviewPolicy | undefined;
   guidelines: string;
   /** Changes with the rubrics, the guidelines or the model, and so ends the reuse of earlier answers. */
   policyKey: string;
@@ -27,7 +45,7 @@ export interface Brief {
   exemption?: "no changes" | "release bump";
 }
 
-function isBump({ repo }: Target, { files }: ReviewedChange): Promise<boolean> {
+function isBump(clone: Clone, { files }: ReviewedChange): Promise<boolean> {
   const described = files.map(({ path, status, mode, oldMode }) => ({
     path,
     status,
@@ -36,7 +54,7 @@ function isBump({ repo }: Target, { files }: ReviewedChange): Promise<boolean> {
   }));
   return isReleaseBump(described, (side, path) => {
     const file = files.find((candidate) => candidate.path === path);
-    return repo.clone.git.run(["cat-file", "blob", `${side === "before" ? file?.oldOid : file?.oid}`]);
+    return clone.git.run(["cat-file", "blob", `${side === "before" ? file?.oldOid : file?.oid}`]);
   });
 }
 
@@ -46,23 +64,22 @@ export function foregone({ exemption, change }: Brief): { verdict: Verdict; reas
   return change.unread.some(needsUser) ? { verdict: "incomplete", reason: "some text cannot be read" } : undefined;
 }
 
-export async function prepareBrief(target: Target, agent: Agent, dryRun: boolean = false): Promise<Brief> {
-  const { repo, head, base } = target;
-  const { clone } = repo;
-  const from = target.since ?? (await mergeBase(clone, base.sha, head.sha));
-  const [change, policy] = await Promise.all([readChange(clone, from, head.sha), readReviewPolicy(repo, base, dryRun)]);
+export async function prepareBrief(job: ReviewJob, clone: Clone, memos: Memos): Promise<Brief> {
+  const { head, base, policy } = job;
+  const from = job.since ?? (await mergeBase(clone, base.sha, head.sha));
+  const change = await readChange(clone, from, head.sha);
   const paths = change.files.flatMap(({ path, oldPath }) => (path === oldPath ? [path] : [path, oldPath]));
   const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, policy);
   const rubrics = [...JUDGES, "judging", "verify"].map(instructions);
   const brief = {
-    target,
+    job,
+    memos,
     mergeBase: from,
-    change: { ...change, unread: change.unread.map((file) => withAcceptance(repo, file)) },
+    change: { ...change, unread: change.unread.map((file) => withAcceptance(memos, job.repo, file)) },
     sources: new Sources(new Tree(clone.git, head.tree), change.files),
-    policy,
     guidelines,
-    policyKey: digest(rubrics, guidelines, agent.identity.fingerprint),
+    policyKey: digest(rubrics, guidelines, job.agent),
   };
   if (change.files.length === 0) return { ...brief, exemption: "no changes" };
-  return (await isBump(target, change)) ? { ...brief, exemption: "release bump" } : brief;
+  return (await isBump(clone, change)) ? { ...brief, exemption: "release bump" } : brief;
 }

@@ -106,3 +106,21 @@ export function groupDuplicates(findings: Finding[]): [Finding, ...Finding[]][] 
 export function merged(group: [Finding, ...Finding[]]): Finding {
   return { ...group[0], judges: JUDGES.filter((name) => group.some(({ judges }) => judges.includes(name))) };
 }
+
+export interface Dismissal {
+  finding: Finding;
+  reason: string;
+}
+
+/** Tells why the user dismissed a finding, if they did. A dismissal holds for as long as that line of code stays. */
+export function dismissalReasons(dismissals: Dismissal[]): (finding: Finding) => string | undefined {
+  return (finding) =>
+    dismissals.find(
+      ({ finding: old }) =>
+        old.path === finding.path &&
+        // Waving a nit away says nothing about a blocker.
+        (blocks(old) || !blocks(finding)) &&
+        Bun.deepEquals(old.anchor, finding.anchor) &&
+        (old.id === finding.id || alikeTitles(old, finding)),
+    )?.reason;
+}

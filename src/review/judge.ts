@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { AgentReply, Question } from "../agent/agent.ts";
 import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
@@ -7,7 +8,6 @@ import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
 import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
-import type { Judges } from "./judges.ts";
 import { type DiffPart, splitIntoParts } from "./parts.ts";
 
 const MOST_FINDINGS = 500;
@@ -31,6 +31,12 @@ const answerSchema = v.object({
   resolved: v.nullish(v.array(v.string())),
 });
 
+/** The agent, in a read-only checkout of the commit. */
+export interface Judges {
+  readonly worktree: string;
+  ask<Answer>(question: Question<Answer>): Promise<AgentReply<Answer>>;
+}
+
 export class NoAnswerError extends DroverError {}
 
 /** A finding as a model is shown it. */
@@ -51,13 +57,13 @@ interface NumberedPart extends DiffPart {
 
 function promptFor(name: JudgeName, brief: Brief, round: Round, part: NumberedPart): string {
   const place = part.of > 1 ? `, part ${part.number} of ${part.of}` : "";
-  const { target, change, guidelines } = brief;
+  const { job, change, guidelines } = brief;
   const listed = (paths: string[]): string => quotedForPrompt("paths", someOf(paths, MOST_LISTED_PATHS));
   return assemble(
     instructions(name),
     instructions("judging"),
     section("The repository's guidelines, from the base branch", guidelines),
-    section("What the author says", quotedForPrompt("description", target.description.slice(0, MOST_DESCRIPTION))),
+    section("What the author says", quotedForPrompt("description", job.description.slice(0, MOST_DESCRIPTION))),
     section("All the files that the change touches", listed(change.files.map(({ path }) => path))),
     section("Changed, but not shown to you", change.unread.length > 0 && listed(change.unread.map(({ path }) => path))),
     section(
@@ -106,7 +112,7 @@ async function askAbout(
 ): Promise<PartAnswer> {
   const { open } = round;
   const input = {
-    sha: brief.target.head.sha,
+    sha: brief.job.head.sha,
     base: brief.mergeBase,
     files: part.paths,
     part: part.number,

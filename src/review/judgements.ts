@@ -1,4 +1,3 @@
-import { storedName } from "../store/subject.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { changeDigest } from "./change.ts";
@@ -25,12 +24,12 @@ export class Judgements {
   private readonly diffKey: string;
 
   constructor(private readonly brief: Brief) {
-    this.diffKey = digest(brief.target.repo.id, brief.policyKey, changeDigest(brief.change));
+    this.diffKey = digest(brief.job.repo, brief.policyKey, changeDigest(brief.change));
   }
 
   /** None when a later round found a blocker that this diff also has: going back to it must not forget that. */
   ofThisDiff(judge: JudgeName): Judgement | undefined {
-    const known = this.brief.target.repo.store.memos.get<Judgement>(this.keyOf(judge));
+    const known = this.brief.memos.get<Judgement>(this.keyOf(judge));
     const last = known && this.ofLastRound(judge);
     if (!last) return known;
     const { files, digests } = this.brief.change;
@@ -44,26 +43,26 @@ export class Judgements {
   }
 
   ofLastRound(judge: JudgeName): Judgement | undefined {
-    const key = this.brief.target.repo.store.memos.get<string>(this.roundKey(judge));
-    return key === undefined ? undefined : this.brief.target.repo.store.memos.get(key);
+    const key = this.brief.memos.get<string>(this.roundKey(judge));
+    return key === undefined ? undefined : this.brief.memos.get(key);
   }
 
   save(judge: JudgeName, judgement: Judgement): void {
-    this.brief.target.repo.store.memos.set(this.keyOf(judge), judgement);
-    this.brief.target.repo.store.memos.set(this.roundKey(judge), this.keyOf(judge));
+    this.brief.memos.set(this.keyOf(judge), judgement);
+    this.brief.memos.set(this.roundKey(judge), this.keyOf(judge));
   }
 
   /** `question` identifies the part, and what the judge was told of earlier rounds. */
   ofPart(judge: JudgeName, question: string): PartAnswer | undefined {
-    return this.brief.target.repo.store.memos.get(this.partKey(judge, question));
+    return this.brief.memos.get(this.partKey(judge, question));
   }
 
   savePart(judge: JudgeName, question: string, answer: PartAnswer): void {
-    this.brief.target.repo.store.memos.set(this.partKey(judge, question), answer);
+    this.brief.memos.set(this.partKey(judge, question), answer);
   }
 
   private partKey(judge: JudgeName, question: string): string {
-    return digest("part", this.keyOf(judge), this.brief.target.head.sha, question);
+    return digest("part", this.keyOf(judge), this.brief.job.head.sha, question);
   }
 
   private keyOf(judge: JudgeName): string {
@@ -71,8 +70,8 @@ export class Judgements {
   }
 
   private roundKey(judge: JudgeName): string {
-    const { repo, subject } = this.brief.target;
-    return digest("last-round", judge, repo.id, storedName(subject));
+    const { repo, subject } = this.brief.job;
+    return digest("last-round", judge, repo, subject);
   }
 }
 

@@ -1,27 +1,7 @@
 import type { StatusState } from "../forge/forge.ts";
-import { parseStored } from "../store/parse.ts";
-import type { RepoInStore } from "../store/repo.ts";
-import { latestRuns, type RunRow } from "../store/runs.ts";
 import { plural } from "../system/text.ts";
 import { SEVERITIES, VERDICT_NAMES } from "./findings.ts";
-import { type JudgeReport, type ReviewReport, reviewRunSchema } from "./report-schema.ts";
-
-/** Before format 2, even a file that was named as binary could be text. Such a pass is no answer. */
-function asTrusted(report: ReviewReport): ReviewReport {
-  const doubtful = !report.format && report.verdict === "approve" && report.unread.length > 0;
-  return doubtful ? { ...report, verdict: "error" } : report;
-}
-
-/** Nothing for a review that is under way, or was killed. */
-export function reportOf({ id, result }: RunRow): ReviewReport | undefined {
-  const stored = result === null ? undefined : parseStored(reviewRunSchema, result, `the review ${id}`);
-  return stored?.verdict ? asTrusted(stored) : undefined;
-}
-
-/** Newest first. */
-export function storedReports(repo: RepoInStore, sha: string | null): ReviewReport[] {
-  return latestRuns(repo, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
-}
+import type { JudgeReport, ReviewReport } from "./report-schema.ts";
 
 /** One line, with none of a model's words in it. */
 export function headline(report: ReviewReport): string {

@@ -1,61 +1,126 @@
-import type { Agent } from "../agent/agent.ts";
-import { REVIEW_CONTEXT } from "../config/names.ts";
-import { type Delivery, NOT_SENT } from "../repo/publish.ts";
-import { Run } from "../run/run.ts";
-import type { Brief } from "./brief.ts";
-import { JUDGES } from "./findings.ts";
-import { type GateOptions, reachVerdict } from "./gate.ts";
-import { Judges } from "./judges.ts";
-import { headline, statusStateOf } from "./report.ts";
-import type { ReviewReport } from "./report-schema.ts";
-import { withdrawApproval } from "./withdraw.ts";
+import { type Brief, foregone } from "./brief.ts";
+import { dismissalReasons, type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from "./findings.ts";
+import type { Judges } from "./judge.ts";
+import { judge, NoAnswerError } from "./judge.ts";
+import { type Judgement, Judgements } from "./judgements.ts";
+import type { JudgeReport, ReviewReport } from "./report-schema.ts";
+import { chooseSkips } from "./skip.ts";
+import { unverified, verify } from "./verify.ts";
 
-export interface ReviewOptions extends GateOptions {
-  signal: AbortSignal;
-  /** Lowers the review's own budget. */
-  mostUsd?: number;
+export type ReviewEvent =
+  | { type: "asking"; role: JudgeName | "verify"; part: number; parts: number }
+  | { type: "answered"; role: JudgeName | "verify"; status: JudgeReport["status"]; findings: number };
+
+export interface JudgingOptions {
+  judges: readonly JudgeName[];
+  /** Ask again, about everything, and skip no judge. */
+  force: boolean;
+  dynamicSkip: boolean;
+  emit(event: ReviewEvent): void;
 }
 
-export interface Reviewed {
-  report: ReviewReport;
-  logDir: string;
-  delivery: Delivery;
+type Decision = Pick<ReviewReport, "verdict" | "judges" | "findings" | "dropped" | "verifyProblem">;
+
+interface Opinion extends Omit<JudgeReport, "verdict"> {
+  /** For a judge that was skipped or gave no answer, its last round's. */
+  judgement?: Judgement;
 }
 
-/**
- * Reviews a change and stores the report. A whole review of a pull request also gets its status and, unless it passes,
- * ends drover's earlier approval.
- */
-export async function review(brief: Brief, agent: Agent, options: ReviewOptions): Promise<Reviewed> {
-  const { target } = brief;
-  const partial = options.judges.length < JUDGES.length;
-  const on = partial ? undefined : target.on;
-  const publisher = on?.hosted.publisher;
-  using run = await Run.start("review", target.repo, target.head.sha);
-  if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
-  await using judging = new Judges(agent, target, run, options.signal, options.mostUsd);
+async function relocated({ sources }: Brief, judgement: Judgement | undefined): Promise<Judgement | undefined> {
+  if (!judgement) return undefined;
+  const findings = await Promise.all(judgement.findings.map(async (old) => (await sources.follow(old)) ?? old));
+  return { ...judgement, findings };
+}
 
-  const decision = await reachVerdict(brief, judging, options);
-  // Before the report is stored, because no later run would do it for a commit that has its verdict.
-  const withdrawal = on && (await withdrawApproval(on.hosted.forge, on.pull, { ...decision, sha: target.head.sha }));
-  const { fingerprint: _, ...identity } = agent.identity;
-  const report: ReviewReport = {
-    format: 2,
-    sha: target.head.sha,
-    base: target.baseName,
-    mergeBase: brief.mergeBase,
-    pr: target.on?.pull.number ?? null,
-    partial,
-    ...decision,
-    unread: brief.exemption ? [] : brief.change.unread,
-    exemption: brief.exemption,
-    withdrawal,
-    agent: identity,
-    usage: judging.usage,
-  };
-  run.finish(
-    report,
-    publisher && { context: REVIEW_CONTEXT, state: statusStateOf(report), description: headline(report) },
+async function gatherOpinions(
+  brief: Brief,
+  judging: Judges,
+  stored: Judgements,
+  options: JudgingOptions,
+): Promise<Opinion[]> {
+  const { force, emit } = options;
+  const cached = new Map(options.judges.map((name) => [name, force ? undefined : stored.ofThisDiff(name)]));
+  const due = new Map(
+    options.judges.filter((name) => !cached.get(name)).map((name) => [name, stored.ofLastRound(name)]),
   );
-  return { report, logDir: run.logDir, delivery: publisher ? await run.deliver(publisher) : NOT_SENT };
+  const skips = options.dynamicSkip && !force ? await chooseSkips(due, brief, judging) : new Map<JudgeName, string>();
+
+  async function opinionOf(name: JudgeName): Promise<Opinion> {
+    const [known, last, reason] = [cached.get(name), due.get(name), skips.get(name)];
+    if (known) return { name, status: "cached", summary: known.summary, judgement: await relocated(brief, known) };
+    if (reason !== undefined)
+      return { name, status: "skipped", summary: reason, judgement: await relocated(brief, last) };
+    try {
+      const onPart = (part: number, parts: number): void => emit({ type: "asking", role: name, part, parts });
+      const judgement = await judge(name, brief, judging, { last, readAll: force, stored, onPart });
+      stored.save(name, judgement);
+      return { name, status: "judged", summary: judgement.summary, judgement };
+    } catch (error) {
+      if (!(error instanceof NoAnswerError)) throw error;
+      return { name, status: "error", summary: error.message, judgement: await relocated(brief, last) };
+    }
+  }
+
+  const opinions = options.judges.map(async (name) => {
+    const opinion = await opinionOf(name);
+    emit({ type: "answered", role: name, status: opinion.status, findings: opinion.judgement?.findings.length ?? 0 });
+    return opinion;
+  });
+  await Promise.allSettled(opinions);
+  return Promise.all(opinions);
+}
+
+/** Asks the judges side by side, has what would block verified, and computes the verdict from what stands. */
+export async function reachVerdict(brief: Brief, judging: Judges, options: JudgingOptions): Promise<Decision> {
+  const { sources } = brief;
+  const known = foregone(brief);
+  if (known) {
+    const judges = options.judges.map((name) => ({
+      name,
+      status: "skipped" as const,
+      verdict: null,
+      summary: known.reason,
+    }));
+    return { verdict: known.verdict, judges, findings: [], dropped: [] };
+  }
+  const stored = new Judgements(brief);
+  const opinions = await gatherOpinions(brief, judging, stored, options);
+  const failed = opinions.some(({ status }) => status === "error");
+  const groups = groupDuplicates(
+    opinions.flatMap(({ judgement }) => judgement?.findings ?? []).filter(({ rejected }) => !rejected),
+  );
+  const dismissalOf = dismissalReasons(brief.job.dismissals);
+  // The user dismissed the merged finding, and with it each judge's own wording of it.
+  const dismissed = new Map(
+    groups.flatMap((group) => group.map((finding) => [finding, dismissalOf(group[0])] as const)),
+  );
+  const stands = (finding: Finding): boolean => !finding.rejected && dismissed.get(finding) === undefined;
+
+  const doubtful = failed ? [] : unverified(groups.flat().filter(stands));
+  let verifyProblem: string | undefined;
+  if (doubtful.length > 0) {
+    options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });
+    verifyProblem = await verify(doubtful, brief, judging);
+    const findings = doubtful.filter((group) => group.some(stands)).length;
+    options.emit({ type: "answered", role: "verify", status: verifyProblem ? "error" : "judged", findings });
+  }
+  for (const { name, status, judgement } of opinions) {
+    if (judgement && (status === "judged" || status === "cached")) stored.save(name, judgement);
+  }
+
+  const all = opinions.flatMap(({ judgement }) => judgement?.findings ?? []);
+  const open = groupDuplicates(all.filter(stands)).map(merged);
+  const judges = opinions.map(({ name, status, summary, judgement }): JudgeReport => {
+    const own = status === "skipped" ? null : verdictOf(judgement?.findings.filter(stands) ?? []);
+    return { name, status, summary, verdict: status === "error" ? "error" : own };
+  });
+  const dropped = groupDuplicates(all.filter((finding) => !stands(finding))).map((group) => ({
+    ...merged(group),
+    droppedBy: group[0].rejected ? ("verifier" as const) : ("user" as const),
+    reason: group[0].rejected ?? dismissed.get(group[0]) ?? "",
+  }));
+  const findings = await Promise.all(
+    open.map(async (finding) => ({ ...finding, code: await sources.excerpt(finding) })),
+  );
+  return { verdict: failed ? "error" : verdictOf(open), judges, findings, dropped, verifyProblem };
 }

@@ -5,8 +5,8 @@ import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type JudgeName } from "./findings.ts";
+import type { Judges } from "./judge.ts";
 import { changedSince, type Judgement } from "./judgements.ts";
-import type { Judges } from "./judges.ts";
 
 const score = v.pipe(v.number(), v.minValue(0), v.maxValue(10));
 const answerSchema = v.object({
@@ -18,7 +18,7 @@ const DIFF_SAMPLE = 8000;
 
 /** The rules that no advice can lift. `last` is the judge's last round, so there is none in the first. */
 function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): boolean {
-  const { always, paths } = brief.policy?.judges?.[name] ?? {};
+  const { always, paths } = brief.job.policy?.judges?.[name] ?? {};
   if (!last || always || last.policyKey !== brief.policyKey) return false;
   if (last.findings.some((finding) => blocks(finding) && finding.rejected === undefined)) return false;
   // Until the config narrows them, a critical judge's paths are everything.
@@ -44,7 +44,7 @@ async function askAdvice(candidates: Map<JudgeName, Judgement>, brief: Brief, ju
       "The judges, and the files changed since their last round",
       quotedForPrompt("facts", JSON.stringify(input, null, 1)),
     ),
-    section("What the author says", quotedForPrompt("description", brief.target.description.slice(0, 2000))),
+    section("What the author says", quotedForPrompt("description", brief.job.description.slice(0, 2000))),
     section("The start of the diff", quotedForPrompt("diff", patches.join("\n").slice(0, DIFF_SAMPLE))),
   );
   const reply = await judging.ask({ role: "skip", prompt, input, schema: answerSchema });
@@ -59,9 +59,9 @@ export async function chooseSkips(
 ): Promise<Map<JudgeName, string>> {
   const candidates = new Map([...due].filter((entry): entry is [JudgeName, Judgement] => maySkip(...entry, brief)));
   if (candidates.size === 0) return new Map();
-  const key = digest("skip", brief.target.head.sha, brief.policyKey, brief.policy);
-  const advice = brief.target.repo.store.memos.get<Advice>(key) ?? (await askAdvice(candidates, brief, judging));
-  brief.target.repo.store.memos.set(key, advice);
+  const key = digest("skip", brief.job.head.sha, brief.policyKey, brief.job.policy);
+  const advice = brief.memos.get<Advice>(key) ?? (await askAdvice(candidates, brief, judging));
+  brief.memos.set(key, advice);
   return new Map(
     [...candidates.keys()].flatMap((name) => {
       const given = advice.find((entry) => entry.name === name);

@@ -1,4 +1,4 @@
-import type { RepoInStore } from "../store/repo.ts";
+import type { Memos } from "../store/memos.ts";
 import { digest } from "../system/hash.ts";
 import { shortSha } from "../system/text.ts";
 
@@ -12,8 +12,8 @@ export interface Unread {
   accepted?: string;
 }
 
-function keyOf({ id }: RepoInStore, textId: string): string {
-  return digest("accepted-unread", id, textId);
+function keyOf(repo: string, textId: string): string {
+  return digest("accepted-unread", repo, textId);
 }
 
 /** Whether it keeps the review from passing. */
@@ -21,12 +21,12 @@ export function needsUser({ textId, accepted }: Unread): boolean {
   return textId !== undefined && accepted === undefined;
 }
 
-export function withAcceptance(repo: RepoInStore, file: Unread): Unread {
-  return file.textId ? { ...file, accepted: repo.store.memos.get<string>(keyOf(repo, file.textId)) } : file;
+export function withAcceptance(memos: Memos, repo: string, file: Unread): Unread {
+  return file.textId ? { ...file, accepted: memos.get<string>(keyOf(repo, file.textId)) } : file;
 }
 
-export function saveAcceptance(repo: RepoInStore, textId: string, reason: string): void {
-  repo.store.memos.set(keyOf(repo, textId), reason);
+export function saveAcceptance(memos: Memos, repo: string, textId: string, reason: string): void {
+  memos.set(keyOf(repo, textId), reason);
 }
 
 export function whyUnread({ reason, accepted }: Unread): string {

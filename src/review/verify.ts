@@ -3,8 +3,8 @@ import { assemble, instructions, quotedForPrompt, section } from "../agent/promp
 import type { Brief } from "./brief.ts";
 import { clipped } from "./clip.ts";
 import { blocks, type Finding, groupDuplicates } from "./findings.ts";
+import type { Judges } from "./judge.ts";
 import { shown } from "./judge.ts";
-import type { Judges } from "./judges.ts";
 import { splitIntoParts } from "./parts.ts";
 
 const answerSchema = v.object({ rejected: v.array(v.object({ id: v.string(), reason: v.string() })) });
@@ -35,7 +35,7 @@ export async function verify(
       quotedForPrompt("diff", part?.diff ?? ""),
     ),
   );
-  const input = { sha: brief.target.head.sha, base: brief.mergeBase, findings };
+  const input = { sha: brief.job.head.sha, base: brief.mergeBase, findings };
   const reply = await judging.ask({ role: "verify", prompt, input, schema: answerSchema });
   if (!reply.ok) return reply.message;
   for (const group of groups) {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Agent, AgentJob, AgentReply, Limits, Usage } from "../agent/agent.ts";
+import type { Agent, AgentJob, AgentReply, Limits, Question, Usage } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
@@ -13,8 +13,6 @@ import { endProcesses } from "../system/processes.ts";
 import { borrowedBy } from "./confinement.ts";
 import { Run } from "./run.ts";
 import { Workspace } from "./workspace.ts";
-
-export type Question<Answer> = Pick<AgentJob<Answer>, "role" | "prompt" | "input" | "schema">;
 
 /** A conversation that the user can take up again. */
 export interface Conversation {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { repoSettings, settingsPath } from "../config/settings.ts";
-import type { Repo } from "../repo/repo.ts";
+import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import * as sandbox from "../system/sandbox/sandbox.ts";
 import type { Workspace } from "./workspace.ts";
@@ -12,7 +12,7 @@ export function recordsOfSubmodules(workspace: Workspace): string[] {
 }
 
 /** The sandbox for code that drover starts by itself; nothing when the user has turned it off for this repository. */
-export function sandboxFor({ settings, id }: Repo): Sandbox | undefined {
+export function sandboxFor({ settings, id }: JobRepo): Sandbox | undefined {
   if (repoSettings(settings, id)?.sandbox === false) return undefined;
   const problem = sandbox.sandboxProblem();
   if (!problem) return sandbox;
@@ -24,6 +24,6 @@ export function sandboxFor({ settings, id }: Repo): Sandbox | undefined {
 }
 
 /** The folders outside a checkout that git, inside it, reads. */
-export function borrowedBy(repo: Repo, workspace: Workspace): string[] {
+export function borrowedBy(repo: JobRepo, workspace: Workspace): string[] {
   return [join(repo.clone.commonDir, "objects"), ...recordsOfSubmodules(workspace)];
 }

@@ -1,8 +1,9 @@
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
 import { tidyUp } from "../run/prune.ts";
-import { DAY_MS, type Store } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import type { Interrupt } from "../system/interrupt.ts";
+import { DAY_MS } from "../system/time.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";

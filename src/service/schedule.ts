@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Settings } from "../config/settings.ts";
-import { pauseAfter } from "../system/backoff.ts";
+import { pauseAfter } from "../system/time.ts";
 
 const LONGEST_BACKOFF_MS = 900_000;
 /** Quotas reset within the hour, so a later time is a wrong clock's. */

@@ -2,8 +2,8 @@ import { allSummaries, isOpen, nameOf } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { type Spend, spendBySubject, spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
-import { DAY_MS } from "../store/store.ts";
 import { pullSubject, type Subject } from "../store/subject.ts";
+import { DAY_MS } from "../system/time.ts";
 import { type InboxItem, itemsOf } from "./inbox.ts";
 
 export interface PullSummary extends Omit<StoredSummary, "needs"> {

@@ -1,5 +1,5 @@
+import { DAY_MS } from "../system/time.ts";
 import type { Store } from "./store.ts";
-import { DAY_MS } from "./store.ts";
 
 export interface Letter<Payload = unknown> {
   key: string;

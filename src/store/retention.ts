@@ -1,5 +1,5 @@
+import { DAY_MS } from "../system/time.ts";
 import type { Store } from "./store.ts";
-import { DAY_MS } from "./store.ts";
 
 export const RESULT_DAYS = 180;
 export const UNUSED_DAYS = 30;

@@ -6,8 +6,6 @@ import type { Memos } from "./memos.ts";
 import { memosIn } from "./memos.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
-export const DAY_MS = 86_400_000;
-
 function versionOf(db: Database): number {
   return db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { pauseAfter } from "./backoff.ts";
+import { pauseAfter } from "./time.ts";
 
 /** Processes to end: whole groups, and any that left its group but still has `marker` in its environment. */
 export interface ProcessSet {

@@ -1,7 +1,8 @@
+import type { Question } from "../agent/agent.ts";
 import { budgetLeft, spentOn } from "../change/budget.ts";
 import { CannotCommit, proveSigning } from "../git/author.ts";
-import { AgentUnreachable } from "../repair/outcome.ts";
-import type { AgentWorkspace, Question } from "../run/agent-workspace.ts";
+import { AgentUnreachable } from "../repair/job.ts";
+import type { AgentWorkspace } from "../run/agent-workspace.ts";
 import { taskSubject } from "../store/subject.ts";
 import type { Ground, TaskSession } from "./session.ts";
 import type { TaskHistory } from "./task.ts";

@@ -1,6 +1,6 @@
 import { resumeCommand } from "../agent/open.ts";
+import { checkOutInstalled } from "../dispatch/repair.ts";
 import { resolveCommit } from "../git/clone.ts";
-import { checkOutInstalled } from "../repair/installs.ts";
 import { lockPull } from "../repo/lock.ts";
 import { DroverError } from "../system/errors.ts";
 import { startingPoint } from "./drafts.ts";

@@ -1,9 +1,8 @@
 import { commitText } from "../change/candidate.ts";
-import { gateFor, inspect, passGate } from "../change/gate.ts";
+import { gateFor, inspect, screen } from "../change/gate.ts";
 import { pushCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
 import { inert } from "../forge/markdown.ts";
-import { resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import { findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
@@ -18,7 +17,7 @@ const SIZE_FACTOR = 10;
 const MOST_PLAN_SHOWN = 20_000;
 
 /** The same gate as a repair's: the guards, unless the user has accepted the change, and then the checks. */
-export async function gate(
+export async function screenDraft(
   work: TaskSession,
   { sha, from }: TaskCandidate,
   guarded: boolean,
@@ -28,16 +27,12 @@ export async function gate(
   const { clone } = hosted;
   const { base, baseConfig, policy } = await work.ground();
   const { secrets } = await work.agent();
-  if (guarded) {
-    const roomy = { ...policy, mostLines: policy.mostLines * SIZE_FACTOR, mostFiles: policy.mostFiles * SIZE_FACTOR };
-    const { objections, diff } = await inspect(hosted, [from, sha], { policy: roomy, baseConfig, secrets });
-    if (objections.length > 0) return work.record({ type: "held", sha, objections, diff: await diff() });
-  }
-  const commit = await resolveCommit(clone, sha);
-  const hasConfig = (await findConfig(new Tree(clone.git, commit.tree))) !== undefined;
-  const checks = gateFor(hasConfig, baseConfig, base, policy.testCmd);
-  const failure = await passGate(hosted, sha, checks, { ...work.options, interrupt, secrets });
-  work.record(failure ? { type: "failed", sha, ...failure } : { type: "passed", sha });
+  const roomy = { ...policy, mostLines: policy.mostLines * SIZE_FACTOR, mostFiles: policy.mostFiles * SIZE_FACTOR };
+  const inspection = guarded ? await inspect(hosted, [from, sha], { policy: roomy, baseConfig, secrets }) : undefined;
+  const hasConfig = (await findConfig(new Tree(clone.git, sha))) !== undefined;
+  const gate = gateFor(hasConfig, baseConfig, base, policy.testCmd);
+  const screened = await screen(hosted, sha, { ...work.options, interrupt, secrets, inspection, gate });
+  work.record({ ...screened, sha });
 }
 
 export async function push(work: TaskSession, { sha, from }: TaskCandidate): Promise<void> {

@@ -7,7 +7,7 @@ import { taskSubject } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
-import { gate, openDraft, push } from "./deliver.ts";
+import { openDraft, push, screenDraft } from "./deliver.ts";
 import { pullFactsOf } from "./facts.ts";
 import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
@@ -44,7 +44,7 @@ async function perform(work: TaskSession, action: Exclude<TaskAction, { type: "m
     if (usesWorktree && hasLooseEdits(work.history()) && (await salvage(work, UNFINISHED))) return false;
     if (action.type === "plan") await plan(work, interrupt);
     else if (action.type === "implement") await implement(work, action, interrupt);
-    else if (action.type === "gate") await gate(work, action.draft, action.guarded, interrupt);
+    else if (action.type === "gate") await screenDraft(work, action.draft, action.guarded, interrupt);
     else if (action.type === "push") await push(work, action.draft);
     else await openDraft(work);
   } catch (error) {

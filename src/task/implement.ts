@@ -1,7 +1,7 @@
 import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
+import { checkOutInstalled } from "../dispatch/repair.ts";
 import { resolveCommit } from "../git/clone.ts";
-import { checkOutInstalled } from "../repair/installs.ts";
-import { outcomeSchema } from "../repair/outcome.ts";
+import { outcomeSchema } from "../repair/job.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
 import type { TaskAction } from "./decide.ts";

@@ -1,5 +1,6 @@
 import type { Agent } from "../agent/agent.ts";
-import { type BaseConfig, readBaseConfig } from "../check/base-config.ts";
+import type { BaseConfig } from "../check/config/base.ts";
+import { readBaseConfig } from "../dispatch/base-config.ts";
 import type { Author } from "../git/author.ts";
 import type { Commit } from "../git/clone.ts";
 import { authorOfTask } from "../pull/authorship.ts";

@@ -1,7 +1,7 @@
 import { Mode, type TreeEntry } from "../../git/tree.ts";
 import type { Memos } from "../../store/memos.ts";
-import { DAY_MS } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
+import { DAY_MS } from "../../system/time.ts";
 import { KeyError, type PlannedCheck } from "../config/plan.ts";
 import { isPinned } from "./installs.ts";
 import { behindLinks } from "./links.ts";

@@ -1,6 +1,6 @@
 import { FORGE_TOKEN_VARIABLES } from "../../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../../git/git.ts";
-import type { Repo } from "../../repo/repo.ts";
+import type { JobRepo } from "../../repo/repo.ts";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
@@ -58,7 +58,7 @@ function followed(value: string, folders: string[], checkout: string): string {
 }
 
 /** Makes what leads into the user's working folders lead to the same place in the checkout. */
-export function awayFromWorkingFolders(given: Env, repo: Repo, checkout: string): Env {
+export function awayFromWorkingFolders(given: Env, repo: JobRepo, checkout: string): Env {
   const folders = workingFolders(repo.clone);
   const env = withoutVariables(given, ABOUT_THE_USERS_FOLDER);
   const leadsIn = (name: string): boolean => inCheckout(env[name] ?? "", folders, checkout) !== undefined;
@@ -73,7 +73,7 @@ export function awayFromWorkingFolders(given: Env, repo: Repo, checkout: string)
 }
 
 /** The user's environment, less drover's tokens and what would lead a tool back to their own checkout. */
-export function checkEnvironment(repo: Repo, checkout: string): Env {
+export function checkEnvironment(repo: JobRepo, checkout: string): Env {
   const user = outsideAnyRepository();
   const env = awayFromWorkingFolders(withoutEchoedSettings(user), repo, checkout);
   for (const name of [...FORGE_TOKEN_VARIABLES, "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) delete env[name];

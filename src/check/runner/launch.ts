@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Repo } from "../../repo/repo.ts";
+import type { JobRepo } from "../../repo/repo.ts";
 import type { Sandbox } from "../../run/confinement.ts";
 import { borrowedBy, recordsOfSubmodules } from "../../run/confinement.ts";
 import type { Workspace } from "../../run/workspace.ts";
@@ -20,14 +20,14 @@ export interface RunHandle {
 }
 
 /** The environment that the runner has. */
-export function runnerEnvironment(repo: Repo, workspace: Workspace, sandbox?: Sandbox): Env {
+export function runnerEnvironment(repo: JobRepo, workspace: Workspace, sandbox?: Sandbox): Env {
   if (!sandbox) return checkEnvironment(repo, workspace.path("worktree"));
   ensureFolder(workspace.path("tools"));
   return awayFromWorkingFolders(sandbox.confinedEnvironment(workspace.path("tools")), repo, workspace.path("worktree"));
 }
 
 /** Puts a command in the workspace's sandbox, where the main checkout and the jobs' `folders` are writable. */
-export function confinerFor(repo: Repo, workspace: Workspace, sandbox: Sandbox, folders: string[]): Confine {
+export function confinerFor(repo: JobRepo, workspace: Workspace, sandbox: Sandbox, folders: string[]): Confine {
   // An agent may go on to use the main checkout. A job's .git stays writable, or no read of it could be seen.
   const gitDir = join(workspace.path("worktree"), ".git");
   const writable = [workspace.path("worktree"), workspace.path("cache"), workspace.path("tools"), ...folders];
@@ -40,7 +40,7 @@ export function confinerFor(repo: Repo, workspace: Workspace, sandbox: Sandbox, 
 
 /** Starts the runner as the user or, given a sandbox, inside it, where it can write to the jobs' `folders`. */
 export function launchRunner(
-  repo: Repo,
+  repo: JobRepo,
   workspace: Workspace,
   site: Site,
   run: RunHandle,

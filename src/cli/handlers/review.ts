@@ -1,7 +1,7 @@
+import type { AutoApproval } from "../../dispatch/review/approve.ts";
 import type { OpEvent } from "../../ops/context.ts";
 import type { ReviewOpEvent } from "../../ops/review.ts";
 import { acceptUnreadText, dismissFinding, JUDGES, reviewChange } from "../../ops/review.ts";
-import type { AutoApproval } from "../../review/approve.ts";
 import type { JudgeName } from "../../review/findings.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";

@@ -1,7 +1,7 @@
 import type { ReviewPlan } from "../../ops/review.ts";
 import { acceptCommand, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
-import type { ReviewEvent } from "../../review/gate.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
+import type { ReviewEvent } from "../../review/review.ts";
 import { formatDuration, plural } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output } from "./output.ts";

@@ -1,11 +1,11 @@
 import * as v from "valibot";
+import { reportOf, storedReports } from "../../dispatch/review/stored.ts";
 import type { RepoAddress } from "../../forge/forge.ts";
 import { type FileDiff, mergeBase, readDiff } from "../../git/diff.ts";
 import { describeEvent, describeGate } from "../../pull/describe.ts";
 import type { History } from "../../pull/events.ts";
 import { findSummary, isOpen, pullHistory } from "../../pull/stored.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
-import { reportOf, storedReports } from "../../review/report.ts";
 import { checkResultSchema } from "../../run/result.ts";
 import { taskItems } from "../../status/inbox.ts";
 import { type PullSummary, summarizePull } from "../../status/pulls.ts";

@@ -1,9 +1,8 @@
 import { pushCommit } from "../../change/push.ts";
-import { rememberTrial } from "../../check/stored.ts";
-import { validateUnattended } from "../../check/unattended.ts";
+import { rememberTrial } from "../../dispatch/stored.ts";
+import { validateUnattended } from "../../dispatch/validate.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { queueFlake } from "../../notify/outbox.ts";
-import { TryFailed } from "../../repair/outcome.ts";
 import { wasRefused } from "../../repo/publish.ts";
 import { recordFlake } from "../../store/flakes.ts";
 import { unreachableCase } from "../../system/errors.ts";
@@ -15,10 +14,8 @@ import { land, markReady } from "../merge/land.ts";
 import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
-import { address, reply } from "./comments.ts";
-import { fix } from "./fix.ts";
-import { mergeBaseIn } from "./merge-base.ts";
-import { gateCandidate, Repair } from "./repair.ts";
+import { gateAccepted, tryRepair } from "./repair.ts";
+import { reply } from "./reply.ts";
 import { reviewCommit } from "./review.ts";
 import { triage } from "./triage.ts";
 
@@ -64,23 +61,6 @@ function saveFlake(session: Session, { checkId, name, signature, url, excerpt }:
   });
 }
 
-async function gateAccepted(session: Session, facts: FactsInHand, candidate: Candidate): Promise<void> {
-  try {
-    await gateCandidate(session, facts, candidate);
-  } catch (error) {
-    if (!(error instanceof TryFailed)) throw error;
-    session.record({
-      type: "failed",
-      head: candidate.from,
-      keys: candidate.keys,
-      reason: error.message,
-      feedback: error.feedback,
-    });
-    session.record({ type: "dropped", to: candidate.to });
-    session.options.say(`Nothing was pushed: ${error.message}`);
-  }
-}
-
 async function push(session: Session, { seen }: FactsInHand, { from, to }: Candidate): Promise<void> {
   const { hosted, forge, options } = session;
   const { repo, branch } = seen.pull.head;
@@ -103,7 +83,7 @@ async function push(session: Session, { seen }: FactsInHand, { from, to }: Candi
 export async function act(session: Session, facts: FactsInHand, action: Action): Promise<Acted> {
   // Or a full disk would use up the tries within a second, and leave the pull request to the user.
   if (isSlow(action)) requireRoom();
-  const head = facts.commits.head.sha;
+  const { head } = action;
   switch (action.type) {
     case "validate":
       return validateCommit(session, facts, action.sha);
@@ -120,11 +100,9 @@ export async function act(session: Session, facts: FactsInHand, action: Action):
     case "record-flake":
       return saveFlake(session, action.triage);
     case "fix":
-      return Repair.run(session, facts, action.attempt, (repair) => fix(repair, action));
     case "address":
-      return Repair.run(session, facts, action.attempt, (repair) => address(repair, action.remarks));
     case "merge-base":
-      return Repair.run(session, facts, action.attempt, mergeBaseIn);
+      return tryRepair(session, facts, action);
     case "gate":
       return gateAccepted(session, facts, action.candidate);
     case "push":

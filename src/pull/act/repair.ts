@@ -1,195 +1,178 @@
-import { assemble, instructions, quotedForPrompt, section } from "../../agent/prompt.ts";
 import { commitMessage } from "../../change/candidate.ts";
-import { type Inspection, inspect, passGate } from "../../change/gate.ts";
+import type { Screening } from "../../change/gate.ts";
+import { type Inspection, inspect, screen } from "../../change/gate.ts";
+import { RepairWorkspace } from "../../dispatch/repair.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
-import type { Commit } from "../../git/clone.ts";
 import { makeCommit } from "../../git/history.ts";
-import { checkOutInstalled } from "../../repair/installs.ts";
-import { AgentUnreachable, TryFailed } from "../../repair/outcome.ts";
-import { AgentWorkspace, type Question } from "../../run/agent-workspace.ts";
+import type { Edits, Repaired, RepairJob, RepairProblem } from "../../repair/job.ts";
+import { AgentUnreachable, TryFailed } from "../../repair/job.ts";
+import { repair } from "../../repair/repair.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
+import { unreachableCase } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
-import type { Attempt } from "../decision.ts";
-import type { Candidate, RemarkAnswer } from "../event-schema.ts";
+import type { Action, Attempt } from "../decision.ts";
+import type { Candidate } from "../event-schema.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
-export interface Edits {
-  tree: string;
-  /** A second parent. */
-  merges?: string;
-  subject: string;
-  summary: string;
-  /** Of the agent's part in it; none when no agent had one. */
-  inspection?: Inspection;
-  answers?: RemarkAnswer[];
-  cleanMerge?: boolean;
-}
+type RepairAction = Extract<Action, { attempt: Attempt }>;
 
-/** One try at a repair: the agent's turn, then the gate. It never pushes; it only records a commit that may be. */
-export class Repair {
-  private workspace: AgentWorkspace | undefined;
-  private secrets: string[] = [];
-  /** The tree with the agent's edits so far. */
-  private edited: string | undefined;
+const MOST_REPLY = 4000;
 
-  private constructor(
-    readonly session: Session,
-    readonly facts: FactsInHand,
-    readonly attempt: Attempt,
-    private readonly authorship: Authorship,
-  ) {}
-
-  /** The try is recorded before the work, so that it counts even if drover is killed. With no way to commit, there is no try. */
-  static async run(
-    session: Session,
-    facts: FactsInHand,
-    attempt: Attempt,
-    work: (repair: Repair) => Promise<void>,
-  ): Promise<void> {
-    const { origin, arm, keys, problems } = attempt;
-    const head = facts.commits.head.sha;
-    const leaveToUser = (error: unknown): undefined => {
-      if (!(error instanceof CannotCommit)) throw error;
-      session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
-      session.options.say(error.message);
-    };
-    const authorship = await authorOfRepair(session, facts).catch(leaveToUser);
-    if (!authorship) return;
-    const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
-    const repair = new Repair(session, facts, attempt, authorship);
-    let uncounted = false;
-    try {
-      await work(repair);
-    } catch (error) {
-      if (session.options.interrupt.stop.aborted || error instanceof CannotCommit) await repair.keepUnfinished();
-      uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
-      if (!(error instanceof TryFailed)) return leaveToUser(error);
-      const [reason, feedback] = await Promise.all([
-        redact(error.message, repair.known),
-        redact(error.feedback, repair.known),
-      ]);
-      session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
-      session.options.say(`Nothing was pushed: ${reason}`);
-    } finally {
-      await repair.workspace?.[Symbol.asyncDispose]();
-      session.record({ type: "ended", attempt: id, uncounted });
-    }
-  }
-
-  /** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */
-  private async keepUnfinished(): Promise<void> {
-    if (!this.edited) return;
-    const { clone } = this.session.hosted;
-    const { head, base } = this.facts.commits;
-    const parents = this.attempt.arm === "conflicts" ? [head.sha, base.sha] : [head.sha];
-    const { sha } = await makeCommit(clone, nobody(clone), {
-      tree: this.edited,
-      parents,
-      message: "Unfinished repair",
-    });
-    this.session.record({ type: "unfinished", from: head.sha, to: sha });
-  }
-
-  private get known(): string[] {
-    return [...this.secrets, ...this.session.hosted.secrets];
-  }
-
-  async openWorkspace(): Promise<AgentWorkspace> {
-    const { hosted, options } = this.session;
-    this.workspace ??= await AgentWorkspace.open(hosted, this.facts.commits.head.sha, options.interrupt);
-    return this.workspace;
-  }
-
-  /** Lets the agent work on `start`. `situation` is the part of the prompt that is particular to this job. */
-  async ask<Reply>(
-    start: Commit,
-    question: Omit<Question<Reply>, "prompt" | "input"> & { situation: string; input: object },
-  ): Promise<{ answer: Reply; tree: string; inspection: Inspection }> {
-    const { session, facts, attempt } = this;
-    const { pull } = facts.seen;
-    const agent = await session.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
-    this.secrets = agent.secrets;
-    const workspace = await this.openWorkspace();
-    await checkOutInstalled(workspace, start, facts.baseConfig);
-    const prompt = assemble(
-      instructions(question.role),
-      instructions("repairing"),
-      section("The pull request", quotedForPrompt("title", `${pull.title}\n(into ${pull.base.branch})`)),
-      question.situation,
-      section(
-        "Why the last try was not pushed; its changes are gone",
-        attempt.feedback && quotedForPrompt("feedback", attempt.feedback),
-      ),
-    );
-    const input = {
-      pr: pull.number,
-      sha: pull.head.sha,
-      base: facts.seen.baseSha,
-      feedback: attempt.feedback,
-      ...question.input,
-    };
-    const limits = { timeoutMs: facts.policy.agentTimeoutMs, budgetUsd: attempt.budgetUsd };
-    const reply = await workspace.ask(agent, session.subject, { ...question, prompt, input }, limits);
-    const { stop } = session.options.interrupt;
-    const tree = reply.ok || stop.aborted ? await workspace.capture() : start.tree;
-    if (tree !== start.tree) this.edited = tree;
-    stop.throwIfAborted();
-    if (!reply.ok && (reply.failure === "unavailable" || reply.failure === "provider"))
-      throw new AgentUnreachable(reply.message);
-    if (!reply.ok) throw new TryFailed(reply.message);
-    return {
-      answer: reply.answer,
-      tree,
-      inspection: await inspect(session.hosted, [start.tree, tree], { ...facts, secrets: this.secrets }),
-    };
-  }
-
-  /** Commits, and holds the commit for the user or runs the checks on it. */
-  async propose({
-    tree,
-    merges,
-    subject,
-    summary,
-    inspection,
-    answers = [],
-    cleanMerge = false,
-  }: Edits): Promise<void> {
-    const { session, facts, attempt } = this;
-    const from = facts.commits.head.sha;
-    const message = await commitMessage(subject, summary, this.known);
-    const { author, objection } = this.authorship;
-    const wanted = { tree, parents: merges ? [from, merges] : [from], message };
-    const commit = await makeCommit(session.hosted.clone, author, wanted, session.options.interrupt.stop);
-    const candidate: Candidate = {
-      from,
-      to: commit.sha,
-      arm: attempt.arm,
-      keys: attempt.keys,
-      summary: message.trim(),
-      answers,
-      cleanMerge,
-    };
-    const objections = [...(inspection?.objections ?? []), ...(objection ? [objection] : [])];
-    if (objections.length > 0)
-      session.record({ type: "held", candidate, objections, diff: (await inspection?.diff()) ?? "" });
-    else await gateCandidate(session, facts, candidate, { secrets: this.secrets, inspection });
+function problemOf(action: RepairAction): RepairProblem {
+  switch (action.type) {
+    case "fix":
+      return { type: "fix", failures: action.failures, findings: action.findings };
+    case "address":
+      return {
+        type: "address",
+        remarks: action.remarks.map(({ id, key, thread, messages }) => ({
+          id,
+          key,
+          path: thread?.path,
+          line: thread?.line,
+          comments: messages,
+        })),
+      };
+    case "merge-base":
+      return { type: "merge-base", failedChecks: action.attempt.failedChecks ?? false };
+    default:
+      return unreachableCase(action);
   }
 }
 
-/** Runs the checks on a candidate and records it as ready to push, or throws `TryFailed`. */
-export async function gateCandidate(
+function jobFor(action: RepairAction, { seen: { pull }, commits: { head, base } }: FactsInHand): RepairJob {
+  return {
+    pull: { number: pull.number, title: pull.title, branch: pull.head.branch, baseBranch: pull.base.branch },
+    ...{ head, base, problem: problemOf(action), feedback: action.attempt.feedback },
+  };
+}
+
+/** The guards on each turn of the agent, and all else that speaks against the edits. Nothing if no agent had a part. */
+async function inspectEdits(
+  hosted: HostedRepo,
+  { tree, turns, objections = [], losses }: Edits,
+  rules: Parameters<typeof inspect>[2],
+): Promise<Inspection | undefined> {
+  const ofTurns = await Promise.all(turns.toReversed().map((turn) => inspect(hosted, turn, rules)));
+  const [last] = ofTurns;
+  const ofAgent = last && { ...last, objections: [...ofTurns.flatMap((one) => one.objections), ...objections] };
+  if (!losses) return ofAgent;
+  const lost = await inspect(hosted, [losses.before, tree], rules);
+  return {
+    objections: [...losses.reasons, ...(ofAgent?.objections ?? [])],
+    diff: async () => {
+      const own = ofAgent?.objections.length ? `\n\nWhat the agent did:\n${await ofAgent.diff()}` : "";
+      return `What the merge does to those files:\n${await lost.diff()}${own}`;
+    },
+  };
+}
+
+/** Records a candidate as held or as ready to push, or throws `TryFailed`. */
+async function admit(
   session: Session,
   { seen, checks }: FactsInHand,
   candidate: Candidate,
-  made: { secrets: string[]; inspection?: Inspection } = { secrets: [] },
+  made: Pick<Screening, "secrets" | "inspection" | "objections">,
 ): Promise<void> {
-  const failure = await passGate(
-    session.hosted,
-    candidate.to,
-    { kind: seen.gate, checks },
-    { ...session.options, ...made },
+  const gate = { kind: seen.gate, checks };
+  const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
+  if (screened.type === "failed") throw new TryFailed(screened.reason, screened.feedback, { byChecks: true });
+  if (screened.type === "passed") session.record({ type: "prepared", candidate, gated: seen.gate !== "none" });
+  else session.record({ type: "held", candidate, objections: screened.objections, diff: screened.diff });
+}
+
+/** Commits what the job made, and takes it through the guards and the gate. */
+async function propose(
+  session: Session,
+  facts: FactsInHand,
+  { arm, keys }: Attempt,
+  { edits, answers: given = [], shortfall }: Repaired,
+  { author, objection, secrets }: Authorship & { secrets: string[] },
+): Promise<void> {
+  const { hosted, options } = session;
+  const known = [...secrets, ...hosted.secrets];
+  const answers = await Promise.all(
+    given.map(async (answer) => ({ ...answer, reply: (await redact(answer.reply, known)).slice(0, MOST_REPLY) })),
   );
-  if (failure) throw new TryFailed(failure.reason, failure.feedback, { byChecks: true });
-  session.record({ type: "prepared", candidate, gated: seen.gate !== "none" });
+  if (!edits && answers.length > 0) session.record({ type: "answered", answers });
+  if (shortfall) throw new TryFailed(shortfall);
+  if (!edits) return;
+
+  const { tree, merges, cleanMerge = false } = edits;
+  const from = facts.commits.head.sha;
+  const inspection = await inspectEdits(hosted, edits, { ...facts, secrets });
+  const message = await commitMessage(edits.subject, edits.summary, known);
+  const wanted = { tree, parents: merges ? [from, merges] : [from], message };
+  const { sha } = await makeCommit(hosted.clone, author, wanted, options.interrupt.stop);
+  const candidate = { from, to: sha, arm, keys, summary: message.trim(), answers, cleanMerge };
+  await admit(session, facts, candidate, { secrets, inspection, objections: objection ? [objection] : [] });
+}
+
+/** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */
+async function keepUnfinished(session: Session, { head, base, attempt }: RepairAction, tree: string): Promise<void> {
+  const { clone } = session.hosted;
+  const parents = attempt.arm === "conflicts" ? [head, base] : [head];
+  const { sha } = await makeCommit(clone, nobody(clone), { tree, parents, message: "Unfinished repair" });
+  session.record({ type: "unfinished", from: head, to: sha });
+}
+
+/**
+ * One try at a repair. It never pushes; it only records a commit that may be. The try is recorded before the work, so
+ * that it counts even if drover is killed. With no way to commit, there is no try.
+ */
+export async function tryRepair(session: Session, facts: FactsInHand, action: RepairAction): Promise<void> {
+  const { hosted, options } = session;
+  const { subject, head, attempt } = action;
+  const { origin, arm, keys, problems, budgetUsd } = attempt;
+  const leaveToUser = (error: unknown): undefined => {
+    if (!(error instanceof CannotCommit)) throw error;
+    session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
+    options.say(error.message);
+  };
+  const authorship = await authorOfRepair(session, facts).catch(leaveToUser);
+  if (!authorship) return;
+
+  const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
+  const workspace = new RepairWorkspace(hosted, head, {
+    ...{ subject, baseConfig: facts.baseConfig, interrupt: options.interrupt },
+    limits: { timeoutMs: facts.policy.agentTimeoutMs, budgetUsd },
+    agent: () => session.agent(),
+  });
+  let uncounted = false;
+  try {
+    const repaired = await repair(jobFor(action, facts), workspace);
+    await propose(session, facts, attempt, repaired, { ...authorship, secrets: workspace.secrets });
+  } catch (error) {
+    const isCutShort = options.interrupt.stop.aborted || error instanceof CannotCommit;
+    if (isCutShort && workspace.edited) await keepUnfinished(session, action, workspace.edited);
+    uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
+    if (!(error instanceof TryFailed)) return leaveToUser(error);
+    const known = [...workspace.secrets, ...hosted.secrets];
+    const [reason, feedback] = await Promise.all([redact(error.message, known), redact(error.feedback, known)]);
+    session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
+    options.say(`Nothing was pushed: ${reason}`);
+  } finally {
+    await workspace[Symbol.asyncDispose]();
+    session.record({ type: "ended", attempt: id, uncounted });
+  }
+}
+
+/** The user has overruled the guards, so only the gate is left. */
+export async function gateAccepted(session: Session, facts: FactsInHand, candidate: Candidate): Promise<void> {
+  try {
+    await admit(session, facts, candidate, { secrets: [] });
+  } catch (error) {
+    if (!(error instanceof TryFailed)) throw error;
+    session.record({
+      type: "failed",
+      head: candidate.from,
+      keys: candidate.keys,
+      reason: error.message,
+      feedback: error.feedback,
+    });
+    session.record({ type: "dropped", to: candidate.to });
+    session.options.say(`Nothing was pushed: ${error.message}`);
+  }
 }

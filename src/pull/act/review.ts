@@ -1,11 +1,10 @@
-import { prepareBrief } from "../../review/brief.ts";
+import { postReview } from "../../dispatch/review/post.ts";
+import { review } from "../../dispatch/review/review.ts";
+import { briefOn, pullTarget } from "../../dispatch/review/target.ts";
+import { describeWithdrawal } from "../../dispatch/review/withdraw.ts";
 import { JUDGES } from "../../review/findings.ts";
-import { postReview } from "../../review/post/post.ts";
 import { headline } from "../../review/report.ts";
-import { review } from "../../review/review.ts";
-import { pullTarget } from "../../review/target.ts";
 import { acceptCommand, whyUnread } from "../../review/unread.ts";
-import { describeWithdrawal } from "../../review/withdraw.ts";
 import { DroverError } from "../../system/errors.ts";
 import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
@@ -25,7 +24,7 @@ export async function reviewCommit(
   // The entries ahead have had reviews of their own.
   const since = queued && (await queuedOn(hosted.clone, commits, sha));
   session.record({ type: "started", what: "review", head: sha });
-  const brief = await prepareBrief({ ...target, head: queued ?? target.head, since }, agent);
+  const brief = await briefOn({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);
   const { report } = await review(brief, agent, {
     judges: JUDGES,

@@ -1,6 +1,6 @@
 import { failureText } from "../../change/gate.ts";
-import { rememberTrial } from "../../check/stored.ts";
-import { validateUnattended } from "../../check/unattended.ts";
+import { rememberTrial } from "../../dispatch/stored.ts";
+import { validateUnattended } from "../../dispatch/validate.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { classify } from "../../repair/failures/classify.ts";

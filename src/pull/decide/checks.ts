@@ -2,10 +2,10 @@ import type { InboxEntry, InboxKey } from "../../change/inbox-entry.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { someOf } from "../../system/text.ts";
+import { MINUTE_MS } from "../../system/time.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import { approvalIn, eventsOf, originOf, wasDiscarded } from "../events.ts";
-import type { Seen } from "../facts.ts";
-import { type Facts, MINUTE_MS } from "../facts.ts";
+import type { Facts, Seen } from "../facts.ts";
 import { draftRuns } from "./drafts.ts";
 
 const REGISTER_MS = 2 * MINUTE_MS;

@@ -1,9 +1,10 @@
 import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { someOf } from "../../system/text.ts";
+import { MINUTE_MS } from "../../system/time.ts";
 import type { Failure, Opinion } from "../decision.ts";
 import type { Cause, Triage } from "../event-schema.ts";
 import { eventsOf, sinceRetry } from "../events.ts";
-import { type Facts, MINUTE_MS } from "../facts.ts";
+import type { Facts } from "../facts.ts";
 import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
 
 const MOST_RERUNS = 2;

@@ -1,5 +1,5 @@
 import type { InboxEntry, InboxKey } from "../../change/inbox-entry.ts";
-import type { Action, Opinion } from "../decision.ts";
+import type { Intent, Opinion } from "../decision.ts";
 import type { RemarkAnswer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Facts, Remark } from "../facts.ts";
@@ -27,7 +27,7 @@ export function onReplies(facts: Facts): Opinion {
   const { seen, history } = facts;
   const answers = answersIn(facts);
   const replied = new Set(eventsOf(history, "replied").map(({ key }) => key));
-  const actions: Action[] = [];
+  const actions: Intent[] = [];
   const needs: InboxEntry[] = [];
   for (const remark of seen.remarks) {
     const answer = answers.get(remark.key);

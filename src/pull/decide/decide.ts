@@ -1,7 +1,7 @@
 import { ARMS } from "../../config/names.ts";
 import { unreachableCase } from "../../system/errors.ts";
 import { plural, shortSha, someOf } from "../../system/text.ts";
-import type { Action, Decision, Opinion } from "../decision.ts";
+import type { Decision, Intent, Opinion } from "../decision.ts";
 import { approvalIn } from "../events.ts";
 import type { Facts } from "../facts.ts";
 import type { PullState } from "../summary-schema.ts";
@@ -14,7 +14,7 @@ import { onRepairs } from "./repairs.ts";
 
 export const NOTHING_RAN = "nothing ran to test it";
 
-function describeAction(action: Action): string {
+function describeAction(action: Intent): string {
   switch (action.type) {
     case "validate":
       return `run the checks on ${shortSha(action.sha)}`;
@@ -43,8 +43,8 @@ function describeAction(action: Action): string {
     case "mark-ready":
       return "mark it ready for review";
     case "merge": {
-      const { base, method, untested } = action;
-      const what = method ? `merge it into ${base}, by the ${method} method` : `add it to the merge queue of ${base}`;
+      const { into, method, untested } = action;
+      const what = method ? `merge it into ${into}, by the ${method} method` : `add it to the merge queue of ${into}`;
       return untested ? `${what}, though ${NOTHING_RAN}` : what;
     }
     case "read-removal":
@@ -62,12 +62,13 @@ function hasNothing({ action, needs, waits }: Opinion): boolean {
   return !action && !needs?.length && !waits?.length;
 }
 
-function weigh(opinions: Opinion[], otherwise: string): Decision {
+function weigh({ subject, seen }: Facts, opinions: Opinion[], otherwise: string): Decision {
   const needs = [
     ...new Map(opinions.flatMap((opinion) => opinion.needs ?? []).map((need) => [need.key, need])).values(),
   ];
   const waits = opinions.flatMap((opinion) => opinion.waits ?? []);
-  const action = opinions.find((opinion) => opinion.action)?.action;
+  const intent = opinions.find((opinion) => opinion.action)?.action;
+  const action = intent && { ...intent, subject, head: seen.pull.head.sha, base: seen.baseSha };
   if (action) return { state: "working", reason: describeAction(action), action, needs };
   const wakes = opinions.flatMap((opinion) => opinion.wakeAt ?? []);
   const wakeAt = wakes.length > 0 ? Math.min(...wakes) : undefined;
@@ -79,8 +80,8 @@ function weigh(opinions: Opinion[], otherwise: string): Decision {
   return { state: "green", reason: otherwise, needs };
 }
 
-function combine(opinions: Opinion[], otherwise: string): Decision {
-  const decision = weigh(opinions, otherwise);
+function combine(facts: Facts, opinions: Opinion[], otherwise: string): Decision {
+  const decision = weigh(facts, opinions, otherwise);
   return { ...decision, needs: [...decision.needs, ...opinions.flatMap(({ asides }) => asides ?? [])] };
 }
 
@@ -91,11 +92,11 @@ export function decide(facts: Facts): Decision {
   if (seen.pull.state !== "open") return rest(seen.pull.state, `it is ${seen.pull.state}`);
   const approval = approvalIn(history);
   const withdrawal = onWithdrawal(facts);
-  if (withdrawal.action) return combine([withdrawal], "");
+  if (withdrawal.action) return combine(facts, [withdrawal], "");
   const leftAlone = whyLeftAlone(facts);
   if (leftAlone && !approval) return rest("left-alone", leftAlone);
   // A push would throw it out of the queue.
-  if (seen.queue) return combine(inQueue(facts), "");
+  if (seen.queue) return combine(facts, inQueue(facts), "");
 
   const delivery = leftAlone ? {} : onDelivery(facts);
   // The head may be drover's own clean merge, whose push has yet to be recorded.
@@ -111,9 +112,10 @@ export function decide(facts: Facts): Decision {
   const opinions = [...first, onDeadBase(facts), ...(hasNothing(delivery) ? onRepairs(facts) : [])];
   if (approval && opinions.every(hasNothing)) opinions.push(onMerge(facts, approval));
   if (policy.arms.length < ARMS.length)
-    return combine(opinions, `nothing is left to do for ${policy.arms.join(" or ")}`);
+    return combine(facts, opinions, `nothing is left to do for ${policy.arms.join(" or ")}`);
   const skipped = seen.pull.draft ? seen.checks.filter((check) => check.skipped).map(({ name }) => name) : [];
   const decision = combine(
+    facts,
     opinions,
     `it is green${skipped.length > 0 ? `, with ${someOf(skipped)} skipped on the draft` : ""}`,
   );

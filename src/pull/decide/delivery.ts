@@ -1,9 +1,10 @@
 import type { Passage } from "../../change/decide.ts";
 import { heldKey, nextStepOf } from "../../change/decide.ts";
+import { MINUTE_MS } from "../../system/time.ts";
 import type { Opinion } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
 import { eventsOf, outstanding, pushedCandidates, sinceRetry } from "../events.ts";
-import { type Facts, MINUTE_MS } from "../facts.ts";
+import type { Facts } from "../facts.ts";
 
 function opinionOn(candidate: Candidate, passage: Omit<Passage, "sha">): Opinion {
   const next = nextStepOf({ sha: candidate.to, ...passage }, "A repair");

@@ -3,9 +3,10 @@ import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { limitReached } from "../../change/inbox-entry.ts";
 import type { Arm } from "../../config/names.ts";
 import { formatDuration } from "../../system/text.ts";
-import type { Action, Attempt, Opinion } from "../decision.ts";
+import { MINUTE_MS } from "../../system/time.ts";
+import type { Attempt, Intent, Opinion } from "../decision.ts";
 import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
-import { type Facts, MINUTE_MS } from "../facts.ts";
+import type { Facts } from "../facts.ts";
 import { optOutAmong } from "../policy.ts";
 
 const MOST_IDLE_ROUNDS = 3;
@@ -48,7 +49,7 @@ export function withinLimits(
   arm: Arm,
   problems: Problem[],
   all: string[],
-  action: (attempt: Attempt) => Action,
+  action: (attempt: Attempt) => Intent,
 ): Opinion {
   const { seen, history, policy } = facts;
   if (problems.length === 0) return {};

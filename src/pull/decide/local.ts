@@ -1,9 +1,9 @@
 import { budgetLeft } from "../../change/budget.ts";
 import { shortSha } from "../../system/text.ts";
+import { MINUTE_MS } from "../../system/time.ts";
 import type { Opinion } from "../decision.ts";
 import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
-import type { Seen } from "../facts.ts";
-import { type Facts, MINUTE_MS } from "../facts.ts";
+import type { Facts, Seen } from "../facts.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
 
 const MOST_STARTS = 3;

@@ -174,7 +174,7 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
       ],
     };
   }
-  const merge = { type: "merge", base: pull.base.branch, conditions, untested: isUntested(facts) } as const;
+  const merge = { type: "merge", into: pull.base.branch, conditions, untested: isUntested(facts) } as const;
   if (rules.mergeQueue) return { action: merge };
 
   const method =

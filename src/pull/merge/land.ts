@@ -41,11 +41,11 @@ async function passesWithBase(
 }
 
 /** A fresh look, if it still says to make this merge. The forge may let an admin merge past its rules. */
-async function confirmed(session: Session, { seen }: FactsInHand, { method }: Merge): Promise<FactsInHand | undefined> {
+async function confirmed(session: Session, { head: sha, into, method }: Merge): Promise<FactsInHand | undefined> {
   const history = session.history();
   const snapshot = await session.forge.snapshot(session.number);
   const { state, head, base } = snapshot.pull;
-  if (state !== "open" || head.sha !== seen.pull.head.sha || base.branch !== seen.pull.base.branch) return undefined;
+  if (state !== "open" || head.sha !== sha || base.branch !== into) return undefined;
   const facts = await observe(session, snapshot, history, false);
   const { action } = decide(facts);
   return action?.type === "merge" && action.method === method ? facts : undefined;
@@ -53,24 +53,24 @@ async function confirmed(session: Session, { seen }: FactsInHand, { method }: Me
 
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
 export async function land(session: Session, facts: FactsInHand, action: Merge): Promise<"later" | undefined> {
-  const { hosted, forge, number, subject, options } = session;
-  const { method, conditions, untested } = action;
+  const { hosted, forge, options } = session;
+  const { number } = action.subject;
+  const { subject, head: sha, into, method, conditions, untested } = action;
   const { stop } = options.interrupt;
   const { pull } = facts.seen;
-  const { sha } = pull.head;
   using turns = new DisposableStack();
   // Its own branch too, which another pull request may be about to merge into. One order rules out a deadlock.
-  for (const branch of new Set([pull.base.branch, pull.head.branch].sort()))
+  for (const branch of new Set([into, pull.head.branch].sort()))
     turns.use(await waitForLock(lockPath(`land-${digest(subject.repo, branch).slice(0, 12)}`), stop));
-  const base = method && (await hosted.fetchBranch(pull.base.branch));
+  const base = method && (await hosted.fetchBranch(into));
   if (base && !(await passesWithBase(session, facts, base)))
     return session.history().length > facts.history.length ? undefined : "later";
 
   // Its turn and the checks may have taken long enough for anything to change.
-  const now = await confirmed(session, facts, action);
+  const now = await confirmed(session, action);
   if (!now) return undefined;
   if (base && now.seen.baseSha !== base.sha) return "later";
-  using _call = await lockMergeCall(session.subject, stop);
+  using _call = await lockMergeCall(subject, stop);
   stop.throwIfAborted();
   if (lastEventId(session.store, subject) !== now.history.at(-1)?.id) return undefined;
   session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });

@@ -1,5 +1,6 @@
-import { type BaseConfig, readBaseConfig } from "../../check/base-config.ts";
+import type { BaseConfig } from "../../check/config/base.ts";
 import { findConfig } from "../../check/config/source.ts";
+import { readBaseConfig } from "../../dispatch/base-config.ts";
 import type { Forge } from "../../forge/forge.ts";
 import type { Snapshot } from "../../forge/progress.ts";
 import type { Clone } from "../../git/clone.ts";

@@ -1,7 +1,7 @@
 import { spentOn } from "../../change/budget.ts";
 import { gateFor } from "../../change/gate.ts";
-import type { BaseConfig } from "../../check/base-config.ts";
 import type { CheckRunOptions } from "../../check/check-run.ts";
+import type { BaseConfig } from "../../check/config/base.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { Snapshot } from "../../forge/progress.ts";
 import { isAncestor } from "../../git/history.ts";
@@ -92,5 +92,5 @@ export async function observe(
     outstandingLanded: candidate !== undefined && (await isAncestor(hosted.clone, candidate.to, head)),
     spentUsd: spentOn(session.store, subject),
   };
-  return { seen, history, policy, commits, baseConfig, checks };
+  return { subject, seen, history, policy, commits, baseConfig, checks };
 }

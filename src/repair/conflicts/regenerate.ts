@@ -3,10 +3,8 @@ import type { Clone } from "../../git/clone.ts";
 import { scratchCommit, withEntries } from "../../git/history.ts";
 import { mergeLockfiles } from "../../git/lockfile/merge.ts";
 import { Tree, type TreeEntry } from "../../git/tree.ts";
-import type { PullCommits } from "../../repo/hosted.ts";
-import type { AgentWorkspace } from "../../run/agent-workspace.ts";
-import { runTool } from "../installs.ts";
-import { TryFailed } from "../outcome.ts";
+import type { RepairJob, RepairTools } from "../job.ts";
+import { TryFailed } from "../job.ts";
 import { isBinaryLockfile, lockfileLosses, writeBlob } from "./locked.ts";
 import type { Regenerator } from "./lockfiles.ts";
 
@@ -28,24 +26,23 @@ async function startsFor(clone: Clone, { ancestor, ours, theirs }: Lockfile): Pr
 
 /** The tree with a lockfile that fits its manifest: one that keeps both sides' changes, or else the first made. */
 export async function regenerate(
-  workspace: AgentWorkspace,
-  { head, base }: PullCommits,
+  { head, base }: RepairJob,
+  tools: RepairTools,
   tree: string,
   lockfile: Lockfile,
 ): Promise<string> {
-  const { clone } = workspace.repo;
+  const { clone } = tools;
   const { command, env, ours, theirs } = lockfile;
   const { path } = theirs;
   const ancestor = lockfile.ancestor?.oid ?? (await writeBlob(clone, ""));
   let first: string | undefined;
   let output = "";
   for (const start of await startsFor(clone, lockfile)) {
-    await workspace.checkOut(await scratchCommit(clone, await withEntries(clone, tree, [start]), [head.sha, base.sha]));
-    const { exitCode, stdout, stderr } = await runTool(workspace, command, dirname(path), env);
-    workspace.interrupt.stop.throwIfAborted();
-    output = (stdout + stderr).slice(-4000);
-    if (exitCode !== 0) continue;
-    const made = await workspace.capture([path, path.replace(/go\.sum$/, "go.mod")]);
+    const commit = await scratchCommit(clone, await withEntries(clone, tree, [start]), [head.sha, base.sha]);
+    const paths = [path, path.replace(/go\.sum$/, "go.mod")];
+    const { tree: made, ...ran } = await tools.run(commit, { command, folder: dirname(path), env }, paths);
+    output = ran.output.slice(-4000);
+    if (!made) continue;
     first ??= made;
     const merged = (await new Tree(clone.git, made).entry(path))?.oid;
     const losses =

@@ -9,10 +9,10 @@ import { isOutage } from "../../pull/watch.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
 import { PullBusyError } from "../../repo/lock.ts";
 import type { Store } from "../../store/store.ts";
-import type { Backoff } from "../../system/backoff.ts";
-import { pauseAfter } from "../../system/backoff.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
+import type { Backoff } from "../../system/time.ts";
+import { pauseAfter } from "../../system/time.ts";
 import { noteRateLimit, pausedUntil } from "./listing.ts";
 
 const RETRY: Backoff = { firstMs: 30_000, longestMs: 3_600_000 };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
-import { readPlan } from "../../check/read-plan.ts";
+import { readPlan } from "../../dispatch/read-plan.ts";
 import type { Clone } from "../../git/clone.ts";
 import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";

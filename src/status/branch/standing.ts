@@ -1,12 +1,13 @@
 import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
 import type { RunResult } from "../../config/api.ts";
+import { storedReports } from "../../dispatch/review/stored.ts";
 import type { Commit } from "../../git/clone.ts";
 import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import { currentBranch, remoteNames } from "../../repo/branch.ts";
 import type { Repo } from "../../repo/repo.ts";
 import type { Verdict } from "../../review/findings.ts";
-import { headline, storedReports } from "../../review/report.ts";
+import { headline } from "../../review/report.ts";
 import { resultOf } from "../../run/result.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { statusesOf } from "../../store/statuses.ts";

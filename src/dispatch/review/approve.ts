@@ -1,16 +1,16 @@
-import { hasSameConfig, readBaseConfig } from "../check/base-config.ts";
-import type { Emit } from "../check/schedule.ts";
-import { storedValidation } from "../check/stored.ts";
-import { validateUnattended } from "../check/unattended.ts";
-import { inertLine, marker } from "../forge/markdown.ts";
-import type { PullRequest } from "../forge/pulls.ts";
-import type { HostedRepo } from "../repo/hosted.ts";
-import { DroverError, ExitCode } from "../system/errors.ts";
-import type { Interrupt } from "../system/interrupt.ts";
-import { plural } from "../system/text.ts";
-import type { Brief } from "./brief.ts";
-import type { ReviewReport } from "./report-schema.ts";
-import { testEvidence } from "./test-evidence.ts";
+import type { Emit } from "../../check/schedule.ts";
+import { inertLine, marker } from "../../forge/markdown.ts";
+import type { PullRequest } from "../../forge/pulls.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
+import type { ReviewReport } from "../../review/report-schema.ts";
+import { testEvidence } from "../../review/test-evidence.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import type { Interrupt } from "../../system/interrupt.ts";
+import { plural } from "../../system/text.ts";
+import { hasSameConfig, readBaseConfig } from "../base-config.ts";
+import { storedValidation } from "../stored.ts";
+import { validateUnattended } from "../validate.ts";
+import type { TargetBrief } from "./target.ts";
 import { APPROVAL } from "./withdraw.ts";
 
 export interface AutoApproval {
@@ -30,7 +30,11 @@ function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): AutoApp
 }
 
 /** What shows that this very commit passes its tests, or the refusal. */
-async function evidenceFor({ target }: Brief, pull: PullRequest, options: Options): Promise<string | AutoApproval> {
+async function evidenceFor(
+  { target }: TargetBrief,
+  pull: PullRequest,
+  options: Options,
+): Promise<string | AutoApproval> {
   const { repo, head, base } = target;
   const baseConfig = await readBaseConfig(repo, base);
   if (!baseConfig) {
@@ -59,7 +63,7 @@ async function evidenceFor({ target }: Brief, pull: PullRequest, options: Option
 
 /** Casts a formal approval of the reviewed commit, if the verdict and the evidence both allow it. */
 export async function autoApprove(
-  brief: Brief,
+  brief: TargetBrief,
   hosted: HostedRepo,
   pull: PullRequest,
   report: ReviewReport,

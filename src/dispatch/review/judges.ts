@@ -1,16 +1,16 @@
-import type { Agent, AgentReply, Usage } from "../agent/agent.ts";
-import { addUsage, NO_USAGE } from "../agent/usage.ts";
-import type { Question } from "../run/agent-workspace.ts";
-import { AgentWorkspace } from "../run/agent-workspace.ts";
-import type { Run } from "../run/run.ts";
-import { JUDGES } from "./findings.ts";
+import type { Agent, AgentReply, Question, Usage } from "../../agent/agent.ts";
+import { addUsage, NO_USAGE } from "../../agent/usage.ts";
+import { JUDGES } from "../../review/findings.ts";
+import type { Judges } from "../../review/judge.ts";
+import { AgentWorkspace } from "../../run/agent-workspace.ts";
+import type { Run } from "../../run/run.ts";
 import type { Target } from "./target.ts";
 
 const DEFAULT_BUDGET_USD = 15;
 const DEFAULT_TIMEOUT_MS = 600_000;
 
 /** Puts questions to the agent, in a read-only checkout of the commit and within one review's budget. */
-export class Judges {
+export class AgentJudges implements Judges {
   usage: Usage = NO_USAGE;
   private readonly budgetUsd: number;
   private workspace: AgentWorkspace | undefined;

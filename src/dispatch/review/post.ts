@@ -2,9 +2,9 @@ import { ForgeError } from "../../forge/forge.ts";
 import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
+import type { Finding } from "../../review/findings.ts";
+import type { ReviewReport } from "../../review/report-schema.ts";
 import { redact } from "../../system/redact.ts";
-import type { Finding } from "../findings.ts";
-import type { ReviewReport } from "../report-schema.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
 
 const MOST_INLINE = 40;

@@ -1,3 +1,6 @@
+export const MINUTE_MS = 60_000;
+export const DAY_MS = 86_400_000;
+
 /** Pauses that grow from one try to the next. */
 export interface Backoff {
   firstMs: number;

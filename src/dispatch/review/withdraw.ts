@@ -1,8 +1,8 @@
-import type { Forge } from "../forge/forge.ts";
-import { ForgeError } from "../forge/forge.ts";
-import { isMarked, marker } from "../forge/markdown.ts";
-import type { PullRequest, Review, Withdrawn } from "../forge/pulls.ts";
-import { blocks, type Finding, VERDICT_NAMES, type Verdict } from "./findings.ts";
+import type { Forge } from "../../forge/forge.ts";
+import { ForgeError } from "../../forge/forge.ts";
+import { isMarked, marker } from "../../forge/markdown.ts";
+import type { PullRequest, Review, Withdrawn } from "../../forge/pulls.ts";
+import { blocks, type Finding, VERDICT_NAMES, type Verdict } from "../../review/findings.ts";
 
 export const APPROVAL = "approval";
 

@@ -1,13 +1,16 @@
-import { assemble, quotedForPrompt, section } from "../../agent/prompt.ts";
-import { outcomeSchema, TryFailed } from "../../repair/outcome.ts";
-import { someOf } from "../../system/text.ts";
-import type { Action } from "../decision.ts";
-import type { Repair } from "./repair.ts";
+import { assemble, quotedForPrompt, section } from "../agent/prompt.ts";
+import { someOf } from "../system/text.ts";
+import type { Edits, RepairJob, RepairProblem, RepairTools } from "./job.ts";
+import { askToEdit, outcomeSchema, TryFailed } from "./job.ts";
 
 const MOST_LOGS = 6;
 
-export async function fix(repair: Repair, { failures, findings }: Extract<Action, { type: "fix" }>): Promise<void> {
-  const { head } = repair.facts.commits;
+export async function fix(
+  job: RepairJob,
+  tools: RepairTools,
+  { failures, findings }: Extract<RepairProblem, { type: "fix" }>,
+): Promise<Edits> {
+  const { head } = job;
   // A matrix often fails many times in one way.
   const distinct = [...new Map(failures.map((failure) => [failure.signature.title, failure])).values()].slice(
     0,
@@ -23,7 +26,7 @@ export async function fix(repair: Repair, { failures, findings }: Extract<Action
     ),
   );
   const input = { failures: failures.map(({ name, step, excerpt }) => ({ name, step, excerpt })), findings };
-  const { answer, tree, inspection } = await repair.ask(head, { role: "fix", situation, input, schema: outcomeSchema });
+  const { answer, tree } = await askToEdit(job, tools, head, { role: "fix", situation, input, schema: outcomeSchema });
   if (answer.outcome === "gave_up")
     throw new TryFailed(`the agent gave up: ${answer.summary.slice(0, 500)}`, answer.summary.slice(0, 4000), {
       gaveUp: true,
@@ -36,5 +39,5 @@ export async function fix(repair: Repair, { failures, findings }: Extract<Action
           failures.map(({ name }) => name),
           2,
         )}`;
-  await repair.propose({ tree, subject, summary: answer.summary, inspection });
+  return { tree, subject, summary: answer.summary, turns: [[head.tree, tree]] };
 }

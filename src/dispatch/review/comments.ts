@@ -1,9 +1,9 @@
 import { fitBody, inert, inertLine, marker } from "../../forge/markdown.ts";
+import { type Finding, VERDICT_NAMES } from "../../review/findings.ts";
+import { headline } from "../../review/report.ts";
+import type { JudgeReport, ReviewReport } from "../../review/report-schema.ts";
+import { acceptCommand, needsUser, type Unread, whyUnread } from "../../review/unread.ts";
 import { plural } from "../../system/text.ts";
-import { type Finding, VERDICT_NAMES } from "../findings.ts";
-import { headline } from "../report.ts";
-import type { JudgeReport, ReviewReport } from "../report-schema.ts";
-import { acceptCommand, needsUser, type Unread, whyUnread } from "../unread.ts";
 
 export const AUDIT = "review";
 const NAMES_IN_A_PARAGRAPH = 50;

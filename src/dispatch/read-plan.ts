@@ -1,6 +1,13 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { CheckRun, type LoadedConfig } from "../check/check-run.ts";
+import type { Plan } from "../check/config/plan.ts";
+import { findConfig } from "../check/config/source.ts";
+import { splitPlan } from "../check/config/split.ts";
+import { withLines } from "../check/config/toml.ts";
+import { measureInputs } from "../check/reuse/keys.ts";
+import { Measurer } from "../check/reuse/measure.ts";
 import { DEFAULT_CONTEXT } from "../config/names.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
@@ -8,20 +15,13 @@ import type { Repo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
-import { CheckRun, type LoadedConfig } from "./check-run.ts";
-import type { Plan } from "./config/plan.ts";
-import { findConfig } from "./config/source.ts";
-import { splitPlan } from "./config/split.ts";
-import { withLines } from "./config/toml.ts";
-import { measureInputs } from "./reuse/keys.ts";
-import { Measurer } from "./reuse/measure.ts";
 
 const LOAD_LIMIT_MS = 300_000;
 
 /** Loads a commit's config and runs nothing else of it. */
 export async function readPlan(repo: Repo, commit: Commit, sandbox?: Sandbox): Promise<LoadedConfig> {
   const run = { id: newId(), logDir: mkdtempSync(join(tmpdir(), "drover-")) };
-  const options = { signal: AbortSignal.timeout(LOAD_LIMIT_MS), emit: () => {}, sandbox };
+  const options = { signal: AbortSignal.timeout(LOAD_LIMIT_MS), emit: () => {}, memos: repo.store.memos, sandbox };
   const checkRun = new CheckRun(repo, commit, run, options);
   try {
     const config = await checkRun.loadConfig(false);

@@ -1,42 +1,13 @@
-import type { Check, Policy, Tools } from "../config/api.ts";
+import type { BaseConfig } from "../check/config/base.ts";
+import { producersIn } from "../check/config/base.ts";
+import { configDigest, findConfig, readConfigSource, tomlOf } from "../check/config/source.ts";
+import type { Policy } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import type { Repo } from "../repo/repo.ts";
 import { sandboxFor } from "../run/confinement.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
-import type { Plan } from "./config/plan.ts";
-import { configDigest, findConfig, readConfigSource, tomlOf } from "./config/source.ts";
-
-/** What a base branch's config lays down for the changes that are proposed to it. */
-export interface BaseConfig {
-  context: string;
-  policy: Policy;
-  /** The config's files: it and all that it imports. */
-  files: string[];
-  /** The commands that leave outputs for other checks, such as installed dependencies. */
-  producers: Check[];
-  /** The tools that those use. */
-  tools?: Tools;
-}
-
-/** Of one job only, since they will share a checkout. Outputs that drover works out count only for an install. */
-function producersIn({ checks, jobs }: Plan): Pick<BaseConfig, "producers" | "tools"> {
-  const all = checks.filter(
-    ({ command, inputs, outputs }) => command && (Array.isArray(outputs) ? outputs.length > 0 : inputs === "install"),
-  );
-  const producers = all
-    .filter(({ job }) => job === all[0]?.job)
-    .map(({ name, command = [], cwd, variables, inputs, outputs }) => ({
-      name,
-      run: command,
-      cwd,
-      variables: Object.assign({}, ...variables),
-      inputs,
-      outputs,
-    }));
-  return { producers, tools: jobs.find(({ name }) => name === all[0]?.job)?.tools };
-}
 
 /** Loads it once for each content, in the sandbox if it is code. A branch with no config gives nothing. */
 export async function readBaseConfig(

@@ -1,0 +1,56 @@
+// The job of checking one commit.
+import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
+import { DEFAULT_CONTEXT } from "../config/names.ts";
+import type { Commit } from "../git/clone.ts";
+import type { JobRepo } from "../repo/repo.ts";
+import { INTERRUPTED } from "../run/result.ts";
+import type { CheckRunOptions } from "./check-run.ts";
+import { CheckRun } from "./check-run.ts";
+import type { Memory, PlanOptions } from "./run-plan.ts";
+import { runPlan } from "./run-plan.ts";
+import type { RunHandle } from "./runner/launch.ts";
+import { cancelled } from "./schedule.ts";
+import type { CheckVerdict } from "./verdict.ts";
+import { verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
+
+export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
+  repo: JobRepo;
+  commit: Commit;
+}
+
+/** It stores and posts nothing. All that it keeps from one run to the next goes through `memory`. */
+export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory): Promise<RunResult> {
+  const { repo, commit, interrupt, emit } = job;
+  const startedAt = performance.now();
+  const elapsed = (): number => Math.round(performance.now() - startedAt);
+  const checkRun = new CheckRun(repo, commit, run, { ...job, memos: memory.memos, signal: interrupt.stop });
+
+  let context = DEFAULT_CONTEXT;
+  let checks: CheckResult[] = [];
+  let tools: ToolResult[] = [];
+  let toml: string | undefined;
+  let verdict: CheckVerdict;
+  try {
+    const config = await checkRun.loadConfig();
+    toml = config.toml;
+    context = config.plan.context;
+    checks = config.plan.checks.map((check) => cancelled(check));
+    emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name) });
+    ({ checks, tools } = await runPlan(checkRun, config, memory, job));
+    verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
+  } catch (error) {
+    verdict = verdictOnError(await (await import("../check/config/toml.ts")).withLines(error, toml));
+  } finally {
+    await checkRun.close(interrupt.hurry.aborted ? 0 : undefined);
+  }
+  if (interrupt.stop.aborted) verdict = INTERRUPTED;
+  const timing = { finishedAt: new Date().toISOString(), durationMs: elapsed() };
+  return {
+    sha: commit.sha,
+    context,
+    ...verdict,
+    ...timing,
+    checks,
+    ...(tools.length > 0 && { tools }),
+  };
+}

@@ -1,0 +1,51 @@
+import type { Finding } from "../../review/findings.ts";
+import type { ReviewReport } from "../../review/report-schema.ts";
+import { reviewRunSchema } from "../../review/report-schema.ts";
+import { saveAcceptance } from "../../review/unread.ts";
+import { saveDismissal } from "../../store/dismissals.ts";
+import { parseStored } from "../../store/parse.ts";
+import type { RepoInStore } from "../../store/repo.ts";
+import type { RunRow } from "../../store/runs.ts";
+import { latestRuns } from "../../store/runs.ts";
+import { DroverError } from "../../system/errors.ts";
+
+/** Before format 2, even a file that was named as binary could be text. Such a pass is no answer. */
+function asTrusted(report: ReviewReport): ReviewReport {
+  const doubtful = !report.format && report.verdict === "approve" && report.unread.length > 0;
+  return doubtful ? { ...report, verdict: "error" } : report;
+}
+
+/** Nothing for a review that is under way, or was killed. */
+export function reportOf({ id, result }: RunRow): ReviewReport | undefined {
+  const stored = result === null ? undefined : parseStored(reviewRunSchema, result, `the review ${id}`);
+  return stored?.verdict ? asTrusted(stored) : undefined;
+}
+
+/** Newest first. */
+export function storedReports(repo: RepoInStore, sha: string | null): ReviewReport[] {
+  return latestRuns(repo, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
+}
+
+export function dismiss(repo: RepoInStore, id: string, reason: string): Finding {
+  const reports = storedReports(repo, null);
+  const finding = reports.flatMap((report) => [...report.findings, ...report.dropped]).find((known) => known.id === id);
+  if (!finding)
+    throw new DroverError(`No recent review of this repository has a finding "${id}". "drover review" prints the ids.`);
+  saveDismissal(repo, finding, reason);
+  return finding;
+}
+
+/** Lets the text that the last review of a commit named go unread, for as long as those files' changes stay the same. */
+export function acceptUnread(repo: RepoInStore, commit: string, reason: string): { sha: string; paths: string[] } {
+  if (!/^[\da-f]{7,}$/.test(commit))
+    throw new DroverError(`"${commit}" is not a commit's id. Give the one that "drover review" printed.`);
+  const report = storedReports(repo, null).find(({ sha }) => sha.startsWith(commit));
+  const paths: string[] = [];
+  for (const { path, textId } of report?.unread ?? []) {
+    if (!textId) continue;
+    saveAcceptance(repo.store.memos, repo.id, textId, reason);
+    paths.push(path);
+  }
+  if (report && paths.length > 0) return { sha: report.sha, paths };
+  throw new DroverError(`No recent review of ${commit} left text unread. Run "drover review" first.`);
+}

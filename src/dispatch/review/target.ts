@@ -1,0 +1,67 @@
+import type { Agent } from "../../agent/agent.ts";
+import type { PullRequest } from "../../forge/pulls.ts";
+import { resolveCommit } from "../../git/clone.ts";
+import { currentBranch } from "../../repo/branch.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
+import type { Repo } from "../../repo/repo.ts";
+import type { Brief, ReviewJob } from "../../review/brief.ts";
+import { prepareBrief } from "../../review/brief.ts";
+import type { Finding } from "../../review/findings.ts";
+import { dismissalsIn } from "../../store/dismissals.ts";
+import type { Subject } from "../../store/subject.ts";
+import { pullSubject, storedName } from "../../store/subject.ts";
+import { DroverError } from "../../system/errors.ts";
+import { readReviewPolicy } from "../base-config.ts";
+
+export interface Target extends Pick<ReviewJob, "head" | "base" | "since" | "description"> {
+  repo: Repo;
+  baseName: string;
+  subject: Subject;
+  /** Set when the review may be posted. */
+  on?: { hosted: HostedRepo; pull: PullRequest };
+}
+
+export async function pullTarget(hosted: HostedRepo, pull: PullRequest, baseAt?: string): Promise<Target> {
+  if (pull.state !== "open") throw new DroverError(`#${pull.number} is ${pull.state}, so there is nothing to review.`);
+  return {
+    repo: hosted,
+    ...(await hosted.fetchPull(pull, baseAt)),
+    baseName: pull.base.branch,
+    subject: pullSubject(hosted.id, pull.number),
+    description: `${pull.title}\n\n${pull.body}`,
+    on: { hosted, pull },
+  };
+}
+
+/** HEAD against any ref. It is never posted, because the user could have picked a base that hides the change. */
+export async function localTarget(repo: Repo, baseName: string): Promise<Target> {
+  const { clone } = repo;
+  const [head, base, branch] = await Promise.all([
+    resolveCommit(clone, "HEAD"),
+    resolveCommit(clone, baseName),
+    currentBranch(clone),
+  ]);
+  const description = await clone.git.run(["rev-list", "-20", "--format=%B", `${base.sha}..${head.sha}`]);
+  return {
+    repo,
+    head,
+    base,
+    baseName,
+    subject: { kind: "branch", repo: repo.id, name: branch ?? "HEAD" },
+    description,
+  };
+}
+
+export type TargetBrief = Brief & { target: Target };
+
+/** Makes the job, from the base's policy and what the user has said of earlier reviews, and reads the change. */
+export async function briefOn(target: Target, agent: Agent, dryRun: boolean = false): Promise<TargetBrief> {
+  const { repo, head, base, since, description } = target;
+  const job: ReviewJob = {
+    ...{ repo: repo.id, subject: storedName(target.subject), head, base, since, description },
+    policy: await readReviewPolicy(repo, base, dryRun),
+    agent: agent.identity.fingerprint,
+    dismissals: dryRun ? [] : dismissalsIn<Finding>(repo),
+  };
+  return { ...(await prepareBrief(job, repo.clone, repo.store.memos)), target };
+}
