@@ -6,6 +6,7 @@ import { endProcesses } from "../system/processes.ts";
 import { masked } from "../system/redact.ts";
 import { Watchdog } from "../system/watchdog.ts";
 import type { AgentAttempt, Exit, FailedAttempt, Launch } from "./adapter.ts";
+import { parseObject } from "./answer.ts";
 
 /** How long a program that has answered may stay silent before it is ended. */
 const LINGER_MS = 3000;
@@ -99,4 +100,20 @@ export async function runProcess(
   using _drainLimit = after(DRAIN_MS, gaveUp.resolve);
   await Promise.race([drained, gaveUp.promise]);
   return { ...ended, stderr };
+}
+
+const LONGEST_LINE = 32 << 20;
+
+/** Turns pieces of a stream into its events, one JSON object a line. Other lines are skipped. */
+export function jsonLines<Event>(onEvent: (event: Event) => void): (text: string) => void {
+  let partial = "";
+  return (text) => {
+    const lines = text.split("\n");
+    lines[0] = partial.length > LONGEST_LINE ? "" : partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) {
+      const event = parseObject(line);
+      if (event) onEvent(event as Event);
+    }
+  };
 }

@@ -7,7 +7,7 @@ import type { CheckRun } from "./check-run.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { baseOf } from "./history.ts";
 import type { JobCheckout } from "./job-checkout.ts";
-import { workingFolders } from "./machine/working-folders.ts";
+import { workingFolders } from "./machine/folders.ts";
 import { installsWithYarn } from "./reuse/installs.ts";
 import { filesToWatch, Observer } from "./reuse/observer.ts";
 import type { Reads } from "./reuse/reads.ts";

@@ -15,7 +15,9 @@ export function addCheck(program: Command): void {
     .option("--dry-run", "list the checks and where the status would go; run and post nothing")
     .option("--json", "print the result as JSON")
     .action(
-      handler(async (commit: string, flags: CheckFlags) => (await import("./handlers/check.ts")).check(commit, flags)),
+      handler(async (commit: string, flags: CheckFlags) =>
+        (await import("./handlers/check.ts")).checkCommand(commit, flags),
+      ),
     );
   addExamples(command, "drover check", "drover check HEAD~1 --keep-going", "drover check --force --json");
 }
@@ -29,7 +31,9 @@ export function addPost(program: Command): void {
     .option("--dry-run", "show what would be posted")
     .option("--json", "print the outcome as JSON")
     .action(
-      handler(async (commit: string, flags: PostFlags) => (await import("./handlers/results.ts")).post(commit, flags)),
+      handler(async (commit: string, flags: PostFlags) =>
+        (await import("./handlers/results.ts")).postCommand(commit, flags),
+      ),
     );
   addExamples(command, "drover post HEAD", "drover post 1a2b3c4 --wait 0");
 }
@@ -42,7 +46,9 @@ export function addLog(program: Command): void {
     .option("--check <name>", "only this check's output")
     .option("--json", "print the result and the logs as JSON")
     .action(
-      handler(async (commit: string, flags: LogFlags) => (await import("./handlers/results.ts")).log(commit, flags)),
+      handler(async (commit: string, flags: LogFlags) =>
+        (await import("./handlers/results.ts")).logCommand(commit, flags),
+      ),
     );
   addExamples(command, "drover log", "drover log HEAD~1 --check Tests | less");
 }

@@ -18,10 +18,10 @@ export function addInbox(program: Command): void {
     .description("what waits for you")
     .option("--dry-run", "with a verb: say what it would do")
     .option("--json", "print JSON")
-    .action(handler(async (flags: InboxFlags) => (await handlers()).listInbox(flags)));
+    .action(handler(async (flags: InboxFlags) => (await handlers()).inboxCommand(flags)));
   for (const [verb, description] of Object.entries(VERBS)) {
     const act = async (id: string, _: unknown, self: Command) =>
-      (await handlers()).actOnItem(verb as InboxVerb, id, self.optsWithGlobals());
+      (await handlers()).inboxItemCommand(verb as InboxVerb, id, self.optsWithGlobals());
     const sub = command.command(verb).description(description).argument("<id>", "the item's id").action(handler(act));
     if (verb === "send") sub.option("--text <reply>", "send this in place of the draft");
   }

@@ -17,7 +17,7 @@ export function addInit(program: Command): void {
     .option("--try", "run the proposed checks on HEAD, and post nothing")
     .option("--dry-run", "show the config, and change nothing")
     .option("--json", "print the result as JSON")
-    .action(handler(async (flags: InitFlags) => (await import("./handlers/init.ts")).init(flags)));
+    .action(handler(async (flags: InitFlags) => (await import("./handlers/init.ts")).initCommand(flags)));
   addExamples(
     command,
     "drover init",
@@ -33,7 +33,7 @@ export function addDoctor(program: Command): void {
     .command("doctor")
     .description("say what works, what is optional and what is broken, with the fix")
     .option("--json", "print the findings as JSON")
-    .action(handler(async (flags: { json?: boolean }) => (await import("./handlers/doctor.ts")).doctor(flags)));
+    .action(handler(async (flags: { json?: boolean }) => (await import("./handlers/doctor.ts")).doctorCommand(flags)));
   addExamples(command, "drover doctor", "drover doctor --json");
 }
 
@@ -49,7 +49,7 @@ export function addSetup(program: Command): void {
     .option("-y, --yes", "ask nothing: use the flags and the current settings")
     .option("--dry-run", "check the tokens, but post and save nothing")
     .option("--json", "ask nothing, and print the outcome as JSON")
-    .action(handler(async (flags: SetupFlags) => (await import("./handlers/setup.ts")).setup(flags)));
+    .action(handler(async (flags: SetupFlags) => (await import("./handlers/setup.ts")).setupCommand(flags)));
   addExamples(command, "drover setup", "drover setup --yes --slack-channel prs --linear-team ENG --install-service");
 }
 
@@ -62,7 +62,7 @@ export function addProvider(program: Command): void {
     .option("--json", "print the provider as JSON")
     .action(
       handler(async (name: string | undefined, flags: ProviderFlags) =>
-        (await import("./handlers/provider.ts")).provider(name, flags),
+        (await import("./handlers/provider.ts")).providerCommand(name, flags),
       ),
     );
   addExamples(command, "drover provider", "drover provider deepseek", "drover provider login");

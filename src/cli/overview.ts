@@ -6,7 +6,7 @@ import { printJson } from "./command.ts";
 import { contextFor } from "./context.ts";
 import { Output, type Style } from "./render/output.ts";
 import { STATE_STYLES } from "./render/pull.ts";
-import { labelled } from "./render/wrap.ts";
+import { labelled } from "./render/table.ts";
 
 type Row = [label: string, text: string, style?: Style];
 

@@ -15,7 +15,7 @@ export function addOpen(program: Command): void {
     .option("--body <text>", "the description, above the repository's template")
     .option("--dry-run", "say what would be pushed and opened")
     .option("--json", "print the pull request as JSON")
-    .action(handler(async (flags: OpenFlags) => (await import("./handlers/open.ts")).open(flags)));
+    .action(handler(async (flags: OpenFlags) => (await import("./handlers/open.ts")).openCommand(flags)));
   addExamples(command, "drover open", 'drover open --base release --title "Fix the login"');
 }
 
@@ -42,7 +42,7 @@ export function addBabysit(program: Command): void {
     .addOption(new Option("--auto-approve").hideHelp())
     .action(
       handler(async (number: number | undefined, flags: BabysitFlags) =>
-        (await import("./handlers/babysit.ts")).babysit(number, flags),
+        (await import("./handlers/babysit.ts")).babysitCommand(number, flags),
       ),
     );
   addExamples(
@@ -76,7 +76,7 @@ export function addMerge(program: Command): void {
     .option("--json", "print the outcome as JSON")
     .action(
       handler(async (number: number | undefined, flags: MergeFlags) =>
-        (await import("./handlers/merge.ts")).merge(number, flags),
+        (await import("./handlers/merge.ts")).mergeCommand(number, flags),
       ),
     );
   addExamples(command, "drover merge", "drover merge 12 --sha 1a2b3c4 --method squash", "drover merge 12 --cancel");

@@ -17,34 +17,42 @@ export function addService(program: Command): void {
       .description(description)
       .option("--dry-run", "show what would be done")
       .option("--json", "print the outcome as JSON")
-      .action(handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).change(verb, flags)));
+      .action(
+        handler(async (flags: ServiceFlags) =>
+          (await import("./handlers/service.ts")).serviceChangeCommand(verb, flags),
+        ),
+      );
   }
   service
     .command("status")
     .description("show whether it runs, its last pass, and what it lacks")
     .option("--json", "print the status as JSON")
-    .action(handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).status(flags)));
+    .action(
+      handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).serviceStatusCommand(flags)),
+    );
   service
     .command("logs")
     .description("show the end of its log")
     .option("-n, --lines <count>", "how many lines", wholeNumber(0), 100)
     .option("-f, --follow", "go on showing what is added")
-    .action(handler(async (flags: LogsFlags) => (await import("./handlers/service.ts")).logs(flags)));
+    .action(handler(async (flags: LogsFlags) => (await import("./handlers/service.ts")).serviceLogsCommand(flags)));
   service
     .command("run")
     .description("be the service, in the foreground")
     .option("--all-hours", "ignore the working hours")
     .option("--dry-run", "show the schedule and exit")
-    .action(handler(async (flags: RunFlags) => (await import("./handlers/service.ts")).run(flags)));
+    .action(handler(async (flags: RunFlags) => (await import("./handlers/service.ts")).serviceRunCommand(flags)));
   service
     .command("resume")
     .description("open the agent's last conversation")
     .option("--dry-run", "show the command")
-    .action(handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).resume(flags)));
+    .action(
+      handler(async (flags: ServiceFlags) => (await import("./handlers/service.ts")).serviceResumeCommand(flags)),
+    );
   // `status` runs this in the installed unit's environment.
   service
     .command("needs", { hidden: true })
-    .action(handler(async () => (await import("./handlers/service.ts")).needs()));
+    .action(handler(async () => (await import("./handlers/service.ts")).serviceNeedsCommand()));
   addExamples(
     service,
     "drover service install",

@@ -10,7 +10,7 @@ export function addStatus(program: Command): void {
     .description("every pull request and task at a glance, as drover last saw them")
     .option("--watch", "keep the table up to date")
     .option("--json", "print it as JSON")
-    .action(handler(async (flags: StatusFlags) => (await import("./handlers/status.ts")).status(flags)));
+    .action(handler(async (flags: StatusFlags) => (await import("./handlers/status.ts")).statusCommand(flags)));
   addExamples(command, "drover status", "drover status --watch");
 }
 
@@ -28,7 +28,7 @@ export function addSweep(program: Command): void {
     .option("-j, --jobs <n>", "how many to work on at once (default: 3)", wholeNumber(1))
     .option("--dry-run", "print the plan")
     .option("--json", "print the outcome as JSON")
-    .action(handler(async (flags: SweepFlags) => (await import("./handlers/sweep.ts")).sweep(flags)));
+    .action(handler(async (flags: SweepFlags) => (await import("./handlers/sweep.ts")).sweepCommand(flags)));
   addExamples(command, "drover sweep", "drover sweep --owner acme --since 30d --dry-run");
 }
 
@@ -39,6 +39,8 @@ export function addDashboard(program: Command): void {
     .option("--port <number>", "the port to listen on (default: any free one)", wholeNumber(0))
     .option("--no-open", "only print the address")
     .option("--json", "print the address as JSON")
-    .action(handler(async (flags: DashboardFlags) => (await import("./handlers/dashboard.ts")).dashboard(flags)));
+    .action(
+      handler(async (flags: DashboardFlags) => (await import("./handlers/dashboard.ts")).dashboardCommand(flags)),
+    );
   addExamples(command, "drover dashboard", "drover dashboard --no-open --port 7777");
 }

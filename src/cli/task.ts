@@ -24,38 +24,40 @@ export function addTask(program: Command): void {
 
   verb("enable", "opt this repository into a workflow")
     .addArgument(new Argument("[workflow]").choices(WORKFLOWS).default(WORKFLOWS[0]))
-    .action(handler(async (workflow, flags) => (await acting()).enableWorkflow(workflow, flags)));
+    .action(handler(async (workflow, flags) => (await acting()).taskEnableCommand(workflow, flags)));
   driving("new", "start a task; the agent writes a plan")
     .argument("[request]", "what to do")
     .option("--from-issue <number>", "take the task from an issue", wholeNumber(1))
     .addOption(new Option("--workflow <name>", "default: the one enabled last").choices(WORKFLOWS))
     .option("--base <branch>", "the branch to merge into")
-    .action(handler(async (request, flags) => (await acting()).newTask(request, flags)));
-  verb("list", "every task, and whose turn it is").action(handler(async (flags) => (await reading()).listTasks(flags)));
+    .action(handler(async (request, flags) => (await acting()).taskNewCommand(request, flags)));
+  verb("list", "every task, and whose turn it is").action(
+    handler(async (flags) => (await reading()).taskListCommand(flags)),
+  );
   verb("show", "a task's plan, pull request, tokens and history")
     .addArgument(taskId())
-    .action(handler(async (id, flags) => (await reading()).showTask(id, flags)));
+    .action(handler(async (id, flags) => (await reading()).taskShowCommand(id, flags)));
   driving("say", "answer a question or give feedback")
     .argument("<id>", "the task", wholeNumber(1))
     .argument("<message>")
-    .action(handler(async (id, message, flags) => (await acting()).sayTo(id, message, flags)));
+    .action(handler(async (id, message, flags) => (await acting()).taskSayCommand(id, message, flags)));
   driving("advance", "approve the plan, or the commit that you have seen")
     .addArgument(taskId())
     .option("--sha <commit>", "the commit that you approve")
     .option("--base <branch>", "the base that you approve, if that has changed")
-    .action(handler(async (id, flags) => (await acting()).advance(id, flags)));
+    .action(handler(async (id, flags) => (await acting()).taskAdvanceCommand(id, flags)));
   driving("resume", "go on with a task that was interrupted; it approves nothing")
     .addArgument(taskId())
-    .action(handler(async (id, flags) => (await acting()).resume(id, flags)));
+    .action(handler(async (id, flags) => (await acting()).taskResumeCommand(id, flags)));
   changing("back", "return to ITERATING, and take the pull request out of the queue")
     .addArgument(taskId())
-    .action(handler(async (id, flags) => (await acting()).goBack(id, flags)));
+    .action(handler(async (id, flags) => (await acting()).taskBackCommand(id, flags)));
   changing("drop", "end a task, keeping its unpushed work on its branch")
     .addArgument(taskId())
-    .action(handler(async (id, flags) => (await acting()).dropTask(id, flags)));
+    .action(handler(async (id, flags) => (await acting()).taskDropCommand(id, flags)));
   verb("attach", "continue the agent's conversation in your terminal")
     .addArgument(taskId())
-    .action(handler(async (id, flags) => (await acting()).attach(id, flags)));
+    .action(handler(async (id, flags) => (await acting()).taskAttachCommand(id, flags)));
   addExamples(
     task,
     "drover task enable",

@@ -1,12 +1,13 @@
 import { type Settings, settingsPath } from "../config/settings.ts";
 import type { Clone } from "../git/clone.ts";
 import { DroverError } from "../system/errors.ts";
+import { capture } from "../system/exec.ts";
 import { identityOf, type RepoAddress } from "./forge.ts";
 import { addressOf } from "./hosts.ts";
 import { commonDirAt } from "./local-repository.ts";
 import { type RemoteConfig, readRemoteConfig, type Spelling } from "./remote-config.ts";
+import type { NetworkUrl } from "./remote-url.ts";
 import { parseLocalPath, parseNetworkUrl, withoutCredentials } from "./remote-url.ts";
-import { aliasResolver } from "./ssh-alias.ts";
 
 export interface Remote {
   name: string;
@@ -109,4 +110,28 @@ export function baseAddress({ base }: Remotes): RepoAddress {
     `The remote ${base.name} (${base.url}) is not on a known forge. ` +
       `For Gitea, Forgejo or GitHub Enterprise Server, add its host under [forges] in ${settingsPath()}.`,
   );
+}
+
+const TIMEOUT_MS = 3000;
+
+export type AliasResolver = (url: NetworkUrl) => Promise<NetworkUrl>;
+
+/** Replaces an ssh alias by the host that the user's ssh configuration gives it. `ssh -G` connects to nothing. */
+function aliasResolver(configuredCommand: string | undefined): AliasResolver {
+  // Git's own ssh command may name another configuration file.
+  const command = process.env.GIT_SSH_COMMAND || configuredCommand;
+  const ssh = command ? ["sh", "-c", `${command} "$@"`, "ssh"] : ["ssh"];
+  const answers = new Map<string, Promise<string>>();
+
+  return async (url) => {
+    const destination = url.user ? `${url.user}@${url.hostname}` : url.hostname;
+    if (url.scheme !== "ssh" || destination.startsWith("-")) return url;
+    const answer =
+      answers.get(destination) ??
+      capture([...ssh, "-G", destination], { timeout: TIMEOUT_MS }).then(({ stdout }) => stdout);
+    answers.set(destination, answer);
+    const settings = await answer;
+    const port = url.port || (settings.match(/^port (?!22$)(\d+)$/m)?.[1] ?? "");
+    return { ...url, hostname: settings.match(/^hostname (\S+)$/m)?.[1] ?? url.hostname, port };
+  };
 }

@@ -6,7 +6,7 @@ import type { Gateway } from "./http/gateway.ts";
 const MAX_DESCRIPTION = 140;
 
 /** GitHub rejects a description that is longer, or that holds a character above U+FFFF. */
-export function fitDescription(description: string): string {
+function fitDescription(description: string): string {
   const text = description
     .replace(/[\ud800-\udfff]+[\ufe0f\u200d]*/g, "")
     .replace(/[\s\p{Cc}]+/gu, " ")

@@ -19,9 +19,9 @@ import { DroverError, ExitCode } from "../system/errors.ts";
 import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
+export { describeOmissions } from "../setup/init/draft.ts";
 // For rendering a proposal.
 export { installs } from "../setup/init/installs.ts";
-export { describeOmissions } from "../setup/init/omissions.ts";
 
 export interface Proposed {
   proposal: Proposal;

@@ -30,7 +30,7 @@ export { describeWithdrawal } from "../dispatch/review/withdraw.ts";
 // For rendering a report.
 export { blocks, JUDGES } from "../review/findings.ts";
 export { headline, statusStateOf } from "../review/report.ts";
-export { acceptCommand, needsUser, whyUnread } from "../review/unread.ts";
+export { acceptHint, needsUser, whyUnread } from "../review/unread.ts";
 
 const reviewInput = v.object({
   pr: v.optional(positive),

@@ -1,15 +1,16 @@
+import { basename, dirname, join } from "node:path";
 import { instructions } from "../agent/prompt.ts";
 import type { ReviewPolicy } from "../config/api.ts";
 import type { Clone, Commit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
-import { Tree } from "../git/tree.ts";
+import { ancestorsOf, Mode, Tree } from "../git/tree.ts";
 import type { Memos } from "../store/memos.ts";
+import { matcher } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { isReleaseBump } from "./bump.ts";
 import { type ReviewedChange, readChange } from "./change.ts";
 import type { Dismissal } from "./findings.ts";
 import { JUDGES, type Verdict } from "./findings.ts";
-import { readGuidelines } from "./guidelines.ts";
 import { Sources } from "./sources.ts";
 import { needsUser, withAcceptance } from "./unread.ts";
 
@@ -82,4 +83,29 @@ export async function prepareBrief(job: ReviewJob, clone: Clone, memos: Memos): 
   };
   if (change.files.length === 0) return { ...brief, exemption: "no changes" };
   return (await isBump(clone, change)) ? { ...brief, exemption: "release bump" } : brief;
+}
+
+const NAMES = ["AGENTS.md", "CLAUDE.md"];
+const MOST_CHARACTERS = 40_000;
+const MOST_LOOKUPS = 200;
+
+/** What the base branch asks of changes to these paths: its guideline files above them, and its config's instructions. */
+async function readGuidelines(base: Tree, paths: string[], policy: ReviewPolicy | undefined): Promise<string> {
+  const folders = new Set([".", ...paths.flatMap(ancestorsOf)]);
+  const candidates = [...folders].flatMap((folder) => NAMES.map((name) => join(folder, name)));
+  const entries = (await base.files(folders.size > MOST_LOOKUPS ? [] : candidates)).filter(
+    ({ path, mode }) => NAMES.includes(basename(path)) && folders.has(dirname(path)) && mode !== Mode.submodule,
+  );
+  const sections: string[] = [];
+  for (const entry of entries) {
+    const target = entry.mode === Mode.symlink ? join(dirname(entry.path), await base.text(entry)) : undefined;
+    if (target?.startsWith("..") || entries.some(({ path }) => path === target)) continue;
+    const file = target ? await base.entry(target) : entry;
+    if (file?.mode.startsWith("100"))
+      sections.push(`### ${entry.path}\n\n${(await base.text(file)).slice(0, MOST_CHARACTERS)}`);
+  }
+  for (const { paths: globs, text } of policy?.instructions ?? []) {
+    if (paths.some(matcher(globs))) sections.push(`### For ${globs.join(", ")}\n\n${text}`);
+  }
+  return sections.join("\n\n");
 }

@@ -62,7 +62,7 @@ export function findingId(path: string, anchor: Anchor, title: string): string {
 }
 
 /** Judges word one defect differently, so titles count as the same when they share most of their words. */
-export function alikeTitles(one: Finding, other: Finding): boolean {
+function alikeTitles(one: Finding, other: Finding): boolean {
   const [ours, theirs] = [wordsOf(one.title), wordsOf(other.title)];
   return ours.intersection(theirs).size > ours.union(theirs).size / 2;
 }
@@ -123,4 +123,13 @@ export function dismissalReasons(dismissals: Dismissal[]): (finding: Finding) =>
         Bun.deepEquals(old.anchor, finding.anchor) &&
         (old.id === finding.id || alikeTitles(old, finding)),
     )?.reason;
+}
+
+const LONGEST_TOKEN = 250;
+
+/** Shortens a model's text without leaving the start of a word: no scanner knows a secret by its first half. */
+export function clipped(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const sure = Math.max(0, most - LONGEST_TOKEN);
+  return `${text.slice(0, sure)}${text.slice(sure, most).replace(/\S+$/, "")}…`;
 }

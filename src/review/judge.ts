@@ -5,8 +5,7 @@ import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { someOf } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
-import { clipped } from "./clip.ts";
-import { blocks, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
+import { blocks, clipped, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
 import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
 import { type DiffPart, splitIntoParts } from "./parts.ts";
 

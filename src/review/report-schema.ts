@@ -71,3 +71,5 @@ export const reviewRunSchema = v.variant("verdict", [
   report,
   v.object({ verdict: v.optional(v.never()), state: v.literal("error") }),
 ]);
+
+export const findingSchema = v.object(finding);

@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
-import { matcher } from "../system/globs.ts";
+import { matcher } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
-import { clipped } from "./clip.ts";
-import { blocks, type JudgeName } from "./findings.ts";
+import { blocks, clipped, type JudgeName } from "./findings.ts";
 import type { Judges } from "./judge.ts";
 import { changedSince, type Judgement } from "./judgements.ts";
 

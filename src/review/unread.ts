@@ -33,6 +33,6 @@ export function whyUnread({ reason, accepted }: Unread): string {
   return accepted === undefined ? reason : `${reason}; accepted: ${accepted}`;
 }
 
-export function acceptCommand(sha: string): string {
+export function acceptHint(sha: string): string {
   return `drover review accept ${shortSha(sha)} --reason "..."`;
 }

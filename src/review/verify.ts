@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
 import type { Brief } from "./brief.ts";
-import { clipped } from "./clip.ts";
-import { blocks, type Finding, groupDuplicates } from "./findings.ts";
+import { blocks, clipped, type Finding, groupDuplicates } from "./findings.ts";
 import type { Judges } from "./judge.ts";
 import { shown } from "./judge.ts";
 import { splitIntoParts } from "./parts.ts";

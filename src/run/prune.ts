@@ -43,7 +43,7 @@ export async function pruneCaches(store: Store): Promise<void> {
 }
 
 /** Lets git collect the commits of old repairs. Tasks' branches stay. */
-export async function pruneMirrors(days: number): Promise<void> {
+async function pruneMirrors(days: number): Promise<void> {
   const folder = join(stateDir(), "repos");
   for (const name of namesIn(folder).filter((entry) => /-[0-9a-f]{8}$/.test(entry))) {
     const git = new Git(join(folder, name));

@@ -64,7 +64,7 @@ export function itemsOf(store: Store, { repo, number, url, fault, ...summary }: 
 }
 
 /** What waits for the user, as of drover's last look at each pull request. */
-export function pullItems(store: Store): InboxItem[] {
+function pullItems(store: Store): InboxItem[] {
   return allSummaries(store).flatMap((one) => itemsOf(store, one));
 }
 

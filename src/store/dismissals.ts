@@ -1,3 +1,5 @@
+import type * as v from "valibot";
+import { parseStored } from "./parse.ts";
 import type { RepoInStore } from "./repo.ts";
 
 export function saveDismissal(repo: RepoInStore, finding: { id: string }, reason: string): void {
@@ -9,11 +11,14 @@ export function saveDismissal(repo: RepoInStore, finding: { id: string }, reason
   ]);
 }
 
-export function dismissalsIn<Finding>(repo: RepoInStore): { finding: Finding; reason: string }[] {
+export function selectDismissals<Finding>(
+  repo: RepoInStore,
+  schema: v.GenericSchema<unknown, Finding>,
+): { finding: Finding; reason: string }[] {
   return repo.store.db
     .query<{ finding: string; reason: string }, [string]>(
       "SELECT finding, reason FROM dismissals WHERE repo IN (SELECT value FROM json_each(?))",
     )
     .all(JSON.stringify([repo.id, ...repo.aliases]))
-    .map(({ finding, reason }) => ({ finding: JSON.parse(finding), reason }));
+    .map(({ finding, reason }) => ({ finding: parseStored(schema, finding, "a dismissed finding"), reason }));
 }

@@ -93,3 +93,10 @@ export function requireRoom(): void {
     if (blocks > 0 && bavail * bsize < LEAST_BYTES) throw new DroverError(`The disk that holds ${folder} is full.`);
   }
 }
+
+/** Whether a path matches one of some globs, or lies in a folder that does. */
+export function matcher(patterns: readonly string[]): (path: string) => boolean {
+  const bodies = patterns.map((pattern) => pattern.replace(/^\.?\/|\/$/g, ""));
+  const globs = bodies.flatMap((body) => [new Bun.Glob(body), new Bun.Glob(`${body}/**`)]);
+  return (path) => globs.some((glob) => glob.match(path));
+}

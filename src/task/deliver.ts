@@ -1,5 +1,5 @@
-import { commitText } from "../change/candidate.ts";
 import { gateFor, inspect, screen } from "../change/gate.ts";
+import { commitText } from "../change/message.ts";
 import { pushCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
 import { inert } from "../forge/markdown.ts";

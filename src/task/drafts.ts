@@ -1,4 +1,4 @@
-import { commitMessage } from "../change/candidate.ts";
+import { commitMessage } from "../change/message.ts";
 import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";

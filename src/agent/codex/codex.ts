@@ -5,9 +5,8 @@ import { DroverError, messageOf } from "../../system/errors.ts";
 import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { ASSUMED_PRICES } from "../usage.ts";
-import { accountLogin, type CodexLogin, configFlags, distrust, ownLogin, UNATTENDED } from "./config.ts";
+import { accountLogin, type CodexLogin, configFlags, distrust, ownLogin, strictSchema, UNATTENDED } from "./config.ts";
 import { confinement } from "./permissions.ts";
-import { strictSchema } from "./schema.ts";
 import { CodexTranscript } from "./transcript.ts";
 
 const EXEC: string[] = ["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];

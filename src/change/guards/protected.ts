@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { type FileDiff, linesOf } from "../../git/diff.ts";
-import { matcher } from "../../system/globs.ts";
+import { matcher } from "../../system/files.ts";
 
 /** Files that decide what is checked, who reviews, or what runs on someone's machine. All in lower case. */
 const DEFAULTS: string[] = [

@@ -1,6 +1,6 @@
 // What Bun's parser tells of a config's script, without running any of it.
 
-export interface Script {
+export interface ParsedScript {
   imports: string[];
   /** It uses a global or a computed import through which it could read the disk. */
   reachesOut: boolean;
@@ -30,7 +30,7 @@ const transpiler = new Bun.Transpiler({
 });
 
 /** Nothing for one that does not parse. Loading it reports that, with its place. */
-export function readScript(text: string): Script | undefined {
+export function readScript(text: string): ParsedScript | undefined {
   try {
     const code = transpiler.transformSync(text);
     const imports = transpiler.scanImports(text).map(({ path }) => path);

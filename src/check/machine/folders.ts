@@ -1,6 +1,11 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Clone } from "../../git/clone.ts";
 import type { Env } from "../../system/exec.ts";
+import { physical, readText } from "../../system/files.ts";
+import { isInside } from "../../system/paths.ts";
+import { listed } from "./user-paths.ts";
 
 export interface ScratchFolders {
   home: string;
@@ -26,4 +31,23 @@ export function moveVariables(env: Env, folders: string[], target: string): Env 
   const choices = folders.toSorted((a, b) => b.length - a.length).map((folder) => RegExp.escape(folder));
   const paths = new RegExp(`(?<=^|[\\s:;,="']|-[IL]|file://)(?:${choices.join("|")})(?=$|[/:;,"']|\\s+[-/])`, "g");
   return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.replace(paths, () => target)]));
+}
+
+/** The clone's worktrees, innermost first. One that holds the whole home, as a dotfiles repository does, is left out. */
+export function workingFolders({ commonDir, worktree }: Clone): string[] {
+  const linked = listed(join(commonDir, "worktrees")).flatMap((name) => {
+    const own = join(commonDir, "worktrees", name);
+    const gitFile = readText(join(own, "gitdir"))?.trim();
+    return gitFile ? [dirname(resolve(own, gitFile))] : [];
+  });
+  const main = basename(commonDir) === ".git" ? [dirname(commonDir)] : [];
+  const folders = new Set([...(worktree ? [worktree] : []), ...main, ...linked].filter(existsSync).map(physical));
+  return [...folders].filter((folder) => !isInside(physical(homedir()), folder)).sort((a, b) => b.length - a.length);
+}
+
+/** The same place in the checkout, for a path that leads into a working folder, through links or not. */
+export function inCheckout(path: string, folders: string[], checkout: string): string | undefined {
+  const real = path.startsWith("/") ? physical(path) : "";
+  const folder = folders.find((one) => isInside(real, one));
+  return folder && checkout + real.slice(folder.length);
 }

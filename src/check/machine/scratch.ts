@@ -5,9 +5,9 @@ import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
 import { link, scratchFolders } from "./folders.ts";
 import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
+import { forgetUndatedBuilds } from "./stale-builds.ts";
 import { reachToolchains } from "./toolchains.ts";
 import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES, words } from "./user-paths.ts";
-import { forgetUndatedBuilds } from "./uv-builds.ts";
 import { writeWrappers } from "./wrappers.ts";
 
 export { removeCopiedSettings } from "./scratch-settings.ts";

@@ -2,7 +2,7 @@ import type { Tree, TreeChanges, TreeEntry } from "../../git/tree.ts";
 import type { Memos } from "../../store/memos.ts";
 import { digest } from "../../system/hash.ts";
 
-export const LARGEST_BLOB = 100_000;
+const LARGEST_BLOB = 100_000;
 const FILES_AT_ONCE = 1000;
 
 /** A way to sum a tree up, file by file. `blob` is absent when it was not wanted, or is too large. */

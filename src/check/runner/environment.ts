@@ -4,9 +4,8 @@ import type { JobRepo } from "../../repo/repo.ts";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
-import { moveVariables } from "../machine/folders.ts";
+import { inCheckout, moveVariables, workingFolders } from "../machine/folders.ts";
 import { miseTrust } from "../machine/mise-trust.ts";
-import { inCheckout, workingFolders } from "../machine/working-folders.ts";
 
 // A package manager or git sets the first few for the folder that drover was started in. With the rest, a tool would
 // restore or update an environment that the user has activated.

@@ -1,8 +1,7 @@
 import { digest } from "../../system/hash.ts";
 import { turnsBefore } from "../config/graph.ts";
 import type { Plan, PlannedCheck, PlannedService } from "../config/plan.ts";
-import { freePort } from "./ports.ts";
-import { StartedService } from "./service.ts";
+import { freePort, StartedService } from "./service.ts";
 import type { Step } from "./step.ts";
 import type { Surroundings } from "./surroundings.ts";
 

@@ -8,7 +8,7 @@ export interface BabysitFlags extends Omit<BabysitInput, "repo" | "number"> {
   json?: boolean;
 }
 
-export async function babysit(number: number | undefined, flags: BabysitFlags): Promise<ExitCode> {
+export async function babysitCommand(number: number | undefined, flags: BabysitFlags): Promise<ExitCode> {
   if (flags.autoApprove)
     throw new DroverError('babysit never approves what it has repaired. Use "drover review --auto-approve" for that.');
   const context = contextFor("babysit", flags);

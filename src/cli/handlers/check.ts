@@ -23,7 +23,7 @@ async function dryRun(context: CliContext, revision: string, flags: CheckFlags):
   return ExitCode.ok;
 }
 
-export async function check(revision: string, flags: CheckFlags): Promise<ExitCode> {
+export async function checkCommand(revision: string, flags: CheckFlags): Promise<ExitCode> {
   const context = showingChecks(contextFor("check", flags));
   if (flags.dryRun) return dryRun(context, revision, flags);
   const { result, delivery, wasInterrupted, wasRefused } = await checkCommit(context, { ...flags, revision });

@@ -12,7 +12,7 @@ export interface DashboardFlags {
 
 const HIGHEST_PORT = 65_535;
 
-export async function dashboard({ port = 0, ...flags }: DashboardFlags): Promise<ExitCode> {
+export async function dashboardCommand({ port = 0, ...flags }: DashboardFlags): Promise<ExitCode> {
   if (port > HIGHEST_PORT) throw new DroverError(`--port is at most ${HIGHEST_PORT}.`);
   const context = { ...contextFor("dashboard", flags), attended: false };
   const { output } = context;

@@ -4,7 +4,7 @@ import { ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 import type { Output, Style } from "../render/output.ts";
-import { labelled } from "../render/wrap.ts";
+import { labelled } from "../render/table.ts";
 
 const STYLES: Record<ReportLine["state"], Style> = { working: "green", optional: "yellow", broken: "red" };
 const COLUMN = 10;
@@ -16,7 +16,7 @@ function print(output: Output, { name, state, detail, fix }: ReportLine): void {
   output.line(labelled(output, label, text.join(output.isTerminal ? "\n" : " ")));
 }
 
-export async function doctor(flags: { json?: boolean }): Promise<ExitCode> {
+export async function doctorCommand(flags: { json?: boolean }): Promise<ExitCode> {
   const context = contextFor("doctor", flags);
   const checks = await examineSetup(context);
   const failing = [...new Set(checks.filter(({ state }) => state === "broken").map(({ name }) => name))];

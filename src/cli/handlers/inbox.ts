@@ -1,6 +1,11 @@
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { readInbox, readItem } from "../../ops/status.ts";
 import type { Verb } from "../../status/inbox.ts";
-import { ExitCode } from "../../system/errors.ts";
+import { DroverError, ExitCode } from "../../system/errors.ts";
+import { capture } from "../../system/exec.ts";
+import { remove } from "../../system/files.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 import { printItem } from "../render/pull.ts";
@@ -13,7 +18,7 @@ export interface InboxFlags {
   json?: boolean;
 }
 
-export async function listInbox(flags: InboxFlags): Promise<ExitCode> {
+export async function inboxCommand(flags: InboxFlags): Promise<ExitCode> {
   const context = contextFor("inbox", flags);
   const items = readInbox(context);
   if (flags.json) printJson({ items });
@@ -22,7 +27,7 @@ export async function listInbox(flags: InboxFlags): Promise<ExitCode> {
   return ExitCode.ok;
 }
 
-export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags): Promise<ExitCode> {
+export async function inboxItemCommand(verb: InboxVerb, id: string, flags: InboxFlags): Promise<ExitCode> {
   const context = contextFor("inbox", flags);
   const { output } = context;
   const { item, mirror } = await readItem(context, { id });
@@ -33,12 +38,28 @@ export async function actOnItem(verb: InboxVerb, id: string, flags: InboxFlags):
     if (flags.json) printJson(item);
     return ExitCode.ok;
   }
-  const text =
-    verb === "edit" && item.draft !== undefined ? await (await import("../editor.ts")).edit(item.draft) : flags.text;
+  const text = verb === "edit" && item.draft !== undefined ? await edit(item.draft) : flags.text;
   const { settleItem } = await import("../../ops/settle.ts");
   const { done, message, next } = await settleItem(context, { id, verb: verb === "edit" ? "send" : verb, text });
   output.say(message);
   if (next) output.line(`The service does that; or run "${next}".`);
   if (flags.json) printJson({ id, verb, done, message, next });
   return done ? ExitCode.ok : ExitCode.needsYou;
+}
+
+/** Lets the user change some text in the editor that git would open. */
+async function edit(text: string): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), "drover-edit-"));
+  const file = join(folder, "reply.md");
+  try {
+    await Bun.write(file, `${text}\n`);
+    const editor = (await capture(["git", "var", "GIT_EDITOR"])).stdout.trim() || "vi";
+    const exitCode = await Bun.spawn(["sh", "-c", `${editor} "$1"`, "sh", file], {
+      stdio: ["inherit", "inherit", "inherit"],
+    }).exited;
+    if (exitCode !== 0) throw new DroverError(`The editor exited with ${exitCode}, so nothing was sent.`);
+    return (await Bun.file(file).text()).trim();
+  } finally {
+    remove(folder);
+  }
 }

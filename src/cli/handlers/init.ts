@@ -66,7 +66,7 @@ function exitCodeOf(tried: RunResult | undefined, protection: Protection | undef
   return tried?.state === "error" || (protection && "error" in protection) ? ExitCode.couldNotRun : ExitCode.ok;
 }
 
-export async function init(flags: InitFlags): Promise<ExitCode> {
+export async function initCommand(flags: InitFlags): Promise<ExitCode> {
   const { dryRun = false, yes = false, json = false } = flags;
   const context = showingChecks(contextFor("init", flags));
   const { output } = context;

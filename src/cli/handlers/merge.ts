@@ -18,7 +18,7 @@ async function cancel(context: CliContext, number: number | undefined, flags: Me
   return all.every(({ state }) => state === "open") ? ExitCode.ok : ExitCode.needsYou;
 }
 
-export async function merge(number: number | undefined, flags: MergeFlags): Promise<ExitCode> {
+export async function mergeCommand(number: number | undefined, flags: MergeFlags): Promise<ExitCode> {
   const context = contextFor("merge", flags);
   if (flags.cancel) return cancel(context, number, flags);
   const { output } = context;

@@ -10,7 +10,7 @@ export interface OpenFlags extends OpenInput {
   json?: boolean;
 }
 
-export async function open(flags: OpenFlags): Promise<ExitCode> {
+export async function openCommand(flags: OpenFlags): Promise<ExitCode> {
   const context = showingChecks(contextFor("open", flags));
   const result = await openPull(context, flags);
   if (result.outcome === "would-open") {

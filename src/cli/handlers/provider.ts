@@ -8,7 +8,7 @@ export interface ProviderFlags {
   json?: boolean;
 }
 
-export async function provider(name: string | undefined, flags: ProviderFlags): Promise<ExitCode> {
+export async function providerCommand(name: string | undefined, flags: ProviderFlags): Promise<ExitCode> {
   const context = contextFor("provider", flags);
   const { override, ...choice } = await chooseProvider(context, { name, dryRun: flags.dryRun });
   const { provider, source, agent: kind, model, billed, saved } = choice;

@@ -10,7 +10,7 @@ export interface PostFlags {
   json?: boolean;
 }
 
-export async function post(revision: string, flags: PostFlags): Promise<ExitCode> {
+export async function postCommand(revision: string, flags: PostFlags): Promise<ExitCode> {
   const context = contextFor("post", flags);
   const { sha, statuses, delivery, message } = await postResults(context, {
     ...flags,
@@ -28,7 +28,7 @@ export interface LogFlags {
   json?: boolean;
 }
 
-export async function log(revision: string, flags: LogFlags): Promise<ExitCode> {
+export async function logCommand(revision: string, flags: LogFlags): Promise<ExitCode> {
   const context = contextFor("log", flags);
   const { output } = context;
   const { sha, result, logs } = await readRunLog(context, { revision, check: flags.check });

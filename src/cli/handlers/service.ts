@@ -27,7 +27,7 @@ const DONE: Record<ServiceVerb, string> = {
   stop: "Stopped",
 };
 
-export function describeChange(verb: ServiceVerb, change: ServiceChange | undefined, dryRun: boolean): string[] {
+export function describeServiceChange(verb: ServiceVerb, change: ServiceChange | undefined, dryRun: boolean): string[] {
   if (!change) return ["The service is not installed."];
   const { path, unit, commands, notes } = change;
   if (!dryRun) return [`${DONE[verb]} ${path}.`, ...notes];
@@ -39,11 +39,14 @@ export function describeChange(verb: ServiceVerb, change: ServiceChange | undefi
   ];
 }
 
-export async function change(verb: ServiceVerb, { dryRun = false, json }: ServiceFlags): Promise<ExitCode> {
+export async function serviceChangeCommand(
+  verb: ServiceVerb,
+  { dryRun = false, json }: ServiceFlags,
+): Promise<ExitCode> {
   const context = contextFor("service", { json });
   const made = await controlService(context, { verb, dryRun });
   const { output } = context;
-  for (const line of describeChange(verb, made, dryRun)) output.line(output.paint(undefined, line));
+  for (const line of describeServiceChange(verb, made, dryRun)) output.line(output.paint(undefined, line));
   if (json) printJson({ commands: [], notes: [], ...made, dryRun });
   return ExitCode.ok;
 }
@@ -60,7 +63,7 @@ function describeHealth(health: Health): string[] {
   ];
 }
 
-export async function status(flags: ServiceFlags): Promise<ExitCode> {
+export async function serviceStatusCommand(flags: ServiceFlags): Promise<ExitCode> {
   const context = contextFor("service", flags);
   const health = await readServiceHealth(context);
   if (flags.json) printJson(health);
@@ -72,7 +75,7 @@ export async function status(flags: ServiceFlags): Promise<ExitCode> {
   return ExitCode.ok;
 }
 
-export async function needs(): Promise<ExitCode> {
+export async function serviceNeedsCommand(): Promise<ExitCode> {
   printJson(await readServiceNeeds(contextFor("service", {})));
   return ExitCode.ok;
 }
@@ -87,7 +90,7 @@ function print(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
-export async function logs({ lines, follow }: LogsFlags): Promise<ExitCode> {
+export async function serviceLogsCommand({ lines, follow }: LogsFlags): Promise<ExitCode> {
   using reader = openServiceLog();
   const all = reader.read();
   if (!all) console.error("The service has logged nothing yet.");
@@ -103,7 +106,7 @@ export async function logs({ lines, follow }: LogsFlags): Promise<ExitCode> {
   return ExitCode.ok;
 }
 
-export async function resume({ dryRun }: ServiceFlags): Promise<ExitCode> {
+export async function serviceResumeCommand({ dryRun }: ServiceFlags): Promise<ExitCode> {
   const { argv, env, worktree, mayBeReset } = await findLastConversation(contextFor("service", {}));
   if (dryRun) {
     console.log("%s", `Would run in ${worktree}: ${argv.join(" ")}`);
@@ -131,7 +134,7 @@ async function preview(allHours: boolean): Promise<ExitCode> {
   return ExitCode.ok;
 }
 
-export async function run({ allHours = false, dryRun }: RunFlags): Promise<ExitCode> {
+export async function serviceRunCommand({ allHours = false, dryRun }: RunFlags): Promise<ExitCode> {
   if (dryRun) return preview(allHours);
   await runService({ ...contextFor("sweep", {}), attended: false }, { allHours });
   // Any other code would make the service manager start it again.

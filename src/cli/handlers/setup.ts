@@ -5,7 +5,7 @@ import type { NoticeConnection } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
-import { describeChange } from "./service.ts";
+import { describeServiceChange } from "./service.ts";
 
 export interface SetupFlags {
   slackChannel?: string;
@@ -18,7 +18,7 @@ export interface SetupFlags {
   json?: boolean;
 }
 
-export async function setup(flags: SetupFlags): Promise<ExitCode> {
+export async function setupCommand(flags: SetupFlags): Promise<ExitCode> {
   const { dryRun = false } = flags;
   const services = await readNoticeServices({
     slack: { channel: flags.slackChannel, api: flags.slackApi },
@@ -51,7 +51,7 @@ export async function setup(flags: SetupFlags): Promise<ExitCode> {
   const wanted = (flags.installService && !failed) || (await prompts?.askToInstall());
   const service = wanted ? await controlService(context, { verb: "install", dryRun }) : undefined;
   if (service)
-    for (const line of describeChange("install", service, dryRun)) output.line(output.paint(undefined, line));
+    for (const line of describeServiceChange("install", service, dryRun)) output.line(output.paint(undefined, line));
   else if (flags.installService) output.line("The service was not installed.");
   if (flags.json) printJson({ ...connections, service: service ?? null, dryRun });
   return failed ? ExitCode.couldNotRun : ExitCode.ok;

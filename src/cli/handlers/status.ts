@@ -57,7 +57,7 @@ function screen(context: CliContext): string {
   ].join("\n");
 }
 
-export async function status(flags: StatusFlags): Promise<ExitCode> {
+export async function statusCommand(flags: StatusFlags): Promise<ExitCode> {
   if (flags.json && flags.watch) throw new DroverError("--json prints one value, so it does not go with --watch.");
   const context = contextFor("status", flags);
   const { output } = context;

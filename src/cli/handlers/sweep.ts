@@ -14,7 +14,7 @@ export interface SweepFlags {
   json?: boolean;
 }
 
-export async function sweep(flags: SweepFlags): Promise<ExitCode> {
+export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   const { since: sinceMs, owner: owners, repo: repos, jobs, dryRun = false } = flags;
   const context = contextFor("sweep", flags);
   const { output } = context;

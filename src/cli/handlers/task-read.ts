@@ -8,7 +8,7 @@ interface Flags {
   json?: boolean;
 }
 
-export async function listTasks(flags: Flags): Promise<ExitCode> {
+export async function taskListCommand(flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   const { output } = context;
   const rows = await tasks.listTasks(context);
@@ -17,7 +17,7 @@ export async function listTasks(flags: Flags): Promise<ExitCode> {
   return ExitCode.ok;
 }
 
-export async function showTask(id: number | undefined, flags: Flags): Promise<ExitCode> {
+export async function taskShowCommand(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   reportTask(context.output, await tasks.showTask(context, { id }), { ...flags, whole: true });
   return ExitCode.ok;

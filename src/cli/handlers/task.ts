@@ -31,7 +31,7 @@ function finish({ output }: CliContext, result: tasks.WouldDo | tasks.Stepped, f
   return ExitCode.ok;
 }
 
-export async function enableWorkflow(workflow: WorkflowName, flags: Flags): Promise<ExitCode> {
+export async function taskEnableCommand(workflow: WorkflowName, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   const repo = await tasks.enableTasks(context, { workflow });
   context.output.line(`${repo} now takes ${workflow} tasks. Start one with: drover task new "..."`);
@@ -39,7 +39,7 @@ export async function enableWorkflow(workflow: WorkflowName, flags: Flags): Prom
   return ExitCode.ok;
 }
 
-export async function newTask(
+export async function taskNewCommand(
   request: string | undefined,
   flags: Flags & { fromIssue?: number; workflow?: WorkflowName; base?: string },
 ): Promise<ExitCode> {
@@ -47,7 +47,7 @@ export async function newTask(
   return finish(context, await tasks.newTask(context, { ...inputFrom(flags), request, issue: flags.fromIssue }), flags);
 }
 
-export async function sayTo(id: number, text: string, flags: Flags): Promise<ExitCode> {
+export async function taskSayCommand(id: number, text: string, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   const result = await tasks.sayToTask(context, { ...inputFrom(flags), id, text });
   const code = finish(context, result, flags);
@@ -56,7 +56,7 @@ export async function sayTo(id: number, text: string, flags: Flags): Promise<Exi
   return code;
 }
 
-export async function advance(
+export async function taskAdvanceCommand(
   id: number | undefined,
   flags: Flags & { sha?: string; base?: string },
 ): Promise<ExitCode> {
@@ -73,17 +73,17 @@ export async function advance(
   return ExitCode.needsYou;
 }
 
-export async function resume(id: number | undefined, flags: Flags): Promise<ExitCode> {
+export async function taskResumeCommand(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   return finish(context, await tasks.resumeTask(context, { ...inputFrom(flags), id }), flags);
 }
 
-export async function goBack(id: number | undefined, flags: Flags): Promise<ExitCode> {
+export async function taskBackCommand(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   return finish(context, await tasks.returnTask(context, { ...flags, id }), flags);
 }
 
-export async function dropTask(id: number | undefined, flags: Flags): Promise<ExitCode> {
+export async function taskDropCommand(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const context = contextFor("task", flags);
   const result = await tasks.dropTask(context, { ...flags, id });
   if (result.outcome === "would") return finish(context, result, flags);
@@ -93,7 +93,7 @@ export async function dropTask(id: number | undefined, flags: Flags): Promise<Ex
   return merged ? ExitCode.needsYou : ExitCode.ok;
 }
 
-export async function attach(id: number | undefined, flags: Flags): Promise<ExitCode> {
+export async function taskAttachCommand(id: number | undefined, flags: Flags): Promise<ExitCode> {
   const context = { ...contextFor("task attach", flags), interrupt: () => UNINTERRUPTED };
   // Ctrl-C belongs to the conversation, so it must not also cancel the keeping of its edits.
   process.on("SIGINT", () => {});

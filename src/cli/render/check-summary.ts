@@ -18,7 +18,7 @@ function describeTools(output: Output, tools: ToolResult[]): string {
   return [...lines, ...[...new Set(warnings)].map((line) => output.paint("yellow", line))].join("\n");
 }
 
-export function printSummary(output: Output, { result, delivery, failing }: CheckSummary): void {
+function printSummary(output: Output, { result, delivery, failing }: CheckSummary): void {
   for (const { title, lines } of failing) {
     output.line(`\n${output.paint("bold", `Last lines of ${title}:`)}`);
     output.line(output.paint(undefined, lines.map((line) => `  ${line}`).join("\n")));

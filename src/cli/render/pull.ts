@@ -41,7 +41,7 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
   if (verbs.length > 0) output.line(output.paint("cyan", `    drover inbox ${verbs.join("|")} ${item.id}`));
 }
 
-export function printDiff(output: Output, diff: string): void {
+function printDiff(output: Output, diff: string): void {
   const styles: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
   output.line(
     diff

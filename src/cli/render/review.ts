@@ -1,5 +1,5 @@
 import type { ReviewPlan } from "../../ops/review.ts";
-import { acceptCommand, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
+import { acceptHint, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import type { ReviewEvent } from "../../review/review.ts";
 import { formatDuration, plural } from "../../system/text.ts";
@@ -71,7 +71,7 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
   for (const file of report.unread) output.line(output.paint("yellow", `Not read: ${file.path} (${whyUnread(file)})`));
   if (report.verdict === "incomplete") {
     output.line("No judge was asked. Take that text out of the change, or check it yourself and review again after:");
-    output.line(`  ${acceptCommand(report.sha)}`);
+    output.line(`  ${acceptHint(report.sha)}`);
   }
   const { withdrawal } = report;
   if (withdrawal)

@@ -31,7 +31,7 @@ export function taskLines(output: Output, rows: TaskSummary[]): string[] {
 }
 
 /** `whole` adds the plan in any state, and the history. */
-export function printTask(output: Output, { row, plan, story, items }: TaskReport, whole: boolean): void {
+function printTask(output: Output, { row, plan, story, items }: TaskReport, whole: boolean): void {
   const say = (text: string): void => output.say(text);
   if (plan && (whole || row.state === "PLANNING")) say(`${plan.trim()}\n`);
   if (whole) {

@@ -2,7 +2,7 @@ import { fitBody, inert, inertLine, marker } from "../../forge/markdown.ts";
 import { type Finding, VERDICT_NAMES } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
 import type { JudgeReport, ReviewReport } from "../../review/report-schema.ts";
-import { acceptCommand, needsUser, type Unread, whyUnread } from "../../review/unread.ts";
+import { acceptHint, needsUser, type Unread, whyUnread } from "../../review/unread.ts";
 import { plural } from "../../system/text.ts";
 
 export const AUDIT = "review";
@@ -58,7 +58,7 @@ export function auditComment(report: ReviewReport, inline: Set<string>): string 
     ["| Judge | Verdict | Summary |", "|---|---|---|", ...report.judges.map(judgeRow)].join("\n"),
     firstUnread,
     report.verdict === "incomplete"
-      ? `No judge was asked. Once you have checked that text yourself, run \`${acceptCommand(report.sha)}\` and review again.`
+      ? `No judge was asked. Once you have checked that text yourself, run \`${acceptHint(report.sha)}\` and review again.`
       : "",
     report.withdrawal?.state === "failed" ? "An earlier approval by drover could not be withdrawn." : "",
     report.verifyProblem ? "The verifier gave no answer, so the findings stand unverified." : "",

@@ -1,8 +1,8 @@
-import type { Finding } from "../../review/findings.ts";
+import type { Dismissal, Finding } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
-import { reviewRunSchema } from "../../review/report-schema.ts";
+import { findingSchema, reviewRunSchema } from "../../review/report-schema.ts";
 import { saveAcceptance } from "../../review/unread.ts";
-import { saveDismissal } from "../../store/dismissals.ts";
+import { saveDismissal, selectDismissals } from "../../store/dismissals.ts";
 import { parseStored } from "../../store/parse.ts";
 import type { RepoInStore } from "../../store/repo.ts";
 import type { RunRow } from "../../store/runs.ts";
@@ -48,4 +48,8 @@ export function acceptUnread(repo: RepoInStore, commit: string, reason: string):
   }
   if (report && paths.length > 0) return { sha: report.sha, paths };
   throw new DroverError(`No recent review of ${commit} left text unread. Run "drover review" first.`);
+}
+
+export function dismissalsIn(repo: RepoInStore): Dismissal[] {
+  return selectDismissals(repo, findingSchema);
 }

@@ -6,12 +6,11 @@ import type { HostedRepo } from "../../repo/hosted.ts";
 import type { Repo } from "../../repo/repo.ts";
 import type { Brief, ReviewJob } from "../../review/brief.ts";
 import { prepareBrief } from "../../review/brief.ts";
-import type { Finding } from "../../review/findings.ts";
-import { dismissalsIn } from "../../store/dismissals.ts";
 import type { Subject } from "../../store/subject.ts";
 import { pullSubject, storedName } from "../../store/subject.ts";
 import { DroverError } from "../../system/errors.ts";
 import { readReviewPolicy } from "../base-config.ts";
+import { dismissalsIn } from "./stored.ts";
 
 export interface Target extends Pick<ReviewJob, "head" | "base" | "since" | "description"> {
   repo: Repo;
@@ -61,7 +60,7 @@ export async function briefOn(target: Target, agent: Agent, dryRun: boolean = fa
     ...{ repo: repo.id, subject: storedName(target.subject), head, base, since, description },
     policy: await readReviewPolicy(repo, base, dryRun),
     agent: agent.identity.fingerprint,
-    dismissals: dryRun ? [] : dismissalsIn<Finding>(repo),
+    dismissals: dryRun ? [] : dismissalsIn(repo),
   };
   return { ...(await prepareBrief(job, repo.clone, repo.store.memos)), target };
 }

@@ -7,13 +7,12 @@ import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } fr
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
-import { numbersAt, readFormerBase } from "./bases.ts";
 import { readChecks, readJobFailure } from "./checks.ts";
 import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readBranch } from "./rules.ts";
-import { realHead, snapshotOf } from "./snapshot.ts";
+import { numbersAt, readFormerBase, realHead, snapshotOf } from "./snapshot.ts";
 import { isListedWriter } from "./writers.ts";
 
 const DRAFT_PREFIX = /^(WIP:|\[WIP\])\s*/i;

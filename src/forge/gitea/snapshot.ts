@@ -5,10 +5,11 @@ import type { HostedCheck, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import type { PullJson, RestForge } from "../rest-forge.ts";
+import { ISSUES } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
 import { readBranch } from "./rules.ts";
 
-export const refJson = v.object({
+const refJson = v.object({
   ref: v.string(),
   object: v.object({ sha: v.string() }),
 });
@@ -51,4 +52,22 @@ export async function snapshotOf(
     ...{ checks, discussion, rules, queue: null, removal: null },
     mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
   };
+}
+
+const eventJson = v.object({
+  type: v.string(),
+  old_ref: v.optional(v.string()),
+});
+
+export async function readFormerBase(gateway: Gateway, number: number): Promise<string | undefined> {
+  const route = `GET ${ISSUES}/{number}/timeline`;
+  // Asked for no page, it answers with all of it.
+  const data = await gateway.read(v.nullish(v.array(eventJson)), route, { number });
+  return data?.findLast(({ type }) => type === "change_target_branch")?.old_ref;
+}
+
+/** The pull requests whose head is this commit. Gitea cannot list them by their branch, but each has a ref. */
+export async function numbersAt(gateway: Gateway, sha: string): Promise<number[]> {
+  const answer = await unless([404], gateway.read(v.array(refJson), "GET /repos/{owner}/{repo}/git/refs/pull"));
+  return (answer ?? []).filter(({ object }) => object.sha === sha).map(({ ref }) => Number(ref.split("/")[2]));
 }

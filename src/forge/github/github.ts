@@ -6,7 +6,6 @@ import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules
 import type { Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
-import { listPullsFrom, readFormerBase } from "./bases.ts";
 import { insteadOfBypass } from "./bypass.ts";
 import { readChecks } from "./checks.ts";
 import { readPullNode } from "./connection.ts";
@@ -15,7 +14,7 @@ import { readJobFailure } from "./job-failure.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readRules } from "./rules.ts";
-import { readSnapshot } from "./snapshot.ts";
+import { listPullsFrom, readFormerBase, readSnapshot } from "./snapshot.ts";
 
 const stateNode = v.object({
   id: v.string(),

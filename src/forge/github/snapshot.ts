@@ -6,9 +6,9 @@ import { incomplete } from "../http/graphql.ts";
 import type { QueueRemoval, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
-import { GHOST } from "../rest-forge.ts";
+import { GHOST, PULLS, type PullJson, pullJson } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
-import { allNodes, connectionOf, type ListField, pageOf } from "./connection.ts";
+import { allNodes, connectionOf, type ListField, pageOf, readPullNode } from "./connection.ts";
 import { DISCUSSION, discussionNode, wholeDiscussion } from "./discussion.ts";
 import { BRANCH, branchNode, SETTINGS, settingsNode, wholeRules } from "./rules.ts";
 
@@ -154,4 +154,31 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
     removal: lastRemoval(node.timelineItems.nodes, node.state === "MERGED"),
     mergedAs: node.state === "MERGED" ? (node.mergeCommit?.oid ?? null) : null,
   };
+}
+
+/** GitHub changes the base itself when the branch below in a stack is merged and deleted. */
+const CHANGES = `query ($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      timelineItems(last: 1, itemTypes: [BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT]) {
+        nodes {
+          ... on BaseRefChangedEvent { from: previousRefName }
+          ... on AutomaticBaseChangeSucceededEvent { from: oldBase }
+        }
+      }
+    }
+  }
+}`;
+
+export async function readFormerBase(gateway: Gateway, number: number): Promise<string | undefined> {
+  const node = v.object({ timelineItems: v.object({ nodes: v.nullable(v.array(v.object({ from: v.string() }))) }) });
+  const changes = (await readPullNode(gateway, node, CHANGES, number)).timelineItems.nodes;
+  if (!changes) throw incomplete(gateway.address);
+  return changes[0]?.from;
+}
+
+/** Newest first, so one page holds any that is at the branch's tip. */
+export async function listPullsFrom(gateway: Gateway, branch: string, sha: string): Promise<PullJson[]> {
+  const parameters = { state: "all", head: `${gateway.address.owner}:${branch}` };
+  return (await gateway.read(v.array(pullJson), `GET ${PULLS}`, parameters)).filter(({ head }) => head.sha === sha);
 }

@@ -4,15 +4,14 @@ import type { Env } from "../../system/exec.ts";
 import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
+import type { RunOptions } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
 import { captureTree, untrackedFiles } from "./capture.ts";
 import { changedPaths } from "./changes.ts";
-import { fetchMissing } from "./fetch-missing.ts";
-import { keepWithin } from "./keep.ts";
 import { type Layout, readLayout } from "./layout.ts";
 import { PrivateRepo } from "./private-repo.ts";
 import { findStrays, removeStrays, repairFolders, stampFolders, touchedFolders } from "./strays.ts";
-import { describeSubmodules, sourceOf } from "./submodules.ts";
+import { describeSubmodules, keepWithin, sourceOf } from "./submodules.ts";
 import { listRefs, type NamedUrl, writeVisibleRepo } from "./visible-repo.ts";
 import { Watch } from "./watch.ts";
 
@@ -185,4 +184,26 @@ export class Checkout {
       await checkout.sync(submodule.entry.oid, { ...options, keep: keepWithin(path, options.keep), remotes: [] });
     }
   }
+}
+
+/**
+ * Asks the source, which has the user's remotes and logins, for what it holds only a promise of: a partial clone's
+ * file contents and LFS objects. Returns what went wrong, to explain a checkout that fails again.
+ */
+async function fetchMissing({ git }: Clone, sha: string, options: RunOptions): Promise<string> {
+  const emptyTree = await git.run(["hash-object", "-t", "tree", "/dev/null"]);
+  // Counting lines makes git fetch every absent blob, in one batch.
+  const blobs = await git.attempt(["diff-tree", "-r", "--shortstat", emptyTree, sha], options);
+  if (blobs.exitCode !== 0) return blobs.stderr || "No remote gave its files.";
+  const attributes = await git.attempt(
+    ["grep", "-q", "filter=lfs", sha, "--", ":(top,glob)**/.gitattributes"],
+    options,
+  );
+  if (attributes.exitCode !== 0) return "";
+  if (!Bun.which("git-lfs")) return "This commit has Git LFS files, so install git-lfs.";
+  for (const remote of (await git.run(["remote"])).split("\n").filter(Boolean)) {
+    const lfs = await git.attempt(["lfs", "fetch", "--include=", "--exclude=", remote, sha], options);
+    if (lfs.exitCode === 0) return "";
+  }
+  return "No remote gave its Git LFS files.";
 }

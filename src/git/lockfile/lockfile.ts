@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { bun, npm, pnpm, yarn } from "./node.ts";
-import { bundler, cargo, cocoapods, composer, go, nix } from "./others.ts";
+import { bundler, cargo, cocoapods, composer, goSum, nix } from "./others.ts";
 import type { LockedPackage, Reader } from "./package.ts";
 import { pipenv, poetry, uv } from "./python.ts";
 
@@ -13,7 +13,7 @@ const READERS: Map<string, Reader> = new Map([
   ["yarn.lock", yarn],
   ["bun.lock", bun],
   ["Cargo.lock", cargo],
-  ["go.sum", go],
+  ["go.sum", goSum],
   ["uv.lock", uv],
   ["poetry.lock", poetry],
   ["Pipfile.lock", pipenv],

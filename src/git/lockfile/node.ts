@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, maybeText, unreadable } from "./package.ts";
+import { joined, type LockedPackage, looseText, unreadable } from "./package.ts";
 
 /** Splits `@scope/name@rest`. */
 function nameAndRest(id: string): [name: string, rest: string] {
@@ -7,7 +7,7 @@ function nameAndRest(id: string): [name: string, rest: string] {
   return at < 0 ? [id, ""] : [id.slice(0, at), id.slice(at + 1)];
 }
 
-const npmFields = { name: maybeText, version: maybeText, resolved: maybeText, integrity: maybeText };
+const npmFields = { name: looseText, version: looseText, resolved: looseText, integrity: looseText };
 const npmFlat = v.record(v.string(), v.object(npmFields));
 const npmNested = v.record(v.string(), v.object({ ...npmFields, dependencies: v.optional(v.unknown()) }));
 const npmFile = v.object({
@@ -35,16 +35,16 @@ export function npm(text: string): LockedPackage[] {
 }
 
 const pnpmResolution = v.object({
-  integrity: maybeText,
-  tarball: maybeText,
-  repo: maybeText,
-  commit: maybeText,
-  directory: maybeText,
+  integrity: looseText,
+  tarball: looseText,
+  repo: looseText,
+  commit: looseText,
+  directory: looseText,
 });
 const pnpmFile = v.object({
   lockfileVersion: v.union([v.string(), v.number()]),
   packages: v.nullish(
-    v.record(v.string(), v.object({ name: maybeText, version: maybeText, resolution: pnpmResolution })),
+    v.record(v.string(), v.object({ name: looseText, version: looseText, resolution: pnpmResolution })),
     {},
   ),
 });
@@ -63,7 +63,7 @@ export function pnpm(text: string): LockedPackage[] {
   );
 }
 
-const berryFile = v.record(v.string(), v.object({ version: maybeText, resolution: maybeText, checksum: maybeText }));
+const berryFile = v.record(v.string(), v.object({ version: looseText, resolution: looseText, checksum: looseText }));
 
 function yarnBerry(text: string): LockedPackage[] {
   const { __metadata, ...entries } = v.parse(berryFile, Bun.YAML.parse(text));
@@ -120,7 +120,7 @@ export function bun(text: string): LockedPackage[] {
 const ranges = v.optional(v.record(v.string(), v.string()));
 const bunNeeds = v.object({ dependencies: ranges, devDependencies: ranges, optionalDependencies: ranges });
 const bunWorkspaces = v.object({
-  workspaces: v.record(v.string(), v.object({ name: maybeText, ...bunNeeds.entries })),
+  workspaces: v.record(v.string(), v.object({ name: looseText, ...bunNeeds.entries })),
 });
 
 /** The ranges in a `bun.lock` that the package in reach does not meet. An override makes some on purpose. */

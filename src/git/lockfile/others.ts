@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, maybeText, unreadable } from "./package.ts";
+import { joined, type LockedPackage, looseText, unreadable } from "./package.ts";
 
 const cargoFile = v.object({
-  package: v.array(v.object({ name: v.string(), version: v.string(), source: maybeText, checksum: maybeText })),
+  package: v.array(v.object({ name: v.string(), version: v.string(), source: looseText, checksum: looseText })),
   // The first format kept the checksums here.
   metadata: v.optional(v.record(v.string(), v.string()), {}),
 });
@@ -18,7 +18,7 @@ export function cargo(text: string): LockedPackage[] {
 }
 
 /** The sum of a module's `go.mod` alone is a package of its own, whose version ends in `/go.mod`. */
-export function go(text: string): LockedPackage[] {
+export function goSum(text: string): LockedPackage[] {
   return text
     .split("\n")
     .filter((line) => line.trim())
@@ -45,7 +45,7 @@ export function bundler(text: string): LockedPackage[] {
   });
 }
 
-const composerOrigin = v.nullish(v.object({ url: maybeText, reference: maybeText, shasum: maybeText }), {});
+const composerOrigin = v.nullish(v.object({ url: looseText, reference: looseText, shasum: looseText }), {});
 const composerList = v.array(
   v.object({ name: v.string(), version: v.string(), source: composerOrigin, dist: composerOrigin }),
 );
@@ -61,13 +61,13 @@ export function composer(text: string): LockedPackage[] {
   }));
 }
 
-const podOrigins = v.optional(v.record(v.string(), v.record(v.string(), maybeText)), {});
+const podOrigins = v.optional(v.record(v.string(), v.record(v.string(), looseText)), {});
 const podFile = v.object({
   PODS: v.optional(v.array(v.union([v.string(), v.record(v.string(), v.unknown())])), []),
   "SPEC REPOS": v.optional(v.record(v.string(), v.array(v.string())), {}),
   "EXTERNAL SOURCES": podOrigins,
   "CHECKOUT OPTIONS": podOrigins,
-  "SPEC CHECKSUMS": v.optional(v.record(v.string(), maybeText), {}),
+  "SPEC CHECKSUMS": v.optional(v.record(v.string(), looseText), {}),
   COCOAPODS: v.union([v.string(), v.number()]),
 });
 
@@ -83,8 +83,8 @@ export function cocoapods(text: string): LockedPackage[] {
 }
 
 const flakeInput = v.object({
-  ...{ type: v.string(), host: maybeText, owner: maybeText, repo: maybeText, url: maybeText, path: maybeText },
-  ...{ rev: maybeText, narHash: maybeText },
+  ...{ type: v.string(), host: looseText, owner: looseText, repo: looseText, url: looseText, path: looseText },
+  ...{ rev: looseText, narHash: looseText },
 });
 const flakeFile = v.object({ nodes: v.record(v.string(), v.object({ locked: v.optional(flakeInput) })) });
 

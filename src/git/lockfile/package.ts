@@ -13,7 +13,7 @@ export interface LockedPackage {
 /** Throws on text that it does not understand. */
 export type Reader = (text: string) => LockedPackage[];
 
-export const maybeText: v.OptionalSchema<v.GenericSchema<unknown, string | undefined>, undefined> = v.optional(
+export const looseText: v.OptionalSchema<v.GenericSchema<unknown, string | undefined>, undefined> = v.optional(
   v.pipe(
     v.nullable(v.union([v.string(), v.number(), v.literal(false)])),
     v.transform((value) => (value ? String(value) : undefined)),

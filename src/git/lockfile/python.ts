@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, maybeText } from "./package.ts";
+import { joined, type LockedPackage, looseText } from "./package.ts";
 
-const download = v.object({ url: maybeText, hash: maybeText });
+const download = v.object({ url: looseText, hash: looseText });
 const downloads = v.optional(v.array(download), []);
 
 const uvFile = v.object({
@@ -9,7 +9,7 @@ const uvFile = v.object({
   package: v.array(
     v.object({
       name: v.string(),
-      version: maybeText,
+      version: looseText,
       source: v.record(v.string(), v.string()),
       sdist: v.optional(download, {}),
       wheels: downloads,
@@ -33,7 +33,7 @@ const poetryFile = v.object({
       v.object({
         name: v.string(),
         version: v.string(),
-        source: v.optional(v.object({ url: maybeText, resolved_reference: maybeText }), {}),
+        source: v.optional(v.object({ url: looseText, resolved_reference: looseText }), {}),
         files: v.optional(v.array(download)),
       }),
     ),
@@ -56,12 +56,12 @@ export function poetry(text: string): LockedPackage[] {
 const pipenvGroup = v.record(
   v.string(),
   v.object({
-    ...{ version: maybeText, index: maybeText, git: maybeText, ref: maybeText, file: maybeText, path: maybeText },
+    ...{ version: looseText, index: looseText, git: looseText, ref: looseText, file: looseText, path: looseText },
     hashes: v.optional(v.array(v.string()), []),
   }),
 );
 const pipenvFile = v.objectWithRest(
-  { _meta: v.object({ sources: v.array(v.object({ name: maybeText, url: v.string() })) }) },
+  { _meta: v.object({ sources: v.array(v.object({ name: looseText, url: v.string() })) }) },
   pipenvGroup,
 );
 

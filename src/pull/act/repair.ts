@@ -1,6 +1,6 @@
-import { commitMessage } from "../../change/candidate.ts";
 import type { Screening } from "../../change/gate.ts";
 import { type Inspection, inspect, screen } from "../../change/gate.ts";
+import { commitMessage } from "../../change/message.ts";
 import { RepairWorkspace } from "../../dispatch/repair.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
 import { makeCommit } from "../../git/history.ts";

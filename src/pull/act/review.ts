@@ -4,7 +4,7 @@ import { briefOn, pullTarget } from "../../dispatch/review/target.ts";
 import { describeWithdrawal } from "../../dispatch/review/withdraw.ts";
 import { JUDGES } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
-import { acceptCommand, whyUnread } from "../../review/unread.ts";
+import { acceptHint, whyUnread } from "../../review/unread.ts";
 import { DroverError } from "../../system/errors.ts";
 import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
@@ -38,7 +38,7 @@ export async function reviewCommit(
   options.say(headline(report));
   for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);
   if (report.verdict === "incomplete")
-    options.say(`To go on without that text, run ${acceptCommand(sha)} and review again`);
+    options.say(`To go on without that text, run ${acceptHint(sha)} and review again`);
   const { withdrawal } = report;
   if (withdrawal) options.say(describeWithdrawal(withdrawal));
   if (!queued) await postReview(hosted, session.number, report, brief.change.files, agent.secrets);

@@ -1,4 +1,5 @@
 import { budgetLeft } from "../../change/budget.ts";
+import { limitReached } from "../../change/inbox-entry.ts";
 import { shortSha } from "../../system/text.ts";
 import { MINUTE_MS } from "../../system/time.ts";
 import type { Opinion } from "../decision.ts";
@@ -16,7 +17,7 @@ type Results = Pick<Seen, "validation" | "review"> & { sha: string };
 /** The need that arises when it has been started this often on a commit without reaching a verdict. */
 function exhausted({ history }: Facts, what: "validate" | "review", sha: string, title: string): Opinion | undefined {
   const starts = eventsOf(sinceRetry(history), "started").filter((event) => event.what === what && event.head === sha);
-  return starts.length < MOST_STARTS ? undefined : { needs: [{ key: `cap:${what}:${sha}`, kind: "cap", title }] };
+  return starts.length < MOST_STARTS ? undefined : { needs: [limitReached(`${what}:${sha}`, title)] };
 }
 
 export function ofHead({ seen }: Facts): Results {

@@ -1,4 +1,5 @@
 import type { InboxKey } from "../../change/inbox-entry.ts";
+import { limitReached } from "../../change/inbox-entry.ts";
 import { ARMS, REVIEW_CONTEXT } from "../../config/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
@@ -166,11 +167,10 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
   if (refused || eventsOf(recent, "merging").length >= MOST_CALLS) {
     return {
       needs: [
-        {
-          key: `cap:merge:${head}`,
-          kind: "cap",
-          title: `The forge will not merge it: ${answer?.reason ?? "it keeps saying to try again"}`,
-        },
+        limitReached(
+          `merge:${head}`,
+          `The forge will not merge it: ${answer?.reason ?? "it keeps saying to try again"}`,
+        ),
       ],
     };
   }

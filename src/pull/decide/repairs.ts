@@ -1,5 +1,5 @@
 import type { InboxKey } from "../../change/inbox-entry.ts";
-import { isMigration } from "../../repair/conflicts/kinds.ts";
+import { isMigration } from "../../repair/conflicts/migrations.ts";
 import { someOf } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { approvalIn } from "../events.ts";

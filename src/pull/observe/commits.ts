@@ -47,7 +47,7 @@ export interface Shape {
   hasWorkflows: boolean;
 }
 
-export async function readShape(clone: Clone, { head, base }: PullCommits): Promise<Shape> {
+async function readShape(clone: Clone, { head, base }: PullCommits): Promise<Shape> {
   const tree = new Tree(clone.git, head.tree);
   const [current, config, workflows] = await Promise.all([
     isAncestor(clone, base.sha, head.sha),

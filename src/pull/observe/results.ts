@@ -1,11 +1,9 @@
-import { storedReports } from "../../dispatch/review/stored.ts";
+import { dismissalsIn, storedReports } from "../../dispatch/review/stored.ts";
 import { latestRun } from "../../dispatch/stored.ts";
 import type { Repo } from "../../repo/repo.ts";
-import type { Finding } from "../../review/findings.ts";
 import { blocks, dismissalReasons } from "../../review/findings.ts";
 import { shown } from "../../review/judge.ts";
 import { resultOf } from "../../run/result.ts";
-import { dismissalsIn } from "../../store/dismissals.ts";
 import type { LocalReview, LocalValidation } from "../facts.ts";
 
 export function localValidation(repo: Repo, sha: string, checks: unknown): LocalValidation | null {
@@ -28,7 +26,7 @@ export function localValidation(repo: Repo, sha: string, checks: unknown): Local
 export function localReview(repo: Repo, sha: string, number: number, base: string): LocalReview | null {
   const report = storedReports(repo, sha).find((known) => !known.partial && known.pr === number && known.base === base);
   const blockers = report?.findings.filter(blocks) ?? [];
-  if (!report || blockers.some(dismissalReasons(dismissalsIn<Finding>(repo)))) return null;
+  if (!report || blockers.some(dismissalReasons(dismissalsIn(repo)))) return null;
   // Trying a withdrawal again asks no judge.
   const verdict = report.withdrawal?.state === "failed" ? "error" : report.verdict;
   return { verdict, blockers: verdict === "error" ? [] : blockers.map(shown) };

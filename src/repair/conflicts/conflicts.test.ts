@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, symlinkSync } from "node:fs";
 import { World, writeFiles } from "../../../test/support/world.ts";
-import { isMigration } from "./kinds.ts";
 import { regeneratorFor } from "./lockfiles.ts";
+import { isMigration } from "./migrations.ts";
 import { mergirafCommand } from "./structural.ts";
 
 test("tells migrations from files that only sound like them", () => {

@@ -11,7 +11,7 @@ export type HookChange =
   | { kind: "config"; key: string; value: string }
   | { kind: "unset"; key: string };
 
-export function describeChange(change: HookChange): string {
+export function describeHookChange(change: HookChange): string {
   switch (change.kind) {
     case "write":
       return `write ${change.path}`;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Git } from "../../git/git.ts";
 import { physical } from "../../system/files.ts";
 import { cacheDir, isInside, packageRoot } from "../../system/paths.ts";
-import { applyChange, describeChange, type HookChange } from "./changes.ts";
+import { applyChange, describeHookChange, type HookChange } from "./changes.ts";
 import { planHook } from "./plan.ts";
 import { LOCATION_KEY } from "./scripts.ts";
 import { type HookSetup, isExecutable, surveyHooks } from "./survey.ts";
@@ -42,7 +42,7 @@ export async function installHook(cwd: string, dryRun: boolean): Promise<HookRep
   const changes = [...recordLocation(setup), ...plan.changes];
   if (!dryRun) for (const change of changes) await applyChange(git, change);
 
-  const report = { dryRun, hook, changes: changes.map(describeChange) };
+  const report = { dryRun, hook, changes: changes.map(describeHookChange) };
   if (manual) return { state: "manual", ...report, message: manual.instruction, line: manual.line };
   if (plan.changes.length === 0) return { state: "unchanged", ...report, message: `${hook} already runs drover.` };
   const message = dryRun ? `${hook} would run drover.` : `${hook} now runs drover. ${note ?? ""}`.trim();

@@ -8,7 +8,7 @@ export function count(amount: number): string {
   return compact.format(amount);
 }
 
-export function duration(ms: number): string {
+export function timeTaken(ms: number): string {
   if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`;
   return ms < 3_600_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
 }
@@ -17,7 +17,7 @@ export function moment(at: number): string {
   return new Date(at).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 }
 
-export function sentence(text: string): string {
+export function capitalised(text: string): string {
   return /^(drover|[0-9a-f]{7})\b/.test(text) ? text : text.replace(/^./, (letter) => letter.toUpperCase());
 }
 

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Detail, LogChunk, RunSummary } from "../../ops/dashboard/types.ts";
 import { pathOf, useData } from "./data.ts";
-import { duration, moment, toneOf } from "./format.ts";
+import { moment, timeTaken, toneOf } from "./format.ts";
 import { Badge, Empty } from "./parts.tsx";
 import { webUrl } from "./route.ts";
 
@@ -55,7 +55,7 @@ function Run({ run }: { run: RunSummary }): VNode {
             />
           </span>
           <span class="name">
-            {outcome === "passed" || outcome === "failed" ? `${outcome}, ${duration(durationMs)}` : outcome}
+            {outcome === "passed" || outcome === "failed" ? `${outcome}, ${timeTaken(durationMs)}` : outcome}
           </span>
         </div>
       ))}

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Detail, Item } from "../../ops/dashboard/types.ts";
 import { ActionButton, useAction } from "./acting.tsx";
-import { count, dollars, sentence } from "./format.ts";
+import { capitalised, count, dollars } from "./format.ts";
 import { hrefOf } from "./route.ts";
 
 type Verb = "send" | "accept" | "retry" | "discard";
@@ -39,7 +39,7 @@ export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string })
             kind={verb === "discard" ? undefined : "primary"}
             request={{ do: "inbox", id: item.id, verb, text }}
           >
-            {sentence(verb)}
+            {capitalised(verb)}
           </ActionButton>
         ))}
       </div>
@@ -123,7 +123,7 @@ export function Side({ detail, shown }: { detail: Detail; shown: OnScreen }): VN
     <aside aria-label="Actions">
       <section class="panel">
         <h3>{card.column}</h3>
-        <p class="status">{sentence(card.status)}</p>
+        <p class="status">{capitalised(card.status)}</p>
         <Approval detail={detail} shown={shown} />
         {isLive && (
           <div class="buttons">

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Stats } from "../../ops/dashboard/types.ts";
 import { useData } from "./data.ts";
-import { dollars, duration } from "./format.ts";
+import { dollars, timeTaken } from "./format.ts";
 import { Empty } from "./parts.tsx";
 
 type Day = Stats["days"][number];
@@ -75,7 +75,7 @@ export function TrendsView(): VNode {
   return (
     <div class="trends">
       <Plot title="Check time, last 14 days">
-        <Columns days={days} series={time} format={duration} none="No checks have run." />
+        <Columns days={days} series={time} format={timeTaken} none="No checks have run." />
       </Plot>
       <Plot title="Spend, last 14 days">
         <Columns

@@ -2,14 +2,17 @@ import { join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { MAKEFILES, Makefile } from "../../../scripts/shell/makefile.ts";
 import { command, placeholder, type ShellTask } from "../../../scripts/shell-task.ts";
-import { type Found, isLocked } from "./found.ts";
+import { commitsLockfile, type Found } from "./found.ts";
 
 const MAKE_TARGETS: Record<string, string[]> = { Lint: ["lint"], Tests: ["test", "tests"], Check: ["check"] };
 
 export function detectCargo(files: RepoFiles, folder: string): Found | undefined {
   const from = files.first(folder, "Cargo.toml");
   if (!from) return undefined;
-  const flags = ["--workspace", ...(isLocked(files, files.first(folder, "Cargo.lock"), from) ? ["--locked"] : [])];
+  const flags = [
+    "--workspace",
+    ...(commitsLockfile(files, files.first(folder, "Cargo.lock"), from) ? ["--locked"] : []),
+  ];
   const tasks: ShellTask[] = [];
   // A project that never set these tools up is unlikely to pass them.
   if (files.first(folder, "rustfmt.toml", ".rustfmt.toml"))

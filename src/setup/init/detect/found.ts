@@ -13,6 +13,6 @@ export interface Found {
 export type Detector = (files: RepoFiles, folder: string) => Found | undefined | Promise<Found | undefined>;
 
 /** Whether a lockfile will be in the commit: it is tracked, or its project is as new as it is. */
-export function isLocked(files: RepoFiles, lockfile: string | undefined, manifest: string): boolean {
+export function commitsLockfile(files: RepoFiles, lockfile: string | undefined, manifest: string): boolean {
   return lockfile !== undefined && (files.isTracked(lockfile) || !files.isTracked(manifest));
 }

@@ -7,7 +7,7 @@ import { reach } from "../../../scripts/shell/reach.ts";
 import { command, type ShellTask } from "../../../scripts/shell-task.ts";
 import { readWorkspace } from "../../../scripts/split/workspace.ts";
 import type { Omission } from "../draft.ts";
-import { type Found, isLocked } from "./found.ts";
+import { commitsLockfile, type Found } from "./found.ts";
 
 /** Each check, and the scripts that can serve as it, best first. */
 const SCRIPTS: Record<string, string[]> = {
@@ -23,7 +23,7 @@ const SCRIPTS: Record<string, string[]> = {
 export function installCommand(files: RepoFiles, folder: string): string[] {
   const manager = managerOf(files, folder);
   const lockfile = files.first(folder, ...(LOCKFILES[manager] ?? []));
-  const locked = isLocked(files, lockfile, join(folder, "package.json"));
+  const locked = commitsLockfile(files, lockfile, join(folder, "package.json"));
   if (manager === "npm") return locked ? ["npm", "ci"] : ["npm", "install", "--no-package-lock"];
   if (manager === "yarn" && isBerry(files, folder))
     return [manager, "install", locked ? "--immutable" : "--no-immutable"];

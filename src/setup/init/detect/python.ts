@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { command, type ShellTask } from "../../../scripts/shell-task.ts";
-import { type Found, isLocked } from "./found.ts";
+import { commitsLockfile, type Found } from "./found.ts";
 
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const REQUIREMENTS = /^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/;
@@ -9,7 +9,7 @@ const REQUIREMENTS = /^((dev|test)[-_])?requirements([-_](dev|tests?))?\.txt$/;
 function withUv(files: RepoFiles, folder: string, from: string, hasTests: boolean): ShellTask[] {
   const lockfile = files.first(folder, "uv.lock");
   const declared = files.text(from) + files.text(lockfile);
-  const sync = ["uv", "sync", ...(isLocked(files, lockfile, from) ? ["--locked"] : [])];
+  const sync = ["uv", "sync", ...(commitsLockfile(files, lockfile, from) ? ["--locked"] : [])];
   const extras = /^\[project\.optional-dependencies\]/m.test(declared) ? ["--all-extras"] : [];
   const run = (tool: string): string[] => [
     "uv",

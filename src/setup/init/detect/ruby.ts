@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { RepoFiles } from "../../../scripts/repo-files.ts";
 import { command, type ShellTask } from "../../../scripts/shell-task.ts";
-import { type Found, isLocked } from "./found.ts";
+import { commitsLockfile, type Found } from "./found.ts";
 
 export function detectRuby(files: RepoFiles, folder: string): Found | undefined {
   const from = files.first(folder, "Gemfile");
@@ -14,7 +14,7 @@ export function detectRuby(files: RepoFiles, folder: string): Found | undefined 
   const env = {
     // Gems go into the checkout, not among the user's.
     BUNDLE_PATH: "vendor/bundle",
-    ...(isLocked(files, lockfile, from) ? { BUNDLE_FROZEN: "true" } : {}),
+    ...(commitsLockfile(files, lockfile, from) ? { BUNDLE_FROZEN: "true" } : {}),
     ...(isRails ? { RAILS_ENV: "test" } : {}),
   };
   const exec = (name: string, ...argv: string[]): ShellTask => command(name, ["bundle", "exec", ...argv], folder, env);

@@ -5,7 +5,7 @@ import { changesPackages, isInstall, isRoutine, onlyPrints, onlyReads } from "..
 import { type Runnable, reach } from "../../../scripts/shell/reach.ts";
 import { isPublishingAction, publishingReason } from "../harm/publishing.ts";
 import { onlyProvisions } from "../harm/system.ts";
-import { onlyReports, onlySetsUp } from "./actions/others.ts";
+import { isSetUpAction, onlyReports } from "./actions/others.ts";
 import type { Combination } from "./matrix.ts";
 import { isRunnable, valuesOf } from "./nearest.ts";
 import { fillStep, type Setting } from "./run-step.ts";
@@ -19,10 +19,10 @@ const ASSERTS = /^\s*(test |\[|! |grep |.*\bexit [1-9])/m;
 function roleOf(files: RepoFiles, step: WorkflowStep, filled: Runnable): "checks" | "prepares" | undefined {
   const action = actionOf(step);
   const isNamedSetUp = /^(install|set ?up)\b/i.test(step.name ?? "");
-  if (action?.startsWith("./")) return isNamedSetUp || onlySetsUp(action) ? "prepares" : "checks";
+  if (action?.startsWith("./")) return isNamedSetUp || isSetUpAction(action) ? "prepares" : "checks";
   if (action) {
     if (onlyReports(action) || /upload-artifact|cache/.test(action)) return undefined;
-    if (onlySetsUp(action) && !step.with.run && !step.with.script) return "prepares";
+    if (isSetUpAction(action) && !step.with.run && !step.with.script) return "prepares";
     return isPublishingAction(action) ? undefined : "checks";
   }
   if (runsTests(files, filled) || (ASSERTS.test(filled.script) && commandsIn(filled.script).length === 1))

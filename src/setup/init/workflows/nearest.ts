@@ -108,7 +108,7 @@ function labelsOf(job: WorkflowJob, scope: Scope): string {
     .join(" ");
 }
 
-export function platformOf(job: WorkflowJob, scope: Scope): string {
+function platformOf(job: WorkflowJob, scope: Scope): string {
   // A job that calls a workflow hands its runner on as an input.
   const labels = job.uses && isRecord(scope.matrix) ? valuesOf(scope.matrix).join(" ") : labelsOf(job, scope);
   return /windows/i.test(labels) ? "windows" : /mac-?os|darwin/i.test(labels) ? "darwin" : "linux";

@@ -94,7 +94,7 @@ export function publishingIn(files: RepoFiles, name: string, task: Runnable): Ob
 }
 
 /** All but plain installs, lints and builds. With no service there, it could find the user's own on the usual port. */
-export function mayUseServices(files: RepoFiles, task: Runnable): boolean {
+function mayUseServices(files: RepoFiles, task: Runnable): boolean {
   return !onlyPrints(task.script) && (!isRoutine(task.script) || runsTests(files, task));
 }
 

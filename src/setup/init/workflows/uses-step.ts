@@ -4,7 +4,7 @@ import { isPublishingAction } from "../harm/publishing.ts";
 import type { Equivalent } from "./actions/action.ts";
 import { download, folderFor, uploadScript } from "./actions/artifacts.ts";
 import { checkoutScript, checksOutTheBase, checksOutTheCommit } from "./actions/checkout.ts";
-import { equivalentOf, onlyReports, startsAServer } from "./actions/others.ts";
+import { equivalentOf, isServerAction, onlyReports } from "./actions/others.ts";
 import type { CarriedStep, Carrier } from "./carrier.ts";
 import { Missing } from "./expression.ts";
 import { lacking } from "./obstacles.ts";
@@ -82,7 +82,7 @@ export class ActionReader {
       this.report.losesTests ||= /(^|[^a-z])(tests?|cypress|playwright|emulator|tox|cibuildwheel)\b/i.test(
         `${action} ${step.name}`,
       );
-      if (/build|generate|compile|maturin|download/.test(action) || startsAServer(action))
+      if (/build|generate|compile|maturin|download/.test(action) || isServerAction(action))
         this.carrier.gaps.breakAt(candidate.name);
       return;
     }

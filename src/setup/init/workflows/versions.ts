@@ -30,7 +30,7 @@ export function looksLikeVersion(text: string): boolean {
 }
 
 /** The numbers of a version; none for one such as `stable`. */
-export function numbersOf(version: string): number[] {
+function numbersOf(version: string): number[] {
   const release = NODE_RELEASES.indexOf(version.toLowerCase().replace("lts/", ""));
   if (release >= 0) return [4 + 2 * release];
   const dotted = version.replace(/^(py)?3(\d\d?)(?![\d.])/, (whole, py, minor) => (py ? `3.${minor}` : whole));

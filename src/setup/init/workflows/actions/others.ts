@@ -20,13 +20,13 @@ export function onlyReports(action: string): boolean {
   return REPORTS.test(action);
 }
 
-export function onlySetsUp(action: string): boolean {
+export function isSetUpAction(action: string): boolean {
   return [INSTALLS, ONLY_ON_A_RUNNER, TELLS_WHAT_CHANGED, /checkout$|download-artifact/].some((kind) =>
     kind.test(action),
   );
 }
 
-export function startsAServer(action: string): boolean {
+export function isServerAction(action: string): boolean {
   return /postgres|mysql|mariadb|redis|mongo|elasticsearch|rabbitmq|compose|kind-action|minikube/.test(action);
 }
 
@@ -63,7 +63,7 @@ export function equivalentOf(use: Use): Equivalent | undefined {
   if (/^actions\/cache|rust-cache$/.test(action)) return { keep: cachesOf(use) };
   if (TELLS_WHAT_CHANGED.test(action)) return { outputs: whatChanged };
   if (REPORTS.test(action)) return { obstacle: { kind: "action", reason: "it only reports", minor: true } };
-  if (INSTALLS.test(action) && !startsAServer(action) && !given.run && !given.script) {
+  if (INSTALLS.test(action) && !isServerAction(action) && !given.run && !given.script) {
     const inputs = [given.tool, given.tools, given.packages, given.crate, given.package].join(" ");
     const provides =
       `${action

@@ -1,4 +1,3 @@
-// A candidate is a commit that drover made and has not pushed. It goes through the guards, the gate and the push.
 import { redact } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 
