@@ -18,6 +18,7 @@ test.each([
   "require(name)",
   "module.require(name)",
   "import (name)",
+  '(() => {}).constructor("1")',
   "import.meta.dir",
   "__dirname",
   "process.cwd()",
@@ -49,6 +50,7 @@ test("reading a script runs none of its macros", () => {
 test("what a config reads counts, also when its inputs come from a file and the last config had none", async () => {
   using world = new World();
   const config = `
+    require("node:fs").mkdirSync("made-as-it-loads");
     const check = await Bun.file("check.json").json();
     const wanted = (await Bun.file("wanted").text()).trim();
     export default { checks: [{ ...check, run: (ctx) => ctx.exec(["grep", wanted, "a"]) }] };`;

@@ -208,7 +208,12 @@ export class CheckRun {
     if (!wasUnwatched && (!sandbox || plan.jobs.length === 1)) return plan;
     await this.syncs.get("");
     await runner.end();
-    if (wasUnwatched) await this.watchConfig();
+    if (mayRead) {
+      // It may have written there too.
+      this.syncs.delete("");
+      await this.sync("", this.workspace.keep);
+      if (reuses) await this.watchConfig();
+    }
     return this.launch(plan.jobs).call("load", request, signal);
   }
 

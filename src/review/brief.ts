@@ -9,7 +9,6 @@ import { matcher } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { isReleaseBump } from "./bump.ts";
 import { type ReviewedChange, readChange } from "./change.ts";
-import type { Dismissal } from "./findings.ts";
 import { JUDGES, type Verdict } from "./findings.ts";
 import { Sources } from "./sources.ts";
 import { needsUser, withAcceptance } from "./unread.ts";
@@ -28,7 +27,6 @@ export interface ReviewJob {
   policy: ReviewPolicy | undefined;
   /** The fingerprint of the agent that will judge. */
   agent: string;
-  dismissals: Dismissal[];
 }
 
 /** All that is known of a review before any model is asked. */

@@ -1,4 +1,5 @@
 import { type Brief, foregone } from "./brief.ts";
+import type { Dismissal } from "./findings.ts";
 import { dismissalReasons, type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from "./findings.ts";
 import type { Judges } from "./judge.ts";
 import { judge, NoAnswerError } from "./judge.ts";
@@ -16,6 +17,8 @@ export interface JudgingOptions {
   /** Ask again, about everything, and skip no judge. */
   force: boolean;
   dynamicSkip: boolean;
+  /** Asked for once the judges have answered, since the user may dismiss a finding meanwhile. */
+  dismissals(): Dismissal[];
   emit(event: ReviewEvent): void;
 }
 
@@ -89,7 +92,7 @@ export async function reachVerdict(brief: Brief, judging: Judges, options: Judgi
   const groups = groupDuplicates(
     opinions.flatMap(({ judgement }) => judgement?.findings ?? []).filter(({ rejected }) => !rejected),
   );
-  const dismissalOf = dismissalReasons(brief.job.dismissals);
+  const dismissalOf = dismissalReasons(options.dismissals());
   // The user dismissed the merged finding, and with it each judge's own wording of it.
   const dismissed = new Map(
     groups.flatMap((group) => group.map((finding) => [finding, dismissalOf(group[0])] as const)),

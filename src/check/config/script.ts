@@ -34,8 +34,8 @@ export function readScript(text: string): ParsedScript | undefined {
   try {
     const code = transpiler.transformSync(text);
     const imports = transpiler.scanImports(text).map(({ path }) => path);
-    // These are syntax, or what the parser makes of `module.require`, so they have no name to replace.
-    return { imports, reachesOut: code.includes(WAY_OUT) || /\b(import|require)\(/.test(code) };
+    // A computed import, `module.require` and a function's constructor name no global.
+    return { imports, reachesOut: code.includes(WAY_OUT) || /\b(import|require|constructor)\(/.test(code) };
   } catch {
     return undefined;
   }

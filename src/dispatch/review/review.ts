@@ -7,10 +7,11 @@ import type { ReviewReport } from "../../review/report-schema.ts";
 import { type JudgingOptions, reachVerdict } from "../../review/review.ts";
 import { Run } from "../../run/run.ts";
 import { AgentJudges } from "./judges.ts";
+import { dismissalsIn } from "./stored.ts";
 import type { TargetBrief } from "./target.ts";
 import { withdrawApproval } from "./withdraw.ts";
 
-export interface ReviewOptions extends JudgingOptions {
+export interface ReviewOptions extends Omit<JudgingOptions, "dismissals"> {
   signal: AbortSignal;
   /** Lowers the review's own budget. */
   mostUsd?: number;
@@ -35,7 +36,7 @@ export async function review(brief: TargetBrief, agent: Agent, options: ReviewOp
   if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
   await using judging = new AgentJudges(agent, target, run, options.signal, options.mostUsd);
 
-  const decision = await reachVerdict(brief, judging, options);
+  const decision = await reachVerdict(brief, judging, { ...options, dismissals: () => dismissalsIn(target.repo) });
   // Before the report is stored, because no later run would do it for a commit that has its verdict.
   const withdrawal = on && (await withdrawApproval(on.hosted.forge, on.pull, { ...decision, sha: target.head.sha }));
   const { fingerprint: _, ...identity } = agent.identity;

@@ -10,7 +10,6 @@ import type { Subject } from "../../store/subject.ts";
 import { pullSubject, storedName } from "../../store/subject.ts";
 import { DroverError } from "../../system/errors.ts";
 import { readReviewPolicy } from "../base-config.ts";
-import { dismissalsIn } from "./stored.ts";
 
 export interface Target extends Pick<ReviewJob, "head" | "base" | "since" | "description"> {
   repo: Repo;
@@ -53,14 +52,13 @@ export async function localTarget(repo: Repo, baseName: string): Promise<Target>
 
 export type TargetBrief = Brief & { target: Target };
 
-/** Makes the job, from the base's policy and what the user has said of earlier reviews, and reads the change. */
+/** Makes the job, with the base's policy, and reads the change. */
 export async function briefOn(target: Target, agent: Agent, dryRun: boolean = false): Promise<TargetBrief> {
   const { repo, head, base, since, description } = target;
   const job: ReviewJob = {
     ...{ repo: repo.id, subject: storedName(target.subject), head, base, since, description },
     policy: await readReviewPolicy(repo, base, dryRun),
     agent: agent.identity.fingerprint,
-    dismissals: dryRun ? [] : dismissalsIn(repo),
   };
   return { ...(await prepareBrief(job, repo.clone, repo.store.memos)), target };
 }
