@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { secret } from "../src/config/secrets.ts";
 import { findLogin } from "../src/forge/login.ts";
-import { FORGE_TOKEN_VARIABLES } from "../src/forge/traits.ts";
+import { forgeTokenVariables } from "../src/forge/traits.ts";
 import { failureOf, withEnv } from "./support/connected.ts";
 import { World, writeFiles } from "./support/world.ts";
 
@@ -9,7 +9,7 @@ function tokenFor(world, kind, host, env = {}) {
   return withEnv({ ...world.env, ...env }, async () => (await findLogin({ kind, host })).token);
 }
 
-const everyToken = Object.fromEntries(FORGE_TOKEN_VARIABLES.map((name) => [name, `from-${name}`]));
+const everyToken = Object.fromEntries(forgeTokenVariables({}).map((name) => [name, `from-${name}`]));
 
 test.each([
   ["github", "github.com", "GH_TOKEN", "GITHUB_TOKEN"],

@@ -1,5 +1,5 @@
 import type { Settings } from "../config/settings.ts";
-import { FORGE_TOKEN_VARIABLES } from "../forge/traits.ts";
+import { forgeTokenVariables } from "../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
 import type { Account } from "./account.ts";
@@ -39,7 +39,7 @@ export function agentEnvironment(settings: Settings, account: Account | undefine
   }
   if (env.OPENAI_API_KEY) delete env.OPENAI_BASE_URL;
   const keys = knownProviders(settings).map(({ key_env }) => key_env);
-  for (const name of [...FORGE_TOKEN_VARIABLES, ...OTHER_KEYS, ...keys]) delete env[name];
+  for (const name of [...forgeTokenVariables(settings), ...OTHER_KEYS, ...keys]) delete env[name];
   return account ? { ...withoutVariables(env, ROUTING), ...accountVariables(account, model) } : env;
 }
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { httpUrl, typedObject } from "./schema.ts";
+import { httpUrl, secretVariable, typedObject } from "./schema.ts";
 
 const text = v.pipe(v.string(), v.nonEmpty("must not be empty"));
 const dollars = v.pipe(v.number(), v.minValue(0));
@@ -35,7 +35,7 @@ export type AgentSettings = v.InferOutput<typeof agentSettings>;
 const provider = typedObject({
   api: v.optional(v.picklist(["anthropic", "openai"])),
   base_url: v.optional(httpUrl),
-  key_env: v.optional(v.pipe(v.string(), v.regex(/^[A-Z_][A-Z\d_]*$/, "expected the name of a variable, not a key"))),
+  key_env: v.optional(secretVariable),
   ...models,
 });
 

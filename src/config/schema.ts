@@ -58,6 +58,12 @@ export function parseWith<Schema extends v.GenericSchema>(
   return { ok: false, problem: mistakes.map((mistake) => describeMistake(source, mistake)).join("\n"), mistakes };
 }
 
+/** Its message quotes nothing, since a secret may have been pasted in the name's place. */
+export const secretVariable = v.pipe(
+  v.string(),
+  v.regex(/^[A-Z_][A-Z\d_]*$/, "expected the name of a variable, not a key"),
+);
+
 export const httpUrl = v.pipe(
   v.string(),
   v.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, "expected an http or https URL with no login in it"),

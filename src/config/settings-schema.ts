@@ -1,10 +1,14 @@
 import * as v from "valibot";
 import { agentSettings, providersSettings } from "./agent-settings.ts";
 import { anyDuration, duration } from "./duration.ts";
-import { httpUrl, typedObject } from "./schema.ts";
+import { httpUrl, secretVariable, typedObject } from "./schema.ts";
 import { linearSettings, serviceSettings, slackSettings } from "./service-settings.ts";
 
-const forge = typedObject({ kind: v.picklist(["github", "gitea"]), api: v.optional(httpUrl) });
+const forge = typedObject({
+  kind: v.picklist(["github", "gitea"]),
+  api: v.optional(httpUrl),
+  token_env: v.optional(secretVariable),
+});
 
 const dollars = v.optional(v.pipe(v.number(), v.gtValue(0)));
 

@@ -72,6 +72,16 @@ export function knownHosts(settings: Settings): ForgeHost[] {
   }));
 }
 
+/** What `[forges]` says of a host. */
+export function entryOf(host: string, settings: Settings): NonNullable<Settings["forges"]>[string] | undefined {
+  return Object.entries(settings.forges ?? {}).find(([key]) => key.toLowerCase() === host)?.[1];
+}
+
+/** Whether the user asked for this host. github.com is known without that, and they may have no account there. */
+export function isChosen(host: string, settings: Settings): boolean {
+  return host !== "github.com" || entryOf(host, settings) !== undefined;
+}
+
 /** The repository that a URL names, if its host is a known forge. */
 export function addressOf(url: NetworkUrl, settings: Settings): RepoAddress | undefined {
   const hostname = url.hostname.toLowerCase().replace(/^(ssh|www)\.github\.com$/, "github.com");

@@ -1,4 +1,5 @@
 // What differs between the forges before any of them is asked anything.
+import type { Settings } from "../config/settings.ts";
 import type { ForgeKind } from "./forge.ts";
 import type { RepoName } from "./pulls.ts";
 
@@ -7,7 +8,7 @@ export interface Traits {
   apiPath: string;
   /** Splits a remote's path into the server's sub-path and the repository. */
   parsePath(segments: string[]): (RepoName & { subPath: string }) | undefined;
-  /** In order of precedence. */
+  /** For a host that names no variable of its own, in order of precedence. */
   tokenVariables(host: string): readonly string[];
   /** Whether `gh` may hold its token. */
   hasGhLogin: boolean;
@@ -34,7 +35,10 @@ const ENTERPRISE_TOKENS = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
 const GITEA_TOKENS = ["GITEA_TOKEN"];
 
 /** Every variable that drover reads a forge token from. */
-export const FORGE_TOKEN_VARIABLES: readonly string[] = [...GITHUB_TOKENS, ...ENTERPRISE_TOKENS, ...GITEA_TOKENS];
+export function forgeTokenVariables(settings: Settings): string[] {
+  const named = Object.values(settings.forges ?? {}).flatMap(({ token_env }) => token_env ?? []);
+  return [...new Set([...GITHUB_TOKENS, ...ENTERPRISE_TOKENS, ...GITEA_TOKENS, ...named])];
+}
 
 export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
   github: {

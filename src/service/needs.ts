@@ -2,7 +2,7 @@ import { chooseAccount } from "../agent/account.ts";
 import { findProgram } from "../agent/run.ts";
 import { secret, secretsPath, storedSecrets } from "../config/secrets.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
-import { FORGE_TOKEN_VARIABLES } from "../forge/traits.ts";
+import { forgeTokenVariables } from "../forge/traits.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
@@ -38,7 +38,7 @@ export async function tokenWarnings(store: Store, settings: Settings): Promise<s
   const choice = await chooseAccount({ store, settings }).catch(() => undefined);
   const providers = choice?.account ? [choice.account.key_env] : [];
   const stored = storedSecrets();
-  const warnings = [...FORGE_TOKEN_VARIABLES, ...notifierVariables(settings), ...providers]
+  const warnings = [...forgeTokenVariables(settings), ...notifierVariables(settings), ...providers]
     .filter((name) => process.env[name] && !stored[name])
     .map((name) => `${name} is set only in this shell, so the service will not have it. Put it in ${secretsPath()}.`);
   if (process.env.CLAUDE_CODE_OAUTH_TOKEN && !choice?.account) {

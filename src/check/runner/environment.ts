@@ -1,4 +1,4 @@
-import { FORGE_TOKEN_VARIABLES } from "../../forge/traits.ts";
+import { forgeTokenVariables } from "../../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../../git/git.ts";
 import type { JobRepo } from "../../repo/repo.ts";
 import type { Env } from "../../system/exec.ts";
@@ -75,7 +75,7 @@ export function awayFromWorkingFolders(given: Env, repo: JobRepo, checkout: stri
 export function checkEnvironment(repo: JobRepo, checkout: string): Env {
   const user = outsideAnyRepository();
   const env = awayFromWorkingFolders(withoutEchoedSettings(user), repo, checkout);
-  for (const name of [...FORGE_TOKEN_VARIABLES, "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) delete env[name];
+  for (const name of [...forgeTokenVariables(repo.settings), "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) delete env[name];
   for (const name of repo.settings.check?.pass_env ?? []) if (name in user) env[name] = user[name];
   return env;
 }

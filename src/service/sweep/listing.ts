@@ -1,7 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import { listMyPulls } from "../../forge/connect.ts";
 import { ForgeError, type RepoAddress } from "../../forge/forge.ts";
-import { knownHosts } from "../../forge/hosts.ts";
+import { isChosen, knownHosts } from "../../forge/hosts.ts";
 import type { ListedPull } from "../../forge/listing.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -60,9 +60,7 @@ export async function listEverywhere(
       if (complete) listing.completeHosts.push(host);
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error;
-      // github.com is known without being configured, and the user may have no account there.
-      if (error.failure === "no-login" && !Object.keys(settings.forges ?? {}).some((key) => key.toLowerCase() === host))
-        return;
+      if (error.failure === "no-login" && !isChosen(host, settings)) return;
       if (!dryRun) noteRateLimit(store, host, error);
       listing.problems.push(error.message);
     }

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
 import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
-import { knownHosts } from "../../forge/hosts.ts";
+import { isChosen, knownHosts } from "../../forge/hosts.ts";
 import { baseAddress } from "../../forge/remotes.ts";
 import { accessTo, type RepoAccess, userOn } from "../../forge/repository.ts";
 import type { Repo } from "../../repo/repo.ts";
@@ -31,8 +31,7 @@ async function examineLogin(host: ForgeHost, settings: Settings): Promise<Diagno
   try {
     return working(`${await userOn(host)} on ${host.host}`);
   } catch (error) {
-    const named = Object.keys(settings.forges ?? {}).some((key) => key.toLowerCase() === host.host);
-    const unused = !named && error instanceof ForgeError && error.failure === "no-login";
+    const unused = !isChosen(host.host, settings) && error instanceof ForgeError && error.failure === "no-login";
     return { ...explained(error, TRY_AGAIN), state: unused ? "optional" : "broken" };
   }
 }
