@@ -32,7 +32,7 @@ describeWith("bwrap")("the sandbox", () => {
     writeFiles(world.home, { ...Object.fromEntries(names.map((name) => [name, "PRIVATE\n"])), notes: "public\n" });
     symlinkSync("dotfiles/pypirc", join(world.home, ".pypirc"));
     Object.assign(world.env, { KUBECONFIG: join(world.home, "moved/config"), GH_TOKEN: "PRIVATE" });
-    const script = `cd; cat notes .pypirc ${names.join(" ")}; grep -l PRIVATE /proc/*/environ; git config user.name`;
+    const script = `cd ${world.home}; cat notes .pypirc ${names.join(" ")}; grep -l PRIVATE /proc/*/environ; git config user.name`;
     expect(await shell(world, script)).toBe("public\n");
   });
 
@@ -47,7 +47,7 @@ describeWith("bwrap")("the sandbox", () => {
       hidden: [world.path("clone"), world.path("missing-too")],
     };
     const script = `cat clone/.env clone/objects/pack; cd ${checkout}; echo new > file; echo new > .git/HEAD
-      for try in "mv .git moved" "mv sub moved" "touch ../stray" "touch $HOME/stray"; do $try && echo $try; done`;
+      for try in "mv .git moved" "mv sub moved" "touch ../stray" "touch ${world.home}/stray"; do $try && echo $try; done`;
     expect(await shell(world, script, policy)).toBe("pack\n");
     expect(readFileSync(join(checkout, "file"), "utf8")).toBe("new\n");
     expect(readFileSync(join(checkout, ".git/HEAD"), "utf8")).toBe("head\n");
@@ -59,7 +59,7 @@ describeWith("bwrap")("the sandbox", () => {
     writeFiles(world.home, { ".npmrc": "registry=http://127.0.0.1:1/\n//127.0.0.1:1/:_authToken=PRIVATE\n" });
     Object.assign(world.env, { NPM_TOKEN: "PRIVATE", PIP_INDEX_URL: "http://me:PRIVATE@127.0.0.1:1", TZ: "UTC" });
     const output = await shell(world, `echo written > ${file}; cat ${file}; mktemp; env`);
-    expect(output).toStartWith(`written\n${world.path("caches/tmp")}/`);
+    expect(output).toStartWith("written\n/var/tmp/drover-");
     for (const line of ["TZ=UTC", "npm_config_registry=http://127.0.0.1:1/", `CARGO_HOME=${world.path("caches")}`]) {
       expect(output).toContain(line);
     }

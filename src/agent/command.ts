@@ -87,10 +87,10 @@ export function commandAdapter(setup: AgentSetup): Adapter {
       const transcript = new CommandTranscript(attempt, setup);
       if (agent.sandbox === false) return { argv, env, transcript };
 
+      const own = confinedEnvironment((attempt.access === "write" && attempt.caches) || scratch);
       const policy = policyOf(attempt);
       const confined = confine(argv, { ...policy, readable: [...policy.readable, ...argv.filter(isFile)] });
-      const caches = (attempt.access === "write" && attempt.caches) || scratch;
-      return { argv: confined, env: { ...env, ...confinedEnvironment(caches) }, transcript };
+      return { argv: confined, env: { ...env, ...own }, transcript };
     },
   };
 }

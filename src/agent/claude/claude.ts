@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DroverError } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
 import { readCached } from "../../system/files.ts";
-import { confinedEnvironment, sandboxProblem } from "../../system/sandbox/sandbox.ts";
+import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { toRead, toWrite } from "./permissions.ts";
@@ -73,8 +73,7 @@ export function claudeAdapter(setup: AgentSetup): Adapter {
         // Its default holds a refused key for three minutes.
         CLAUDE_CODE_MAX_RETRIES: "3",
         ...userEnv,
-        // It keeps sockets in TMPDIR, whose path must be short, and gives its commands another anyway.
-        ...(writes && { ...confinedEnvironment(attempt.caches ?? attempt.scratch), TMPDIR: userEnv.TMPDIR }),
+        ...permissions.env,
         // Otherwise `@path` in a diff sends that file to the model.
         CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
         CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: undefined,

@@ -1,6 +1,6 @@
 import type { AgentSettings } from "../../config/agent-settings.ts";
 import type { Env } from "../../system/exec.ts";
-import { isHarmless } from "../../system/sandbox/environment.ts";
+import { confinedEnvironment, isHarmless } from "../../system/sandbox/environment.ts";
 import { rulesFor, type SandboxAccess } from "../../system/sandbox/rules.ts";
 import { type AgentAttempt, policyOf } from "../adapter.ts";
 
@@ -16,6 +16,7 @@ const COMMANDS: string[] = `
 export interface Permissions {
   flags: string[];
   settings: object;
+  env?: Env;
 }
 
 /** `--restricted` keeps the file tools inside these folders. */
@@ -26,12 +27,17 @@ export function toRead({ readable }: AgentAttempt): Permissions {
 
 /** `keys` are the variables that claude itself gets, of which its commands see only the harmless. */
 export function toWrite(attempt: AgentAttempt, agent: AgentSettings, keys: Env): Permissions {
+  // claude itself needs the user's home, for its login, and keeps sockets in TMPDIR.
+  const { HOME, XDG_CONFIG_HOME, XDG_DATA_HOME, TMPDIR, ...env } = confinedEnvironment(
+    attempt.caches ?? attempt.scratch,
+  );
   const rules = rulesFor(policyOf(attempt));
   const paths = (...kinds: SandboxAccess[]): string[] =>
     rules.filter(({ access }) => kinds.includes(access)).map(({ path }) => path);
   const withheld = Object.entries(keys).filter(([name, value]) => value && !isHarmless(name, value));
   return {
     flags: ["--tools", `${READ_TOOLS},Edit,Write,Bash`, "--permission-mode", "acceptEdits"],
+    env: { ...env, GIT_CONFIG_GLOBAL: "/dev/null" },
     settings: {
       permissions: {
         allow: [...COMMANDS, ...(agent.allow_commands ?? [])].map((command) => `Bash(${command}:*)`),

@@ -38,14 +38,14 @@ function withoutNesting(rules: SandboxRule[]): SandboxRule[] {
  * commands, and macOS allows no sandbox inside another.
  */
 export function confinement(attempt: AgentAttempt, agent: AgentSettings): CodexConfig {
+  const writes = attempt.access === "write";
+  const set = confinedEnvironment((writes && attempt.caches) || attempt.scratch);
   const policy = policyOf(attempt);
   // codex starts its commands through its own program.
   const readable = [...policy.readable, dirname(realpathSync(attempt.program))];
   const rules = withoutNesting(rulesFor({ ...policy, readable })).flatMap(entries);
-  const writes = attempt.access === "write";
   const hosts = (writes && agent.allow_hosts) || [];
   const network = { enabled: hosts.length > 0, domains: Object.fromEntries(hosts.map((host) => [host, "allow"])) };
-  const set = confinedEnvironment((writes && attempt.caches) || attempt.scratch);
   return {
     default_permissions: "drover",
     permissions: { drover: { filesystem: { ":root": "read", ...Object.fromEntries(rules) }, network } },

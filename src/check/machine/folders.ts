@@ -5,7 +5,7 @@ import type { Clone } from "../../git/clone.ts";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
-import { listed } from "./user-paths.ts";
+import { listed } from "../../system/user-paths.ts";
 
 export interface ScratchFolders {
   home: string;

@@ -4,8 +4,16 @@ import { checkoutsDir } from "../../run/workspace.ts";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
 import { isInside } from "../../system/paths.ts";
+import {
+  globalNpmrc,
+  isFile,
+  listed,
+  REGISTRY_SETTINGS,
+  statOf,
+  userPath,
+  VERSION_CHOICES,
+} from "../../system/user-paths.ts";
 import { sitesIn, userSites } from "./python-sites.ts";
-import { globalNpmrc, isFile, listed, REGISTRY_SETTINGS, statOf, userPath, VERSION_CHOICES } from "./user-paths.ts";
 
 const SELECTS_A_VERSION =
   /^((PYENV|RBENV|NODENV|GOENV|JENV|(ASDF|MISE)_\w+)_VERSION|MISE_ENV|RUSTUP_TOOLCHAIN|GO(TOOLCHAIN|ROOT)|JAVA_HOME|DEVELOPER_DIR|TOOLCHAINS)$/;

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
+import { userPath } from "../../system/user-paths.ts";
 import { link, scratchFolders } from "./folders.ts";
 import { keepMavenDownloads, lendMavenDownloads } from "./maven-downloads.ts";
-import { userPath } from "./user-paths.ts";
 
 export const MAVEN_REPOSITORY = ".m2/repository";
 

@@ -3,7 +3,7 @@ import { cpSync, type Dirent, mkdirSync, readdirSync, renameSync, symlinkSync } 
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove } from "../../system/files.ts";
-import { isFile, listed, statOf, userPath } from "./user-paths.ts";
+import { isFile, listed, statOf, userPath } from "../../system/user-paths.ts";
 
 /** Lines such as `a-1.jar>central=`. An install leaves the repository's name empty. */
 const ORIGINS = "_remote.repositories";

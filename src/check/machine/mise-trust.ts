@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
+import { listed, userPath } from "../../system/user-paths.ts";
 import { inCheckout } from "./folders.ts";
-import { listed, userPath } from "./user-paths.ts";
 
 interface MiseSettings {
   paranoid?: boolean;

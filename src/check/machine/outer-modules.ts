@@ -7,8 +7,8 @@ import { ancestorsOf, Tree } from "../../git/tree.ts";
 import { DroverError } from "../../system/errors.ts";
 import { physical, readText } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
+import { isFile, listed } from "../../system/user-paths.ts";
 import { type NodeManifests, PACKAGE_NAME, readNodeManifests } from "./node-manifests.ts";
-import { isFile, listed } from "./user-paths.ts";
 
 const IMPORT = `(from|import|require|types=)[ (\\\\]*["']${PACKAGE_NAME}`;
 /** A package manager's word for running a program, its flags and the program: in a script, or in a list of words. */

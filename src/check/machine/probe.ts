@@ -8,8 +8,8 @@ import { capture, type Env } from "../../system/exec.ts";
 import { readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { cacheDir, isInside } from "../../system/paths.ts";
+import { startOf } from "../../system/user-paths.ts";
 import { fileIdentity, selectionIdentity } from "./identity.ts";
-import { startOf } from "./user-paths.ts";
 import { versionIn } from "./versions.ts";
 
 const MOST_REMEMBERED = 300;

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
+import { isFile, listed, userPath } from "../../system/user-paths.ts";
 import { inCheckout } from "./folders.ts";
-import { isFile, listed, userPath } from "./user-paths.ts";
 
 /** Each holds a folder for every Python or environment. */
 const COLLECTIONS = [

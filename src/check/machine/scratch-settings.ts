@@ -3,8 +3,8 @@ import { readFileSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove, writeText } from "../../system/files.ts";
+import { globalNpmrc, isFile, REGISTRY_SETTINGS, userPath } from "../../system/user-paths.ts";
 import { scratchFolders } from "./folders.ts";
-import { globalNpmrc, isFile, REGISTRY_SETTINGS, userPath } from "./user-paths.ts";
 
 const COPIED: string[] = [...REGISTRY_SETTINGS, ".git-credentials", ".docker/config.json"];
 

@@ -3,11 +3,20 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
+import {
+  COREPACK_HOME,
+  isFile,
+  listed,
+  MOVED_BY,
+  PNPM_HOME,
+  userPath,
+  VERSION_CHOICES,
+  words,
+} from "../../system/user-paths.ts";
 import { link, scratchFolders } from "./folders.ts";
 import { copySettings, globalNpmrcIn, setYarnFolder } from "./scratch-settings.ts";
 import { forgetUndatedBuilds } from "./stale-builds.ts";
 import { reachToolchains } from "./toolchains.ts";
-import { COREPACK_HOME, isFile, listed, MOVED_BY, PNPM_HOME, userPath, VERSION_CHOICES, words } from "./user-paths.ts";
 import { writeWrappers } from "./wrappers.ts";
 
 export { removeCopiedSettings } from "./scratch-settings.ts";
@@ -45,6 +54,11 @@ function reachUserPackages(home: string, env: Env): void {
   }
 }
 
+function copyVersionChoices(home: string, env: Env): void {
+  for (const path of VERSION_CHOICES.filter((choice) => isFile(userPath(env, choice))))
+    writeText(join(home, path.replace(COREPACK_HOME, ".corepack")), readFileSync(userPath(env, path), "utf8"), 0o600);
+}
+
 function shareWithUser(scratchDir: string, env: Env, downloadsDir: string): Env {
   const { home } = scratchFolders(scratchDir);
   const downloadsAt = (path: string): string => {
@@ -52,15 +66,12 @@ function shareWithUser(scratchDir: string, env: Env, downloadsDir: string): Env 
     mkdirSync(join(downloadsDir, path), { recursive: true });
     return join(downloadsDir, path);
   };
-  copySettings(scratchDir, env);
   const caches = CACHE_FOLDERS.flatMap((folder) => CACHES.map((name) => `${folder}/${name}`));
   for (const path of [...DOWNLOADS, ...caches]) link(downloadsAt(path), join(home, path));
   for (const name of CARGO_LOCKS) link(join(dirname(downloadsAt(".cargo/registry")), name), join(home, ".cargo", name));
   setYarnFolder(scratchDir, downloadsAt(".yarn/berry"));
   // `corepack prepare --activate` writes the default version beside the downloads.
   link(downloadsAt(`${COREPACK_HOME}/v1`), join(home, ".corepack/v1"));
-  for (const path of VERSION_CHOICES.filter((choice) => isFile(userPath(env, choice))))
-    writeText(join(home, path.replace(COREPACK_HOME, ".corepack")), readFileSync(userPath(env, path), "utf8"), 0o600);
   return {
     XDG_CACHE_HOME: join(home, ".cache"),
     COREPACK_HOME: join(home, ".corepack"),
@@ -70,12 +81,11 @@ function shareWithUser(scratchDir: string, env: Env, downloadsDir: string): Env 
   };
 }
 
-/** Nothing is read here: a link leads only to what the sandbox shows, and read-only. */
+/** This runs in the sandbox, where `env` leads to the confined home. */
 function shareWithSandbox(scratchDir: string, env: Env): Env {
   const { home } = scratchFolders(scratchDir);
-  const choices = VERSION_CHOICES.filter((path) => !path.startsWith(".cache") && isFile(userPath(env, path)));
-  for (const path of [...choices, ".local/share/uv/python"].filter((one) => existsSync(userPath(env, one))))
-    link(userPath(env, path), join(home, path));
+  const pythons = ".local/share/uv/python";
+  if (existsSync(userPath(env, pythons))) link(userPath(env, pythons), join(home, pythons));
   const kept = [...SANDBOX_CACHES, "XDG_CACHE_HOME"].map((name) => [name, env[name]]);
   return { ...Object.fromEntries(kept), GOMODCACHE: userPath(env, "go/pkg/mod") };
 }
@@ -117,7 +127,7 @@ function installVariables(scratchDir: string, env: Env): Env {
 
 /**
  * Builds a home and a prefix in an empty folder. Returns what changes in `env`, where `undefined` removes a variable.
- * `downloadsDir` is for the caches that the user has none of. A sandboxed run has no such folder, and gets no settings.
+ * `downloadsDir` is for the caches that the user has none of. A sandboxed run has no such folder.
  */
 export function prepareScratch(scratchDir: string, env: Env, downloadsDir?: string): Env {
   const { home, prefix, temp, wrappers } = scratchFolders(scratchDir);
@@ -126,6 +136,8 @@ export function prepareScratch(scratchDir: string, env: Env, downloadsDir?: stri
   const toolchains = reachToolchains(home, env);
   reachUserPackages(home, env);
   writeWrappers(wrappers, env);
+  copySettings(scratchDir, env);
+  copyVersionChoices(home, env);
   const removed = Object.keys(env).filter((name) => Object.hasOwn(MOVED_BY, name) || REDIRECTS.test(name));
   const shared = downloadsDir ? shareWithUser(scratchDir, env, downloadsDir) : shareWithSandbox(scratchDir, env);
   forgetUndatedBuilds({ ...env, ...shared });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readCached, remove } from "../../system/files.ts";
-import { isFile, listed, userPath } from "./user-paths.ts";
+import { isFile, listed, userPath } from "../../system/user-paths.ts";
 
 const NIL = 0xc0;
 

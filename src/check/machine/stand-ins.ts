@@ -5,11 +5,11 @@ import type { Env } from "../../system/exec.ts";
 import { physical, readText, writeText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
 import { shellWord } from "../../system/text.ts";
+import { listed, startOf, userPath } from "../../system/user-paths.ts";
 import { inCheckout } from "./folders.ts";
 import { isolateJvmInstalls } from "./jvm-installs.ts";
 import { isEnvironment, knownSites, leadsInto, sitesIn, userSites } from "./python-sites.ts";
 import { forgetUndatedBuilds } from "./stale-builds.ts";
-import { listed, startOf, userPath } from "./user-paths.ts";
 
 const SYSTEM_FOLDER = /^\/(usr\/)?s?bin\/?$|^\/nix\//;
 

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { capture, type Env } from "../../system/exec.ts";
 import { readText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
+import { listed, userPath } from "../../system/user-paths.ts";
 import { fileIdentity } from "./identity.ts";
 import { type Machine, questionFor, recallTool, rememberTool } from "./probe.ts";
-import { listed, userPath } from "./user-paths.ts";
 import { meetsRange, oneVersionOf, rangeOf } from "./versions.ts";
 
 const INSTALL_LIMIT_MS = 900_000;

@@ -3,9 +3,9 @@ import { cpSync, existsSync, linkSync, lstatSync, mkdirSync, realpathSync, symli
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, writeText } from "../../system/files.ts";
+import { listed, MOVED_BY, startOf, statOf, userPath, words } from "../../system/user-paths.ts";
 import { link, moveVariables } from "./folders.ts";
 import { MAVEN_REPOSITORY } from "./jvm-installs.ts";
-import { listed, MOVED_BY, startOf, statOf, userPath, words } from "./user-paths.ts";
 
 /** Linked, where the user has them. */
 const LINKED = words(`

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { writeText } from "../../system/files.ts";
 import { shellWord } from "../../system/text.ts";
-import { words } from "./user-paths.ts";
+import { words } from "../../system/user-paths.ts";
 
 const SKIP = `skip() { echo "drover: skipped \\"\${0##*/} $*\\", which would change your own toolchains." >&2; exit 0; }`;
 

@@ -1,8 +1,9 @@
-import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Env } from "../exec.ts";
 import { readText } from "../files.ts";
+import { makeHome } from "./home.ts";
+import { makeTempFolder } from "./temp.ts";
 
 const ALLOWED = new RegExp(
   `^(${[
@@ -19,7 +20,6 @@ const ALLOWED = new RegExp(
 const URL_WITH_LOGIN = /:\/\/[^/\s]*@/;
 
 const CACHES: Record<string, string> = {
-  TMPDIR: "tmp",
   XDG_CACHE_HOME: "cache",
   XDG_STATE_HOME: "state",
   npm_config_cache: "npm",
@@ -57,18 +57,26 @@ export function isHarmless(name: string, value: string): boolean {
   return ALLOWED.test(name) && !URL_WITH_LOGIN.test(value);
 }
 
-/** The part of the user's environment that holds no secret, with every cache below `scratchCacheDir`. */
-export function confinedEnvironment(scratchCacheDir: string): Env {
-  mkdirSync(join(scratchCacheDir, "tmp"), { recursive: true });
+/**
+ * The part of the user's environment that holds no secret, with the home and every cache below `toolsDir`. Call it
+ * before `confine`, which makes TMPDIR writable where `toolsDir` is.
+ */
+export function confinedEnvironment(toolsDir: string): Env {
+  const home = makeHome(toolsDir);
+  const temp = makeTempFolder(toolsDir);
   const registry = process.env.NPM_CONFIG_REGISTRY || process.env.npm_config_registry || npmRegistry();
   // Newer pnpm reads only variables of its own.
   const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...process.env };
   const kept = Object.entries(user).filter(([name, value]) => value && isHarmless(name, value));
-  const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(scratchCacheDir, folder)]);
+  const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(toolsDir, folder)]);
+  // Java takes no notice of HOME or TMPDIR.
+  const java = `-Duser.home=${home.HOME} -Djava.io.tmpdir=${temp}`;
   return {
     ...Object.fromEntries([...kept, ...caches]),
-    MAVEN_OPTS: `-Dmaven.repo.local=${join(scratchCacheDir, "maven")}`,
-    // On macOS a hidden file cannot be opened, and git treats that as fatal.
-    GIT_CONFIG_GLOBAL: "/dev/null",
+    ...home,
+    TMPDIR: temp,
+    MAVEN_OPTS: `${java} -Dmaven.repo.local=${join(toolsDir, "maven")}`,
+    SBT_OPTS: java,
+    GRADLE_OPTS: java,
   };
 }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { packageRoot } from "../paths.ts";
 import { privatePaths } from "./private-paths.ts";
+import { TEMP_ROOT, tempFolderOf } from "./temp.ts";
 
 /** Everything else is read-only. The most specific path wins; of two entries for one path, the stricter. */
 export interface PathRules {
@@ -50,9 +51,9 @@ function runtimePaths(): string[] {
 /** The policy and what always holds, ordered so that a later rule overrides an earlier one. */
 export function rulesFor(policy: PathRules): SandboxRule[] {
   const rules = new Map<string, SandboxAccess>();
-  for (const path of existing(policy.writable)) rules.set(path, "writable");
+  for (const path of existing([...policy.writable, ...policy.writable.map(tempFolderOf)])) rules.set(path, "writable");
   for (const path of existing(policy.readable)) rules.set(path, "readable");
-  for (const path of existing([...policy.hidden, ...privatePaths()])) rules.set(path, "hidden");
+  for (const path of existing([...policy.hidden, ...privatePaths(), TEMP_ROOT])) rules.set(path, "hidden");
   const inherited = (path: string): SandboxAccess | undefined =>
     foldersAbove(path)
       .map((folder) => rules.get(folder))

@@ -2,7 +2,7 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Env } from "../../system/exec.ts";
+import type { Env } from "./exec.ts";
 
 const onMac: boolean = process.platform === "darwin";
 const APP_SUPPORT: string = onMac ? "Library/Application Support" : ".config";
