@@ -14,5 +14,6 @@ export default {
     { name: "Imports", needs: ["Install"], run: ["npm", "run", "check:imports"], inputs: ["src", "scripts"] },
     // No inputs: which tests can run depends on the programs that this machine has.
     { name: "Tests", needs: ["Install"], run: ["npm", "test"], timeout: "20m" },
+    { name: "Heavy tests", needs: ["Tests"], run: ["npm", "run", "test:heavy"], timeout: "20m" },
   ],
 } satisfies Config;

@@ -1,7 +1,11 @@
 // Runs the suite with Bun's runner, then names what was skipped or failed, and counts the results. Arguments go to `bun test`.
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
+import { shareGitea } from "../test/support/gitea.ts";
+
+/** The install, real-agent, browser and fault tests, which run only when they are named. */
+const HEAVY = "test/heavy";
 
 type Many<T> = T | T[] | undefined;
 
@@ -21,22 +25,30 @@ function casesOf(suite: Suite): Case[] {
   return [...[suite.testcase ?? []].flat(), ...[suite.testsuite ?? []].flat().flatMap(casesOf)];
 }
 
-const folder = mkdtempSync(join(tmpdir(), "drover-report-"));
+const folder = mkdtempSync(join(tmpdir(), "drover-run-"));
 const report = Bun.file(join(folder, "junit.xml"));
-// With each file's usual time, the slow ones start first. `npm test -- --update-timings` measures them again.
+const given = process.argv.slice(2);
 const flags = [
-  "--parallel",
+  // Tests also wait, so one worker for each core would leave a quarter of the machine idle.
+  `--parallel=${availableParallelism() + 1}`,
+  // Loading the stand-ins anew for each file would take longer than most files do.
+  "--no-isolate",
+  // With each file's usual time, the slow ones start first. `npm test -- --update-timings` measures them again.
   "--timings=test/timings.json",
   "--timeout=120000",
   "--reporter=junit",
   `--reporter-outfile=${report.name}`,
+  ...(given.some((argument) => argument.includes(HEAVY)) ? [] : [`--path-ignore-patterns=${HEAVY}/**`]),
 ];
-const runner = Bun.spawn([process.execPath, "--no-env-file", "test", ...flags, ...process.argv.slice(2)], {
+const gitea = shareGitea(folder);
+const runner = Bun.spawn([process.execPath, "--no-env-file", "test", ...flags, ...given], {
   stdio: ["ignore", "inherit", "inherit"],
+  env: { ...process.env, DROVER_TEST_FOLDER: folder },
 });
 const exitCode = await runner.exited;
+await gitea.stop(true);
 const cases = (await report.exists()) ? casesOf(Bun.XML.parse(await report.text()).testsuites as unknown as Suite) : [];
-rmSync(folder, { recursive: true });
+rmSync(folder, { recursive: true, maxRetries: 5 });
 
 const skipped = cases.filter((test) => "skipped" in test);
 const failures = cases.filter((test) => "failure" in test);

@@ -2,7 +2,6 @@ import { expect } from "bun:test";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { readLockfile } from "../src/git/lockfile/lockfile.ts";
-import { ModelServer, realClaude } from "./support/agents.ts";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
 import { eachForge } from "./support/forges.ts";
@@ -236,48 +235,4 @@ test("a branch that is merely behind is updated only when the base demands it", 
     `${pull.sha} ${main}`,
     [],
   ]);
-});
-
-test("the real claude makes a repair in each arm, with dependencies installed and not committed", async () => {
-  using world = new World();
-  const install = {
-    name: "Install",
-    run: sh("mkdir deps; echo installed > deps/tool"),
-    inputs: ["drover.config.ts"],
-    outputs: ["deps"],
-  };
-  const base = {
-    "app.txt": "fine\n",
-    "list.txt": "a\n",
-    ...configOf([install, { name: "Tests", run: sh("! grep bug app.txt") }]),
-  };
-  using pull = await conflicted("github", world, {
-    base,
-    change: { "list.txt": "a\nwork\n", "app.txt": "bug\n" },
-    script: null,
-  });
-  await pull.hosted.comment(pull.number, "Add a note", { as: await pull.hosted.person("colleague", "write") });
-  const done = { answer: { outcome: "done", summary: "Mended" } };
-  using server = new ModelServer(({ prompt, turn }) => {
-    const id = /"id": "([^"]+)"/.exec(prompt)?.[1];
-    if (prompt.includes("# Resolve merge"))
-      return [{ run: String.raw`printf 'a\nwork\nmain\n' > list.txt` }, done][turn];
-    if (prompt.includes("# Repair a failing")) return [{ run: "cp deps/tool app.txt" }, done][turn];
-    return [
-      { run: "echo note > note.txt" },
-      { answer: { summary: "Noted", threads: [{ id, decision: "fixed", reply: "Added" }] } },
-    ][turn];
-  });
-  realClaude(world, server, { settings: 'allow_commands = ["printf", "cp", "echo"]' });
-
-  expect((await pull.babysit()).json.reason).toBe("it is green");
-
-  expect([await pull.show("list.txt"), await pull.show("app.txt"), await pull.show("note.txt")]).toEqual([
-    "a\nwork\nmain",
-    "installed",
-    "note",
-  ]);
-  expect(await pull.show("", { format: "%s" })).toBe("Address review comments");
-  expect(await pull.show(join("deps", "tool")).catch(() => "absent")).toBe("absent");
-  expect(server.seen).not.toContain(pull.hosted.token);
 });

@@ -103,7 +103,10 @@ eachForge((kind, test) => {
     await hosted.require(["Validate (local)", "Review (local)", "buildkite", ...jobs, "retired"]);
 
     const found = await doctor(repo);
-    expect(found.forge).toMatchObject({ state: "working", detail: expect.stringContaining("acme is an admin") });
+    expect(found.forge).toMatchObject({
+      state: "working",
+      detail: expect.stringContaining(`${hosted.address.owner} is an admin`),
+    });
     expect(found.statuses).toMatchObject({
       state: "broken",
       detail: 'main requires "retired", which nothing will post.',

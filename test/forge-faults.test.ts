@@ -2,7 +2,7 @@ import { expect, spyOn } from "bun:test";
 import { join } from "node:path";
 import { connected, failureOf, passed } from "./support/connected.ts";
 import { forgeTest } from "./support/forges.ts";
-import { sharedGitea } from "./support/gitea.ts";
+import { giteaAccount } from "./support/gitea.ts";
 import { GitHubServer } from "./support/github/server.ts";
 import { until, writeFiles } from "./support/world.ts";
 
@@ -10,6 +10,22 @@ const test = forgeTest("github");
 
 function serve(fetch) {
   return Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+}
+
+/** Stops the clock of requests' time limits. `pass(ms)` ends those that are no longer than that. Use with `using`. */
+function stoppedLimits() {
+  const limits = [];
+  const spy = spyOn(AbortSignal, "timeout").mockImplementation((ms) => {
+    limits.push({ ms, controller: new AbortController() });
+    return limits.at(-1).controller.signal;
+  });
+  return {
+    pass(elapsed) {
+      for (const { ms, controller } of limits)
+        if (ms <= elapsed) controller.abort(new DOMException("The operation timed out.", "TimeoutError"));
+    },
+    [Symbol.dispose]: () => spy.mockRestore(),
+  };
 }
 
 test("each status is one request, and the second does not wait its turn", async () => {
@@ -60,8 +76,11 @@ test("a refused connection fails at once, and the same forge works when the serv
 test("silence is unreachable after the time limit, with no second try", async () => {
   using at = await connected("github");
   at.hosted.server.fault({ hang: true, times: 2 });
-  const calls = [at.forge.postStatus(at.sha, passed), at.forge.statuses(at.sha)];
-  for (const failure of await Promise.all(calls.map(failureOf))) {
+  using limits = stoppedLimits();
+  const failures = [at.forge.postStatus(at.sha, passed), at.forge.statuses(at.sha)].map(failureOf);
+  await until(() => at.hosted.server.requests.length === 2, "both calls");
+  limits.pass(8000);
+  for (const failure of await Promise.all(failures)) {
     expect(failure).toEqual({ failure: "unreachable", message: expect.stringContaining("no answer in 8 s") });
   }
   expect(at.hosted.server.requests).toHaveLength(2);
@@ -73,13 +92,15 @@ test("a write is waited for past the time limit of a read", async () => {
   const sha = await at.repo.commit({ "new.txt": "" });
   await at.repo.git("push", "-q", "origin", "work");
   const { number } = await at.hosted.openPull({ branch: "work", draft: true });
-  const [pulls, progress] = [at.forge, at.forge];
-  at.hosted.server.latency = ({ body }) => (body?.body || /^mutation/.test(body?.query) ? 9000 : 0);
-  await Promise.all([pulls.addComment(number, "Slow"), progress.markReady(number)]);
-  expect([await at.hosted.comments(number), await at.hosted.pull(number)]).toMatchObject([
-    [{ body: "Slow" }],
-    { sha, draft: false },
-  ]);
+  using limits = stoppedLimits();
+  const writes = at.hosted.server.hold(({ body }) => body?.body || /^mutation/.test(body?.query));
+  const done = Promise.all([at.forge.addComment(number, "Slow"), at.forge.markReady(number)]);
+  await until(() => writes.calls.length === 2, "both writes");
+  limits.pass(9000);
+  writes.release();
+  await done;
+  expect(await at.hosted.comments(number)).toMatchObject([{ body: "Slow" }]);
+  expect(await at.hosted.pull(number)).toMatchObject({ sha, draft: false });
 });
 
 forgeTest("gitea")("a merge that takes longer than a read may is seen to its end", async () => {
@@ -89,15 +110,19 @@ forgeTest("gitea")("a merge that takes longer than a read may is seen to its end
   await at.repo.git("push", "-q", "origin", "work");
   const { number } = await at.hosted.openPull({ branch: "work" });
   const { owner, name } = at.hosted.address;
-  const hooks = join((await sharedGitea()).dir, "data/gitea-repositories", owner, `${name}.git`, "hooks");
-  writeFiles(hooks, { "pre-receive.d/slow": "#!/bin/sh\nif grep -q refs/heads/main; then sleep 9; fi\n" });
-  const progress = at.forge;
-  const outcome = await until(async () => {
-    const started = performance.now();
-    const { outcome } = await progress.merge(number, sha, "merge");
-    return outcome !== "try-again" && [outcome, performance.now() - started > 9000];
+  const stored = join((await giteaAccount(owner)).dir, "data/gitea-repositories", owner, `${name}.git`);
+  const wait = `touch ${stored}/held; until test -e ${stored}/released; do sleep 0.02; done`;
+  writeFiles(stored, { "hooks/pre-receive.d/slow": `#!/bin/sh\nif grep -q refs/heads/main; then ${wait}; fi\n` });
+  using limits = stoppedLimits();
+  const outcome = until(async () => {
+    const { outcome } = await at.forge.merge(number, sha, "merge");
+    return outcome !== "try-again" && outcome;
   });
-  expect([outcome, (await at.hosted.pull(number)).state]).toEqual([["accepted", true], "merged"]);
+  await until(() => Bun.file(`${stored}/held`).exists(), "the merge's push");
+  limits.pass(9000);
+  writeFiles(stored, { released: "" });
+  expect(await outcome).toBe("accepted");
+  expect((await at.hosted.pull(number)).state).toBe("merged");
 });
 
 test("a used-up quota says when it resets, and is not waited for", async () => {

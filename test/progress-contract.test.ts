@@ -8,7 +8,7 @@ import { downloadLog } from "../src/forge/http/log.ts";
 import { findLogin } from "../src/forge/login.ts";
 import { connected, failureOf, passed, withEnv } from "./support/connected.ts";
 import { eachForge, forgeTest } from "./support/forges.ts";
-import { sharedGitea } from "./support/gitea.ts";
+import { giteaAccount } from "./support/gitea.ts";
 import { until } from "./support/world.ts";
 
 const ACCEPTED = { outcome: "accepted" };
@@ -73,7 +73,9 @@ eachForge((kind, test) => {
     const asAlice = await at.progressOf(alice);
     expect(await asAlice.rules("main")).toMatchObject({ requiredChecks: ["ci"], approvals: 1 });
     for (const asker of [progress, asAlice]) {
-      const writers = await Promise.all(["acme", "alice", "bob", "nobody"].map((login) => asker.canWrite(login)));
+      const writers = await Promise.all(
+        [hosted.address.owner, "alice", "bob", "nobody"].map((login) => asker.canWrite(login)),
+      );
       expect(writers).toEqual([true, true, false, false]);
     }
 
@@ -84,7 +86,7 @@ eachForge((kind, test) => {
     else expect((await failureOf(progress.resolve(thread))).failure).toBe("refused");
     const comments = [
       { author: "alice", body: "Why?" },
-      { author: "acme", body: "Because" },
+      { author: hosted.address.owner, body: "Because" },
     ];
     expect(await hosted.threads(number)).toEqual([
       { path: "topic.txt", line: 2, resolved: kind === "github", comments },
@@ -111,7 +113,7 @@ eachForge((kind, test) => {
       title: "Do it",
       body: "Please",
       url: issue.url,
-      author: "acme",
+      author: hosted.address.owner,
     });
     expect((await failureOf(progress.issue(at.number))).message).toContain("has no issue");
     await hosted.require(["ci"]);
@@ -451,7 +453,8 @@ github("gh, the viewer and a writer are each asked about once, and gh again afte
 
 forgeTest("gitea")("in an organization, owners and teams that may push are writers, whoever asks", async () => {
   using at = await connected("gitea", { push: false });
-  const { api, tokenOf } = await sharedGitea();
+  const { api, owner } = at.hosted.address;
+  const tokenOf = async (login) => (await giteaAccount(login)).token;
   const headers = { authorization: `token ${at.hosted.token}`, "content-type": "application/json" };
   const post = async (path, body) =>
     (await fetch(api + path, { method: "POST", headers, body: JSON.stringify(body) })).json();
@@ -462,9 +465,9 @@ forgeTest("gitea")("in an organization, owners and teams that may push are write
     const [{ id }] = await Promise.all([post("/orgs/crew/teams", team), tokenOf(login)]);
     await fetch(`${api}/teams/${id}/members/${login}`, { method: "PUT", headers });
   }
-  for (const asker of ["acme", "alice"]) {
+  for (const asker of [owner, "alice"]) {
     const progress = await at.connect({ owner: "crew", name: "app", token: await tokenOf(asker) });
-    expect(await Promise.all(["acme", "alice", "bob"].map((login) => progress.canWrite(login)))).toEqual([
+    expect(await Promise.all([owner, "alice", "bob"].map((login) => progress.canWrite(login)))).toEqual([
       true,
       true,
       false,

@@ -28,7 +28,7 @@ eachForge((kind, test) => {
     const { hosted, pulls, number, url, sha } = at;
     const { owner, name, host } = hosted.address;
     await hosted.label(number, "hands off");
-    expect(await pulls.viewer()).toBe("acme");
+    expect(await pulls.viewer()).toBe(at.hosted.address.owner);
     expect(await pulls.pull(number)).toEqual({
       ...{ number, url, title: "Change it", body: "Why", state: "open", draft: true, author: "alice" },
       labels: ["hands off"],
@@ -92,7 +92,11 @@ eachForge((kind, test) => {
 
     const { comments, reviews, threads } = await pulls.discussion(number);
     expect(comments).toMatchObject([
-      { body: "Edited 🚀", author: { login: "acme", bot: false }, url: expect.stringContaining(at.url) },
+      {
+        body: "Edited 🚀",
+        author: { login: at.hosted.address.owner, bot: false },
+        url: expect.stringContaining(at.url),
+      },
       { body: "Second", author: { login: "bob", bot: false } },
     ]);
     const said = [
@@ -112,7 +116,7 @@ eachForge((kind, test) => {
     expect(bodies(await hosted.comments(number))).toEqual(["Edited 🚀", "Second"]);
     expect(await hosted.reviews(number)).toMatchObject(said);
     expect(await hosted.inlineComments(number)).toEqual([
-      { ...note(20, "Here"), author: "acme" },
+      { ...note(20, "Here"), author: at.hosted.address.owner },
       { ...note(21, "There"), author: "bob" },
     ]);
 

@@ -18,7 +18,7 @@ async function approvedPull(kind, world, role = "admin") {
   await hosted.require([], { approvals: 1, classic: true });
   const user = role === "admin" ? undefined : await hosted.person("writer", role);
   if (user) world.env[hosted.tokenVariable] = user.token;
-  appendSettings(world, '[repos."acme/*"]\nrepair_others = true');
+  appendSettings(world, `[repos."${hosted.address.owner}/*"]\nrepair_others = true`);
 
   const review = (flags = [], options = {}) => repo.drover(["review", "--json", ...flags], options);
   expect((await review(["--auto-approve"])).json.approval.state).toBe("approved");

@@ -29,7 +29,8 @@ eachForge((kind, test) => {
   test("a sweep repairs a pull request with no clone, goes quiet, and notices the base moving", async () => {
     using world = new World();
     using pull = await openedPull(kind, world, { change: BUG });
-    const only = ["--repo", `acme/${pull.hosted.address.name}`];
+    const { owner, name } = pull.hosted.address;
+    const only = ["--repo", `${owner}/${name}`];
     const planned = await sweep(world, "--dry-run", ...only);
     expect([planned.pulls, pull.roles()]).toMatchObject([
       [{ activity: "active", next: `would run the checks on ${pull.sha.slice(0, 7)}` }],
@@ -50,7 +51,7 @@ eachForge((kind, test) => {
     await pull.pushTo("main", { "app.txt": null });
     expect((await sweep(world, ...only)).pulls).toMatchObject([{ reason: "its base moved", state: "needs-you" }]);
     expect((await world.drover(["status"])).stdout).toMatch(
-      /acme\/app\S*#1 +Merge work +passed +- +yes +needs you +- +Conflicts with main in app.txt/,
+      new RegExp(`${owner}/${name}#1 +Merge work +passed +- +yes +needs you +- +Conflicts with main in app.txt`),
     );
     await pull.hosted.close(pull.number);
     await sweep(world, ...only);

@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { appendSettings, ModelServer, realClaude } from "./support/agents.ts";
+import { appendSettings } from "./support/agents.ts";
 import { forgeTest } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
 import { tasking, taskRepo } from "./support/tasks.ts";
@@ -157,29 +157,6 @@ test("a sandboxed agent that runs drover cannot advance its own task", async () 
   expect([state, await app.onBranch(branch, "said.txt")]).toEqual([
     "ITERATING",
     expect.stringMatching(/drover: (There is no task|.*(EROFS|Could not open))/),
-  ]);
-});
-
-test("the real claude plans, implements and is attached to", async () => {
-  using world = new World();
-  using app = await taskRepo("github", world, { script: null });
-  const steps = [{ run: "sh -c 'echo built > feature.txt'" }, { answer: { outcome: "done", summary: "Built it" } }];
-  using server = new ModelServer(({ prompt, turn }) =>
-    prompt.includes("# Plan a task") ? { answer: { plan: "Build it", tokens: 9000, title: "Add it" } } : steps[turn],
-  );
-  realClaude(world, server);
-  expect(await app.task("new", "Add a feature")).toMatchObject({ title: "Add it", tokens: 1500, estimate: 9000 });
-  expect((await app.task("advance")).code).toBe(0);
-
-  // A conversation needs a terminal, so for this step a stand-in plays the program.
-  const settings = Bun.file(`${world.env.XDG_CONFIG_HOME}/drover/config.toml`);
-  world.program("claude", '#!/bin/sh\ncase "$*" in *--resume*) echo resumed >> feature.txt;; esac\n');
-  await settings.write((await settings.text()).replace(/^path = .*/m, ""));
-  await app.task("attach");
-  expect((await app.task("resume")).code).toBe(0);
-  expect([(await app.task("advance")).state, await app.onBranch("main", "feature.txt")]).toEqual([
-    "COMPLETE",
-    "built\nresumed",
   ]);
 });
 

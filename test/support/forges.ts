@@ -1,12 +1,14 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { OWNER, sharedGitea } from "./gitea.ts";
+import { giteaAccount } from "./gitea.ts";
 import { callDirectly } from "./github/api.ts";
 import { GitHubServer } from "./github/server.ts";
 import { testWith } from "./programs.ts";
 import { progressFixtures } from "./progress.ts";
 import { pullFixtures } from "./pulls.ts";
 import { until } from "./world.ts";
+
+const OWNER = "acme";
 
 /** How each forge makes a repository, and which tests cannot run. A live run changes these. */
 export const suite = { forges: { github: onGitHub, gitea: onGitea }, timeout: 60_000, unfit: undefined };
@@ -46,16 +48,19 @@ async function onGitHub({ name = "app", beside }) {
   };
 }
 
-let giteaRepositories = 0;
-
-async function onGitea({ name: prefix = "app" }) {
-  const { host, api, tokenOf } = await sharedGitea();
-  const token = await tokenOf(OWNER);
-  const name = `${prefix}-${++giteaRepositories}`;
-  const call = (method, path, body) => callApi(`${api}/repos/${OWNER}/${name}${path}`, token, method, body);
+/** All tests share one Gitea, so each world has a user of its own, whose sweeps find no other test's pull requests. */
+async function onGitea({ name: prefix = "app" }, world) {
+  const unique = () => crypto.randomUUID().slice(0, 8);
+  world.giteaOwner ??= `${OWNER}-${unique()}`;
+  const owner = world.giteaOwner;
+  const { host, api, token } = await giteaAccount(owner);
+  const tokenOf = async (login) => (await giteaAccount(login)).token;
+  // Forks of many tests' repositories have one owner.
+  const name = `${prefix}-${unique()}`;
+  const call = (method, path, body) => callApi(`${api}/repos/${owner}/${name}${path}`, token, method, body);
   await callApi(`${api}/user/repos`, token, "POST", { name, private: true, default_branch: "main" });
   return {
-    address: { kind: "gitea", host, api, owner: OWNER, name },
+    address: { kind: "gitea", host, api, owner, name },
     token,
     tokenVariable: "GITEA_TOKEN",
     async history(sha) {
@@ -69,7 +74,7 @@ async function onGitea({ name: prefix = "app" }) {
       }
     },
     send: (token, method, path, body) => callApi(api + path, token, method, body),
-    async admit(login, permission, repository = `${OWNER}/${name}`) {
+    async admit(login, permission, repository = `${owner}/${name}`) {
       const user = { login, token: await tokenOf(login) };
       const ownersToken = await tokenOf(repository.split("/")[0]);
       await callApi(`${api}/repos/${repository}/collaborators/${login}`, ownersToken, "PUT", { permission });
@@ -80,7 +85,7 @@ async function onGitea({ name: prefix = "app" }) {
 }
 
 /** Gives the world's user the forge's settings, its token, and a git login for every clone. */
-function logIn(world, { address: { kind, host, api }, token, tokenVariable }, origin) {
+function logIn(world, { address: { kind, host, api, owner }, token, tokenVariable }, origin) {
   const settings = `\n[forges."${host}"]\nkind = "${kind}"\napi = "${api}"\n`;
   world.env[tokenVariable] = token;
   world.forgeHosts ??= new Set();
@@ -89,7 +94,7 @@ function logIn(world, { address: { kind, host, api }, token, tokenVariable }, or
   const folder = join(world.env.XDG_CONFIG_HOME, "drover");
   mkdirSync(folder, { recursive: true });
   appendFileSync(join(folder, "config.toml"), settings);
-  const header = `Authorization: Basic ${btoa(`${OWNER}:${token}`)}`;
+  const header = `Authorization: Basic ${btoa(`${owner}:${token}`)}`;
   appendFileSync(join(world.home, ".gitconfig"), `[http "${origin}/"]\nextraHeader = ${header}\n`);
   return settings;
 }
@@ -99,7 +104,7 @@ function logIn(world, { address: { kind, host, api }, token, tokenVariable }, or
  * Options: `remote` (origin), `name`, and `beside`, another hosted repository whose server to share. Use with `using`.
  */
 export async function hostRepo(kind, world, repo, options = {}) {
-  const { history, send, admit, ...hosted } = await suite.forges[kind](options);
+  const { history, send, admit, ...hosted } = await suite.forges[kind](options, world);
   const { host, api, owner, name } = hosted.address;
   const { origin = `http://${host}` } = hosted;
   const url = `${origin}/${owner}/${name}.git`;

@@ -2,12 +2,13 @@ import { chownSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findProgram } from "./programs.ts";
-import { until } from "./world.ts";
+import { runFolder, until } from "./world.ts";
 
-export const OWNER = "acme";
 const NOBODY = 65534;
+const ADMIN = "keeper";
+const PASSWORD = "made-up-password";
 
-// The shell's stdin closes when the test process ends, however it ends. Then Gitea and its folder go too.
+// The shell's stdin closes when the process that started it ends, however it ends. Then Gitea and its folder go too.
 // A subshell does the waiting, because the test runner may kill the shell itself.
 const SUPERVISOR = `dir=$1; shift; exec 3<&0
 ("$@" >"$dir/web.log" 2>&1 & read -r _ <&3; kill -9 $!; wait; rm -rf "$dir") &
@@ -31,6 +32,9 @@ SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[queue]
+; The default queue, on disk, is looked at ever less often, down to every two seconds.
+TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [actions]
@@ -62,7 +66,9 @@ async function start() {
   if (root) for (const path of [dir, ini]) chownSync(path, NOBODY, NOBODY);
   const asUser = root ? ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"] : [];
   const gitea = [...asUser, findProgram("gitea"), "--config", ini, "--work-path", dir];
-  const options = { cwd: dir, env: { PATH: process.env.PATH, HOME: dir, USER: root ? "nobody" : process.env.USER } };
+  // Each push starts the program three times, as git hooks, which end too soon to gain from collecting garbage.
+  const env = { PATH: process.env.PATH, HOME: dir, USER: root ? "nobody" : process.env.USER, GOGC: "800" };
+  const options = { cwd: dir, env };
 
   const supervisor = Bun.spawn(["sh", "-c", SUPERVISOR, "sh", dir, ...gitea, "web"], {
     ...options,
@@ -78,41 +84,63 @@ async function start() {
     return response?.ok;
   };
 
-  const createUser = async (login) => {
-    const account = ["--username", login, "--email", `${login}@example.com`, "--password", "made-up-password"];
-    const flags = ["--must-change-password=false", "--access-token"];
-    const child = Bun.spawn([...gitea, "admin", "user", "create", ...account, ...flags], {
-      ...options,
-      stderr: "pipe",
-    });
-    const output = (await Promise.all([child.stdout.text(), child.stderr.text()])).join("");
-    const token = output.match(/\b[0-9a-f]{40}\b/)?.[0];
-    if (!token) throw new Error(`Gitea made no token for ${login}: ${output}`);
-    return token;
-  };
-  const tokens = new Map();
-  const tokenOf = (login) => tokens.get(login) ?? tokens.set(login, createUser(login)).get(login);
   try {
-    await until(answers, "Gitea", 25_000);
-    await tokenOf(OWNER);
+    await until(answers, "Gitea", 60_000);
+    const account = ["--username", ADMIN, "--email", `${ADMIN}@example.com`, "--password", PASSWORD];
+    const flags = ["--admin", "--must-change-password=false"];
+    await Bun.$`${gitea} admin user create ${account} ${flags}`.cwd(dir).env(env).quiet();
   } catch (error) {
     const log = await Bun.file(join(dir, "web.log")).text().catch(String);
     supervisor.stdin.end();
-    throw new Error(`${error.message}\n${log}`);
+    throw new Error(`${error.message}\n${error.stderr ?? ""}${log}`);
   }
-  return { host, api: `http://${host}/api/v1`, dir, tokenOf, supervisor };
+  return { host, api: `http://${host}/api/v1`, dir, supervisor };
+}
+
+async function createUser(api, login) {
+  async function post(as, path, body) {
+    const headers = { authorization: `Basic ${btoa(`${as}:${PASSWORD}`)}`, "content-type": "application/json" };
+    const response = await fetch(api + path, { method: "POST", headers, body: JSON.stringify(body) });
+    if (!response.ok) throw new Error(`Gitea made no user ${login}: ${response.status} ${await response.text()}`);
+    return response.json();
+  }
+  const account = { username: login, email: `${login}@example.com`, password: PASSWORD, must_change_password: false };
+  await post(ADMIN, "/admin/users", account);
+  return (await post(login, `/users/${login}/tokens`, { name: "tests", scopes: ["all"] })).sha1;
 }
 
 let running;
+const tokens = new Map();
 
-/** This process's Gitea, started on first use. `tokenOf(login)` makes an ordinary user, once, and gives the token. */
-export async function sharedGitea() {
-  // The test runner kills a timed-out test's processes. Later tests should not fail for that, nor for a failed start.
-  const known = await running?.catch(() => undefined);
-  if (running && (!known || known.supervisor.signalCode)) running = undefined;
+/** Starts Gitea in this process, and makes the user, each on first use. */
+async function ownAccount(login) {
   running ??= start().catch((error) => {
     console.warn(`Starting Gitea again: ${error.stack}`);
     return start();
   });
-  return running;
+  const { host, api, dir } = await running;
+  if (!tokens.has(login)) tokens.set(login, createUser(api, login));
+  return { host, api, dir, token: await tokens.get(login) };
+}
+
+const socketIn = (folder) => join(folder, "gitea.sock");
+
+/** Lets every test of the run that has this folder use this process's Gitea. Use with `using`. */
+export function shareGitea(folder) {
+  return Bun.serve({
+    unix: socketIn(folder),
+    async fetch(request, server) {
+      server.timeout(request, 0);
+      return Response.json(await ownAccount(await request.text()));
+    },
+    error: (error) => new Response(error.message, { status: 500 }),
+  });
+}
+
+/** An ordinary user's `token` on the run's one Gitea, with that server's `host`, `api` and `dir`. */
+export async function giteaAccount(login) {
+  if (!runFolder) return ownAccount(login);
+  const response = await fetch("http://localhost", { unix: socketIn(runFolder), method: "POST", body: login });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }

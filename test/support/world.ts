@@ -4,6 +4,21 @@ import { dirname, join, resolve } from "node:path";
 
 export const projectRoot = resolve(import.meta.dir, "../..");
 
+/** What the tests of one run share. Only `scripts/test.ts` makes it, so the benchmark starts drover as a user does. */
+export const runFolder = process.env.DROVER_TEST_FOLDER;
+
+// A run starts Bun thousands of times, each for a moment. Compiled source is kept by its content, and no time goes
+// into optimizing code that is about to end.
+const QUICK_STARTS = runFolder && {
+  BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(runFolder, "transpiled"),
+  NODE_COMPILE_CACHE: join(runFolder, "compiled"),
+  BUN_JSC_useBaselineJIT: "0",
+  BUN_JSC_useDFGJIT: "0",
+  BUN_JSC_numberOfGCMarkers: "1",
+  BUN_JSC_largeHeapSize: String(128 << 20),
+  BUN_GC_TIMER_DISABLE: "1",
+};
+
 export function writeFiles(root, files) {
   for (const [path, content] of Object.entries(files)) {
     const file = join(root, path);
@@ -41,6 +56,7 @@ export class World {
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_TERMINAL_PROMPT: "0",
     LANG: "C.UTF-8",
+    ...QUICK_STARTS,
   };
 
   constructor() {

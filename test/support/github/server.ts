@@ -35,6 +35,7 @@ export class GitHubServer {
   intercept = (_request, serve) => serve();
   port = 0;
   #listener;
+  #holds = [];
 
   constructor() {
     this.start();
@@ -71,6 +72,14 @@ export class GitHubServer {
     this.faults.push({ times: 1, status: 500, message: "Server Error", ...fault });
   }
 
+  /** Keeps the API calls that match `when(call)` unhandled until `release()`. `calls` are those that it has kept. */
+  hold(when) {
+    const { promise: released, resolve: release } = Promise.withResolvers();
+    const calls = [];
+    this.#holds.push({ when, calls, released });
+    return { calls, release };
+  }
+
   #takeFault(call) {
     const fault = this.faults.find(
       ({ times, method = call.method, path = /^/, when = () => true }) =>
@@ -88,6 +97,10 @@ export class GitHubServer {
     const fault = this.#takeFault(call);
     const latency = typeof this.latency === "function" ? this.latency(call) : this.latency;
     if (latency) await Bun.sleep(latency);
+    for (const { calls, released } of this.#holds.filter(({ when }) => when(call))) {
+      calls.push(call);
+      await released;
+    }
 
     const handled = !fault || fault.afterEffect ? await serveApi(this.state, call) : undefined;
     if (fault?.hang && !request.signal.aborted) {

@@ -1,14 +1,14 @@
 // A quick slice of `npm run test:faults`.
 import { afterAll, expect } from "bun:test";
-import { runCrowd } from "./faults/crowd.ts";
-import { canMount } from "./faults/disk.ts";
-import { Injector } from "./faults/injector.ts";
-import { strayProcesses, wrongOutcome } from "./faults/invariants.ts";
-import { runPlan } from "./faults/run.ts";
-import { SCENARIOS } from "./faults/scenarios.ts";
-import { prepare, stageFrom } from "./faults/stage.ts";
-import { testWith } from "./support/programs.ts";
-import { writeFiles } from "./support/world.ts";
+import { runCrowd } from "../faults/crowd.ts";
+import { canMount } from "../faults/disk.ts";
+import { Injector } from "../faults/injector.ts";
+import { strayProcesses, wrongOutcome } from "../faults/invariants.ts";
+import { runPlan } from "../faults/run.ts";
+import { SCENARIOS } from "../faults/scenarios.ts";
+import { prepare, stageFrom } from "../faults/stage.ts";
+import { testWith } from "../support/programs.ts";
+import { writeFiles } from "../support/world.ts";
 
 const test = testWith("bwrap", "curl");
 const withDisk = canMount() ? test : testWith("mount namespaces");

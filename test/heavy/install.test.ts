@@ -1,11 +1,9 @@
-import { afterAll, beforeAll, describe, expect, setDefaultTimeout, test } from "bun:test";
+import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../package.json";
-import { startRegistry } from "./support/registry.ts";
-import { projectRoot, World, writeFiles } from "./support/world.ts";
-
-setDefaultTimeout(120_000);
+import { startRegistry } from "../support/registry.ts";
+import { projectRoot, World, writeFiles } from "../support/world.ts";
 
 const CONFIG = `import { type ConfigFunction, DEFAULT_CONTEXT, waitFor } from "drover";
 export default (({ xcode }) => ({

@@ -2,11 +2,11 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { markedProcesses } from "../src/system/processes.ts";
-import { AgentWorld, ANSWER } from "./support/agent-job.ts";
-import { appendSettings, MODEL_KEY, ModelServer, realClaude, realCodex } from "./support/agents.ts";
-import { testWith } from "./support/programs.ts";
-import { writeFiles } from "./support/world.ts";
+import { markedProcesses } from "../../src/system/processes.ts";
+import { AgentWorld, ANSWER } from "../support/agent-job.ts";
+import { appendSettings, MODEL_KEY, ModelServer, realClaude, realCodex } from "../support/agents.ts";
+import { testWith } from "../support/programs.ts";
+import { writeFiles } from "../support/world.ts";
 
 const PRICES = "prices = { input = 1000, output = 0 }";
 const sandboxed = testWith("bwrap", "socat", "rg");
