@@ -28,6 +28,7 @@ function casesOf(suite: Suite): Case[] {
 const folder = mkdtempSync(join(tmpdir(), "drover-run-"));
 const report = Bun.file(join(folder, "junit.xml"));
 const given = process.argv.slice(2);
+const heavy = given.some((argument) => argument.includes(HEAVY));
 const flags = [
   // Tests also wait, so one worker for each core would leave a quarter of the machine idle.
   `--parallel=${availableParallelism() + 1}`,
@@ -38,12 +39,13 @@ const flags = [
   "--timeout=120000",
   "--reporter=junit",
   `--reporter-outfile=${report.name}`,
-  ...(given.some((argument) => argument.includes(HEAVY)) ? [] : [`--path-ignore-patterns=${HEAVY}/**`]),
+  ...(heavy ? [] : [`--path-ignore-patterns=${HEAVY}/**`]),
 ];
-const gitea = shareGitea(folder);
+const socket = join(folder, "gitea.sock");
+const gitea = shareGitea(socket);
 const runner = Bun.spawn([process.execPath, "--no-env-file", "test", ...flags, ...given], {
   stdio: ["ignore", "inherit", "inherit"],
-  env: { ...process.env, DROVER_TEST_FOLDER: folder },
+  env: { ...process.env, DROVER_TEST_GITEA_SOCKET: socket, DROVER_TEST_COMPILED: heavy ? "" : folder },
 });
 const exitCode = await runner.exited;
 await gitea.stop(true);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { version } from "../package.json";
+import { version } from "../../package.json";
 import { startRegistry } from "../support/registry.ts";
 import { projectRoot, World, writeFiles } from "../support/world.ts";
 

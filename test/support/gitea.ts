@@ -2,7 +2,7 @@ import { chownSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findProgram } from "./programs.ts";
-import { runFolder, until } from "./world.ts";
+import { until } from "./world.ts";
 
 const NOBODY = 65534;
 const ADMIN = "keeper";
@@ -123,12 +123,10 @@ async function ownAccount(login) {
   return { host, api, dir, token: await tokens.get(login) };
 }
 
-const socketIn = (folder) => join(folder, "gitea.sock");
-
-/** Lets every test of the run that has this folder use this process's Gitea. Use with `using`. */
-export function shareGitea(folder) {
+/** Serves `giteaAccount` to the processes that have `socket` in DROVER_TEST_GITEA_SOCKET. Use with `using`. */
+export function shareGitea(socket) {
   return Bun.serve({
-    unix: socketIn(folder),
+    unix: socket,
     async fetch(request, server) {
       server.timeout(request, 0);
       return Response.json(await ownAccount(await request.text()));
@@ -139,8 +137,9 @@ export function shareGitea(folder) {
 
 /** An ordinary user's `token` on the run's one Gitea, with that server's `host`, `api` and `dir`. */
 export async function giteaAccount(login) {
-  if (!runFolder) return ownAccount(login);
-  const response = await fetch("http://localhost", { unix: socketIn(runFolder), method: "POST", body: login });
+  const socket = process.env.DROVER_TEST_GITEA_SOCKET;
+  if (!socket) return ownAccount(login);
+  const response = await fetch("http://localhost", { unix: socket, method: "POST", body: login });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }

@@ -4,14 +4,12 @@ import { dirname, join, resolve } from "node:path";
 
 export const projectRoot = resolve(import.meta.dir, "../..");
 
-/** What the tests of one run share. Only `scripts/test.ts` makes it, so the benchmark starts drover as a user does. */
-export const runFolder = process.env.DROVER_TEST_FOLDER;
-
-// A run starts Bun thousands of times, each for a moment. Compiled source is kept by its content, and no time goes
-// into optimizing code that is about to end.
-const QUICK_STARTS = runFolder && {
-  BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(runFolder, "transpiled"),
-  NODE_COMPILE_CACHE: join(runFolder, "compiled"),
+// `npm test` starts Bun thousands of times, each for a moment. So compiled source is kept, by its content, and no time
+// goes into optimizing or tidying a process that is about to end. The heavy tests and the benchmark leave Bun as it is.
+const compiled = process.env.DROVER_TEST_COMPILED;
+const QUICK_STARTS = compiled && {
+  BUN_RUNTIME_TRANSPILER_CACHE_PATH: join(compiled, "javascript"),
+  NODE_COMPILE_CACHE: join(compiled, "bytecode"),
   BUN_JSC_useBaselineJIT: "0",
   BUN_JSC_useDFGJIT: "0",
   BUN_JSC_numberOfGCMarkers: "1",
