@@ -24,6 +24,10 @@ export interface AgentJob<Answer> {
   /** Where the checkout's install left its package caches, as given to `confinedEnvironment`. A write job shares them. */
   caches?: string;
   limits: Limits;
+  /** What such a job has cost with this agent before, if that is known. */
+  usualUsd?: number;
+  /** Told again and again what the job has cost so far. The reply's figure is the last word, and may be lower. */
+  onUsage?(usage: Usage): void;
   logPath: string;
   /** An environment variable that every process of the job gets, so that it is found if drover is killed. */
   marker: string;

@@ -82,13 +82,17 @@ export async function runProcess(
 
   using _interrupt = onAbort(attempt.signal, () => stop("interrupted"));
   using _timeLimit = after(attempt.limits.timeoutMs, () => stop(transcript.finished() ? undefined : "timeout"));
-  const watch = setInterval(() => {
-    const overCap = !transcript.capsItself && transcript.usage().costUsd > attempt.limits.budgetUsd;
+  const look = (): void => {
+    const usage = transcript.usage();
+    attempt.onUsage?.(usage);
+    const overCap = !transcript.capsItself && usage.costUsd > attempt.limits.budgetUsd;
     if (overCap && !transcript.finished()) stop("budget");
     if (heardAt === undefined || performance.now() - heardAt < LINGER_MS) return;
     heardAt = undefined;
     if (transcript.finished()) stop();
-  }, WATCH_MS);
+  };
+  // An agent whose spending cannot be booked does not go on.
+  const watch = setInterval(() => Promise.try(look).catch(end.reject), WATCH_MS);
 
   const ended = await end.promise.finally(async () => {
     clearInterval(watch);

@@ -92,7 +92,8 @@ export async function runJob<Answer>(adapter: Adapter, job: AgentJob<Answer>): P
     const note = `\n\nAn earlier try failed: ${safe(first.message)}\nAnswer with exactly one JSON object that fits the schema.\n`;
     const prompt = first.failure === "no-answer" ? job.prompt + note : job.prompt;
     const limits = { timeoutMs: deadline - performance.now(), budgetUsd: job.limits.budgetUsd - first.usage.costUsd };
-    const second = await tryOnce(adapter, { ...job, prompt, limits }, log);
+    const onUsage = (usage: Usage): void => job.onUsage?.(addUsage(first.usage, usage));
+    const second = await tryOnce(adapter, { ...job, prompt, limits, onUsage }, log);
     reply = { ...second, usage: addUsage(first.usage, second.usage), session: second.session ?? first.session };
   }
   if (reply.ok) return reply;
