@@ -1,0 +1,137 @@
+// Which of the user's variables hold something that must not be shown. Whatever is not plainly ordinary does.
+import { existsSync } from "node:fs";
+import type { Env } from "../system/exec.ts";
+import { isHarmless } from "../system/sandbox/environment.ts";
+import { storedSecrets } from "./secrets.ts";
+
+export interface Withheld {
+  value: string;
+  /** Its name or its place calls it a secret, and it is no mere word. */
+  certain: boolean;
+}
+
+/** Anything shorter would be found in ordinary text. */
+const SHORTEST = 6;
+
+const SECRET_NAME =
+  /PASS|PWD|SECRET|TOKEN(?!S|IZ)|KEY(?!MAP|BOARD)|CRED|AUTH(?!OR(?!IZ))|COOKIE|(^|[_.-])(PAT|PW|PIN|SIG|SIGNATURE|SALT)$/i;
+
+/** Names that say what their value is. The value has to look the part too. */
+const NAMES_A_THING = new RegExp(
+  `(${[
+    "ENV|ENVIRONMENT|STAGE|MODE|LEVEL|PROFILE|TYPE|FORMAT|BACKEND|PROVIDER|MODEL|THEME|EDITOR|VISUAL|PAGER|BROWSER",
+    "TERM|PROGRAM|DESKTOP|FRONTEND|USER|NAME|ACTOR|OWNER|EMAIL|HOST|DOMAIN|REGION|ZONE|PROJECT|REPO|REPOSITORY",
+    "DATABASE|NAMESPACE|BRANCH|(^|_)(REF|TAG|DB|ORG|EVENT|COMMAND|SCRIPT|OPTS|OPTIONS|FLAGS|DIR|FILE|PATH)",
+  ].join("|")})$`,
+  "i",
+);
+const NAMES_A_COMMIT = /(^|_)(SHA1?|COMMIT|REV|REVISION|HEAD|REF)(_(ID|HASH|SHORT))?$/i;
+
+const COMMON_WORDS = new Set(
+  `production development staging testing preview release default enabled disabled verbose warning critical required
+  optional external internal standard automatic interactive noninteractive truecolor localhost undefined unlimited
+  password secret changeme example postgres postgresql mariadb mongodb rabbitmq`.split(/\s+/),
+);
+
+/** A number of a port's size, a version, or a host's address. */
+const FIGURES = /^(v?\d+(\.\d+){1,3}([-+][a-z\d.]{1,12})?|localhost)(:\d{1,5})?$/;
+const WORD = /^(\p{Ll}{1,15}|\p{Lu}{1,15}|(\p{Ll}{2,15})?(\p{Lu}\p{Ll}{2,15}){1,3})?\d{0,5}$|^[a-z]{1,8}\d{1,3}[a-z]{1,5}$/u;
+const ADDRESS = /^[a-z][a-z\d+.-]*:\/\/[^@?#\s]*$/i;
+
+const LOGIN_IN_ADDRESS = /:\/\/([^\s/:@]{0,512})(?::([^\s,;]{0,512}))?@/g;
+/** As in a connection string, a query, a header or a list of options. */
+const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,64})\\?["']?(?:=|: ?| = )(?=(?:(?:Bearer|Basic|token) )?(?:\\?["']([^"'\\\n]+)|([^\s"';&,]{1,4096})))/gi;
+
+function isWords(value: string): boolean {
+  return value.split(/[^\p{L}\d]+/u).every((piece) => WORD.test(piece));
+}
+
+/** A key in base64 can start with a slash too, but not with a folder that is there. */
+function isPath(value: string): boolean {
+  if (/[\n=@]/.test(value)) return value.length < 1024 && value.startsWith("/") && existsSync(value);
+  const top = /^:?(\/[^/:]{1,255})/.exec(value)?.[1];
+  return (top !== undefined && existsSync(top)) || (/^(~|\.{0,2})\//.test(value) && isWords(value));
+}
+
+function isOrdinary(name: string, value: string, isSecret: boolean): boolean {
+  if (value.length < SHORTEST || COMMON_WORDS.has(value.toLowerCase()) || FIGURES.test(value)) return true;
+  if (value === process.env.USER || value === process.env.LOGNAME || isPath(value)) return true;
+  if ((NAMES_A_THING.test(name) || ADDRESS.test(value)) && isWords(value)) return true;
+  if (NAMES_A_COMMIT.test(name) && /^[\da-f]{7,64}$/.test(value)) return true;
+  return !isSecret && /^(\d{1,7}|\p{L}\p{Ll}{0,6}|\p{Lu}{1,7})$/u.test(value);
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The texts in a JSON object, each with its key. */
+function jsonFields(value: string): [string, string][] | undefined {
+  if (!/^[{[]/.test(value)) return undefined;
+  const fields: [string, string][] = [];
+  try {
+    JSON.parse(value, (key, field) => typeof field === "string" && fields.push([key, field]));
+    return fields;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The secrets inside a value, which a program may print without the rest. */
+function embedded(value: string): string[] {
+  const logins = [...value.matchAll(LOGIN_IN_ADDRESS)].flatMap(([, user = "", password = ""]) =>
+    // A token often stands where the user's name would.
+    isWords(user) ? [password] : [user, password],
+  );
+  const assigned = [...value.matchAll(ASSIGNMENT)].flatMap(([, name = "", quoted, bare = ""]) =>
+    SECRET_NAME.test(name) && !isOrdinary(name, quoted ?? bare, true) ? [quoted ?? bare] : [],
+  );
+  const afterScheme = /^(?:Bearer|Basic|token) (\S+)$/i.exec(value)?.[1] ?? "";
+  const afterUser = /^[\w.@-]+:(?!\/\/)(\S+)$/.exec(value)?.[1] ?? "";
+  return [...logins, ...assigned, afterScheme, isWords(afterUser) ? "" : afterUser].flatMap((part) => [
+    part,
+    decoded(part),
+  ]);
+}
+
+function rated(name: string, value: string, isSecret: boolean): Withheld[] {
+  if (isOrdinary(name, value, isSecret)) return [];
+  return [{ value, certain: isSecret && !/^(\p{L}{1,11}|\d{1,11})$/u.test(value) }];
+}
+
+function withheldOf(name: string, given: string, isSecret: boolean): Withheld[] {
+  const value = given.trim();
+  const inside = embedded(value).flatMap((part) => rated("", part, true));
+  // The lines of a shell function that was exported are code.
+  if (name.startsWith("BASH_FUNC_")) return inside;
+  const fields = jsonFields(value)?.flatMap(([key, field]) => withheldOf(key, field, SECRET_NAME.test(key)));
+  // A log or a diff may put something before each line.
+  const lines = value.split(/\r?\n|\\n/).map((line) => line.trim());
+  const parts = fields ?? lines.flatMap((line) => (/^(-----.*|\W*)$/.test(line) ? [] : rated(name, line, isSecret)));
+  return [...rated(name, value, isSecret), ...parts, ...inside];
+}
+
+/** What must not be shown of these variables, and of those from the secrets file, which are secrets by their place. */
+export function withheldFrom(exported: Env, stored: Env = {}): Withheld[] {
+  const each = (env: Env, isStored: boolean): Withheld[] =>
+    Object.entries(env).flatMap(([name, value]) =>
+      value && !isHarmless(name, value) ? withheldOf(name, value, isStored || SECRET_NAME.test(name)) : [],
+    );
+  const all = [...each(exported, false), ...each(stored, true)];
+  const certain = new Set(all.filter((found) => found.certain).map(({ value }) => value));
+  return [...new Set(all.map(({ value }) => value))].map((value) => ({ value, certain: certain.has(value) }));
+}
+
+/** Of the user's environment and drover's secrets file. */
+export function withheld(): Withheld[] {
+  return withheldFrom(process.env, storedSecrets());
+}
+
+/** The secret values that confined code is not given, less the plain words that any file could hold by chance. */
+export function withheldValues(): string[] {
+  return withheld().flatMap(({ value, certain }) => (certain || !isWords(value) ? [value] : []));
+}
