@@ -24,6 +24,7 @@ export const agentSettings = v.pipe(
     path: v.optional(text),
     allow_commands: v.optional(v.array(text)),
     allow_hosts: v.optional(v.array(text)),
+    pass_env: v.optional(v.array(v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "expected the name of a variable")))),
     ...models,
   }),
   v.check(({ kind, command }) => kind !== "command" || command !== undefined, 'kind = "command" needs a command'),

@@ -73,7 +73,11 @@ test.each([
   ["HEADERS", "X-Team: blue\nAuthorization: Bearer madeup77", ["madeup77"]],
   ["LOGIN", "deploy:q8Zr2LmX0vTt5Yw1", ["q8Zr2LmX0vTt5Yw1"]],
   ["ACCOUNT", '{"type":"service_account","private_key":"line1Madeup\\nline2Madeup"}', ["line1Madeup", "line2Madeup"]],
-  ["FOO", "-----BEGIN THING-----\r\nq8Zr2LmX0vTt5Yw1\r\nZz9Yy8Xx7\r\n-----END THING-----\r\n", ["q8Zr2LmX0vTt5Yw1", "Zz9Yy8Xx7"]],
+  [
+    "FOO",
+    "-----BEGIN THING-----\r\nq8Zr2LmX0vTt5Yw1\r\nZz9Yy8Xx7\r\n-----END THING-----\r\n",
+    ["q8Zr2LmX0vTt5Yw1", "Zz9Yy8Xx7"],
+  ],
 ])("%s=%j is withheld in its parts too", (name, value, parts) => {
   const values = valuesOf(name, value);
   expect(values).toEqual(expect.arrayContaining([value.trim(), ...parts]));

@@ -35,12 +35,14 @@ const COMMON_WORDS = new Set(
 
 /** A number of a port's size, a version, or a host's address. */
 const FIGURES = /^(v?\d+(\.\d+){1,3}([-+][a-z\d.]{1,12})?|localhost)(:\d{1,5})?$/;
-const WORD = /^(\p{Ll}{1,15}|\p{Lu}{1,15}|(\p{Ll}{2,15})?(\p{Lu}\p{Ll}{2,15}){1,3})?\d{0,5}$|^[a-z]{1,8}\d{1,3}[a-z]{1,5}$/u;
+const WORD =
+  /^(\p{Ll}{1,15}|\p{Lu}{1,15}|(\p{Ll}{2,15})?(\p{Lu}\p{Ll}{2,15}){1,3})?\d{0,5}$|^[a-z]{1,8}\d{1,3}[a-z]{1,5}$/u;
 const ADDRESS = /^[a-z][a-z\d+.-]*:\/\/[^@?#\s]*$/i;
 
 const LOGIN_IN_ADDRESS = /:\/\/([^\s/:@]{0,512})(?::([^\s,;]{0,512}))?@/g;
 /** As in a connection string, a query, a header or a list of options. */
-const ASSIGNMENT = /(?<![\w.-])([\w.-]{1,64})\\?["']?(?:=|: ?| = )(?=(?:(?:Bearer|Basic|token) )?(?:\\?["']([^"'\\\n]+)|([^\s"';&,]{1,4096})))/gi;
+const ASSIGNMENT =
+  /(?<![\w.-])([\w.-]{1,64})\\?["']?(?:=|: ?| = )(?=(?:(?:Bearer|Basic|token) )?(?:\\?["']([^"'\\\n]+)|([^\s"';&,]{1,4096})))/gi;
 
 function isWords(value: string): boolean {
   return value.split(/[^\p{L}\d]+/u).every((piece) => WORD.test(piece));

@@ -1,28 +1,18 @@
 import { writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { DroverError, messageOf } from "../../system/errors.ts";
 import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
 import { agentEnvironment, secretsIn } from "../environment.ts";
 import { ASSUMED_PRICES } from "../usage.ts";
-import { accountLogin, type CodexLogin, configFlags, distrust, ownLogin, strictSchema, UNATTENDED } from "./config.ts";
+import { accountLogin, codexHome, configFlags, distrust, ownLogin, strictSchema, UNATTENDED } from "./config.ts";
 import { confinement } from "./permissions.ts";
 import { CodexTranscript } from "./transcript.ts";
 
 const EXEC: string[] = ["exec", "--json", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"];
 
-function loginOf({ account }: AgentSetup, home: string): CodexLogin {
-  try {
-    return account ? accountLogin(account) : ownLogin(home);
-  } catch (error) {
-    throw new DroverError(`Could not read ${join(home, "config.toml")}: ${messageOf(error)}`);
-  }
-}
-
 export function codexAdapter(setup: AgentSetup): Adapter {
   const { settings, agent, account } = setup;
-  const home = process.env.CODEX_HOME ?? join(homedir(), ".codex");
-  const login = loginOf(setup, home);
+  const home = codexHome();
+  const login = account ? accountLogin(account) : ownLogin(home);
   const model = setup.model ?? login.model;
   const ownProvider = account ? undefined : login.model_providers?.[login.model_provider ?? ""];
   const keyName = ownProvider?.env_key as string | undefined;

@@ -1,6 +1,8 @@
 import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { JsonSchema } from "@valibot/to-json-schema";
+import { DroverError, messageOf } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import type { Account } from "../account.ts";
 
@@ -23,9 +25,22 @@ export interface CodexLogin extends CodexConfig {
   model_providers?: Record<string, CodexConfig | undefined>;
 }
 
+export function codexHome(): string {
+  return process.env.CODEX_HOME ?? join(homedir(), ".codex");
+}
+
+function readConfig(home: string): CodexLogin {
+  const path = join(home, "config.toml");
+  try {
+    return Bun.TOML.parse(readText(path) ?? "") as CodexLogin;
+  } catch (error) {
+    throw new DroverError(`Could not read ${path}: ${messageOf(error)}`);
+  }
+}
+
 /** The part of the user's own config that says which model to use and how to reach it. The rest is left out. */
 export function ownLogin(home: string): CodexLogin {
-  const own = Bun.TOML.parse(readText(join(home, "config.toml")) ?? "") as CodexLogin;
+  const own = readConfig(home);
   const { model, model_provider, model_reasoning_effort, cli_auth_credentials_store, openai_base_url } = own;
   const provider = model_provider && own.model_providers?.[model_provider];
   const model_providers = provider ? { [model_provider]: provider } : undefined;
