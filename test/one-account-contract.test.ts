@@ -1,7 +1,7 @@
 // A pull request's whole life, with one account and patience for a forge that lags. `npm run test:live` runs it too.
 import { expect } from "bun:test";
 import { listMyPulls } from "../src/forge/connect.ts";
-import { loginEnvironment } from "../src/repo/mirror.ts";
+import { loginEnvironment } from "../src/repo/git-login.ts";
 import { connected, passed, withEnv } from "./support/connected.ts";
 import { eachForge } from "./support/forges.ts";
 import { until } from "./support/world.ts";

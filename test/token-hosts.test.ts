@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { findLogin } from "../src/forge/login.ts";
-import { loginEnvironment } from "../src/repo/mirror.ts";
+import { loginEnvironment } from "../src/repo/git-login.ts";
 import { failureOf, withEnv } from "./support/connected.ts";
 import { hostRepo } from "./support/forges.ts";
 import { World } from "./support/world.ts";

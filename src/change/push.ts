@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { readPushRemotes } from "../forge/remotes.ts";
-import { Git, GitError } from "../git/git.ts";
+import { configEnvironment, Git, GitError } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
+import type { Published } from "../repo/branch.ts";
+import { cloneUrl, orWithToken, sshUrlsOf, tokenUrl } from "../repo/git-login.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
-import { cloneUrl } from "../repo/mirror.ts";
+import type { Repo } from "../repo/repo.ts";
+import type { Captured } from "../system/exec.ts";
 import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 
@@ -50,19 +53,27 @@ export async function pushCommit(
   if (from && !(await isAncestor(clone, from, to))) throw new Error(`${to} does not descend from ${from}`);
   const { git, url } = await route(hosted, repo);
   const ref = `refs/heads/${branch}`;
-  const options = { signal, timeout: LIMIT_MS };
-  if (existsSync(join(clone.commonDir, "lfs/objects"))) await clone.git.run(["lfs", "push", url, to], options);
+  const attempt = (using: Git, args: (url: string) => string[]): Promise<Captured> =>
+    orWithToken(using, url, (useToken) =>
+      using.attempt(args(useToken ? tokenUrl(hosted.forge.address, repo) : url), { signal, timeout: LIMIT_MS }),
+    );
+  const run = async (using: Git, args: (url: string) => string[]): Promise<string> => {
+    const result = await attempt(using, args);
+    signal.throwIfAborted();
+    return using.outputOf(args(url), result);
+  };
+  if (existsSync(join(clone.commonDir, "lfs/objects"))) await run(clone.git, (at) => ["lfs", "push", at, to]);
   const flags = [
     "--porcelain",
     "--no-follow-tags",
     "--recurse-submodules=no",
     `--force-with-lease=${ref}:${from ?? ""}`,
   ];
-  const pushed = await git.attempt(["push", ...flags, "--", url, `${to}:${ref}`], options);
+  const pushed = await attempt(git, (at) => ["push", ...flags, "--", at, `${to}:${ref}`]);
   if (pushed.exitCode === 0) return { outcome: "pushed" };
 
   // An error does not say whether the push took effect. The branch does.
-  const listed = await git.run(["ls-remote", "--", url, ref], options);
+  const listed = await run(git, (at) => ["ls-remote", "--", at, ref]);
   const tip = listed
     .split("\n")
     .find((line) => line.endsWith(`\t${ref}`))
@@ -76,4 +87,27 @@ export async function pushCommit(
   if (PASSING_FAULT.test(message) && !message.includes("rejected"))
     throw new GitError(`The push did not get through: ${message}`);
   return { outcome: "refused", message };
+}
+
+/** Pushes a commit of the user's own by the remote's name, as they would, so that git updates its copy of the branch. */
+export async function pushOwnCommit(
+  { gitLogin }: HostedRepo,
+  { clone, settings }: Repo,
+  { remote, repo, branch }: Published,
+  sha: string,
+): Promise<void> {
+  const git = new Git(clone.git.cwd, gitLogin);
+  const args = ["push", "--quiet", "--no-follow-tags", "--", remote, `${sha}:refs/heads/${branch}`];
+  const pushed = await orWithToken(git, remote, async (useToken) => {
+    if (!useToken) return git.attempt(args);
+    // The remote may push to other places too.
+    const urls = await sshUrlsOf(git, remote);
+    const onForge = (await readPushRemotes(clone, settings, urls))
+      .filter(({ name, identity }) => urls.includes(name) && identity === identityOf(repo))
+      .map(({ name }) => name);
+    const rule = `url.${tokenUrl(repo)}`;
+    const rewriting = { [`${rule}.insteadOf`]: onForge, [`${rule}.pushInsteadOf`]: onForge };
+    return git.attempt(args, { env: configEnvironment(rewriting, gitLogin) });
+  });
+  git.outputOf(args, pushed);
 }

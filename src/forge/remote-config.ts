@@ -26,7 +26,7 @@ type Entry = [key: string, value: string];
 
 const KEYS = String.raw`^(remote\..+\.(url|pushurl|gh-resolved)|url\..+\.(push)?insteadof|drover\.remote|core\.sshcommand)$`;
 
-async function readEntries(clone: Clone): Promise<Entry[]> {
+async function readEntries(clone: Pick<Clone, "git">): Promise<Entry[]> {
   const { exitCode, stdout, stderr } = await clone.git.attempt(["config", "-z", "--get-regexp", KEYS]);
   if (exitCode > 1) throw new GitError(`git config failed: ${stderr.trim()}`);
   return [...stdout.matchAll(/([^\n\0]+)\n([^\0]+)\0/g)].map(([, key = "", value = ""]) => [key, value]);
@@ -69,7 +69,7 @@ function remoteIn(entries: Entry[], name: string): ConfiguredRemote {
  * All that git's configuration says about remotes, and about any `urls` that stand in for one, from one process.
  * `git remote -v` would hide the written URLs.
  */
-export async function readRemoteConfig(clone: Clone, urls: string[] = []): Promise<RemoteConfig> {
+export async function readRemoteConfig(clone: Pick<Clone, "git">, urls: string[] = []): Promise<RemoteConfig> {
   const entries = await readEntries(clone);
   const latest = new Map(entries);
   const names = new Set([...subsections(entries, "remote", "url").map(([name]) => name), ...urls]);

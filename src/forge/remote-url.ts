@@ -37,6 +37,10 @@ export function parseNetworkUrl(text: string): NetworkUrl | undefined {
   return { scheme, user: url.username, hostname: url.hostname, port: url.port, segments: segments.filter(Boolean) };
 }
 
+export function isSshUrl(text: string): boolean {
+  return parseNetworkUrl(text)?.scheme === "ssh";
+}
+
 /** The path that a remote on this machine names; it may be relative. */
 export function parseLocalPath(text: string): string | undefined {
   if (text.startsWith("file://")) {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
-import { NOT_STARTED } from "../system/exec.ts";
+import { type Env, NOT_STARTED } from "../system/exec.ts";
 import { Git, outsideAnyRepository } from "./git.ts";
 
 /** A repository on this machine, as seen from one of its worktrees. */
@@ -13,6 +13,13 @@ export interface Clone {
   commonDir: string;
   /** The top of this worktree; a bare repository has none. */
   worktree?: string;
+  /** How to try a submodule's URL, in order, where that is not just as git is set up to. */
+  waysToFetch?: (url: string) => WayToFetch[];
+}
+
+export interface WayToFetch {
+  url: string;
+  env: Env;
 }
 
 export interface Commit {

@@ -47,8 +47,13 @@ export class Git {
 
   /** Returns stdout without its final newline, and throws when git fails. */
   async run(args: readonly string[], options: RunOptions = {}): Promise<string> {
-    const { exitCode, stdout, stderr } = await this.attempt(args, options);
+    const result = await this.attempt(args, options);
     options.signal?.throwIfAborted();
+    return this.outputOf(args, result);
+  }
+
+  /** What `run` makes of an attempt. */
+  outputOf(args: readonly string[], { exitCode, stdout, stderr }: Captured): string {
     if (exitCode === NOT_STARTED) throw new GitError(`Could not run git in ${this.cwd}: ${stderr.trim()}`);
     if (exitCode !== 0)
       throw new GitError(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== "-")} failed: ${stderr.trim()}`);

@@ -9,7 +9,7 @@ import { readRemotes } from "../forge/remotes.ts";
 import type { Clone } from "../git/clone.ts";
 import { commitAt, openClone } from "../git/clone.ts";
 import { Git } from "../git/git.ts";
-import { cloneUrl } from "../repo/mirror.ts";
+import { cloneUrl } from "../repo/git-login.ts";
 import { openRepo } from "../repo/repo.ts";
 import type { HookReport } from "../setup/hook/install.ts";
 import type { Doubt } from "../setup/init/draft.ts";

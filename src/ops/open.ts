@@ -1,11 +1,11 @@
 import * as v from "valibot";
+import { pushOwnCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
 import { storedValidation } from "../dispatch/stored.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import { withoutCredentials } from "../forge/remote-url.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
-import { Git } from "../git/git.ts";
 import { Tree } from "../git/tree.ts";
 import { findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
@@ -119,15 +119,8 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   if (input.dryRun) return { outcome: "would-open", sha, remote, branch, base: baseName, title, known };
 
   await requirePass(context, repo, commit);
-  const git = new Git(repo.clone.git.cwd, hosted.gitLogin);
-  await git.run([
-    "push",
-    "--quiet",
-    "--no-follow-tags",
-    "--",
-    destination.remote,
-    `${commit.sha}:refs/heads/${branch}`,
-  ]);
+  await pushOwnCommit(hosted, repo, destination, sha);
+  const { git } = repo.clone;
   // A convenience, which git declines where it keeps no copy of the remote's branch.
   if (!(await git.setting(`branch.${local}.remote`)))
     await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);

@@ -11,7 +11,8 @@ import type { Store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
 import { publishedNames } from "./branch.ts";
-import { cloneUrl, loginEnvironment, Mirror } from "./mirror.ts";
+import { cloneUrl, loginEnvironment } from "./git-login.ts";
+import { Mirror } from "./mirror.ts";
 import { Publisher } from "./publish.ts";
 import type { Repo } from "./repo.ts";
 import { openRepo } from "./repo.ts";
@@ -57,7 +58,7 @@ export class HostedRepo implements Repo {
   static async open(store: Store, address: RepoAddress, settings: Settings, user?: Repo): Promise<HostedRepo> {
     const [forge, gitLogin] = await Promise.all([connect(address), loginEnvironment(address)]);
     const own = user?.remotes.base && { clone: user.clone, url: user.remotes.base.url };
-    const mirror = await Mirror.open(address, identityOf(address), gitLogin, own);
+    const mirror = await Mirror.open(address, settings, gitLogin, own);
     return new HostedRepo(store, settings, forge, mirror, gitLogin, user);
   }
 

@@ -1,36 +1,20 @@
 import { existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { RepoAddress } from "../forge/forge.ts";
-import { findLogin } from "../forge/login.ts";
-import type { RepoName } from "../forge/pulls.ts";
+import type { Settings } from "../config/settings.ts";
+import { identityOf, type RepoAddress } from "../forge/forge.ts";
+import { isSshUrl } from "../forge/remote-url.ts";
 import type { Clone } from "../git/clone.ts";
-import { configEnvironment, Git, outsideAnyRepository } from "../git/git.ts";
+import { configEnvironment, Git, GitError } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
 import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { waitForLock } from "../system/lock.ts";
 import { stateDir } from "../system/paths.ts";
+import { cloneUrl, THEN_WITH_TOKEN, tokenUrl, waysToFetch } from "./git-login.ts";
 
 const BORROWED = "users-config";
+const WITH_TOKEN = "with-token";
 const FETCH_LIMIT_MS = 1_800_000;
-
-/** The web address of a repository on the same forge as `address`. */
-export function cloneUrl(address: RepoAddress, { owner, name }: RepoName = address): string {
-  const api = new URL(address.api);
-  const sameHost = api.hostname === address.host.replace(/[:/].*/, "");
-  const root = sameHost ? address.api.replace(/\/api\/v\d+$/, "") : `https://${address.host}`;
-  return `${root}/${owner}/${name}.git`;
-}
-
-/** Hands git the token for this forge alone, through the environment. Nothing prompts, and no helper stores it. */
-export async function loginEnvironment(address: RepoAddress): Promise<Env> {
-  const helper = '!f() { echo username=x-access-token; echo "password=$DROVER_GIT_TOKEN"; }; f';
-  const env = configEnvironment(
-    { [`credential.${new URL(cloneUrl(address)).origin}.helper`]: ["", helper] },
-    outsideAnyRepository(),
-  );
-  return { ...env, DROVER_GIT_TOKEN: (await findLogin(address)).token, GIT_TERMINAL_PROMPT: "0" };
-}
 
 export function mirrorDir(identity: string): string {
   return join(stateDir(), "repos", `${basename(identity).replace(/[^\w.-]/g, "_")}-${digest(identity).slice(0, 8)}`);
@@ -70,18 +54,39 @@ async function settingsToBorrow({ git }: Clone, theirUrl: string, url: string): 
   ].join("");
 }
 
+/**
+ * A second remote, for a mirror whose `origin` is reached over ssh. Git and the checkouts try each remote in turn for
+ * the files of a partial clone and for LFS objects.
+ */
+async function tokenRemote(git: Git, address: RepoAddress): Promise<Record<string, string> | undefined> {
+  const [url, filter] = await Promise.all([
+    git.run(["remote", "get-url", "origin"]),
+    git.setting("remote.origin.partialCloneFilter"),
+  ]);
+  if (!isSshUrl(url)) return undefined;
+  const remote = `remote.${WITH_TOKEN}`;
+  return {
+    [`${remote}.url`]: tokenUrl(address),
+    ...(filter && { [`${remote}.promisor`]: "true", [`${remote}.partialCloneFilter`]: filter }),
+  };
+}
+
 /** drover's own bare copy of a hosted repository. Fetches, merges and commits happen here, never in the user's clone. */
 export class Mirror {
-  private constructor(readonly clone: Clone) {}
+  private constructor(
+    readonly clone: Clone,
+    /** In the order in which they are tried. */
+    private readonly remotes: string[],
+  ) {}
 
   /** `user` is a clone of the user's and the URL by which it reaches the repository, over ssh say. */
   static async open(
     address: RepoAddress,
-    identity: string,
+    settings: Settings,
     env: Env,
     user?: { clone: Clone; url: string },
   ): Promise<Mirror> {
-    const dir = mirrorDir(identity);
+    const dir = mirrorDir(identityOf(address));
     const url = cloneUrl(address);
     if (!existsSync(dir)) {
       mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
@@ -90,7 +95,11 @@ export class Mirror {
     }
     const borrowed = user && (await settingsToBorrow(user.clone, user.url, url));
     if (borrowed !== undefined && borrowed !== readText(join(dir, BORROWED))) writeText(join(dir, BORROWED), borrowed);
-    return new Mirror({ git: new Git(dir, { ...env, GIT_DIR: dir }), gitDir: dir, commonDir: dir });
+    const inMirror = { ...env, GIT_DIR: dir };
+    const second = await tokenRemote(new Git(dir, inMirror), address);
+    const git = new Git(dir, configEnvironment(second ?? {}, inMirror));
+    const clone = { git, gitDir: dir, commonDir: dir, waysToFetch: waysToFetch(address, settings, env) };
+    return new Mirror(clone, second ? ["origin", WITH_TOKEN] : ["origin"]);
   }
 
   /** The folders of the user's clones, with these added. Work in the background has to hide them too. */
@@ -115,6 +124,16 @@ export class Mirror {
     for (const [local] of wanted) remove(join(commonDir, `${local}.lock`));
     const refspecs = wanted.map(([local, remote]) => `+${remote}:${local}`);
     const flags = ["--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
-    await git.run(["fetch", ...flags, "origin", ...refspecs], { signal, timeout: FETCH_LIMIT_MS });
+    const failures: string[] = [];
+    for (const remote of this.remotes) {
+      try {
+        await git.run(["fetch", ...flags, remote, ...refspecs], { signal, timeout: FETCH_LIMIT_MS });
+        return;
+      } catch (error) {
+        if (!(error instanceof GitError)) throw error;
+        failures.push(error.message);
+      }
+    }
+    throw new GitError(failures.join(THEN_WITH_TOKEN));
   }
 }

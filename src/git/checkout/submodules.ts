@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DroverError } from "../../system/errors.ts";
+import type { Env } from "../../system/exec.ts";
 import type { Clone } from "../clone.ts";
 import { Git, outsideAnyRepository, type RunOptions } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
@@ -26,10 +27,16 @@ export async function describeSubmodules(git: Git, sha: string, gitlinks: TreeEn
   });
 }
 
-function repositoryAt(gitDir: string): Clone {
+function repositoryAt(gitDir: string, { waysToFetch }: Clone, login: Env = {}): Clone {
   // The submodule's own `core.worktree` may name a folder that no longer exists.
-  const env = { ...outsideAnyRepository(), GIT_DIR: gitDir, GIT_WORK_TREE: gitDir, GIT_PROTOCOL_FROM_USER: "0" };
-  return { git: new Git(gitDir, env), gitDir, commonDir: gitDir };
+  const env = {
+    ...outsideAnyRepository(),
+    ...login,
+    GIT_DIR: gitDir,
+    GIT_WORK_TREE: gitDir,
+    GIT_PROTOCOL_FROM_USER: "0",
+  };
+  return { git: new Git(gitDir, env), gitDir, commonDir: gitDir, waysToFetch };
 }
 
 async function holds(repository: Clone, sha: string): Promise<boolean> {
@@ -58,23 +65,28 @@ export async function sourceOf(
     ? []
     : [parent.gitDir, parent.commonDir].map((dir) => join(dir, "modules", name));
   for (const gitDir of [...named, ...(top ? [join(top, entry.path, ".git")] : []), mirrorDir]) {
-    if (existsSync(join(gitDir, "objects")) && (await holds(repositoryAt(gitDir), entry.oid)))
-      return repositoryAt(gitDir);
+    const copy = repositoryAt(gitDir, parent);
+    if (existsSync(join(gitDir, "objects")) && (await holds(copy, entry.oid))) return copy;
   }
 
   // A relative URL takes on the password in its parent's.
   mkdirSync(mirrorDir, { recursive: true, mode: 0o700 });
   const format = entry.oid.length === 64 ? "sha256" : "sha1";
   await new Git(mirrorDir).run(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
-  const mirror = repositoryAt(mirrorDir);
-  await mirror.git.run(["config", "--", "remote.origin.url", await urlOf(parent, submodule)]);
+  const written = await urlOf(parent, submodule);
   const fetch = ["fetch", "--quiet", "--no-recurse-submodules", "origin"];
-  const fetched = await mirror.git.attempt([...fetch, "+refs/heads/*:refs/remotes/origin/*"], fetching);
-  if (!(await holds(mirror, entry.oid))) await mirror.git.attempt([...fetch, `+${entry.oid}:refs/recorded`], fetching);
-  if (await holds(mirror, entry.oid)) return mirror;
+  let said = "";
+  for (const { url, env } of parent.waysToFetch?.(written) ?? [{ url: written, env: {} }]) {
+    const mirror = repositoryAt(mirrorDir, parent, env);
+    await mirror.git.run(["config", "--", "remote.origin.url", url]);
+    said += (await mirror.git.attempt([...fetch, "+refs/heads/*:refs/remotes/origin/*"], fetching)).stderr;
+    if (!(await holds(mirror, entry.oid)))
+      await mirror.git.attempt([...fetch, `+${entry.oid}:refs/recorded`], fetching);
+    if (await holds(mirror, entry.oid)) return mirror;
+  }
   throw new DroverError(
     `Could not get commit ${entry.oid} of the submodule ${entry.path}. ` +
-      `Run "git submodule update --init --recursive", or push that commit.\n${fetched.stderr}`.trim(),
+      `Run "git submodule update --init --recursive", or push that commit.\n${said}`.trim(),
   );
 }
 
