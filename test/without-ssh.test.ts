@@ -101,17 +101,21 @@ test("a sweep's partial copy and its submodule use the token, although git sends
 test.each([
   ["a locked key pushes with the token", "a passphrase", []],
   ["a key that needs no agent still pushes over ssh", "", ["git-receive-pack 'acme/app.git'"]],
-])("open with %s, by the remote's name", async (_, passphrase, pushes) => {
-  using world = new World();
-  const repo = await world.repo("app", { "app.txt": APP["app.txt"] });
-  using hosted = await hostRepo("github", world, repo);
-  await repo.git("push", "-q", "origin", "main");
-  await repo.git("remote", "set-url", "origin", SSH_URL);
-  await repo.git("checkout", "-qb", "work");
-  const sha = await repo.commit({ "new.txt": "new\n" });
-  const env = await withKey(world, hosted, { passphrase });
-  addHook(repo);
-  expect(await onTerminal(repo, ["open"], env)).toMatchObject({ code: 0 });
-  expect([await repo.git("rev-parse", "@{upstream}"), linesOf(world, "hooked")]).toEqual([sha, ["origin"]]);
-  expect(linesOf(world, "served").filter((line) => line.includes("receive"))).toEqual(pushes);
-}, 30_000);
+])(
+  "open with %s, by the remote's name",
+  async (_, passphrase, pushes) => {
+    using world = new World();
+    const repo = await world.repo("app", { "app.txt": APP["app.txt"] });
+    using hosted = await hostRepo("github", world, repo);
+    await repo.git("push", "-q", "origin", "main");
+    await repo.git("remote", "set-url", "origin", SSH_URL);
+    await repo.git("checkout", "-qb", "work");
+    const sha = await repo.commit({ "new.txt": "new\n" });
+    const env = await withKey(world, hosted, { passphrase });
+    addHook(repo);
+    expect(await onTerminal(repo, ["open"], env)).toMatchObject({ code: 0 });
+    expect([await repo.git("rev-parse", "@{upstream}"), linesOf(world, "hooked")]).toEqual([sha, ["origin"]]);
+    expect(linesOf(world, "served").filter((line) => line.includes("receive"))).toEqual(pushes);
+  },
+  30_000,
+);
