@@ -14,7 +14,7 @@ import { emptyFolder, namesIn, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { onAbort } from "../system/interrupt.ts";
 import { stateDir } from "../system/paths.ts";
-import { endProcesses, markedProcesses, markerVariable } from "../system/processes.ts";
+import { endProcesses, markedProcesses, markerVariable, stepMarker } from "../system/processes.ts";
 import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { type ConfigSource, configDigest, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import { splitPlan } from "./config/split.ts";
@@ -166,7 +166,7 @@ export class CheckRun {
 
   /** Whether a process that the check started is still alive. */
   hasProcessesOf({ index }: PlannedCheck): boolean {
-    return markedProcesses(`${this.marker}=${index}.`).length > 0;
+    return markedProcesses(stepMarker(this.marker, index)).length > 0;
   }
 
   async close(graceMs?: number): Promise<void> {

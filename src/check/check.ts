@@ -4,6 +4,8 @@ import { DEFAULT_CONTEXT } from "../config/names.ts";
 import type { Commit } from "../git/clone.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { INTERRUPTED } from "../run/result.ts";
+import { noteLostTeardowns } from "../run/teardowns.ts";
+import type { Interrupt } from "../system/interrupt.ts";
 import type { CheckRunOptions } from "./check-run.ts";
 import { CheckRun } from "./check-run.ts";
 import type { Memory, PlanOptions } from "./run-plan.ts";
@@ -18,6 +20,11 @@ export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" |
   commit: Commit;
 }
 
+function whyCutShort({ hurry }: Interrupt, runnerEnded: boolean): string {
+  if (hurry.aborted) return "a second signal ended the run at once";
+  return runnerEnded ? "the config's process quit or had to be killed" : "the time for it ran out";
+}
+
 /** It stores and posts nothing. All that it keeps from one run to the next goes through `memory`. */
 export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory): Promise<RunResult> {
   const { repo, commit, interrupt, emit } = job;
@@ -30,6 +37,7 @@ export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory)
   let tools: ToolResult[] = [];
   let toml: string | undefined;
   let verdict: CheckVerdict;
+  let runnerEnded: boolean;
   try {
     const config = await checkRun.loadConfig();
     toml = config.toml;
@@ -41,14 +49,17 @@ export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory)
   } catch (error) {
     verdict = verdictOnError(await (await import("../check/config/toml.ts")).withLines(error, toml));
   } finally {
+    runnerEnded = checkRun.runner?.alive === false;
     await checkRun.close(interrupt.hurry.aborted ? 0 : undefined);
   }
   if (interrupt.stop.aborted) verdict = INTERRUPTED;
+  const lostTeardowns = noteLostTeardowns(run.logDir, whyCutShort(interrupt, runnerEnded));
   const timing = { finishedAt: new Date().toISOString(), durationMs: elapsed() };
   return {
     sha: commit.sha,
     context,
     ...verdict,
+    ...(lostTeardowns && { lostTeardowns }),
     ...timing,
     checks,
     ...(tools.length > 0 && { tools }),

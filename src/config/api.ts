@@ -262,6 +262,8 @@ export interface RunResult {
   description: string;
   /** What went wrong outside any check, such as a mistake in the config. */
   problem?: string;
+  /** Which teardowns did not run to their end, and why. */
+  lostTeardowns?: string;
   finishedAt: string;
   durationMs: number;
   checks: CheckResult[];

@@ -9,7 +9,7 @@ import { resolveCommit } from "../git/clone.ts";
 import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
-import { lastLines, logSections } from "../run/logs.ts";
+import { LOST_TEARDOWNS, lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { shortSha } from "../system/text.ts";
 import type { CheckSummary, OpContext } from "./context.ts";
@@ -43,7 +43,7 @@ async function summaryOf({ runId, result, delivery }: Validation): Promise<Check
   const anyFailed = result.checks.some((check) => check.outcome === "failed");
   const sections = logSections(runId, result).filter(({ index, title }) =>
     index === undefined
-      ? result.problem !== undefined || (anyFailed && title === "Other output")
+      ? (result.problem !== undefined && title !== LOST_TEARDOWNS) || (anyFailed && title === "Other output")
       : result.checks[index]?.outcome === "failed",
   );
   const failing = await Promise.all(

@@ -13,7 +13,7 @@ import { stateDir } from "../system/paths.ts";
 import { endProcesses, eventually, markedProcesses, markerVariable } from "../system/processes.ts";
 import type { BackgroundJob } from "./background.ts";
 import { pruneCaches } from "./prune.ts";
-import { markInterrupted, runLockPath } from "./recover.ts";
+import { markInterrupted, recordLostTeardowns, runLockPath } from "./recover.ts";
 
 const POST_WAIT_MS = 120_000;
 const TEARDOWN_WAIT_MS = 15_000;
@@ -46,18 +46,24 @@ async function endRun(runId: string, [runner = 0, ...commands]: number[]): Promi
   await endProcesses({ groups: [runner, ...commands], marker });
 }
 
-async function recover(runId: string, groups: number[]): Promise<void> {
+async function recordDeath(runId: string, ended: Promise<void>): Promise<void> {
   const run = findRun(store, runId);
   if (!run) return;
-  const posted = (async () => {
-    {
-      using _lock = await waitForLock(runLockPath(runId));
-      markInterrupted(store, run);
-      remove(runLockPath(runId));
-    }
-    await post(run.clone, [run.sha], ["unreachable", "unavailable"]);
-  })();
-  await Promise.all([endRun(runId, groups), posted.catch((error) => log(`${run.sha}: ${messageOf(error)}`))]);
+  {
+    using _lock = await waitForLock(runLockPath(runId));
+    markInterrupted(store, run);
+    remove(runLockPath(runId));
+  }
+  await Promise.all([
+    ended.then(() => recordLostTeardowns(store, runId)),
+    post(run.clone, [run.sha], ["unreachable", "unavailable"]).catch((error) => log(`${run.sha}: ${messageOf(error)}`)),
+  ]);
+}
+
+/** The processes end even if the store is gone or damaged. */
+async function recover(runId: string, groups: number[]): Promise<void> {
+  const ended = endRun(runId, groups);
+  await recordDeath(runId, ended).finally(() => ended);
 }
 
 const [job, subject = "", ...rest] = process.argv.slice(2);

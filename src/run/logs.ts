@@ -6,6 +6,8 @@ import type { Store } from "../store/store.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
 
+export const LOST_TEARDOWNS = "Lost teardowns";
+
 const MOST_RUNS = 200;
 const MOST_BYTES = 512 << 20;
 
@@ -29,6 +31,10 @@ export function stepLogsIn(logDir: string): string {
   return join(logDir, "steps");
 }
 
+export function lostTeardownsLog(logDir: string): string {
+  return join(logDir, "lost-teardowns.log");
+}
+
 /** A run's log files, in reading order. A run under way has no result yet, and so no names. */
 export function logSections(runId: string, result: RunResult | undefined): LogSection[] {
   const dir = stepLogsIn(logDirOf(runId));
@@ -49,6 +55,7 @@ export function logSections(runId: string, result: RunResult | undefined): LogSe
     ...services,
     ...checks,
     { title: "Other output", path: join(logDirOf(runId), "other.log") },
+    { title: LOST_TEARDOWNS, path: lostTeardownsLog(logDirOf(runId)) },
     // The repository's code can write to this folder, so a link in it is never followed.
   ].filter(({ path }) => lstatSync(path, { throwIfNoEntry: false })?.isFile());
 }

@@ -6,7 +6,9 @@ import type { Store } from "../store/store.ts";
 import { remove } from "../system/files.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
 import { endProcesses, markerVariable } from "../system/processes.ts";
-import { INTERRUPTED } from "./result.ts";
+import { logDirOf } from "./logs.ts";
+import { INTERRUPTED, resultOf } from "./result.ts";
+import { noteLostTeardowns } from "./teardowns.ts";
 
 /** Held for as long as the run's process lives. */
 export function runLockPath(runId: string): string {
@@ -37,6 +39,13 @@ export function markInterrupted(store: Store, run: RunRow): void {
   });
 }
 
+/** For a run that is recorded as interrupted, once its processes have ended. */
+export function recordLostTeardowns(store: Store, runId: string): void {
+  const lostTeardowns = noteLostTeardowns(logDirOf(runId), "drover was killed");
+  const run = findRun(store, runId);
+  if (run && lostTeardowns) saveResult(store, runId, { ...resultOf(run), lostTeardowns });
+}
+
 /** Tidies up after runs that died with their watchdog, in a power cut for one. */
 export async function recoverDeadRuns(store: Store): Promise<void> {
   for (const run of unfinishedRuns(store)) {
@@ -44,6 +53,7 @@ export async function recoverDeadRuns(store: Store): Promise<void> {
     if (!lock) continue;
     await endProcesses({ groups: [], marker: `${markerVariable(run.id)}=` });
     markInterrupted(store, run);
+    recordLostTeardowns(store, run.id);
     remove(runLockPath(run.id));
   }
 }

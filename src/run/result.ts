@@ -23,6 +23,7 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   state: v.picklist(["success", "failure", "error"]),
   description: text,
   problem: maybeText,
+  lostTeardowns: maybeText,
   finishedAt: text,
   durationMs: count,
   checks: v.array(checkResultSchema),

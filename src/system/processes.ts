@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { stampOf } from "./stamp.ts";
 import { pauseAfter } from "./time.ts";
 
-/** Processes to end: whole groups, and any that left its group but still has `marker` in its environment. */
+/** Processes to end: whole groups, and any that left its group but still has `marker`, in its environment or as its stamp. */
 export interface ProcessSet {
   groups: Iterable<number>;
   /** The start of an environment entry: `NAME=` or `NAME=value`. */
-  marker: string;
+  marker?: string;
 }
 
 /** A negative target is a process group. Returns whether there was anything to signal. */
@@ -17,25 +18,55 @@ function sendSignal(target: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-function environmentOf(pid: string): string {
+/** Empty for a process that has gone, or is another user's. */
+function readProc(pid: number, file: string): string {
   try {
-    return readFileSync(`/proc/${pid}/environ`, "latin1");
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
   } catch {
     return "";
   }
 }
 
+const MOST_LISTINGS = 4;
+
+/** Linux's process ids. They are listed again at the end, since a daemon may have forked and left meanwhile. */
+function* allProcesses(): Generator<number> {
+  const seen = new Set<number>();
+  for (let listings = 0; listings < MOST_LISTINGS; listings++) {
+    const fresh = readdirSync("/proc")
+      .map(Number)
+      .filter((pid) => pid > 0 && !seen.has(pid));
+    if (fresh.length === 0) return;
+    for (const pid of fresh) seen.add(pid);
+    yield* fresh;
+  }
+}
+
+/** It has ended, and only waits for a parent that may never ask. */
+function isZombie(pid: number): boolean {
+  return /^State:\tZ.*^Threads:\t1$/ms.test(readProc(pid, "status"));
+}
+
+function markedOnLinux(marker: string): number[] {
+  const stamped = new RegExp(`^Max file locks +${stampOf(marker)}`, "m");
+  const isMarked = (pid: number): boolean =>
+    readProc(pid, "environ").includes(marker) || (stamped.test(readProc(pid, "limits")) && !isZombie(pid));
+  return allProcesses().filter(isMarked).toArray();
+}
+
+function markedOnMac(marker: string): number[] {
+  try {
+    const lines = Bun.spawnSync(["/bin/ps", "-xEww", "-o", "pid=,command="]).stdout.toString().split("\n");
+    return lines.filter((line) => line.includes(marker)).map((line) => Number.parseInt(line, 10));
+  } catch {
+    // `ps` is setuid, so it cannot start in the sandbox. drover, outside it, ends what the runner cannot find.
+    return [];
+  }
+}
+
 export function markedProcesses(marker: string): number[] {
-  const lines =
-    process.platform === "linux"
-      ? readdirSync("/proc")
-          .filter((name) => /^\d+$/.test(name))
-          .map((pid) => `${pid} ${environmentOf(pid)}`)
-      : Bun.spawnSync(["/bin/ps", "-xEww", "-o", "pid=,command="]).stdout.toString().split("\n");
-  return lines
-    .filter((line) => line.includes(marker))
-    .map((line) => Number.parseInt(line, 10))
-    .filter((pid) => pid > 1 && pid !== process.pid);
+  const found = process.platform === "linux" ? markedOnLinux(marker) : markedOnMac(marker);
+  return found.filter((pid) => pid > 1 && pid !== process.pid);
 }
 
 /** Whether `condition` came true in time. */
@@ -54,7 +85,8 @@ export const GRACE_MS = 2000;
 export async function endProcesses(set: ProcessSet, graceMs: number = GRACE_MS): Promise<void> {
   const groups = [...set.groups].filter((group) => group > 1).map((group) => -group);
   const noneLeftAfter = (signal: NodeJS.Signals | 0): boolean =>
-    [...groups, ...markedProcesses(set.marker)].filter((target) => sendSignal(target, signal)).length === 0;
+    [...groups, ...(set.marker ? markedProcesses(set.marker) : [])].filter((target) => sendSignal(target, signal))
+      .length === 0;
   if (noneLeftAfter("SIGTERM") || (await eventually(() => noneLeftAfter(0), graceMs))) return;
   await eventually(() => noneLeftAfter("SIGKILL"), 500);
 }
@@ -76,4 +108,9 @@ export class LiveGroups implements Iterable<number> {
 /** Every process of a run inherits this variable, by which it is found when it leaves its process group. */
 export function markerVariable(runId: string): string {
   return `DROVER_RUN_${runId}`;
+}
+
+/** That of the commands of one check, one service, or the setups. */
+export function stepMarker(variable: string, step: string | number): string {
+  return `${variable}=${step}.`;
 }

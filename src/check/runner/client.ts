@@ -4,7 +4,7 @@ import { BoundedLog } from "../../system/bounded-log.ts";
 import { DroverError } from "../../system/errors.ts";
 import { bunCommand, type Env } from "../../system/exec.ts";
 import { after, onAbort } from "../../system/interrupt.ts";
-import { endProcesses, GRACE_MS, markerVariable } from "../../system/processes.ts";
+import { endProcesses, GRACE_MS, markerVariable, stepMarker } from "../../system/processes.ts";
 import { ConfigError } from "../config/plan.ts";
 import { ANSWERS, fromRunnerSchema } from "./messages.ts";
 import type { CallName, Calls, Place, RunnerRequest } from "./protocol.ts";
@@ -109,7 +109,11 @@ export class Runner {
         cleanup.use(after(GRACE_MS * 2, () => this.child.kill("SIGKILL")));
       }),
     );
-    const answer = await call.promise.finally(() => signal.throwIfAborted());
+    const answer = await call.promise.finally(async () => {
+      cleanup.dispose();
+      if (signal.aborted && "index" in request) await this.endStrays(request.index as number);
+      signal.throwIfAborted();
+    });
     if (!v.is(ANSWERS[type], answer)) throw new StepError("it sent drover a message that makes no sense");
     return answer as ReturnType<Calls[Name]>;
   }
@@ -124,6 +128,11 @@ export class Runner {
     const gaveUp = Promise.withResolvers<void>();
     using _limit = after(200, gaveUp.resolve);
     await Promise.race([this.outputSaved, gaveUp.promise]);
+  }
+
+  /** In macOS's sandbox the runner can end only its commands' groups, since it cannot list processes. */
+  private endStrays(index: number): Promise<void> {
+    return endProcesses({ groups: [], marker: stepMarker(markerVariable(this.options.runId), index) });
   }
 
   private send(message: object): void {

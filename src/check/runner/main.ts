@@ -1,7 +1,8 @@
 // The child process that loads a repository's config and runs its functions and commands. It holds no token.
 
 import { messageOf } from "../../system/errors.ts";
-import { GRACE_MS, markerVariable } from "../../system/processes.ts";
+import { endProcesses, GRACE_MS, markerVariable } from "../../system/processes.ts";
+import { stamp } from "../../system/stamp.ts";
 import { ConfigError } from "../config/plan.ts";
 import type { FromRunner } from "./messages.ts";
 import type { ToRunner } from "./protocol.ts";
@@ -17,7 +18,10 @@ const open = new Map<number, Step | undefined>();
 // `process.exit` reports its error and then throws it, which must not count twice.
 let exitError: Error | undefined;
 let quitting = false;
+let commandGroups: number[] = [];
 let session: RunnerSession | undefined;
+
+stamp(`${markerVariable(runId)}=runner`);
 
 function send(message: FromRunner): void {
   if (process.connected) process.send?.(message);
@@ -39,7 +43,14 @@ function settle(id: number, outcome: { value: unknown } | { error: unknown }): v
 }
 
 function reportGroups(groups: number[]): void {
+  commandGroups = groups;
   send({ type: "groups", groups });
+}
+
+async function tearDown(): Promise<void> {
+  await session?.teardown();
+  // macOS's sandbox does not take its processes with it, and drover signals no group that sandboxed code names.
+  if (process.platform === "darwin") await endProcesses({ groups: commandGroups });
 }
 
 async function perform(call: Call): Promise<unknown> {
@@ -55,7 +66,8 @@ async function perform(call: Call): Promise<unknown> {
     session = new RunnerSession({ ...call.request, config: session?.config }, markerVariable(runId), reportGroups);
     return null;
   }
-  if (call.type === "ping" || call.type === "teardown") return session?.[call.type]();
+  if (call.type === "ping") return session?.ping();
+  if (call.type === "teardown") return tearDown();
   if (call.type === "prepare") return session?.prepare(call.request);
   if (call.type === "setup") return session?.setup(call.request.place);
   if (call.type === "key" || call.type === "skip") return session?.[call.type](call.request.index, call.request.place);
@@ -102,7 +114,7 @@ async function quit(code: number): Promise<void> {
   quitting = true;
   const calls = session?.setups.tearingDown ? [] : [...open.keys()];
   await Promise.race([Promise.all(calls.map(cancel)), Bun.sleep(GRACE_MS * 2)]);
-  await session?.teardown();
+  await tearDown();
   exit(code);
 }
 

@@ -5,6 +5,7 @@ import type { Command } from "../../config/api.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
+import { stamp } from "../../system/stamp.ts";
 import { formatDuration } from "../../system/text.ts";
 import { pauseAfter } from "../../system/time.ts";
 import { Watchdog } from "../../system/watchdog.ts";
@@ -84,7 +85,10 @@ export class StartedService {
     const unmarked = Object.entries(this.env).filter(([name]) => name !== markerVariable);
     const { worktree } = this.site.surroundings.place;
     const rescue = ["/bin/sh", "-c", RESCUE, this.dataDir, ...this.filled(planned.stop ?? [])];
-    this.watchdog = new Watchdog(rescue, Object.fromEntries(unmarked), worktree);
+    {
+      using _unstamped = stamp(undefined);
+      this.watchdog = new Watchdog(rescue, Object.fromEntries(unmarked), worktree);
+    }
     step.exec(this.filled(planned.run), { cwd: worktree }, planned.run).then(
       () => (this.ending ??= "its command exited with 0, and has to stay in the foreground"),
       (error) => (this.ending ??= messageOf(error)),

@@ -1,11 +1,12 @@
 import type { Setup, Teardown } from "../../config/api.ts";
+import { owedFile } from "../../run/teardowns.ts";
 import { messageOf } from "../../system/errors.ts";
 import { GRACE_MS } from "../../system/processes.ts";
 import type { Step } from "./step.ts";
 
 /** A config's setups, and the teardowns that they have returned. */
 export class Setups {
-  private readonly teardowns: Teardown[] = [];
+  private readonly teardowns: { undo: Teardown; owed: Disposable }[] = [];
   private halted = false;
   private running: Promise<unknown> | undefined;
   private undoing: Promise<void> | undefined;
@@ -19,9 +20,11 @@ export class Setups {
 
   async run(setups: readonly Setup[]): Promise<void> {
     const { signal } = this.step.context;
-    for (const setup of setups) {
+    for (const [at, setup] of setups.entries()) {
       if (this.halted || signal.aborted) throw new Error("Cancelled");
-      this.running = this.step.run(setup).then((undo) => typeof undo === "function" && this.teardowns.push(undo));
+      this.running = this.step.run(setup).then((undo) => {
+        if (typeof undo === "function") this.teardowns.push({ undo, owed: this.step.leaveFile(owedFile(at + 1)) });
+      });
       await this.running;
     }
   }
@@ -52,11 +55,18 @@ export class Setups {
     if (step.context.signal.aborted) await Promise.race([this.running?.catch(() => {}), Bun.sleep(GRACE_MS)]);
     step.resume();
     for (let teardown = this.teardowns.pop(); teardown; teardown = this.teardowns.pop()) {
-      const undo = teardown;
-      await new Promise((resolve, reject) => {
-        this.giveUp = reject;
-        step.run(() => undo()).then(resolve, reject);
-      }).catch((error) => this.logFailure(error));
+      const { undo, owed } = teardown;
+      try {
+        await new Promise((resolve, reject) => {
+          this.giveUp = reject;
+          step.run(() => undo()).then(resolve, reject);
+        });
+      } catch (error) {
+        this.logFailure(error);
+        // Its time is up, so it was cut short or could start no command.
+        if (step.context.signal.aborted) continue;
+      }
+      owed[Symbol.dispose]();
     }
     this.giveUp = undefined;
   }

@@ -1,12 +1,13 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Command, Context, ExecOptions } from "../../config/api.ts";
 import { BoundedLog } from "../../system/bounded-log.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { OutputPipe } from "../../system/output-pipe.ts";
-import { endProcesses, LiveGroups } from "../../system/processes.ts";
+import { endProcesses, LiveGroups, stepMarker } from "../../system/processes.ts";
+import { stamp } from "../../system/stamp.ts";
 import type { Site } from "./protocol.ts";
 
 /** What all the steps of a run have in common. */
@@ -35,6 +36,7 @@ export class Step {
   /** What its commands inherit, worked out as each starts. */
   environment: () => Env = () => ({ ...process.env, ...this.shared.env });
   private readonly log: BoundedLog;
+  private readonly marker: string;
   private readonly commands = new Set<Promise<unknown>>();
   private pipe: OutputPipe | undefined;
   private aborter = new AbortController();
@@ -46,6 +48,7 @@ export class Step {
     const { logDir, ...site } = shared.site;
     const step = this;
     this.log = new BoundedLog(join(logDir, `${name}.log`));
+    this.marker = stepMarker(shared.markerVariable, name);
     this.context = {
       ...site,
       get env() {
@@ -94,7 +97,14 @@ export class Step {
 
   async cancel(): Promise<void> {
     this.aborter.abort(new Cancelled("Cancelled"));
-    await endProcesses({ groups: this.groups, marker: `${this.shared.markerVariable}=${this.name}.` });
+    await endProcesses({ groups: this.groups, marker: this.marker });
+  }
+
+  /** Leaves a file beside its log, until that is disposed of. */
+  leaveFile(name: string): Disposable {
+    const path = join(this.shared.site.logDir, name);
+    if (existsSync(this.shared.site.logDir)) writeFileSync(path, "");
+    return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
   }
 
   /** Lets a cancelled step run commands again: teardowns use their setup's context. */
@@ -151,6 +161,7 @@ export class Step {
   private async spawn(command: Command, options: ExecOptions): Promise<number> {
     this.pipe ??= new OutputPipe(this.log);
     const output = this.pipe.writeEnd;
+    using _stamp = stamp(this.marker);
     const child = Bun.spawn([...command], {
       ...this.spawnOptions(options),
       stdio: ["ignore", output, output],

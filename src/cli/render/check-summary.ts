@@ -25,6 +25,7 @@ function printSummary(output: Output, { result, delivery, failing }: CheckSummar
   }
   if (failing.length > 0) output.line(output.paint("dim", `The whole log: drover log ${shortSha(result.sha)}`));
   if (result.problem) output.line(`\n${output.paint("red", result.problem)}`);
+  if (result.lostTeardowns) output.line(`\n${output.paint("yellow", result.lostTeardowns)}`);
   if (result.tools) output.line(`\n${describeTools(output, result.tools)}`);
   const style = result.state === "success" ? "green" : "red";
   output.line(

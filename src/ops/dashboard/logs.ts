@@ -18,7 +18,9 @@ export function logsOf(runId: string, checks: RunResult["checks"]): { name: stri
     title,
     path,
   }));
-  const agents = namesIn(logDirOf(runId)).filter((name) => name.endsWith(".log") && name !== "other.log");
+  const agents = namesIn(logDirOf(runId)).filter(
+    (name) => name.endsWith(".log") && !sections.some((section) => section.name === name),
+  );
   return [
     ...sections,
     ...agents.map((name) => ({ name, title: basename(name, ".log"), path: join(logDirOf(runId), name) })),

@@ -37,6 +37,7 @@ async function validateCommit(
   const { runId, result } = await validateUnattended(hosted, commit, how);
   if (config) rememberTrial(session.store, sha, config, runId);
   options.say(`${shortSha(sha)}: ${result.description}`);
+  if (result.lostTeardowns) options.say(result.lostTeardowns);
 }
 
 async function publish({ hosted }: Session, sha: string): Promise<Acted> {
