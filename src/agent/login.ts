@@ -87,14 +87,26 @@ function withoutProviders(settings: Settings, given: Env, named: string[]): Env 
   return isLeftOut("OPENAI_API_KEY") ? withoutVariables(env, /^OPENAI_BASE_URL$/) : env;
 }
 
+function namedVariables({ agent: { kind, pass_env = [] } = {} }: Settings): string[] {
+  return [...pass_env, ...(kind === "codex" ? codexProviderVariables() : [])];
+}
+
+/** What the environment holds that could be part of a login, whichever agent or cloud is chosen later. */
+export function exportedLogins(settings: Settings): Env {
+  const named = namedVariables(settings);
+  const pattern = new RegExp(`^(${[...NETWORK, ...CLAUDE, ...CODEX, ...Object.values(CLOUDS)].join("|")})$`);
+  const exported = Object.entries(withoutProviders(settings, process.env, named));
+  return Object.fromEntries(exported.filter(([name]) => pattern.test(name) || named.includes(name)));
+}
+
 /**
  * The variables that make up the agent's own login, and those that `pass_env` names, from the environment or else the
  * secrets file. Throws when `pass_env` names a token of a forge, Slack or Linear.
  */
-export function agentLogin(settings: Settings): Env {
-  const { kind, pass_env: passed = [] } = settings.agent ?? {};
-  const named = [...passed, ...(kind === "codex" ? codexProviderVariables() : [])];
-  const sources = [storedSecrets(), process.env].map((source) => withoutProviders(settings, source, named));
+export function agentLogin(settings: Settings, exported: Env = process.env): Env {
+  const passed = settings.agent?.pass_env ?? [];
+  const named = namedVariables(settings);
+  const sources = [storedSecrets(), exported].map((source) => withoutProviders(settings, source, named));
   const env: Env = Object.assign({}, ...sources);
   const token = passed.find((name) => holdsToken(settings, name, env[name]));
   if (token) {

@@ -13,7 +13,7 @@ export interface Withheld {
 /** Anything shorter would be found in ordinary text. */
 const SHORTEST = 6;
 
-const SECRET_NAME =
+export const SECRET_NAME =
   /PASS|PWD|SECRET|TOKEN(?!S|IZ)|KEY(?!MAP|BOARD)|CRED|AUTH(?!OR(?!IZ))|COOKIE|(^|[_.-])(PAT|PW|PIN|SIG|SIGNATURE|SALT)$/i;
 
 /** Names that say what their value is. The value has to look the part too. */
