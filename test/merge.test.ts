@@ -78,15 +78,12 @@ test("a head that the user has not seen is shown, not merged", async () => {
 test("a commit pushed just before the merge call is not merged", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { base: NO_CONFIG });
-  let calling = false;
-  pull.hosted.server.latency = ({ method }) => {
-    calling ||= method === "PUT";
-    return method === "PUT" ? 1000 : 0;
-  };
+  const call = pull.hosted.server.hold(({ method }) => method === "PUT");
   const run = merge(pull);
-  await until(() => calling, "the merge call");
+  await until(() => call.calls.length > 0, "the merge call");
   await pull.pushTo("work", { "late.txt": "" });
-  expect([(await run).code, pull.hosted.merges]).toEqual([3, []]);
+  call.release();
+  expect({ code: (await run).code, merges: pull.hosted.merges }).toEqual({ code: 3, merges: [] });
 });
 
 test("the approval survives drover's clean merge of the base, and not a repair", async () => {
@@ -298,7 +295,9 @@ test("an approval ends when the pull request is closed, and with a cancel that c
 
 test("a required check that turns red while the merged result is checked stops the call to merge", async () => {
   using world = new World();
-  const base = configOf([{ name: "Tests", run: sh("test ! -e other.txt || sleep 1") }]);
+  const base = configOf([
+    { name: "Tests", run: sh(`until test ! -e other.txt -o -e ${world.path("red")}; do sleep 0.02; done`) },
+  ]);
   using pull = await openedPull("github", world, { base, script: repairing("") });
   const { hosted, sha } = pull;
   await hosted.require(["test"]);
@@ -311,6 +310,9 @@ test("a required check that turns red while the merged result is checked stops t
     stderr: "pipe",
   });
   for await (const chunk of run.stderr.pipeThrough(new TextDecoderStream()))
-    if (chunk.includes("checked first")) await hosted.job(sha, { conclusion: "failure", log: "AssertionError" });
-  expect([await run.exited, mergeCalls()]).toEqual([3, []]);
+    if (chunk.includes("checked first")) {
+      await hosted.job(sha, { conclusion: "failure", log: "AssertionError" });
+      await Bun.write(world.path("red"), "");
+    }
+  expect({ code: await run.exited, mergeCalls: mergeCalls() }).toEqual({ code: 3, mergeCalls: [] });
 });

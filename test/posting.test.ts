@@ -69,10 +69,11 @@ test("a run takes two requests, and pending never delays the checks", async () =
   using world = new World();
   using pushed = await pushedRepo("github", world, configOf([{ name: "A", run: ["touch", world.path("ran")] }]));
   const { repo, hosted, sha } = pushed;
-  hosted.server.latency = (call) => (call.body.state === "pending" ? 1500 : 0);
+  const pending = hosted.server.hold((call) => call.body.state === "pending");
   const run = repo.start(["check"]);
   await until(() => Bun.file(world.path("ran")).exists());
   expect(await states(hosted, sha)).toEqual([]);
+  pending.release();
   await run.done;
   expect(await states(hosted, sha)).toEqual(["pending", "success"]);
   expect(hosted.server.requests).toHaveLength(2);

@@ -30,7 +30,7 @@ export function writeFiles(root, files) {
 }
 
 /** Polls until `condition` returns something truthy. */
-export async function until(condition, what = "the condition", timeout = 15_000) {
+export async function until(condition, what = "the condition", timeout = 30_000) {
   const deadline = Date.now() + timeout;
   for (;;) {
     const value = await condition();

@@ -50,6 +50,7 @@ export class Repository {
   #state;
   #lastNumber = 0;
   #names = new Map();
+  #commits = new Set();
   #turn = Promise.resolve();
 
   constructor(state, owner, name) {
@@ -124,7 +125,11 @@ export class Repository {
     return (await this.#names.get(sha)).split("\n");
   }
 
-  commitOf(ref) {
-    return this.git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  /** A commit that was found once needs no process again: nothing is ever pruned here. */
+  async commitOf(ref) {
+    if (this.#commits.has(ref)) return ref;
+    const sha = await this.git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+    if (sha) this.#commits.add(sha);
+    return sha;
   }
 }

@@ -30,10 +30,20 @@ function rejected(errors) {
   return { errors: errors.map((error) => ({ ...errorJson(error), extensions: { code: "invalidQuery" } })) };
 }
 
+const queries = new Map();
+
+/** drover has few queries, and checking one against the schema takes longer than answering it. */
+function checked(query) {
+  if (!queries.has(query)) {
+    const document = parse(query);
+    queries.set(query, { document, mistakes: validate(schema, document) });
+  }
+  return queries.get(query);
+}
+
 async function run(state, user, call) {
   const { query = "", variables, operationName } = call.body ?? {};
-  const document = parse(query);
-  const mistakes = validate(schema, document);
+  const { document, mistakes } = checked(query);
   if (mistakes.length > 0) return rejected(mistakes);
   const previewed = !call.url.pathname.startsWith("/api/") || call.headers.accept?.includes("merge-info-preview");
   if (!previewed && query.includes("mergeStateStatus")) {
