@@ -56,6 +56,7 @@ testWith("python3")("a plist parser reads the launchd unit's paths as they are",
       PATH: `${world.bin}:${root}/tools:/usr/bin:/bin`,
       XDG_STATE_HOME: world.env.XDG_STATE_HOME,
     },
+    ProcessType: "Interactive",
     KeepAlive: { SuccessfulExit: false },
   });
   expect(stdout).not.toContain(shell.GITEA_TOKEN);

@@ -3,6 +3,7 @@ import { digest } from "../system/hash.ts";
 import { type Account, type AgentOptions, chooseAccount } from "./account.ts";
 import type { Adapter, AgentSetup, Resume } from "./adapter.ts";
 import type { Agent, AgentIdentity } from "./agent.ts";
+import { whyAnotherLogin } from "./left-behind.ts";
 import { findProgram, runJob } from "./run.ts";
 
 export type { AgentOptions, Resume };
@@ -41,9 +42,12 @@ export async function agentFor(settings: Settings, account: Account | undefined)
   };
 }
 
-/** Starts nothing. Throws for a provider that is unknown or has no key. */
+/** Starts nothing. Throws for a provider that is unknown or has no key, and in a service that lacks the user's login. */
 export async function openAgent(options: AgentOptions): Promise<Agent> {
-  return agentFor(options.settings, (await chooseAccount(options)).account);
+  const { account } = await chooseAccount(options);
+  const refusal = whyAnotherLogin(options.settings, account);
+  if (refusal) throw new DroverError(refusal);
+  return agentFor(options.settings, account);
 }
 
 /** What to run in `worktree`, on the user's terminal, to continue a job's conversation. */

@@ -15,8 +15,11 @@ function firstSet(values: NodeJS.Dict<string>, names: string[]): string | undefi
  * The file's values stay out of `process.env`, where child processes would inherit them.
  */
 export function secret(...names: string[]): string | undefined {
-  const exported = firstSet(process.env, names);
-  if (exported) return exported;
+  return firstSet(process.env, names) ?? storedSecret(...names);
+}
+
+/** The first of these variables that the secrets file sets. */
+export function storedSecret(...names: string[]): string | undefined {
   const text = readSaved(secretsPath());
   // Loading node:util takes 2 ms, so only a user with such a file pays for it.
   return text ? firstSet(process.getBuiltinModule("node:util").parseEnv(text), names) : undefined;

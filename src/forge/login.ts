@@ -1,4 +1,4 @@
-import { secret, secretsPath } from "../config/secrets.ts";
+import { secret, secretsPath, storedSecret } from "../config/secrets.ts";
 import { loadSettings, type Settings, settingsPath } from "../config/settings.ts";
 import { capture } from "../system/exec.ts";
 import { ForgeError, type ForgeHost } from "./forge.ts";
@@ -70,14 +70,23 @@ function howToSetToken(forge: ForgeHost, settings: Settings): string {
 }
 
 /** Looks only at this host's login, so another host's expired one does no harm. */
-export async function findLogin(forge: ForgeHost): Promise<Login> {
+export function findLogin(forge: ForgeHost): Promise<Login> {
+  return loginFrom(forge, secret);
+}
+
+/** The login of a process that has no token in its environment, such as the service. */
+export function findStoredLogin(forge: ForgeHost): Promise<Login> {
+  return loginFrom(forge, storedSecret);
+}
+
+async function loginFrom(forge: ForgeHost, read: typeof secret): Promise<Login> {
   const { kind, host } = forge;
   const { hasGhLogin } = FORGE_TRAITS[kind];
   const settings = await loadSettings();
   const setToken = howToSetToken(forge, settings);
   const ghLogin = `Run \`gh auth login --hostname ${host}\``;
 
-  const fromVariable = secret(...tokenVariablesOf(forge, settings));
+  const fromVariable = read(...tokenVariablesOf(forge, settings));
   const token = fromVariable ?? (hasGhLogin ? await askGh(host, settings) : undefined);
   if (!token) {
     const fix = hasGhLogin ? `${ghLogin}, or use a variable. ${setToken}` : setToken;

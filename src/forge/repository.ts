@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { ForgeHost } from "./forge.ts";
 import { ForgeError, type RepoAddress } from "./forge.ts";
 import { Gateway } from "./http/gateway.ts";
-import { findLogin } from "./login.ts";
+import { findLogin, type Login } from "./login.ts";
 
 const repositoryJson = v.object({
   default_branch: v.string(),
@@ -45,8 +45,8 @@ export interface RepoAccess {
   empty: boolean;
 }
 
-export async function userOn(host: ForgeHost): Promise<string> {
-  const gateway = new Gateway({ ...host, owner: "", name: "" }, await findLogin(host));
+export async function userOn(host: ForgeHost, login?: Login): Promise<string> {
+  const gateway = new Gateway({ ...host, owner: "", name: "" }, login ?? (await findLogin(host)));
   return (await gateway.readAtOnce(userJson, "GET /user")).login;
 }
 

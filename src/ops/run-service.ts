@@ -6,6 +6,7 @@ import { Loop } from "../service/loop.ts";
 import { claimService } from "../service/presence.ts";
 import { Rounds } from "../service/rounds.ts";
 import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
+import { useStoredProxies } from "../service/variables.ts";
 import { messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
@@ -25,6 +26,7 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   const { allHours } = checked(serviceInput, input);
   const interrupt = context.interrupt();
   trimStderr();
+  useStoredProxies();
   using _lock = await claimService();
   const settings = await loadSettings().catch((error: unknown) => {
     log(`Could not start: ${messageOf(error)}`);

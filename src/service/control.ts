@@ -7,7 +7,7 @@ import { capture, NOT_STARTED } from "../system/exec.ts";
 import { remove, writeText } from "../system/files.ts";
 import { eventually } from "../system/processes.ts";
 import { logPath } from "./log.ts";
-import { tokenWarnings } from "./needs.ts";
+import { installWarnings } from "./needs.ts";
 import { isRunning } from "./presence.ts";
 import { launchd } from "./units/launchd.ts";
 import { systemd } from "./units/systemd.ts";
@@ -46,8 +46,10 @@ async function execute(commands: UnitCommand[]): Promise<void> {
 
 async function install(store: Store, manager: Manager, dryRun: boolean): Promise<ServiceChange> {
   const { path, commands, advice } = manager;
-  const notes = [...(await tokenWarnings(store, await loadSettings())), ...advice];
-  const unit = manager.render(currentUnit());
+  const settings = await loadSettings();
+  const current = await currentUnit(settings);
+  const notes = [...(await installWarnings(store, settings, current)), ...advice];
+  const unit = manager.render(current);
   if (!dryRun) {
     const isNew = !existsSync(path);
     mkdirSync(dirname(logPath()), { recursive: true, mode: 0o700 });

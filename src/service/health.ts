@@ -3,7 +3,7 @@ import { capture } from "../system/exec.ts";
 import { readText } from "../system/files.ts";
 import { serviceManager } from "./control.ts";
 import { logPath } from "./log.ts";
-import { unmetNeeds } from "./needs.ts";
+import { newInShell, unmetNeeds } from "./needs.ts";
 import { isRunning, readHeartbeat } from "./presence.ts";
 import type { Unit } from "./units/unit.ts";
 
@@ -33,7 +33,11 @@ async function needsOf({ argv, env }: Unit): Promise<string[]> {
 export async function serviceHealth(store: Store): Promise<Health> {
   const manager = serviceManager();
   const text = readText(manager.path);
-  const needs = await (text === undefined ? unmetNeeds(store) : needsOf(manager.parse(text)));
+  const unit = text === undefined ? undefined : manager.parse(text);
+  // Settings that cannot be read are among the unit's own needs.
+  const needs = unit
+    ? [...(await needsOf(unit)), ...(await newInShell(store, unit).catch(() => []))]
+    : await unmetNeeds(store);
   const running = isRunning();
   const last = readHeartbeat();
   const live = running ? last : undefined;

@@ -7,6 +7,7 @@ import { DAY_MS } from "../system/time.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";
+import { loginRefusal } from "./needs.ts";
 import type { Filter } from "./sweep/listing.ts";
 import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
@@ -69,7 +70,8 @@ export class Rounds {
   async pass(options: PassOptions): Promise<PassOutcome> {
     const { problems, retryAt, pulls } = await this.start(options);
     // The outbox keeps its own time, and one forge's trouble must not slow the sweeps of another.
-    const warnings = [...new Set([...(await this.notify()), ...outboxTrouble(this.options.store, this.settings)])];
+    const notices = new Set([...(await this.notify()), ...outboxTrouble(this.options.store, this.settings)]);
+    const warnings = [...notices, ...(await loginRefusal(this.options.store, this.settings))];
     return pulls.length > 0
       ? { problems: [], warnings: [...problems, ...warnings], retryAt }
       : { problems, warnings, retryAt };

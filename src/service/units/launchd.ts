@@ -28,6 +28,8 @@ function render({ argv, env }: Unit): string {
   <dict>
     ${variables.join("\n    ")}
   </dict>
+  <!-- Any other type has its processor time and disk access throttled, and checks would time out. -->
+  <key>ProcessType</key>${string("Interactive")}
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
   <key>ThrottleInterval</key><integer>30</integer>

@@ -1,8 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { describeLeftBehind, LEFT_BEHIND } from "../../agent/left-behind.ts";
+import type { Settings } from "../../config/settings.ts";
 import { DroverError } from "../../system/errors.ts";
 import { packageRoot } from "../../system/paths.ts";
+import { forgeTokensLeft, shellVariables } from "../variables.ts";
 
 export interface Unit {
   argv: string[];
@@ -31,13 +34,6 @@ export interface Manager {
   advice: string[];
 }
 
-const PLACES = [
-  ...["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "LOCAL_CHECK_CACHE_DIR"],
-  ...["GH_CONFIG_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"],
-];
-const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-const PLAIN = ["LANG", "TZ", "CI_REVIEW_PROVIDER", ...PROXIES];
-
 function lastingPath(): string {
   const folders = (process.env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
   // fnm gives each shell a link of its own, which does not outlive the login.
@@ -47,15 +43,11 @@ function lastingPath(): string {
   return [...new Set(lasting)].join(":");
 }
 
-/** The service with this shell's programs and folders. Variables are taken by name, so no secret comes along. */
-export function currentUnit(): Unit {
-  const env: Unit["env"] = { HOME: homedir(), PATH: lastingPath() };
-  for (const name of [...PLACES, ...PLAIN]) {
-    const value = process.env[name];
-    // A proxy's address may hold a password.
-    if (!value || (PROXIES.includes(name) && value.includes("@"))) continue;
-    env[name] = PLACES.includes(name) ? resolve(value) : value;
-  }
+/** The service with this shell's programs, folders and login, less its secrets. */
+export async function currentUnit(settings: Settings): Promise<Unit> {
+  const { carried, left } = shellVariables(settings);
+  const leftBehind = describeLeftBehind([...left, ...(await forgeTokensLeft(settings))]);
+  const env = { ...carried, HOME: homedir(), PATH: lastingPath(), ...(leftBehind && { [LEFT_BEHIND]: leftBehind }) };
   const argv = [join(packageRoot, "bin/drover"), "service", "run"];
   const odd = [...Object.entries(env), ["drover's path", packageRoot] as const].find(([, value]) =>
     /\p{Cc}/u.test(value),
