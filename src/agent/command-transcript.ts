@@ -53,7 +53,9 @@ export class CommandTranscript implements Transcript {
   private presumedUsd(): number {
     const { limits, usualUsd } = this.attempt;
     if (usualUsd === 0) return 0;
-    const byTime = (limits.budgetUsd * (performance.now() - this.startedAt)) / limits.timeoutMs;
+    // One that has never answered may well be stuck before its first request, and should still get its other tries.
+    const atTimeLimit = usualUsd === undefined ? limits.budgetUsd / 4 : limits.budgetUsd;
+    const byTime = (atTimeLimit * (performance.now() - this.startedAt)) / limits.timeoutMs;
     return Math.min(limits.budgetUsd, Math.max(usualUsd ?? 0, Math.ceil(byTime * 100) / 100));
   }
 

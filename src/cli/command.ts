@@ -43,6 +43,12 @@ export function pullNumber(text: string): number {
   return wholeNumber(1)(text.replace(/^#/, ""));
 }
 
+export function dollarAmount(text: string): number {
+  const usd = Number(/^\$?(\d{1,6}(?:\.\d\d?)?)$/.exec(text)?.[1]);
+  if (usd > 0) return usd;
+  throw new InvalidArgumentError("Expected dollars, such as 10 or 2.50.");
+}
+
 /** Milliseconds, from text such as `90s` or `7d`. */
 export function timeSpan(text: string): number {
   const span = /\d\s*[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : 0;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addExamples, handler } from "./command.ts";
+import { addExamples, dollarAmount, handler } from "./command.ts";
 import type { InboxFlags, InboxVerb } from "./handlers/inbox.ts";
 
 const VERBS: Record<InboxVerb, string> = {
@@ -7,7 +7,8 @@ const VERBS: Record<InboxVerb, string> = {
   send: "post a held reply",
   edit: "open a held reply in your editor, then post it",
   accept: "let a held change through; it is pushed if its checks pass",
-  retry: "lift the pull request's caps, and try a refused push again",
+  retry: "count tries and time afresh, and try a refused push again",
+  raise: "allow more money, where a limit is used up",
   discard: "drop an item",
 };
 
@@ -24,6 +25,7 @@ export function addInbox(program: Command): void {
       (await handlers()).inboxItemCommand(verb as InboxVerb, id, self.optsWithGlobals());
     const sub = command.command(verb).description(description).argument("<id>", "the item's id").action(handler(act));
     if (verb === "send") sub.option("--text <reply>", "send this in place of the draft");
+    if (verb === "raise") sub.requiredOption("--usd <dollars>", "how much more may be spent", dollarAmount);
   }
   addExamples(
     command,
@@ -33,6 +35,7 @@ export function addInbox(program: Command): void {
     "drover inbox show 4d5e6f --json",
     "drover inbox accept 4d5e6f",
     "drover inbox retry 7a8b9c --dry-run",
+    "drover inbox raise 7a8b9c --usd 10",
     "drover inbox discard 7a8b9c",
   );
 }

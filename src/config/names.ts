@@ -12,3 +12,7 @@ export const PACKAGE_NAMES: readonly string[] = ["drover", "@badbundle/local-che
 /** What `--only` can choose among. */
 export const ARMS = ["ci", "comments", "conflicts"] as const;
 export type Arm = (typeof ARMS)[number];
+
+/** The limits on money: of a pull request with its task, of a day, and of a review. */
+export const LIMIT_NAMES = ["pull", "day", "review"] as const;
+export type LimitName = (typeof LIMIT_NAMES)[number];

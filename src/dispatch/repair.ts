@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Agent, Limits, Question } from "../agent/agent.ts";
+import type { Agent, Question } from "../agent/agent.ts";
 import type { BaseConfig } from "../check/config/base.ts";
 import { checkEnvironment } from "../check/runner/environment.ts";
 import type { Clone, Commit } from "../git/clone.ts";
@@ -9,9 +9,8 @@ import { installsFor } from "../repair/installs.ts";
 import type { RepairTools, ToolCall } from "../repair/job.ts";
 import { AgentUnreachable, TryFailed } from "../repair/job.ts";
 import type { Repo } from "../repo/repo.ts";
-import { AgentWorkspace } from "../run/agent-workspace.ts";
+import { AgentWorkspace, type CallTerms } from "../run/agent-workspace.ts";
 import { borrowedBy, sandboxFor } from "../run/confinement.ts";
-import type { Subject } from "../store/subject.ts";
 import type { Captured } from "../system/exec.ts";
 import { capture } from "../system/exec.ts";
 import type { Interrupt } from "../system/interrupt.ts";
@@ -58,10 +57,8 @@ function runTool(place: AgentWorkspace, { command, folder, env: extra }: ToolCal
   });
 }
 
-export interface RepairTerms {
-  subject: Subject;
+export interface RepairTerms extends CallTerms {
   baseConfig: BaseConfig | undefined;
-  limits: Limits;
   interrupt: Interrupt;
   agent(): Promise<Agent>;
 }
@@ -84,13 +81,13 @@ export class RepairWorkspace implements RepairTools, AsyncDisposable {
   }
 
   async edit<Answer>(start: Commit, question: Question<Answer>): Promise<{ answer: Answer; tree: string }> {
-    const { subject, baseConfig, limits, interrupt } = this.terms;
+    const { baseConfig, interrupt } = this.terms;
     const agent = await this.terms.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
     this.secrets = agent.secrets;
     const workspace = await this.open();
     await checkOutInstalled(workspace, start, baseConfig);
 
-    const reply = await workspace.ask(agent, subject, question, limits);
+    const reply = await workspace.ask(agent, question, this.terms);
     const tree = reply.ok || interrupt.stop.aborted ? await workspace.capture() : start.tree;
     if (tree !== start.tree) this.edited = tree;
     interrupt.stop.throwIfAborted();

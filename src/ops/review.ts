@@ -20,6 +20,8 @@ import { Judgements } from "../review/judgements.ts";
 import type { ReviewReport } from "../review/report-schema.ts";
 import type { ReviewEvent } from "../review/review.ts";
 import type { Unread } from "../review/unread.ts";
+import { budgetsOf } from "../run/budget.ts";
+import { Purse } from "../run/purse.ts";
 import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
@@ -142,8 +144,10 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
 
   using _lock = target.on && lockPull(target.repo.id, target.on.pull.number, context.command);
   const { judges, force, dynamicSkip } = asked;
+  const spender = { subject: target.subject, budgets: budgetsOf(repo.settings), reviewSince: Date.now() };
+  using purse = new Purse(store, spender, (text) => emit({ type: "notice", text }));
   const { report, delivery, logDir } = await review(brief, agent, {
-    ...{ judges, force, dynamicSkip, signal: context.interrupt().stop },
+    ...{ judges, force, dynamicSkip, purse, signal: context.interrupt().stop },
     emit: (event) => emit({ type: "judging", event }),
   });
   emit({ type: "reviewed", report, logDir, posted: delivery.posted });

@@ -16,7 +16,6 @@ export interface Attempt {
   feedback?: string;
   /** It was the checks that turned it down. */
   failedChecks?: boolean;
-  budgetUsd: number;
 }
 
 /** A failed check, hosted or on this machine. */
@@ -29,7 +28,7 @@ export interface Failure extends Pick<HostedCheck, "id" | "name" | "url"> {
 export type Intent =
   /** `sha` is the head, or the merge queue's commit. */
   | { type: "validate"; sha: string }
-  | { type: "review"; sha: string; budgetUsd: number }
+  | { type: "review"; sha: string }
   | { type: "publish"; sha: string }
   | { type: "triage"; failures: Failure[] }
   | { type: "rerun"; runs: string[]; checkIds: string[] }

@@ -1,3 +1,4 @@
+import { describeRaise } from "../change/budget.ts";
 import { unreachableCase } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
 import type { Approval, Cause, MergeGate, PullEvent } from "./event-schema.ts";
@@ -59,6 +60,8 @@ export function describeEvent(event: PullEvent): string | undefined {
       return "You discarded an inbox item";
     case "retry":
       return "You said to try again";
+    case "raised":
+      return describeRaise(event);
     case "approved":
       return `You approved ${describeApproval(event)}`;
     case "unapproved":

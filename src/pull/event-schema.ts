@@ -1,7 +1,7 @@
 // A pull request's history, as it is stored. A released field keeps its name and its meaning.
 
 import * as v from "valibot";
-import { ARMS } from "../config/names.ts";
+import { ARMS, LIMIT_NAMES } from "../config/names.ts";
 import { eventSchema } from "../store/events.ts";
 
 const [text, flag] = [v.string(), v.boolean()];
@@ -80,7 +80,7 @@ export const pullEventSchema = v.variant("type", [
   eventSchema("flaked", { checkId: text, title: text }),
   // `origin` is the last head that was not drover's. `problems` is all that was then wrong.
   eventSchema("attempted", { head: text, origin: text, arm, keys: texts, problems: texts }),
-  // With `uncounted`, the agent could not be reached, which says nothing about the problem.
+  // Of a repair or a review. With `uncounted`, there was no agent or no money, which says nothing about the problem.
   eventSchema("ended", { attempt: v.number(), uncounted: maybeFlag }),
   eventSchema("failed", {
     head: text,
@@ -125,8 +125,9 @@ export const pullEventSchema = v.variant("type", [
   eventSchema("resumed", {}),
   // A repair was cut short. This commit holds what there was of it, and is never pushed.
   eventSchema("unfinished", { from: text, to: text }),
-  // The user lifts the caps that have been reached.
+  // The user starts the counts of tries and time afresh.
   eventSchema("retry", {}),
+  eventSchema("raised", { limit: v.picklist(LIMIT_NAMES), usd: v.number() }),
 ]);
 
 /** What drover did to a pull request, and what the user asked. An outside effect is recorded before it is sent. */

@@ -62,6 +62,12 @@ export function lastTestCommand(history: History, head: string): string | undefi
     ?.testCmd;
 }
 
+/** The start of the last review, or of the first on that commit if it went on from one that stopped. */
+export function lastReview(history: History): EventOf<"started"> | undefined {
+  const starts = eventsOf(history, "started").filter(({ what }) => what === "review");
+  return starts[starts.findLastIndex(({ head }) => head !== starts.at(-1)?.head) + 1];
+}
+
 export function isStopped(history: History): boolean {
   return history.findLast(({ type }) => ["stopped", "resumed", "approved"].includes(type))?.type === "stopped";
 }

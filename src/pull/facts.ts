@@ -1,8 +1,8 @@
-import type { Spent } from "../change/budget.ts";
 import type { GateKind } from "../change/gate.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
+import type { Balance } from "../run/budget.ts";
 import type { PullSubject } from "../store/subject.ts";
 import type { History } from "./events.ts";
 import type { PullPolicy } from "./policy.ts";
@@ -80,7 +80,8 @@ export interface Seen extends Omit<Snapshot, "discussion"> {
   baseContext: string | undefined;
   /** drover's outstanding commit is in the branch: its push went through after all. */
   outstandingLanded: boolean;
-  spentUsd: Spent;
+  /** The limit of a review is that of the commit which was last reviewed. */
+  money: Balance[];
 }
 
 /** All that a decision may depend on. */

@@ -31,8 +31,6 @@ export interface PullPolicy {
   rounds: number;
   timeLimitMs: number;
   agentTimeoutMs: number;
-  pullBudgetUsd: number;
-  dayBudgetUsd: number;
 }
 
 const BOTS = [
@@ -58,7 +56,7 @@ export function gateAskedFor(
 }
 
 /**
- * Rules come from the base branch; money, time and whose pull requests to touch from the user's own settings.
+ * Rules come from the base branch; time and whose pull requests to touch from the user's own settings.
  * `approved` outranks `choices`, so that whoever takes the next step of a merge applies the gate that was asked for.
  */
 export function policyFor(
@@ -87,8 +85,6 @@ export function policyFor(
     rounds: rules?.rounds ?? 12,
     timeLimitMs: settings.babysit?.time_limit ?? 7_200_000,
     agentTimeoutMs: settings.babysit?.agent_timeout ?? 1_200_000,
-    pullBudgetUsd: settings.babysit?.pr_budget_usd ?? 20,
-    dayBudgetUsd: settings.babysit?.day_budget_usd ?? 50,
   };
 }
 

@@ -2,6 +2,7 @@ import type { Agent } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
+import { budgetsOf, type Spender } from "../run/budget.ts";
 import type { Store } from "../store/store.ts";
 import type { PullSubject } from "../store/subject.ts";
 import { pullSubject } from "../store/subject.ts";
@@ -51,6 +52,11 @@ export class Session {
 
   record(event: PullEvent): number {
     return recordOnPull(this.store, this.subject.repo, this.number, event);
+  }
+
+  /** `reviewSince` is given for a review, which has a limit of its own. */
+  spender(reviewSince?: number): Spender {
+    return { subject: this.subject, budgets: budgetsOf(this.hosted.settings), reviewSince };
   }
 
   /** Opened only when there is work for it, so that waiting needs no agent at all. */

@@ -33,6 +33,8 @@ const answerSchema = v.object({
 /** The agent, in a read-only checkout of the commit. */
 export interface Judges {
   readonly worktree: string;
+  /** How many judges have questions left. They share the money. */
+  atWork: number;
   ask<Answer>(question: Question<Answer>): Promise<AgentReply<Answer>>;
 }
 

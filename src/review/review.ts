@@ -53,6 +53,7 @@ async function gatherOpinions(
     if (known) return { name, status: "cached", summary: known.summary, judgement: await relocated(brief, known) };
     if (reason !== undefined)
       return { name, status: "skipped", summary: reason, judgement: await relocated(brief, last) };
+    judging.atWork++;
     try {
       const onPart = (part: number, parts: number): void => emit({ type: "asking", role: name, part, parts });
       const judgement = await judge(name, brief, judging, { last, readAll: force, stored, onPart });
@@ -61,6 +62,8 @@ async function gatherOpinions(
     } catch (error) {
       if (!(error instanceof NoAnswerError)) throw error;
       return { name, status: "error", summary: error.message, judgement: await relocated(brief, last) };
+    } finally {
+      judging.atWork--;
     }
   }
 

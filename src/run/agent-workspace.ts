@@ -1,16 +1,15 @@
 import { join } from "node:path";
-import type { Agent, AgentJob, AgentReply, Limits, Question, Usage } from "../agent/agent.ts";
+import type { Agent, AgentReply, Question } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
-import { recordSpend } from "../store/spend.ts";
-import type { Store } from "../store/store.ts";
-import type { Subject } from "../store/subject.ts";
 import { readCached, writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { UNINTERRUPTED } from "../system/interrupt.ts";
 import { endProcesses } from "../system/processes.ts";
+import type { Share } from "./budget.ts";
 import { borrowedBy } from "./confinement.ts";
+import type { Purse, UnpaidJob } from "./purse.ts";
 import { Run } from "./run.ts";
 import { Workspace } from "./workspace.ts";
 
@@ -18,6 +17,13 @@ import { Workspace } from "./workspace.ts";
 export interface Conversation {
   session: string;
   worktree: string;
+}
+
+/** The money and the time for a call of the agent. */
+export interface CallTerms {
+  purse: Purse;
+  timeoutMs: number;
+  share?: () => Share;
 }
 
 export const LAST_CONVERSATION = "last-conversation";
@@ -74,24 +80,24 @@ export class AgentWorkspace implements AsyncDisposable {
 
   async ask<Answer>(
     agent: Agent,
-    subject: Subject,
     question: Question<Answer>,
-    limits: Limits,
+    { purse, timeoutMs, share }: CallTerms,
   ): Promise<AgentReply<Answer>> {
     const { role } = question;
     const { isForJudges } = this;
-    const reply = await ask(this.repo.store, agent, subject, {
+    const job: UnpaidJob<Answer> = {
       ...question,
       worktree: this.worktree,
       access: isForJudges || role === "plan" ? "read" : "write",
       readable: borrowedBy(this.repo, this.workspace),
       hidden: this.repo.privatePaths,
       caches: isForJudges ? undefined : this.workspace.path("tools"),
-      limits,
+      timeoutMs,
       logPath: join(this.run.logDir, isForJudges ? `${role}-${++this.calls}.log` : `${role}.log`),
       marker: this.run.marker,
       signal: this.interrupt.stop,
-    });
+    };
+    const reply = await purse.pay(agent, job, share);
     if (reply.session && !isForJudges)
       this.repo.store.memos.keep(LAST_CONVERSATION, {
         session: reply.session,
@@ -122,23 +128,4 @@ export class AgentWorkspace implements AsyncDisposable {
     this.workspace[Symbol.dispose]();
     run.finish({});
   }
-}
-
-/** Tokens weighted by what they cost, so that one number can be set against an estimate. */
-function weightedTokens(usage: Usage): number {
-  return Math.round(
-    usage.inputTokens + 5 * usage.outputTokens + 1.25 * usage.cacheWriteTokens + 0.1 * usage.cacheReadTokens,
-  );
-}
-
-/** Runs a job and books what it cost. */
-async function ask<Answer>(
-  store: Store,
-  agent: Agent,
-  subject: Subject,
-  job: AgentJob<Answer>,
-): Promise<AgentReply<Answer>> {
-  const reply = await agent.run(job);
-  recordSpend(store, subject, job.role, { tokens: weightedTokens(reply.usage), costUsd: reply.usage.costUsd });
-  return reply;
 }

@@ -1,6 +1,5 @@
 import { allSummaries, isOpen, keyOf } from "../pull/stored.ts";
 import { PullBusyError } from "../repo/lock.ts";
-import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
@@ -16,9 +15,9 @@ const RETRY_MS = 300_000;
 const retryAt = new Map<number, number>();
 
 /** A detached task's own work goes on by itself. Any task notices that its pull request has ended, or goes on merging. */
-function isDue(store: Store, task: Task): boolean {
+function isDue({ store, settings }: Tending, task: Task): boolean {
   const history = historyOf(store, task);
-  const { turn, action } = decideTask(history, pullFactsOf(store, task, history));
+  const { turn, action } = decideTask(history, pullFactsOf(store, task, history, settings));
   if (
     turn === "user" ||
     turn === "nobody" ||
@@ -46,7 +45,7 @@ async function workOn(task: Task, { store, interrupt, say }: Tending): Promise<b
 
 /** Queues what the user has asked for by name, which goes on at any hour and in any repository. */
 export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: SweepPlan): Promise<void> {
-  for (const task of allTasks(tending.store).filter((one) => isDue(tending.store, one))) {
+  for (const task of allTasks(tending.store).filter((one) => isDue(tending, one))) {
     const number = pullOf(tending.store, task);
     // Under its pull request's key, so that the sweep does not start on that as well.
     queue.add(number === undefined ? `task ${task.id}` : keyOf({ repo: task.repo, number }), () =>

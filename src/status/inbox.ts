@@ -1,3 +1,4 @@
+import { moneyLimitOf } from "../change/budget.ts";
 import type { InboxEntry } from "../change/inbox-entry.ts";
 import { eventsOf } from "../pull/events.ts";
 import { allSummaries, nameOf, pullHistory } from "../pull/stored.ts";
@@ -5,9 +6,10 @@ import type { StoredSummary } from "../pull/summary-schema.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
+import { dollars } from "../system/text.ts";
 import { type TaskSummary, taskSummaries } from "./tasks.ts";
 
-export type Verb = "send" | "accept" | "retry" | "discard";
+export type Verb = "send" | "accept" | "retry" | "raise" | "discard";
 
 export interface InboxItem extends InboxEntry {
   id: string;
@@ -21,7 +23,7 @@ export interface InboxItem extends InboxEntry {
   verbs: Verb[];
 }
 
-export const VERBS: Record<InboxEntry["kind"], Verb[]> = {
+const VERBS: Record<InboxEntry["kind"], Verb[]> = {
   reply: ["send", "discard"],
   change: ["accept", "discard"],
   refused: ["retry", "discard"],
@@ -32,6 +34,14 @@ export const VERBS: Record<InboxEntry["kind"], Verb[]> = {
 };
 
 const FAULTS_BEFORE_NOTICE = 3;
+const SUGGESTED_RAISE_USD = 10;
+
+/** Only an act that names money lifts a limit on money, so such an item has no `retry`, and says what to run. */
+function offered(id: string, need: InboxEntry): InboxEntry & Pick<InboxItem, "id" | "verbs"> {
+  if (!moneyLimitOf(need)) return { id, ...need, verbs: VERBS[need.kind] };
+  const detail = `To allow ${dollars(SUGGESTED_RAISE_USD)} more: drover inbox raise ${id} --usd ${SUGGESTED_RAISE_USD}`;
+  return { id, ...need, detail, verbs: ["raise", "discard"] };
+}
 
 export function itemsOf(store: Store, { repo, number, url, fault, ...summary }: StoredSummary): InboxItem[] {
   const stuck: InboxEntry[] =
@@ -53,13 +63,11 @@ export function itemsOf(store: Store, { repo, number, url, fault, ...summary }: 
   return needs
     .filter(({ key }) => !discarded.includes(key))
     .map((need) => ({
-      id: digest(repo, number, need.key).slice(0, 6),
+      ...offered(digest(repo, number, need.key).slice(0, 6), need),
       repo,
       where: nameOf({ address: summary.address, number }),
       pr: number,
       prUrl: url,
-      ...need,
-      verbs: VERBS[need.kind],
     }));
 }
 
@@ -69,14 +77,16 @@ function pullItems(store: Store): InboxItem[] {
 }
 
 export function taskItems({ id, repo, pr, url, needs, title }: TaskSummary): InboxItem[] {
-  return needs.map((need) => ({
-    id: digest("task", id, need.key).slice(0, 6),
-    ...{ repo, where: `task ${id}`, pr, task: id, prUrl: url ?? "" },
-    ...need,
-    detail: need.detail ?? `${title}\nNext: drover task show ${id}, then drover task advance ${id}`,
-    // A task's item ends with the task moving on, so only a held change can be thrown away.
-    verbs: VERBS[need.kind].filter((verb) => verb !== "discard" || need.kind === "change"),
-  }));
+  return needs.map((need) => {
+    const item = offered(digest("task", id, need.key).slice(0, 6), need);
+    return {
+      ...item,
+      ...{ repo, where: `task ${id}`, pr, task: id, prUrl: url ?? "" },
+      detail: item.detail ?? `${title}\nNext: drover task show ${id}, then drover task advance ${id}`,
+      // A task's item ends with the task moving on, so only a held change can be thrown away.
+      verbs: item.verbs.filter((verb) => verb !== "discard" || need.kind === "change"),
+    };
+  });
 }
 
 /** All that waits for the user, from pull requests and tasks. */

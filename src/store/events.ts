@@ -76,11 +76,3 @@ export function withCounterpart(store: Store, subject: PullSubject | TaskSubject
   );
   return pair ? [taskSubject({ repo, id: pair.id }), pullSubject(repo, pair.number)] : [subject];
 }
-
-/** When the user last said to try again, or 0. */
-export function lastRetryAt(store: Store, subject: Subject): number {
-  const query = store.db.query<{ at: number }, [string, string]>(
-    "SELECT at FROM events WHERE repo = ? AND subject = ? AND event ->> 'type' = 'retry' ORDER BY id DESC LIMIT 1",
-  );
-  return query.get(subject.repo, storedName(subject))?.at ?? 0;
-}

@@ -95,4 +95,30 @@ export const MIGRATIONS: readonly string[] = [
 
   `INSERT OR REPLACE INTO memos SELECT name, value, 9007199254740991 FROM facts;
    DROP TABLE facts;`,
+
+  // Until here, a retry of a task or of its pull request set aside what both had spent. That sum becomes a raise.
+  `CREATE TABLE reservations (id TEXT PRIMARY KEY, repo TEXT NOT NULL, subject TEXT NOT NULL, usd REAL NOT NULL);
+
+   CREATE TABLE raises (
+     at INTEGER NOT NULL,
+     repo TEXT NOT NULL,
+     subject TEXT NOT NULL,
+     limit_name TEXT NOT NULL,
+     usd REAL NOT NULL
+   );
+
+   WITH pairs AS (
+     SELECT repo, subject AS task, '#' || (event ->> 'number') AS pull FROM events WHERE event ->> 'type' = 'opened'
+   ), retries AS (
+     SELECT repo, subject, at FROM events WHERE event ->> 'type' = 'retry'
+   ), shared AS (
+     SELECT * FROM retries
+     UNION ALL SELECT repo, iif(subject = task, pull, task), at FROM retries JOIN pairs USING (repo)
+               WHERE subject IN (task, pull)
+   ), resets AS (
+     SELECT repo, subject, max(at) AS at FROM shared GROUP BY repo, subject
+   )
+   INSERT INTO raises
+   SELECT max(spend.at), repo, subject, 'pull', total(cost_usd) FROM resets JOIN spend USING (repo, subject)
+   WHERE spend.at < resets.at GROUP BY repo, subject;`,
 ];

@@ -12,6 +12,7 @@ const KEPT: [table: string, age: string, days: number, mostRows: number][] = [
   ["flakes", "at", RESULT_DAYS, 20_000],
   ["passes", "used_at", UNUSED_DAYS, 100_000],
   ["spend", "at", 400, 1_000_000],
+  ["raises", "at", 400, 1_000_000],
 ];
 
 /** A run made under a wrong clock looks old. The runs that it superseded must not count again once it is gone. */

@@ -1,3 +1,5 @@
+// The ledger: what has been spent, what is reserved, and what the user has allowed beyond the settings.
+
 import type { Store } from "./store.ts";
 import type { Subject } from "./subject.ts";
 import { storedName } from "./subject.ts";
@@ -8,28 +10,50 @@ export interface Spend {
   costUsd: number;
 }
 
-export function recordSpend(store: Store, subject: Subject, role: string, { tokens, costUsd }: Spend): void {
-  store.db.run("INSERT INTO spend VALUES (?, ?, ?, ?, ?, ?)", [
-    Date.now(),
-    subject.repo,
-    storedName(subject),
-    role,
-    tokens,
-    costUsd,
-  ]);
+/** A part of the ledger. A list that is left out means all. */
+export interface Scope {
+  since: number;
+  subjects?: Subject[];
+  roles?: readonly string[];
+}
+
+interface Condition {
+  sql: string;
+  values: string[];
+}
+
+function among(column: string, values: readonly string[] | undefined): Condition {
+  return { sql: values ? `${column} IN (${values.map(() => "?")})` : "true", values: [...(values ?? [])] };
+}
+
+/** Subjects that share a limit are in one repository. */
+function ofSubjects({ subjects }: Scope): Condition {
+  const repo = among("repo", subjects && [...new Set(subjects.map(({ repo }) => repo))]);
+  const names = among("subject", subjects?.map(storedName));
+  return { sql: `${repo.sql} AND ${names.sql}`, values: [...repo.values, ...names.values] };
+}
+
+/** Adds a row with nothing spent yet, and returns its id. */
+export function openSpend(store: Store, subject: Subject, role: string): number {
+  const values = [Date.now(), subject.repo, storedName(subject), role];
+  return Number(store.db.run("INSERT INTO spend VALUES (?, ?, ?, ?, 0, 0)", values).lastInsertRowid);
+}
+
+export function setSpend(store: Store, row: number, { tokens, costUsd }: Spend): void {
+  store.db.run("UPDATE spend SET tokens = ?, cost_usd = ? WHERE rowid = ?", [tokens, costUsd, row]);
+}
+
+export function spentIn(store: Store, scope: Scope): Spend {
+  const [subjects, roles] = [ofSubjects(scope), among("role", scope.roles)];
+  const sums = "SELECT total(tokens) AS tokens, total(cost_usd) AS costUsd FROM spend";
+  return store.db
+    .query(`${sums} WHERE at >= ? AND ${subjects.sql} AND ${roles.sql}`)
+    .get(scope.since, ...subjects.values, ...roles.values) as Spend;
 }
 
 /** Since a time, on one subject or on all. */
 export function spentSince(store: Store, since: number, subject?: Subject): Spend {
-  const sums = "SELECT total(tokens) AS tokens, total(cost_usd) AS costUsd FROM spend WHERE at >= ?";
-  const row = subject
-    ? store.db.query(`${sums} AND repo = ? AND subject = ?`).get(since, subject.repo, storedName(subject))
-    : store.db.query(sums).get(since);
-  return row as Spend;
-}
-
-export function spentToday(store: Store): Spend {
-  return spentSince(store, new Date().setHours(0, 0, 0, 0));
+  return spentIn(store, { since, subjects: subject && [subject] });
 }
 
 /** Looks up each subject's total, from one query. */
@@ -41,4 +65,37 @@ export function spendBySubject(store: Store): (subject: Subject) => Spend {
     .all();
   const totals = new Map(rows.map(({ repo, subject, ...spend }) => [`${repo} ${subject}`, spend]));
   return (subject) => totals.get(`${subject.repo} ${storedName(subject)}`) ?? { tokens: 0, costUsd: 0 };
+}
+
+/** `usd` is the part that has not been spent yet. */
+export function saveReservation(store: Store, id: string, subject: Subject, usd: number): void {
+  store.db.run("INSERT OR REPLACE INTO reservations VALUES (?, ?, ?, ?)", [id, subject.repo, storedName(subject), usd]);
+}
+
+export function deleteReservation(store: Store, id: string): void {
+  store.db.run("DELETE FROM reservations WHERE id = ?", [id]);
+}
+
+/** Whenever they were made: what is reserved will be spent from now on. */
+export function reservationsIn(store: Store, scope: Scope): { id: string; usd: number }[] {
+  const { sql, values } = ofSubjects(scope);
+  return store.db
+    .query<{ id: string; usd: number }, string[]>(`SELECT id, usd FROM reservations WHERE ${sql}`)
+    .all(...values);
+}
+
+export function recordRaise(store: Store, limit: string, subject: Subject, usd: number): void {
+  store.db.run("INSERT INTO raises VALUES (?, ?, ?, ?, ?)", [
+    Date.now(),
+    subject.repo,
+    storedName(subject),
+    limit,
+    usd,
+  ]);
+}
+
+export function raisedIn(store: Store, limit: string, scope: Scope): number {
+  const { sql, values } = ofSubjects(scope);
+  const query = store.db.query(`SELECT total(usd) AS usd FROM raises WHERE limit_name = ? AND at >= ? AND ${sql}`);
+  return (query.get(limit, scope.since, ...values) as { usd: number }).usd;
 }

@@ -10,6 +10,11 @@ export function shortSha(sha: string): string {
   return sha.slice(0, 7);
 }
 
+/** "$20", "$0.50" */
+export function dollars(usd: number): string {
+  return `$${usd.toFixed(2).replace(/\.00$/, "")}`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,6 +1,11 @@
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 86_400_000;
 
+/** The last midnight, on this machine's clock. */
+export function startOfDay(time: number): number {
+  return new Date(time).setHours(0, 0, 0, 0);
+}
+
 /** Pauses that grow from one try to the next. */
 export interface Backoff {
   firstMs: number;

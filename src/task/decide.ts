@@ -1,7 +1,9 @@
+import { lackOfMoney } from "../change/budget.ts";
 import { nextStepOf } from "../change/decide.ts";
 import type { InboxEntry, InboxKey } from "../change/inbox-entry.ts";
 import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
+import type { Balance } from "../run/budget.ts";
 import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { PullFacts } from "./facts.ts";
@@ -46,7 +48,9 @@ function sinceUser(history: TaskHistory): TaskHistory {
   return history.slice(history.findLastIndex(isUsers) + 1);
 }
 
-function withinTries(history: TaskHistory, action: TaskAction, reason: string): TaskDecision {
+function withinLimits(history: TaskHistory, money: Balance[], action: TaskAction, reason: string): TaskDecision {
+  const unpaid = lackOfMoney(money, { kind: "task" });
+  if (unpaid) return needing(unpaid, true);
   const recent = sinceUser(history);
   const failure = lastOf(recent, "failed");
   const tries =
@@ -60,12 +64,13 @@ function withinTries(history: TaskHistory, action: TaskAction, reason: string): 
 }
 
 /** Nothing, once all that the user has asked for is pushed. */
-function onWork(history: TaskHistory): TaskDecision | undefined {
+function onWork(history: TaskHistory, money: Balance[]): TaskDecision | undefined {
   const draft = lastOf(history, "drafted");
   const later = history.filter(({ id }) => id > (draft?.id ?? 0));
   const implement = (resume?: TaskCandidate): TaskDecision =>
-    withinTries(
+    withinLimits(
       history,
+      money,
       { type: "implement", resume, feedback: lastOf(later, "failed")?.feedback },
       "the agent is implementing it",
     );
@@ -99,7 +104,7 @@ function yourTurn(key: InboxKey, title: string, url?: string): TaskDecision {
 }
 
 /** The next thing to do for a task. It only ever moves one back or ends it: advancing is the user's alone. */
-export function decideTask(history: TaskHistory, { summary, approved }: PullFacts): TaskDecision {
+export function decideTask(history: TaskHistory, { summary, approved, money }: PullFacts): TaskDecision {
   const state = stateOf(history);
   const move = (to: TaskState, why: string): TaskDecision => doing({ type: "move", to, why }, why);
   if (isOver(state)) return { turn: "nobody", reason: lastOf(history, "moved")?.why ?? "", needs: [] };
@@ -109,11 +114,11 @@ export function decideTask(history: TaskHistory, { summary, approved }: PullFact
     const plan = lastOf(history, "planned");
     if (plan && plan.heard >= (lastOf(history, "said")?.id ?? 0))
       return yourTurn(`plan:${plan.id}`, "The plan is ready");
-    return withinTries(history, { type: "plan" }, "the agent is planning");
+    return withinLimits(history, money, { type: "plan" }, "the agent is planning");
   }
   if (state === "MERGING" && !approved) return move("ITERATING", "the approval has ended");
 
-  const work = onWork(history);
+  const work = onWork(history, money);
   if (work && summary?.optedOut)
     return { turn: "user", reason: `its pull request has the label "${summary.optedOut}"`, needs: [], unpushed: true };
   if (work) return state === "ITERATING" ? work : move("ITERATING", "there is more to implement");

@@ -1,3 +1,4 @@
+import { describeRaise } from "../change/budget.ts";
 import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { TaskEvent } from "./task-schema.ts";
@@ -12,6 +13,10 @@ export function describeTaskEvent(event: TaskEvent): string {
       return "You left it to the service";
     case "retry":
       return "You said to try again";
+    case "raised":
+      return describeRaise(event);
+    case "ran-out":
+      return "There was no money left for the agent";
     case "asked":
       return `The agent began to ${event.role}`;
     case "conversed":

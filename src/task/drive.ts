@@ -21,7 +21,7 @@ const MOST_STEPS = 200;
 function decideNow(work: TaskSession): { decision: TaskDecision; lastEvent: number } {
   const history = work.history();
   return {
-    decision: decideTask(history, pullFactsOf(work.store, work.task, history)),
+    decision: decideTask(history, pullFactsOf(work.store, work.task, history, work.hosted.settings)),
     lastEvent: history.at(-1)?.id ?? 0,
   };
 }

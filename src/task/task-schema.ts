@@ -1,5 +1,6 @@
 // A task and its history, as they are stored. A released field keeps its name and its meaning.
 import * as v from "valibot";
+import { LIMIT_NAMES } from "../config/names.ts";
 import { addressSchema } from "../forge/address-schema.ts";
 import { eventSchema } from "../store/events.ts";
 
@@ -33,6 +34,9 @@ export const taskEventSchema = v.variant("type", [
   // The service is to drive it.
   eventSchema("detached", {}),
   eventSchema("retry", {}),
+  // There was no money for the agent, under these settings.
+  eventSchema("ran-out", { budgets: v.object({ pull: count, day: count, review: count }) }),
+  eventSchema("raised", { limit: v.picklist(LIMIT_NAMES), usd: count }),
   eventSchema("asked", { role: v.picklist(["plan", "implement"]), run: text }),
   eventSchema("conversed", { session: text, worktree: text }),
   eventSchema("planned", { plan: text, tokens: count, title: maybeText, heard: count }),

@@ -21,8 +21,9 @@ export const requestSchema: v.GenericSchema<unknown, PageRequest> = v.variant("d
   v.object({
     do: v.literal("inbox"),
     id: v.string(),
-    verb: v.picklist(["send", "accept", "retry", "discard"]),
+    verb: v.picklist(["send", "accept", "retry", "raise", "discard"]),
     text: v.optional(v.string()),
+    usd: v.optional(v.number()),
   }),
   v.object({ do: v.literal("new"), repo: v.string(), workflow: v.string(), text: v.string() }),
   v.object({ do: v.literal("say"), task, text: v.string() }),

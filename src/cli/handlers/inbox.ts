@@ -14,6 +14,7 @@ export type InboxVerb = Verb | "show" | "edit";
 
 export interface InboxFlags {
   text?: string;
+  usd?: number;
   dryRun?: boolean;
   json?: boolean;
 }
@@ -40,7 +41,12 @@ export async function inboxItemCommand(verb: InboxVerb, id: string, flags: Inbox
   }
   const text = verb === "edit" && item.draft !== undefined ? await edit(item.draft) : flags.text;
   const { settleItem } = await import("../../ops/settle.ts");
-  const { done, message, next } = await settleItem(context, { id, verb: verb === "edit" ? "send" : verb, text });
+  const { done, message, next } = await settleItem(context, {
+    id,
+    verb: verb === "edit" ? "send" : verb,
+    text,
+    usd: flags.usd,
+  });
   output.say(message);
   if (next) output.line(`The service does that; or run "${next}".`);
   if (flags.json) printJson({ id, verb, done, message, next });

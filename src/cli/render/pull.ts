@@ -36,7 +36,8 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
   if (item.draft !== undefined) output.line(indented(`Draft reply: ${item.draft}`));
   const verbs = [
     ...(cut ? ["show"] : []),
-    ...item.verbs.flatMap((verb) => (verb === "send" ? [verb, "edit"] : [verb])),
+    // A raise takes an amount, so the detail has its whole command.
+    ...item.verbs.filter((verb) => verb !== "raise").flatMap((verb) => (verb === "send" ? [verb, "edit"] : [verb])),
   ];
   if (verbs.length > 0) output.line(output.paint("cyan", `    drover inbox ${verbs.join("|")} ${item.id}`));
 }

@@ -5,6 +5,7 @@ import { JUDGES } from "../../review/findings.ts";
 import { headline, statusStateOf } from "../../review/report.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { type JudgingOptions, reachVerdict } from "../../review/review.ts";
+import type { Purse } from "../../run/purse.ts";
 import { Run } from "../../run/run.ts";
 import { AgentJudges } from "./judges.ts";
 import { dismissalsIn } from "./stored.ts";
@@ -13,8 +14,7 @@ import { withdrawApproval } from "./withdraw.ts";
 
 export interface ReviewOptions extends Omit<JudgingOptions, "dismissals"> {
   signal: AbortSignal;
-  /** Lowers the review's own budget. */
-  mostUsd?: number;
+  purse: Purse;
 }
 
 export interface Reviewed {
@@ -34,7 +34,7 @@ export async function review(brief: TargetBrief, agent: Agent, options: ReviewOp
   const publisher = on?.hosted.publisher;
   using run = await Run.start("review", target.repo, target.head.sha);
   if (publisher) run.showPending(publisher, REVIEW_CONTEXT, "Reviewing...");
-  await using judging = new AgentJudges(agent, target, run, options.signal, options.mostUsd);
+  await using judging = new AgentJudges(agent, target, run, options.signal, options.purse);
 
   const decision = await reachVerdict(brief, judging, { ...options, dismissals: () => dismissalsIn(target.repo) });
   // Before the report is stored, because no later run would do it for a commit that has its verdict.

@@ -100,7 +100,7 @@ export interface Stats {
 
 /** `from`, `plan`, `sha`, `base`, `since` and `gate` say what was on screen, and the server approves nothing else. */
 export type PageRequest =
-  | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "discard"; text?: string }
+  | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "raise" | "discard"; text?: string; usd?: number }
   | { do: "new"; repo: string; workflow: string; text: string }
   | { do: "say"; task: number; text: string }
   | { do: "advance"; task: number; from: string; plan?: number; sha?: string; base?: string; since?: string }

@@ -90,7 +90,7 @@ export async function act(session: Session, facts: FactsInHand, action: Action):
     case "validate":
       return validateCommit(session, facts, action.sha);
     case "review":
-      return reviewCommit(session, facts, action.sha, action.budgetUsd);
+      return reviewCommit(session, facts, action.sha);
     case "publish":
       return publish(session, action.sha);
     case "triage":

@@ -8,6 +8,7 @@ import type { Edits, Repaired, RepairJob, RepairProblem } from "../../repair/job
 import { AgentUnreachable, TryFailed } from "../../repair/job.ts";
 import { repair } from "../../repair/repair.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
+import { Purse } from "../../run/purse.ts";
 import { unreachableCase } from "../../system/errors.ts";
 import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
@@ -120,12 +121,12 @@ async function keepUnfinished(session: Session, { head, base, attempt }: RepairA
 
 /**
  * One try at a repair. It never pushes; it only records a commit that may be. The try is recorded before the work, so
- * that it counts even if drover is killed. With no way to commit, there is no try.
+ * that it counts even if drover is killed. With no way to commit, or no money, there is no try.
  */
 export async function tryRepair(session: Session, facts: FactsInHand, action: RepairAction): Promise<void> {
   const { hosted, options } = session;
-  const { subject, head, attempt } = action;
-  const { origin, arm, keys, problems, budgetUsd } = attempt;
+  const { head, attempt } = action;
+  const { origin, arm, keys, problems } = attempt;
   const leaveToUser = (error: unknown): undefined => {
     if (!(error instanceof CannotCommit)) throw error;
     session.record({ type: "failed", head, keys, reason: error.reason, feedback: error.remedy, gaveUp: true });
@@ -134,24 +135,30 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
   const authorship = await authorOfRepair(session, facts).catch(leaveToUser);
   if (!authorship) return;
 
+  using purse = new Purse(session.store, session.spender(), options.say);
+  const isCleanMerge = action.type === "merge-base" && facts.seen.conflicts.length === 0 && !attempt.failedChecks;
+  if (!isCleanMerge && !(await purse.reserveAhead(options.interrupt.stop))) return;
+
   const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
   const workspace = new RepairWorkspace(hosted, head, {
-    ...{ subject, baseConfig: facts.baseConfig, interrupt: options.interrupt },
-    limits: { timeoutMs: facts.policy.agentTimeoutMs, budgetUsd },
+    ...{ purse, baseConfig: facts.baseConfig, interrupt: options.interrupt },
+    timeoutMs: facts.policy.agentTimeoutMs,
     agent: () => session.agent(),
   });
   let uncounted = false;
   try {
-    const repaired = await repair(jobFor(action, facts), workspace);
+    const repaired = await repair(jobFor(action, facts), workspace).finally(() => purse.release());
     await propose(session, facts, attempt, repaired, { ...authorship, secrets: workspace.secrets });
   } catch (error) {
     const isCutShort = options.interrupt.stop.aborted || error instanceof CannotCommit;
     if (isCutShort && workspace.edited) await keepUnfinished(session, action, workspace.edited);
     uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
     if (!(error instanceof TryFailed)) return leaveToUser(error);
+    // An agent that stops because its money has run out has not found the problem too hard.
+    uncounted = purse.ranShort && !error.why.byChecks;
     const known = [...workspace.secrets, ...hosted.secrets];
     const [reason, feedback] = await Promise.all([redact(error.message, known), redact(error.feedback, known)]);
-    session.record({ type: "failed", head, keys, reason, feedback, ...error.why });
+    session.record({ type: "failed", head, keys, reason, feedback, ...(!uncounted && error.why) });
     options.say(`Nothing was pushed: ${reason}`);
   } finally {
     await workspace[Symbol.asyncDispose]();

@@ -5,17 +5,24 @@ import { describeWithdrawal } from "../../dispatch/review/withdraw.ts";
 import { JUDGES } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
 import { acceptHint, whyUnread } from "../../review/unread.ts";
+import { Purse } from "../../run/purse.ts";
 import { DroverError } from "../../system/errors.ts";
+import { lastReview } from "../events.ts";
 import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
+/** Waits for it if need be, which is done before the review counts as started. The judges reserve their own shares. */
+async function hasMoney(session: Session, reviewSince: number | undefined): Promise<boolean> {
+  using purse = new Purse(session.store, session.spender(reviewSince), session.options.say);
+  return await purse.reserveAhead(session.options.interrupt.stop);
+}
+
 /** Reviews the head or, for its status alone, the merge queue's commit. That one's diff is usually known already. */
 export async function reviewCommit(
   session: Session,
-  { seen, commits }: FactsInHand,
+  { seen, commits, history }: FactsInHand,
   sha: string,
-  mostUsd: number,
 ): Promise<void> {
   const { hosted, options } = session;
   const agent = await session.agent();
@@ -23,17 +30,23 @@ export async function reviewCommit(
   const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
   // The entries ahead have had reviews of their own.
   const since = queued && (await queuedOn(hosted.clone, commits, sha));
-  session.record({ type: "started", what: "review", head: sha });
+  // A review that goes on from one that stopped has the same budget.
+  const earlier = lastReview(history);
+  const reviewSince = earlier?.head === sha ? earlier.at : undefined;
+  if (!(await hasMoney(session, reviewSince))) return;
+  const id = session.record({ type: "started", what: "review", head: sha });
+  using purse = new Purse(session.store, session.spender(reviewSince ?? Date.now()), options.say);
   const brief = await briefOn({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);
   const { report } = await review(brief, agent, {
     judges: JUDGES,
     force: false,
     dynamicSkip,
-    mostUsd,
+    purse,
     signal: options.interrupt.stop,
     emit: () => {},
   });
+  if (purse.ranShort && report.verdict === "error") session.record({ type: "ended", attempt: id, uncounted: true });
   options.interrupt.stop.throwIfAborted();
   options.say(headline(report));
   for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);

@@ -3,7 +3,8 @@ import fc from "fast-check";
 import { policyFor } from "../policy.ts";
 import { decide } from "./decide.ts";
 
-const policy = { ...policyFor("host/acme/app", undefined, {}, {}), rounds: 7, pullBudgetUsd: 14 };
+const policy = { ...policyFor("host/acme/app", undefined, {}, {}), rounds: 7 };
+const BUDGET_USD = 14;
 const AGENT_ACTIONS = ["fix", "address", "merge-base"];
 
 /** A pull request, its forge and drover's store, in memory. `act` records what the real actions would. */
@@ -38,7 +39,7 @@ class Model {
       ...{ rules: { requiredChecks: [] }, queue: this.queued ? { sha: null } : null, now: this.now, headSince: 0 },
       ...{ own: true, canRerun: true, behind: this.conflicts.length > 0, gate: "own", review: null, workflows: [] },
       validation: { state: "success", context: "Validate (local)", failed: [] },
-      spentUsd: { pull: this.spent, today: this.spent },
+      money: [{ name: "pull", limitUsd: BUDGET_USD, spentUsd: this.spent, reservedUsd: 0, calls: 0 }],
     };
   }
 
@@ -123,9 +124,7 @@ test("no sequence of snapshots makes decide pass a cap, act twice on one fact or
       mostOf(repairs.flatMap(({ origin, attempt }) => attempt.keys.map((key) => origin + key))),
     ).toBeLessThanOrEqual(3);
     expect(mostOf(repairs.map(({ origin }) => origin))).toBeLessThanOrEqual(policy.rounds);
-    expect(
-      repairs.every(({ spent, attempt }) => attempt.budgetUsd > 0 && spent + attempt.budgetUsd <= policy.pullBudgetUsd),
-    ).toBe(true);
+    expect(repairs.every(({ spent }) => spent < BUDGET_USD)).toBe(true);
     expect(mostOf(of("rerun").map(({ head }) => head))).toBeLessThanOrEqual(2);
     expect(of("push").every(({ head, candidate }) => candidate.from === head)).toBe(true);
     expect(of("reply").every(({ remark, commit }) => remark.fromBot || commit)).toBe(true);

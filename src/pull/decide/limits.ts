@@ -1,11 +1,11 @@
-import { budgetLeft } from "../../change/budget.ts";
+import { lackOfMoney } from "../../change/budget.ts";
 import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { limitReached } from "../../change/inbox-entry.ts";
 import type { Arm } from "../../config/names.ts";
 import { formatDuration } from "../../system/text.ts";
-import { MINUTE_MS } from "../../system/time.ts";
+import { DAY_MS, MINUTE_MS, startOfDay } from "../../system/time.ts";
 import type { Attempt, Intent, Opinion } from "../decision.ts";
-import { type EventOf, eventsOf, isStopped, originOf, sinceRetry } from "../events.ts";
+import { type EventOf, eventsOf, isStopped, lastReview, originOf, sinceRetry } from "../events.ts";
 import type { Facts } from "../facts.ts";
 import { optOutAmong } from "../policy.ts";
 
@@ -35,6 +35,21 @@ export function whyLeftAlone(facts: Facts): string | undefined {
   if (!seen.own && !policy.repairOthers)
     return `it is ${seen.pull.author}'s; repair_others in your settings would allow it`;
   return seen.pull.head.repo ? undefined : "its fork has been deleted";
+}
+
+/** Set if a limit on money is used up. `reviewed` is the commit, where the money is for a review. */
+export function forLackOfMoney(
+  { seen, history }: Facts,
+  reviewed?: string,
+): { needs: InboxEntry[]; wakeAt: number } | undefined {
+  const goesOn = reviewed !== undefined && lastReview(history)?.head === reviewed;
+  const need = lackOfMoney(
+    seen.money.filter(({ name }) => name !== "review" || goesOn),
+    { kind: "pull" },
+  );
+  // A day may have 25 hours.
+  const midnight = startOfDay(startOfDay(seen.now) + 1.5 * DAY_MS);
+  return need && { needs: [need], wakeAt: Math.min(seen.now + 60 * MINUTE_MS, midnight) };
 }
 
 /** A problem to repair. `key` stays the same while it is the same problem. */
@@ -82,9 +97,9 @@ export function withinLimits(
   });
   if (open.length === 0) return { needs };
 
-  const money = budgetLeft(facts.seen.spentUsd, facts.policy);
+  const unpaid = forLackOfMoney(facts);
   const stop = (need: InboxEntry): Opinion => ({ needs: [...needs, need] });
-  if (typeof money !== "number") return { ...stop(money), wakeAt: seen.now + 60 * MINUTE_MS };
+  if (unpaid) return { ...unpaid, needs: [...needs, ...unpaid.needs] };
   if (attempts.length >= policy.rounds)
     return stop(limitReached("rounds", `Stopped after ${policy.rounds} rounds of repairs`));
   if (workedMs >= policy.timeLimitMs)
@@ -99,6 +114,6 @@ export function withinLimits(
   const { feedback, byChecks: failedChecks } = lastFailure(keys) ?? {};
   return {
     needs,
-    action: action({ origin, arm, keys, problems: all, feedback, failedChecks, budgetUsd: money }),
+    action: action({ origin, arm, keys, problems: all, feedback, failedChecks }),
   };
 }

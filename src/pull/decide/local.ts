@@ -1,11 +1,10 @@
-import { budgetLeft } from "../../change/budget.ts";
 import { limitReached } from "../../change/inbox-entry.ts";
 import { shortSha } from "../../system/text.ts";
-import { MINUTE_MS } from "../../system/time.ts";
 import type { Opinion } from "../decision.ts";
 import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
 import type { Facts, Seen } from "../facts.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
+import { forLackOfMoney } from "./limits.ts";
 
 const MOST_STARTS = 3;
 
@@ -16,7 +15,10 @@ type Results = Pick<Seen, "validation" | "review"> & { sha: string };
 
 /** The need that arises when it has been started this often on a commit without reaching a verdict. */
 function exhausted({ history }: Facts, what: "validate" | "review", sha: string, title: string): Opinion | undefined {
-  const starts = eventsOf(sinceRetry(history), "started").filter((event) => event.what === what && event.head === sha);
+  const uncounted = new Set(eventsOf(history, "ended").flatMap((end) => (end.uncounted ? [end.attempt] : [])));
+  const starts = eventsOf(sinceRetry(history), "started").filter(
+    (event) => event.what === what && event.head === sha && !uncounted.has(event.id),
+  );
   return starts.length < MOST_STARTS ? undefined : { needs: [limitReached(`${what}:${sha}`, title)] };
 }
 
@@ -40,10 +42,8 @@ export function onReview(facts: Facts, { sha, review, validation }: Results): Op
   // A commit that fails its checks is about to be replaced, so reviewing it would be money lost.
   if (!wantsReview(facts) || (review && review.verdict !== "error") || (validation && validation.state !== "success"))
     return {};
-  const money = budgetLeft(facts.seen.spentUsd, facts.policy);
-  if (typeof money !== "number") return { needs: [money], wakeAt: facts.seen.now + 60 * MINUTE_MS };
   const title = 'The review gets no valid answer; "drover review" shows why';
-  return exhausted(facts, "review", sha, title) ?? { action: { type: "review", sha, budgetUsd: money } };
+  return forLackOfMoney(facts, sha) ?? exhausted(facts, "review", sha, title) ?? { action: { type: "review", sha } };
 }
 
 /** A review of the head, stored here or shown on the forge, has ended without an approval. */

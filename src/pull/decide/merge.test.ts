@@ -57,7 +57,7 @@ class Model {
     const seen = {
       ...{ pull, baseSha, rules, now, headSince: Math.min(this.headSince, now), checks: this.checks, own: true },
       ...{ remarks: [], conflicts: [], verdicts: [], behind: this.mergedWith !== baseSha, mergedBase: this.mergedBase },
-      ...{ hasWorkflows: true, workflows: [{ name: "CI", heedsDrafts: true }], spentUsd: { pull: 0, today: 0 } },
+      ...{ hasWorkflows: true, workflows: [{ name: "CI", heedsDrafts: true }], money: [] },
       gate: policy.testCmd ? "command" : "none",
       validation: (policy.testCmd && this.tested.get(sha)) || null,
       review: review?.isStoredHere ? review : null,

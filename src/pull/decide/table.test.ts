@@ -19,7 +19,7 @@ function factsOf({ pull, rules, history = [], policy, ...seen }) {
       rules: { requiredChecks: [], approvals: 0, methods: ["merge", "squash"], ...rules },
       ...{ baseSha: "base", now: 0, headSince: 0, own: true, canRerun: true, behind: false, conflicts: [] },
       ...{ checks: [], workflows: [], remarks: [], verdicts: [], openThreads: 0, queue: null, removal: null },
-      ...{ gate: "own", validation: validation("success"), review: null, spentUsd: { pull: 0, today: 0 } },
+      ...{ gate: "own", validation: validation("success"), review: null, money: money(0, 0) },
       ...seen,
     },
     history: history.map((event, index) => ({ ...event, id: index + 1, at: 0 })),
@@ -31,6 +31,10 @@ const validation = (state) => ({ runId: "run", state, context: "Validate (local)
 const job = (state, fields) => ({
   ...{ id: "7", name: "test", workflow: "CI", state, job: { run: "9", runFinished: true }, ...fields },
 });
+const money = (pull, today, reservedUsd = 0) => [
+  { name: "pull", limitUsd: 20, spentUsd: pull, reservedUsd: 0, calls: 0 },
+  { name: "day", limitUsd: 50, spentUsd: today, reservedUsd, calls: Math.sign(reservedUsd) },
+];
 const times = (count, event) => Array(count).fill(event);
 
 const acts = (type, fields) => ({ state: "working", action: { type, ...fields } });
@@ -78,9 +82,9 @@ table("checks and reviews on this machine", [
   ["a retry after it", { validation: validation("error"), history: [...STARTS, { type: "retry" }] }, acts("validate")],
   ["a status that the forge lacks", { statusOwed: true }, acts("publish", { sha: HEAD })],
   ["no checks anywhere", NO_CONFIG, { state: "untested" }],
-  ["a review that is asked for", REVIEWS, acts("review", { budgetUsd: 20 })],
+  ["a review that is asked for", REVIEWS, acts("review", { sha: HEAD })],
   ["a review that the base requires", { rules: { requiredChecks: ["Review (local)"] } }, acts("review")],
-  ["a review with no money left", { ...REVIEWS, spentUsd: { pull: 20, today: 20 } }, asks("pr_budget_usd")],
+  ["a review with no money left", { ...REVIEWS, money: money(20, 20) }, asks("pr_budget_usd")],
   ["a review that left text unread", { ...REVIEWS, review: { verdict: "incomplete" } }, asks("could not read all")],
   ["blockers", { ...REVIEWS, review: { verdict: "blocked", blockers: [{}] } }, acts("fix", { findings: [{}] })],
   ["blockers that nobody asked for", { review: { verdict: "blocked", blockers: [{}] } }, asks("has not passed")],
@@ -145,13 +149,10 @@ table("limits on repairs", [
   ["eleven rounds", failing("real", ...times(11, attempted("other"))), acts("fix")],
   ["twelve rounds", failing("real", ...times(12, attempted("other"))), asks("after 12 rounds")],
   ["no progress", failing("real", ...times(3, attempted("other", KEY))), asks("3 rounds with no progress")],
-  ["its money spent", { ...failing("real"), spentUsd: { pull: 20, today: 20 } }, asks("pr_budget_usd")],
-  ["the day's money spent", { ...failing("real"), spentUsd: { pull: 0, today: 50 } }, asks("day_budget_usd")],
-  [
-    "the day's money nearly spent",
-    { ...failing("real"), spentUsd: { pull: 5, today: 48 } },
-    acts("fix", { attempt: { budgetUsd: 2 } }),
-  ],
+  ["its money spent", { ...failing("real"), money: money(20, 20) }, asks("pr_budget_usd")],
+  ["the day's money spent", { ...failing("real"), money: money(0, 50) }, asks("day_budget_usd")],
+  ["the day's money nearly spent", { ...failing("real"), money: money(5, 48) }, acts("fix")],
+  ["the day's money reserved by others", { ...failing("real"), money: money(0, 10, 40) }, acts("fix")],
   [
     "nothing to test a repair",
     { ...NO_CONFIG, behind: true, conflicts: ["a.txt"] },

@@ -1,4 +1,3 @@
-import { spentOn } from "../../change/budget.ts";
 import { gateFor } from "../../change/gate.ts";
 import type { CheckRunOptions } from "../../check/check-run.ts";
 import type { BaseConfig } from "../../check/config/base.ts";
@@ -6,9 +5,10 @@ import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { Snapshot } from "../../forge/progress.ts";
 import { isAncestor } from "../../git/history.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
+import { balancesOf } from "../../run/budget.ts";
 import { recoverDeadRuns } from "../../run/recover.ts";
 import { statusesOf } from "../../store/statuses.ts";
-import { approvalIn, eventsOf, type History, lastTestCommand, outstanding } from "../events.ts";
+import { approvalIn, eventsOf, type History, lastReview, lastTestCommand, outstanding } from "../events.ts";
 import type { Facts, Seen } from "../facts.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
@@ -90,7 +90,7 @@ export async function observe(
     openThreads: discussion.threads.filter(({ resolved }) => !resolved).length,
     remarks: await readRemarks(discussion, audience, policy),
     outstandingLanded: candidate !== undefined && (await isAncestor(hosted.clone, candidate.to, head)),
-    spentUsd: spentOn(session.store, subject),
+    money: balancesOf(session.store, session.spender(lastReview(history)?.at)),
   };
   return { subject, seen, history, policy, commits, baseConfig, checks };
 }

@@ -5,7 +5,7 @@ import { ActionButton, useAction } from "./acting.tsx";
 import { capitalised, count, dollars } from "./format.ts";
 import { hrefOf } from "./route.ts";
 
-type Verb = "send" | "accept" | "retry" | "discard";
+type Verb = "send" | "accept" | "retry" | "raise" | "discard";
 
 interface OnScreen {
   plan?: number;
@@ -14,11 +14,36 @@ interface OnScreen {
   since?: string;
 }
 
+function Raise({ id }: { id: string }): VNode {
+  const [usd, setUsd] = useState("10");
+  const { busy, act } = useAction();
+  function submit(event: Event): void {
+    event.preventDefault();
+    if (!busy) act({ do: "inbox", id, verb: "raise", usd: Number(usd) });
+  }
+  return (
+    <form class="buttons" onSubmit={submit}>
+      <input
+        type="number"
+        aria-label="Dollars more"
+        required
+        min="0.01"
+        step="0.01"
+        value={usd}
+        onInput={(event) => setUsd(event.currentTarget.value)}
+      />
+      <button type="submit" class="primary" aria-disabled={busy} aria-busy={busy}>
+        Allow {dollars(Number(usd))} more
+      </button>
+    </form>
+  );
+}
+
 /** A held change can be accepted only while its commit is `shownSha`, the one whose diff is on screen. */
 export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string }): VNode {
   const [text, setText] = useState(item.draft);
   const unread = item.verbs.includes("accept") && item.commit !== shownSha;
-  const verbs = (item.verbs as Verb[]).filter((verb) => !unread || verb !== "accept");
+  const verbs = (item.verbs as Verb[]).filter((verb) => verb !== "raise" && (!unread || verb !== "accept"));
   return (
     <section class="panel item" aria-label="Waits for you">
       <h3>{item.title}</h3>
@@ -31,6 +56,7 @@ export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string })
           onInput={(event) => setText(event.currentTarget.value)}
         />
       )}
+      {item.verbs.includes("raise") && <Raise id={item.id} />}
       <div class="buttons">
         {unread && <span>Read the diff of {item.commit?.slice(0, 7)} to accept it.</span>}
         {verbs.map((verb) => (
