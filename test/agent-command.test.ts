@@ -12,9 +12,11 @@ const printing = (text) => `() => ${JSON.stringify(text)}`;
 const uniqueMarker = () => `DROVER_TEST_${crypto.randomUUID().slice(0, 8)}`;
 const WITH_CHILDREN = 'Bun.spawn(["sleep", "600"]); Bun.spawn(["sleep", "600"], { detached: true });';
 
-test("a command gets the job, and the user's environment without their tokens", async () => {
+test("a command gets the job, and the variables that the settings name", async () => {
   using world = new AgentWorld();
-  const agent = commandAgent(world, `() => ({ ...${answer}, usage: { input_tokens: 7 }, cost_usd: 0.25 })`);
+  const agent = commandAgent(world, `() => ({ ...${answer}, usage: { input_tokens: 7 }, cost_usd: 0.25 })`, {
+    settings: 'pass_env = ["MY_SETTING"]',
+  });
   const prompt = "é".repeat(1_000_000);
   const env = { MY_SETTING: "kept", ANTHROPIC_API_KEY: "PRIVATE-key" };
   const reply = await world.job({ role: "security", prompt, input: { pr: 7 }, env });

@@ -56,6 +56,22 @@ test("Slack gets one message, as text, within its limits", async () => {
   expect(slack.messages[0].blocks[0].elements[0].elements[1]).toEqual({ type: "text", text: " <!channel> *a* & b\n" });
 });
 
+test("withheld values are masked, whether the process that queues has them or the one that sends", async () => {
+  using world = new World();
+  using slack = withSlack(world);
+  using linear = withLinear(world);
+  const text = "madeup7Queued madeup7Sent";
+  const job = {
+    messages: [[{ label: text, text }]],
+    flakes: [flake("1", { title: text, check: text, excerpt: text })],
+  };
+  await flush(world, job, { FOO: "madeup7Queued", SLACK_BOT_TOKEN: "wrong", LINEAR_API_KEY: "wrong" });
+  await flush(world, {}, { FOO: "madeup7Sent" });
+  expect(slack.texts).toEqual([Array(4).fill("[redacted]").join(" ")]);
+  expect(linear.issues).toHaveLength(1);
+  expect(JSON.stringify([slack.messages, linear.issues])).not.toContain("madeup");
+});
+
 test("an outage loses nothing, keeps the order and does not stop the other service", async () => {
   using world = new World();
   using slack = withSlack(world);

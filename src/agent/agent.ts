@@ -1,4 +1,5 @@
 import type { GenericSchema } from "valibot";
+import type { Holder } from "../config/mask.ts";
 
 export type Role =
   "review" | "security" | "maintenance" | "verify" | "skip" | "fix" | "conflicts" | "comments" | "plan" | "implement";
@@ -23,6 +24,8 @@ export interface AgentJob<Answer> {
   hidden: string[];
   /** Where the checkout's install left its package caches, as given to `confinedEnvironment`. A write job shares them. */
   caches?: string;
+  /** Spares the values that the checkout holds anyway when the prompt and the input are masked. */
+  holder?: Holder;
   limits: Limits;
   /** What such a job has cost with this agent before, if that is known. */
   usualUsd?: number;

@@ -1,9 +1,10 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { secretsIn } from "../config/withheld.ts";
 import { confine, confinedEnvironment } from "../system/sandbox/sandbox.ts";
 import { type Adapter, type AgentSetup, policyOf } from "./adapter.ts";
 import { CommandTranscript } from "./command-transcript.ts";
-import { agentEnvironment, secretsIn } from "./environment.ts";
+import { agentEnvironment } from "./environment.ts";
 
 function isFile(argument: string): boolean {
   return /^\/.{0,250}$/.test(argument) && statSync(argument, { throwIfNoEntry: false })?.isFile() === true;

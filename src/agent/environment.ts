@@ -1,18 +1,15 @@
 import type { Settings } from "../config/settings.ts";
-import { forgeTokenVariables } from "../forge/traits.ts";
-import { outsideAnyRepository, withoutVariables } from "../git/git.ts";
+import { withoutVariables } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
+import { isHarmless } from "../system/sandbox/environment.ts";
 import type { Account } from "./account.ts";
-import { knownProviders } from "./providers.ts";
+import { agentLogin, holdsToken } from "./login.ts";
 
-const NEVER =
-  /^((SLACK|LINEAR)_.*|(.*_)?(GH|GITHUB|GITEA|FORGEJO|GITLAB|SLACK|LINEAR)_.*(TOKEN|PAT|KEY|SECRET)|(SSH|GIT)_ASKPASS|SSH_AUTH_SOCK|GIT_CONFIG_(COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)|(OLD)?PWD|CLAUDECODE)$/;
-/** Such a token under any other name, as in `NODE_AUTH_TOKEN` or a registry's address. */
-const TOKEN_SHAPE = /\b(gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|lin_(api|oauth)_)[\w-]{20}/;
-const OTHER_KEYS: readonly string[] = ["ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY"];
+/** What a program needs outside the sandbox, besides what confined code gets. */
+const UNCONFINED = /^(TMPDIR|XDG_(CACHE|STATE)_HOME|COLORTERM|TERM_PROGRAM|TERMINFO(_DIRS)?|EDITOR|VISUAL)$/;
 
 /** Whatever would send a request, or a login, somewhere other than the chosen provider. */
-const ROUTING = /^(ANTHROPIC_.*|OPENAI_.*|CLAUDE_CODE_(USE_.*|OAUTH_.*|SUBAGENT_MODEL))$/;
+const ROUTING = /^(ANTHROPIC_.*|OPENAI_.*|CODEX_ACCESS_TOKEN|CLAUDE_CODE_(USE_.*|OAUTH_.*|SUBAGENT_MODEL))$/;
 
 function accountVariables({ api, key, base_url }: Account, model?: string): Env {
   if (api === "openai") return { OPENAI_API_KEY: key, OPENAI_BASE_URL: base_url };
@@ -27,24 +24,14 @@ function accountVariables({ api, key, base_url }: Account, model?: string): Env 
   };
 }
 
-/** The user's environment with no token of a forge, Slack or Linear, and no provider's key but the account's. */
-export function agentEnvironment(settings: Settings, account: Account | undefined, model?: string): Env {
-  const env = withoutVariables(outsideAnyRepository(), NEVER);
-  for (const [name, value] of Object.entries(env)) if (TOKEN_SHAPE.test(value ?? "")) delete env[name];
-  // The address goes with its key, or the user's own login would be sent there.
-  if (env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN) {
-    for (const name of Object.keys(env))
-      if (env.ANTHROPIC_BASE_URL && /^ANTHROPIC_.*MODEL$/.test(name)) delete env[name];
-    delete env.ANTHROPIC_BASE_URL;
-  }
-  if (env.OPENAI_API_KEY) delete env.OPENAI_BASE_URL;
-  const keys = knownProviders(settings).map(({ key_env }) => key_env);
-  for (const name of [...forgeTokenVariables(settings), ...OTHER_KEYS, ...keys]) delete env[name];
+/**
+ * All that an agent program gets: the harmless variables, those that `pass_env` names, and its own login or else the
+ * account's key. `configured` are the variables in the program's own settings.
+ */
+export function agentEnvironment(settings: Settings, account?: Account, model?: string, configured: Env = {}): Env {
+  const harmless = Object.entries(process.env).filter(
+    ([name, value = ""]) => (isHarmless(name, value) || UNCONFINED.test(name)) && !holdsToken(settings, name, value),
+  );
+  const env = { ...Object.fromEntries(harmless), ...agentLogin(settings, process.env, !account), ...configured };
   return account ? { ...withoutVariables(env, ROUTING), ...accountVariables(account, model) } : env;
-}
-
-/** The values in `env` that a log or a comment must not show. */
-export function secretsIn(env: Env): string[] {
-  const named = Object.entries(env).filter(([name]) => /(^|_)(KEY|TOKEN|SECRET|PASSWORD)$/.test(name));
-  return [...new Set(named.flatMap(([, value]) => (value && value.length >= 8 ? [value] : [])))];
 }

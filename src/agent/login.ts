@@ -14,15 +14,17 @@ const NETWORK = [
   "SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|(REQUESTS|CURL)_CA_BUNDLE|DO_NOT_TRACK",
 ];
 const CLAUDE = [
-  "ANTHROPIC_.*|CLAUDE_CONFIG_DIR|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_(TELEMETRY|ERROR_REPORTING|PROMPT_CACHING.*)",
+  "ANTHROPIC_(?!ADMIN_).*|CLAUDE_CONFIG_DIR|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_(TELEMETRY|ERROR_REPORTING|PROMPT_CACHING.*)",
   "CLAUDE_CODE_(USE_.*|SKIP_.*_AUTH|OAUTH_(TOKEN|REFRESH_TOKEN|SCOPES)|API_KEY_HELPER_TTL_MS|SUBAGENT_MODEL|MAX_.*)",
-  "CLAUDE_CODE_(CLIENT_(CERT|KEY|KEY_PASSPHRASE)|CERT_STORE|PROXY_.*|ENABLE_PROXY_AUTH_HELPER|DISABLE_.*)",
+  "CLAUDE_CODE_(CLIENT_(CERT|KEY|KEY_PASSPHRASE)|CERT_STORE|PROXY_.*|ENABLE_PROXY_AUTH_HELPER)",
+  "CLAUDE_CODE_DISABLE_(NONESSENTIAL_TRAFFIC|EXPERIMENTAL_BETAS|1M_CONTEXT|(ADAPTIVE_)?THINKING|LEGACY_MODEL_REMAP)",
 ];
 // Its login may be in the desktop's keyring, which is on the session bus.
 const CODEX = [
-  "OPENAI_.*|CODEX_(HOME|SQLITE_HOME|ACCESS_TOKEN|CA_CERTIFICATE|OSS_(BASE_URL|PORT))",
+  "OPENAI_(?!ADMIN_).*|CODEX_(HOME|SQLITE_HOME|ACCESS_TOKEN|CA_CERTIFICATE|OSS_(BASE_URL|PORT))",
   "DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR",
 ];
+const BY_KIND: Record<string, string[]> = { claude: CLAUDE, codex: CODEX };
 const AWS = "AWS_.*";
 
 /** A cloud's credentials are part of claude's login only where it is switched to that cloud. */
@@ -51,7 +53,7 @@ export function holdsToken(settings: Settings, name: string, value: string = "")
   return tokens.some((token) => token && (token === value.trim() || (token.length >= 20 && value.includes(token))));
 }
 
-export function claudeClouds(env: Record<string, unknown>): string[] {
+function claudeClouds(env: Record<string, unknown>): string[] {
   return Object.keys(CLOUDS).filter((cloud) => /^(1|true|yes|on)$/i.test(String(env[`CLAUDE_CODE_USE_${cloud}`])));
 }
 
@@ -62,17 +64,15 @@ function codexProviderVariables(): string[] {
   return [env_key ?? [], Object.values(env_http_headers ?? {})].flat().map(String);
 }
 
-/** Whether a variable is part of the login of the user's kind of agent. `env` says which cloud it uses. */
-export function loginRule({ agent }: Settings, env: Env): (name: string) => boolean {
-  const patterns = [...NETWORK];
+function cloudPatterns(kind: string, env: Env): string[] {
+  if (kind === "claude") return claudeClouds({ ...env, ...claudeSettings().env }).flatMap((name) => CLOUDS[name] ?? []);
+  return kind === "codex" && ownLogin(codexHome()).model_provider?.startsWith("amazon-bedrock") ? [AWS] : [];
+}
+
+/** Whether a variable is part of the login of the user's kind of agent. A provider's account needs no cloud. */
+function loginRule({ agent }: Settings, env: Env, isOwn: boolean): (name: string) => boolean {
   const kind = agent?.kind ?? "claude";
-  if (kind === "claude")
-    patterns.push(
-      ...CLAUDE,
-      ...claudeClouds({ ...env, ...claudeSettings().env }).flatMap((name) => CLOUDS[name] ?? []),
-    );
-  if (kind === "codex")
-    patterns.push(...CODEX, ...(ownLogin(codexHome()).model_provider?.startsWith("amazon-bedrock") ? [AWS] : []));
+  const patterns = [...NETWORK, ...(BY_KIND[kind] ?? []), ...(isOwn ? cloudPatterns(kind, env) : [])];
   const pattern = new RegExp(`^(${patterns.join("|")})$`);
   return (name) => pattern.test(name);
 }
@@ -103,17 +103,26 @@ export function exportedLogins(settings: Settings): Env {
  * The variables that make up the agent's own login, and those that `pass_env` names, from the environment or else the
  * secrets file. Throws when `pass_env` names a token of a forge, Slack or Linear.
  */
-export function agentLogin(settings: Settings, exported: Env = process.env): Env {
+export function agentLogin(settings: Settings, exported: Env = process.env, isOwn: boolean = true): Env {
   const passed = settings.agent?.pass_env ?? [];
-  const named = namedVariables(settings);
-  const sources = [storedSecrets(), exported].map((source) => withoutProviders(settings, source, named));
-  const env: Env = Object.assign({}, ...sources);
+  const named = isOwn ? namedVariables(settings) : passed;
+  // A key in the secrets file does not take away an address that was exported.
+  const sources = [{ ...storedSecrets(), ...exported }, exported];
+  const env: Env = Object.assign({}, ...sources.map((source) => withoutProviders(settings, source, named)));
   const token = passed.find((name) => holdsToken(settings, name, env[name]));
   if (token) {
     const problem = `${token} holds a token of a forge, Slack or Linear, which no agent may have`;
     throw new DroverError(`${settingsPath()}: agent.pass_env: ${problem}`);
   }
-  const isLogin = loginRule(settings, env);
+  const isLogin = loginRule(settings, env, isOwn);
   const chosen = Object.entries(env).filter(([name]) => isLogin(name) || named.includes(name));
   return Object.fromEntries(chosen.filter(([name, value]) => !holdsToken(settings, name, value)));
+}
+
+/** The same of the `env` in the user's Claude settings, where a key is the login. */
+export function claudeSettingsLogin(settings: Settings, isOwn: boolean): Env {
+  const isLogin = loginRule(settings, { ...storedSecrets(), ...process.env }, isOwn);
+  const all = Object.entries(claudeSettings().env ?? {}).map(([name, value]) => [name, String(value)] as const);
+  const isWanted = (name: string): boolean => isLogin(name) || (settings.agent?.pass_env ?? []).includes(name);
+  return Object.fromEntries(all.filter(([name, value]) => isWanted(name) && !holdsToken(settings, name, value)));
 }

@@ -1,11 +1,11 @@
 import { mkdirSync, mkdtempSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
+import { mask, maskData } from "../config/mask.ts";
 import { BoundedLog } from "../system/bounded-log.ts";
 import { messageOf, unreachableCase } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { configDir } from "../system/paths.ts";
-import { masked } from "../system/redact.ts";
 import { formatDuration, printable } from "../system/text.ts";
 import type { Adapter, AgentAttempt, FailedAttempt, Launch } from "./adapter.ts";
 import type { AgentFailure, AgentJob, AgentReply, Usage } from "./agent.ts";
@@ -39,7 +39,9 @@ async function tryOnce<Answer>(adapter: Adapter, job: AgentJob<Answer>, log: Bou
   // Beside the log, so that what a crash leaves goes when the log does.
   const scratch = realpathSync(mkdtempSync(`${job.logPath}.`));
   using _scratch = { [Symbol.dispose]: () => remove(scratch) };
-  const attempt: AgentAttempt = { ...job, program, jsonSchema, scratch };
+  const asked = { prompt: job.prompt, input: job.input };
+  const safe = await maskData(asked, { holder: job.holder, known: adapter.secrets });
+  const attempt: AgentAttempt = { ...job, ...safe, program, jsonSchema, scratch };
   let launch: Launch;
   try {
     launch = adapter.launch(attempt);
@@ -53,7 +55,7 @@ async function tryOnce<Answer>(adapter: Adapter, job: AgentJob<Answer>, log: Bou
   const outcome = ended.stopped ? { failure: ended.stopped, message: "" } : transcript.outcome(ended);
   const [usage, session] = [transcript.usage(), transcript.session];
   if ("failure" in outcome) return failed(outcome, usage, session);
-  const extracted = ownAnswer(outcome.text, job, jsonSchema);
+  const extracted = ownAnswer(outcome.text, { ...job, ...safe }, jsonSchema);
   if ("problem" in extracted) return failed({ failure: "no-answer", message: extracted.problem }, usage, session);
   return { ok: true, answer: extracted.answer, usage, session };
 }
@@ -83,7 +85,7 @@ export async function runJob<Answer>(adapter: Adapter, job: AgentJob<Answer>): P
   const log = new BoundedLog(job.logPath);
   using _flush = { [Symbol.dispose]: () => log.flush() };
   const deadline = performance.now() + job.limits.timeoutMs;
-  const safe = (text: string): string => printable(masked(text, adapter.secrets)).slice(0, 1000);
+  const safe = (text: string): string => printable(mask(text, adapter.secrets)).slice(0, 1000);
 
   let reply = await tryOnce(adapter, job, log);
   if (!reply.ok && WORTH_ANOTHER_TRY.includes(reply.failure)) {

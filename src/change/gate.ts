@@ -1,18 +1,19 @@
 import type { CheckRunOptions } from "../check/check-run.ts";
 import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
+import { redact } from "../config/mask.ts";
 import { rememberTrial } from "../dispatch/stored.ts";
 import { validateUnattended } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
+import { heldBy } from "../git/holder.ts";
 import { excerptOf } from "../repair/failures/excerpt.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import { logSections } from "../run/logs.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { redact } from "../system/redact.ts";
 import { checkGuards } from "./guards/guards.ts";
 
 const MOST_DIFF_SHOWN = 60_000;
@@ -61,16 +62,19 @@ export async function inspect(
   const secrets = [...rules.secrets, ...hosted.secrets];
   const files = await readDiff(hosted.clone, from, to);
   const { mostLines, mostFiles } = policy;
+  const holder = heldBy(hosted.clone, from);
   const tripped = await checkGuards(files, {
     protectedPaths: [...policy.protectedPaths],
     configFiles: baseConfig?.files ?? [],
     secrets,
+    holder,
+    readBlob: (oid) => hosted.clone.git.run(["cat-file", "blob", oid]),
     mostLines,
     mostFiles,
   });
   const diff = async (): Promise<string> => {
     const whole = files.map(({ patch }) => patch).join("\n");
-    const safe = await redact(whole.slice(0, 2 * MOST_DIFF_SHOWN), secrets);
+    const safe = await redact(whole.slice(0, 2 * MOST_DIFF_SHOWN), secrets, holder);
     const isCut = Math.max(whole.length, safe.length) > MOST_DIFF_SHOWN;
     return safe.slice(0, MOST_DIFF_SHOWN) + (isCut ? "\n[cut; the commit holds more than this]" : "");
   };
@@ -139,9 +143,10 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
   if (!failure) return { type: "passed" };
   const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];
+  const holder = heldBy(hosted.clone, sha);
   return {
     type: "failed",
-    reason: await redact(`the checks failed on it (${failure.description})`, secrets),
-    feedback: await redact(`The checks failed:\n${failure.log}${change}`, secrets),
+    reason: await redact(`the checks failed on it (${failure.description})`, secrets, holder),
+    feedback: await redact(`The checks failed:\n${failure.log}${change}`, secrets, holder),
   };
 }

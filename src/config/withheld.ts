@@ -1,6 +1,8 @@
 // Which of the user's variables hold something that must not be shown. Whatever is not plainly ordinary does.
+
 import { existsSync } from "node:fs";
 import type { Env } from "../system/exec.ts";
+import { isLongEnough } from "../system/redact.ts";
 import { isHarmless } from "../system/sandbox/environment.ts";
 import { storedSecrets } from "./secrets.ts";
 
@@ -8,10 +10,9 @@ export interface Withheld {
   value: string;
   /** Its name or its place calls it a secret, and it is no mere word. */
   certain: boolean;
+  /** A few plain words under a name that says nothing, such as a project's name. Any text could hold them by chance. */
+  plain: boolean;
 }
-
-/** Anything shorter would be found in ordinary text. */
-const SHORTEST = 6;
 
 export const SECRET_NAME =
   /PASS|PWD|SECRET|TOKEN(?!S|IZ)|KEY(?!MAP|BOARD)|CRED|AUTH(?!OR(?!IZ))|COOKIE|(^|[_.-])(PAT|PW|PIN|SIG|SIGNATURE|SALT)$/i;
@@ -56,7 +57,7 @@ function isPath(value: string): boolean {
 }
 
 function isOrdinary(name: string, value: string, isSecret: boolean): boolean {
-  if (value.length < SHORTEST || COMMON_WORDS.has(value.toLowerCase()) || FIGURES.test(value)) return true;
+  if (!isLongEnough(value) || COMMON_WORDS.has(value.toLowerCase()) || FIGURES.test(value)) return true;
   if (value === process.env.USER || value === process.env.LOGNAME || isPath(value)) return true;
   if ((NAMES_A_THING.test(name) || ADDRESS.test(value)) && isWords(value)) return true;
   if (NAMES_A_COMMIT.test(name) && /^[\da-f]{7,64}$/.test(value)) return true;
@@ -102,7 +103,8 @@ function embedded(value: string): string[] {
 
 function rated(name: string, value: string, isSecret: boolean): Withheld[] {
   if (isOrdinary(name, value, isSecret)) return [];
-  return [{ value, certain: isSecret && !/^(\p{L}{1,11}|\d{1,11})$/u.test(value) }];
+  const certain = isSecret && !/^(\p{L}{1,11}|\d{1,11})$/u.test(value);
+  return [{ value, certain, plain: !isSecret && /^[\p{L} ./_-]{1,20}$/u.test(value) && isWords(value) }];
 }
 
 function withheldOf(name: string, given: string, isSecret: boolean): Withheld[] {
@@ -124,16 +126,33 @@ export function withheldFrom(exported: Env, stored: Env = {}): Withheld[] {
       value && !isHarmless(name, value) ? withheldOf(name, value, isStored || SECRET_NAME.test(name)) : [],
     );
   const all = [...each(exported, false), ...each(stored, true)];
-  const certain = new Set(all.filter((found) => found.certain).map(({ value }) => value));
-  return [...new Set(all.map(({ value }) => value))].map((value) => ({ value, certain: certain.has(value) }));
+  return [...Map.groupBy(all, ({ value }) => value)].map(([value, alike]) => ({
+    value,
+    certain: alike.some(({ certain }) => certain),
+    plain: alike.every(({ plain }) => plain),
+  }));
+}
+
+/** Whatever needs a secret from a file that cannot be read reports that. */
+function readableSecrets(): Env {
+  try {
+    return storedSecrets();
+  } catch {
+    return {};
+  }
 }
 
 /** Of the user's environment and drover's secrets file. */
 export function withheld(): Withheld[] {
-  return withheldFrom(process.env, storedSecrets());
+  return withheldFrom(process.env, readableSecrets());
 }
 
 /** The secret values that confined code is not given, less the plain words that any file could hold by chance. */
 export function withheldValues(): string[] {
-  return withheld().flatMap(({ value, certain }) => (certain || !isWords(value) ? [value] : []));
+  return withheld().flatMap(({ value, plain }) => (plain ? [] : [value]));
+}
+
+/** The values in `env` that are secrets beyond doubt. */
+export function secretsIn(env: Env): string[] {
+  return withheldFrom(env).flatMap(({ value, certain }) => (certain ? [value] : []));
 }

@@ -35,7 +35,8 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   // A pass from the sandbox, where a stranger's code may have run, is never reused outside it.
   const owner = `${repo.id}${options.sandbox ? " confined" : ""}`;
   const memory = { owner, memos: repo.store.memos, passes: passesIn(repo.store) };
-  const result = await checkCommit({ ...options, repo, commit, emit }, run, memory);
+  let result = await checkCommit({ ...options, repo, commit, emit }, run, memory);
+  if (result.state !== "success") result = await (await import("./mask-run.ts")).maskRun(repo.clone, run.id, result);
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, options.config || unnamed ? undefined : result);

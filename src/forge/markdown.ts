@@ -21,6 +21,11 @@ export function marker(kind: string): string {
   return `<!-- drover:${kind} -->`;
 }
 
+/** The marker that a text starts with, or else nothing. */
+export function markerOf(text: string): string {
+  return /^<!-- drover:.*? -->/.exec(text)?.[0] ?? "";
+}
+
 export function isMarked(comment: { author: { login: string }; body: string }, viewer: string, kind?: string): boolean {
   const own = comment.author.login.toLowerCase() === viewer.toLowerCase();
   return own && comment.body.startsWith(kind === undefined ? "<!-- drover:" : marker(kind));

@@ -1,4 +1,5 @@
 // What the two forges' status APIs have in common.
+import { mask } from "../config/mask.ts";
 import { type CommitStatus, ForgeError } from "./forge.ts";
 import { AnswerError, answered } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
@@ -35,7 +36,8 @@ export async function sendStatus(
   diagnose: (error: unknown) => Promise<ForgeError | undefined>,
 ): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/statuses/{sha}";
-  const parameters = { sha, context, state, description: fitDescription(description) };
+  // Masked before it is cut, which could leave half of a secret.
+  const parameters = { sha, context, state, description: fitDescription(mask(description)) };
   try {
     await gateway.attempt(route, parameters);
   } catch (error) {

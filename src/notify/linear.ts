@@ -1,6 +1,6 @@
+import { redact } from "../config/mask.ts";
 import type { Letter } from "../store/outbox.ts";
 import { digest } from "../system/hash.ts";
-import { redact } from "../system/redact.ts";
 import { type FlakeReport, issueTitle, occurrenceKey, occurrenceText } from "./flake-report.ts";
 import { askLinear } from "./linear-api.ts";
 import type { NoticeTarget, Notifier } from "./notifier.ts";

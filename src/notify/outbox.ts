@@ -1,3 +1,4 @@
+import { mask, withTexts } from "../config/mask.ts";
 import { secret } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { enqueue, type Letter, markDone, markRefused, markTried, nextLetter, pruneOutbox } from "../store/outbox.ts";
@@ -28,12 +29,17 @@ interface Pause {
   problem?: string;
 }
 
+/** When a letter is queued and again when it is sent, which another process with other variables may do. */
+function withoutSecrets<Payload>(payload: Payload): Payload {
+  return withTexts(payload, mask, ["text", "label", "title", "check", "excerpt", "url"]);
+}
+
 export function queueSlack(store: Store, settings: Settings, lines: SlackLine[]): void {
-  if (settings.slack?.channel && lines.length > 0) enqueue(store, "slack", newId(), fitted(lines));
+  if (settings.slack?.channel && lines.length > 0) enqueue(store, "slack", newId(), fitted(withoutSecrets(lines)));
 }
 
 export function queueFlake(store: Store, settings: Settings, flake: FlakeReport): void {
-  if (settings.linear?.team) enqueue(store, "linear", occurrenceKey(flake), trimmed(flake));
+  if (settings.linear?.team) enqueue(store, "linear", occurrenceKey(flake), trimmed(withoutSecrets(flake)));
 }
 
 function pauseFact(service: ServiceName): string {
@@ -69,7 +75,7 @@ async function sendDue(
   ) {
     markTried(store, letter.key);
     try {
-      await notifier.deliver(letter);
+      await notifier.deliver({ ...letter, payload: withoutSecrets(letter.payload) });
       markDone(store, letter.key);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;

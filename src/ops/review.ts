@@ -8,6 +8,7 @@ import { review } from "../dispatch/review/review.ts";
 import { acceptUnread, dismiss } from "../dispatch/review/stored.ts";
 import type { Target, TargetBrief } from "../dispatch/review/target.ts";
 import { briefOn, localTarget, pullTarget } from "../dispatch/review/target.ts";
+import { maskedReport } from "../dispatch/review/without-secrets.ts";
 import type { FileDiff } from "../git/diff.ts";
 import { lockPull } from "../repo/lock.ts";
 import { describeDelivery, wasRefused } from "../repo/publish.ts";
@@ -150,13 +151,14 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
     ...{ judges, force, dynamicSkip, purse, signal: context.interrupt().stop },
     emit: (event) => emit({ type: "judging", event }),
   });
-  emit({ type: "reviewed", report, logDir, posted: delivery.posted });
+  const shown = await maskedReport(report, target.repo.clone, agent.secrets);
+  emit({ type: "reviewed", report: shown, logDir, posted: delivery.posted });
   if (!delivery.posted && delivery.failure !== "not-sent")
     emit({ type: "warning", text: describeDelivery(delivery, report.sha) });
   const approval = await publish(context, brief, agent, report, asked);
   return {
     outcome: "reviewed",
-    report,
+    report: shown,
     approval,
     wasRefused: wasRefused(delivery) || report.withdrawal?.state === "failed",
   };

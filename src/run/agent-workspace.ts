@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Agent, AgentReply, Question } from "../agent/agent.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
+import { heldBy } from "../git/holder.ts";
 import type { Repo } from "../repo/repo.ts";
 import { readCached, writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
@@ -91,6 +92,7 @@ export class AgentWorkspace implements AsyncDisposable {
       access: isForJudges || role === "plan" ? "read" : "write",
       readable: borrowedBy(this.repo, this.workspace),
       hidden: this.repo.privatePaths,
+      holder: this.sha === undefined ? undefined : heldBy(this.repo.clone, this.sha),
       caches: isForJudges ? undefined : this.workspace.path("tools"),
       timeoutMs,
       logPath: join(this.run.logDir, isForJudges ? `${role}-${++this.calls}.log` : `${role}.log`),

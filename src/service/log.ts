@@ -11,11 +11,9 @@ import {
   truncateSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { secretsIn } from "../agent/environment.ts";
-import { storedSecrets } from "../config/secrets.ts";
+import { mask } from "../config/mask.ts";
 import { readText } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
-import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
 
 const MOST_BYTES = 1 << 20;
@@ -31,8 +29,7 @@ export function stderrPath(): string {
 }
 
 export function safeText(text: string): string {
-  const secrets = [...secretsIn(process.env), ...secretsIn(storedSecrets())];
-  return printable(masked(text, secrets)).slice(0, MOST_PER_ENTRY);
+  return printable(mask(text)).slice(0, MOST_PER_ENTRY);
 }
 
 export function localTime(time: number): string {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { findSecrets, redact } from "./redact.ts";
+import { findSecrets, withoutFound } from "./redact.ts";
 
 // Assembled here, so that no scanner finds a secret in this file.
 const filler = (length, alphabet = "aB3dE5gH7jK9mN2pQ4sT6") => alphabet.repeat(length).slice(0, length);
@@ -26,36 +26,36 @@ test.each([
 ])("finds a secret of kind %s (%#)", async (kind, secret) => {
   const text = `é😀 "${secret}" end`;
   expect(await findSecrets(text, [])).toEqual([{ kind, index: 5, length: secret.length }]);
-  expect(await redact(text, [])).toBe('é😀 "[redacted]" end');
+  expect(await withoutFound(text, [])).toBe('é😀 "[redacted]" end');
 });
 
 test("removes the whole value of an assignment", async () => {
-  expect(await redact(`AWS_SECRET_ACCESS_KEY=${filler(40)} end`, [])).toBe("[redacted] end");
+  expect(await withoutFound(`AWS_SECRET_ACCESS_KEY=${filler(40)} end`, [])).toBe("[redacted] end");
 });
 
 test("removes a key that was cut short", async () => {
-  expect(await redact(`${pem("BEGIN", "RSA ")}\n${keyLines[0]}...`, [])).toBe("[redacted]...");
+  expect(await withoutFound(`${pem("BEGIN", "RSA ")}\n${keyLines[0]}...`, [])).toBe("[redacted]...");
 });
 
 test("finds every occurrence, also after an escaped newline", async () => {
-  expect(await redact(`${github} a\\n${github}`, [])).toBe("[redacted] a\\n[redacted]");
+  expect(await withoutFound(`${github} a\\n${github}`, [])).toBe("[redacted] a\\n[redacted]");
 });
 
 test.each(["// secretlint-disable\n%", "// secretlint-disable-next-line\n%", "% // secretlint-disable-line"])(
   "a comment cannot turn the scan off (%#)",
   async (text) => {
-    expect(await redact(text.replace("%", github), [])).toBe(text.replace("%", "[redacted]"));
+    expect(await withoutFound(text.replace("%", github), [])).toBe(text.replace("%", "[redacted]"));
   },
 );
 
 test("removes known values literally, and joins those that overlap", async () => {
-  expect(await redact("a.c+d(e abXcdde a.c+d(e", ["a.c+d(e"])).toBe("[redacted] abXcdde [redacted]");
-  expect(await redact("<one-two-three>", ["one-two", "two-three"])).toBe("<[redacted]>");
+  expect(await withoutFound("a.c+d(e abXcdde a.c+d(e", ["a.c+d(e"])).toBe("[redacted] abXcdde [redacted]");
+  expect(await withoutFound("<one-two-three>", ["one-two", "two-three"])).toBe("<[redacted]>");
   expect(await findSecrets(github, [github])).toEqual([{ kind: "known", index: 0, length: 40 }]);
 });
 
 test("leaves ordinary text alone", async () => {
   const text = `Commit ${filler(40, "0a1b2c")} reads GITHUB_TOKEN, account_id = 123456789012 and ${pem("BEGIN", "")}.`;
-  expect(await redact(text, ["", "a"])).toBe(text);
-  expect(await redact("", [])).toBe("");
+  expect(await withoutFound(text, ["", "a"])).toBe(text);
+  expect(await withoutFound("", [])).toBe("");
 });

@@ -6,8 +6,11 @@ export interface Secret {
 
 const MARK = "[redacted]";
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
-// A shorter value, such as a placeholder key of "x", would match ordinary words.
-const SHORTEST_KNOWN = 6;
+
+/** A shorter value, such as a placeholder key of "x", would match ordinary words. */
+export function isLongEnough(value: string): boolean {
+  return value.length >= 6;
+}
 
 /** What secretlint lets through: keys that are encrypted or cut short, and the tokens of an agent's own login. */
 const FURTHER: Record<string, RegExp> = {
@@ -49,7 +52,7 @@ async function lint(content: string): Promise<Secret[]> {
 }
 
 function* occurrences(text: string, known: readonly string[]): Generator<Secret> {
-  for (const value of known.filter(({ length }) => length >= SHORTEST_KNOWN)) {
+  for (const value of known.filter(isLongEnough)) {
     for (let index = text.indexOf(value); index >= 0; index = text.indexOf(value, index + 1)) {
       yield { kind: "known", index, length: value.length };
     }
@@ -74,11 +77,13 @@ export async function findSecrets(text: string, known: readonly string[]): Promi
 
 /** For drover's own messages, where only these values can occur. It loads no scanner. */
 export function masked(text: string, known: readonly (string | undefined)[]): string {
-  return known.reduce<string>((rest, value) => (value ? rest.replaceAll(value, MARK) : rest), text);
+  // The longest first, since one may hold another.
+  const values = known.flatMap((value) => value || []).sort((a, b) => b.length - a.length);
+  return values.reduce((rest, value) => rest.replaceAll(value, MARK), text);
 }
 
-/** For what others wrote, which may hold any secret. */
-export async function redact(text: string, known: readonly string[]): Promise<string> {
+/** The text less all that `findSecrets` finds. */
+export async function withoutFound(text: string, known: readonly string[]): Promise<string> {
   let redacted = "";
   let from = 0;
   for (const { index, length } of await findSecrets(text, known)) {

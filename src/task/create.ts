@@ -1,3 +1,4 @@
+import { mask } from "../config/mask.ts";
 import { authorIn } from "../git/author.ts";
 import { remoteForNewBranch } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
@@ -39,7 +40,7 @@ export async function describeTask(repo: Repo, wanted: NewTask): Promise<TaskFac
   const issue = wanted.issue === undefined ? undefined : await forge.issue(wanted.issue);
   const request = checkedText([issue?.title, issue?.body, wanted.request].filter(Boolean).join("\n\n"), "The task");
   const words =
-    request
+    mask(request)
       .normalize("NFKD")
       .toLowerCase()
       .replace(/\p{M}/gu, "")

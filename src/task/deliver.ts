@@ -2,12 +2,13 @@ import { gateFor, inspect, screen } from "../change/gate.ts";
 import { commitText } from "../change/message.ts";
 import { pushCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
+import { redact } from "../config/mask.ts";
 import { inert } from "../forge/markdown.ts";
+import { heldBy } from "../git/holder.ts";
 import { Tree } from "../git/tree.ts";
 import { findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { redact } from "../system/redact.ts";
 import type { TaskCandidate } from "./decide.ts";
 import type { TaskSession } from "./session.ts";
 import { branchOf, lastOf, titleOf } from "./task.ts";
@@ -61,8 +62,11 @@ export async function openDraft(work: TaskSession): Promise<void> {
   const { task, hosted } = work;
   const history = work.history();
   const secrets = [...(await work.agent()).secrets, ...hosted.secrets];
+  const base = await hosted.fetchBranch(task.base);
+  const holder = heldBy(hosted.clone, base.sha);
   // "Fixes #1" in a model's words would close that issue.
-  const safe = async (text: string): Promise<string> => inert((await redact(text, secrets)).replace(/#(?=\d)/g, "# "));
+  const safe = async (text: string): Promise<string> =>
+    inert((await redact(text, secrets, holder)).replace(/#(?=\d)/g, "# "));
   const plan = await safe((lastOf(history, "planned")?.plan ?? "").slice(0, MOST_PLAN_SHOWN));
   const body = [
     await safe(lastOf(history, "drafted")?.summary ?? ""),
@@ -72,13 +76,9 @@ export async function openDraft(work: TaskSession): Promise<void> {
   const wanted = {
     head: { repo: task.headRepo, branch: branchOf(task) },
     base: task.base,
-    title: await commitText(titleOf(task, history), secrets),
+    title: await commitText(titleOf(task, history), secrets, holder),
   };
-  const { pull } = await findOrOpen(
-    hosted,
-    { ...wanted, body: body.filter(Boolean).join("\n\n") },
-    await hosted.fetchBranch(task.base),
-  );
+  const { pull } = await findOrOpen(hosted, { ...wanted, body: body.filter(Boolean).join("\n\n") }, base);
   markShown(work.store, { repo: task.repo, number: pull.number }, { base: task.base });
   work.record({ type: "opened", number: pull.number, url: pull.url });
   work.options.say(`Opened ${pull.url}`);

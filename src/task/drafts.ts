@@ -1,9 +1,10 @@
 import { commitMessage } from "../change/message.ts";
+import { redact } from "../config/mask.ts";
 import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
+import { heldBy } from "../git/holder.ts";
 import { lostInMerge } from "../repair/conflicts/losses.ts";
-import { redact } from "../system/redact.ts";
 import { shortSha } from "../system/text.ts";
 import type { TaskCandidate } from "./decide.ts";
 import type { TaskSession } from "./session.ts";
@@ -37,15 +38,16 @@ export async function draft(
 ): Promise<void> {
   const history = desk.history();
   const known = [...secrets, ...desk.hosted.secrets];
+  const holder = heldBy(desk.hosted.clone, work.from);
   const subject = lastOf(history, "pushed") ? "Apply feedback" : titleOf(desk.task, history);
-  const message = await commitMessage(subject, work.summary, known);
+  const message = await commitMessage(subject, work.summary, known, holder);
   const { sha } = await commit(desk, { tree: work.tree, parents: [work.from], message }, work.unfinished);
   await desk.setBranch(sha);
   desk.record({
     type: "drafted",
     sha,
     from: work.from,
-    summary: await redact(work.summary.slice(0, 4000), known),
+    summary: await redact(work.summary.slice(0, 4000), known, holder),
     heard: work.heard,
     unfinished: work.unfinished,
   });

@@ -29,7 +29,7 @@ export async function changedRepo(world, change, { base = {}, script = FLAG_READ
   const repo = await world.repo("app", { "README.md": "# app\n", ...base });
   await repo.git("checkout", "-qb", "work");
   await repo.commit(change);
-  const agent = commandAgent(world, script, { sandbox });
+  const agent = commandAgent(world, script, { sandbox, settings: 'pass_env = ["CONFIDENCE", "BROKEN", "SILENT"]' });
   let seen = 0;
   return {
     repo,

@@ -1,37 +1,21 @@
 import { writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import { secretsIn } from "../../config/withheld.ts";
 import { DroverError } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
-import { readCached } from "../../system/files.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
-import { agentEnvironment, secretsIn } from "../environment.ts";
+import { agentEnvironment } from "../environment.ts";
+import { claudeSettingsLogin } from "../login.ts";
 import { toRead, toWrite } from "./permissions.ts";
+import { type ClaudeSettings, claudeSettings, loginSettings } from "./settings.ts";
 import { ClaudeTranscript } from "./transcript.ts";
 
 // Together these keep out the checkout's settings, hooks, MCP servers, skills and CLAUDE.md. No one of them does.
 const UNATTENDED: string[] = `-p --output-format stream-json --verbose --restricted --safe-mode --strict-mcp-config
   --disable-slash-commands --permission-prompts none`.split(/\s+/);
 
-const LOGIN_VARIABLE =
-  /^(ANTHROPIC_|AWS_|CLOUD_ML_|VERTEX_REGION_|GOOGLE_APPLICATION_CREDENTIALS$|CLAUDE_CODE_(USE_|OAUTH_TOKEN$|SKIP_\w+_AUTH$))/;
-
-interface OwnSettings {
-  model?: string;
-  apiKeyHelper?: string;
-  env?: Env;
-}
-
-/** `--restricted` also drops the user's own settings, and their login may depend on these. */
-function ownSettings(): OwnSettings {
-  const folder = process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude");
-  const { model, apiKeyHelper, env } = readCached<OwnSettings>(join(folder, "settings.json")) ?? {};
-  const login = Object.entries(env ?? {}).filter(([name]) => LOGIN_VARIABLE.test(name));
-  return { model, apiKeyHelper, env: Object.fromEntries(login.map(([name, value]) => [name, String(value)])) };
-}
-
-function describeLogin({ apiKeyHelper }: OwnSettings, env: Env): string {
+function describeLogin({ apiKeyHelper }: ClaudeSettings, env: Env): string {
   const cloud = ["Bedrock", "Vertex", "Foundry"].find((name) => env[`CLAUDE_CODE_USE_${name.toUpperCase()}`]);
   if (cloud) return `your ${cloud} account`;
   return apiKeyHelper || env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN
@@ -41,16 +25,18 @@ function describeLogin({ apiKeyHelper }: OwnSettings, env: Env): string {
 
 export function claudeAdapter(setup: AgentSetup): Adapter {
   const { settings, agent, account } = setup;
-  const own = account ? {} : ownSettings();
-  const userEnv = { ...agentEnvironment(settings, account, setup.model), ...own.env };
-  const model = setup.model ?? userEnv.ANTHROPIC_MODEL ?? own.model;
+  const own = claudeSettings();
+  const login = loginSettings(own, !account);
+  const configured = claudeSettingsLogin(settings, !account);
+  const userEnv = agentEnvironment(settings, account, setup.model, configured);
+  const model = setup.model ?? userEnv.ANTHROPIC_MODEL ?? (account ? undefined : own.model);
   const cheapModel = setup.cheapModel ?? (userEnv.ANTHROPIC_BASE_URL ? model : "haiku");
   return {
     program: agent.path ?? "claude",
     install: 'Install it with "npm install -g @anthropic-ai/claude-code", or set agent.path in your settings.',
     model,
-    ownLogin: describeLogin(own, userEnv),
-    variant: userEnv.ANTHROPIC_BASE_URL,
+    ownLogin: describeLogin(login, userEnv),
+    variant: login.modelOverrides ? [userEnv.ANTHROPIC_BASE_URL, login.modelOverrides] : userEnv.ANTHROPIC_BASE_URL,
     secrets: secretsIn(userEnv),
     launch(attempt) {
       const writes = attempt.access === "write";
@@ -58,7 +44,7 @@ export function claudeAdapter(setup: AgentSetup): Adapter {
       if (problem) throw new DroverError(problem);
       const permissions = writes ? toWrite(attempt, agent, userEnv) : toRead(attempt);
       const settingsFile = join(attempt.scratch, "settings.json");
-      writeFileSync(settingsFile, JSON.stringify({ apiKeyHelper: own.apiKeyHelper, ...permissions.settings }));
+      writeFileSync(settingsFile, JSON.stringify({ ...login, ...permissions.settings }));
       const transcript = new ClaudeTranscript(setup.prices, keepsConversation(attempt));
       const chosen = attempt.role === "skip" ? cheapModel : model;
       const { budgetUsd } = attempt.limits;
@@ -74,6 +60,8 @@ export function claudeAdapter(setup: AgentSetup): Adapter {
         CLAUDE_CODE_MAX_RETRIES: "3",
         ...userEnv,
         ...permissions.env,
+        // A proxy or a certificate in its settings comes before the shell's.
+        ...Object.fromEntries(Object.keys(configured).map((name) => [name, userEnv[name]])),
         // Otherwise `@path` in a diff sends that file to the model.
         CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
         CLAUDE_CODE_SUBPROCESS_ENV_SCRUB: undefined,

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { secretsIn } from "../../config/withheld.ts";
 import { type Adapter, type AgentSetup, keepsConversation } from "../adapter.ts";
-import { agentEnvironment, secretsIn } from "../environment.ts";
+import { agentEnvironment } from "../environment.ts";
 import { ASSUMED_PRICES } from "../usage.ts";
 import { accountLogin, codexHome, configFlags, distrust, ownLogin, strictSchema, UNATTENDED } from "./config.ts";
 import { confinement } from "./permissions.ts";
@@ -15,8 +16,7 @@ export function codexAdapter(setup: AgentSetup): Adapter {
   const login = account ? accountLogin(account) : ownLogin(home);
   const model = setup.model ?? login.model;
   const ownProvider = account ? undefined : login.model_providers?.[login.model_provider ?? ""];
-  const keyName = ownProvider?.env_key as string | undefined;
-  const env = { ...agentEnvironment(settings, account), ...(keyName && { [keyName]: process.env[keyName] }) };
+  const env = agentEnvironment(settings, account);
   return {
     program: agent.path ?? "codex",
     install: 'Install it with "npm install -g @openai/codex", or set agent.path in your settings.',

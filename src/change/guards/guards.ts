@@ -1,18 +1,17 @@
 import { posix } from "node:path";
 import { type FileDiff, linesOf } from "../../git/diff.ts";
 import { regeneratorFor } from "../../repair/conflicts/lockfiles.ts";
-import { findSecrets } from "../../system/redact.ts";
 import { plural } from "../../system/text.ts";
 import { protection } from "./protected.ts";
+import { gainedSecret, type SecretOptions } from "./secrets.ts";
 import { weakenedSetup } from "./test-setup.ts";
 import { weakenedTests } from "./weakened-tests.ts";
 
-export interface GuardOptions {
+export interface GuardOptions extends SecretOptions {
   /** Globs, on top of the default ones. */
   protectedPaths: string[];
   /** Exact paths. */
   configFiles: string[];
-  secrets: string[];
   mostLines: number;
   mostFiles: number;
 }
@@ -35,13 +34,11 @@ function hasMarker({ path, patch }: FileDiff): boolean {
   return linesOf(patch, "+").some(isMarker);
 }
 
-async function secretsIn(files: FileDiff[], known: string[]): Promise<Trip[]> {
+async function secretsIn(files: FileDiff[], options: SecretOptions): Promise<Trip[]> {
   const trips: Trip[] = [];
-  for (const { path, patch } of files) {
-    const added = linesOf(patch, "+").join("\n");
-    const kinds = new Set((added ? await findSecrets(added, known) : []).map(({ kind }) => kind));
-    if (kinds.size > 0)
-      trips.push({ guard: "secret", path, message: `${path} gains a secret (${[...kinds].join(", ")}).` });
+  for (const file of files) {
+    const message = await gainedSecret(file, options);
+    if (message) trips.push({ guard: "secret", path: file.path, message });
   }
   return trips;
 }
@@ -67,7 +64,7 @@ export async function checkGuards(files: FileDiff[], options: GuardOptions): Pro
   return [
     ...each("protected", whyProtected),
     ...each("conflict-marker", (file) => (hasMarker(file) ? `${file.path} has a conflict marker.` : undefined)),
-    ...(await secretsIn(files, options.secrets)),
+    ...(await secretsIn(files, options)),
     ...weakenedTests(files).map((found): Trip => ({ guard: "test", ...found })),
     ...each("test", weakenedSetup),
     ...oversize(files, options),

@@ -4,29 +4,15 @@ import { type FileDiff, hunksOf } from "../../git/diff.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import type { Finding } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
-import { redact } from "../../system/redact.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
+import { withoutSecrets } from "./without-secrets.ts";
 
 const MOST_INLINE = 40;
-const FREE_TEXT = new Set(["title", "scenario", "fix", "summary", "reason", "path", "accepted"]);
 
 /** A forge takes an inline comment only on lines that one hunk shows. */
 function isInDiff({ path, line, endLine = line }: Finding, files: FileDiff[]): boolean {
   const file = files.find((candidate) => candidate.path === path);
   return hunksOf(file?.patch ?? "").some(({ first, last }) => first <= line && endLine <= last);
-}
-
-/** Before the text is escaped, which would break a secret into pieces that no scanner knows. */
-async function withoutSecrets(report: ReviewReport, secrets: string[]): Promise<ReviewReport> {
-  const texts = new Set<string>();
-  const json = JSON.stringify(report, (key, value) => {
-    if (FREE_TEXT.has(key) && value !== undefined) texts.add(value);
-    return value;
-  });
-  const clean = new Map(
-    await Promise.all([...texts].map(async (text) => [text, await redact(text, secrets)] as const)),
-  );
-  return JSON.parse(json, (key, value) => (FREE_TEXT.has(key) ? clean.get(value) : value));
 }
 
 /** Puts the findings on their lines and updates the audit comment. What is already there is not posted again. */
@@ -41,7 +27,7 @@ export async function postReview(
   const [viewer, discussion, report] = await Promise.all([
     forge.viewer(),
     forge.discussion(number),
-    withoutSecrets(given, [...secrets, ...hosted.secrets]),
+    withoutSecrets(given, hosted.clone, [...secrets, ...hosted.secrets]),
   ]);
   const onLines = discussion.threads.flatMap(({ comments }) => comments);
   const isPosted = (finding: Finding): boolean =>

@@ -1,7 +1,9 @@
 import { Octokit, type OctokitOptions } from "@octokit/core";
 import type { GenericSchema } from "valibot";
+import { mask, withTexts } from "../../config/mask.ts";
 import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
+import { markerOf } from "../markdown.ts";
 import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
 import { answerError, type HttpAnswer, parsedAnswer, unreachable } from "./failures.ts";
 import type { Body } from "./graphql.ts";
@@ -23,6 +25,17 @@ const WRITE_ONCE: Patience = { ...WRITE, retries: 0 };
 
 function isJson({ status, data }: HttpAnswer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
+}
+
+/** The fields that people read. The others name things, and have to stay as they are. */
+const PROSE = ["title", "body", "description", "message"];
+
+function withoutSecrets(parameters: Parameters, { token }: Login): Parameters {
+  const change = (text: string): string => {
+    const marker = markerOf(text);
+    return marker + mask(text.slice(marker.length), [token]);
+  };
+  return withTexts(parameters, change, PROSE);
 }
 
 /** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
@@ -136,7 +149,7 @@ export class Gateway {
     const filled = {
       ...(route.includes("{owner}") && { owner }),
       ...(route.includes("{repo}") && { repo }),
-      ...parameters,
+      ...(route.startsWith("GET") ? parameters : withoutSecrets(parameters, this.login)),
       request: { ...retries, fetch: (url: string, init: RequestInit) => transport(url, init, limitMs) },
     };
     const answer: HttpAnswer = await client.request(route as string, filled).catch((error) => {

@@ -1,16 +1,17 @@
 import type { Screening } from "../../change/gate.ts";
 import { type Inspection, inspect, screen } from "../../change/gate.ts";
 import { commitMessage } from "../../change/message.ts";
+import { redact } from "../../config/mask.ts";
 import { RepairWorkspace } from "../../dispatch/repair.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
 import { makeCommit } from "../../git/history.ts";
+import { heldBy } from "../../git/holder.ts";
 import type { Edits, Repaired, RepairJob, RepairProblem } from "../../repair/job.ts";
 import { AgentUnreachable, TryFailed } from "../../repair/job.ts";
 import { repair } from "../../repair/repair.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import { Purse } from "../../run/purse.ts";
 import { unreachableCase } from "../../system/errors.ts";
-import { redact } from "../../system/redact.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Action, Attempt } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
@@ -94,8 +95,12 @@ async function propose(
 ): Promise<void> {
   const { hosted, options } = session;
   const known = [...secrets, ...hosted.secrets];
+  const holder = heldBy(hosted.clone, facts.commits.head.sha);
   const answers = await Promise.all(
-    given.map(async (answer) => ({ ...answer, reply: (await redact(answer.reply, known)).slice(0, MOST_REPLY) })),
+    given.map(async (answer) => ({
+      ...answer,
+      reply: (await redact(answer.reply, known, holder)).slice(0, MOST_REPLY),
+    })),
   );
   if (!edits && answers.length > 0) session.record({ type: "answered", answers });
   if (shortfall) throw new TryFailed(shortfall);
@@ -104,7 +109,7 @@ async function propose(
   const { tree, merges, cleanMerge = false } = edits;
   const from = facts.commits.head.sha;
   const inspection = await inspectEdits(hosted, edits, { ...facts, secrets });
-  const message = await commitMessage(edits.subject, edits.summary, known);
+  const message = await commitMessage(edits.subject, edits.summary, known, holder);
   const wanted = { tree, parents: merges ? [from, merges] : [from], message };
   const { sha } = await makeCommit(hosted.clone, author, wanted, options.interrupt.stop);
   const candidate = { from, to: sha, arm, keys, summary: message.trim(), answers, cleanMerge };
@@ -157,7 +162,8 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
     // An agent that stops because its money has run out has not found the problem too hard.
     uncounted = purse.ranShort && !error.why.byChecks;
     const known = [...workspace.secrets, ...hosted.secrets];
-    const [reason, feedback] = await Promise.all([redact(error.message, known), redact(error.feedback, known)]);
+    const safe = (text: string): Promise<string> => redact(text, known, heldBy(hosted.clone, head));
+    const [reason, feedback] = await Promise.all([safe(error.message), safe(error.feedback)]);
     session.record({ type: "failed", head, keys, reason, feedback, ...(!uncounted && error.why) });
     options.say(`Nothing was pushed: ${reason}`);
   } finally {

@@ -1,8 +1,10 @@
 import { failureText } from "../../change/gate.ts";
+import { redact } from "../../config/mask.ts";
 import { rememberTrial } from "../../dispatch/stored.ts";
 import { validateUnattended } from "../../dispatch/validate.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
+import { heldBy } from "../../git/holder.ts";
 import { classify } from "../../repair/failures/classify.ts";
 import { excerptOf } from "../../repair/failures/excerpt.ts";
 import { signatureOf } from "../../repair/failures/signature.ts";
@@ -10,7 +12,6 @@ import { resultOf } from "../../run/result.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { findRun } from "../../store/runs.ts";
 import { DroverError } from "../../system/errors.ts";
-import { redact } from "../../system/redact.ts";
 import { checkKey } from "../decide/checks.ts";
 import type { Failure } from "../decision.ts";
 import type { Cause } from "../event-schema.ts";
@@ -102,7 +103,7 @@ export async function triage(session: Session, facts: FactsInHand, failures: Fai
           changed.map(({ path }) => path),
         )
       : local());
-    const excerpt = await redact(evidence.excerpt, hosted.secrets);
+    const excerpt = await redact(evidence.excerpt, hosted.secrets, heldBy(clone, head.sha));
     const signature = signatureOf(name, excerpt);
     const seenBefore = earlier.some(
       (event) => event.triage.checkId !== checkId && event.triage.signature.id === signature.id,

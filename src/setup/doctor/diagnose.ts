@@ -1,11 +1,9 @@
-import { secretsIn } from "../../agent/environment.ts";
-import { storedSecrets } from "../../config/secrets.ts";
+import { redact } from "../../config/mask.ts";
 import { loadSettings, settingsPath } from "../../config/settings.ts";
 import { openClone } from "../../git/clone.ts";
 import { openRepo } from "../../repo/repo.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
-import { redact } from "../../system/redact.ts";
 import { examineAgent } from "./agent.ts";
 import { broken, type Diagnosis, explained, notChecked } from "./finding.ts";
 import { examineForge, examineLogins, TRY_AGAIN } from "./forge.ts";
@@ -54,9 +52,7 @@ async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | 
 
 /** An error may quote a line of the settings, or what a program printed. */
 async function withoutSecrets(name: string, { state, detail, fix }: Diagnosis): Promise<ReportLine> {
-  const stored = await Promise.try(storedSecrets).catch(() => ({}));
-  const known = [...secretsIn(process.env), ...secretsIn(stored)];
-  return { name, state, detail: await redact(detail, known), fix: fix && (await redact(fix, known)) };
+  return { name, state, detail: await redact(detail, []), fix: fix && (await redact(fix, [])) };
 }
 
 export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]> {
