@@ -97,7 +97,8 @@ test("drop stops an agent that is repairing the task's pull request, keeps its e
   expect(app.roles()[3]).toBe("comments");
 });
 
-test("the opt-out label stops a repair that is under way, and ends an approval", async () => {
+// drover asks the forge about labels only every ten seconds, so these two wait together.
+test.concurrent("the opt-out label stops a repair that is under way, and ends an approval", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { change: { "app.txt": "bug\n" }, script: repairing(HANGS) });
   const run = pull.repo.drover(["merge", "--json"]);
@@ -108,7 +109,7 @@ test("the opt-out label stops a repair that is under way, and ends an approval",
   expect(await pull.hosted.tip("work")).toBe(pull.sha);
 });
 
-test("the opt-out label stops a task's agent, whose edits are kept, and nothing is pushed until it is gone", async () => {
+test.concurrent("the opt-out label stops a task's agent, whose edits are kept, and nothing is pushed until it is gone", async () => {
   using world = new World();
   using app = await taskRepo("github", world);
   await app.task("new", "Add a feature");

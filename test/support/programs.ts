@@ -14,7 +14,7 @@ function requiring(programs, declare) {
       throw new Error(`This test needs ${missing}, and DROVER_TEST_NO_SKIP=1 forbids skipping it.`);
     });
   };
-  return Object.assign(standIn, { each: () => standIn });
+  return Object.assign(standIn, { each: () => standIn, concurrent: standIn });
 }
 
 /** `test`, unless a program is missing: then the test is skipped by name, or fails under DROVER_TEST_NO_SKIP=1. */
