@@ -68,7 +68,7 @@ export class Runner {
     return child;
   }
 
-  /** bubblewrap gives up when a folder in /tmp vanishes just as it is mounted, which says nothing of the commit. */
+  /** bubblewrap gives up when a folder vanishes just as it is mounted, which says nothing of the commit. */
   private async onExit(code: number, attempt: number): Promise<void> {
     const sent = this.options.confine && code === 1 && attempt < MOST_STARTS ? this.unheard : undefined;
     if (sent) await this.outputSaved;

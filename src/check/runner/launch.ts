@@ -10,7 +10,8 @@ import { Runner } from "./client.ts";
 import { awayFromWorkingFolders, checkEnvironment } from "./environment.ts";
 import type { Site } from "./protocol.ts";
 
-type Confine = (command: string[]) => string[];
+/** `shown` are more paths to read, for this command alone. */
+type Confine = (command: string[], shown?: string[]) => string[];
 
 /** What a runner needs of the run that it serves. */
 export interface RunHandle {
@@ -35,7 +36,8 @@ export function confinerFor(repo: JobRepo, workspace: Workspace, sandbox: Sandbo
   const readable = [gitDir, workspace.path("config"), ...borrowedBy(repo, workspace)];
   // The sandbox mounts these as it starts, before the checkouts have filled them. Outer ones first: any may be a link.
   for (const folder of [...writable, gitDir, workspace.path("config"), ...records].sort()) ensureFolder(folder);
-  return (command) => sandbox.confine(command, { writable, readable, hidden: repo.privatePaths });
+  return (command, shown = []) =>
+    sandbox.confine(command, { writable, readable: [...readable, ...shown], hidden: repo.privatePaths });
 }
 
 /** Starts the runner as the user or, given a sandbox, inside it, where it can write to the jobs' `folders`. */
