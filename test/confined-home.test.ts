@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lutimesSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { bunCommand } from "../src/system/exec.ts";
 import { makeTempFolder } from "../src/system/sandbox/temp.ts";
@@ -8,6 +8,14 @@ import { testWith } from "./support/programs.ts";
 import { projectRoot, World, writeFiles } from "./support/world.ts";
 
 const LISTEN = `node -e 'require("net").createServer().listen(process.argv[1], process.exit)'`;
+
+async function prepare(world) {
+  writeFiles(world.root, {
+    "make.js": `import { confinedEnvironment } from "${projectRoot}/src/system/sandbox/sandbox.ts";
+      confinedEnvironment("${world.path("tools")}");`,
+  });
+  expect(await world.run(bunCommand(world.path("make.js")))).toMatchObject({ code: 0 });
+}
 
 testWith("bwrap")("a confined check keeps state in its own home, and a socket fits in its TMPDIR", async () => {
   using world = new World();
@@ -27,27 +35,30 @@ testWith("bwrap")("registry settings in the confined home reach a job's scratch 
   expect(await checkConfined(repo)).toMatchObject({ state: "success" });
 });
 
-test.each(["home", "home/.cargo", "home/.cargo/bin"])("a link left at %s is not written through", async (path) => {
-  using world = new World();
-  writeFiles(world.root, {
-    "home/.cargo/bin/cargo": "",
-    "precious/bin/file": "",
-    "make.js": `import { confinedEnvironment } from "${projectRoot}/src/system/sandbox/sandbox.ts";
-      confinedEnvironment("${world.path("tools")}");`,
-  });
-  mkdirSync(world.path("tools", path, ".."), { recursive: true });
-  symlinkSync(world.path("precious"), world.path("tools", path));
-  expect(await world.run(bunCommand(world.path("make.js")))).toMatchObject({ code: 0 });
-  expect(readdirSync(world.path("precious"), { recursive: true })).toEqual(["bin", "bin/file"]);
-  expect(readdirSync(world.path("tools/home/.cargo/bin"))).toEqual(["cargo"]);
-});
+test.each(["home", "home/.gem", "home/.gem/ruby", "home/.config/mise", "home/.config/mise/config.toml"])(
+  "a link left at %s is not written through",
+  async (path) => {
+    using world = new World();
+    writeFiles(world.root, {
+      "home/.gem/ruby/gem": "",
+      "home/.config/mise/config.toml": '[tools]\nnode = "1"',
+      "precious/ruby/file": "",
+    });
+    mkdirSync(world.path("tools", path, ".."), { recursive: true });
+    symlinkSync(world.path("precious"), world.path("tools", path));
+    await prepare(world);
+    expect(readdirSync(world.path("precious"), { recursive: true })).toEqual(["ruby", "ruby/file"]);
+    expect(readdirSync(world.path("tools/home/.gem/ruby"))).toEqual(["gem"]);
+  },
+);
 
-test("temporary files last as long as their workspace", () => {
+test("temporary files go with their workspace, and after a day if that may be another drover's", async () => {
   using world = new World();
-  writeFiles(world.root, { "gone/file": "", "kept/file": "" });
-  const [gone, kept] = ["gone", "kept"].map((name) => makeTempFolder(world.path(name)));
-  writeFiles(kept, { file: "" });
-  rmSync(world.path("gone"), { recursive: true });
-  makeTempFolder(world.path("kept"));
-  expect([existsSync(gone), readdirSync(kept)]).toEqual([false, ["file"]]);
+  const owners = [".cache/drover/gone", "stale", "recent", ".cache/drover/kept"].map((name) => join(world.home, name));
+  for (const owner of owners) mkdirSync(owner, { recursive: true });
+  const folders = owners.map(makeTempFolder);
+  lutimesSync(`${folders[1]}.for`, 0, 0);
+  for (const owner of owners.slice(0, 3)) rmSync(owner, { recursive: true });
+  await prepare(world);
+  expect(folders.map(existsSync)).toEqual([false, false, true, true]);
 });

@@ -296,7 +296,7 @@ test("an approval ends when the pull request is closed, and with a cancel that c
 test("a required check that turns red while the merged result is checked stops the call to merge", async () => {
   using world = new World();
   const base = configOf([
-    { name: "Tests", run: sh(`until test ! -e other.txt -o -e ${world.path("red")}; do sleep 0.02; done`) },
+    { name: "Tests", run: sh(`until test ! -e other.txt -o -e ${world.path("bin/red")}; do sleep 0.02; done`) },
   ]);
   using pull = await openedPull("github", world, { base, script: repairing("") });
   const { hosted, sha } = pull;
@@ -312,7 +312,7 @@ test("a required check that turns red while the merged result is checked stops t
   for await (const chunk of run.stderr.pipeThrough(new TextDecoderStream()))
     if (chunk.includes("checked first")) {
       await hosted.job(sha, { conclusion: "failure", log: "AssertionError" });
-      await Bun.write(world.path("red"), "");
+      await Bun.write(world.path("bin/red"), "");
     }
   expect({ code: await run.exited, mergeCalls: mergeCalls() }).toEqual({ code: 3, mergeCalls: [] });
 });

@@ -3,7 +3,6 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { bunCommand } from "../src/system/exec.ts";
 import { markedProcesses } from "../src/system/processes.ts";
-import { seatbeltProfile } from "../src/system/sandbox/seatbelt.ts";
 import { describeWith } from "./support/programs.ts";
 import { projectRoot, until, World, writeFiles } from "./support/world.ts";
 
@@ -24,7 +23,7 @@ function start(world, argv, policy = {}, env = {}) {
 const shell = async (world, script, policy) => (await start(world, ["sh", "-c", script], policy).done).stdout;
 
 describeWith("bwrap")("the sandbox", () => {
-  test("hides credentials, drover's folders and other processes", async () => {
+  test("hides credentials, drover's folders and other processes, even in a home that is granted", async () => {
     using world = new World();
     const names = `.ssh/id .netrc .npmrc .git-credentials .config/gh/hosts.yml .aws/credentials .claude.json
       .claude/.credentials.json .codex/auth.json .zsh_history .cargo/credentials.toml .config/drover/env
@@ -33,7 +32,7 @@ describeWith("bwrap")("the sandbox", () => {
     symlinkSync("dotfiles/pypirc", join(world.home, ".pypirc"));
     Object.assign(world.env, { KUBECONFIG: join(world.home, "moved/config"), GH_TOKEN: "PRIVATE" });
     const script = `cd ${world.home}; cat notes .pypirc ${names.join(" ")}; grep -l PRIVATE /proc/*/environ; git config user.name`;
-    expect(await shell(world, script)).toBe("public\n");
+    expect(await shell(world, script, { readable: [world.home] })).toBe("public\n");
   });
 
   test("lets the most specific path win, and keeps a readable one in its place", async () => {
@@ -79,7 +78,8 @@ describeWith("bwrap")("the sandbox", () => {
         const licence = await Bun.file("${projectRoot}/LICENSE").exists();
         process.send([await get(), await get({ unix: "${unix}" }), licence].join());`,
     });
-    const { output } = await start(world, bunCommand(world.path("child.js")), { hidden: [projectRoot] }).done;
+    const policy = { readable: [world.root], hidden: [projectRoot] };
+    const { output } = await start(world, bunCommand(world.path("child.js")), policy).done;
     expect(output).toBe("page,refused,false\n");
   });
 
@@ -92,19 +92,4 @@ describeWith("bwrap")("the sandbox", () => {
     child.kill("SIGKILL");
     await until(() => markedProcesses(marker).length === 0, "the sandbox to end");
   });
-});
-
-test("the macOS profile, which no test runs, denies writes first and then follows the rules in order", () => {
-  const profile = seatbeltProfile([
-    { path: '/Users/a "b"/cache', access: "hidden" },
-    { path: "/c/checkout", access: "writable" },
-    { path: "/c/checkout/.git", access: "readable" },
-  ]);
-  const expected = [
-    "(deny file-write*)",
-    '(deny file-read-data file-read-xattr (subpath "/Users/a \\"b\\"/cache"))',
-    '(allow file-write* (subpath "/c/checkout"))',
-    '(deny file-write* (subpath "/c/checkout/.git"))',
-  ];
-  expect(profile.split("\n").filter((line) => expected.includes(line))).toEqual(expected);
 });

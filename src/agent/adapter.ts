@@ -2,7 +2,8 @@ import type { JsonSchema } from "@valibot/to-json-schema";
 import type { AgentSettings, Prices } from "../config/agent-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Env } from "../system/exec.ts";
-import type { PathRules } from "../system/sandbox/sandbox.ts";
+import { physical } from "../system/files.ts";
+import { confinedEnvironment, type PathRules } from "../system/sandbox/sandbox.ts";
 import type { Account } from "./account.ts";
 import type { AgentFailure, AgentJob, Usage } from "./agent.ts";
 
@@ -87,6 +88,21 @@ export function keepsConversation(job: AgentJob<unknown>): boolean {
 export function policyOf({ access, worktree, readable, hidden, caches, scratch }: AgentAttempt): PathRules {
   if (access === "read") return { writable: [scratch], readable: [worktree, ...readable], hidden };
   return { writable: [scratch, worktree, caches ?? scratch], readable: [`${worktree}/.git`, ...readable], hidden };
+}
+
+/** Where the attempt's commands have their home and caches. */
+export function toolsDirOf({ access, caches, scratch }: AgentAttempt): string {
+  return (access === "write" && caches) || scratch;
+}
+
+/** For an agent's own sandbox, which keeps no link in a hidden folder. Call it before the policy is applied. */
+export function commandsEnvironment(attempt: AgentAttempt): Env {
+  const withoutLinks = (list: string): string => list.replace(/(?<=^|:)\/(?!\/)[^:]*/g, (path) => physical(path));
+  const variables = Object.entries(confinedEnvironment(toolsDirOf(attempt)));
+  const namesFolders = (name: string): boolean => /^(PATH$|.*(ROOT|_DIR|_HOME)$)/.test(name);
+  return Object.fromEntries(
+    variables.map(([name, value = ""]) => [name, namesFolders(name) ? withoutLinks(value) : value]),
+  );
 }
 
 export function exitMessage({ code, stderr }: Exit): string {

@@ -1,13 +1,24 @@
-import { statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import type { AgentSettings } from "../config/agent-settings.ts";
 import { secretsIn } from "../config/withheld.ts";
+import { DroverError } from "../system/errors.ts";
+import { linkIntoHome, makeHome } from "../system/sandbox/home.ts";
 import { confine, confinedEnvironment } from "../system/sandbox/sandbox.ts";
-import { type Adapter, type AgentSetup, policyOf } from "./adapter.ts";
+import { type Adapter, type AgentSetup, policyOf, toolsDirOf } from "./adapter.ts";
 import { CommandTranscript } from "./command-transcript.ts";
 import { agentEnvironment } from "./environment.ts";
 
 function isFile(argument: string): boolean {
   return /^\/.{0,250}$/.test(argument) && statSync(argument, { throwIfNoEntry: false })?.isFile() === true;
+}
+
+function grantedFiles({ grant_files = [] }: AgentSettings): string[] {
+  const paths = grant_files.map((path) => resolve(path.replace(/^~/, () => homedir())));
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing) throw new DroverError(`agent.grant_files names ${missing}, which does not exist.`);
+  return paths;
 }
 
 /** Any program of the user's: the prompt on stdin, one JSON object on stdout. */
@@ -38,9 +49,16 @@ export function commandAdapter(setup: AgentSetup): Adapter {
       const transcript = new CommandTranscript(attempt, setup);
       if (agent.sandbox === false) return { argv, env, transcript };
 
-      const own = confinedEnvironment((attempt.access === "write" && attempt.caches) || scratch);
+      // Its home lasts for this try, so that no check can leave settings in it.
+      const own = {
+        ...confinedEnvironment(toolsDirOf(attempt)),
+        ...makeHome(scratch),
+      };
+      const granted = grantedFiles(agent);
+      linkIntoHome(scratch, granted);
       const policy = policyOf(attempt);
-      const confined = confine(argv, { ...policy, readable: [...policy.readable, ...argv.filter(isFile)] });
+      const files = argv.filter(isFile);
+      const confined = confine(argv, { ...policy, readable: [...policy.readable, ...files, ...granted] });
       return { argv: confined, env: { ...env, ...own }, transcript };
     },
   };

@@ -21,6 +21,7 @@ export const agentSettings = v.pipe(
     kind: v.optional(v.picklist(["claude", "codex", "command"])),
     command: v.optional(v.pipe(v.array(v.string()), v.nonEmpty("must name a program"))),
     sandbox: v.optional(v.boolean()),
+    grant_files: v.optional(v.array(v.pipe(v.string(), v.regex(/^~?\/./, "must start with / or ~/")))),
     path: v.optional(text),
     allow_commands: v.optional(v.array(text)),
     allow_hosts: v.optional(v.array(text)),
@@ -29,6 +30,7 @@ export const agentSettings = v.pipe(
   }),
   v.check(({ kind, command }) => kind !== "command" || command !== undefined, 'kind = "command" needs a command'),
   v.check(({ kind, command }) => kind !== undefined || command === undefined, 'a command needs kind = "command"'),
+  v.check(({ kind, grant_files }) => kind === "command" || !grant_files, 'grant_files needs kind = "command"'),
 );
 
 export type AgentSettings = v.InferOutput<typeof agentSettings>;

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 
 function folder(variable: string, onLinux: string, onMac: string): string {
   const base = process.env[variable] || join(homedir(), process.platform === "darwin" ? onMac : onLinux);
@@ -24,4 +24,10 @@ export const packageRoot: string = resolve(import.meta.dir, "../..");
 
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Nearest first. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
 }

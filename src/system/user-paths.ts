@@ -1,5 +1,5 @@
 // Where tools keep a user's settings, toolchains and downloads.
-import { closeSync, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
+import { closeSync, type Dirent, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Env } from "./exec.ts";
@@ -111,13 +111,19 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
-/** The same for a folder's names. */
-export function listed(folder: string): string[] {
+/** The same for what a folder holds. */
+export function entriesOf(folder: string): Dirent[] {
   try {
-    return readdirSync(folder).sort();
+    return readdirSync(folder, { withFileTypes: true });
   } catch {
     return [];
   }
+}
+
+export function listed(folder: string): string[] {
+  return entriesOf(folder)
+    .map(({ name }) => name)
+    .sort();
 }
 
 /** The first bytes of a file, which are enough for a `#!` line. Empty for anything that can't be read. */

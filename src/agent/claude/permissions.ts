@@ -1,8 +1,12 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { AgentSettings } from "../../config/agent-settings.ts";
 import type { Env } from "../../system/exec.ts";
-import { confinedEnvironment, isHarmless } from "../../system/sandbox/environment.ts";
-import { rulesFor, type SandboxAccess } from "../../system/sandbox/rules.ts";
-import { type AgentAttempt, policyOf } from "../adapter.ts";
+import { isHarmless } from "../../system/sandbox/environment.ts";
+import { layoutFor, type SandboxAccess } from "../../system/sandbox/rules.ts";
+import { makeTempFolder } from "../../system/sandbox/temp.ts";
+import { shellWord } from "../../system/text.ts";
+import { type AgentAttempt, commandsEnvironment, policyOf } from "../adapter.ts";
 
 const READ_TOOLS = "Read,Grep,Glob";
 
@@ -25,19 +29,26 @@ export function toRead({ readable }: AgentAttempt): Permissions {
   return { flags: ["--tools", READ_TOOLS, "--permission-mode", "dontAsk", ...folders], settings: {} };
 }
 
+/** claude itself keeps the user's home, for its login. It runs this file before each command. */
+function variablesFile(attempt: AgentAttempt): string {
+  const variables = Object.entries(commandsEnvironment(attempt));
+  const file = join(attempt.scratch, "variables.sh");
+  writeFileSync(file, variables.map(([name, value = ""]) => `export ${name}=${shellWord(value)}\n`).join(""));
+  return file;
+}
+
 /** `keys` are the variables that claude itself gets, of which its commands see only the harmless. */
 export function toWrite(attempt: AgentAttempt, agent: AgentSettings, keys: Env): Permissions {
-  // claude itself needs the user's home, for its login, and keeps sockets in TMPDIR.
-  const { HOME, XDG_CONFIG_HOME, XDG_DATA_HOME, TMPDIR, ...env } = confinedEnvironment(
-    attempt.caches ?? attempt.scratch,
-  );
-  const rules = rulesFor(policyOf(attempt));
+  // Its commands reach the allowed hosts through sockets in its TMPDIR, and the usual one is hidden.
+  const env = { CLAUDE_ENV_FILE: variablesFile(attempt), TMPDIR: mkdtempSync(`${makeTempFolder(attempt.scratch)}/`) };
+  const policy = policyOf(attempt);
+  const { rules } = layoutFor({ ...policy, readable: [...policy.readable, env.TMPDIR] }, [attempt.program]);
   const paths = (...kinds: SandboxAccess[]): string[] =>
     rules.filter(({ access }) => kinds.includes(access)).map(({ path }) => path);
   const withheld = Object.entries(keys).filter(([name, value]) => value && !isHarmless(name, value));
   return {
     flags: ["--tools", `${READ_TOOLS},Edit,Write,Bash`, "--permission-mode", "acceptEdits"],
-    env: { ...env, GIT_CONFIG_GLOBAL: "/dev/null" },
+    env,
     settings: {
       permissions: {
         allow: [...COMMANDS, ...(agent.allow_commands ?? [])].map((command) => `Bash(${command}:*)`),

@@ -1,9 +1,9 @@
 // Maven keeps what `mvn install` builds in the same folder as its downloads. Before 3.9 it has no way to part them.
-import { cpSync, type Dirent, mkdirSync, readdirSync, renameSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove } from "../../system/files.ts";
-import { isFile, listed, statOf, userPath } from "../../system/user-paths.ts";
+import { entriesOf, isFile, listed, statOf, userPath } from "../../system/user-paths.ts";
 
 /** Lines such as `a-1.jar>central=`. An install leaves the repository's name empty. */
 const ORIGINS = "_remote.repositories";
@@ -52,14 +52,6 @@ function projectsIn(worktree: string, env: Env): Projects | undefined {
     builds: new RegExp(`^(${patterns.map((parts) => parts.map(RegExp.escape).join(".*")).join("|")})$`),
     folderIds: repositories.filter((xml) => /<url>\s*file:/.test(xml)).flatMap((xml) => textOf("id", xml) ?? []),
   };
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 function downloadsIn(repository: string, { folderIds }: Projects): Downloads {

@@ -36,8 +36,8 @@ export interface Machine {
   tree: Tree;
   env: Env;
   signal: AbortSignal;
-  /** Puts a command in the sandbox, for a config that is a stranger's. */
-  confine?(command: string[]): string[];
+  /** Puts a command in the sandbox, for a config that is a stranger's. It can also read what is `shown`. */
+  confine?(command: string[], shown?: string[]): string[];
 }
 
 const memoryFile = (): string => join(cacheDir(), "tools.json");
@@ -117,7 +117,7 @@ export class Prober {
         timeout: LIMIT_MS,
         maxBuffer: 1 << 20,
       };
-      const { exitCode, stdout, stderr } = await capture(confine?.(question) ?? question, options);
+      const { exitCode, stdout, stderr } = await capture(confine?.(question, [cwd]) ?? question, options);
       signal.throwIfAborted();
       return exitCode === 0 ? (versionIn(tool, stdout) ?? versionIn(tool, stderr)) : undefined;
     } finally {

@@ -1,5 +1,7 @@
-import { readdirSync, statSync } from "node:fs";
-import type { SandboxRule } from "./rules.ts";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { SYSTEM_TEMPS } from "./private-paths.ts";
+import type { Layout, SandboxRule } from "./rules.ts";
 
 export const ISOLATION: readonly string[] = [
   ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
@@ -10,30 +12,24 @@ function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? true;
 }
 
-/** An empty /tmp of its own, with the folders of the real one in it. */
-function privateTmp(rules: SandboxRule[]): string[] {
-  const ruled = new Set(rules.map(({ path }) => path));
-  const folders = readdirSync("/tmp", { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
-    .map(({ name }) => `/tmp/${name}`)
-    .filter((path) => !ruled.has(path));
-  return ["--tmpfs", "/tmp", ...folders.flatMap((path) => ["--ro-bind-try", path, path])];
-}
-
 function mount({ path, access }: SandboxRule): string[] {
   if (access === "writable") return ["--bind-try", path, path];
   if (access === "readable") return ["--ro-bind-try", path, path];
-  // A hidden file reads as empty: git and npm give up on one that they cannot open.
-  return isFolder(path) ? ["--tmpfs", path] : ["--dev-bind", "/dev/null", path];
+  if (isFolder(path)) return ["--tmpfs", path];
+  // A hidden file reads as empty: git and npm give up on one that they cannot open, and Maven on one that is no XML.
+  if (path.endsWith("/settings.xml")) return ["--ro-bind", join(import.meta.dir, "empty-settings.xml"), path];
+  return ["--dev-bind", "/dev/null", path];
 }
 
-export function bubblewrapFlags(rules: SandboxRule[]): string[] {
+export function bubblewrapFlags({ rules, links }: Layout): string[] {
   // Last, because the mount points of what is visible below them have to be made first.
-  const sealed = rules.filter(({ path, access }) => access === "hidden" && isFolder(path));
+  const sealed = rules.filter(
+    ({ path, access }) => access === "hidden" && isFolder(path) && !SYSTEM_TEMPS.includes(path),
+  );
   return [
     ...ISOLATION,
-    ...privateTmp(rules),
     ...rules.flatMap(mount),
+    ...links.flatMap(({ path, target }) => ["--symlink", target, path]),
     ...sealed.flatMap(({ path }) => ["--remount-ro", path]),
   ];
 }

@@ -1,9 +1,10 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Env } from "../exec.ts";
 import { readText } from "../files.ts";
+import { globalNpmrc, MOVED_BY, userPath } from "../user-paths.ts";
 import { makeHome } from "./home.ts";
-import { makeTempFolder } from "./temp.ts";
+import { macVariables } from "./macos.ts";
+import { makeTempFolder, tempNameOf } from "./temp.ts";
 
 const ALLOWED = new RegExp(
   `^(${[
@@ -49,8 +50,15 @@ const CACHES: Record<string, string> = {
 
 /** `.npmrc` is hidden for its tokens, but installs still have to find the user's mirror. */
 function npmRegistry(): string | undefined {
-  const npmrc = readText(process.env.NPM_CONFIG_USERCONFIG ?? join(homedir(), ".npmrc"));
-  return /^registry\s*=\s*(https?:\S+)/m.exec(npmrc ?? "")?.[1];
+  const files = [userPath(process.env, ".npmrc"), globalNpmrc(process.env)];
+  const text = files.map((file) => file && readText(file)).join("\n");
+  return /^registry\s*=\s*(https?:\S+)/m.exec(text)?.[1];
+}
+
+/** What `go env -w` has saved. */
+function goVariables(): Env {
+  const lines = (readText(userPath(process.env, MOVED_BY.GOENV ?? "")) ?? "").matchAll(/^(GO\w+)=(.*)/gm);
+  return Object.fromEntries([...lines].map(([, name, value]) => [name, value]));
 }
 
 export function isHarmless(name: string, value: string): boolean {
@@ -66,7 +74,7 @@ export function confinedEnvironment(toolsDir: string): Env {
   const temp = makeTempFolder(toolsDir);
   const registry = process.env.NPM_CONFIG_REGISTRY || process.env.npm_config_registry || npmRegistry();
   // Newer pnpm reads only variables of its own.
-  const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...process.env };
+  const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...goVariables(), ...process.env };
   const kept = Object.entries(user).filter(([name, value]) => value && isHarmless(name, value));
   const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(toolsDir, folder)]);
   // Java takes no notice of HOME or TMPDIR.
@@ -74,6 +82,7 @@ export function confinedEnvironment(toolsDir: string): Env {
   return {
     ...Object.fromEntries([...kept, ...caches]),
     ...home,
+    ...macVariables(tempNameOf(toolsDir), join(toolsDir, "home")),
     TMPDIR: temp,
     MAVEN_OPTS: `${java} -Dmaven.repo.local=${join(toolsDir, "maven")}`,
     SBT_OPTS: java,

@@ -1,10 +1,15 @@
 // The home of confined code: writable, and with links to the user's toolchains.
-import { chmodSync, lstatSync, readlinkSync, symlinkSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { chmodSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, relative } from "node:path";
 import type { Env } from "../exec.ts";
 import { ensureFolder, remove } from "../files.ts";
+import { isInside } from "../paths.ts";
 import { MOVED_BY } from "../user-paths.ts";
+import { MISE_CONFIG, miseVersions } from "./mise.ts";
 import { installedToolchains } from "./toolchains.ts";
+
+const XDG_FOLDERS: string[] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
 /**
  * Makes real folders of all that leads from `toolsDir` to `path`, and returns the whole path. Confined code may have
@@ -23,15 +28,35 @@ function linkTo(target: string, path: string): void {
   symlinkSync(target, path);
 }
 
+function writeMiseVersions(toolsDir: string): void {
+  const versions = miseVersions();
+  if (!versions) return;
+  const path = withRealFolders(toolsDir, join("home", MISE_CONFIG));
+  remove(path);
+  writeFileSync(path, versions, { flag: "wx" });
+}
+
+/** Lets confined code find, in its own home, those of the `paths` that lie in the user's. They must be readable. */
+export function linkIntoHome(toolsDir: string, paths: string[]): void {
+  const home = homedir();
+  const xdg = XDG_FOLDERS.map((name) => [process.env[name], MOVED_BY[name]]);
+  // Longest first, so that a folder's link takes the place of those to what it holds.
+  for (const path of paths.toSorted((a, b) => b.length - a.length)) {
+    const [folder, usual = ""] = [...xdg, [home]].find(([one]) => one && one !== path && isInside(path, one)) ?? [];
+    if (folder) linkTo(path, withRealFolders(toolsDir, join("home", usual, relative(folder, path))));
+  }
+}
+
 /** Makes `<toolsDir>/home`, and returns the variables that lead to it and to the toolchains. */
 export function makeHome(toolsDir: string): Env {
   const home = withRealFolders(toolsDir, "home");
   ensureFolder(home);
   const toolchains = installedToolchains();
   for (const [usual, path] of toolchains) linkTo(path, withRealFolders(toolsDir, join("home", usual)));
+  writeMiseVersions(toolsDir);
   // A version manager tells its own shims on the PATH by its root, so that must not lead through a link.
   const roots = Object.entries(MOVED_BY).map(([name, usual]) => [name, toolchains.get(usual)]);
-  const moved = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"].filter((name) => process.env[name]);
+  const moved = XDG_FOLDERS.filter((name) => process.env[name]);
   return {
     ...Object.fromEntries(roots.filter(([, path]) => path)),
     ...Object.fromEntries(moved.map((name) => [name, join(home, MOVED_BY[name] ?? "")])),

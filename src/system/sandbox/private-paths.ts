@@ -1,10 +1,20 @@
-import { homedir } from "node:os";
-import { join } from "node:path";
-import { namesIn } from "../files.ts";
-import { cacheDir, configDir, stateDir } from "../paths.ts";
+import { existsSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { namesIn, physical } from "../files.ts";
+import { userPath, words } from "../user-paths.ts";
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
+/** On Linux, confined code has empty ones of its own. */
+export const SYSTEM_TEMPS: string[] = ["/tmp", "/var/tmp"].map(physical);
 
+/** Homes, and the usual places for projects. */
+const COVERED = words("/home /Users /root /mnt /media /run/media /srv /Volumes /var/www /workspace /workspaces");
+
+/** Nothing would run without these, even where one is the home or holds a clone. */
+const SYSTEM_FOLDER =
+  /^(\/private)?\/(|s?bin|lib\w*|dev|etc|run|nix|opt(\/homebrew|\/local)?|usr(\/local)?(\/(s?bin|lib|share))?|var(\/lib)?|Applications|Library)$/;
+
+// What follows stays hidden inside a toolchain or a granted folder, and where a link or a variable has moved it.
 const IN_HOME = words(`
   .ssh .gnupg .git-credentials .git-credential-cache .gitconfig .netrc .authinfo .password-store .pki .vault-token
   .npmrc .yarnrc .yarnrc.yml .bunfig.toml .pypirc .pip/pip.conf .gem/credentials .bundle/config .composer/auth.json
@@ -23,6 +33,8 @@ const IN_CONFIG = words(`
 `);
 const IN_DATA = words("keyrings kwalletd python_keyring fish/fish_history atuin uv/credentials");
 
+const IN_TOOLCHAINS = words(".rbenv/vars .nodenv/vars .dotnet/corefx .local/share/gem/credentials");
+
 const IN_MAC_LIBRARY = [
   ...words("Keychains Cookies Safari Mail Messages Containers/com.apple.Safari Containers/com.docker.docker"),
   "Group Containers",
@@ -36,10 +48,6 @@ const SYSTEM = words(`
   /run/podman /run/containerd /run/libvirt /run/WSL /Library/Keychains
 `);
 
-// Sockets of ssh-agent, gpg, tmux, editors and the display, each of which acts as the user; and Kerberos tickets.
-const IN_TMP =
-  /^(ssh-|gpg-|tmux-|dbus-|keyring-|krb5cc|vscode-|nvim|emacs|com\.apple\.launchd\.|\.X11-unix|\.ICE-unix)/;
-
 /** Variables that move one of the above. */
 const MOVED_BY = words(`
   SSH_AUTH_SOCK XDG_RUNTIME_DIR XAUTHORITY GNUPGHOME GH_CONFIG_DIR GIT_CONFIG_GLOBAL NETRC NPM_CONFIG_USERCONFIG
@@ -52,7 +60,14 @@ function below(folders: (string | undefined)[], names: string[]): string[] {
   return folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
 }
 
-/** What nothing unattended may read: the user's credentials, sockets that act for them, and drover's own folders. */
+/** Folders of which only toolchains are shown. A clone among `hidden` adds the folder that it lies in. */
+export function coveredFolders(hidden: string[]): string[] {
+  const clones = hidden.filter((path) => existsSync(join(path, ".git"))).map(physical);
+  const folders = [homedir(), tmpdir(), ...SYSTEM_TEMPS, ...COVERED, ...clones.map((clone) => dirname(clone))];
+  return folders.filter((folder) => !SYSTEM_FOLDER.test(physical(folder)));
+}
+
+/** The user's credentials, and sockets that act for them. */
 export function privatePaths(): string[] {
   const { env } = process;
   const home = homedir();
@@ -65,11 +80,8 @@ export function privatePaths(): string[] {
     ...below([join(home, "Library")], IN_MAC_LIBRARY),
     ...below([env.CARGO_HOME], ["credentials", "credentials.toml"]),
     ...below([env.GRADLE_USER_HOME], ["gradle.properties"]),
-    ...below(["/tmp"], matching("/tmp", IN_TMP)),
+    ...IN_TOOLCHAINS.map((usual) => userPath(env, usual)),
     ...SYSTEM,
     ...moved.filter((path) => /^\/(?!\/|dev\/)/.test(path) && path !== "/tmp" && path !== home),
-    configDir(),
-    stateDir(),
-    cacheDir(),
   ];
 }

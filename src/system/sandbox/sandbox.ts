@@ -1,6 +1,6 @@
 import { DroverError, messageOf } from "../errors.ts";
 import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
-import { type PathRules, rulesFor } from "./rules.ts";
+import { type Layout, layoutFor, type PathRules } from "./rules.ts";
 import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
 
 export { confinedEnvironment } from "./environment.ts";
@@ -14,13 +14,19 @@ const NOT_INSTALLED = 'There is no sandbox. Install bubblewrap, for example with
  * one that it reports means another process out here, and must never be signalled.
  */
 export function confine(argv: string[], policy: PathRules): string[] {
-  const rules = rulesFor(policy);
-  if (onMac) return [...seatbeltCommand(rules), ...argv];
+  const layout = layoutFor(
+    policy,
+    argv.slice(0, 1).filter((program) => program.startsWith("/")),
+  );
+  if (onMac) return [...seatbeltCommand(layout), ...argv];
   // Found on drover's PATH: the child's may lead into the checkout.
   const bwrap = Bun.which("bwrap");
   if (!bwrap) throw new DroverError(NOT_INSTALLED);
-  return [bwrap, ...bubblewrapFlags(rules), "--", ...argv];
+  return [bwrap, ...bubblewrapFlags(layout), "--", ...argv];
 }
+
+/** Has every kind of rule, so that a macOS which knows one of them no longer is found out here. */
+const PROBE: Layout = { rules: [{ path: "/Users", access: "hidden" }], links: [{ path: "/Users/a", target: "b" }] };
 
 function failureOf(argv: string[]): string | undefined {
   try {
@@ -33,7 +39,7 @@ function failureOf(argv: string[]): string | undefined {
 
 function probe(): string | undefined {
   if (onMac) {
-    const failure = failureOf([SANDBOX_EXEC, "-p", seatbeltProfile([])]);
+    const failure = failureOf([SANDBOX_EXEC, "-p", seatbeltProfile(PROBE)]);
     return failure && `sandbox-exec does not work here (${failure}). Run drover outside any other sandbox.`;
   }
   const bwrap = Bun.which("bwrap");
