@@ -38,6 +38,11 @@ export function commandAgent(world, script, { sandbox = false, settings = "" } =
   return { rewrite, calls: () => lines().map((line) => JSON.parse(line)) };
 }
 
+/** The setting that gives an agent the variables that its script reads. */
+export function passingTo(script) {
+  return `pass_env = ${JSON.stringify(script.match(/(?<=process\.env\.)\w+/g) ?? [])}`;
+}
+
 function realAgent(world, kind, path, provider, settings) {
   Object.assign(world.env, {
     CI_REVIEW_PROVIDER: "scripted",

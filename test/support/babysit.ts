@@ -1,4 +1,4 @@
-import { commandAgent } from "./agents.ts";
+import { commandAgent, passingTo } from "./agents.ts";
 import { configOf, sh } from "./checks.ts";
 import { hostRepo } from "./forges.ts";
 import { until } from "./world.ts";
@@ -32,7 +32,7 @@ export async function openedPull(
   const sha = await repo.commit(change);
   await repo.git("push", "-qu", "origin", "main", "work");
   const { number } = await hosted.openPull({ branch: "work" });
-  const agent = script ? commandAgent(world, script) : undefined;
+  const agent = script ? commandAgent(world, script, { settings: passingTo(script) }) : undefined;
 
   /** Pushes a commit as someone else would, from another clone. */
   async function pushTo(branch, files) {

@@ -1,4 +1,4 @@
-import { commandAgent } from "./agents.ts";
+import { commandAgent, passingTo } from "./agents.ts";
 
 /**
  * A judge's script. Each added line `FLAG judge severity title` of the diff it is shown becomes a finding of that
@@ -29,7 +29,7 @@ export async function changedRepo(world, change, { base = {}, script = FLAG_READ
   const repo = await world.repo("app", { "README.md": "# app\n", ...base });
   await repo.git("checkout", "-qb", "work");
   await repo.commit(change);
-  const agent = commandAgent(world, script, { sandbox, settings: 'pass_env = ["CONFIDENCE", "BROKEN", "SILENT"]' });
+  const agent = commandAgent(world, script, { sandbox, settings: passingTo(script) });
   let seen = 0;
   return {
     repo,
