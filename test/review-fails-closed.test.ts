@@ -25,8 +25,9 @@ test("a dismissal does not cover the same mistake on the next line", async () =>
 
 /** Reports what `FOUND` lists as `[line, severity, title]`, whatever the diff is. */
 const TOLD = `({ role }) => role === "verify" ? { rejected: [] } : { summary: "", findings: role !== "review" ? [] :
-  JSON.parse(process.env.FOUND ?? "[]").map(([line, severity, title]) => ({ path: "a.js", line, severity, title, scenario: "", fix: "" })) }`;
-const found = (...findings) => ({ env: { FOUND: JSON.stringify(findings) } });
+  JSON.parse(decodeURIComponent(process.env.FOUND ?? "[]")).map(([line, severity, title]) => ({ path: "a.js", line, severity, title, scenario: "", fix: "" })) }`;
+// Encoded, or the titles would be masked as a variable's value.
+const found = (...findings) => ({ env: { FOUND: encodeURIComponent(JSON.stringify(findings)) } });
 
 test("dismissing a nit does not dismiss a blocker on its line", async () => {
   using world = new World();
@@ -93,7 +94,8 @@ test("a long text is not cut in the middle of a secret", async () => {
 
 test("a judge gets no forge or Slack token under another name", async () => {
   using world = new World();
-  const { review, asked } = await changedRepo(world, { "a.js": "x\n" }, { script: FLAG_READER });
+  const script = `(job) => process.env.HIGH_KEY && (${FLAG_READER})(job)`;
+  const { review, asked } = await changedRepo(world, { "a.js": "x\n" }, { script });
   const tokens = {
     HOMEBREW_GITHUB_API_TOKEN: "made-up",
     TEAM_SLACK_BOT_TOKEN: "made-up",

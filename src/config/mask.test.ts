@@ -38,6 +38,14 @@ test.each(["", "a:", "ab:", "abc:"])("a value is masked in base64 after %j", (us
   expect(mask(`Basic ${btoa(`${user}madeup-0123456789`)} ok`)).toMatch(/^Basic \S{0,8}\[redacted\]\S{0,4} ok$/);
 });
 
+test.each(["pw-1234", "db://me:pw%2D1234@host", '{"password":"pw\\u002d1234"}'])(
+  "%s is masked in a short status",
+  (value) => {
+    process.env.MADE_UP_PASS = value;
+    expect(mask("1 passed: pw-1234")).toBe("1 passed: [redacted]");
+  },
+);
+
 test("the lines of a value are masked where each has something before it", () => {
   process.env.MADE_UP_A = "q8Zr2LmX0vTt5Yw1\nZz9Yy8Xx7Ww6";
   expect(mask("12:01 q8Zr2LmX0vTt5Yw1\r\n12:01 Zz9Yy8Xx7Ww6")).toBe("12:01 [redacted]\r\n12:01 [redacted]");

@@ -1,6 +1,6 @@
 // Keeps withheld values out of whatever leaves the machine.
-import { isLongEnough, masked, withoutFound } from "../system/redact.ts";
-import { type Withheld, withheld } from "./withheld.ts";
+import { isLongEnough, masked, SHORTEST, withoutFound } from "../system/redact.ts";
+import { readableSecrets, type Withheld, withheld } from "./withheld.ts";
 
 /** Those of the values that a commit already holds, so that showing them gives nothing away. */
 export type Holder = (values: string[]) => Promise<string[]>;
@@ -48,7 +48,23 @@ function cutShort(text: string, value: string): string[] {
   return starts;
 }
 
+/** Spares the usual status the time that judging every variable takes: it has no escape, and no part of any value. */
+function isPlainlyClean(text: string): boolean {
+  if (text.length > 200 || /[^\w .,:()-]|\w{12}/.test(text)) return false;
+  const raw = [process.env, readableSecrets()].flatMap((env) => Object.values(env)).join("\n");
+  // A part of a value may be escaped there, and plain in the text.
+  const values = raw.replace(/%([\da-f]{2})|\\u00([\da-f]{2})/gi, (_, byte, unit) =>
+    String.fromCharCode(Number.parseInt(byte ?? unit, 16)),
+  );
+  for (let at = 0; at + SHORTEST <= text.length; at++) {
+    const piece = text.slice(at, at + SHORTEST);
+    if (raw.includes(piece) || values.includes(piece)) return false;
+  }
+  return true;
+}
+
 function sightings(text: string): Sighting[] {
+  if (isPlainlyClean(text)) return [];
   return withheld().flatMap((found) => {
     const { value, certain } = found;
     const exact = [value, JSON.stringify(value).slice(1, -1), ...inBase64(value)].filter((form) => text.includes(form));

@@ -23,30 +23,37 @@ const NAMES_A_THING = new RegExp(
     "ENV|ENVIRONMENT|STAGE|MODE|LEVEL|PROFILE|TYPE|FORMAT|BACKEND|PROVIDER|MODEL|THEME|EDITOR|VISUAL|PAGER|BROWSER",
     "TERM|PROGRAM|DESKTOP|FRONTEND|USER|NAME|ACTOR|OWNER|EMAIL|HOST|DOMAIN|REGION|ZONE|PROJECT|REPO|REPOSITORY",
     "DATABASE|NAMESPACE|BRANCH|(^|_)(REF|TAG|DB|ORG|EVENT|COMMAND|SCRIPT|OPTS|OPTIONS|FLAGS|DIR|FILE|PATH)",
+    "(^|_)(ARCH|PLATFORM|DISPLAY|CLASS|MODULE|PREFIX|PROMPT|LOG|AGENT)|^GIT_CONFIG_KEY_\\d+",
   ].join("|")})$`,
   "i",
 );
+const NAMES_AN_ADDRESS = /(URL|URI|ENDPOINT)$/i;
+/** Such a name often has a date or a short id in it. */
+const NAMES_A_LABEL = /(^|_)(BRANCH|REF|TAG|MODEL)(_NAME)?$/i;
 const NAMES_A_COMMIT = /(^|_)(SHA1?|COMMIT|REV|REVISION|HEAD|REF)(_(ID|HASH|SHORT))?$/i;
 
 const COMMON_WORDS = new Set(
   `production development staging testing preview release default enabled disabled verbose warning critical required
   optional external internal standard automatic interactive noninteractive truecolor localhost undefined unlimited
-  password secret changeme example postgres postgresql mariadb mongodb rabbitmq`.split(/\s+/),
+  password secret changeme example postgres postgresql mariadb mongodb rabbitmq authorization x86_64 aarch64`.split(
+    /\s+/,
+  ),
 );
 
 /** A number of a port's size, a version, or a host's address. */
 const FIGURES = /^(v?\d+(\.\d+){1,3}([-+][a-z\d.]{1,12})?|localhost)(:\d{1,5})?$/;
-const WORD =
-  /^(\p{Ll}{1,15}|\p{Lu}{1,15}|(\p{Ll}{2,15})?(\p{Lu}\p{Ll}{2,15}){1,3})?\d{0,5}$|^[a-z]{1,8}\d{1,3}[a-z]{1,5}$/u;
+// In ASCII, since a Unicode class takes milliseconds to compile and `check` would pay for it.
+const WORD = /^([a-z]{1,15}|[A-Z]{1,15}|([a-z]{2,15})?([A-Z][a-z]{2,15}){1,3})?\d{0,5}$|^[a-z]{1,8}\d{1,3}[a-z]{1,5}$/;
 const ADDRESS = /^[a-z][a-z\d+.-]*:\/\/[^@?#\s]*$/i;
 
 const LOGIN_IN_ADDRESS = /:\/\/([^\s/:@]{0,512})(?::([^\s,;]{0,512}))?@/g;
 /** As in a connection string, a query, a header or a list of options. */
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{1,64})\\?["']?(?:=|: ?| = )(?=(?:(?:Bearer|Basic|token) )?(?:\\?["']([^"'\\\n]+)|([^\s"';&,]{1,4096})))/gi;
+  /(?<![\w.-])([\w.-]{1,64})\\?["']?(?:=|: ?| = |(?<=--[\w.-]{1,62}) )(?=(?:(?:Bearer|Basic|token) )?(?:\\?["']([^"'\\\n]+)|([^\s"';&,]{1,4096})))/gi;
 
 function isWords(value: string): boolean {
-  return value.split(/[^\p{L}\d]+/u).every((piece) => WORD.test(piece));
+  const unaccented = value.replace(/[\u00c0-\u024f]/g, "e");
+  return unaccented.split(/[^a-zA-Z\d]+/).every((piece) => WORD.test(piece));
 }
 
 /** A key in base64 can start with a slash too, but not with a folder that is there. */
@@ -59,9 +66,11 @@ function isPath(value: string): boolean {
 function isOrdinary(name: string, value: string, isSecret: boolean): boolean {
   if (!isLongEnough(value) || COMMON_WORDS.has(value.toLowerCase()) || FIGURES.test(value)) return true;
   if (value === process.env.USER || value === process.env.LOGNAME || isPath(value)) return true;
-  if ((NAMES_A_THING.test(name) || ADDRESS.test(value)) && isWords(value)) return true;
+  const isAddress = ADDRESS.test(value) && (!isSecret || NAMES_AN_ADDRESS.test(name));
+  if ((NAMES_A_THING.test(name) || isAddress) && isWords(value)) return true;
+  if (NAMES_A_LABEL.test(name) && !SECRET_NAME.test(name) && !/[^\w./:-]|[a-zA-Z\d]{13}/.test(value)) return true;
   if (NAMES_A_COMMIT.test(name) && /^[\da-f]{7,64}$/.test(value)) return true;
-  return !isSecret && /^(\d{1,7}|\p{L}\p{Ll}{0,6}|\p{Lu}{1,7})$/u.test(value);
+  return !isSecret && /^(\d{1,7}|[a-zA-Z][a-z]{0,6}|[A-Z]{1,7})$/.test(value);
 }
 
 function decoded(text: string): string {
@@ -103,8 +112,8 @@ function embedded(value: string): string[] {
 
 function rated(name: string, value: string, isSecret: boolean): Withheld[] {
   if (isOrdinary(name, value, isSecret)) return [];
-  const certain = isSecret && !/^(\p{L}{1,11}|\d{1,11})$/u.test(value);
-  return [{ value, certain, plain: !isSecret && /^[\p{L} ./_-]{1,20}$/u.test(value) && isWords(value) }];
+  const certain = isSecret && !/^([a-zA-Z]{1,11}|\d{1,11})$/.test(value);
+  return [{ value, certain, plain: !isSecret && /^[a-zA-Z ./_-]{1,20}$/.test(value) && isWords(value) }];
 }
 
 function withheldOf(name: string, given: string, isSecret: boolean): Withheld[] {
@@ -134,7 +143,7 @@ export function withheldFrom(exported: Env, stored: Env = {}): Withheld[] {
 }
 
 /** Whatever needs a secret from a file that cannot be read reports that. */
-function readableSecrets(): Env {
+export function readableSecrets(): Env {
   try {
     return storedSecrets();
   } catch {
@@ -142,9 +151,14 @@ function readableSecrets(): Env {
   }
 }
 
-/** Of the user's environment and drover's secrets file. */
+let latest: { of: string; values: Withheld[] } | undefined;
+
+/** Of the user's environment and drover's secrets file, which may change while the service runs. */
 export function withheld(): Withheld[] {
-  return withheldFrom(process.env, readableSecrets());
+  const stored = readableSecrets();
+  const of = JSON.stringify([process.env, stored]);
+  if (latest?.of !== of) latest = { of, values: withheldFrom(process.env, stored) };
+  return latest.values;
 }
 
 /** The secret values that confined code is not given, less the plain words that any file could hold by chance. */

@@ -6,10 +6,11 @@ export interface Secret {
 
 const MARK = "[redacted]";
 const RULE_PREFIX = "@secretlint/secretlint-rule-";
-
 /** A shorter value, such as a placeholder key of "x", would match ordinary words. */
+export const SHORTEST = 6;
+
 export function isLongEnough(value: string): boolean {
-  return value.length >= 6;
+  return value.length >= SHORTEST;
 }
 
 /** What secretlint lets through: keys that are encrypted or cut short, and the tokens of an agent's own login. */
