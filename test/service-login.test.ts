@@ -115,7 +115,7 @@ test("the running service repairs nothing without the login, says why, and goes 
 
   store(world, `${forgeLogin}GATEWAY_KEY=${SECRET}\n`);
   await start("sweep").done;
-  expect(await pull.show("app.txt")).toBe("mended");
+  expect([await pull.show("app.txt"), agent.calls()[0].env.GATEWAY_KEY]).toEqual(["mended", SECRET]);
 }, 30_000);
 
 test("the service reaches its forge through a proxy whose login is in the secrets file", async () => {

@@ -86,3 +86,10 @@ test("a token pasted in place of its variable's name is refused without being sh
   expect([code, output.includes("0123456789abcdef")]).toEqual([2, false]);
   expect(output).toContain("token_env: expected the name of a variable");
 });
+
+test("a variable that a host names is a forge token, which no agent can be passed", async () => {
+  using world = new World();
+  world.settings(`${naming(a, "WORK")}[agent]\npass_env = ["WORK"]\n`);
+  const { code, stderr } = await world.drover(["provider"], { env: { WORK: "work" } });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("WORK holds a token of a forge")]);
+});
