@@ -1,7 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import { withoutVariables } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
-import { isHarmless } from "../system/sandbox/environment.ts";
+import { isHarmless } from "../system/sandbox/harmless.ts";
 import type { Account } from "./account.ts";
 import { agentLogin, holdsToken } from "./login.ts";
 

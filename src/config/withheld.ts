@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import type { Env } from "../system/exec.ts";
 import { isLongEnough } from "../system/redact.ts";
-import { isHarmless } from "../system/sandbox/environment.ts";
+import { isHarmless } from "../system/sandbox/harmless.ts";
 import { storedSecrets } from "./secrets.ts";
 
 export interface Withheld {

@@ -2,7 +2,7 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentSettings } from "../../config/agent-settings.ts";
 import type { Env } from "../../system/exec.ts";
-import { isHarmless } from "../../system/sandbox/environment.ts";
+import { isHarmless } from "../../system/sandbox/harmless.ts";
 import { layoutFor, type SandboxAccess } from "../../system/sandbox/rules.ts";
 import { makeTempFolder } from "../../system/sandbox/temp.ts";
 import { shellWord } from "../../system/text.ts";

@@ -2,23 +2,10 @@ import { join } from "node:path";
 import type { Env } from "../exec.ts";
 import { readText } from "../files.ts";
 import { globalNpmrc, MOVED_BY, userPath } from "../user-paths.ts";
+import { isHarmless } from "./harmless.ts";
 import { makeHome } from "./home.ts";
 import { macVariables } from "./macos.ts";
 import { makeTempFolder, tempNameOf } from "./temp.ts";
-
-const ALLOWED = new RegExp(
-  `^(${[
-    "PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|CI|NO_COLOR|LANG|LANGUAGE|LC_[A-Z]+|XDG_(CONFIG|DATA)_HOME",
-    "(HTTPS?|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_CAINFO",
-    "NIX_SSL_CERT_FILE|PIP_CERT|CARGO_HTTP_CAINFO|P?NPM_CONFIG_(REGISTRY|CAFILE)|GIT_CONFIG_NOSYSTEM",
-    "PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)|GO(ROOT|PROXY|PRIVATE|SUMDB|NOSUMDB|FLAGS|TOOLCHAIN)",
-    "(JAVA|RUSTUP|VOLTA|PNPM|ANDROID|GEM|MAVEN)_HOME|(NVM|FNM|SDKMAN|DEVELOPER|ASDF|ASDF_DATA|MISE_DATA)_DIR",
-    "(PYENV|RBENV|DOTNET|ANDROID_SDK)_ROOT|RUSTUP_TOOLCHAIN|BUN_INSTALL|CONDA_PREFIX|SDKROOT|GEM_PATH",
-    "CC|CXX|(C|CXX|CPP|LD)FLAGS|CPATH|(LD_)?LIBRARY_PATH|PKG_CONFIG_PATH",
-  ].join("|")})$`,
-  "i",
-);
-const URL_WITH_LOGIN = /:\/\/[^/\s]*@/;
 
 const CACHES: Record<string, string> = {
   XDG_CACHE_HOME: "cache",
@@ -59,10 +46,6 @@ function npmRegistry(): string | undefined {
 function goVariables(): Env {
   const lines = (readText(userPath(process.env, MOVED_BY.GOENV ?? "")) ?? "").matchAll(/^(GO\w+)=(.*)/gm);
   return Object.fromEntries([...lines].map(([, name, value]) => [name, value]));
-}
-
-export function isHarmless(name: string, value: string): boolean {
-  return ALLOWED.test(name) && !URL_WITH_LOGIN.test(value);
 }
 
 /**
