@@ -138,6 +138,7 @@ sandboxed.each([
       "other/sub/bin/script": WORKS,
     },
     ["~/other/bin", "~/other", "~/other/sub/bin"],
+    { LD_LIBRARY_PATH: "~/other" },
   ],
   [
     "another project's virtualenv",

@@ -18,13 +18,15 @@ const TOOLCHAINS = [
 /** What scripts on the PATH run, by its real path. Confined code has folders of its own at these. */
 const BEHIND_SCRIPTS = [`${PNPM_HOME}/global`, `${PNPM_HOME}/.tools`, ".dotnet/tools/.store"];
 
-/** Variables that name a toolchain or a file of certificates, or a list of such. */
+/** Variables that name a toolchain or certificates. */
 const NAMED_BY = words(`
-  JAVA_HOME GOROOT ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT MAVEN_HOME GEM_HOME GEM_PATH CONDA_PREFIX SDKROOT CPATH
-  LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE
-  CURL_CA_BUNDLE GIT_SSL_CAINFO NIX_SSL_CERT_FILE PIP_CERT CARGO_HTTP_CAINFO NPM_CONFIG_CAFILE npm_config_cafile
-  PNPM_CONFIG_CAFILE pnpm_config_cafile
+  JAVA_HOME GOROOT ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT MAVEN_HOME GEM_HOME CONDA_PREFIX SDKROOT SSL_CERT_FILE
+  NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO NIX_SSL_CERT_FILE PIP_CERT CARGO_HTTP_CAINFO
+  NPM_CONFIG_CAFILE npm_config_cafile PNPM_CONFIG_CAFILE pnpm_config_cafile
 `);
+
+/** Lists of folders to search, among which may be another project. */
+const LISTED_BY = words("GEM_PATH CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH SSL_CERT_DIR");
 
 /** Where version managers keep their installations. */
 const VERSIONS = words(`
@@ -55,7 +57,8 @@ export function knownToolchains(): string[] {
   return [
     ...installedToolchains().values(),
     ...BEHIND_SCRIPTS.map((usual) => userPath(env, usual)),
-    ...NAMED_BY.flatMap((name) => env[name]?.split(":") ?? []),
+    ...NAMED_BY.map((name) => env[name] ?? ""),
+    ...LISTED_BY.flatMap((name) => env[name]?.split(":") ?? []).filter((path) => !existsSync(join(path, ".git"))),
     // Xcode's programs use the whole bundle.
     ...(env.DEVELOPER_DIR ? [env.DEVELOPER_DIR.replace(/\/Contents\/Developer\/?$/, "")] : []),
   ].filter((path) => path.startsWith("/"));
