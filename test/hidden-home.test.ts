@@ -216,6 +216,13 @@ testWith("bwrap", "mise", "rbenv").each([false, true])(
   },
 );
 
+sandboxed("git finds the objects that the clone borrows from another in the home", async () => {
+  using world = new World();
+  const first = await world.repo("home/first", tomlWith(["git log -p"]));
+  const repo = await world.clone(first.dir, "home/second", "--shared");
+  expect(await checkConfined(repo)).toMatchObject({ state: "success" });
+});
+
 sandboxed("a command agent starts from the home, and reads there only what agent.grant_files names", async () => {
   using world = new AgentWorld();
   furnish(world, {

@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { repoSettings, settingsPath } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
 import * as sandbox from "../system/sandbox/sandbox.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -23,7 +24,16 @@ export function sandboxFor({ settings, id }: JobRepo): Sandbox | undefined {
   );
 }
 
+/** A clone that was made with `--reference` or `--shared` has objects in other clones too. */
+function withAlternates(objects: string): string[] {
+  const folders = new Set([objects]);
+  for (const folder of folders)
+    for (const line of readText(join(folder, "info/alternates"))?.match(/^[^#\n].*/gm) ?? [])
+      folders.add(resolve(folder, line));
+  return [...folders];
+}
+
 /** The folders outside a checkout that git, inside it, reads. */
 export function borrowedBy(repo: JobRepo, workspace: Workspace): string[] {
-  return [join(repo.clone.commonDir, "objects"), ...recordsOfSubmodules(workspace)];
+  return [...withAlternates(join(repo.clone.commonDir, "objects")), ...recordsOfSubmodules(workspace)];
 }
