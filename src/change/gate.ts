@@ -3,7 +3,7 @@ import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
 import { redact } from "../config/mask.ts";
 import { rememberTrial } from "../dispatch/stored.ts";
-import { validateUnattended } from "../dispatch/validate.ts";
+import { type Validation, validateUnattended } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
@@ -12,7 +12,7 @@ import { excerptOf } from "../repair/failures/excerpt.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import { logSections } from "../run/logs.ts";
-import { DroverError } from "../system/errors.ts";
+import { DroverError, deletedSummary } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { checkGuards } from "./guards/guards.ts";
 
@@ -102,7 +102,10 @@ export async function runChecks(
   config: CheckRunOptions["config"],
   interrupt: Interrupt,
 ): Promise<{ description: string; log: string } | undefined> {
-  const { runId, result } = await validateUnattended(repo, commit, { interrupt, config, keepGoing: true });
+  const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, keepGoing: true });
+  const first = await run();
+  // The candidate is in the mirror, and giving it up would mean paying for it again.
+  const { runId, result } = first.result.description === deletedSummary("cache") ? await run() : first;
   interrupt.stop.throwIfAborted();
   if (config) rememberTrial(repo.store, commit.sha, config, runId);
   if (result.state === "error")

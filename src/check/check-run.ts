@@ -75,6 +75,7 @@ export class CheckRun {
     const use = options.sandbox ? "confined" : "check";
     this.marker = markerVariable(run.id);
     this.workspace = options.workspace ?? new Workspace(repo.clone.commonDir, `${this.marker}=`, use);
+    run.landmarks?.addWorkspace(this.workspace);
     this.site = {
       sha: commit.sha,
       worktree: this.workspace.path("worktree"),
@@ -145,6 +146,7 @@ export class CheckRun {
       }
       await this.sync(name, keep);
       this.job(name).outputs.keepOnly(plan.checks.filter(({ job }) => job === name));
+      this.run.landmarks?.add(this.workspace.path("records"), this.job(name).shelves);
     });
     await Promise.all(syncs);
   }
@@ -172,6 +174,7 @@ export class CheckRun {
   async close(graceMs?: number): Promise<void> {
     await Promise.allSettled(this.syncs.values());
     await this.started?.end(graceMs);
+    this.run.landmarks?.leave(this.workspace);
     if (!this.options.workspace) this.workspace[Symbol.dispose]();
   }
 
@@ -222,6 +225,7 @@ export class CheckRun {
     const begin = async (): Promise<void> => {
       emit({ type: "phase", phase: "checkout" });
       if (this.syncs.size === 0) emptyFolder(this.sharedDir);
+      await this.run.landmarks?.lateDeletion();
       // Git does not take its filters and transports with it, and they hold its output open.
       using _stop = onAbort(signal, () => endProcesses({ groups: [], marker: `${this.marker}=git` }));
       await this.job(job).sync(this.commit.sha, { keep, remotes: this.repo.remotes.all, signal });

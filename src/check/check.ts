@@ -13,7 +13,7 @@ import { runPlan } from "./run-plan.ts";
 import type { RunHandle } from "./runner/launch.ts";
 import { cancelled } from "./schedule.ts";
 import type { CheckVerdict } from "./verdict.ts";
-import { verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
+import { unblamed, verdictOnChecks, verdictOnError, withTools } from "./verdict.ts";
 
 export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
   repo: JobRepo;
@@ -26,7 +26,10 @@ function whyCutShort({ hurry }: Interrupt, runnerEnded: boolean): string {
 }
 
 /** It stores and posts nothing. All that it keeps from one run to the next goes through `memory`. */
-export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory): Promise<RunResult> {
+export async function checkCommit(given: CheckJob, run: RunHandle, memory: Memory): Promise<RunResult> {
+  const { landmarks } = run;
+  const stop = AbortSignal.any([given.interrupt.stop, ...(landmarks ? [landmarks.signal] : [])]);
+  const job = { ...given, interrupt: { ...given.interrupt, stop } };
   const { repo, commit, interrupt, emit } = job;
   const startedAt = performance.now();
   const elapsed = (): number => Math.round(performance.now() - startedAt);
@@ -36,7 +39,8 @@ export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory)
   let checks: CheckResult[] = [];
   let tools: ToolResult[] = [];
   let toml: string | undefined;
-  let verdict: CheckVerdict;
+  let verdict: CheckVerdict = INTERRUPTED;
+  let deletion: Error | undefined;
   let runnerEnded: boolean;
   try {
     const config = await checkRun.loadConfig();
@@ -49,10 +53,16 @@ export async function checkCommit(job: CheckJob, run: RunHandle, memory: Memory)
   } catch (error) {
     verdict = verdictOnError(await (await import("../check/config/toml.ts")).withLines(error, toml));
   } finally {
+    const isFinal = verdict.state === "success" || given.interrupt.stop.aborted;
+    deletion = await (isFinal ? landmarks?.deletion() : landmarks?.lateDeletion());
     runnerEnded = checkRun.runner?.alive === false;
     await checkRun.close(interrupt.hurry.aborted ? 0 : undefined);
   }
   if (interrupt.stop.aborted) verdict = INTERRUPTED;
+  if (deletion) {
+    verdict = verdictOnError(deletion);
+    checks = checks.map(unblamed);
+  }
   const lostTeardowns = noteLostTeardowns(run.logDir, whyCutShort(interrupt, runnerEnded));
   const timing = { finishedAt: new Date().toISOString(), durationMs: elapsed() };
   return {

@@ -21,6 +21,7 @@ export class JobCheckout {
   readonly pythonProjects: PythonProjects = new PythonProjects();
   readonly cacheDir: string;
   readonly scratchDir: string;
+  readonly shelves: string;
   /** The folders that its checks may write to. */
   readonly folders: string[];
   /** Emptied for each run, but for the checkout. */
@@ -38,8 +39,12 @@ export class JobCheckout {
     this.beside = [this.scratchDir, ...(job ? [dirname(worktree)] : [])];
     this.folders = [...this.beside, this.cacheDir, worktree];
     this.checkout = new Checkout({ source, worktree, recordsDir, env });
-    const shelves = job ? join(own, "outputs") : workspace.path("outputs");
-    this.outputs = new Outputs(this.checkout, { workspace: workspace.dir, shelves, beside: this.beside }, tree);
+    this.shelves = job ? join(own, "outputs") : workspace.path("outputs");
+    this.outputs = new Outputs(
+      this.checkout,
+      { workspace: workspace.dir, shelves: this.shelves, beside: this.beside },
+      tree,
+    );
   }
 
   /** Leaves the commit, and nothing else but what is kept. */

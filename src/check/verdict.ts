@@ -1,6 +1,6 @@
 import type { CheckResult, Outcome, RunResult, ToolResult } from "../config/api.ts";
 import { INTERRUPTED } from "../run/result.ts";
-import { messageOf } from "../system/errors.ts";
+import { FolderDeleted, messageOf } from "../system/errors.ts";
 import { formatDuration } from "../system/text.ts";
 import { ConfigError } from "./config/plan.ts";
 import { PreparationError } from "./run-plan.ts";
@@ -54,8 +54,14 @@ export async function withTools(
   };
 }
 
+/** A check whose failure was not the commit's doing. */
+export function unblamed(check: CheckResult): CheckResult {
+  return check.outcome === "failed" ? { ...check, outcome: "cancelled", reason: undefined } : check;
+}
+
 export function verdictOnError(error: unknown): CheckVerdict {
   const problem = messageOf(error);
+  if (error instanceof FolderDeleted) return { state: "error", description: error.summary, problem };
   if (error instanceof ConfigError)
     return { state: "failure", description: "The config is missing or invalid", problem };
   if (error instanceof PreparationError) return { state: "failure", description: error.summary, problem };

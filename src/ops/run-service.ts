@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { loadSettings } from "../config/settings.ts";
 import { log, trimStderr } from "../service/log.ts";
 import { Loop } from "../service/loop.ts";
-import { claimService } from "../service/presence.ts";
+import { claimService, isRunning } from "../service/presence.ts";
 import { Rounds } from "../service/rounds.ts";
 import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
 import { useStoredProxies } from "../service/variables.ts";
@@ -27,7 +27,8 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   const interrupt = context.interrupt();
   trimStderr();
   useStoredProxies();
-  using _lock = await claimService();
+  using locks = new DisposableStack();
+  locks.use(await claimService());
   const settings = await loadSettings().catch((error: unknown) => {
     log(`Could not start: ${messageOf(error)}`);
     throw error;
@@ -35,7 +36,12 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   const schedule = scheduleOf(settings);
   log(`drover ${version} started, and looks every ${formatDuration(schedule.interval)}.`);
   const rounds = new Rounds({ store: context.store, interrupt, say: log });
-  await new Loop(rounds, schedule, allHours).run(interrupt.stop);
+  const pass: Rounds["pass"] = async (options) => {
+    // The lock goes with the state folder, if that is deleted.
+    if (!isRunning()) locks.use(await claimService());
+    return rounds.pass(options);
+  };
+  await new Loop({ pass }, schedule, allHours).run(interrupt.stop);
   await rounds.finish();
   log("Stopped.");
 }

@@ -133,9 +133,11 @@ const MOST_STEPS = 500;
 /** Acts until there is nothing to do but wait, or until `wanted` declines the next action. */
 export async function advancePull(session: Session, wanted: (look: Decided) => boolean = () => true): Promise<Decided> {
   for (let step = 0; step < MOST_STEPS; step++) {
-    const current = await look(session);
+    // A deletion is the cause of whatever else then goes wrong.
+    const requireState = (): void => session.hosted.requireState();
+    const current = await look(session).finally(requireState);
     session.options.interrupt.stop.throwIfAborted();
-    if (!wanted(current) || !(await carryOut(session, current))) return current;
+    if (!wanted(current) || !(await carryOut(session, current).finally(requireState))) return current;
     session.options.interrupt.stop.throwIfAborted();
   }
   throw new DroverError(`#${session.number} did not come to rest in ${MOST_STEPS} steps.`);

@@ -8,11 +8,12 @@ import { baseAddress } from "../forge/remotes.ts";
 import type { Clone } from "../git/clone.ts";
 import { type Commit, holdsRepository, resolveCommit } from "../git/clone.ts";
 import type { Store } from "../store/store.ts";
-import { DroverError, messageOf } from "../system/errors.ts";
+import { DroverError, FolderDeleted, messageOf } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
+import { stateDir } from "../system/paths.ts";
 import { publishedNames } from "./branch.ts";
 import { cloneUrl, loginEnvironment } from "./git-login.ts";
-import { Mirror } from "./mirror.ts";
+import { isIntact, Mirror } from "./mirror.ts";
 import { Publisher } from "./publish.ts";
 import type { Repo } from "./repo.ts";
 import { openRepo } from "./repo.ts";
@@ -35,6 +36,8 @@ export class HostedRepo implements Repo {
   /** Why the user's clone, which a push has to go through, is not at hand. */
   cloneFault: string | undefined;
 
+  private readonly wasStoreDeleted: () => boolean;
+
   private constructor(
     readonly store: Store,
     readonly settings: Settings,
@@ -52,6 +55,7 @@ export class HostedRepo implements Repo {
     const origin = { name: "origin", url: cloneUrl(address), identity: this.id, address };
     this.remotes = { all: [origin], base: origin };
     this.privatePaths = mirror.privatePaths(user?.privatePaths);
+    this.wasStoreDeleted = store.watchForDeletion();
     this.publisher = new Publisher(this, forge);
   }
 
@@ -80,6 +84,11 @@ export class HostedRepo implements Repo {
     const { all, base } = user.remotes;
     const remote = [base, ...all].find((known) => known?.identity === identityOf(address));
     return HostedRepo.open(store, address, user.settings, remote && { ...user, remotes: { all, base: remote } });
+  }
+
+  /** Work cannot go on without its commits, or with limits and a history that have started afresh. */
+  requireState(): void {
+    if (this.wasStoreDeleted() || !isIntact(this.clone.commonDir)) throw new FolderDeleted("state", stateDir());
   }
 
   /** Values that must never appear in anything that is published. */

@@ -20,6 +20,11 @@ export function mirrorDir(identity: string): string {
   return join(stateDir(), "repos", `${basename(identity).replace(/[^\w.-]/g, "_")}-${digest(identity).slice(0, 8)}`);
 }
 
+/** A deletion that races with git's writing leaves the folder behind, with no repository in it. */
+export function isIntact(dir: string): boolean {
+  return existsSync(join(dir, "HEAD"));
+}
+
 function isWhole({ commonDir }: Clone): boolean {
   const partial = namesIn(join(commonDir, "objects/pack")).some((name) => name.endsWith(".promisor"));
   return !partial && !["shallow", "objects/info/alternates"].some((file) => existsSync(join(commonDir, file)));
@@ -42,6 +47,7 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   await git.run(["config", "remote.origin.url", url]);
   await git.run(["config", "core.hooksPath", "/dev/null"]);
   await git.run(["config", "include.path", BORROWED]);
+  remove(dir);
   renameSync(draft, dir);
 }
 
@@ -88,10 +94,10 @@ export class Mirror {
   ): Promise<Mirror> {
     const dir = mirrorDir(identityOf(address));
     const url = cloneUrl(address);
-    if (!existsSync(dir)) {
+    if (!isIntact(dir)) {
       mkdirSync(dirname(dir), { recursive: true, mode: 0o700 });
       using _lock = await waitForLock(`${dir}.lock`);
-      if (!existsSync(dir)) await create(dir, url, user?.clone);
+      if (!isIntact(dir)) await create(dir, url, user?.clone);
     }
     const borrowed = user && (await settingsToBorrow(user.clone, user.url, url));
     if (borrowed !== undefined && borrowed !== readText(join(dir, BORROWED))) writeText(join(dir, BORROWED), borrowed);

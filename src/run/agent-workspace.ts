@@ -44,6 +44,7 @@ export class AgentWorkspace implements AsyncDisposable {
   ) {
     const place = { source: repo.clone, worktree: workspace.path("worktree"), recordsDir: workspace.path("records") };
     this.checkout = new Checkout({ ...place, env: { [run.marker]: "git" }, inert: isForJudges });
+    run.landmarks.addWorkspace(workspace);
   }
 
   /** `owner` gives the work a checkout of its own, in place of one that repairs share. */
@@ -75,7 +76,9 @@ export class AgentWorkspace implements AsyncDisposable {
   }
 
   async checkOut({ sha }: Commit): Promise<void> {
-    await this.checkout.sync(sha, { keep: [], remotes: [], signal: this.interrupt.stop });
+    await this.run.landmarks.guard(() =>
+      this.checkout.sync(sha, { keep: [], remotes: [], signal: this.interrupt.stop }),
+    );
     this.installed = [];
   }
 
@@ -97,9 +100,9 @@ export class AgentWorkspace implements AsyncDisposable {
       timeoutMs,
       logPath: join(this.run.logDir, isForJudges ? `${role}-${++this.calls}.log` : `${role}.log`),
       marker: this.run.marker,
-      signal: this.interrupt.stop,
+      signal: AbortSignal.any([this.interrupt.stop, this.run.landmarks.signal]),
     };
-    const reply = await purse.pay(agent, job, share);
+    const reply = await this.run.landmarks.guard(() => purse.pay(agent, job, share));
     if (reply.session && !isForJudges)
       this.repo.store.memos.keep(LAST_CONVERSATION, {
         session: reply.session,
@@ -111,7 +114,9 @@ export class AgentWorkspace implements AsyncDisposable {
   /** The commit's tree with the edits made since; with `only`, just those to these paths are added. */
   capture(only?: string[]): Promise<string> {
     const installed = new Set(this.installed);
-    return this.checkout.capture((path) => only?.includes(path) ?? !installed.has(path));
+    return this.run.landmarks.guard(() =>
+      this.checkout.capture((path) => only?.includes(path) ?? !installed.has(path)),
+    );
   }
 
   /** The files that installing left and git does not ignore. They are nobody's edits. */
@@ -124,6 +129,7 @@ export class AgentWorkspace implements AsyncDisposable {
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
+    this.run.landmarks.leave(this.workspace);
     if (this.isForJudges) return this.workspace[Symbol.dispose]();
     using run = this.run;
     await endProcesses({ groups: [], marker: `${run.marker}=` });

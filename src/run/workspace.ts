@@ -35,7 +35,7 @@ export function cloneName(commonDir: string, use: WorkspaceUse = "check"): strin
 }
 
 /** While a run holds the workspace, this file has the marker of its processes. */
-function holderFile(dir: string): string {
+export function holderFile(dir: string): string {
   return join(dir, "holder");
 }
 

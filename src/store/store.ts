@@ -1,10 +1,13 @@
-import { Database, SQLiteError } from "bun:sqlite";
+import { constants, type Database, SQLiteError } from "bun:sqlite";
 import { join } from "node:path";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { stateDir } from "../system/paths.ts";
+import { openDatabase } from "../system/sqlite.ts";
 import type { Memos } from "./memos.ts";
 import { memosIn } from "./memos.ts";
 import { MIGRATIONS } from "./migrations.ts";
+
+const DELETING_MS = 3000;
 
 function versionOf(db: Database): number {
   return db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
@@ -20,7 +23,7 @@ function migrate(db: Database): void {
 }
 
 function open(path: string): Database {
-  const db = new Database(path, { strict: true });
+  const db = openDatabase(path);
   db.run("PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL");
   for (let version = versionOf(db); version !== MIGRATIONS.length; version = versionOf(db)) {
     if (version > MIGRATIONS.length) throw new Error("a newer drover wrote it, so upgrade this one");
@@ -35,10 +38,18 @@ function open(path: string): Database {
   return db;
 }
 
-/** drover's one database. It is opened on first use, and handed to whatever reads or writes it. */
+/** Whether its file has been deleted or replaced. SQLite would go on writing to one that nobody else can see. */
+function hasMoved(db: Database): boolean {
+  const answer = new Int32Array(2);
+  db.fileControl(constants.SQLITE_FCNTL_HAS_MOVED, answer);
+  return answer[0] !== 0;
+}
+
+/** drover's one database. It is opened on first use and again after a deletion, and handed to whatever reads or writes it. */
 export class Store {
   readonly memos: Memos = memosIn(() => this.db);
   private opened: Database | undefined;
+  private deletions = 0;
 
   constructor(private readonly folder: string = stateDir()) {}
 
@@ -48,9 +59,9 @@ export class Store {
   }
 
   get db(): Database {
+    this.noticeDeletion();
     if (this.opened) return this.opened;
-    // Not `node:fs` at the top: the hook only reads, and that import would take a sixth of its time.
-    if (!this.exists) require("node:fs").mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    if (this.deletions > 0) this.letDeletionFinish();
     try {
       this.opened = open(this.path);
     } catch (error) {
@@ -66,5 +77,28 @@ export class Store {
   /** No other process writes between its first read and its end. If `work` throws, nothing is stored. */
   transaction<Result>(work: () => Result): Result {
     return this.db.transaction(work).immediate();
+  }
+
+  /** The result tells whether the file has been deleted since this call. Neither creates it. */
+  watchForDeletion(): () => boolean {
+    const before = this.noticeDeletion();
+    return () => this.noticeDeletion() > before;
+  }
+
+  /** An `rm -r` that has yet to reach the old file's journal would take the new one's, which has the same name. */
+  private letDeletionFinish(): void {
+    const deadline = performance.now() + DELETING_MS;
+    const hasJournal = (): boolean => ["-wal", "-shm"].some((end) => Bun.file(this.path + end).size > 0);
+    while (!this.exists && hasJournal() && performance.now() < deadline) Bun.sleepSync(10);
+  }
+
+  /** Returns how many there have been. */
+  private noticeDeletion(): number {
+    if (this.opened && !this.opened.inTransaction && hasMoved(this.opened)) {
+      this.opened.close();
+      this.opened = undefined;
+      this.deletions++;
+    }
+    return this.deletions;
   }
 }

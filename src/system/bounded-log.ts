@@ -15,7 +15,7 @@ export class BoundedLog {
     let bytes = typeof data === "string" ? Buffer.from(data) : data;
     if (this.headLeft > 0) {
       const head = bytes.subarray(0, this.headLeft);
-      appendFileSync(this.path, head);
+      this.append(head);
       this.headLeft -= head.length;
       bytes = bytes.subarray(head.length);
     }
@@ -34,10 +34,19 @@ export class BoundedLog {
     if (!this.ring) return;
     const dropped = this.pastHead - TAIL_BYTES;
     const at = this.pastHead % TAIL_BYTES;
-    if (dropped > 0) appendFileSync(this.path, `\n[drover left out ${dropped} bytes here]\n`);
-    if (dropped >= 0) appendFileSync(this.path, this.ring.subarray(at));
-    appendFileSync(this.path, this.ring.subarray(0, at));
+    if (dropped > 0) this.append(`\n[drover left out ${dropped} bytes here]\n`);
+    if (dropped >= 0) this.append(this.ring.subarray(at));
+    this.append(this.ring.subarray(0, at));
     this.ring = undefined;
     this.pastHead = 0;
+  }
+
+  /** A log whose folder has been deleted takes nothing, so that teardowns still run and an agent is still booked. */
+  private append(data: string | Uint8Array): void {
+    try {
+      appendFileSync(this.path, data);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    }
   }
 }

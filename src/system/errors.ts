@@ -11,6 +11,21 @@ export class DroverError extends Error {
   }
 }
 
+/** Safe to publish, since it has no path. */
+export function deletedSummary(kind: "cache" | "state"): string {
+  return `drover's ${kind} folder was deleted during the run`;
+}
+
+/** Someone has deleted drover's cache or state folder, or a part of it, under work that was using it. */
+export class FolderDeleted extends DroverError {
+  readonly summary: string;
+
+  constructor(kind: "cache" | "state", folder: string) {
+    super(`drover's ${kind} folder, ${folder}, or a part of it was deleted during the run. Run it again.`);
+    this.summary = deletedSummary(kind);
+  }
+}
+
 /** When tidying up after an error fails too, as on a full disk, `using` wraps both in one that has no message. */
 export function firstError(error: unknown): unknown {
   return error instanceof SuppressedError ? firstError(error.suppressed) : error;

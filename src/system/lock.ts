@@ -1,7 +1,7 @@
-import { Database, SQLiteError } from "bun:sqlite";
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { SQLiteError } from "bun:sqlite";
+import { join } from "node:path";
 import { stateDir } from "./paths.ts";
+import { openDatabase } from "./sqlite.ts";
 
 export function lockPath(name: string): string {
   return join(stateDir(), "locks", name);
@@ -9,8 +9,7 @@ export function lockPath(name: string): string {
 
 /** Takes a lock unless it is held. It is SQLite's file lock, which the kernel frees when the process dies. */
 export function tryLock(path: string): Disposable | undefined {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const file = new Database(path);
+  const file = openDatabase(path);
   try {
     file.run("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
     return { [Symbol.dispose]: () => file.close() };

@@ -1,5 +1,8 @@
-import { constants, openSync, readSync, rmSync } from "node:fs";
+import { constants, existsSync, openSync, readSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import type { BoundedLog } from "./bounded-log.ts";
+import { newId } from "./hash.ts";
 
 const LONGEST_PAUSE_MS = 32;
 const READS_PER_TURN = 64;
@@ -14,7 +17,7 @@ export class OutputPipe {
   private readonly readEnd: number;
 
   constructor(private readonly log: BoundedLog) {
-    const path = `${log.path}.pipe`;
+    const path = existsSync(dirname(log.path)) ? `${log.path}.pipe` : join(tmpdir(), `drover-${newId()}.pipe`);
     Bun.spawnSync(["mkfifo", path], { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
     this.readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     this.writeEnd = openSync(path, constants.O_WRONLY);

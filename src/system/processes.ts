@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { isInside } from "./paths.ts";
 import { stampOf } from "./stamp.ts";
 import { pauseAfter } from "./time.ts";
 
@@ -67,6 +68,35 @@ function markedOnMac(marker: string): number[] {
 export function markedProcesses(marker: string): number[] {
   const found = process.platform === "linux" ? markedOnLinux(marker) : markedOnMac(marker);
   return found.filter((pid) => pid > 1 && pid !== process.pid);
+}
+
+/** Of a process that began after `since`. Nothing if it has gone, or is another user's. */
+function openFilesOf(pid: number, since: number): string[] {
+  try {
+    // An entry of /proc is no older than its process, which rules out most of them at little cost.
+    if (statSync(`/proc/${pid}`).ctimeMs < since) return [];
+    return readdirSync(`/proc/${pid}/fd`).map((name) => `/proc/${pid}/fd/${name}`);
+  } catch {
+    return [];
+  }
+}
+
+function isFolderIn(roots: string[], link: string): boolean {
+  try {
+    const path = readlinkSync(link);
+    return roots.some((root) => isInside(path, root)) && statSync(link).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Whether a process without `marker`, begun since then, has a folder in these open, as `rm -r` has. Only Linux tells. */
+export function isBeingWalked(roots: string[], since: number, marker: string): boolean {
+  if (process.platform !== "linux") return false;
+  const walks = (pid: number): boolean => openFilesOf(pid, since).some((link) => isFolderIn(roots, link));
+  const walkers = [...allProcesses().filter((pid) => pid !== process.pid && walks(pid))];
+  const marked = walkers.length > 0 ? markedProcesses(marker) : [];
+  return walkers.some((pid) => !marked.includes(pid));
 }
 
 /** Whether `condition` came true in time. */

@@ -87,6 +87,7 @@ export async function stepTask(
   let looked = false;
   for (let step = 0; step < MOST_STEPS; step++) {
     work.options.interrupt.stop.throwIfAborted();
+    work.hosted.requireState();
     const session = work.session();
     if (session && !looked && decideNow(work).decision.turn !== "nobody") {
       // The pull request is left alone while the task has work of its own, or has a move to make.

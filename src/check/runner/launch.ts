@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { JobRepo } from "../../repo/repo.ts";
 import type { Sandbox } from "../../run/confinement.ts";
 import { borrowedBy, recordsOfSubmodules } from "../../run/confinement.ts";
+import type { Landmarks } from "../../run/landmarks.ts";
 import type { Workspace } from "../../run/workspace.ts";
 import type { Env } from "../../system/exec.ts";
 import { ensureFolder } from "../../system/files.ts";
@@ -17,6 +18,7 @@ type Confine = (command: string[], shown?: string[]) => string[];
 export interface RunHandle {
   id: string;
   logDir: string;
+  landmarks?: Landmarks;
   watchdog?: { remember(groups: number[]): void };
 }
 

@@ -53,7 +53,7 @@ export class Setups {
     const { step } = this;
     // A cancelled setup may be about to return the teardown for what it has made.
     if (step.context.signal.aborted) await Promise.race([this.running?.catch(() => {}), Bun.sleep(GRACE_MS)]);
-    step.resume();
+    step.beginTeardown();
     for (let teardown = this.teardowns.pop(); teardown; teardown = this.teardowns.pop()) {
       const { undo, owed } = teardown;
       try {

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Command, Context, ExecOptions } from "../../config/api.ts";
 import { BoundedLog } from "../../system/bounded-log.ts";
@@ -40,6 +40,7 @@ export class Step {
   private readonly commands = new Set<Promise<unknown>>();
   private pipe: OutputPipe | undefined;
   private aborter = new AbortController();
+  private isTearingDown = false;
 
   constructor(
     readonly name: string,
@@ -108,11 +109,13 @@ export class Step {
   }
 
   /** Lets a cancelled step run commands again: teardowns use their setup's context. */
-  resume(): void {
+  beginTeardown(): void {
     this.aborter = new AbortController();
+    this.isTearingDown = true;
   }
 
   spawnOptions(options: ExecOptions): { cwd: string; env: Record<string, string> } {
+    if (this.isTearingDown) this.replaceCheckout();
     const cwd = resolve(this.shared.site.worktree, options.cwd ?? ".");
     const env = { ...this.environment(), PWD: cwd, ...options.env };
     const defined = Object.entries(env).filter((entry): entry is [string, string] => entry[1] != null);
@@ -144,6 +147,15 @@ export class Step {
     // A program may answer TERM by exiting 0.
     signal.throwIfAborted();
     if (exitCode !== 0) throw new Error(`${script ? "its script" : line} exited with ${exitCode}${obstacle}`);
+  }
+
+  /** A teardown's commands start in the checkout, which may have been deleted. */
+  private replaceCheckout(): void {
+    try {
+      mkdirSync(this.shared.site.worktree, { recursive: true });
+    } catch {
+      // The sandbox forbids it, and the command says that it has no folder.
+    }
   }
 
   /** The system gives one error for a missing folder, program and interpreter. */

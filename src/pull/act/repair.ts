@@ -11,7 +11,7 @@ import { AgentUnreachable, TryFailed } from "../../repair/job.ts";
 import { repair } from "../../repair/repair.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import { Purse } from "../../run/purse.ts";
-import { unreachableCase } from "../../system/errors.ts";
+import { FolderDeleted, unreachableCase } from "../../system/errors.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Action, Attempt } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
@@ -157,7 +157,7 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
   } catch (error) {
     const isCutShort = options.interrupt.stop.aborted || error instanceof CannotCommit;
     if (isCutShort && workspace.edited) await keepUnfinished(session, action, workspace.edited);
-    uncounted = error instanceof AgentUnreachable || error instanceof CannotCommit;
+    uncounted = [AgentUnreachable, CannotCommit, FolderDeleted].some((kind) => error instanceof kind);
     if (!(error instanceof TryFailed)) return leaveToUser(error);
     // An agent that stops because its money has run out has not found the problem too hard.
     uncounted = purse.ranShort && !error.why.byChecks;
