@@ -32,8 +32,13 @@ export function addDoctor(program: Command): void {
   const command = program
     .command("doctor")
     .description("say what works, what is optional and what is broken, with the fix")
+    .option("--repair-store", "first copy all that can be read of a damaged store to a new one")
     .option("--json", "print the findings as JSON")
-    .action(handler(async (flags: { json?: boolean }) => (await import("./handlers/doctor.ts")).doctorCommand(flags)));
+    .action(
+      handler(async (flags: { json?: boolean; repairStore?: boolean }) =>
+        (await import("./handlers/doctor.ts")).doctorCommand(flags),
+      ),
+    );
   addExamples(command, "drover doctor", "drover doctor --json");
 }
 

@@ -1,5 +1,6 @@
 import { beforePush } from "../ops/pre-push.ts";
 import { openStore } from "../ops/store.ts";
+import { messageOf } from "../system/errors.ts";
 
 /** Never fails and never waits for the network: a push must go on whatever happens here. */
 export async function prePush(url: string = ""): Promise<void> {
@@ -11,6 +12,6 @@ export async function prePush(url: string = ""): Promise<void> {
       );
     }
   } catch (error) {
-    console.warn(`drover: nothing was posted: ${(error as Error).message}`);
+    console.warn(`drover: nothing was posted: ${messageOf(error)}`);
   }
 }

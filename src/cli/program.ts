@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { DroverError, ExitCode, firstError, messageOf } from "../system/errors.ts";
+import { DroverError, ExitCode, firstError, isStoreDamage, messageOf } from "../system/errors.ts";
 import { printJsonError } from "./command.ts";
 import { describeProgram, styleHelp } from "./help.ts";
 
@@ -81,7 +81,7 @@ function reportFailure(thrown: unknown): CommandFailure {
     return { exitCode: ExitCode.interrupted, message: "Interrupted." };
   }
   // An error with a code comes from the system (a full disk, say); any other is a bug and keeps its stack.
-  const expected = error instanceof DroverError || (error instanceof Error && "code" in error);
-  console.error(expected ? `drover: ${error.message}` : error);
+  const expected = error instanceof DroverError || isStoreDamage(error) || (error instanceof Error && "code" in error);
+  console.error(expected ? `drover: ${messageOf(error)}` : error);
   return { exitCode: error instanceof DroverError ? error.exitCode : ExitCode.couldNotRun, message: messageOf(error) };
 }

@@ -1,4 +1,5 @@
 import type { Database } from "bun:sqlite";
+import { storedJson } from "./json.ts";
 
 /** Values by key. Most are answers that were costly to get, such as a judge's, under a digest of their question. */
 export interface Memos {
@@ -16,7 +17,7 @@ const KEPT_FOR_GOOD = Number.MAX_SAFE_INTEGER;
 export function memosIn(open: () => Database): Memos {
   function get<Value>(key: string): Value | undefined {
     const row = open().query<{ value: string }, [string]>("SELECT value FROM memos WHERE key = ?").get(key);
-    return row ? JSON.parse(row.value) : undefined;
+    return row ? storedJson(row.value, "a remembered answer") : undefined;
   }
 
   function put<Value>(key: string, value: Value, usedAt: number): Value {

@@ -1,4 +1,5 @@
 import { DAY_MS } from "../system/time.ts";
+import { storedJson } from "./json.ts";
 import type { Store } from "./store.ts";
 
 export interface Letter<Payload = unknown> {
@@ -27,7 +28,7 @@ export function nextLetter(store: Store, service: string): Letter | undefined {
        WHERE service = ? AND payload IS NOT NULL AND due_at <= ? ORDER BY rowid LIMIT 1`,
     )
     .get(service, Date.now());
-  return row ? { ...row, payload: JSON.parse(row.payload) } : undefined;
+  return row ? { ...row, payload: storedJson(row.payload, `a message for ${service}`) } : undefined;
 }
 
 export function markTried(store: Store, key: string): void {

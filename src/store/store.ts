@@ -9,7 +9,7 @@ import { MIGRATIONS } from "./migrations.ts";
 
 const DELETING_MS = 3000;
 
-function versionOf(db: Database): number {
+export function versionOf(db: Database): number {
   return db.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
 }
 
@@ -23,7 +23,8 @@ function migrate(db: Database): void {
 }
 
 function open(path: string): Database {
-  const db = openDatabase(path);
+  using onFailure = new DisposableStack();
+  const db = onFailure.use(openDatabase(path));
   db.run("PRAGMA busy_timeout = 30000; PRAGMA synchronous = NORMAL");
   for (let version = versionOf(db); version !== MIGRATIONS.length; version = versionOf(db)) {
     if (version > MIGRATIONS.length) throw new Error("a newer drover wrote it, so upgrade this one");
@@ -35,6 +36,7 @@ function open(path: string): Database {
       Bun.sleepSync(10);
     }
   }
+  onFailure.move();
   return db;
 }
 
@@ -65,7 +67,7 @@ export class Store {
     try {
       this.opened = open(this.path);
     } catch (error) {
-      throw new DroverError(`Could not open ${this.path}: ${messageOf(error)}`);
+      throw Object.assign(new DroverError(`Could not open ${this.path}: ${messageOf(error)}`), { cause: error });
     }
     return this.opened;
   }
@@ -77,6 +79,12 @@ export class Store {
   /** No other process writes between its first read and its end. If `work` throws, nothing is stored. */
   transaction<Result>(work: () => Result): Result {
     return this.db.transaction(work).immediate();
+  }
+
+  /** The next use opens it again. */
+  close(): void {
+    this.opened?.close();
+    this.opened = undefined;
   }
 
   /** The result tells whether the file has been deleted since this call. Neither creates it. */
@@ -95,8 +103,7 @@ export class Store {
   /** Returns how many there have been. */
   private noticeDeletion(): number {
     if (this.opened && !this.opened.inTransaction && hasMoved(this.opened)) {
-      this.opened.close();
-      this.opened = undefined;
+      this.close();
       this.deletions++;
     }
     return this.deletions;

@@ -31,8 +31,20 @@ export function firstError(error: unknown): unknown {
   return error instanceof SuppressedError ? firstError(error.suppressed) : error;
 }
 
+export const SEE_DOCTOR = 'Run "drover doctor", which says how to repair the store.';
+
+/** Any query can meet a damaged page, so SQLite's errors are recognised where they are shown. */
+export function isStoreDamage(error: unknown): error is Error {
+  if (!(error instanceof Error) || error.name !== "SQLiteError") return false;
+  const { code = "" } = error as NodeJS.ErrnoException;
+  return (
+    /^SQLITE_(CORRUPT|NOTADB)/.test(code) || /^(no such table|malformed JSON|unsupported file)/.test(error.message)
+  );
+}
+
 export function messageOf(thrown: unknown): string {
   const error = firstError(thrown);
+  if (isStoreDamage(error)) return `drover's store is damaged (${error.message}). ${SEE_DOCTOR}`;
   return error instanceof Error ? error.message : String(error);
 }
 

@@ -3,20 +3,14 @@ import { loadSettings, settingsPath } from "../../config/settings.ts";
 import { openClone } from "../../git/clone.ts";
 import { openRepo } from "../../repo/repo.ts";
 import type { Store } from "../../store/store.ts";
-import { messageOf } from "../../system/errors.ts";
+import { messageOf, SEE_DOCTOR } from "../../system/errors.ts";
 import { examineAgent } from "./agent.ts";
 import { broken, type Diagnosis, explained, notChecked } from "./finding.ts";
 import { examineForge, examineLogins, TRY_AGAIN } from "./forge.ts";
-import {
-  examineGit,
-  examineMergiraf,
-  examineSandbox,
-  examineService,
-  examineSettings,
-  examineStore,
-} from "./machine.ts";
+import { examineGit, examineMergiraf, examineSandbox, examineService, examineSettings } from "./machine.ts";
 import { examineConfig, examineHook } from "./repository.ts";
 import { examineRequired } from "./required.ts";
+import { examineStore } from "./store.ts";
 
 export interface ReportLine extends Diagnosis {
   name: string;
@@ -50,6 +44,11 @@ async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | 
   return { forge, config, statuses };
 }
 
+/** The store's own line has the remedy. */
+function unlessStoreIsCause(finding: Diagnosis): Diagnosis {
+  return `${finding.detail} ${finding.fix}`.includes(SEE_DOCTOR) ? notChecked("Mend the store first.") : finding;
+}
+
 /** An error may quote a line of the settings, or what a program printed. */
 async function withoutSecrets(name: string, { state, detail, fix }: Diagnosis): Promise<ReportLine> {
   return { name, state, detail: await redact(detail, []), fix: fix && (await redact(fix, [])) };
@@ -75,7 +74,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
     service: probe(() => examineService(store), "Run: drover service install"),
   };
   const lines = Object.entries(probes).map(async ([name, found]) =>
-    Promise.all([await found].flat().map((finding) => withoutSecrets(name, finding))),
+    Promise.all([await found].flat().map((finding) => withoutSecrets(name, unlessStoreIsCause(finding)))),
   );
   return (await Promise.all(lines)).flat();
 }

@@ -28,10 +28,6 @@ export function examineSettings(): Diagnosis {
   return working(existsSync(settingsPath()) ? settingsPath() : `The defaults; there is no ${settingsPath()}`);
 }
 
-export function examineStore(store: Store): Diagnosis {
-  return working(store.exists ? store.db.filename : "Nothing is stored yet");
-}
-
 export function examineSandbox(settings: Settings | undefined): Diagnosis {
   const problem = sandboxProblem();
   if (!problem) return working(process.platform === "darwin" ? "sandbox-exec" : "bubblewrap");

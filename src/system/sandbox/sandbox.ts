@@ -1,4 +1,5 @@
 import { DroverError, messageOf } from "../errors.ts";
+import { apparmorRemedy } from "./apparmor.ts";
 import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
 import { type Layout, layoutFor, type PathRules } from "./rules.ts";
 import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
@@ -45,11 +46,11 @@ function probe(): string | undefined {
   const bwrap = Bun.which("bwrap");
   if (!bwrap) return NOT_INSTALLED;
   const failure = failureOf([bwrap, ...ISOLATION]);
-  return (
-    failure &&
-    `bubblewrap is installed but cannot make a sandbox (${failure}). Allow it to create user namespaces: ` +
-      "on Ubuntu with an AppArmor profile for bwrap, in a container with a seccomp profile that permits them."
-  );
+  if (!failure) return undefined;
+  const remedy =
+    apparmorRemedy(failure, bwrap) ??
+    "Allow it to create user namespaces: in a container, with a seccomp profile that permits them.";
+  return `bubblewrap is installed but cannot make a sandbox (${failure}). ${remedy}`;
 }
 
 let works = false;
