@@ -6,6 +6,7 @@ import { stepLogsIn } from "../src/run/logs.ts";
 import { noteLostTeardowns } from "../src/run/teardowns.ts";
 import { markedProcesses, stepMarker } from "../src/system/processes.ts";
 import { stamp, stampOf } from "../src/system/stamp.ts";
+import { openedPull } from "./support/babysit.ts";
 import { linesOf, notingConfig, untilNoted } from "./support/running.ts";
 import { until, World } from "./support/world.ts";
 
@@ -135,6 +136,22 @@ test("teardowns that go with the runner are named in the terminal, the JSON and 
   const said = "The teardowns of setups 1, 3 were lost, because the config's process quit or had to be killed.";
   expect([json.state, ...linesOf(world, "notes")]).toEqual(["success", "last"]);
   for (const text of [json.lostTeardowns, stderr, (await repo.drover(["log"])).stdout]) expect(text).toContain(said);
+});
+
+onLinux("in the sandbox, babysit names a lost teardown of a check and of a gate, and no daemon is left", async () => {
+  using world = new World();
+  const seconds = `60.${process.pid}`;
+  const config = `export default {
+    setup: [() => () => process.kill(process.pid, "SIGKILL")],
+    checks: [{ name: "A", run: ["sh", "-c", "setsid env -i sleep ${seconds} & ! grep bug app.txt"] }],
+  };`;
+  const base = { "drover.config.ts": config, "app.txt": "fine" };
+  using pull = await openedPull("github", world, { base, change: { "app.txt": "bug" } });
+  const { code, output } = await pull.babysit();
+  expect([code, output.match(/The teardown of setup 1 was lost/g)?.length >= 2], output).toEqual([0, true]);
+  expect(
+    (await world.run(["grep", "-lsE", `sleep.${seconds}`, ...new Bun.Glob("/proc/[0-9]*/cmdline").scanSync()])).stdout,
+  ).toBe("");
 });
 
 test("a teardown that fails has not been lost", async () => {

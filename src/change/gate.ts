@@ -100,12 +100,13 @@ export async function runChecks(
   repo: Repo,
   commit: Commit,
   config: CheckRunOptions["config"],
-  interrupt: Interrupt,
+  { interrupt, say }: Pick<Screening, "interrupt" | "say">,
 ): Promise<{ description: string; log: string } | undefined> {
   const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, keepGoing: true });
   const first = await run();
   // The candidate is in the mirror, and giving it up would mean paying for it again.
   const { runId, result } = first.result.description === deletedSummary("cache") ? await run() : first;
+  if (result.lostTeardowns) say(result.lostTeardowns);
   interrupt.stop.throwIfAborted();
   if (config) rememberTrial(repo.store, commit.sha, config, runId);
   if (result.state === "error")
@@ -142,7 +143,7 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
     how.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
     return { type: "passed" };
   }
-  const failure = await runChecks(hosted, await resolveCommit(hosted.clone, sha), gate.checks, how.interrupt);
+  const failure = await runChecks(hosted, await resolveCommit(hosted.clone, sha), gate.checks, how);
   if (!failure) return { type: "passed" };
   const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];
