@@ -9,6 +9,7 @@ import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
 import { reviewJudges, reviewSize } from "./benchmarks/review.ts";
+import { sandbox } from "./benchmarks/sandbox.ts";
 import { serviceEndurance, serviceReaction } from "./benchmarks/service.ts";
 import { sweepQuiet, sweepScale } from "./benchmarks/sweep.ts";
 import type { Benchmark } from "./harness/benchmark.ts";
@@ -26,6 +27,7 @@ export const benchmarks: Record<string, Benchmark> = {
   "review-judges": reviewJudges,
   "review-size": reviewSize,
   repair,
+  sandbox,
   "sweep-quiet": sweepQuiet,
   "sweep-scale": sweepScale,
   reaction: serviceReaction,

@@ -27,7 +27,7 @@ test("a new machine, outside a repository, has nothing broken", async () => {
   const { code, stdout } = await world.drover(["doctor"]);
   expect(code).toBe(0);
   const names = [...stdout.matchAll(/^(?:working|optional) +(\w+)/gm)].map(([, name]) => name);
-  expect(names.join(" ")).toBe("git settings store forge config statuses hook agent sandbox mergiraf service");
+  expect(names.join(" ")).toBe("git settings store forge config statuses hook agent sandbox install mergiraf service");
   expect(stdout).toContain("gh auth login");
 });
 

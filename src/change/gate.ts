@@ -3,7 +3,8 @@ import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
 import { redact } from "../config/mask.ts";
 import { rememberTrial } from "../dispatch/stored.ts";
-import { type Validation, validateUnattended } from "../dispatch/validate.ts";
+import { validateUnattended } from "../dispatch/unattended.ts";
+import type { Validation } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
@@ -26,6 +27,7 @@ export interface Gate {
   kind: GateKind;
   /** Nothing for the commit's own. */
   checks: CheckRunOptions["config"];
+  base: Commit;
 }
 
 export function gateFor(
@@ -34,10 +36,10 @@ export function gateFor(
   base: Commit,
   testCmd: string | undefined,
 ): Gate {
-  if (hasConfig) return { kind: "own", checks: undefined };
-  if (baseConfig) return { kind: "base", checks: { from: base } };
-  if (testCmd) return { kind: "command", checks: { checks: [{ name: "Tests", run: ["sh", "-c", testCmd] }] } };
-  return { kind: "none", checks: undefined };
+  if (hasConfig) return { kind: "own", checks: undefined, base };
+  if (baseConfig) return { kind: "base", checks: { from: base }, base };
+  if (testCmd) return { kind: "command", checks: { checks: [{ name: "Tests", run: ["sh", "-c", testCmd] }] }, base };
+  return { kind: "none", checks: undefined, base };
 }
 
 export interface GuardRules {
@@ -95,22 +97,26 @@ export async function failureText(runId: string, result: RunResult, name?: strin
     .join("\n");
 }
 
+/** Its message names the setting that mends it. */
+class SandboxFault extends DroverError {}
+
 /** The repository's checks, in the sandbox. Returns what failed, or nothing when they pass. */
 export async function runChecks(
   repo: Repo,
   commit: Commit,
-  config: CheckRunOptions["config"],
+  { checks: config, base }: Omit<Gate, "kind">,
   { interrupt, say }: Pick<Screening, "interrupt" | "say">,
 ): Promise<{ description: string; log: string } | undefined> {
-  const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, keepGoing: true });
+  const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, base, keepGoing: true });
   const first = await run();
   // The candidate is in the mirror, and giving it up would mean paying for it again.
   const { runId, result } = first.result.description === deletedSummary("cache") ? await run() : first;
   if (result.lostTeardowns) say(result.lostTeardowns);
   interrupt.stop.throwIfAborted();
   if (config) rememberTrial(repo.store, commit.sha, config, runId);
-  if (result.state === "error")
-    throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);
+  const problem = result.problem ?? result.description;
+  if (result.control?.cause === "sandbox") throw new SandboxFault(`${result.description}. ${problem}`);
+  if (result.state === "error") throw new DroverError(`The checks could not run. ${problem}`);
   return result.state === "success"
     ? undefined
     : { description: result.description, log: await failureText(runId, result) };
@@ -143,7 +149,14 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
     how.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
     return { type: "passed" };
   }
-  const failure = await runChecks(hosted, await resolveCommit(hosted.clone, sha), gate.checks, how);
+  const commit = await resolveCommit(hosted.clone, sha);
+  const failure = await runChecks(hosted, commit, gate, how).catch((error) => {
+    if (error instanceof SandboxFault) return error;
+    throw error;
+  });
+  // The work is kept, and accepting it tries the gate again.
+  if (failure instanceof SandboxFault)
+    return { type: "held", objections: [failure.message], diff: (await inspection?.diff()) ?? "" };
   if (!failure) return { type: "passed" };
   const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];

@@ -33,7 +33,7 @@ export interface CheckRunOptions {
   memos: Memos;
   sandbox?: Sandbox;
   /** Checks to run in place of the commit's own: another commit's, ones that are plain data, or a `drover.toml`'s. */
-  config?: { from: Commit } | { checks: Check[]; tools?: Tools } | { toml: string };
+  config?: { from: Commit } | { checks: Check[]; tools?: Tools; split?: boolean } | { toml: string };
   /** One that the caller holds, and goes on to use. */
   workspace?: Workspace;
 }
@@ -72,7 +72,7 @@ export class CheckRun {
     private readonly run: RunHandle,
     private readonly options: CheckRunOptions,
   ) {
-    const use = options.sandbox ? "confined" : "check";
+    const use = options.sandbox?.use ?? "check";
     this.marker = markerVariable(run.id);
     this.workspace = options.workspace ?? new Workspace(repo.clone.commonDir, `${this.marker}=`, use);
     run.landmarks?.addWorkspace(this.workspace);
@@ -94,6 +94,20 @@ export class CheckRun {
   /** Nothing until a config has been loaded into it. */
   get runner(): Runner | undefined {
     return this.started;
+  }
+
+  /** Where a sandbox has its caches. */
+  get toolsDir(): string {
+    return this.workspace.path("tools");
+  }
+
+  get sandbox(): Sandbox | undefined {
+    return this.options.sandbox;
+  }
+
+  /** The sandbox then mounts the main checkout's .git read-only, where access times stand still. */
+  get guardsGit(): boolean {
+    return this.options.sandbox !== undefined && this.workspace.isAgents;
   }
 
   job(name: string): JobCheckout {

@@ -1,4 +1,5 @@
 // The job of checking one commit.
+
 import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
 import { DEFAULT_CONTEXT } from "../config/names.ts";
 import type { Commit } from "../git/clone.ts";
@@ -8,6 +9,7 @@ import { noteLostTeardowns } from "../run/teardowns.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import type { CheckRunOptions } from "./check-run.ts";
 import { CheckRun } from "./check-run.ts";
+import type { Plan } from "./config/plan.ts";
 import type { Memory, PlanOptions } from "./run-plan.ts";
 import { runPlan } from "./run-plan.ts";
 import type { RunHandle } from "./runner/launch.ts";
@@ -18,6 +20,7 @@ import { unblamed, verdictOnChecks, verdictOnError, withTools } from "./verdict.
 export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
   repo: JobRepo;
   commit: Commit;
+  onPlan?(plan: Plan): void;
 }
 
 function whyCutShort({ hurry }: Interrupt, runnerEnded: boolean): string {
@@ -44,6 +47,7 @@ export async function checkCommit(given: CheckJob, run: RunHandle, memory: Memor
   let runnerEnded: boolean;
   try {
     const config = await checkRun.loadConfig();
+    job.onPlan?.(config.plan);
     toml = config.toml;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));

@@ -106,8 +106,7 @@ export class Jobs {
       const [sees, files] = await Promise.all([watch.canSee(), filesToWatch(measurer, own)]);
       if (sees)
         job.observer = new Observer(watch, measurer, files, reads, own, (check, path) => reuse.overlooks(check, path));
-      // The sandbox mounts the main checkout's .git read-only, where access times stand still.
-      job.seesAll = sees && !(name === "" && this.checkRun.confine);
+      job.seesAll = sees && !(name === "" && this.checkRun.guardsGit);
     });
     await Promise.all(observing);
   }
@@ -128,9 +127,9 @@ export class Jobs {
 
   /** What the job's tools, its stand-ins and its scratch home change. */
   private async environmentOf(runner: Runner, place: Place): Promise<Env> {
-    const { repo, confine } = this.checkRun;
+    const { repo, confine, sandbox } = this.checkRun;
     const downloadsDir = confine ? undefined : join(cacheDir(), "downloads");
-    const request = { place, workingFolders: workingFolders(repo.clone), downloadsDir };
+    const request = { place, workingFolders: workingFolders(repo.clone), downloadsDir, granted: sandbox?.granted };
     const changes = await runner.call("prepare", request, this.signal).catch((error) => {
       throw error instanceof StepError ? new DroverError(`Could not prepare a job's folders: ${error.message}`) : error;
     });

@@ -109,6 +109,7 @@ export class CheckRunner {
     }
     const savedMs = turn.onKey ? await reuse.claim(check, job.files.outputs, job.rewrites) : undefined;
     if (savedMs !== undefined) return { outcome: "reused", savedMs };
+    if (turn.onKey && (await reuse.takeOver(check, job.files.outputs))) return { outcome: "reused" };
 
     emit({ type: "started", index: check.index });
     const { outputs, pythonProjects } = job.files;

@@ -8,18 +8,26 @@ import { turnsBefore } from "./config/graph.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
+import type { Flow, FlowOptions } from "./reuse/flow.ts";
+import { installsPackages } from "./reuse/installs.ts";
+import type { KeySources } from "./reuse/keys.ts";
 import { Keys, measureInputs } from "./reuse/keys.ts";
 import { Reads } from "./reuse/reads.ts";
+import type { Scope } from "./reuse/reuse.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { CheckRunner, changedFilesReason, limited } from "./run-check.ts";
 import { StepError } from "./runner/client.ts";
-import type { Emit } from "./schedule.ts";
+import type { Emit, RunCheck } from "./schedule.ts";
 import { schedule } from "./schedule.ts";
 
 export interface PlanOptions {
   jobs: number;
   keepGoing: boolean;
-  force: boolean;
+  /** For every check, or for those that it accepts. */
+  force: boolean | ((check: PlannedCheck) => boolean);
+  /** The others are skipped, unless one of these waits for them. */
+  only?(check: PlannedCheck): boolean;
+  flow?: FlowOptions;
   /** The caches have been emptied, so what checks were seen to open is learnt afresh. */
   cold?: boolean;
   interrupt: Interrupt;
@@ -83,15 +91,8 @@ async function identityOf({ env }: CheckRun): Promise<string> {
   return (await import("./machine/identity.ts")).machineIdentity(env);
 }
 
-/** For each check, all but files that its key covers. */
-async function surroundingsOf(
-  checkRun: CheckRun,
-  plan: Plan,
-  jobs: Jobs,
-  machine: string | undefined,
-  signal: AbortSignal,
-): Promise<unknown[]> {
-  const { runner, env } = checkRun;
+/** For each check, a digest of its `env` values and of what its `key` function says. */
+function answersOf({ runner, env }: CheckRun, plan: Plan, jobs: Jobs, signal: AbortSignal): Promise<unknown[]> {
   async function answerOf(check: PlannedCheck): Promise<unknown> {
     if (!check.hasKey && check.env.length === 0) return null;
     if (!runner) return digest(check.env.map((name) => env[name] ?? null));
@@ -99,22 +100,54 @@ async function surroundingsOf(
     const answer = runner.call("key", { index: check.index, place: jobs.of("")?.place }, limit.signal);
     return await answer.catch(failingAs(`The key of ${check.name} failed`));
   }
-  const all = plan.checks.map(async (check) => {
-    // What it hands on lies in files that are named by its place in the plan.
-    const place = (plan.scratch || check.id) && check.index;
-    return [await answerOf(check), jobs.toolsOf(check.job), isWorkedOut(check) && machine, place];
-  });
-  return Promise.all(all);
+  return Promise.all(plan.checks.map(answerOf));
+}
+
+function scopeOf({ checks }: Plan, { only, force }: PlanOptions): Scope {
+  const wanted = new Set(checks.filter((check) => only?.(check) ?? true).map(({ index }) => index));
+  for (const at of wanted)
+    for (const giver of [...(checks[at]?.waitsFor ?? []), ...(checks[at]?.mayUse ?? [])]) wanted.add(giver);
+  return {
+    wants: ({ index }) => wanted.has(index),
+    asksFor: only ?? (() => false),
+    forces: typeof force === "boolean" ? () => force : force,
+  };
+}
+
+/** It is loaded only once an install has to run. */
+function flowOf(
+  checkRun: CheckRun,
+  { plan, digest }: LoadedConfig,
+  sources: KeySources & { reads: Reads },
+  own: unknown[],
+  options?: FlowOptions,
+): Scope["flow"] {
+  if (!options) return undefined;
+  const open = async (): Promise<Flow> => {
+    const [flow, { runtimeIdentity }] = await Promise.all([import("./reuse/flow.ts"), import("./machine/identity.ts")]);
+    const runtime = runtimeIdentity(checkRun.env);
+    const surroundings = plan.checks.map(({ index, command, cwd, variables }) => [
+      own[index],
+      runtime,
+      command ?? digest,
+      cwd,
+      Object.assign({}, ...variables),
+    ]);
+    const place = { ...options, toolsDir: checkRun.toolsDir, handsOn: plan.scratch };
+    return new flow.Flow(place, { ...sources, surroundings, history: async () => checkRun.commit.sha }, sources.reads);
+  };
+  return (check) => (installsPackages(check) ? open() : undefined);
 }
 
 /** Runs the setups, the checks that cannot be reused, and the teardowns. */
 export async function runPlan(
   checkRun: CheckRun,
-  { file, files, plan, digest }: LoadedConfig,
+  config: LoadedConfig,
   { owner, memos, passes }: Memory,
   options: PlanOptions,
 ): Promise<PlanResult> {
   const { interrupt, emit } = options;
+  const { file, files, plan, digest } = config;
   const { checks } = plan;
   const { measurer, repo, commit } = checkRun;
   using _hurry = onAbort(interrupt.hurry, () => checkRun.runner?.end(0));
@@ -132,11 +165,19 @@ export async function runPlan(
     if (plan.hasSetup || checks.some((check) => check.hasKey)) await jobs.makeReady([""]);
     reads.addForAll(await setUp(checkRun, plan, jobs, options));
     if (plan.hasSetup) await measure();
-    const surroundings = await surroundingsOf(checkRun, plan, jobs, machine, interrupt.stop);
+    const answers = await answersOf(checkRun, plan, jobs, interrupt.stop);
+    const own = checks.map(({ index, job }) => [answers[index], jobs.toolsOf(job)]);
+    // What a check hands on lies in files that are named by its place in the plan.
+    const surroundings = checks.map((check) => [
+      ...(own[check.index] ?? []),
+      isWorkedOut(check) && machine,
+      (plan.scratch || check.id) && check.index,
+    ]);
     let asked: Promise<string> | undefined;
     const history = (): Promise<string> => (asked ??= historyDigest(repo, commit.sha));
-    const keys = new Keys({ checks, measurer, memos, reads, common: [owner, digest], surroundings, history });
-    const reuse = await Reuse.open(checks, keys, reads, passes, options.force);
+    const sources = { checks, measurer, memos, reads, common: [owner, digest], surroundings, history };
+    const scope = { ...scopeOf(plan, options), flow: flowOf(checkRun, config, sources, own, options.flow) };
+    const reuse = await Reuse.open(checks, new Keys(sources), reads, passes, scope);
     if (reuse.mayRun.length > 0) {
       const observing = jobs.makeReady(reuse.mayRun.map(({ job }) => job)).then(() => jobs.observe(reuse, reads));
       await Promise.all([checkRun.runnerFor(plan), observing]);
@@ -151,7 +192,9 @@ export async function runPlan(
       emit,
       hasProcessesOf: (one) => checkRun.hasProcessesOf(one),
     });
-    const results = await schedule(checks, (check, turn) => checkRunner.runCheck(check, turn), {
+    const runCheck: RunCheck = async (check, turn) =>
+      scope.wants(check) ? checkRunner.runCheck(check, turn) : { name: check.name, outcome: "skipped", durationMs: 0 };
+    const results = await schedule(checks, runCheck, {
       ...options,
       signal: interrupt.stop,
       turnsBefore: (check) => turnsBefore(plan, check),

@@ -268,4 +268,14 @@ export interface RunResult {
   durationMs: number;
   checks: CheckResult[];
   tools?: ToolResult[];
+  /** After a failure in the sandbox: what the same checks did there on a commit that should pass. */
+  control?: {
+    sha: string;
+    /** With `base`, the base fails them too, and nothing shows why. */
+    cause: "commit" | "base" | "sandbox";
+    /** Those of the failed checks that it fails too. */
+    failed: string[];
+    /** Stands for what the sandbox was given. */
+    grants: string;
+  };
 }

@@ -14,6 +14,11 @@ const dollars = v.optional(v.pipe(v.number(), v.gtValue(0)));
 
 const repo = typedObject({
   sandbox: v.optional(v.boolean()),
+  grant_env: v.optional(v.array(v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "expected a variable's name")))),
+  grant_files: v.optional(
+    v.array(v.pipe(v.string(), v.regex(/^~?\/./, 'expected a path that starts with "/" or "~/"'))),
+  ),
+  registry_login: v.optional(v.boolean()),
   test_cmd: v.optional(v.pipe(v.string(), v.regex(/\S/, "expected a command"))),
   repair_others: v.optional(v.boolean()),
   local: v.optional(v.boolean()),

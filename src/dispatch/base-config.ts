@@ -18,7 +18,7 @@ export async function readBaseConfig(
   const tree = new Tree(repo.clone.git, base.tree);
   if (!(await findConfig(tree))) return undefined;
   const source = await readConfigSource(tree);
-  const key = digest("base-config", source.selfContained ? await configDigest(tree, source, []) : base.tree);
+  const key = digest("base-config", 2, source.selfContained ? await configDigest(tree, source, []) : base.tree);
   const known = repo.store.memos.get<BaseConfig>(key);
   if (known) return known;
 

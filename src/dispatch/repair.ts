@@ -14,23 +14,29 @@ import { borrowedBy, sandboxFor } from "../run/confinement.ts";
 import type { Captured } from "../system/exec.ts";
 import { capture } from "../system/exec.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { validateUnattended } from "./validate.ts";
+import { validateUnattended } from "./unattended.ts";
 
 const TOOL_LIMIT_MS = 600_000;
+
+export interface BaseBranch {
+  base: Commit;
+  baseConfig: BaseConfig | undefined;
+}
 
 /** Checks out with dependencies, so that the agent can run tests. They may be what is broken, so failing is no error. */
 export async function checkOutInstalled(
   place: AgentWorkspace,
   commit: Commit,
-  config: BaseConfig | undefined,
+  { base, baseConfig: config }: BaseBranch,
 ): Promise<void> {
   const installs = await installsFor(new Tree(place.repo.clone.git, commit.tree), config);
   if (installs.length === 0) return place.checkOut(commit);
   // The last check has to run, which brings back the outputs of those that are reused.
-  const checks = [...installs, { name: "Ready", run: ["true"] }];
+  const checks = [...installs, { name: "Ready", run: ["true"], needs: installs.map(({ name }) => name) }];
   const options = {
     interrupt: place.interrupt,
-    config: { checks, tools: config?.tools },
+    config: { checks, tools: config?.tools, split: config?.split },
+    base,
     workspace: place.workspace,
     keepGoing: true,
   };
@@ -57,8 +63,7 @@ function runTool(place: AgentWorkspace, { command, folder, env: extra }: ToolCal
   });
 }
 
-export interface RepairTerms extends CallTerms {
-  baseConfig: BaseConfig | undefined;
+export interface RepairTerms extends CallTerms, BaseBranch {
   interrupt: Interrupt;
   agent(): Promise<Agent>;
 }
@@ -81,11 +86,11 @@ export class RepairWorkspace implements RepairTools, AsyncDisposable {
   }
 
   async edit<Answer>(start: Commit, question: Question<Answer>): Promise<{ answer: Answer; tree: string }> {
-    const { baseConfig, interrupt } = this.terms;
+    const { interrupt } = this.terms;
     const agent = await this.terms.agent().catch((error) => Promise.reject(new AgentUnreachable(error.message)));
     this.secrets = agent.secrets;
     const workspace = await this.open();
-    await checkOutInstalled(workspace, start, baseConfig);
+    await checkOutInstalled(workspace, start, this.terms);
 
     const reply = await workspace.ask(agent, question, this.terms);
     const tree = reply.ok || interrupt.stop.aborted ? await workspace.capture() : start.tree;

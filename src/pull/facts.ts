@@ -1,4 +1,5 @@
 import type { GateKind } from "../change/gate.ts";
+import type { RunResult } from "../config/api.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
@@ -29,6 +30,7 @@ export interface LocalValidation {
   context: string;
   description: string;
   failed: string[];
+  control?: RunResult["control"];
 }
 
 export interface LocalReview {

@@ -1,27 +1,51 @@
 import { join, resolve } from "node:path";
-import { repoSettings, settingsPath } from "../config/settings.ts";
+import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
+import type { Env } from "../system/exec.ts";
 import { readText } from "../system/files.ts";
-import * as sandbox from "../system/sandbox/sandbox.ts";
+import { confine, confinedEnvironment, type PathRules, sandboxProblem } from "../system/sandbox/sandbox.ts";
+import type { GrantedFile, Grants } from "./grants.ts";
+import { grantsOf, registryLogin, settingsPlaceOf } from "./grants.ts";
 import type { Workspace } from "./workspace.ts";
 
-export type Sandbox = Pick<typeof sandbox, "confine" | "confinedEnvironment">;
+export interface Sandbox {
+  /** The workspaces that it has to itself. */
+  use: "confined" | "login";
+  granted: GrantedFile[];
+  confine(argv: string[], policy: PathRules): string[];
+  confinedEnvironment(toolsDir: string): Env;
+}
 
 export function recordsOfSubmodules(workspace: Workspace): string[] {
   return ["submodules", "jobs"].map((name) => join(workspace.path("records"), name));
 }
 
+function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
+  const granted = grants.flatMap(({ files }) => files);
+  return {
+    use,
+    granted,
+    confine: (argv, policy) =>
+      confine(argv, { ...policy, readable: [...policy.readable, ...granted.map(({ path }) => path)] }),
+    confinedEnvironment: (toolsDir) => Object.assign(confinedEnvironment(toolsDir), ...grants.map(({ env }) => env)),
+  };
+}
+
 /** The sandbox for code that drover starts by itself; nothing when the user has turned it off for this repository. */
-export function sandboxFor({ settings, id }: JobRepo): Sandbox | undefined {
-  if (repoSettings(settings, id)?.sandbox === false) return undefined;
-  const problem = sandbox.sandboxProblem();
-  if (!problem) return sandbox;
-  const key = id.replace(/\/\.git$/, "");
+export function sandboxFor(repo: JobRepo): Sandbox | undefined {
+  if (repoSettings(repo.settings, repo.id)?.sandbox === false) return undefined;
+  const problem = sandboxProblem();
+  if (!problem) return sandboxWith("confined", grantsOf(repo));
   throw new DroverError(
     `drover runs this repository's code only in a sandbox. ${problem}\n` +
-      `To run it as you instead, set sandbox = false under [repos."${key}"] in ${settingsPath()}.`,
+      `To run it as you instead, set sandbox = false ${settingsPlaceOf(repo)}.`,
   );
+}
+
+/** The same with the user's registry login. Only a trusted commit's install may run in it. */
+export function loginSandbox(repo: JobRepo): Sandbox {
+  return sandboxWith("login", grantsOf(repo), registryLogin(repo));
 }
 
 /** A clone that was made with `--reference` or `--shared` has objects in other clones too. */

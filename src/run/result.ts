@@ -27,6 +27,9 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   finishedAt: text,
   durationMs: count,
   checks: v.array(checkResultSchema),
+  control: v.optional(
+    v.object({ sha: text, cause: v.picklist(["commit", "base", "sandbox"]), failed: v.array(text), grants: text }),
+  ),
   tools: v.optional(v.array(v.object({ name: text, wanted: text, version: maybeText, matches: v.boolean() }))),
 });
 

@@ -17,7 +17,7 @@ export interface WorkspaceRecord {
 }
 
 /** Each use has workspaces of its own, so nothing that sandboxed code wrote is ever run as the user. */
-export type WorkspaceUse = "check" | "confined" | "review" | "agent" | `agent-${string}`;
+export type WorkspaceUse = "check" | "confined" | "login" | "review" | "agent" | `agent-${string}`;
 
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");
@@ -71,6 +71,7 @@ export function emptyWorkspaces(commonDir: string): void {
 export class Workspace {
   readonly dir: string;
   readonly number: number;
+  readonly isAgents: boolean;
   private record: WorkspaceRecord;
   private readonly lock: Disposable;
 
@@ -83,6 +84,7 @@ export class Workspace {
     using onFailure = new DisposableStack();
     this.lock = onFailure.use(lock);
     this.number = number;
+    this.isAgents = use.startsWith("agent");
     this.dir = join(realpathSync(cloneDir), String(number));
     mkdirSync(this.path("cache"), { recursive: true });
     writeText(holderFile(this.dir), marker);

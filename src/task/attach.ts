@@ -25,7 +25,7 @@ export async function attachTo(work: TaskSession): Promise<boolean> {
     const isUnpushed = last && last.sha !== lastOf(history, "pushed")?.sha;
     const start = await (isUnpushed ? resolveCommit(hosted.clone, last.sha) : startingPoint(work, base));
     await using workspace = await work.openWorkspace(start.sha);
-    await checkOutInstalled(workspace, start, baseConfig);
+    await checkOutInstalled(workspace, start, { base, baseConfig });
     const where = {
       store: work.store,
       worktree: workspace.worktree,

@@ -84,7 +84,7 @@ function onWork(history: TaskHistory, money: Balance[]): TaskDecision | undefine
   if (!refusal && !passed && (unheard || draft.unfinished || hasFailed)) return implement(draft);
 
   const held = lastOf(later, "held");
-  const accepted = lastOf(later, "accepted") !== undefined;
+  const accepted = (lastOf(later, "accepted")?.id ?? 0) > (held?.id ?? 0);
   const passage = { sha: draft.sha, held: held && { ...held, detail: held.diff }, accepted, passed, refusal };
   const next = nextStepOf(passage, "The change");
   switch (next.step) {

@@ -22,7 +22,7 @@ export async function implement(
   if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(work, last, from))) return;
   const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
   await using workspace = await work.openWorkspace(start.sha, interrupt);
-  await checkOutInstalled(workspace, start, ground.baseConfig);
+  await checkOutInstalled(workspace, start, ground);
 
   const approved = lastOf(history, "planned");
   const messages = messagesIn(history);

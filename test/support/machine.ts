@@ -27,7 +27,7 @@ export async function checkConfined(repo) {
     "confined.js": `
       import { openRepo } from "${projectRoot}/src/repo/repo.ts";
       import { Store } from "${projectRoot}/src/store/store.ts";
-      import { validateUnattended } from "${projectRoot}/src/dispatch/validate.ts";
+      import { validateUnattended } from "${projectRoot}/src/dispatch/unattended.ts";
       import { resolveCommit } from "${projectRoot}/src/git/clone.ts";
       import { UNINTERRUPTED } from "${projectRoot}/src/system/interrupt.ts";
       const project = await openRepo(new Store(), ".");

@@ -56,17 +56,21 @@ export function startRegistry(scratch) {
 
 /**
  * An npm registry on loopback with made-up packages. Every name has 1.0.0, and `release` adds a later version. `needs`
- * gives a name's dependencies. Use with `using`.
+ * gives a name's dependencies. With a `token`, it asks for that login. Use with `using`.
  */
-export function startReleases(needs = {}) {
+export function startReleases(needs = {}, token = undefined) {
   const later = {};
+  const downloads = [];
   const manifest = (name, version) => ({ name, version, dependencies: needs[name] });
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
     async fetch(request) {
+      if (token && request.headers.get("authorization") !== `Bearer ${token}`)
+        return Response.json({}, { status: 401 });
       const [name, file] = new URL(request.url).pathname.slice(1).split("/-/");
       if (file) {
+        downloads.push(name);
         const files = { "package/package.json": JSON.stringify(manifest(name, file.slice(name.length + 1, -4))) };
         return new Response(await new Bun.Archive(files, { compress: "gzip" }).bytes());
       }
@@ -83,6 +87,7 @@ export function startReleases(needs = {}) {
   });
   return {
     url: server.url.href,
+    downloads,
     release(name, version) {
       later[name] = [...(later[name] ?? []), version];
     },

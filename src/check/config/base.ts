@@ -11,10 +11,11 @@ export interface BaseConfig {
   producers: Check[];
   /** The tools that those use. */
   tools?: Tools;
+  split?: boolean;
 }
 
 /** Of one job only, since they will share a checkout. Outputs that drover works out count only for an install. */
-export function producersIn({ checks, jobs }: Plan): Pick<BaseConfig, "producers" | "tools"> {
+export function producersIn({ checks, jobs, split }: Plan): Pick<BaseConfig, "producers" | "tools" | "split"> {
   const all = checks.filter(
     ({ command, inputs, outputs }) => command && (Array.isArray(outputs) ? outputs.length > 0 : inputs === "install"),
   );
@@ -26,7 +27,7 @@ export function producersIn({ checks, jobs }: Plan): Pick<BaseConfig, "producers
       cwd,
       variables: Object.assign({}, ...variables),
       inputs,
-      outputs,
+      outputs: outputs === "auto" ? undefined : outputs,
     }));
-  return { producers, tools: jobs.find(({ name }) => name === all[0]?.job)?.tools };
+  return { producers, split, tools: jobs.find(({ name }) => name === all[0]?.job)?.tools };
 }

@@ -125,3 +125,18 @@ export function machineIdentity(env: Env): string {
     variables(env, (name) => CHANGES_RESULTS.test(name) && !ABOUT_THE_CALLER.test(name)),
   );
 }
+
+/** What an install is built for. It is the same inside the sandbox, unless that would install something else. */
+export function runtimeIdentity(env: Env): string {
+  const PATH = (process.env.PATH ?? "")
+    .split(":")
+    .filter((folder) => !isPassing(folder))
+    .join(":");
+  const runtimes = ["node", "bun", "python3", "ruby", "php"].map((name) =>
+    fileIdentity(Bun.which(name, { PATH }) ?? ""),
+  );
+  const choices = variables(env, (name) =>
+    /^(NODE_ENV|p?npm_config_(omit|include|only|production|arch|platform)|BUNDLE_WITH(OUT)?)$/i.test(name),
+  );
+  return digest(runtimes, selectionIdentity(process.env), choices);
+}

@@ -1,6 +1,8 @@
 // What drover knows of package managers.
+
 import { join } from "node:path";
 import { ancestorsOf } from "../../git/tree.ts";
+import type { PlannedCheck } from "../config/plan.ts";
 
 const LOCKFILES: Record<string, string[]> = {
   npm: ["package-lock.json", "npm-shrinkwrap.json"],
@@ -58,6 +60,14 @@ export function installScriptsOf(scripts: unknown): Record<string, unknown> {
 /** Whether npm, pnpm or Bun installs all of a project's dependencies, and does nothing else. */
 export function isPlainInstall(command: readonly string[]): boolean {
   return PLAIN_INSTALL.test(command.join(" "));
+}
+
+/** Whether a check installs dependencies: by its `inputs`, by its command, or by where its outputs are. */
+export function installsPackages({ inputs, command = [], outputs }: PlannedCheck): boolean {
+  const fetches =
+    isOnlyAManager(command) && /^(ci|install|i|sync|fetch|mod download)\b/.test(command.slice(1).join(" "));
+  const holdsPackages = (path: string): boolean => /(^|\/)(node_modules|\.?venv|vendor)(\/(\*\*|bundle)?)?$/.test(path);
+  return inputs === "install" || fetches || (Array.isArray(outputs) && outputs.some(holdsPackages));
 }
 
 /** Whether this file makes an install look at the repository's other files. `text` is a package.json's. */

@@ -20,7 +20,7 @@ export interface KeySources {
   checks: PlannedCheck[];
   measurer: Measurer;
   memos: Memos;
-  reads: Reads;
+  reads: Pick<Reads, "of" | "rule">;
   /** What every check depends on. */
   common: unknown;
   /** By check: its tools, its environment and its `key` function's answer. */

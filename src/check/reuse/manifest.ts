@@ -16,6 +16,11 @@ function signatureOf(stats: Stats, isRoot: boolean): string {
     : `${stats.mode} ${stats.size} ${stats.mtimeMs} ${stats.ino} ${isRoot || stats.nlink > 1 || stats.ctimeMs}`;
 }
 
+export function isAsRecorded(path: string, signature: string, isRoot: boolean): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && signatureOf(stats, isRoot) === signature;
+}
+
 /** `visit` returns whether to go into a folder. */
 function walk(base: string, path: string, visit: (path: string, stats: Stats) => boolean): void {
   const stats = lstatSync(`${base}/${path}`, { throwIfNoEntry: false });

@@ -6,10 +6,25 @@ import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest, newId } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
+import type { SecretTrace } from "./credentials.ts";
 import { addedSince, armFiles, type FileManifest, takeManifest } from "./manifest.ts";
 import { projectsInstalledBy } from "./python-projects.ts";
+import type { SeenReads } from "./reads.ts";
 
-interface Produced {
+/** What an install's shelf says for other workspaces. */
+export interface Offer {
+  /** Its key, less all that tells a sandbox from the user's own run. */
+  key: string;
+  /** By name, for it and the checks before it. */
+  reads: Record<string, SeenReads>;
+  /** Its place in the plan, by which what it hands on is filed. */
+  index: number;
+  /** Its checkout and the folders beside that, from its workspace. */
+  folders: string[];
+  secrets: SecretTrace[];
+}
+
+export interface Produced {
   key: string;
   /** Relative to the workspace. */
   paths: string[];
@@ -17,6 +32,8 @@ interface Produced {
   projects?: string[];
   /** The tracked files that it rewrote, relative to the workspace. The shelf has a copy of each. */
   rewritten?: string[];
+  /** Of an install that other workspaces may take. */
+  offer?: Offer;
 }
 
 /** All that lay outside git's files when a check began. */
@@ -29,6 +46,7 @@ export interface Leavings {
   before?: Before;
   /** The tracked files that it changed. */
   changed: string[];
+  offer?: Offer;
 }
 
 export interface OutputPlaces {
@@ -64,7 +82,12 @@ export class Outputs {
   }
 
   /** `rivals` may run at the same time, so in a path that they share nobody can tell whose files are whose. */
-  async record(check: PlannedCheck, key: string, rivals: PlannedCheck[], { before, changed }: Leavings): Promise<void> {
+  async record(
+    check: PlannedCheck,
+    key: string,
+    rivals: PlannedCheck[],
+    { before, changed, offer }: Leavings,
+  ): Promise<void> {
     const paths = before ? await this.addedAfter(before) : this.declaredBy(check, rivals);
     const rewritten = changed.map((path) => join(this.home, path));
     this.forget(check);
@@ -74,7 +97,39 @@ export class Outputs {
     const projects = projectsInstalledBy(this.base, Object.keys(manifest));
     writeText(join(shelf, "manifest.json"), JSON.stringify(manifest));
     for (const [at, path] of rewritten.entries()) copyFileSync(join(this.base, path), join(shelf, `rewritten-${at}`));
-    writeText(join(shelf, "shelf.json"), JSON.stringify({ key, paths, projects, rewritten } satisfies Produced));
+    writeText(
+      join(shelf, "shelf.json"),
+      JSON.stringify({ key, paths, projects, rewritten, offer } satisfies Produced),
+      0o600,
+    );
+  }
+
+  /** The checkout, the scratch folder and any folder around the checkout, from the workspace. */
+  get folders(): string[] {
+    return [this.home, ...this.places.beside.map((folder) => relative(this.base, folder))];
+  }
+
+  get workspace(): string {
+    return this.base;
+  }
+
+  /** Shelves outputs that were made elsewhere. `fill` lays them out in a folder as in a workspace, or returns false. */
+  async shelve(check: PlannedCheck, produced: Produced, fill: (stage: string) => boolean): Promise<boolean> {
+    const stage = join(this.places.shelves, `new-${newId()}`);
+    using _stage = { [Symbol.dispose]: () => remove(stage) };
+    mkdirSync(stage, { recursive: true });
+    if (!fill(stage)) return false;
+    const manifest = await takeManifest(stage, produced.paths);
+    const projects = projectsInstalledBy(stage, Object.keys(manifest));
+
+    this.forget(check);
+    const shelf = this.shelfOf(check);
+    writeText(join(shelf, "manifest.json"), JSON.stringify(manifest));
+    for (const [at, path] of produced.paths.entries()) renameSync(join(stage, path), join(shelf, `${at}`));
+    for (const at of produced.rewritten?.keys() ?? [])
+      renameSync(join(stage, `rewritten-${at}`), join(shelf, `rewritten-${at}`));
+    writeText(join(shelf, "shelf.json"), JSON.stringify({ ...produced, projects } satisfies Produced));
+    return true;
   }
 
   /** For outputs that are in place. The result tells whether one has been opened since. Nothing if none are on record. */

@@ -14,7 +14,7 @@ export interface SeenReads {
   used: string[];
 }
 
-const NOTHING: SeenReads = { opened: [], suspected: [], verified: false, used: [] };
+export const NOTHING_READ: SeenReads = { opened: [], suspected: [], verified: false, used: [] };
 
 const union = (...lists: (readonly string[])[]): string[] => [...new Set(lists.flat())].sort();
 
@@ -34,17 +34,23 @@ export class Reads {
     cold: boolean,
   ) {
     const keyed = checks.filter(({ inputs }) => inputs);
-    if (cold) for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) memos.set(key, NOTHING);
-    for (const check of keyed) this.seen.set(check, { ...NOTHING, ...memos.get<SeenReads>(this.keyOf(check)) });
+    if (cold)
+      for (const key of [this.sharedKey, ...keyed.map((check) => this.keyOf(check))]) memos.set(key, NOTHING_READ);
+    for (const check of keyed) this.seen.set(check, { ...NOTHING_READ, ...memos.get<SeenReads>(this.keyOf(check)) });
   }
 
   of(check: PlannedCheck): SeenReads {
-    return this.seen.get(check) ?? NOTHING;
+    return this.seen.get(check) ?? NOTHING_READ;
   }
 
   /** What it, the config or a setup has surely opened. */
   certain(check: PlannedCheck): string[] {
     return union(this.of(check).opened, this.shared, this.configFiles);
+  }
+
+  /** All that counts for it, but the config's own files. */
+  all(check: PlannedCheck): string[] {
+    return union(this.of(check).opened, this.of(check).suspected, this.shared);
   }
 
   rule(check: PlannedCheck): Rule {
@@ -56,20 +62,20 @@ export class Reads {
   /** For what the config or a setup opened, which may shape any check. Nothing where no such code ran. */
   addForAll(opened: string[] | undefined): void {
     if (!opened) return;
-    this.shared = this.merge(this.sharedKey, { ...NOTHING, opened }).opened;
+    this.shared = this.merge(this.sharedKey, { ...NOTHING_READ, opened }).opened;
     this.rules.clear();
   }
 
   /** A verified run settles what was suspected before it. */
   add(check: PlannedCheck, seen: Partial<SeenReads>): void {
-    this.seen.set(check, this.merge(this.keyOf(check), { ...NOTHING, ...seen }));
+    this.seen.set(check, this.merge(this.keyOf(check), { ...NOTHING_READ, ...seen }));
     this.rules.delete(check);
   }
 
   /** In one transaction, since another run may be adding to it too. */
   private merge(key: string, seen: SeenReads): SeenReads {
     return this.memos.update<SeenReads>(key, (stored) => {
-      const before = { ...NOTHING, ...stored };
+      const before = { ...NOTHING_READ, ...stored };
       const opened = union(before.opened, seen.opened);
       const known = new Set(opened);
       const suspected = union(seen.verified ? [] : before.suspected, seen.suspected).filter((path) => !known.has(path));

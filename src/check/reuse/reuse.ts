@@ -1,11 +1,23 @@
 import { HISTORY } from "../../git/checkout/watch.ts";
 import type { Passes } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
+import type { Flow } from "./flow.ts";
 import { isOnlyAManager, steersInstalls } from "./installs.ts";
 import type { Keys } from "./keys.ts";
 import type { Leavings, Outputs } from "./outputs.ts";
 import type { Reads } from "./reads.ts";
 import { PROSE } from "./rules.ts";
+
+export interface Scope {
+  /** Whether it is part of this run at all. */
+  wants(check: PlannedCheck): boolean;
+  /** Whether what it leaves has to be in the checkout, though nothing waits for it. */
+  asksFor(check: PlannedCheck): boolean;
+  /** Whether it has to run even if it has passed. */
+  forces(check: PlannedCheck): boolean;
+  /** Nothing for a check that is no install. */
+  flow?(check: PlannedCheck): Promise<Flow> | undefined;
+}
 
 /** Decides, for one run, which checks need not run, and remembers how the others went. */
 export class Reuse {
@@ -22,22 +34,27 @@ export class Reuse {
     private readonly firstKeys: (string | undefined)[],
     private readonly passes: Passes,
     private readonly savedMs: (number | undefined)[],
+    private readonly scope: Scope,
   ) {
     const maySkip = (index: number): boolean => checks[index]?.hasSkip === true;
     const givers = ({ waitsFor, mayUse }: PlannedCheck): number[] => [...waitsFor, ...mayUse];
     const unsettled = checks.filter(
-      (check) => savedMs[check.index] === undefined || [check.index, ...givers(check)].some(maySkip),
+      (check) =>
+        scope.wants(check) && (savedMs[check.index] === undefined || [check.index, ...givers(check)].some(maySkip)),
     );
-    this.needed = new Set(unsettled.flatMap(givers));
+    const asked = checks.filter(scope.asksFor);
+    this.needed = new Set([...unsettled.flatMap(givers), ...asked.flatMap((check) => [check.index, ...givers(check)])]);
     // One of another job may have to run again, with what it may use there.
     for (const at of this.needed) for (const giver of checks[at]?.mayUse ?? []) this.needed.add(giver);
     this.mayRun = checks.filter((check) => unsettled.includes(check) || this.needed.has(check.index));
   }
 
-  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, passes: Passes, force: boolean): Promise<Reuse> {
+  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, passes: Passes, scope: Scope): Promise<Reuse> {
     const firstKeys = await Promise.all(checks.map((check) => check.inputs && keys.of(check)));
-    const savedMs = await Promise.all(firstKeys.map((key) => (key && !force ? passes.get(key) : undefined)));
-    return new Reuse(checks, keys, reads, firstKeys, passes, savedMs);
+    const savedMs = await Promise.all(
+      firstKeys.map((key, at) => (key && !scope.forces(checks[at] as PlannedCheck) ? passes.get(key) : undefined)),
+    );
+    return new Reuse(checks, keys, reads, firstKeys, passes, savedMs, scope);
   }
 
   /** How long it took when it passed on its key. */
@@ -52,6 +69,16 @@ export class Reuse {
     // Only a run in this checkout can show that it leaves tracked files alone.
     if (check.outputs?.length === 0 && !mayRewrite) return savedMs;
     return (await outputs.restore(check, this.firstKeys[check.index] as string)) ? savedMs : undefined;
+  }
+
+  /** Puts an install from outside the sandbox in place of running the check. Returns whether there was one. */
+  async takeOver(check: PlannedCheck, outputs: Outputs): Promise<boolean> {
+    const key = (): Promise<string> => this.keys.of(check);
+    const flow = check.inputs && !this.scope.forces(check) && (await this.scope.flow?.(check));
+    if (!flow || !(await flow.bringIn(check, outputs, key))) return false;
+    if (!(await outputs.restore(check, await key()))) return false;
+    await this.passes.set(await key(), 0);
+    return true;
   }
 
   /** Where reads can't be seen, what drover worked out becomes the whole commit. Written inputs are taken on trust. */
@@ -127,8 +154,9 @@ export class Reuse {
     const canRewrite = left.changed.every(
       (path) => inputs === "install" && steersInstalls(path) && !this.keys.countsInPart(check).includes(path),
     );
+    const offer = await (await this.scope.flow?.(check))?.offerOf(check, left.outputs);
     if (left.more || !canRewrite) left.outputs.forget(check);
-    else await left.outputs.record(check, key, rivals, left);
+    else await left.outputs.record(check, key, rivals, { ...left, offer });
     await this.passes.set(key, durationMs);
   }
 

@@ -31,11 +31,11 @@ export function runnerEnvironment(repo: JobRepo, workspace: Workspace, sandbox?:
 
 /** Puts a command in the workspace's sandbox, where the main checkout and the jobs' `folders` are writable. */
 export function confinerFor(repo: JobRepo, workspace: Workspace, sandbox: Sandbox, folders: string[]): Confine {
-  // An agent may go on to use the main checkout. A job's .git stays writable, or no read of it could be seen.
+  // An agent goes on to use its checkout. Any other's .git is writable, as checks expect, and so that reads of it show.
   const gitDir = join(workspace.path("worktree"), ".git");
   const writable = [workspace.path("worktree"), workspace.path("cache"), workspace.path("tools"), ...folders];
   const records = recordsOfSubmodules(workspace);
-  const readable = [gitDir, workspace.path("config"), ...borrowedBy(repo, workspace)];
+  const readable = [...(workspace.isAgents ? [gitDir] : []), workspace.path("config"), ...borrowedBy(repo, workspace)];
   // The sandbox mounts these as it starts, before the checkouts have filled them. Outer ones first: any may be a link.
   for (const folder of [...writable, gitDir, workspace.path("config"), ...records].sort()) ensureFolder(folder);
   return (command, shown = []) =>

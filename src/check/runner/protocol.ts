@@ -1,3 +1,4 @@
+import type { GrantedFile } from "../../run/grants.ts";
 import type { Env } from "../../system/exec.ts";
 import type { Plan } from "../config/plan.ts";
 
@@ -33,6 +34,8 @@ export interface Preparation {
   workingFolders: string[];
   /** For the download caches that the user has none of. The sandbox has its own. */
   downloadsDir?: string;
+  /** The user's files that the sandbox shows. */
+  granted?: GrantedFile[];
 }
 
 /** What drover can ask of the runner: each call's arguments and its answer. */

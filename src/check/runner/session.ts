@@ -2,10 +2,12 @@ import { resolve } from "node:path";
 import type { Check, Command, Config } from "../../config/api.ts";
 import type { Env } from "../../system/exec.ts";
 import { digest } from "../../system/hash.ts";
+import { REGISTRY_SETTINGS } from "../../system/user-paths.ts";
 import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { keepJvmDownloads } from "../machine/jvm-installs.ts";
 import { forgetLocalTarballs } from "../machine/stale-builds.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";
+import { linkGranted } from "./granted.ts";
 import { Handover } from "./handover.ts";
 import { fillPlaceholders } from "./placeholders.ts";
 import type { Place, Preparation, Site } from "./protocol.ts";
@@ -59,15 +61,26 @@ export class RunnerSession {
     return step;
   }
 
-  async prepare({ place, workingFolders, downloadsDir }: Preparation): Promise<[string, string | undefined][]> {
+  async prepare({
+    place,
+    workingFolders,
+    downloadsDir,
+    granted = [],
+  }: Preparation): Promise<[string, string | undefined][]> {
     const { scratch } = this.facts.plan;
     const env = { ...process.env, ...place.env };
+    linkGranted(granted, env);
     const changes = prepareStandIns(place, env, workingFolders, scratch);
     this.tidying.push(() => keepJvmDownloads(place, env));
     if (scratch) {
       const { prepareScratch, removeCopiedSettings } = await import("../machine/scratch.ts");
       this.tidying.push(() => removeCopiedSettings(place.scratchDir));
       Object.assign(changes, prepareScratch(place.scratchDir, { ...env, ...changes }, downloadsDir));
+      // It has copies of the registry settings.
+      linkGranted(
+        granted.filter(({ inHome = "" }) => !REGISTRY_SETTINGS.includes(inHome)),
+        { ...env, ...changes },
+      );
     }
     forgetLocalTarballs({ ...env, ...changes });
     return Object.entries(changes);

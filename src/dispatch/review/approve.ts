@@ -9,7 +9,7 @@ import type { Interrupt } from "../../system/interrupt.ts";
 import { plural } from "../../system/text.ts";
 import { hasSameConfig, readBaseConfig } from "../base-config.ts";
 import { storedValidation } from "../stored.ts";
-import { validateUnattended } from "../validate.ts";
+import { validateUnattended } from "../unattended.ts";
 import type { TargetBrief } from "./target.ts";
 import { APPROVAL } from "./withdraw.ts";
 
@@ -52,7 +52,7 @@ async function evidenceFor(
   const stored = same ? storedValidation(repo, head.sha)?.result : undefined;
   const how = same ? { publisher: target.on?.hosted.publisher } : { config: { from: base } };
   const result =
-    stored?.state === "success" ? stored : (await validateUnattended(repo, head, { ...options, ...how })).result;
+    stored?.state === "success" ? stored : (await validateUnattended(repo, head, { ...options, ...how, base })).result;
   if (options.interrupt.stop.aborted) return withheld("the checks were interrupted", ExitCode.interrupted);
   if (result.state === "error")
     throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);

@@ -1,6 +1,6 @@
 import { pushCommit } from "../../change/push.ts";
 import { rememberTrial } from "../../dispatch/stored.ts";
-import { validateUnattended } from "../../dispatch/validate.ts";
+import { validateUnattended } from "../../dispatch/unattended.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { fitBody, inert, marker } from "../../forge/markdown.ts";
 import { queueFlake } from "../../notify/outbox.ts";
@@ -26,14 +26,14 @@ export type Acted = "later" | void;
 
 async function validateCommit(
   session: Session,
-  { commits: { head }, checks, seen, policy }: FactsInHand,
+  { commits: { head, base }, checks, seen, policy }: FactsInHand,
   sha: string,
 ): Promise<void> {
   const { hosted, options } = session;
   const [commit, config] = sha === head.sha ? [head, checks] : [await fetchQueueCommit(session, sha), undefined];
   const testCmd = seen.gate === "command" ? policy.testCmd : undefined;
   session.record({ type: "started", what: "validate", head: sha, testCmd });
-  const how = { interrupt: options.interrupt, config, keepGoing: true, publisher: hosted.publisher };
+  const how = { interrupt: options.interrupt, config, base, keepGoing: true, publisher: hosted.publisher };
   const { runId, result } = await validateUnattended(hosted, commit, how);
   if (config) rememberTrial(session.store, sha, config, runId);
   options.say(`${shortSha(sha)}: ${result.description}`);

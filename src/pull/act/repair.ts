@@ -74,11 +74,11 @@ async function inspectEdits(
 /** Records a candidate as held or as ready to push, or throws `TryFailed`. */
 async function admit(
   session: Session,
-  { seen, checks }: FactsInHand,
+  { seen, checks, commits }: FactsInHand,
   candidate: Candidate,
   made: Pick<Screening, "secrets" | "inspection" | "objections">,
 ): Promise<void> {
-  const gate = { kind: seen.gate, checks };
+  const gate = { kind: seen.gate, checks, base: commits.base };
   const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
   if (screened.type === "failed") throw new TryFailed(screened.reason, screened.feedback, { byChecks: true });
   if (screened.type === "passed") session.record({ type: "prepared", candidate, gated: seen.gate !== "none" });
@@ -146,7 +146,7 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
 
   const id = session.record({ type: "attempted", head, origin, arm, keys, problems });
   const workspace = new RepairWorkspace(hosted, head, {
-    ...{ purse, baseConfig: facts.baseConfig, interrupt: options.interrupt },
+    ...{ purse, base: facts.commits.base, baseConfig: facts.baseConfig, interrupt: options.interrupt },
     timeoutMs: facts.policy.agentTimeoutMs,
     agent: () => session.agent(),
   });

@@ -1,7 +1,7 @@
 import { failureText } from "../../change/gate.ts";
 import { redact } from "../../config/mask.ts";
 import { rememberTrial } from "../../dispatch/stored.ts";
-import { validateUnattended } from "../../dispatch/validate.ts";
+import { validateUnattended } from "../../dispatch/unattended.ts";
 import type { HostedCheck } from "../../forge/progress.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { heldBy } from "../../git/holder.ts";
@@ -31,9 +31,11 @@ interface Evidence {
 /** The names of the checks that fail on the base's tip, by a stored result or else by running them. */
 async function failingOnBase(
   { store, hosted, options }: Session,
-  { commits, checks, baseConfig }: FactsInHand,
+  { commits, checks, baseConfig, seen }: FactsInHand,
 ): Promise<string[]> {
   const { base } = commits;
+  const control = seen.validation?.control;
+  if (control?.sha === base.sha && seen.validation?.failed.length) return control.failed;
   const config = baseConfig ? { from: base } : checks;
   if (!config) return [];
   const stored = [
@@ -46,7 +48,7 @@ async function failingOnBase(
       store,
       base.sha,
       config,
-      (await validateUnattended(hosted, base, { interrupt: options.interrupt, config, keepGoing: true })).runId,
+      (await validateUnattended(hosted, base, { interrupt: options.interrupt, config, base, keepGoing: true })).runId,
     );
   options.interrupt.stop.throwIfAborted();
   const validation = known ?? localValidation(hosted, base.sha, config);

@@ -1,6 +1,7 @@
 import { limitReached } from "../../change/inbox-entry.ts";
-import { shortSha } from "../../system/text.ts";
+import { shortSha, someOf } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
+import type { History } from "../events.ts";
 import { eventsOf, originOf, sinceRetry, wasDiscarded } from "../events.ts";
 import type { Facts, Seen } from "../facts.ts";
 import { isReview, notice, STUCK_MS, wantsReview } from "./checks.ts";
@@ -13,13 +14,17 @@ export const FINDINGS = "review";
 
 type Results = Pick<Seen, "validation" | "review"> & { sha: string };
 
-/** The need that arises when it has been started this often on a commit without reaching a verdict. */
-function exhausted({ history }: Facts, what: "validate" | "review", sha: string, title: string): Opinion | undefined {
+function startsOf(history: History, what: "validate" | "review", sha: string): number {
   const uncounted = new Set(eventsOf(history, "ended").flatMap((end) => (end.uncounted ? [end.attempt] : [])));
   const starts = eventsOf(sinceRetry(history), "started").filter(
     (event) => event.what === what && event.head === sha && !uncounted.has(event.id),
   );
-  return starts.length < MOST_STARTS ? undefined : { needs: [limitReached(`${what}:${sha}`, title)] };
+  return starts.length;
+}
+
+/** The need that arises when it has been started this often on a commit without reaching a verdict. */
+function exhausted({ history }: Facts, what: "validate" | "review", sha: string, title: string): Opinion | undefined {
+  return startsOf(history, what, sha) < MOST_STARTS ? undefined : { needs: [limitReached(`${what}:${sha}`, title)] };
 }
 
 export function ofHead({ seen }: Facts): Results {
@@ -30,6 +35,11 @@ export function onValidation(facts: Facts, { sha, validation }: Results): Opinio
   if (facts.seen.gate === "none" || validation?.state === "success" || validation?.state === "failure") return {};
   if (validation?.state === "running")
     return { waits: ["the checks that are running on this machine"], wakeAt: facts.seen.now };
+  // Another run would end in the same way.
+  if (validation?.control?.cause === "sandbox" && startsOf(facts.history, "validate", sha) > 0) {
+    const title = `${someOf(validation.failed) || "The config"} failed because of drover's sandbox`;
+    return { needs: [limitReached(`sandbox:${sha}`, title, validation.description)] };
+  }
   const title = `The checks could not run here: ${validation?.description ?? "they never finished"}`;
   return exhausted(facts, "validate", sha, title) ?? { action: { type: "validate", sha } };
 }

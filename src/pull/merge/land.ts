@@ -35,7 +35,7 @@ async function passesWithBase(
 
   options.say(`${branch} has moved, so the merged result is checked first`);
   const merged = await scratchCommit(clone, tree, [base.sha, head.sha]);
-  const failure = await runChecks(hosted, merged, checks ?? { from: merged }, options);
+  const failure = await runChecks(hosted, merged, { checks: checks ?? { from: merged }, base }, options);
   session.record({ type: "tried", head: head.sha, base: base.sha, failure: failure?.description });
   return !failure;
 }

@@ -3,6 +3,7 @@ import { latestRun } from "../../dispatch/stored.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { blocks, dismissalReasons } from "../../review/findings.ts";
 import { shown } from "../../review/judge.ts";
+import { grantsDigest } from "../../run/grants.ts";
 import { resultOf } from "../../run/result.ts";
 import type { LocalReview, LocalValidation } from "../facts.ts";
 
@@ -11,7 +12,9 @@ export function localValidation(repo: Repo, sha: string, checks: unknown): Local
   if (!run) return null;
   const result = resultOf(run);
   if (!result) return { runId: run.id, state: "running", context: "", description: "", failed: [] };
-  const { state, context, description, problem, checks: results } = result;
+  const { state, context, description, problem, control, checks: results } = result;
+  // The user has changed what the sandbox is given, which may mend it.
+  if (control && control.cause !== "commit" && control.grants !== grantsDigest(repo)) return null;
   const failed = results.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
   return {
     runId: run.id,
@@ -19,6 +22,7 @@ export function localValidation(repo: Repo, sha: string, checks: unknown): Local
     context,
     description: state === "error" ? (problem ?? description) : description,
     failed,
+    control,
   };
 }
 

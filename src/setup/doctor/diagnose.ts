@@ -8,7 +8,7 @@ import { examineAgent } from "./agent.ts";
 import { broken, type Diagnosis, explained, notChecked } from "./finding.ts";
 import { examineForge, examineLogins, TRY_AGAIN } from "./forge.ts";
 import { examineGit, examineMergiraf, examineSandbox, examineService, examineSettings } from "./machine.ts";
-import { examineConfig, examineHook } from "./repository.ts";
+import { examineConfig, examineHook, examineInstall } from "./repository.ts";
 import { examineRequired } from "./required.ts";
 import { examineStore } from "./store.ts";
 
@@ -24,11 +24,14 @@ function probe<Found>(examine: () => Found | Promise<Found>, fix: string): Promi
   return Promise.try(examine).catch((error: unknown) => explained(error, fix));
 }
 
-async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | "config" | "statuses", Diagnosis>> {
+async function examineRepo(
+  store: Store,
+  cwd: string,
+): Promise<Record<"forge" | "config" | "statuses" | "install", Diagnosis>> {
   const repo = await openRepo(store, cwd).catch(messageOf);
   if (typeof repo === "string") {
     const waiting = notChecked("Mend the remote first.");
-    return { forge: explained(repo, "Check: git remote -v"), config: waiting, statuses: waiting };
+    return { forge: explained(repo, "Check: git remote -v"), config: waiting, statuses: waiting, install: waiting };
   }
   const [forge, config] = await Promise.all([
     probe(() => examineForge(repo), TRY_AGAIN),
@@ -37,11 +40,14 @@ async function examineRepo(store: Store, cwd: string): Promise<Record<"forge" | 
       context: undefined,
     })),
   ]);
+  const install = config.context
+    ? probe(() => examineInstall(repo), TRY_AGAIN)
+    : notChecked("It needs a config that loads.");
   const access = "access" in forge ? forge.access : undefined;
   const statuses = access
     ? await probe(() => examineRequired(repo, access, config.context), TRY_AGAIN)
     : notChecked("Connect the forge first.");
-  return { forge, config, statuses };
+  return { forge, config, statuses, install: await install };
 }
 
 /** The store's own line has the remedy. */
@@ -70,6 +76,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
     hook: clone ? probe(() => examineHook(clone), "Run: drover install-hook") : NO_REPOSITORY,
     agent: settings ? probe(() => examineAgent(store, settings, clone?.worktree), correct) : NO_SETTINGS,
     sandbox: examineSandbox(settings),
+    install: repo?.then(({ install }) => install) ?? skipped,
     mergiraf: examineMergiraf(),
     service: probe(() => examineService(store), "Run: drover service install"),
   };

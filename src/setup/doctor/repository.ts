@@ -1,18 +1,26 @@
 import { join } from "node:path";
 import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
+import { baseOf } from "../../check/history.ts";
+import { installsPackages } from "../../check/reuse/installs.ts";
+import { failureLogs } from "../../dispatch/control.ts";
+import { hasRegistryLogin, trustedCommits } from "../../dispatch/install-sources.ts";
 import { readPlan } from "../../dispatch/read-plan.ts";
+import { generalRemedy, remedyFor } from "../../dispatch/remedy.ts";
+import { installIn } from "../../dispatch/unattended.ts";
 import type { Clone } from "../../git/clone.ts";
-import { commitAt } from "../../git/clone.ts";
+import { commitAt, resolveCommit } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import type { Repo } from "../../repo/repo.ts";
-import { sandboxFor } from "../../run/confinement.ts";
+import { loginSandbox, sandboxFor } from "../../run/confinement.ts";
+import { logDirOf } from "../../run/logs.ts";
 import { readText } from "../../system/files.ts";
+import { UNINTERRUPTED } from "../../system/interrupt.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
-import { plural } from "../../system/text.ts";
+import { plural, someOf } from "../../system/text.ts";
 import { planHook } from "../hook/plan.ts";
 import { callsDrover } from "../hook/scripts.ts";
 import { isExecutable, surveyHooks } from "../hook/survey.ts";
-import { broken, type Diagnosis, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, notChecked, optional, working } from "./finding.ts";
 
 /** `context` is the status that HEAD's config posts, or null when there is no config. */
 export async function examineConfig(repo: Repo): Promise<Diagnosis & { context: string | null }> {
@@ -40,4 +48,29 @@ export async function examineHook({ git }: Clone): Promise<Diagnosis> {
   if (manual || changes.length > 0) return optional("Not installed. It posts stored results when you push.", fix);
   const places = [join(setup.top, "node_modules/.bin/drover"), setup.recordedBin, Bun.which("drover") ?? ""];
   return places.some(isExecutable) ? working(hook) : broken(`${hook} cannot find drover.`, fix);
+}
+
+/** Makes HEAD's installs from nothing, as an unattended run would have to. */
+export async function examineInstall(repo: Repo): Promise<Diagnosis> {
+  const head = await resolveCommit(repo.clone, "HEAD");
+  const sandbox = sandboxProblem() ? undefined : sandboxFor(repo);
+  if (!sandbox) return notChecked("It is tried in the sandbox, which is not in use.");
+  const installs = (await readPlan(repo, head, sandbox)).plan.checks.filter(installsPackages);
+  if (installs.length === 0) return working("The config has none.");
+
+  const kind = installs.every(({ inputs }) => inputs) ? "keyed" : "unkeyed";
+  const withLogin = hasRegistryLogin(repo) && kind === "keyed";
+  const base = withLogin ? await commitAt(repo.clone, await baseOf(repo, head.sha)) : undefined;
+  const [commit = head] = base ? await trustedCommits(repo, head, base) : [];
+  const how = { interrupt: UNINTERRUPTED, force: installsPackages };
+  const tried = await installIn(withLogin ? loginSandbox(repo) : sandbox, repo, commit, how);
+  const { state, description, problem = description } = tried.result;
+  const names = someOf(installs.map(({ name }) => name));
+  if (state === "success")
+    return working(`${names} passed in the sandbox${withLogin ? ", with your registry login" : ""}`);
+  const remedy = withLogin ? undefined : remedyFor(repo, { text: await failureLogs(tried), install: kind });
+  return broken(
+    `In the sandbox: ${problem}. Its log is in ${logDirOf(tried.runId)}`,
+    remedy ?? `If "drover check" passes: ${generalRemedy(repo)}`,
+  );
 }

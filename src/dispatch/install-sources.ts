@@ -1,0 +1,85 @@
+// Where the sandbox gets installs that it could not make itself: the user's own runs, and one that has their login.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { InstallSource } from "../check/reuse/flow.ts";
+import { repoSettings } from "../config/settings.ts";
+import { type Commit, resolveCommit } from "../git/clone.ts";
+import { mergeBase } from "../git/diff.ts";
+import { Git } from "../git/git.ts";
+import type { Repo } from "../repo/repo.ts";
+import type { Sandbox } from "../run/confinement.ts";
+import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
+import { clonesOf } from "../store/runs.ts";
+import { capture } from "../system/exec.ts";
+import { physical } from "../system/files.ts";
+
+/** In a sandbox's caches, the packages that an install leaves outside the checkout. None of these holds a login. */
+const DOWNLOADS = `cargo/registry cargo/git go/pkg/mod maven gradle/caches nuget yarn-global/cache corepack
+  cache/Cypress cache/ms-playwright home/.cache/puppeteer`.split(/\s+/);
+
+function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {
+  return workspacesIn(join(checkoutsDir(), cloneName(commonDir, use))).map(physical);
+}
+
+function usersClones(repo: Repo): string[] {
+  return clonesOf(repo.store, repo.aliases).filter(existsSync);
+}
+
+async function madeIn(commonDir: string): Promise<string[]> {
+  const git = new Git(commonDir);
+  const email = (await git.attempt(["config", "user.email"])).stdout.trim();
+  const made = ["rev-list", "-g", "--all", "-E", "--grep-reflog=^(commit|rebase|merge|pull|revert|cherry-pick)"];
+  return email ? (await git.attempt([...made, `--author=<${email.replace(/[.+]/g, "[$&]")}>`])).stdout.split("\n") : [];
+}
+
+/**
+ * The commits whose install may have the login: the newest under `commit` that has nothing but the base and what the user
+ * committed on this machine, and the base itself. An address alone proves nothing, since anyone can write it.
+ */
+export async function trustedCommits(repo: Repo, commit: Commit, base: Commit): Promise<Commit[]> {
+  const { clone } = repo;
+  const [listed, ...made] = await Promise.all([
+    clone.git.run(["rev-list", "--reverse", "--topo-order", `${base.sha}..${commit.sha}`]),
+    ...usersClones(repo).map(madeIn),
+  ]);
+  const users = new Set(made.flat());
+  const added = listed.split("\n").filter(Boolean);
+  const foreign = added.findIndex((sha) => !users.has(sha));
+  const newest = (foreign < 0 ? added.at(-1) : added[foreign - 1]) ?? (await mergeBase(clone, base.sha, commit.sha));
+  return newest === base.sha ? [base] : [await resolveCommit(clone, newest), base];
+}
+
+/** Inside a sandbox, because the code that ran there may have put links among its caches. */
+async function copyDownloads(sandbox: Sandbox, workspace: string, toolsDir: string): Promise<void> {
+  for (const path of DOWNLOADS.filter((one) => existsSync(join(workspace, "tools", one)))) {
+    const [from, to] = [join(workspace, "tools", path), join(toolsDir, path)];
+    const command = ["/bin/sh", "-c", 'mkdir -p "$2" && chmod -R u+w "$2" && cp -Rpn "$1/." "$2"', "sh", from, to];
+    const env = { PATH: "/usr/bin:/bin" };
+    await capture(sandbox.confine(command, { writable: [toolsDir], readable: [from], hidden: [] }), { cwd: "/", env });
+  }
+}
+
+export function hasRegistryLogin({ settings, id }: Repo): boolean {
+  return repoSettings(settings, id)?.registry_login === true;
+}
+
+/** `install` makes a commit's install with the login. It is called only if nothing that is there already fits. */
+export function installSources(
+  repo: Repo,
+  sandbox: Sandbox,
+  trusted: () => Promise<Commit[]>,
+  install: (commit: Commit) => Promise<unknown>,
+): InstallSource[] {
+  const own = { workspaces: async () => usersClones(repo).flatMap((clone) => workspacesOf(clone, "check")) };
+  if (!hasRegistryLogin(repo)) return [own];
+  const withLogin = (at?: number): InstallSource => ({
+    async workspaces() {
+      const commit = at === undefined ? undefined : (await trusted())[at];
+      if (commit) await install(commit);
+      return workspacesOf(repo.clone.commonDir, "login");
+    },
+    shareDownloads: (from, toolsDir) => copyDownloads(sandbox, from, toolsDir),
+  });
+  return [own, withLogin(), withLogin(0), withLogin(1)];
+}

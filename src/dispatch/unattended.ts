@@ -1,0 +1,90 @@
+// Validates a commit that the user did not ask about: in the sandbox, and for an hour at most.
+import type { PlannedCheck } from "../check/config/plan.ts";
+import { installsPackages } from "../check/reuse/installs.ts";
+import { DEFAULT_JOBS } from "../check/schedule.ts";
+import type { Commit } from "../git/clone.ts";
+import type { Repo } from "../repo/repo.ts";
+import { loginSandbox, type Sandbox, sandboxFor } from "../run/confinement.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { type Suspect, withControl } from "./control.ts";
+import { installSources, trustedCommits } from "./install-sources.ts";
+import { type ValidateOptions, type Validation, validate } from "./validate.ts";
+
+const LIMIT_MS = 3_600_000;
+
+type Options = {
+  interrupt: Interrupt;
+  /** The branch that the commit is for. Without it there is no control, and no install with a login. */
+  base?: Commit;
+} & Partial<Pick<ValidateOptions, "config" | "publisher" | "emit" | "keepGoing" | "workspace">>;
+
+function usual(interrupt: Interrupt, sandbox: Sandbox | undefined): ValidateOptions {
+  const stop = AbortSignal.any([interrupt.stop, AbortSignal.timeout(LIMIT_MS)]);
+  return {
+    jobs: DEFAULT_JOBS,
+    keepGoing: true,
+    force: false,
+    emit: () => {},
+    interrupt: { ...interrupt, stop },
+    sandbox,
+  };
+}
+
+/** Runs a commit's installs and nothing that comes after them. */
+export function installIn(
+  sandbox: Sandbox,
+  repo: Repo,
+  commit: Commit,
+  { interrupt, ...more }: Pick<ValidateOptions, "interrupt"> & Partial<ValidateOptions>,
+): Promise<Validation> {
+  const flow = { offers: sandbox.use === "login", sources: [] };
+  return validate(repo, commit, {
+    ...usual(interrupt, sandbox),
+    config: { from: commit },
+    only: installsPackages,
+    flow,
+    ...more,
+  });
+}
+
+function flowFor(repo: Repo, commit: Commit, sandbox: Sandbox, { base, interrupt }: Options): ValidateOptions["flow"] {
+  const trusted = async (): Promise<Commit[]> => (base ? trustedCommits(repo, commit, base) : []);
+  const install = (one: Commit): Promise<unknown> => installIn(loginSandbox(repo), repo, one, { interrupt });
+  return { offers: false, sources: installSources(repo, sandbox, trusted, install) };
+}
+
+function controlRunner(repo: Repo, sandbox: Sandbox, options: Options, ownChecks: Options["config"]): Suspect["tryOn"] {
+  return (commit, names, ownInstalls) => {
+    const isNamed = ({ name }: PlannedCheck): boolean => names?.includes(name) ?? true;
+    return validate(repo, commit, {
+      ...usual(options.interrupt, sandbox),
+      config: ownChecks ?? { from: commit },
+      only: isNamed,
+      force: (check) => (installsPackages(check) && (ownInstalls || !names) ? ownInstalls : isNamed(check)),
+      flow: flowFor(repo, commit, sandbox, options),
+    });
+  };
+}
+
+export function validateUnattended(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
+  const { interrupt, base, ...given } = options;
+  const { config, workspace } = given;
+  const sandbox = sandboxFor(repo);
+  const all = { ...usual(interrupt, sandbox), keepGoing: false, ...given };
+  if (!sandbox) return validate(repo, commit, all);
+
+  const planned = new Map<string, PlannedCheck>();
+  const ownChecks = config && !("from" in config) ? config : undefined;
+  const tryOn = controlRunner(repo, sandbox, options, ownChecks);
+  return validate(repo, commit, {
+    ...all,
+    flow: flowFor(repo, commit, sandbox, options),
+    onPlan: ({ checks }) => {
+      for (const check of checks) planned.set(check.name, check);
+    },
+    explain:
+      base && base.sha !== commit.sha && !workspace
+        ? (tried, mayRunAgain) => withControl({ ...tried, repo, commit, base, ownChecks, planned, tryOn }, mayRunAgain)
+        : undefined,
+  });
+}

@@ -1,0 +1,254 @@
+import { expect } from "bun:test";
+import { join } from "node:path";
+import { appendSettings } from "./support/agents.ts";
+import { MENDS, openedPull, repairing } from "./support/babysit.ts";
+import { sh, tomlOf } from "./support/checks.ts";
+import { testWith } from "./support/programs.ts";
+import { startReleases } from "./support/registry.ts";
+import { World, writeFiles } from "./support/world.ts";
+
+const test = testWith("bwrap");
+const TOKEN = "madeup-registry-0123456789";
+const NO_BUG = "! grep bug app.txt";
+
+const grant = (world, line) => appendSettings(world, `[repos."acme/app"]\n${line}\n`);
+const lastStatus = async ({ hosted }, sha) => (await hosted.statuses(sha)).at(-1);
+
+/** A pull request whose base the user has checked, unless `checked` is false. */
+async function pullWith(world, checks, { checked = true, files = {}, rest, ...options } = {}) {
+  const base = { "app.txt": "fine\n", ...tomlOf(checks, rest), ...files };
+  const pull = await openedPull("github", world, { base, ...options });
+  if (checked) expect((await pull.repo.drover(["check", "main", "--json"])).json.state).toBe("success");
+  return pull;
+}
+
+async function expectBlamedOnSandbox(pull, setting, sha = pull.sha) {
+  const run = await pull.babysit();
+  expect(run.code, run.output).toBe(3);
+  expect((await lastStatus(pull, sha)).state).toBe("error");
+  expect(pull.roles()).toEqual([]);
+  const items = await pull.inbox();
+  expect(items.map(({ detail }) => detail)).toEqual([expect.stringContaining(setting)]);
+  return items[0];
+}
+
+async function expectGreen(pull) {
+  const run = await pull.babysit();
+  expect(run.json.state, run.output).toBe("green");
+}
+
+test("a missing variable is an error that names its grant, which mends it", async () => {
+  using world = new World();
+  world.env.SHOP_REGION = "north";
+  using pull = await pullWith(world, [{ name: "Tests", run: ["sh", "test.sh"] }], {
+    files: { "test.sh": 'test -n "$SHOP_REGION"\n' },
+  });
+  const item = await expectBlamedOnSandbox(
+    pull,
+    `grant_env = ["SHOP_REGION"] under [repos."${pull.hosted.address.host}/acme/app"]`,
+  );
+  expect(item.title).toBe("Tests failed because of drover's sandbox");
+
+  grant(world, 'grant_env = ["SHOP_REGION"]');
+  await expectGreen(pull);
+  expect(await pull.inbox()).toEqual([]);
+});
+
+test.each([false, true])("a hidden file likewise, with no pass on record (scratch: %p)", async (scratch) => {
+  using world = new World();
+  writeFiles(world.home, { ".gemrc": "x\n", ".shop/licence": "valid\n", ".shop/other": "private\n" });
+  const path = scratch ? `${world.home}/.shop/licence` : "$HOME/.shop/licence";
+  const run = sh(`grep valid ${path} && grep valid ~/.shop/licence && ! cat ${world.home}/.shop/other`);
+  using pull = await pullWith(world, [{ name: "Tests", run }], { checked: false, rest: { scratch } });
+  await expectBlamedOnSandbox(pull, 'grant_files = ["~/.shop/licence"');
+  grant(world, 'grant_files = ["~/.shop/licence"]');
+  await expectGreen(pull);
+});
+
+test("a commit's own fault is red and repaired, and the agent has no grant", async () => {
+  using world = new World();
+  world.env.SHOP_REGION = "north";
+  const checks = [{ name: "Tests", run: sh(`test -n "$SHOP_REGION" && ${NO_BUG}`) }];
+  using pull = await pullWith(world, checks, { change: { "app.txt": "bug\n" } });
+  grant(world, 'grant_env = ["SHOP_REGION"]');
+  await expectGreen(pull);
+  expect((await lastStatus(pull, pull.sha)).state).toBe("failure");
+  expect(pull.agent.calls().map(({ role, env }) => [role, env.SHOP_REGION])).toEqual([["fix", undefined]]);
+});
+
+test("a repair that only the sandbox fails is kept, and goes through once that is mended", async () => {
+  using world = new World();
+  world.env.SHOP_REGION = "north";
+  const checks = [{ name: "Tests", run: sh(`test -n "$SHOP_REGION" && ${NO_BUG}`) }];
+  using pull = await pullWith(world, checks, { change: { "app.txt": "bug\n" } });
+  expect((await pull.repo.drover(["check"])).code).toBe(1);
+  expect((await pull.babysit()).code).toBe(3);
+  const [item, ...others] = await pull.inbox();
+  expect([item.title, ...others]).toEqual([expect.stringContaining('grant_env = ["SHOP_REGION"]')]);
+  expect((await pull.repo.drover(["inbox", "accept", item.id])).code).toBe(3);
+
+  grant(world, 'grant_env = ["SHOP_REGION"]');
+  expect((await pull.repo.drover(["inbox", "accept", item.id])).code).toBe(0);
+  expect(await pull.show("app.txt")).toBe("mended");
+  expect(pull.roles()).toEqual(["fix"]);
+});
+
+test("a failure that the base has too, for no known reason, is no red", async () => {
+  using world = new World();
+  using pull = await pullWith(world, [{ name: "Tests", run: ["false"] }], { checked: false });
+  expect((await pull.babysit()).code).toBe(3);
+  expect(await lastStatus(pull, pull.sha)).toMatchObject({
+    state: "error",
+    description: "Tests failed, and so does the base",
+  });
+  expect(pull.roles()).toEqual([]);
+});
+
+test("a config that needs a variable to load is no red either", async () => {
+  using world = new World();
+  world.env.SHOP_REGION = "north";
+  const setup = '[() => { if (!process.env.SHOP_REGION) throw new Error("SHOP_REGION is not set"); }]';
+  const base = {
+    "drover.config.ts": `export default { setup: ${setup}, checks: [{ name: "Tests", run: ["true"] }] };`,
+  };
+  using pull = await openedPull("github", world, { base });
+  await expectBlamedOnSandbox(pull, 'grant_env = ["SHOP_REGION"]');
+});
+
+test("a forge token cannot be granted", async () => {
+  using world = new World();
+  using pull = await pullWith(world, [{ name: "Tests", run: ["true"] }], { checked: false });
+  grant(world, 'grant_env = ["GH_ENTERPRISE_TOKEN"]');
+  const run = await pull.babysit();
+  expect(run.stderr).toContain("GH_ENTERPRISE_TOKEN is drover's own token");
+  expect(run.code).toBe(2);
+});
+
+/** A project whose package comes from a registry that asks for the login in ~/.npmrc. */
+async function withPrivatePackage(world, registry, { tests = "true", script = MENDS, scripts, ...options } = {}) {
+  const host = registry.url.replace("http:", "");
+  const npmrc = `registry=${registry.url}\n${host}:_authToken=${TOKEN}\naudit=false\nfund=false\nupdate-notifier=false\n`;
+  writeFiles(world.home, { ".npmrc": npmrc });
+  const manifests = (...names) => {
+    const dependencies = Object.fromEntries(names.map((name) => [name, "1.0.0"]));
+    const locked = names.map((name) => [
+      `node_modules/${name}`,
+      { version: "1.0.0", resolved: `${registry.url}${name}/-/${name}-1.0.0.tgz` },
+    ]);
+    const packages = { "": { dependencies }, ...Object.fromEntries(locked) };
+    return {
+      "package.json": JSON.stringify({ dependencies, scripts }),
+      "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages }),
+    };
+  };
+  const noLogin = `! grep -rs ${TOKEN} . ~ ${world.home} && ! env | grep ${TOKEN}`;
+  const checks = [
+    { name: "Install", run: ["npm", "ci"], inputs: "install" },
+    // The user's own run has their home.
+    {
+      name: "Tests",
+      run: sh(`ls node_modules/inhouse && ${NO_BUG} && ${tests} && { test -n "$OWN" || sh -c "$(cat no-login)"; }`),
+    },
+  ];
+  world.env.OWN = "1";
+  const files = {
+    ...manifests("inhouse"),
+    ".gitignore": "node_modules\n",
+    "no-login": noLogin.replaceAll("madeup", "made[u]p"),
+  };
+  return Object.assign(await pullWith(world, checks, { files, script, ...options }), { manifests });
+}
+
+test("a repair uses the user's install, with no login and no second install", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  // As an install script may: it leaves the login, and a launcher that names its own folder.
+  const postinstall = `cp ~/.npmrc node_modules/copy && echo "cat $PWD/app.txt" >node_modules/launch`;
+  const script = repairing('fs.readdirSync("node_modules/inhouse"); fs.writeFileSync("app.txt", "mended\\n")');
+  const tests =
+    'sh node_modules/launch | grep -x "$(cat app.txt)" && grep _authToken node_modules/copy && touch node_modules/inhouse/by-$OWN';
+  using pull = await withPrivatePackage(world, registry, {
+    scripts: { postinstall },
+    script,
+    tests,
+    change: { "app.txt": "bug\n" },
+  });
+  await expectGreen(pull);
+  expect(await pull.show("app.txt")).toBe("mended");
+  expect(pull.roles()).toEqual(["fix"]);
+  expect(registry.downloads).toEqual(["inhouse"]);
+
+  const own = await pull.repo.drover(["check", "origin/work", "--json"]);
+  expect(own.json.checks.map(({ outcome }) => outcome)).toEqual(["reused", "passed"]);
+  const left = new Bun.Glob("*/0/worktree/node_modules/inhouse/by-*").scanSync(
+    join(world.env.XDG_CACHE_HOME, "drover/checkouts"),
+  );
+  expect([...left].filter((path) => !/-(confined|agent)\//.test(path)).map((path) => path.split("/").at(-1))).toEqual([
+    "by-1",
+  ]);
+});
+
+test("an install that a later check has edited does not flow", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { tests: "echo >>node_modules/inhouse/package.json" });
+  await expectBlamedOnSandbox(pull, "registry_login = true");
+});
+
+test("the registry login goes to the install of the base or the user, and to nobody else's", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { checked: false });
+  await expectBlamedOnSandbox(pull, "registry_login = true");
+  const doctor = async () =>
+    (await pull.repo.drover(["doctor", "--json"])).json.checks.find(({ name }) => name === "install");
+  expect(await doctor()).toMatchObject({ state: "broken", fix: expect.stringContaining("registry_login = true") });
+
+  grant(world, "registry_login = true");
+  await expectGreen(pull);
+  expect(await doctor()).toMatchObject({ state: "working" });
+
+  await pull.repo.commit(pull.manifests("inhouse", "mine"));
+  await pull.repo.git("push", "-q");
+  await expectGreen(pull);
+  expect(registry.downloads).toContain("mine");
+
+  // It carries the user's address, but was not made in their clone.
+  const theirs = await pull.pushTo("work", pull.manifests("inhouse", "mine", "theirs"));
+  await expectBlamedOnSandbox(pull, 'run "drover check" on it', theirs);
+  expect(registry.downloads).not.toContain("theirs");
+});
+
+test("an agent's change to the lockfile gets no login", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { change: { "app.txt": "bug\n" } });
+  grant(world, "registry_login = true");
+  const edits = { ...pull.manifests("inhouse", "agents"), "app.txt": "mended\n" };
+  pull.agent.rewrite(
+    repairing(`for (const [path, text] of Object.entries(${JSON.stringify(edits)})) fs.writeFileSync(path, text)`),
+  );
+  await pull.babysit();
+  const [item] = await pull.inbox();
+  await pull.repo.drover(["inbox", "accept", item.id]);
+  expect((await pull.inbox()).map(({ title }) => title)).toEqual([
+    expect.stringContaining("Your registry login goes only"),
+  ]);
+  expect(registry.downloads).not.toContain("agents");
+  expect(pull.roles()).toEqual(["fix"]);
+});
+
+test("an install that left part of itself in the user's home is made again in the sandbox", async () => {
+  using world = new World();
+  const checks = [
+    {
+      name: "Install",
+      run: sh("mkdir -p node_modules ~/.browsers && touch node_modules/a ~/.browsers/b"),
+      inputs: "install",
+    },
+    { name: "Tests", run: sh("ls node_modules/a ~/.browsers/b") },
+  ];
+  using pull = await pullWith(world, checks, { files: { ".gitignore": "node_modules\n" } });
+  await expectGreen(pull);
+  expect((await pull.hosted.statuses(pull.sha)).map(({ state }) => state)).not.toContain("failure");
+});
