@@ -123,7 +123,7 @@ testWith("bwrap")(
     using world = new World();
     await Bun.write(`${world.home}/.ssh/id_ed25519`, "made-up");
     const run = sh(
-      `touch ${world.home}/escaped; ! cat ${world.home}/.ssh/id_ed25519 && ! touch .git/x && test ! -e broken`,
+      `touch ${world.home}/escaped; ! cat ${world.home}/.ssh/id_ed25519 && ! touch "$(head -n1 .git/objects/info/alternates)/x" && touch .git/x && test ! -e broken`,
     );
     const change = { broken: "", ...configOf([{ name: "Gutted", run: ["true"] }]) };
     using pull = await reviewedPull("github", world, change, {
