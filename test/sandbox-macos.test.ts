@@ -4,6 +4,9 @@ import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { hidingAround } from "../src/agent/codex/nesting.ts";
 import { bunCommand } from "../src/system/exec.ts";
+import { openedPull } from "./support/babysit.ts";
+import { tomlWith } from "./support/machine.ts";
+import { testWith } from "./support/programs.ts";
 import { projectRoot, World, writeFiles } from "./support/world.ts";
 
 /** The environment and the profile, from a process that takes itself to be on a Mac. */
@@ -75,6 +78,24 @@ test("SwiftPM is told to start no sandbox, and Xcode says at once which setting 
   );
   for (const command of ["xcodebuild test -scheme A", "xcrun xcodebuild build", "xcrun simctl create a b c"])
     expect(await run(command)).toMatchObject({ code: 1, stderr: expect.stringContaining("needs sandbox = false") });
+});
+
+const KIT = `export default ({ xcode }) => {
+  const phone = xcode({ simulator: { name: "a", deviceType: "b", runtime: "c" } });
+  return { setup: [phone.setup], checks: [phone.build({ workspace: "A.xcworkspace", scheme: "A" })] };
+};`;
+
+testWith("bwrap").each([
+  ["the kit", { "drover.config.ts": KIT }],
+  ["what init writes", tomlWith([{ run: ["xcodebuild", "test", "-project", "A.xcodeproj", "-scheme", "A"] }])],
+])("under babysit, %s gives an error that names the setting, and no agent runs", async (_, base) => {
+  using world = new World();
+  world.env.PATH = `${projectRoot}/src/system/sandbox/macos:${world.env.PATH}`;
+  using pull = await openedPull("github", world, { base });
+  const run = await pull.babysit();
+  expect((await pull.hosted.statuses(pull.sha)).at(-1).state, run.output).toBe("error");
+  expect(pull.roles()).toEqual([]);
+  expect(await pull.inbox()).toMatchObject([{ detail: expect.stringContaining('Set sandbox = false under [repos."') }]);
 });
 
 test("codex is denied all that lies around a readable path", () => {

@@ -22,6 +22,9 @@ export interface Symptoms {
 export const REFUSED_LOGIN =
   /\bE40[13]\b|\bENEEDAUTH\b|ERR_PNPM_FETCH_40[13]|\b40[13]\b.{0,20}\b(unauthori[sz]ed|forbidden)|(status( code)?|error|http):? 40[13]\b|authentication (is )?required|invalid authentication|no token found|could not read Username/i;
 
+/** What drover's stand-ins for Xcode say, and what macOS says to a sandbox inside another. */
+const CANNOT_BE_CONFINED = /cannot run in drover's sandbox|sandbox_apply: Operation not permitted/;
+
 const SAYS_UNSET =
   /\b([A-Z][A-Z\d]*_[A-Z\d_]+)\b['"`]?:? (?:environment variable |env var )?(?:is |was |must be )?(?:not set|unset|required|missing|undefined|not defined|set$|unbound variable|parameter (?:null or )?not set)|(?:KeyError|[Mm]issing (?:required )?(?:env(?:ironment)? var(?:iable)?)?):? ?['"`]?([A-Z][A-Z\d]*_[A-Z\d_]+)\b/gm;
 /** A shell, a terminal or a package manager sets these for itself. */
@@ -70,6 +73,7 @@ function listSetting(key: string, granted: string[], wanted: string[]): string[]
 export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symptoms): string | undefined {
   const { grant_env = [], grant_files = [], registry_login } = repoSettings(repo.settings, repo.id) ?? {};
   const place = settingsPlaceOf(repo);
+  if (CANNOT_BE_CONFINED.test(text)) return `Set sandbox = false ${place}.`;
   const files = filesIn(repo, text);
   const variables = variablesIn(repo, text);
   const login = registryLogin(repo);
