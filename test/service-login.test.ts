@@ -149,3 +149,15 @@ test("a unit that knows nothing of a login works on, and status in that shell sa
   await install(world, env);
   expect(await lacks()).toBeUndefined();
 });
+
+test("install and status name a granted variable that the service would lack", async () => {
+  using world = new World();
+  world.settings('[repos."acme/app"]\ngrant_env = ["LICENCE", "KEPT", "AWS_REGION"]\nregistry_login = true\n');
+  store(world, "KEPT=kept\n");
+  const env = { LICENCE: SECRET, NPM_TOKEN: SECRET, AWS_REGION: "eu-central-1" };
+  const { said, text } = await install(world, env);
+  expect(said.match(/\w+(?= is set only in this shell)/g)).toEqual(["LICENCE", "NPM_TOKEN"]);
+  expect(text).not.toContain(SECRET);
+  const { stdout } = await world.drover(["service", "status"], { env });
+  expect(stdout.match(/\w+(?=, which is granted to acme\/app)/g)).toEqual(["LICENCE"]);
+});

@@ -34,7 +34,7 @@ export function settingsPlaceOf({ id }: Pick<JobRepo, "id">): string {
   return `under [repos."${id.replace(/\/\.git$/, "")}"] in ${settingsPath()}`;
 }
 
-export function ungrantable({ settings }: JobRepo): string[] {
+export function ungrantable({ settings }: Pick<JobRepo, "settings">): string[] {
   return [...forgeTokenVariables(settings), "SLACK_BOT_TOKEN", "LINEAR_API_KEY"];
 }
 
@@ -63,7 +63,7 @@ export function grantsOf(repo: JobRepo): Grants {
 }
 
 /** The user's registry settings, and the variables that package managers or those files take a login from. */
-export function registryLogin(repo: JobRepo): Grants {
+export function registryLogin(repo: Pick<JobRepo, "settings">): Grants {
   const all = REGISTRY_SETTINGS.map((inHome) => ({ path: userPath(process.env, inHome), inHome }));
   const npmrc = globalNpmrc(process.env);
   const files = [...all.filter(({ path }) => isFile(path)), ...(npmrc ? [{ path: npmrc }] : [])];

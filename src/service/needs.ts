@@ -5,6 +5,7 @@ import { secret, secretsPath, storedSecret, storedSecrets } from "../config/secr
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { forgeTokenVariables } from "../forge/traits.ts";
 import { SERVICE_NAMES, SERVICES } from "../notify/services.ts";
+import { registryLogin } from "../run/grants.ts";
 import type { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
@@ -14,6 +15,18 @@ import { shellVariables } from "./variables.ts";
 
 function notifierVariables(settings: Settings): string[] {
   return SERVICE_NAMES.filter((name) => SERVICES[name].target(settings)).map((name) => SERVICES[name].variable);
+}
+
+/** Each variable that `grant_env` names, with the key of its entry under `[repos]`. */
+function grantedVariables({ repos = {} }: Settings): { repo: string; name: string }[] {
+  return Object.entries(repos).flatMap(([repo, { grant_env = [] }]) => grant_env.map((name) => ({ repo, name })));
+}
+
+function registryVariables(settings: Settings): string[] {
+  if (!Object.values(settings.repos ?? {}).some(({ registry_login }) => registry_login)) return [];
+  // That one is a path, which the service finds for itself.
+  const { npm_config_globalconfig: _path, ...login } = registryLogin({ settings }).env;
+  return Object.keys(login);
 }
 
 /** What the service would lack in this process's environment. */
@@ -30,6 +43,8 @@ export async function unmetNeeds(store: Store): Promise<string[]> {
     if (!findProgram({ program: program ?? "" })) problems.push(`The agent, ${program}, was not found.`);
     for (const name of notifierVariables(settings))
       if (!secret(name)) problems.push(`${name} is not in ${secretsPath()}.`);
+    for (const { repo, name } of grantedVariables(settings))
+      if (!secret(name)) problems.push(`${name}, which is granted to ${repo}, is not in ${secretsPath()}.`);
     await chooseAccount({ store, settings });
     problems.push(...(await loginRefusal(store, settings)));
   } catch (error) {
@@ -49,8 +64,9 @@ export async function loginRefusal(store: Store, settings: Settings, env: Env = 
 /** A unit holds no secret, so one that only this shell has will not reach the service. */
 export async function installWarnings(store: Store, settings: Settings, { env }: Unit): Promise<string[]> {
   const stored = storedSecrets();
-  const warnings = [...forgeTokenVariables(settings), ...notifierVariables(settings)]
-    .filter((name) => process.env[name] && !stored[name])
+  const granted = [...grantedVariables(settings).map(({ name }) => name), ...registryVariables(settings)];
+  const warnings = [...new Set([...forgeTokenVariables(settings), ...notifierVariables(settings), ...granted])]
+    .filter((name) => process.env[name] && !stored[name] && !env[name])
     .map((name) => `${name} is set only in this shell, so the service will not have it. Put it in ${secretsPath()}.`);
   if (process.env.GIT_SSH_COMMAND && !env.GIT_SSH_COMMAND)
     warnings.push("GIT_SSH_COMMAND may hold a secret, so the service will not have it. Set core.sshCommand in git.");
