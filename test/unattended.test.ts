@@ -252,3 +252,21 @@ test("an install that left part of itself in the user's home is made again in th
   await expectGreen(pull);
   expect((await pull.hosted.statuses(pull.sha)).map(({ state }) => state)).not.toContain("failure");
 });
+
+test("a sweep bills the provider that the clone's .env chooses", async () => {
+  using world = new World();
+  using pull = await pullWith(world, [{ name: "Tests", run: sh(NO_BUG) }], { checked: false });
+  await expectGreen(pull);
+  pull.repo.write({ ".env": "CI_REVIEW_PROVIDER=deepseek\nDEEPSEEK_API_KEY=made-up-key-of-the-company\n" });
+  await pull.pushTo("work", { "app.txt": "bug\n" });
+  await world.drover(["sweep"]);
+  expect(pull.agent.calls().map(({ env }) => env.DEEPSEEK_API_KEY)).toEqual(["made-up-key-of-the-company"]);
+});
+
+test("the package manager that corepack fetched for the user is there, read-only", async () => {
+  using world = new World();
+  writeFiles(world.home, { ".cache/node/corepack/v1/pnpm/9.0.0/bin": "x" });
+  const run = sh('cd "$COREPACK_HOME/v1/pnpm" && cat 9.0.0/bin && ! touch 9.0.0/new && mkdir 10.0.0');
+  using pull = await pullWith(world, [{ name: "Tests", run }], { checked: false });
+  await expectGreen(pull);
+});

@@ -15,7 +15,7 @@ import { capture } from "../system/exec.ts";
 import { physical } from "../system/files.ts";
 
 /** In a sandbox's caches, the packages that an install leaves outside the checkout. None of these holds a login. */
-const DOWNLOADS = `cargo/registry cargo/git go/pkg/mod maven gradle/caches nuget yarn-global/cache corepack
+const DOWNLOADS = `cargo/registry cargo/git go/pkg/mod maven gradle/caches nuget yarn-global/cache corepack/v1
   cache/Cypress cache/ms-playwright home/.cache/puppeteer`.split(/\s+/);
 
 function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {

@@ -10,7 +10,7 @@ import type { Interrupt } from "../system/interrupt.ts";
 import type { PullEvent } from "./event-schema.ts";
 import type { History } from "./events.ts";
 import type { Choices } from "./policy.ts";
-import { pullHistory, recordOnPull } from "./stored.ts";
+import { findSummary, pullHistory, recordOnPull } from "./stored.ts";
 
 export interface SessionOptions {
   store: Store;
@@ -61,7 +61,11 @@ export class Session {
 
   /** Opened only when there is work for it, so that waiting needs no agent at all. */
   agent(): Promise<Agent> {
-    this.opened ??= announcedAgent(this.hosted, this.options);
+    this.opened ??= announcedAgent(
+      this.hosted,
+      this.options,
+      findSummary(this.store, this.subject.repo, this.number)?.clone,
+    );
     return this.opened;
   }
 }
@@ -69,12 +73,14 @@ export class Session {
 export async function announcedAgent(
   { store, settings, user }: HostedRepo,
   { choices, say }: SessionOptions,
+  /** Where the user last worked on it. Its `.env` may choose who is billed, also in a sweep. */
+  clone: string | undefined,
 ): Promise<Agent> {
   const agent = await openAgent({
     store,
     settings,
     provider: choices.provider,
-    repoDir: user?.clone.worktree,
+    repoDir: user?.clone.worktree ?? clone,
   });
   say(`The agent is ${agent.identity.kind}, billed to ${agent.identity.billed}`);
   return agent;

@@ -54,7 +54,7 @@ export class TaskSession {
   }
 
   agent(): Promise<Agent> {
-    this.opened ??= announcedAgent(this.hosted, this.options);
+    this.opened ??= announcedAgent(this.hosted, this.options, this.task.clone);
     return this.opened;
   }
 

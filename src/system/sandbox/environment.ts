@@ -58,7 +58,7 @@ export function confinedEnvironment(toolsDir: string): Env {
   const registry = process.env.NPM_CONFIG_REGISTRY || process.env.npm_config_registry || npmRegistry();
   // Newer pnpm reads only variables of its own.
   const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...goVariables(), ...process.env };
-  const kept = Object.entries(user).filter(([name, value]) => value && isHarmless(name, value));
+  const kept = Object.entries(user).filter(([name, value]) => value !== undefined && isHarmless(name, value));
   const caches = Object.entries(CACHES).map(([name, folder]) => [name, join(toolsDir, folder)]);
   // Java takes no notice of HOME or TMPDIR.
   const java = `-Duser.home=${home.HOME} -Djava.io.tmpdir=${temp}`;

@@ -1,13 +1,14 @@
 // The home of confined code: writable, and with links to the user's toolchains.
+
 import { chmodSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import type { Env } from "../exec.ts";
-import { ensureFolder, remove } from "../files.ts";
+import { ensureFolder, readText, remove } from "../files.ts";
 import { isInside } from "../paths.ts";
-import { MOVED_BY } from "../user-paths.ts";
+import { COREPACK_HOME, listed, MOVED_BY, userPath } from "../user-paths.ts";
 import { MISE_CONFIG, miseVersions } from "./mise.ts";
-import { installedToolchains } from "./toolchains.ts";
+import { corepackDownloads, installedToolchains } from "./toolchains.ts";
 
 const XDG_FOLDERS: string[] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
@@ -28,12 +29,21 @@ function linkTo(target: string, path: string): void {
   symlinkSync(target, path);
 }
 
-function writeMiseVersions(toolsDir: string): void {
-  const versions = miseVersions();
-  if (!versions) return;
-  const path = withRealFolders(toolsDir, join("home", MISE_CONFIG));
+function writeInto(toolsDir: string, place: string, text: string | undefined): void {
+  if (!text) return;
+  const path = withRealFolders(toolsDir, place);
   remove(path);
-  writeFileSync(path, versions, { flag: "wx" });
+  writeFileSync(path, text, { flag: "wx" });
+}
+
+/** Version by version, so that corepack can still fetch others. */
+function lendPackageManagers(toolsDir: string): void {
+  for (const folder of corepackDownloads())
+    for (const name of ["npm", "pnpm", "yarn"])
+      for (const version of listed(join(folder, name)))
+        linkTo(join(folder, name, version), withRealFolders(toolsDir, join("corepack/v1", name, version)));
+  const defaults = readText(userPath(process.env, `${COREPACK_HOME}/lastKnownGood.json`));
+  writeInto(toolsDir, "corepack/lastKnownGood.json", defaults);
 }
 
 /** Lets confined code find, in its own home, those of the `paths` that lie in the user's. They must be readable. */
@@ -53,7 +63,8 @@ export function makeHome(toolsDir: string): Env {
   ensureFolder(home);
   const toolchains = installedToolchains();
   for (const [usual, path] of toolchains) linkTo(path, withRealFolders(toolsDir, join("home", usual)));
-  writeMiseVersions(toolsDir);
+  writeInto(toolsDir, join("home", MISE_CONFIG), miseVersions());
+  lendPackageManagers(toolsDir);
   // A version manager tells its own shims on the PATH by its root, so that must not lead through a link.
   const roots = Object.entries(MOVED_BY).map(([name, usual]) => [name, toolchains.get(usual)]);
   const moved = XDG_FOLDERS.filter((name) => process.env[name]);

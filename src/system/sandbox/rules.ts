@@ -6,7 +6,7 @@ import { cacheDir, configDir, foldersAbove, isInside, packageRoot, stateDir } fr
 import { coveredFolders, privatePaths, SYSTEM_TEMPS } from "./private-paths.ts";
 import { ProgramSearch } from "./programs.ts";
 import { tempFoldersOf } from "./temp.ts";
-import { knownToolchains, secretsInToolchains } from "./toolchains.ts";
+import { corepackDownloads, knownToolchains, secretsInToolchains } from "./toolchains.ts";
 
 /**
  * Besides these, the system and the toolchains are read-only, and homes and the like are hidden. The most specific path
@@ -58,6 +58,7 @@ function runtimePaths(): string[] {
     process.execPath,
     ...["bin", "src", "prompts", "package.json", "tsconfig.json"].map((name) => join(packageRoot, name)),
     ...[packageRoot, ...foldersAbove(packageRoot)].map((folder) => join(folder, "node_modules")),
+    ...corepackDownloads(),
     // WSL keeps the first in /mnt, and Xcode may be on another volume.
     "/etc/resolv.conf",
     ...existing(["/var/db/xcode_select_link"]).map((folder) => folder.replace(/\/Contents\/Developer$/, "")),

@@ -1,7 +1,9 @@
 // The parts of the user's home that hold programs, and no settings or logins.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { globalNpmrc, isFile, listed, PNPM_HOME, userPath, words } from "../user-paths.ts";
+import { cacheDir } from "../paths.ts";
+import { COREPACK_HOME, globalNpmrc, isFile, listed, PNPM_HOME, userPath, words } from "../user-paths.ts";
 
 /** By their usual paths in the home. Any other is found through the PATH. */
 const TOOLCHAINS = [
@@ -51,7 +53,13 @@ export function installedToolchains(): Map<string, string> {
   return new Map(places.filter(([, path]) => existsSync(path)));
 }
 
-/** Those, and what the user's variables name. Some may be missing. */
+/** The package managers that corepack has fetched for the user, or for their own runs. That may have taken a login. */
+export function corepackDownloads(): string[] {
+  const homes = [userPath(process.env, COREPACK_HOME), join(cacheDir(), "downloads", COREPACK_HOME)];
+  return homes.map((folder) => join(folder, "v1"));
+}
+
+/** The installed toolchains, and what the user's variables name. Some may be missing. */
 export function knownToolchains(): string[] {
   const { env } = process;
   return [
