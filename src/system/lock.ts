@@ -15,7 +15,9 @@ export function tryLock(path: string): Disposable | undefined {
     return { [Symbol.dispose]: () => file.close() };
   } catch (error) {
     file.close();
-    if (error instanceof SQLiteError && error.code === "SQLITE_BUSY") return undefined;
+    // The second comes when its holder deletes the file just then.
+    if (error instanceof SQLiteError && ["SQLITE_BUSY", "SQLITE_IOERR_FSTAT"].includes(error.code ?? ""))
+      return undefined;
     throw error;
   }
 }
