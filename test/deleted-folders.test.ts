@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { openedPull, repairing } from "./support/babysit.ts";
+import { tomlOf } from "./support/checks.ts";
 import { hostRepo } from "./support/forges.ts";
 import { linesOf, notingConfig } from "./support/running.ts";
 import { projectRoot, until, World } from "./support/world.ts";
@@ -163,6 +164,27 @@ test("what a deletion has left of drover's copy of the repository is replaced", 
   using pull = await pullWith(world, user, "fine");
   expect([(await pull.babysit()).code, (await pull.babysit()).code]).toEqual([2, 0]);
 });
+
+test.skipIf(process.platform !== "linux")(
+  "a run that begins while its workspace is being deleted waits, and passes",
+  async () => {
+    using world = new World();
+    using user = deleting(world, "cache", "never");
+    const base = { ...tomlOf([{ name: "Tests", run: ["cat", "app.txt"] }]), "app.txt": "fine" };
+    using pull = await openedPull("github", world, { base });
+    await pull.babysit();
+    const sha = await pull.pushTo("work", { "app.txt": "also fine" });
+    const [cwd] = new Bun.Glob("checkouts/*-confined/0").scanSync({
+      cwd: user.folder,
+      onlyFiles: false,
+      absolute: true,
+    });
+    const slowly = "exec 3< .; listed=$(ls); until [ -e holder ]; do sleep 0.01; done; sleep 0.5; rm -rf $listed";
+    const deleter = world.run(["sh", "-c", slowly], { cwd });
+    await Promise.all([pull.babysit(), deleter]);
+    expect((await pull.hosted.statuses(sha)).map(({ state }) => state)).toEqual(["pending", "success"]);
+  },
+);
 
 test("a repair whose gate loses the cache is checked again, and not paid for again", async () => {
   using world = new World();

@@ -64,6 +64,7 @@ export class CheckRun {
   private readonly jobs = new Map<string, JobCheckout>();
   private readonly syncs = new Map<string, Promise<void>>();
   private started: Runner | undefined;
+  private deletionEnded: Promise<unknown> | undefined;
   private watched: string[] | undefined;
 
   constructor(
@@ -138,6 +139,7 @@ export class CheckRun {
 
   /** The runner, which a config that is only data does not need until a check has to run. */
   async runnerFor(plan: Plan): Promise<Runner> {
+    await this.letDeletionEnd();
     if (this.started) return this.started;
     const runner = this.launch(plan.jobs);
     await runner.call("adopt", { plan, site: this.site }, this.options.signal);
@@ -192,6 +194,12 @@ export class CheckRun {
     if (!this.options.workspace) this.workspace[Symbol.dispose]();
   }
 
+  /** One that began before the run could take the checkout, or a folder that the sandbox has mounted, and no landmark. */
+  private letDeletionEnd(): Promise<unknown> | undefined {
+    this.deletionEnded ??= this.run.landmarks?.lateDeletion();
+    return this.deletionEnded;
+  }
+
   private sourceIn(tree: Tree): Promise<ConfigSource> | ConfigSource {
     const { config } = this.options;
     if (!config || "from" in config) return readConfigSource(tree);
@@ -207,6 +215,7 @@ export class CheckRun {
 
   private async loadCode(source: ConfigSource, toRunIt: boolean): Promise<Plan> {
     const { signal, sandbox } = this.options;
+    await this.letDeletionEnd();
     const runner = this.launch([{ name: "" }]);
     // Where the last config reused nothing, the checkout may as well begin while this one loads, and unwatched.
     const expectsReuse = this.workspace.reuses;
@@ -238,8 +247,9 @@ export class CheckRun {
     const { signal, emit } = this.options;
     const begin = async (): Promise<void> => {
       emit({ type: "phase", phase: "checkout" });
-      if (this.syncs.size === 0) emptyFolder(this.sharedDir);
-      await this.run.landmarks?.lateDeletion();
+      const isFirst = this.syncs.size === 0;
+      await this.letDeletionEnd();
+      if (isFirst) emptyFolder(this.sharedDir);
       // Git does not take its filters and transports with it, and they hold its output open.
       using _stop = onAbort(signal, () => endProcesses({ groups: [], marker: `${this.marker}=git` }));
       await this.job(job).sync(this.commit.sha, { keep, remotes: this.repo.remotes.all, signal });

@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { uptime } from "node:os";
 import { isInside } from "./paths.ts";
 import { stampOf } from "./stamp.ts";
 import { pauseAfter } from "./time.ts";
@@ -70,11 +71,17 @@ export function markedProcesses(marker: string): number[] {
   return found.filter((pid) => pid > 1 && pid !== process.pid);
 }
 
+function startOf(pid: number): number {
+  // Its 22nd field counts hundredths of a second since the boot. The second, a name, can hold anything.
+  const ticks = Number(readProc(pid, "stat").split(") ").at(-1)?.split(" ")[19]);
+  return Date.now() - uptime() * 1000 + ticks * 10;
+}
+
 /** Of a process that began after `since`. Nothing if it has gone, or is another user's. */
 function openFilesOf(pid: number, since: number): string[] {
   try {
     // An entry of /proc is no older than its process, which rules out most of them at little cost.
-    if (statSync(`/proc/${pid}`).ctimeMs < since) return [];
+    if (statSync(`/proc/${pid}`).ctimeMs < since || startOf(pid) < since) return [];
     return readdirSync(`/proc/${pid}/fd`).map((name) => `/proc/${pid}/fd/${name}`);
   } catch {
     return [];
