@@ -270,3 +270,95 @@ test("the package manager that corepack fetched for the user is there, read-only
   using pull = await pullWith(world, [{ name: "Tests", run }], { checked: false });
   await expectGreen(pull);
 });
+
+test("each variable that a run reveals can be granted in turn, and no agent runs", async () => {
+  using world = new World();
+  const names = ["SHOP_A", "SHOP_B", "SHOP_C", "SHOP_D"];
+  for (const name of names) world.env[name] = "1";
+  const files = { "test.sh": `set -u\n${names.map((name) => `echo $${name}`).join("\n")}\n` };
+  // The check is new, so no control can run it.
+  const change = { ...files, ...tomlOf([{ name: "New", run: ["bash", "test.sh"] }]) };
+  using pull = await pullWith(world, [{ name: "Tests", run: ["true"] }], { checked: false, change });
+  const settings = await Bun.file(join(world.env.XDG_CONFIG_HOME, "drover/config.toml")).text();
+  for (const count of [1, 2, 3, 4]) {
+    const line = `grant_env = ${JSON.stringify(names.slice(0, count)).replaceAll(",", ", ")}`;
+    await expectBlamedOnSandbox(pull, line);
+    world.settings(settings);
+    grant(world, line);
+  }
+  await expectGreen(pull);
+  expect(pull.roles()).toEqual([]);
+});
+
+test("the sandbox's failure on an unchecked base is not called the base's", async () => {
+  using world = new World();
+  world.env.SHOP_REGION = "north";
+  const checks = [{ name: "Tests", run: sh(`test -n "$SHOP_REGION" && ${NO_BUG}`) }];
+  using pull = await pullWith(world, checks, { checked: false, change: { "app.txt": "bug\n" } });
+  await pull.repo.drover(["check"]);
+  await pull.babysit();
+  expect((await pull.inbox()).map(({ title }) => title)).toEqual([
+    expect.stringContaining('grant_env = ["SHOP_REGION"]'),
+  ]);
+});
+
+test("a task whose change fails as the base does is held after one try", async () => {
+  using world = new World();
+  const plans = 'if (role === "plan") return { plan: "Do it", tokens: 1 };';
+  const script = repairing('fs.writeFileSync("app.txt", "done")', plans);
+  using pull = await pullWith(world, [{ name: "Tests", run: ["false"] }], { checked: false, script });
+  await pull.repo.drover(["task", "enable", "self-reviewed"]);
+  await pull.repo.drover(["task", "new", "Do it"]);
+  const run = await pull.repo.drover(["task", "advance", "1", "--json"]);
+  expect(run.json.reason, run.output).toContain("the sandbox may lack something");
+  expect(pull.roles()).toEqual(["plan", "implement"]);
+});
+
+test("an install does not flow past a change to a file that the config imports", async () => {
+  using world = new World();
+  const checks = [
+    { name: "Install", run: sh("mkdir node_modules && cp version.json node_modules"), inputs: "install" },
+    { name: "Tests", run: sh("grep 1 node_modules/version.json") },
+  ];
+  const config = `import version from "./version.json"; export default { context: "V" + version.length, checks: ${JSON.stringify(checks)} };`;
+  const base = { "drover.config.ts": config, "version.json": '"1"', ".gitignore": "node_modules\n" };
+  using pull = await openedPull("github", world, { base, change: { "version.json": '"2"' } });
+  await pull.repo.drover(["check", "main"]);
+  await pull.babysit();
+  expect((await lastStatus(pull, pull.sha)).state).toBe("failure");
+});
+
+test("a commit gets no login by being pulled, or by being the base in a stack", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { checked: false });
+  grant(world, "registry_login = true");
+  const theirs = await pull.pushTo("work", pull.manifests("inhouse", "theirs"));
+  await pull.repo.git("pull", "-q");
+  await expectBlamedOnSandbox(pull, 'run "drover check" on it', theirs);
+
+  await pull.repo.git("checkout", "-qb", "upper");
+  await pull.repo.commit({ "more.txt": "more\n" });
+  await pull.repo.git("push", "-qu", "origin", "upper");
+  await pull.hosted.openPull({ branch: "upper", base: "work" });
+  expect((await pull.babysit()).json.reason).toContain("because of drover's sandbox");
+  expect(registry.downloads).not.toContain("theirs");
+});
+
+test("with a private registry, a commit that breaks its install is still at fault", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { change: { "package.json": "{" }, script: repairing("") });
+  await pull.babysit();
+  expect((await lastStatus(pull, pull.sha)).state).toBe("failure");
+});
+
+test("a private scope's registry is known in the sandbox, without its login", async () => {
+  using world = new World();
+  writeFiles(world.home, {
+    ".npmrc": `@acme:registry=http://registry.example/\r\n//registry.example/:_authToken=${TOKEN}\r\n`,
+  });
+  const run = sh('test "$(cat ~/.npmrc)" = @acme:registry=http://registry.example/');
+  using pull = await pullWith(world, [{ name: "Tests", run }], { checked: false });
+  await expectGreen(pull);
+});

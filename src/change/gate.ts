@@ -106,7 +106,7 @@ export async function runChecks(
   commit: Commit,
   { checks: config, base }: Omit<Gate, "kind">,
   { interrupt, say }: Pick<Screening, "interrupt" | "say">,
-): Promise<{ description: string; log: string } | undefined> {
+): Promise<{ description: string; log: string; isUnclear: boolean } | undefined> {
   const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, base, keepGoing: true });
   const first = await run();
   // The candidate is in the mirror, and giving it up would mean paying for it again.
@@ -119,7 +119,11 @@ export async function runChecks(
   if (result.state === "error") throw new DroverError(`The checks could not run. ${problem}`);
   return result.state === "success"
     ? undefined
-    : { description: result.description, log: await failureText(runId, result) };
+    : {
+        description: result.description,
+        log: await failureText(runId, result),
+        isUnclear: result.control?.cause === "unclear",
+      };
 }
 
 export interface Screening {
@@ -129,6 +133,8 @@ export interface Screening {
   /** Other reasons to hold it. */
   objections?: string[];
   gate: Gate;
+  /** The user has let it through already. */
+  accepted?: boolean;
   interrupt: Interrupt;
   say(line: string): void;
 }
@@ -143,7 +149,12 @@ export type Screened =
 export async function screen(hosted: HostedRepo, sha: string, how: Screening): Promise<Screened> {
   const { inspection, gate } = how;
   const objections = [...(inspection?.objections ?? []), ...(how.objections ?? [])];
-  if (objections.length > 0) return { type: "held", objections, diff: (await inspection?.diff()) ?? "" };
+  const held = async (reasons: string[]): Promise<Screened> => ({
+    type: "held",
+    objections: reasons,
+    diff: (await inspection?.diff()) ?? "",
+  });
+  if (objections.length > 0) return held(objections);
 
   if (gate.kind === "none") {
     how.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
@@ -155,9 +166,12 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
     throw error;
   });
   // The work is kept, and accepting it tries the gate again.
-  if (failure instanceof SandboxFault)
-    return { type: "held", objections: [failure.message], diff: (await inspection?.diff()) ?? "" };
+  if (failure instanceof SandboxFault) return held([failure.message]);
   if (!failure) return { type: "passed" };
+  if (failure.isUnclear && !how.accepted)
+    return held([
+      `${failure.description}, as it does on the base, so the sandbox may lack something. "drover check" on the base tells`,
+    ]);
   const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];
   const holder = heldBy(hosted.clone, sha);

@@ -271,8 +271,8 @@ export interface RunResult {
   /** After a failure in the sandbox: what the same checks did there on a commit that should pass. */
   control?: {
     sha: string;
-    /** With `base`, the base fails them too, and nothing shows why. */
-    cause: "commit" | "base" | "sandbox";
+    /** `base`: it fails outside the sandbox too. `unclear`: it fails inside, and nothing shows why. */
+    cause: "commit" | "base" | "unclear" | "sandbox";
     /** Those of the failed checks that it fails too. */
     failed: string[];
     /** Stands for what the sandbox was given. */

@@ -2,7 +2,8 @@
 
 import type { PlannedCheck } from "../check/config/plan.ts";
 import { installsPackages } from "../check/reuse/installs.ts";
-import type { CheckResult, RunResult } from "../config/api.ts";
+import { isGreen } from "../check/schedule.ts";
+import type { RunResult } from "../config/api.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
 import { grantsDigest } from "../run/grants.ts";
@@ -12,7 +13,7 @@ import { latestRuns } from "../store/runs.ts";
 import { digest } from "../system/hash.ts";
 import { shortSha, someOf } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
-import { generalRemedy, REFUSED_LOGIN, remedyFor, type Symptoms, withheldNames } from "./remedy.ts";
+import { generalRemedy, lacksLogin, loginRemedy, remedyFor, type Symptoms, unsetIn, withheldNames } from "./remedy.ts";
 import type { Tried } from "./validate.ts";
 
 /** A sandboxed run that has failed. */
@@ -38,6 +39,10 @@ function failedIn({ checks }: RunResult): string[] {
   return checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
 }
 
+function greenIn({ checks }: RunResult): string[] {
+  return checks.filter(isGreen).map(({ name }) => name);
+}
+
 /** Each commit's latest verdict, but for those that a control has put in doubt. */
 function verdicts(repo: Repo): Map<string, RunResult> {
   const results = latestRuns(repo, "check", null, MOST_COMMITS).flatMap((run) => resultOf(run) ?? []);
@@ -53,9 +58,8 @@ function verdicts(repo: Repo): Map<string, RunResult> {
 async function knownToPass({ repo, commit, base }: Suspect, names: string[]): Promise<Commit | undefined> {
   const known = verdicts(repo);
   const passes = (sha: string): boolean => {
-    const { state, checks = [] } = known.get(sha) ?? {};
-    const green = checks.filter(({ outcome }) => outcome === "passed" || outcome === "reused");
-    return state === "success" && names.every((wanted) => green.some(({ name }) => name === wanted));
+    const result = known.get(sha);
+    return result?.state === "success" && names.every((name) => greenIn(result).includes(name));
   };
   const nearest = await repo.clone.git.run(["rev-list", `-${MOST_COMMITS}`, "--topo-order", commit.sha, base.sha]);
   const sha = nearest.split("\n").find(passes);
@@ -90,9 +94,57 @@ async function mentionedIn(repo: Repo, { sha }: Commit): Promise<string[]> {
   return [...new Set(stdout.split("\n").filter(Boolean))];
 }
 
-function sandboxAtFault(result: RunResult, control: Control, what: string, why: string, remedy: string): RunResult {
-  const description = `${what} failed because of drover's sandbox`;
-  return { ...result, state: "error", description, problem: `${why}. ${remedy}`, control };
+/** Whose fault a failure is. The sandbox's comes with the evidence and the remedy. */
+type Blame = Pick<Control, "failed"> &
+  ({ cause: "commit" | "base" | "unclear" } | { cause: "sandbox"; problem: string });
+
+const THE_COMMIT: Blame = { cause: "commit", failed: [] };
+
+/** What the commit's own log shows beyond doubt, whatever a control would do: it may need more than any commit before it. */
+function plainFromLog(repo: Repo, own: Symptoms): Blame | undefined {
+  if (own.install && lacksLogin(own.text)) {
+    const problem = `The registry asks for a login. ${loginRemedy(repo, own.install)}`;
+    return { cause: "sandbox", failed: [], problem };
+  }
+  const unset = unsetIn(own.text).filter((name) => withheldNames(repo).includes(name));
+  return unset.length > 0 ? askedByCommit(remedyFor(repo, { text: unset.join(" ") })) : undefined;
+}
+
+function askedByCommit(remedy: string | undefined): Blame | undefined {
+  const problem = `The commit's own log asks for something that the sandbox withholds. If you trust it with that: ${remedy}`;
+  return remedy === undefined ? undefined : { cause: "sandbox", failed: [], problem };
+}
+
+function failsOutside({ repo, base, ownChecks }: Suspect, names: string[]): boolean {
+  const outside = ownChecks ? undefined : verdicts(repo).get(base.sha);
+  return (
+    names.length > 0 &&
+    outside !== undefined &&
+    !outside.control &&
+    names.every((name) => failedIn(outside).includes(name))
+  );
+}
+
+/** Where a check before them fails, as another lockfile's install may, their own failure shows nothing. */
+function failsAlike(result: RunResult, other: RunResult): boolean {
+  const [names, failed] = [failedIn(result), failedIn(other)];
+  if (names.length > 0) return failed.length > 0 && failed.every((name) => names.includes(name));
+  return other.state === "failure" && other.description === result.description && !other.problem === !result.problem;
+}
+
+/** For a control that has failed in the same way. With no pass on record, only its log can tell the sandbox from the base. */
+async function blameShared(suspect: Suspect, own: Symptoms, tried: Tried, known: Commit | undefined): Promise<Blame> {
+  const { repo } = suspect;
+  const failed = failedIn(tried.result);
+  const symptoms = await symptomsOf(tried, failed, suspect);
+  // A control's install has no login. The commit's did not get as far as needing one.
+  if (symptoms.install && lacksLogin(symptoms.text) && !lacksLogin(own.text)) return THE_COMMIT;
+  const remedy = known
+    ? (remedyFor(repo, { ...symptoms, mentioned: await mentionedIn(repo, known) }) ?? generalRemedy(repo))
+    : remedyFor(repo, symptoms);
+  if (!remedy) return { cause: failed.length < failedIn(suspect.result).length ? "commit" : "unclear", failed };
+  const why = `${shortSha(tried.result.sha)}, ${known ? "which has passed" : "the base"}, fails there too.`;
+  return { cause: "sandbox", failed, problem: `${why} ${remedy}` };
 }
 
 /**
@@ -102,59 +154,42 @@ function sandboxAtFault(result: RunResult, control: Control, what: string, why: 
 export async function withControl(suspect: Suspect, mayRunAgain: boolean): Promise<RunResult | "again"> {
   const { repo, base, result } = suspect;
   const names = failedIn(result);
-  const what = someOf(names) || "The config";
   const known = suspect.ownChecks ? undefined : await knownToPass(suspect, names);
   const commit = known ?? base;
-  const control: Control = { sha: commit.sha, cause: "commit", failed: [], grants: grantsDigest(repo) };
+  const grants = grantsDigest(repo);
+  const blamed = (blame: Blame): RunResult => {
+    const control = { sha: commit.sha, cause: blame.cause, failed: blame.failed, grants };
+    if (blame.cause !== "sandbox") return { ...result, control };
+    const description = `${someOf(names) || "The config"} failed because of drover's sandbox`;
+    return { ...result, state: "error", description, problem: blame.problem, control };
+  };
 
-  // The base may have no private package yet.
   const own = await symptomsOf(suspect, names, suspect);
-  if (own.install && REFUSED_LOGIN.test(own.text)) {
-    const remedy = remedyFor(repo, { text: "E401", install: own.install }) ?? generalRemedy(repo);
-    return sandboxAtFault(result, { ...control, cause: "sandbox" }, what, "The registry asks for a login", remedy);
-  }
-
-  const outside = suspect.ownChecks || known ? undefined : verdicts(repo).get(base.sha);
-  const failsOutside = outside && !outside.control ? failedIn(outside).filter((name) => names.includes(name)) : [];
-  if (names.length > 0 && failsOutside.length === names.length)
-    return { ...result, control: { ...control, cause: "base", failed: names } };
-
-  const passKey = digest("control", repo.id, commit.sha, names, result.problem, suspect.ownChecks, control.grants);
+  const plain = plainFromLog(repo, own);
+  if (plain) return blamed(plain);
+  if (!known && failsOutside(suspect, names)) return blamed({ cause: "base", failed: names });
+  const passKey = digest("control", repo.id, commit.sha, names, result.problem, suspect.ownChecks, grants);
   const passedAt = repo.store.memos.get<number>(passKey);
-  if (passedAt !== undefined && Math.abs(Date.now() - passedAt) < PASS_COUNTS_MS) return { ...result, control };
+  if (passedAt !== undefined && Math.abs(Date.now() - passedAt) < PASS_COUNTS_MS) return blamed(THE_COMMIT);
 
   // A config or a setup that fails does so before any check.
   const wanted = names.length > 0 || result.problem ? names : undefined;
-  // Where a check before them fails, as another lockfile's install may, their own failure shows nothing.
-  const failsAlike = ({ result: other }: Tried): boolean =>
-    names.length > 0
-      ? failedIn(other).length > 0 && failedIn(other).every((name) => names.includes(name))
-      : other.state === "failure" && other.description === result.description && !other.problem === !result.problem;
-  const tried = await suspect.tryOn(commit, wanted, false);
+  const tried = commit.sha === result.sha ? suspect : await suspect.tryOn(commit, wanted, false);
   // With no control, nothing shows that the commit is at fault.
   if (tried.result.state === "error")
     return { ...tried.result, sha: result.sha, context: result.context, checks: result.checks };
-  if (!failsAlike(tried)) {
-    if (tried.result.state === "success") repo.store.memos.set(passKey, Date.now());
-    return { ...result, control };
+  if (names.length > 0 && names.every((name) => greenIn(tried.result).includes(name))) {
+    repo.store.memos.set(passKey, Date.now());
+    return blamed(THE_COMMIT);
   }
-  // An install can leave part of itself in the user's home, as a browser's download does.
-  const isReusedInstall = ({ name, outcome }: CheckResult): boolean =>
-    outcome === "reused" && installNamed(suspect, name) !== undefined;
-  if (
-    mayRunAgain &&
-    tried.result.checks.some(isReusedInstall) &&
-    (await suspect.tryOn(commit, wanted, true)).result.state === "success"
-  )
-    return "again";
+  // A check is new, or could not run there.
+  if (!failsAlike(result, tried.result)) return blamed(askedByCommit(remedyFor(repo, own)) ?? THE_COMMIT);
 
-  const failed = failedIn(tried.result);
-  const symptoms = await symptomsOf(tried, failed, suspect);
-  const remedy = known
-    ? (remedyFor(repo, { ...symptoms, mentioned: await mentionedIn(repo, known) }) ?? generalRemedy(repo))
-    : remedyFor(repo, symptoms);
-  if (!remedy)
-    return { ...result, control: { ...control, cause: failed.length < names.length ? "commit" : "base", failed } };
-  const why = `${shortSha(commit.sha)}${known ? ", which has passed," : ", the base,"} fails there too`;
-  return sandboxAtFault(result, { ...control, cause: "sandbox", failed }, what, why, remedy);
+  // An install can leave part of itself in the user's home, as a browser's download does.
+  const mayHaveFlowed = tried.result.checks.some(
+    ({ name, outcome }) => outcome === "reused" && installNamed(suspect, name),
+  );
+  if (mayRunAgain && mayHaveFlowed && (await suspect.tryOn(commit, wanted, true)).result.state === "success")
+    return "again";
+  return blamed(await blameShared(suspect, own, tried, known));
 }

@@ -7,6 +7,8 @@ import { repoSettings } from "../config/settings.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Git } from "../git/git.ts";
+import { listCommits } from "../git/history.ts";
+import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
@@ -22,31 +24,49 @@ function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {
   return workspacesIn(join(checkoutsDir(), cloneName(commonDir, use))).map(physical);
 }
 
+/** Not a fast-forward or a fetch, which only bring a commit. */
+const MAKES_A_COMMIT =
+  "^((commit( [(].*[)])?|cherry-pick|revert|(rebase|pull)[^:]* [(](pick|reword|edit|squash|fixup|continue)[)]):|(merge|pull)[^:]*: Merge made)";
+
 function usersClones(repo: Repo): string[] {
-  return clonesOf(repo.store, repo.aliases).filter(existsSync);
+  const known = new Set([...clonesOf(repo.store, repo.aliases), ...repo.privatePaths]);
+  return [...known].filter((folder) => existsSync(join(folder, "HEAD")));
 }
 
 async function madeIn(commonDir: string): Promise<string[]> {
   const git = new Git(commonDir);
   const email = (await git.attempt(["config", "user.email"])).stdout.trim();
-  const made = ["rev-list", "-g", "--all", "-E", "--grep-reflog=^(commit|rebase|merge|pull|revert|cherry-pick)"];
+  const made = ["rev-list", "-g", "--all", "-E", `--grep-reflog=${MAKES_A_COMMIT}`];
   return email ? (await git.attempt([...made, `--author=<${email.replace(/[.+]/g, "[$&]")}>`])).stdout.split("\n") : [];
+}
+
+/** In a stack, the base is another pull request, and may be anyone's. Then only the default branch counts. */
+async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
+  if (!(repo instanceof HostedRepo)) return base;
+  const { forge, clone } = repo;
+  const listed = ["for-each-ref", "--format=%(refname:lstrip=3)", `--points-at=${base.sha}`, "refs/remotes/origin"];
+  const branches = (await clone.git.run(listed)).split("\n").filter(Boolean);
+  const main = await forge.defaultBranch();
+  if (branches.includes(main)) return base;
+  const pulls = await Promise.all(branches.map((branch) => forge.findOpen(forge.address, branch)));
+  return branches.length > 0 && !pulls.some(Boolean) ? base : repo.fetchBranch(main);
 }
 
 /**
  * The commits whose install may have the login: the newest under `commit` that has nothing but the base and what the user
  * committed on this machine, and the base itself. An address alone proves nothing, since anyone can write it.
  */
-export async function trustedCommits(repo: Repo, commit: Commit, base: Commit): Promise<Commit[]> {
+export async function trustedCommits(repo: Repo, commit: Commit, target: Commit): Promise<Commit[]> {
   const { clone } = repo;
-  const [listed, ...made] = await Promise.all([
-    clone.git.run(["rev-list", "--reverse", "--topo-order", `${base.sha}..${commit.sha}`]),
+  const base = await trustedBase(repo, target);
+  const [added, ...made] = await Promise.all([
+    listCommits(clone, ["--reverse", `${base.sha}..${commit.sha}`]),
     ...usersClones(repo).map(madeIn),
   ]);
   const users = new Set(made.flat());
-  const added = listed.split("\n").filter(Boolean);
-  const foreign = added.findIndex((sha) => !users.has(sha));
-  const newest = (foreign < 0 ? added.at(-1) : added[foreign - 1]) ?? (await mergeBase(clone, base.sha, commit.sha));
+  const foreign = added.findIndex(({ sha, byDrover }) => byDrover || !users.has(sha));
+  const newest =
+    (foreign < 0 ? added.at(-1) : added[foreign - 1])?.sha ?? (await mergeBase(clone, base.sha, commit.sha));
   return newest === base.sha ? [base] : [await resolveCommit(clone, newest), base];
 }
 

@@ -1,4 +1,5 @@
 // Works out, from a failure in the sandbox, which of the user's settings would mend it.
+
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { storedSecrets } from "../config/secrets.ts";
@@ -7,9 +8,9 @@ import type { JobRepo } from "../repo/repo.ts";
 import { registryLogin, settingsPlaceOf, ungrantable } from "../run/grants.ts";
 import { cacheDir, configDir, isInside, stateDir } from "../system/paths.ts";
 import { isHarmless } from "../system/sandbox/harmless.ts";
-import { REGISTRY_SETTINGS, statOf } from "../system/user-paths.ts";
+import { npmRegistries, REGISTRY_SETTINGS, statOf } from "../system/user-paths.ts";
 
-/** What is known of the failure. Its text comes from a trusted commit, or others could ask for grants through it. */
+/** What is known of the failure. */
 export interface Symptoms {
   /** The commands that failed and their logs. */
   text: string;
@@ -19,7 +20,7 @@ export interface Symptoms {
   install?: "keyed" | "unkeyed";
 }
 
-export const REFUSED_LOGIN =
+const REFUSED_LOGIN =
   /\bE40[13]\b|\bENEEDAUTH\b|ERR_PNPM_FETCH_40[13]|\b40[13]\b.{0,20}\b(unauthori[sz]ed|forbidden)|(status( code)?|error|http):? 40[13]\b|authentication (is )?required|invalid authentication|no token found|could not read Username/i;
 
 /** What drover's stand-ins for Xcode say, and what macOS says to a sandbox inside another. */
@@ -41,11 +42,31 @@ export function withheldNames(repo: JobRepo): string[] {
     .flatMap(([name]) => (barred.includes(name) ? [] : name));
 }
 
+export function unsetIn(text: string): string[] {
+  return [...text.matchAll(SAYS_UNSET)].flatMap(([, before, after]) => before ?? after ?? []);
+}
+
+/** Some registries deny that a package exists to whoever has not logged in. */
+export function lacksLogin(log: string): boolean {
+  const isAboutScope = (line: string): boolean =>
+    /\bE?404\b/.test(line) && npmRegistries().some(([scope]) => scope && line.includes(scope));
+  return REFUSED_LOGIN.test(log) || log.split("\n").some(isAboutScope);
+}
+
+export function loginRemedy(repo: JobRepo, install: NonNullable<Symptoms["install"]>): string {
+  const setting = `Set registry_login = true ${settingsPlaceOf(repo)}`;
+  if (install === "unkeyed") return `${setting}, and give the install inputs = "install" in the repository's config.`;
+  if (!repoSettings(repo.settings, repo.id)?.registry_login) return `${setting}.`;
+  return (
+    "Your registry login goes only to an install that is the base's or your own. If you trust what this commit " +
+    'installs, run "drover check" on it once, and the sandbox will use that install.'
+  );
+}
+
 function variablesIn(repo: JobRepo, text: string): string[] {
   const words = new Set(text.match(/\w+/g));
-  // The service never had the user's variables.
-  const unset = [...text.matchAll(SAYS_UNSET)].flatMap(([, before, after]) => before ?? after ?? []);
-  const named = [...withheldNames(repo).filter((name) => words.has(name)), ...unset];
+  // The service never had the user's variables, and knows only what the log calls unset.
+  const named = [...withheldNames(repo).filter((name) => words.has(name)), ...unsetIn(text)];
   return [...new Set(named)].filter((name) => !ungrantable(repo).includes(name));
 }
 
@@ -71,7 +92,7 @@ function listSetting(key: string, granted: string[], wanted: string[]): string[]
 
 /** Nothing when the symptoms point to nothing that the sandbox withholds. */
 export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symptoms): string | undefined {
-  const { grant_env = [], grant_files = [], registry_login } = repoSettings(repo.settings, repo.id) ?? {};
+  const { grant_env = [], grant_files = [] } = repoSettings(repo.settings, repo.id) ?? {};
   const place = settingsPlaceOf(repo);
   if (CANNOT_BE_CONFINED.test(text)) return `Set sandbox = false ${place}.`;
   const files = filesIn(repo, text);
@@ -79,16 +100,10 @@ export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symp
   const login = registryLogin(repo);
 
   const usesLogin =
-    REFUSED_LOGIN.test(text) ||
+    lacksLogin(text) ||
     files.some((path) => REGISTRY_SETTINGS.includes(path)) ||
     variables.some((name) => name in login.env);
-  if (install && usesLogin) {
-    const keyed = install === "keyed" ? "" : ', and give the install inputs = "install" in the repository\'s config';
-    return registry_login && install === "keyed"
-      ? "Your registry login goes only to an install that is the base's or your own. If you trust what this commit " +
-          'installs, run "drover check" on it once, and the sandbox will use that install.'
-      : `Set registry_login = true ${place}${keyed}.`;
-  }
+  if (install && usesLogin) return loginRemedy(repo, install);
 
   const settings = [
     ...listSetting("grant_env", grant_env, variables.length + files.length > 0 ? variables : mentioned),

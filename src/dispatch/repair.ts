@@ -10,7 +10,7 @@ import type { RepairTools, ToolCall } from "../repair/job.ts";
 import { AgentUnreachable, TryFailed } from "../repair/job.ts";
 import type { Repo } from "../repo/repo.ts";
 import { AgentWorkspace, type CallTerms } from "../run/agent-workspace.ts";
-import { borrowedBy, sandboxFor } from "../run/confinement.ts";
+import { agentsSandbox, borrowedBy } from "../run/confinement.ts";
 import type { Captured } from "../system/exec.ts";
 import { capture } from "../system/exec.ts";
 import type { Interrupt } from "../system/interrupt.ts";
@@ -48,7 +48,7 @@ export async function checkOutInstalled(
 /** Runs a package manager, in the sandbox. */
 function runTool(place: AgentWorkspace, { command, folder, env: extra }: ToolCall): Promise<Captured> {
   const { repo, workspace, worktree } = place;
-  const sandbox = sandboxFor(repo);
+  const sandbox = agentsSandbox(repo);
   mkdirSync(workspace.path("tools"), { recursive: true });
   const paths = {
     writable: [worktree, workspace.path("tools")],

@@ -1,10 +1,11 @@
 // Validates a commit that the user did not ask about: in the sandbox, and for an hour at most.
+
 import type { PlannedCheck } from "../check/config/plan.ts";
 import { installsPackages } from "../check/reuse/installs.ts";
 import { DEFAULT_JOBS } from "../check/schedule.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
-import { loginSandbox, type Sandbox, sandboxFor } from "../run/confinement.ts";
+import { agentsSandbox, loginSandbox, type Sandbox, sandboxFor } from "../run/confinement.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { type Suspect, withControl } from "./control.ts";
 import { installSources, trustedCommits } from "./install-sources.ts";
@@ -69,7 +70,7 @@ function controlRunner(repo: Repo, sandbox: Sandbox, options: Options, ownChecks
 export function validateUnattended(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
   const { interrupt, base, ...given } = options;
   const { config, workspace } = given;
-  const sandbox = sandboxFor(repo);
+  const sandbox = workspace ? agentsSandbox(repo) : sandboxFor(repo);
   const all = { ...usual(interrupt, sandbox), keepGoing: false, ...given };
   if (!sandbox) return validate(repo, commit, all);
 
@@ -83,7 +84,7 @@ export function validateUnattended(repo: Repo, commit: Commit, options: Options)
       for (const check of checks) planned.set(check.name, check);
     },
     explain:
-      base && base.sha !== commit.sha && !workspace
+      base && !workspace
         ? (tried, mayRunAgain) => withControl({ ...tried, repo, commit, base, ownChecks, planned, tryOn }, mayRunAgain)
         : undefined,
   });

@@ -52,7 +52,7 @@ function statusOf({
   description,
   control,
 }: RunResult): Pick<RunResult, "context" | "state" | "description"> {
-  return control?.cause === "base"
+  return control?.cause === "base" || control?.cause === "unclear"
     ? { context, state: "error", description: `${description}, and so does the base` }
     : { context, state, description };
 }

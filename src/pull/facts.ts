@@ -31,6 +31,8 @@ export interface LocalValidation {
   description: string;
   failed: string[];
   control?: RunResult["control"];
+  /** What the sandbox is given has changed since, which may mend it. */
+  hasNewGrants?: boolean;
 }
 
 export interface LocalReview {

@@ -43,6 +43,11 @@ export function sandboxFor(repo: JobRepo): Sandbox | undefined {
   );
 }
 
+/** The same with no grant, since the agent can read all that is left in its checkout. */
+export function agentsSandbox(repo: JobRepo): Sandbox | undefined {
+  return sandboxFor(repo) && sandboxWith("confined");
+}
+
 /** The same with the user's registry login. Only a trusted commit's install may run in it. */
 export function loginSandbox(repo: JobRepo): Sandbox {
   return sandboxWith("login", grantsOf(repo), registryLogin(repo));

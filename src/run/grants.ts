@@ -75,7 +75,8 @@ export function registryLogin(repo: Pick<JobRepo, "settings">): Grants {
 }
 
 /** Changes with what the repository's sandbox is given. */
-export function grantsDigest({ settings, id }: JobRepo): string {
-  const { sandbox, grant_env, grant_files, registry_login } = repoSettings(settings, id) ?? {};
-  return digest(sandbox, grant_env, grant_files, registry_login).slice(0, 12);
+export function grantsDigest(repo: JobRepo): string {
+  const { sandbox, registry_login } = repoSettings(repo.settings, repo.id) ?? {};
+  const { env, files } = grantsOf(repo);
+  return digest(sandbox, registry_login, Object.keys(env), files).slice(0, 12);
 }

@@ -28,7 +28,12 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   durationMs: count,
   checks: v.array(checkResultSchema),
   control: v.optional(
-    v.object({ sha: text, cause: v.picklist(["commit", "base", "sandbox"]), failed: v.array(text), grants: text }),
+    v.object({
+      sha: text,
+      cause: v.picklist(["commit", "base", "unclear", "sandbox"]),
+      failed: v.array(text),
+      grants: text,
+    }),
   ),
   tools: v.optional(v.array(v.object({ name: text, wanted: text, version: maybeText, matches: v.boolean() }))),
 });

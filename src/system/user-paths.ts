@@ -1,5 +1,15 @@
 // Where tools keep a user's settings, toolchains and downloads.
-import { closeSync, type Dirent, openSync, readdirSync, readSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  type Dirent,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Env } from "./exec.ts";
@@ -137,4 +147,12 @@ export function startOf(path: string): string {
   } catch {
     return "";
   }
+}
+
+/** The addresses in npm's settings, each with its scope or "". Confined code has to find them, but none with a login. */
+export function npmRegistries(): [scope: string, url: string][] {
+  const files = [userPath(process.env, ".npmrc"), globalNpmrc(process.env) ?? ""].filter(isFile);
+  const text = files.map((file) => readFileSync(file, "utf8")).join("\n");
+  const lines = text.matchAll(/^\s*(?:(@[\w.-]+):)?registry\s*=\s*["']?(https?:\/\/[^\s@?"']+)["']?\s*$/gm);
+  return [...lines].map(([, scope = "", url = ""]) => [scope, url]);
 }

@@ -32,7 +32,14 @@ export async function screenDraft(
   const inspection = guarded ? await inspect(hosted, [from, sha], { policy: roomy, baseConfig, secrets }) : undefined;
   const hasConfig = (await findConfig(new Tree(clone.git, sha))) !== undefined;
   const gate = gateFor(hasConfig, baseConfig, base, policy.testCmd);
-  const screened = await screen(hosted, sha, { ...work.options, interrupt, secrets, inspection, gate });
+  const screened = await screen(hosted, sha, {
+    ...work.options,
+    interrupt,
+    secrets,
+    inspection,
+    gate,
+    accepted: !guarded,
+  });
   work.record({ ...screened, sha });
 }
 

@@ -57,7 +57,15 @@ export class Flow {
     ]);
     const reads = Object.fromEntries(known);
     const { index } = check;
-    return { key: await this.keyOf(check, reads), reads, index, folders: outputs.folders, secrets: traceSecrets() };
+    const configFiles = [...this.reads.configFiles];
+    return {
+      key: await this.keyOf(check, { reads, configFiles }),
+      reads,
+      configFiles,
+      index,
+      folders: outputs.folders,
+      secrets: traceSecrets(),
+    };
   }
 
   /** Puts another workspace's install on the check's shelf, under `keyNow()`. Returns whether there was one. */
@@ -80,9 +88,12 @@ export class Flow {
     return false;
   }
 
-  private keyOf(check: PlannedCheck, seen: Offer["reads"]): Promise<string> {
+  private keyOf(
+    check: PlannedCheck,
+    { reads: seen, configFiles }: Pick<Offer, "reads" | "configFiles">,
+  ): Promise<string> {
     const of = ({ name }: PlannedCheck): SeenReads => seen[name] ?? NOTHING_READ;
-    const reads = { of, rule: (one: PlannedCheck) => ruleFor(one, of(one).opened) };
+    const reads = { of, rule: (one: PlannedCheck) => ruleFor(one, [...of(one).opened, ...configFiles]) };
     return new Keys({ ...this.keySources, reads, common: "any workspace" }).of(check);
   }
 
@@ -90,7 +101,7 @@ export class Flow {
     if (!offer || !Object.hasOwn(offer.reads, check.name)) return false;
     if (this.options.handsOn && offer.index !== check.index) return false;
     const leftFiles = paths.some((path) => !/\/scratch\/handover(\/|$)/.test(path));
-    return (leftFiles || source.shareDownloads !== undefined) && offer.key === (await this.keyOf(check, offer.reads));
+    return (leftFiles || source.shareDownloads !== undefined) && offer.key === (await this.keyOf(check, offer));
   }
 
   private copy(

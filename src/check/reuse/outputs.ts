@@ -17,6 +17,8 @@ export interface Offer {
   key: string;
   /** By name, for it and the checks before it. */
   reads: Record<string, SeenReads>;
+  /** They count too, and were not watched. */
+  configFiles: string[];
   /** Its place in the plan, by which what it hands on is filed. */
   index: number;
   /** Its checkout and the folders beside that, from its workspace. */
@@ -195,6 +197,14 @@ export class Outputs {
     for (const path of added ?? moved) remove(join(this.base, path));
     if (added) for (const { path, copy } of copies) copyFileSync(copy, join(this.base, path));
     return added !== undefined;
+  }
+
+  /** Makes room for what has just been shelved, where `keep` has left an older one in place. */
+  async clear(check: PlannedCheck): Promise<void> {
+    const standing = (this.producedBy(check)?.paths ?? []).filter((path) => this.stands(path));
+    const inCheckout = this.inCheckout(standing);
+    if (inCheckout.length > 0 && (await this.tree.files(inCheckout)).length === 0)
+      for (const path of inCheckout) remove(join(this.checkout.worktree, path));
   }
 
   /** Drops the outputs of checks that the config no longer has. */

@@ -30,7 +30,7 @@ export class Reads {
     private readonly owner: string,
     checks: readonly PlannedCheck[],
     /** They are in every key already. */
-    private readonly configFiles: readonly string[],
+    readonly configFiles: readonly string[],
     cold: boolean,
   ) {
     const keyed = checks.filter(({ inputs }) => inputs);

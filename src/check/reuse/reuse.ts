@@ -76,6 +76,7 @@ export class Reuse {
     const key = (): Promise<string> => this.keys.of(check);
     const flow = check.inputs && !this.scope.forces(check) && (await this.scope.flow?.(check));
     if (!flow || !(await flow.bringIn(check, outputs, key))) return false;
+    await outputs.clear(check);
     if (!(await outputs.restore(check, await key()))) return false;
     await this.passes.set(await key(), 0);
     return true;

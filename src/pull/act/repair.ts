@@ -76,7 +76,7 @@ async function admit(
   session: Session,
   { seen, checks, commits }: FactsInHand,
   candidate: Candidate,
-  made: Pick<Screening, "secrets" | "inspection" | "objections">,
+  made: Pick<Screening, "secrets" | "inspection" | "objections" | "accepted">,
 ): Promise<void> {
   const gate = { kind: seen.gate, checks, base: commits.base };
   const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
@@ -175,7 +175,7 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
 /** The user has overruled the guards, so only the gate is left. */
 export async function gateAccepted(session: Session, facts: FactsInHand, candidate: Candidate): Promise<void> {
   try {
-    await admit(session, facts, candidate, { secrets: [] });
+    await admit(session, facts, candidate, { secrets: [], accepted: true });
   } catch (error) {
     if (!(error instanceof TryFailed)) throw error;
     session.record({

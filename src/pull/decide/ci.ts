@@ -93,7 +93,10 @@ export function diagnoseChecks(facts: Facts): CiDiagnosis {
     () =>
       'Hosted CI did not start, because of a spending limit or a payment. "drover babysit --local" needs no CI minutes',
   );
-  tell("base", (names) => `${names} fails on ${seen.pull.base.branch} too, so it is not this pull request's fault`);
+  const { branch } = seen.pull.base;
+  const doubt =
+    seen.validation?.control?.cause === "unclear" ? `, in the sandbox at least ("drover check ${branch}" tells)` : "";
+  tell("base", (names) => `${names} fails on ${branch} too${doubt}, so it is not this pull request's fault`);
   tell("runner", (names) => `${names} lost its runner`);
   tell("suspect", (names) => `${names} looks flaky, and cannot be re-run from here; run it again on the forge`);
 

@@ -35,6 +35,7 @@ export function onValidation(facts: Facts, { sha, validation }: Results): Opinio
   if (facts.seen.gate === "none" || validation?.state === "success" || validation?.state === "failure") return {};
   if (validation?.state === "running")
     return { waits: ["the checks that are running on this machine"], wakeAt: facts.seen.now };
+  if (validation?.hasNewGrants) return { action: { type: "validate", sha } };
   // Another run would end in the same way.
   if (validation?.control?.cause === "sandbox" && startsOf(facts.history, "validate", sha) > 0) {
     const title = `${someOf(validation.failed) || "The config"} failed because of drover's sandbox`;

@@ -13,8 +13,9 @@ export function localValidation(repo: Repo, sha: string, checks: unknown): Local
   const result = resultOf(run);
   if (!result) return { runId: run.id, state: "running", context: "", description: "", failed: [] };
   const { state, context, description, problem, control, checks: results } = result;
-  // The user has changed what the sandbox is given, which may mend it.
-  if (control && control.cause !== "commit" && control.grants !== grantsDigest(repo)) return null;
+  const mayLackGrant = control?.cause === "sandbox" || control?.cause === "unclear";
+  if (mayLackGrant && control.grants !== grantsDigest(repo))
+    return { runId: run.id, state: "error", context, description, failed: [], hasNewGrants: true };
   const failed = results.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
   return {
     runId: run.id,

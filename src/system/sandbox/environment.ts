@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Env } from "../exec.ts";
 import { readText } from "../files.ts";
-import { globalNpmrc, MOVED_BY, userPath } from "../user-paths.ts";
+import { MOVED_BY, npmRegistries, userPath } from "../user-paths.ts";
 import { isHarmless } from "./harmless.ts";
 import { makeHome } from "./home.ts";
 import { macVariables } from "./macos.ts";
@@ -35,13 +35,6 @@ const CACHES: Record<string, string> = {
   CCACHE_DIR: "ccache",
 };
 
-/** `.npmrc` is hidden for its tokens, but installs still have to find the user's mirror. */
-function npmRegistry(): string | undefined {
-  const files = [userPath(process.env, ".npmrc"), globalNpmrc(process.env)];
-  const text = files.map((file) => file && readText(file)).join("\n");
-  return /^registry\s*=\s*(https?:\S+)/m.exec(text)?.[1];
-}
-
 /** What `go env -w` has saved. */
 function goVariables(): Env {
   const lines = (readText(userPath(process.env, MOVED_BY.GOENV ?? "")) ?? "").matchAll(/^(GO\w+)=(.*)/gm);
@@ -55,7 +48,10 @@ function goVariables(): Env {
 export function confinedEnvironment(toolsDir: string): Env {
   const home = makeHome(toolsDir);
   const temp = makeTempFolder(toolsDir);
-  const registry = process.env.NPM_CONFIG_REGISTRY || process.env.npm_config_registry || npmRegistry();
+  const registry =
+    process.env.NPM_CONFIG_REGISTRY ||
+    process.env.npm_config_registry ||
+    npmRegistries().find(([scope]) => !scope)?.[1];
   // Newer pnpm reads only variables of its own.
   const user = { npm_config_registry: registry, pnpm_config_registry: registry, ...goVariables(), ...process.env };
   const kept = Object.entries(user).filter(([name, value]) => value !== undefined && isHarmless(name, value));

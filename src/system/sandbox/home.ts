@@ -6,7 +6,7 @@ import { basename, dirname, join, relative } from "node:path";
 import type { Env } from "../exec.ts";
 import { ensureFolder, readText, remove } from "../files.ts";
 import { isInside } from "../paths.ts";
-import { COREPACK_HOME, listed, MOVED_BY, userPath } from "../user-paths.ts";
+import { COREPACK_HOME, listed, MOVED_BY, npmRegistries, userPath } from "../user-paths.ts";
 import { MISE_CONFIG, miseVersions } from "./mise.ts";
 import { corepackDownloads, installedToolchains } from "./toolchains.ts";
 
@@ -65,6 +65,9 @@ export function makeHome(toolsDir: string): Env {
   for (const [usual, path] of toolchains) linkTo(path, withRealFolders(toolsDir, join("home", usual)));
   writeInto(toolsDir, join("home", MISE_CONFIG), miseVersions());
   lendPackageManagers(toolsDir);
+  // Or a private scope's package would be asked of the public registry, where anyone may have put one.
+  const scoped = npmRegistries().flatMap(([scope, url]) => (scope ? `${scope}:registry=${url}\n` : []));
+  writeInto(toolsDir, "home/.npmrc", scoped.join(""));
   // A version manager tells its own shims on the PATH by its root, so that must not lead through a link.
   const roots = Object.entries(MOVED_BY).map(([name, usual]) => [name, toolchains.get(usual)]);
   const moved = XDG_FOLDERS.filter((name) => process.env[name]);
