@@ -22,7 +22,7 @@ export function apparmorRemedy(failure: string, bwrap: string): string | undefin
   if (!DENIED.test(failure)) return undefined;
   const quoted = profileFor(realpathSync(bwrap)).map((line) => `  '${line.replaceAll("'", "'\\''")}' \\`);
   return [
-    "Ubuntu 24.04 and later need an AppArmor profile for it. Run:",
+    "Ubuntu 24.04 and later allow it user namespaces only through an AppArmor profile. Run:",
     "printf '%s\\n' \\",
     ...quoted,
     `  | sudo tee ${FILE}`,
