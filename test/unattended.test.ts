@@ -125,7 +125,11 @@ test("a forge token cannot be granted", async () => {
 });
 
 /** A project whose package comes from a registry that asks for the login in ~/.npmrc. */
-async function withPrivatePackage(world, registry, { tests = "true", script = MENDS, scripts, ...options } = {}) {
+async function withPrivatePackage(
+  world,
+  registry,
+  { tests = "true", script = MENDS, keyed = true, scripts, ...options } = {},
+) {
   const host = registry.url.replace("http:", "");
   const npmrc = `registry=${registry.url}\n${host}:_authToken=${TOKEN}\naudit=false\nfund=false\nupdate-notifier=false\n`;
   writeFiles(world.home, { ".npmrc": npmrc });
@@ -143,7 +147,7 @@ async function withPrivatePackage(world, registry, { tests = "true", script = ME
   };
   const noLogin = `! grep -rs ${TOKEN} . ~ ${world.home} && ! env | grep ${TOKEN}`;
   const checks = [
-    { name: "Install", run: ["npm", "ci"], inputs: "install" },
+    { name: "Install", run: ["npm", "ci"], ...(keyed && { inputs: "install" }) },
     // The user's own run has their home.
     {
       name: "Tests",
@@ -360,5 +364,14 @@ test("a private scope's registry is known in the sandbox, without its login", as
   });
   const run = sh('test "$(cat ~/.npmrc)" = @acme:registry=http://registry.example/');
   using pull = await pullWith(world, [{ name: "Tests", run }], { checked: false });
+  await expectGreen(pull);
+});
+
+test("the login serves an install that has no inputs too", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, { checked: false, keyed: false });
+  await expectBlamedOnSandbox(pull, "registry_login = true");
+  grant(world, "registry_login = true");
   await expectGreen(pull);
 });

@@ -6,6 +6,7 @@ import type { Commit } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
+import { hasRegistryLogin } from "../run/grants.ts";
 import { stepLogsIn } from "../run/logs.ts";
 import { cloneName, Workspace } from "../run/workspace.ts";
 import type { Memos } from "../store/memos.ts";
@@ -19,6 +20,7 @@ import type { Plan, PlannedCheck, PlannedJob } from "./config/plan.ts";
 import { type ConfigSource, configDigest, readConfigSource, tomlOf, tomlSource } from "./config/source.ts";
 import { splitPlan } from "./config/split.ts";
 import { JobCheckout, jobFolderName } from "./job-checkout.ts";
+import { withKeyedInstalls } from "./reuse/installs.ts";
 import { Measurer } from "./reuse/measure.ts";
 import type { Runner } from "./runner/client.ts";
 import { confinerFor, launchRunner, type RunHandle, runnerEnvironment } from "./runner/launch.ts";
@@ -128,7 +130,8 @@ export class CheckRun {
       toml === undefined
         ? await this.loadCode(source, toRunIt)
         : await (await import("./config/toml.ts")).planFromToml(toml);
-    const plan = toRunIt ? await splitPlan(written, this.measurer) : written;
+    const split = toRunIt ? await splitPlan(written, this.measurer) : written;
+    const plan = this.sandbox && hasRegistryLogin(this.repo) ? withKeyedInstalls(split) : split;
     if (plan !== written) await this.started?.call("adopt", { plan, site: this.site }, this.options.signal);
     const files = [...new Set([...source.files.keys(), ...plan.loadedFiles])];
     const own = await configDigest(tree, source, plan.loadedFiles);
@@ -227,7 +230,7 @@ export class CheckRun {
     const request = { root, file: source.file, site: this.site };
     const plan = await runner.call("load", request, signal);
     if (!toRunIt) return plan;
-    const reuses = plan.checks.some(({ inputs }) => inputs);
+    const reuses = plan.checks.some(({ inputs }) => inputs) || (sandbox !== undefined && hasRegistryLogin(this.repo));
     if (reuses !== expectsReuse) this.workspace.remember({ reuses });
     const wasUnwatched = mayRead && reuses && !expectsReuse;
     // A sandbox's folders are fixed as it starts, and only now are the jobs known.

@@ -66,9 +66,9 @@ async function knownToPass({ repo, commit, base }: Suspect, names: string[]): Pr
   return sha === undefined ? undefined : resolveCommit(repo.clone, sha);
 }
 
-function installNamed({ planned }: Suspect, name: string): PlannedCheck | undefined {
+function isInstallNamed({ planned }: Suspect, name: string): boolean {
   const check = planned.get(name);
-  return check && installsPackages(check) ? check : undefined;
+  return check !== undefined && installsPackages(check);
 }
 
 /** Why these checks failed, with the ends of their logs and of the setups'. */
@@ -81,8 +81,7 @@ export async function failureLogs({ runId, result }: Tried, names: string[] = fa
 }
 
 async function symptomsOf(tried: Tried, names: string[], suspect: Suspect): Promise<Symptoms> {
-  const install = names.map((name) => installNamed(suspect, name)).find(Boolean);
-  return { text: await failureLogs(tried, names), install: install && (install.inputs ? "keyed" : "unkeyed") };
+  return { text: await failureLogs(tried, names), install: names.some((name) => isInstallNamed(suspect, name)) };
 }
 
 /** Those of the withheld variables that the commit's files name. */
@@ -103,11 +102,11 @@ const THE_COMMIT: Blame = { cause: "commit", failed: [] };
 /** What the commit's own log shows beyond doubt, whatever a control would do: it may need more than any commit before it. */
 function plainFromLog(repo: Repo, own: Symptoms): Blame | undefined {
   if (own.install && lacksLogin(own.text)) {
-    const problem = `The registry asks for a login. ${loginRemedy(repo, own.install)}`;
+    const problem = `The registry asks for a login. ${loginRemedy(repo)}`;
     return { cause: "sandbox", failed: [], problem };
   }
   const unset = unsetIn(own.text).filter((name) => withheldNames(repo).includes(name));
-  return unset.length > 0 ? askedByCommit(remedyFor(repo, { text: unset.join(" ") })) : undefined;
+  return unset.length > 0 ? askedByCommit(remedyFor(repo, { text: unset.join(" "), install: false })) : undefined;
 }
 
 function askedByCommit(remedy: string | undefined): Blame | undefined {
@@ -187,7 +186,7 @@ export async function withControl(suspect: Suspect, mayRunAgain: boolean): Promi
 
   // An install can leave part of itself in the user's home, as a browser's download does.
   const mayHaveFlowed = tried.result.checks.some(
-    ({ name, outcome }) => outcome === "reused" && installNamed(suspect, name),
+    ({ name, outcome }) => outcome === "reused" && isInstallNamed(suspect, name),
   );
   if (mayRunAgain && mayHaveFlowed && (await suspect.tryOn(commit, wanted, true)).result.state === "success")
     return "again";

@@ -3,7 +3,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { InstallSource } from "../check/reuse/flow.ts";
-import { repoSettings } from "../config/settings.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Git } from "../git/git.ts";
@@ -11,6 +10,7 @@ import { listCommits } from "../git/history.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
+import { hasRegistryLogin } from "../run/grants.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
 import { clonesOf } from "../store/runs.ts";
 import { capture } from "../system/exec.ts";
@@ -78,10 +78,6 @@ async function copyDownloads(sandbox: Sandbox, workspace: string, toolsDir: stri
     const env = { PATH: "/usr/bin:/bin" };
     await capture(sandbox.confine(command, { writable: [toolsDir], readable: [from], hidden: [] }), { cwd: "/", env });
   }
-}
-
-export function hasRegistryLogin({ settings, id }: Repo): boolean {
-  return repoSettings(settings, id)?.registry_login === true;
 }
 
 /** `install` makes a commit's install with the login. It is called only if nothing that is there already fits. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { storedSecrets } from "../config/secrets.ts";
 import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
-import { registryLogin, settingsPlaceOf, ungrantable } from "../run/grants.ts";
+import { hasRegistryLogin, registryLogin, settingsPlaceOf, ungrantable } from "../run/grants.ts";
 import { cacheDir, configDir, isInside, stateDir } from "../system/paths.ts";
 import { isHarmless } from "../system/sandbox/harmless.ts";
 import { npmRegistries, REGISTRY_SETTINGS, statOf } from "../system/user-paths.ts";
@@ -16,8 +16,8 @@ export interface Symptoms {
   text: string;
   /** What the repository's own files mention of `withheldNames`. */
   mentioned?: string[];
-  /** `keyed`: an install that has `inputs`, so that it can be made elsewhere. */
-  install?: "keyed" | "unkeyed";
+  /** One of those commands installs packages. */
+  install: boolean;
 }
 
 const REFUSED_LOGIN =
@@ -53,10 +53,8 @@ export function lacksLogin(log: string): boolean {
   return REFUSED_LOGIN.test(log) || log.split("\n").some(isAboutScope);
 }
 
-export function loginRemedy(repo: JobRepo, install: NonNullable<Symptoms["install"]>): string {
-  const setting = `Set registry_login = true ${settingsPlaceOf(repo)}`;
-  if (install === "unkeyed") return `${setting}, and give the install inputs = "install" in the repository's config.`;
-  if (!repoSettings(repo.settings, repo.id)?.registry_login) return `${setting}.`;
+export function loginRemedy(repo: JobRepo): string {
+  if (!hasRegistryLogin(repo)) return `Set registry_login = true ${settingsPlaceOf(repo)}.`;
   return (
     "Your registry login goes only to an install that is the base's or your own. If you trust what this commit " +
     'installs, run "drover check" on it once, and the sandbox will use that install.'
@@ -103,7 +101,7 @@ export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symp
     lacksLogin(text) ||
     files.some((path) => REGISTRY_SETTINGS.includes(path)) ||
     variables.some((name) => name in login.env);
-  if (install && usesLogin) return loginRemedy(repo, install);
+  if (install && usesLogin) return loginRemedy(repo);
 
   const settings = [
     ...listSetting("grant_env", grant_env, variables.length + files.length > 0 ? variables : mentioned),

@@ -62,6 +62,10 @@ export function grantsOf(repo: JobRepo): Grants {
   return { env: valuesOf(grant_env), files: files.filter(({ path }) => existsSync(path)) };
 }
 
+export function hasRegistryLogin({ settings, id }: JobRepo): boolean {
+  return repoSettings(settings, id)?.registry_login === true;
+}
+
 /** The user's registry settings, and the variables that package managers or those files take a login from. */
 export function registryLogin(repo: Pick<JobRepo, "settings">): Grants {
   const all = REGISTRY_SETTINGS.map((inHome) => ({ path: userPath(process.env, inHome), inHome }));

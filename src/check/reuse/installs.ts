@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { ancestorsOf } from "../../git/tree.ts";
-import type { PlannedCheck } from "../config/plan.ts";
+import type { Plan, PlannedCheck } from "../config/plan.ts";
 
 const LOCKFILES: Record<string, string[]> = {
   npm: ["package-lock.json", "npm-shrinkwrap.json"],
@@ -68,6 +68,18 @@ export function installsPackages({ inputs, command = [], outputs }: PlannedCheck
     isOnlyAManager(command) && /^(ci|install|i|sync|fetch|mod download)\b/.test(command.slice(1).join(" "));
   const holdsPackages = (path: string): boolean => /(^|\/)(node_modules|\.?venv|vendor)(\/(\*\*|bundle)?)?$/.test(path);
   return inputs === "install" || fetches || (Array.isArray(outputs) && outputs.some(holdsPackages));
+}
+
+/** Only an install that has a key can be made in one workspace and used in another. */
+export function withKeyedInstalls(plan: Plan): Plan {
+  const lacksKey = (check: PlannedCheck): boolean => !check.inputs && installsPackages(check);
+  if (!plan.checks.some(lacksKey)) return plan;
+  const keyed = (check: PlannedCheck): PlannedCheck => ({
+    ...check,
+    inputs: "install",
+    outputs: check.outputs ?? "auto",
+  });
+  return { ...plan, checks: plan.checks.map((check) => (lacksKey(check) ? keyed(check) : check)) };
 }
 
 /** Whether this file makes an install look at the repository's other files. `text` is a package.json's. */

@@ -3,7 +3,7 @@ import { findConfig, uncommittedConfig } from "../../check/config/source.ts";
 import { baseOf } from "../../check/history.ts";
 import { installsPackages } from "../../check/reuse/installs.ts";
 import { failureLogs } from "../../dispatch/control.ts";
-import { hasRegistryLogin, trustedCommits } from "../../dispatch/install-sources.ts";
+import { trustedCommits } from "../../dispatch/install-sources.ts";
 import { readPlan } from "../../dispatch/read-plan.ts";
 import { generalRemedy, remedyFor } from "../../dispatch/remedy.ts";
 import { installIn } from "../../dispatch/unattended.ts";
@@ -12,6 +12,7 @@ import { commitAt, resolveCommit } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import type { Repo } from "../../repo/repo.ts";
 import { loginSandbox, sandboxFor } from "../../run/confinement.ts";
+import { hasRegistryLogin } from "../../run/grants.ts";
 import { logDirOf } from "../../run/logs.ts";
 import { readText } from "../../system/files.ts";
 import { UNINTERRUPTED } from "../../system/interrupt.ts";
@@ -58,8 +59,7 @@ export async function examineInstall(repo: Repo): Promise<Diagnosis> {
   const installs = (await readPlan(repo, head, sandbox)).plan.checks.filter(installsPackages);
   if (installs.length === 0) return working("The config has none.");
 
-  const kind = installs.every(({ inputs }) => inputs) ? "keyed" : "unkeyed";
-  const withLogin = hasRegistryLogin(repo) && kind === "keyed";
+  const withLogin = hasRegistryLogin(repo);
   const base = withLogin ? await commitAt(repo.clone, await baseOf(repo, head.sha)) : undefined;
   const [commit = head] = base ? await trustedCommits(repo, head, base) : [];
   const how = { interrupt: UNINTERRUPTED, force: installsPackages };
@@ -68,9 +68,9 @@ export async function examineInstall(repo: Repo): Promise<Diagnosis> {
   const names = someOf(installs.map(({ name }) => name));
   if (state === "success")
     return working(`${names} passed in the sandbox${withLogin ? ", with your registry login" : ""}`);
-  const remedy = withLogin ? undefined : remedyFor(repo, { text: await failureLogs(tried), install: kind });
+  const remedy = withLogin ? undefined : remedyFor(repo, { text: await failureLogs(tried), install: true });
   return broken(
-    `In the sandbox: ${problem}. Its log is in ${logDirOf(tried.runId)}`,
+    `In the sandbox: ${problem}. Its log is in ${logDirOf(tried.runId)}.`,
     remedy ?? `If "drover check" passes: ${generalRemedy(repo)}`,
   );
 }
