@@ -1,9 +1,9 @@
 import { expect } from "bun:test";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { appendSettings } from "./support/agents.ts";
 import { MENDS, openedPull, repairing } from "./support/babysit.ts";
 import { sh, tomlOf } from "./support/checks.ts";
-import { testWith } from "./support/programs.ts";
+import { findProgram, testWith } from "./support/programs.ts";
 import { startReleases } from "./support/registry.ts";
 import { World, writeFiles } from "./support/world.ts";
 
@@ -236,7 +236,7 @@ test("an agent's change to the lockfile gets no login", async () => {
   const [item] = await pull.inbox();
   await pull.repo.drover(["inbox", "accept", item.id]);
   expect((await pull.inbox()).map(({ title }) => title)).toEqual([
-    expect.stringContaining("Your registry login goes only"),
+    expect.stringContaining("Your registry login is withheld"),
   ]);
   expect(registry.downloads).not.toContain("agents");
   expect(pull.roles()).toEqual(["fix"]);
@@ -374,4 +374,43 @@ test("the login serves an install that has no inputs too", async () => {
   await expectBlamedOnSandbox(pull, "registry_login = true");
   grant(world, "registry_login = true");
   await expectGreen(pull);
+});
+
+test.each([
+  ["in the home", (world) => `${world.home}/.shop/licence`, '"$HOME"', "~/.shop/licence"],
+  ["outside it", (world) => world.path("shared/.shop/licence"), undefined, undefined],
+])("a file %s is named from the log alone", async (_where, pathIn, folder, named) => {
+  using world = new World();
+  await Bun.write(pathIn(world), "valid\n");
+  const files = { "test.sh": `cat ${folder ?? world.path("shared")}/.shop/licence\n` };
+  using pull = await pullWith(world, [{ name: "Tests", run: ["sh", "test.sh"] }], { files });
+  await expectBlamedOnSandbox(pull, `Set grant_files = ["${named ?? pathIn(world)}"]`);
+});
+
+test("the login serves a step that edits its settings, and the user's commit on one that they have checked", async () => {
+  using world = new World();
+  using registry = startReleases({}, TOKEN);
+  using pull = await withPrivatePackage(world, registry, {
+    checked: false,
+    scripts: { preinstall: "echo fund=false >>~/.npmrc" },
+  });
+  grant(world, "registry_login = true");
+  await pull.pushTo("work", pull.manifests("inhouse", "theirs"));
+  await pull.repo.git("pull", "-q");
+  await pull.repo.drover(["check"]);
+  await pull.repo.commit(pull.manifests("inhouse", "theirs", "mine"));
+  await pull.repo.git("push", "-q");
+  await expectGreen(pull);
+});
+
+testWith("gitea")("a pushed repair leaves the user's clone whole, also with the newest git", async () => {
+  using world = new World();
+  // Gitea's package brings one.
+  const newest = Bun.which("git", { PATH: `${dirname(findProgram("gitea"))}:${process.env.PATH}` });
+  world.program("git", `#!/bin/sh\nexec ${newest} "$@"\n`);
+  using pull = await openedPull("github", world, { change: { "app.txt": "bug\n" } });
+  grant(world, "sandbox = false");
+  const refs = await pull.repo.git("for-each-ref");
+  await expectGreen(pull);
+  expect(await pull.repo.git("for-each-ref")).toBe(refs);
 });

@@ -69,7 +69,16 @@ export async function pushCommit(
     "--recurse-submodules=no",
     `--force-with-lease=${ref}:${from ?? ""}`,
   ];
-  const pushed = await attempt(git, (at) => ["push", ...flags, "--", at, `${to}:${ref}`]);
+  // Given a remote's address, newer git moves the clone's copy of the branch to a commit that it has only borrowed.
+  const untracked = (at: string): string[] => [
+    "-c",
+    `remote.drover-push.url=${at}`,
+    "push",
+    ...flags,
+    "--",
+    "drover-push",
+  ];
+  const pushed = await attempt(git, (at) => [...untracked(at), `${to}:${ref}`]);
   if (pushed.exitCode === 0) return { outcome: "pushed" };
 
   // An error does not say whether the push took effect. The branch does.

@@ -7,7 +7,7 @@ import type { RunResult } from "../config/api.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
 import { grantsDigest } from "../run/grants.ts";
-import { lastLines, logSections } from "../run/logs.ts";
+import { lastLines, logDirOf, logSections } from "../run/logs.ts";
 import { resultOf } from "../run/result.ts";
 import { latestRuns } from "../store/runs.ts";
 import { digest } from "../system/hash.ts";
@@ -23,6 +23,8 @@ export interface Suspect extends Tried {
   base: Commit;
   /** It ran a test command, of which no stored result says anything. */
   ownChecks?: unknown;
+  /** The runs in which an install had the login, and failed. */
+  failedLogins: string[];
   /** Its checks, by name. */
   planned: Map<string, PlannedCheck>;
   /** Runs these of a commit's checks afresh, in the same sandbox. With `ownInstalls`, it installs afresh too. */
@@ -100,9 +102,11 @@ type Blame = Pick<Control, "failed"> &
 const THE_COMMIT: Blame = { cause: "commit", failed: [] };
 
 /** What the commit's own log shows beyond doubt, whatever a control would do: it may need more than any commit before it. */
-function plainFromLog(repo: Repo, own: Symptoms): Blame | undefined {
+function plainFromLog({ repo, failedLogins }: Suspect, own: Symptoms): Blame | undefined {
   if (own.install && lacksLogin(own.text)) {
-    const problem = `The registry asks for a login. ${loginRemedy(repo)}`;
+    const [runId] = failedLogins;
+    const remedy = runId ? `The install failed with yours too; its log is in ${logDirOf(runId)}.` : loginRemedy(repo);
+    const problem = `The registry asks for a login. ${remedy}`;
     return { cause: "sandbox", failed: [], problem };
   }
   const unset = unsetIn(own.text).filter((name) => withheldNames(repo).includes(name));
@@ -139,7 +143,7 @@ async function blameShared(suspect: Suspect, own: Symptoms, tried: Tried, known:
   // A control's install has no login. The commit's did not get as far as needing one.
   if (symptoms.install && lacksLogin(symptoms.text) && !lacksLogin(own.text)) return THE_COMMIT;
   const remedy = known
-    ? (remedyFor(repo, { ...symptoms, mentioned: await mentionedIn(repo, known) }) ?? generalRemedy(repo))
+    ? (remedyFor(repo, symptoms) ?? generalRemedy(repo, await mentionedIn(repo, known)))
     : remedyFor(repo, symptoms);
   if (!remedy) return { cause: failed.length < failedIn(suspect.result).length ? "commit" : "unclear", failed };
   const why = `${shortSha(tried.result.sha)}, ${known ? "which has passed" : "the base"}, fails there too.`;
@@ -164,7 +168,7 @@ export async function withControl(suspect: Suspect, mayRunAgain: boolean): Promi
   };
 
   const own = await symptomsOf(suspect, names, suspect);
-  const plain = plainFromLog(repo, own);
+  const plain = plainFromLog(suspect, own);
   if (plain) return blamed(plain);
   if (!known && failsOutside(suspect, names)) return blamed({ cause: "base", failed: names });
   const passKey = digest("control", repo.id, commit.sha, names, result.problem, suspect.ownChecks, grants);

@@ -12,13 +12,16 @@ import type { Repo } from "../repo/repo.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { hasRegistryLogin } from "../run/grants.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
-import { clonesOf } from "../store/runs.ts";
+import { clonesOf, latestRuns } from "../store/runs.ts";
 import { capture } from "../system/exec.ts";
 import { physical } from "../system/files.ts";
+import { isInside, stateDir } from "../system/paths.ts";
 
 /** In a sandbox's caches, the packages that an install leaves outside the checkout. None of these holds a login. */
 const DOWNLOADS = `cargo/registry cargo/git go/pkg/mod maven gradle/caches nuget yarn-global/cache corepack/v1
   cache/Cypress cache/ms-playwright home/.cache/puppeteer`.split(/\s+/);
+
+const MOST_RUNS = 200;
 
 function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {
   return workspacesIn(join(checkoutsDir(), cloneName(commonDir, use))).map(physical);
@@ -53,20 +56,30 @@ async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
 }
 
 /**
- * The commits whose install may have the login: the newest under `commit` that has nothing but the base and what the user
- * committed on this machine, and the base itself. An address alone proves nothing, since anyone can write it.
+ * The commits whose install may have the login: the newest under `commit` that has nothing but the base, what the user
+ * has checked as themselves and what they committed on this machine, and the base itself. An address alone proves nothing, since anyone can write it.
  */
 export async function trustedCommits(repo: Repo, commit: Commit, target: Commit): Promise<Commit[]> {
   const { clone } = repo;
   const base = await trustedBase(repo, target);
+  const range = `${base.sha}..${commit.sha}`;
+  // Those in the state folder are of drover's own copy, and were sandboxed.
+  const ranHere = new Set(
+    latestRuns(repo, "check", null, MOST_RUNS).flatMap((run) =>
+      isInside(run.clone, physical(stateDir())) ? [] : run.sha,
+    ),
+  );
+  const checked = (await clone.git.run(["rev-list", "--topo-order", range]))
+    .split("\n")
+    .filter((sha) => ranHere.has(sha));
   const [added, ...made] = await Promise.all([
-    listCommits(clone, ["--reverse", `${base.sha}..${commit.sha}`]),
+    listCommits(clone, ["--reverse", range, ...checked.map((sha) => `^${sha}`)]),
     ...usersClones(repo).map(madeIn),
   ]);
   const users = new Set(made.flat());
   const foreign = added.findIndex(({ sha, byDrover }) => byDrover || !users.has(sha));
-  const newest =
-    (foreign < 0 ? added.at(-1) : added[foreign - 1])?.sha ?? (await mergeBase(clone, base.sha, commit.sha));
+  const own = foreign < 0 ? added.at(-1) : added[foreign - 1];
+  const newest = own?.sha ?? checked[0] ?? (await mergeBase(clone, base.sha, commit.sha));
   return newest === base.sha ? [base] : [await resolveCommit(clone, newest), base];
 }
 

@@ -6,16 +6,18 @@ import { storedSecrets } from "../config/secrets.ts";
 import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { hasRegistryLogin, registryLogin, settingsPlaceOf, ungrantable } from "../run/grants.ts";
-import { cacheDir, configDir, isInside, stateDir } from "../system/paths.ts";
+import { cacheDir, configDir, isInside, packageRoot, stateDir } from "../system/paths.ts";
 import { isHarmless } from "../system/sandbox/harmless.ts";
+import { coveredFolders } from "../system/sandbox/private-paths.ts";
+import { TEMP_ROOT } from "../system/sandbox/temp.ts";
+import { knownToolchains } from "../system/sandbox/toolchains.ts";
+import { sentence } from "../system/text.ts";
 import { npmRegistries, REGISTRY_SETTINGS, statOf } from "../system/user-paths.ts";
 
 /** What is known of the failure. */
 export interface Symptoms {
   /** The commands that failed and their logs. */
   text: string;
-  /** What the repository's own files mention of `withheldNames`. */
-  mentioned?: string[];
   /** One of those commands installs packages. */
   install: boolean;
 }
@@ -31,7 +33,8 @@ const SAYS_UNSET =
 /** A shell, a terminal or a package manager sets these for itself. */
 const OF_THE_SESSION =
   /^(_|(OLD)?PWD|SHLVL|TMPDIR|HOSTNAME|EDITOR|VISUAL|PAGER|DISPLAY|COLOR(TERM)?|DEBUG|NODE|INIT_CWD|LS_COLORS|(XDG|SSH|DBUS|TERM|DROVER|GIT|npm)_\w+)$/;
-const IN_A_HOME = /(?:\$HOME|\$\{HOME\}|~|\/(?:tools|scratch)\/home)\/([\w.@+-][\w.@+/-]*)/g;
+const A_HOME = /\$HOME\/|\$\{HOME\}\/|~\/|\/[^\s'"`]{0,500}?\/(?:tools|scratch)\/home\//g;
+const A_PATH = /(?<![\w./:-])\/[\w.@+-][\w.@+/-]*/g;
 const MOST_NAMED = 8;
 
 /** The user's variables that the sandbox lacks and could be given. */
@@ -56,8 +59,8 @@ export function lacksLogin(log: string): boolean {
 export function loginRemedy(repo: JobRepo): string {
   if (!hasRegistryLogin(repo)) return `Set registry_login = true ${settingsPlaceOf(repo)}.`;
   return (
-    "Your registry login goes only to an install that is the base's or your own. If you trust what this commit " +
-    'installs, run "drover check" on it once, and the sandbox will use that install.'
+    "Your registry login is withheld, because a commit that you did not make in your clone may have changed what the " +
+    'install reads. If you trust what this one installs, run "drover check" on it once, and the sandbox will use that install.'
   );
 }
 
@@ -68,19 +71,18 @@ function variablesIn(repo: JobRepo, text: string): string[] {
   return [...new Set(named)].filter((name) => !ungrantable(repo).includes(name));
 }
 
-/** Paths from the home that the user has, and the sandbox lacks. */
+/** The paths that the user has and the sandbox hides, as the settings would name them. */
 function filesIn(repo: JobRepo, text: string): string[] {
-  const named = [...text.replaceAll(`${homedir()}/`, "~/").matchAll(IN_A_HOME)];
-  const hidden = [configDir(), stateDir(), cacheDir(), ...repo.privatePaths];
-  const onPath = (process.env.PATH ?? "").split(":").map((folder) => join(folder, ".."));
-  const paths = named.map(([, path = ""]) => path.replace(/[./]+$/, ""));
-  return [...new Set(paths)].filter((path) => {
-    const real = join(homedir(), path);
-    const isToolchain = onPath.some(
-      (prefix) => prefix !== homedir() && isInside(prefix, homedir()) && isInside(real, prefix),
-    );
-    return path && statOf(real) && !isToolchain && !hidden.some((own) => isInside(real, own) || isInside(own, real));
-  });
+  const home = homedir();
+  const named = text.replace(A_HOME, () => `${home}/`).match(A_PATH) ?? [];
+  const covered = coveredFolders(repo.privatePaths);
+  const prefixes = (process.env.PATH ?? "").split(":").map((folder) => join(folder, ".."));
+  const shown = [packageRoot, TEMP_ROOT, ...knownToolchains(), ...prefixes.filter((one) => !isInside(home, one))];
+  const barred = [configDir(), stateDir(), cacheDir(), ...repo.privatePaths];
+  return [...new Set(named.map((path) => path.replace(/[./]+$/, "")))]
+    .filter((path) => covered.some((folder) => folder !== path && isInside(path, folder)) && statOf(path))
+    .filter((path) => ![...shown, ...barred].some((other) => isInside(path, other) || isInside(other, path)))
+    .map((path) => (isInside(path, home) ? `~${path.slice(home.length)}` : path));
 }
 
 function listSetting(key: string, granted: string[], wanted: string[]): string[] {
@@ -89,7 +91,7 @@ function listSetting(key: string, granted: string[], wanted: string[]): string[]
 }
 
 /** Nothing when the symptoms point to nothing that the sandbox withholds. */
-export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symptoms): string | undefined {
+export function remedyFor(repo: JobRepo, { text, install }: Symptoms): string | undefined {
   const { grant_env = [], grant_files = [] } = repoSettings(repo.settings, repo.id) ?? {};
   const place = settingsPlaceOf(repo);
   if (CANNOT_BE_CONFINED.test(text)) return `Set sandbox = false ${place}.`;
@@ -99,21 +101,23 @@ export function remedyFor(repo: JobRepo, { text, mentioned = [], install }: Symp
 
   const usesLogin =
     lacksLogin(text) ||
-    files.some((path) => REGISTRY_SETTINGS.includes(path)) ||
+    files.some((path) => REGISTRY_SETTINGS.includes(path.slice("~/".length))) ||
     variables.some((name) => name in login.env);
   if (install && usesLogin) return loginRemedy(repo);
 
   const settings = [
-    ...listSetting("grant_env", grant_env, variables.length + files.length > 0 ? variables : mentioned),
-    ...listSetting(
-      "grant_files",
-      grant_files,
-      files.map((path) => `~/${path}`),
-    ),
+    ...listSetting("grant_env", grant_env, variables),
+    ...listSetting("grant_files", grant_files, files),
   ];
   return settings.length > 0 ? `Set ${settings.join(" and ")} ${place}.` : undefined;
 }
 
-export function generalRemedy(repo: JobRepo): string {
-  return `Name what it needs in grant_env or grant_files, or set sandbox = false, ${settingsPlaceOf(repo)}.`;
+/** For a log that names nothing. `mentioned` are the withheld variables that the repository's files name. */
+export function generalRemedy(repo: JobRepo, mentioned: string[] = []): string {
+  const place = settingsPlaceOf(repo);
+  const [guess] = listSetting("grant_env", repoSettings(repo.settings, repo.id)?.grant_env ?? [], mentioned);
+  const general = "name what it needs in grant_env or grant_files, or set sandbox = false";
+  return guess
+    ? `Its log does not say what it lacks. Only if that is a variable which its files name, set ${guess} ${place}; else ${general} there.`
+    : `${sentence(general)}, ${place}.`;
 }

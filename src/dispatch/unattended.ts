@@ -48,9 +48,18 @@ export function installIn(
   });
 }
 
-function flowFor(repo: Repo, commit: Commit, sandbox: Sandbox, { base, interrupt }: Options): ValidateOptions["flow"] {
+function flowFor(
+  repo: Repo,
+  commit: Commit,
+  sandbox: Sandbox,
+  { base, interrupt }: Options,
+  failedLogins: string[] = [],
+): ValidateOptions["flow"] {
   const trusted = async (): Promise<Commit[]> => (base ? trustedCommits(repo, commit, base) : []);
-  const install = (one: Commit): Promise<unknown> => installIn(loginSandbox(repo), repo, one, { interrupt });
+  const install = async (one: Commit): Promise<void> => {
+    const { runId, result } = await installIn(loginSandbox(repo), repo, one, { interrupt });
+    if (result.checks.some(({ outcome }) => outcome === "failed")) failedLogins.push(runId);
+  };
   return { offers: false, sources: installSources(repo, sandbox, trusted, install) };
 }
 
@@ -74,18 +83,20 @@ export function validateUnattended(repo: Repo, commit: Commit, options: Options)
   const all = { ...usual(interrupt, sandbox), keepGoing: false, ...given };
   if (!sandbox) return validate(repo, commit, all);
 
+  const failedLogins: string[] = [];
   const planned = new Map<string, PlannedCheck>();
   const ownChecks = config && !("from" in config) ? config : undefined;
   const tryOn = controlRunner(repo, sandbox, options, ownChecks);
   return validate(repo, commit, {
     ...all,
-    flow: flowFor(repo, commit, sandbox, options),
+    flow: flowFor(repo, commit, sandbox, options, failedLogins),
     onPlan: ({ checks }) => {
       for (const check of checks) planned.set(check.name, check);
     },
     explain:
       base && !workspace
-        ? (tried, mayRunAgain) => withControl({ ...tried, repo, commit, base, ownChecks, planned, tryOn }, mayRunAgain)
+        ? (tried, mayRunAgain) =>
+            withControl({ ...tried, repo, commit, base, ownChecks, planned, failedLogins, tryOn }, mayRunAgain)
         : undefined,
   });
 }

@@ -18,6 +18,8 @@ export interface GrantedFile {
   path: string;
   /** Where a home has it, if it belongs in one. */
   inHome?: string;
+  /** The home gets a copy, which a step such as `npm config set` can change. */
+  copied?: boolean;
 }
 
 export interface Grants {
@@ -68,7 +70,7 @@ export function hasRegistryLogin({ settings, id }: JobRepo): boolean {
 
 /** The user's registry settings, and the variables that package managers or those files take a login from. */
 export function registryLogin(repo: Pick<JobRepo, "settings">): Grants {
-  const all = REGISTRY_SETTINGS.map((inHome) => ({ path: userPath(process.env, inHome), inHome }));
+  const all = REGISTRY_SETTINGS.map((inHome) => ({ path: userPath(process.env, inHome), inHome, copied: true }));
   const npmrc = globalNpmrc(process.env);
   const files = [...all.filter(({ path }) => isFile(path)), ...(npmrc ? [{ path: npmrc }] : [])];
   const referred = files.flatMap(({ path }) => [...(readText(path) ?? "").matchAll(/\$\{?(?:env\.)?(\w+)/g)]);

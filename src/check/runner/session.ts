@@ -7,7 +7,7 @@ import type { Plan, PlannedCheck } from "../config/plan.ts";
 import { keepJvmDownloads } from "../machine/jvm-installs.ts";
 import { forgetLocalTarballs } from "../machine/stale-builds.ts";
 import { prepareStandIns } from "../machine/stand-ins.ts";
-import { linkGranted } from "./granted.ts";
+import { linkGranted, removeCopies } from "./granted.ts";
 import { Handover } from "./handover.ts";
 import { fillPlaceholders } from "./placeholders.ts";
 import type { Place, Preparation, Site } from "./protocol.ts";
@@ -70,6 +70,7 @@ export class RunnerSession {
     const { scratch } = this.facts.plan;
     const env = { ...process.env, ...place.env };
     linkGranted(granted, env);
+    this.tidying.push(() => removeCopies(granted, env));
     const changes = prepareStandIns(place, env, workingFolders, scratch);
     this.tidying.push(() => keepJvmDownloads(place, env));
     if (scratch) {

@@ -11,7 +11,7 @@ import { darwinFolders } from "./macos.ts";
 const uid: number | undefined = process.getuid?.();
 
 /** Holds a folder for each workspace, and beside it a link to the tools folder that it lasts as long as. */
-const TEMP_ROOT = join(physical("/var/tmp"), `drover-${uid}`);
+export const TEMP_ROOT: string = join(physical("/var/tmp"), `drover-${uid}`);
 const OWNER = ".for";
 
 /** Names the folders for temporary files that go with `toolsDir`. */
