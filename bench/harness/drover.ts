@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { appendSettings } from "../../test/support/agents.ts";
 import { hostRepo } from "../../test/support/forges.ts";
 import { projectRoot, type Repo } from "../../test/support/world.ts";
 import { timed } from "./measure.ts";
@@ -23,6 +24,8 @@ export function initConfigFile(checks: object[]): Record<string, string | null> 
 /** A repository as a developer has it: pushed to the GitHub stand-in, unless `forge` is false. Use with `using`. */
 export async function underDrover(repo: Repo, forge: boolean) {
   const hosted = forge ? await hostRepo("github", repo.world, repo) : undefined;
+  // Where a benchmark starts several stand-ins, the token goes only to those that name it.
+  if (hosted) appendSettings(repo.world, `token_env = "${hosted.tokenVariable}"\n`);
   const push = async () => hosted && (await repo.git("push", "-q", "origin", "main"));
   await push();
   return {

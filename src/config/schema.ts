@@ -1,10 +1,11 @@
-import { closest, distance } from "fastest-levenshtein";
 import * as v from "valibot";
 
 type Issue = v.BaseIssue<unknown>;
 
 /** The known name that `name` is probably a misspelling of. */
 export function meantBy(name: string, known: readonly string[]): string | undefined {
+  // Not at the top, where every command would pay for the table that it allocates.
+  const { closest, distance }: typeof import("fastest-levenshtein") = require("fastest-levenshtein");
   const nearest = known.length > 0 ? closest(name.toLowerCase(), known) : undefined;
   if (nearest === undefined) return undefined;
   return distance(name.toLowerCase(), nearest.toLowerCase()) <= (nearest.length > 3 ? 2 : 1) ? nearest : undefined;

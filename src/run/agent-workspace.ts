@@ -9,10 +9,9 @@ import type { Interrupt } from "../system/interrupt.ts";
 import { UNINTERRUPTED } from "../system/interrupt.ts";
 import { endProcesses } from "../system/processes.ts";
 import type { Share } from "./budget.ts";
-import { borrowedBy } from "./confinement.ts";
 import type { Purse, UnpaidJob } from "./purse.ts";
 import { Run } from "./run.ts";
-import { Workspace } from "./workspace.ts";
+import { borrowedBy, Workspace } from "./workspace.ts";
 
 /** A conversation that the user can take up again. */
 export interface Conversation {

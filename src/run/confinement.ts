@@ -1,13 +1,10 @@
-import { join, resolve } from "node:path";
 import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
-import { readText } from "../system/files.ts";
 import { confine, confinedEnvironment, type PathRules, sandboxProblem } from "../system/sandbox/sandbox.ts";
 import type { GrantedFile, Grants } from "./grants.ts";
 import { grantsOf, registryLogin, settingsPlaceOf } from "./grants.ts";
-import type { Workspace } from "./workspace.ts";
 
 export interface Sandbox {
   /** The workspaces that it has to itself. */
@@ -15,10 +12,6 @@ export interface Sandbox {
   granted: GrantedFile[];
   confine(argv: string[], policy: PathRules): string[];
   confinedEnvironment(toolsDir: string): Env;
-}
-
-export function recordsOfSubmodules(workspace: Workspace): string[] {
-  return ["submodules", "jobs"].map((name) => join(workspace.path("records"), name));
 }
 
 function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
@@ -51,18 +44,4 @@ export function agentsSandbox(repo: JobRepo): Sandbox | undefined {
 /** The same with the user's registry login. Only a trusted commit's install may run in it. */
 export function loginSandbox(repo: JobRepo): Sandbox {
   return sandboxWith("login", grantsOf(repo), registryLogin(repo));
-}
-
-/** A clone that was made with `--reference` or `--shared` has objects in other clones too. */
-function withAlternates(objects: string): string[] {
-  const folders = new Set([objects]);
-  for (const folder of folders)
-    for (const line of readText(join(folder, "info/alternates"))?.match(/^[^#\n].*/gm) ?? [])
-      folders.add(resolve(folder, line));
-  return [...folders];
-}
-
-/** The folders outside a checkout that git, inside it, reads. */
-export function borrowedBy(repo: JobRepo, workspace: Workspace): string[] {
-  return [...withAlternates(join(repo.clone.commonDir, "objects")), ...recordsOfSubmodules(workspace)];
 }

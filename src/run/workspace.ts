@@ -1,5 +1,6 @@
 import { mkdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import type { JobRepo } from "../repo/repo.ts";
 import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { tryLock } from "../system/lock.ts";
@@ -114,4 +115,22 @@ export class Workspace {
     remove(holderFile(this.dir));
     this.lock[Symbol.dispose]();
   }
+}
+
+export function recordsOfSubmodules(workspace: Workspace): string[] {
+  return ["submodules", "jobs"].map((name) => join(workspace.path("records"), name));
+}
+
+/** A clone that was made with `--reference` or `--shared` has objects in other clones too. */
+function withAlternates(objects: string): string[] {
+  const folders = new Set([objects]);
+  for (const folder of folders)
+    for (const line of readText(join(folder, "info/alternates"))?.match(/^[^#\n].*/gm) ?? [])
+      folders.add(resolve(folder, line));
+  return [...folders];
+}
+
+/** The folders outside a checkout that git, inside it, reads. */
+export function borrowedBy(repo: JobRepo, workspace: Workspace): string[] {
+  return [...withAlternates(join(repo.clone.commonDir, "objects")), ...recordsOfSubmodules(workspace)];
 }

@@ -43,7 +43,8 @@ function offered(id: string, need: InboxEntry): InboxEntry & Pick<InboxItem, "id
   return { id, ...need, detail, verbs: ["raise", "discard"] };
 }
 
-export function itemsOf(store: Store, { repo, number, url, fault, ...summary }: StoredSummary): InboxItem[] {
+export function itemsOf(store: Store, summary: StoredSummary): InboxItem[] {
+  const { repo, number, url, fault } = summary;
   const stuck: InboxEntry[] =
     fault && fault.count >= FAULTS_BEFORE_NOTICE
       ? [

@@ -27,7 +27,7 @@ export function someOf(items: readonly string[], most: number = 5): string {
 
 /** Drops escape sequences and control characters, so that other people's text cannot drive a terminal. */
 export function printable(text: string): string {
-  return Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
+  return /^[ -~]*$/.test(text) ? text : Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
 export function sentence(text: string): string {

@@ -6,8 +6,9 @@ export type Cell = string | [text: string, style: Style | undefined];
 const GAP = 2;
 const NARROWEST = 7;
 
-function fit(text: string, width: number): string {
-  const cut = Bun.stringWidth(text) > width ? `${Bun.sliceAnsi(text, 0, width - 1)}…` : text;
+function fit(cell: { text: string; width: number }, width: number): string {
+  if (cell.width <= width) return cell.text + " ".repeat(width - cell.width);
+  const cut = `${Bun.sliceAnsi(cell.text, 0, width - 1)}…`;
   return cut + " ".repeat(Math.max(0, width - Bun.stringWidth(cut)));
 }
 
@@ -27,11 +28,12 @@ export function tableLines(output: Output, header: string[] | undefined, body: C
   const rows = [...(header ? [header.map((text): Cell => [text, "dim"])] : []), ...body].map((row) =>
     row.map((cell) => {
       const [text, style] = typeof cell === "string" ? [cell] : cell;
-      return { text: printable(text).replace(/\s+/g, " "), style };
+      const line = printable(text).replace(/\s+/g, " ");
+      return { text: line, style, width: Bun.stringWidth(line) };
     }),
   );
   const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, Bun.stringWidth(row[column]?.text ?? "")), 0),
+    rows.reduce((most, row) => Math.max(most, row[column]?.width ?? 0), 0),
   );
   const room = output.isTerminal ? (output.stream.columns || 80) - GAP * (widths.length - 1) : Number.POSITIVE_INFINITY;
   while (widths.reduce((sum, width) => sum + width, 0) > room) {
@@ -42,7 +44,7 @@ export function tableLines(output: Output, header: string[] | undefined, body: C
   }
   return rows.map((row) =>
     row
-      .map(({ text, style }, column) => output.paint(style, fit(text, widths[column] ?? 0)))
+      .map((cell, column) => output.paint(cell.style, fit(cell, widths[column] ?? 0)))
       .join(" ".repeat(GAP))
       .trimEnd(),
   );
