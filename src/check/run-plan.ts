@@ -13,7 +13,7 @@ import { installsPackages } from "./reuse/installs.ts";
 import type { KeySources } from "./reuse/keys.ts";
 import { Keys, measureInputs } from "./reuse/keys.ts";
 import { Reads } from "./reuse/reads.ts";
-import type { Scope } from "./reuse/reuse.ts";
+import type { RunScope } from "./reuse/reuse.ts";
 import { Reuse } from "./reuse/reuse.ts";
 import { CheckRunner, changedFilesReason, limited } from "./run-check.ts";
 import { StepError } from "./runner/client.ts";
@@ -103,7 +103,7 @@ function answersOf({ runner, env }: CheckRun, plan: Plan, jobs: Jobs, signal: Ab
   return Promise.all(plan.checks.map(answerOf));
 }
 
-function scopeOf({ checks }: Plan, { only, force }: PlanOptions): Scope {
+function scopeOf({ checks }: Plan, { only, force }: PlanOptions): RunScope {
   const wanted = new Set(checks.filter((check) => only?.(check) ?? true).map(({ index }) => index));
   for (const at of wanted)
     for (const giver of [...(checks[at]?.waitsFor ?? []), ...(checks[at]?.mayUse ?? [])]) wanted.add(giver);
@@ -121,7 +121,7 @@ function flowOf(
   sources: KeySources & { reads: Reads },
   own: unknown[],
   options?: FlowOptions,
-): Scope["flow"] {
+): RunScope["flow"] {
   if (!options) return undefined;
   const open = async (): Promise<Flow> => {
     const [flow, { runtimeIdentity }] = await Promise.all([import("./reuse/flow.ts"), import("./machine/identity.ts")]);

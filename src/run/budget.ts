@@ -3,7 +3,7 @@
 import { LIMIT_NAMES, type LimitName } from "../config/names.ts";
 import type { Settings } from "../config/settings.ts";
 import { withCounterpart } from "../store/events.ts";
-import type { Scope } from "../store/spend.ts";
+import type { SpendScope } from "../store/spend.ts";
 import { raisedIn, recordRaise, spentIn } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import type { Subject } from "../store/subject.ts";
@@ -43,7 +43,7 @@ export function budgetsOf({ babysit, review }: Settings): Budgets {
 
 /** Of each limit that applies. A task and its pull request are one change, with one budget. */
 export function balancesOf(store: Store, { subject, budgets, reviewSince }: Spender): Balance[] {
-  const scopes: Record<LimitName, Scope | false> = {
+  const scopes: Record<LimitName, SpendScope | false> = {
     pull: subject.kind !== "branch" && { since: 0, subjects: withCounterpart(store, subject) },
     day: { since: startOfDay(Date.now()) },
     review: reviewSince !== undefined && { since: reviewSince, subjects: [subject], roles: REVIEW_ROLES },

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { Scope, Spend } from "../store/spend.ts";
+import type { Spend, SpendScope } from "../store/spend.ts";
 import { deleteReservation, openSpend, reservationsIn, saveReservation, setSpend } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import type { Subject } from "../store/subject.ts";
@@ -19,7 +19,7 @@ function release(store: Store, id: string): void {
 }
 
 /** What each live process has yet to spend. A dead one's reservation is released, and what it booked stays booked. */
-export function liveReservations(store: Store, scope: Scope): number[] {
+export function liveReservations(store: Store, scope: SpendScope): number[] {
   return reservationsIn(store, scope).flatMap(({ id, usd }) => {
     using lock = tryLock(lockOf(store, id));
     if (lock) release(store, id);

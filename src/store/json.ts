@@ -1,6 +1,6 @@
 import { DroverError, SEE_DOCTOR } from "../system/errors.ts";
 
-export function unreadable(what: string, why: string): DroverError {
+export function unreadableInStore(what: string, why: string): DroverError {
   return new DroverError(`drover cannot read ${what}, in its store: ${why}. ${SEE_DOCTOR}`);
 }
 
@@ -9,6 +9,6 @@ export function storedJson<Value>(json: string, what: string): Value {
   try {
     return JSON.parse(json);
   } catch {
-    throw unreadable(what, "it is not JSON");
+    throw unreadableInStore(what, "it is not JSON");
   }
 }

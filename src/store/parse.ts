@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { storedJson, unreadable } from "./json.ts";
+import { storedJson, unreadableInStore } from "./json.ts";
 
 /** Stored JSON is read only through a schema, so that a changed field fails here and never changes an old decision. */
 export function parseStored<Value>(schema: v.GenericSchema<unknown, Value>, json: string, what: string): Value {
@@ -7,5 +7,5 @@ export function parseStored<Value>(schema: v.GenericSchema<unknown, Value>, json
   if (result.success) return result.output;
   const [issue] = result.issues;
   const where = [what, v.getDotPath(issue)].filter(Boolean).join(", at ");
-  throw unreadable(where, `${issue.message}. A newer drover may have written it`);
+  throw unreadableInStore(where, `${issue.message}. A newer drover may have written it`);
 }

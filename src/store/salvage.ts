@@ -118,7 +118,7 @@ function copyStore(fromPath: string, toPath: string, mend: Mend): Omit<Salvaged,
 }
 
 /** The damaged store stays in place until `finish` has had the new one. */
-export function salvage(store: Store, mend: Mend, finish: (fresh: Store, incomplete: string[]) => void): Salvaged {
+export function salvageStore(store: Store, mend: Mend, finish: (fresh: Store, incomplete: string[]) => void): Salvaged {
   store.close();
   const original = mkdtempSync(join(dirname(store.path), "damaged-"));
   copyWithJournal(store.path, new Store(original).path);

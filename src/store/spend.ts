@@ -11,7 +11,7 @@ export interface Spend {
 }
 
 /** A part of the ledger. A list that is left out means all. */
-export interface Scope {
+export interface SpendScope {
   since: number;
   subjects?: Subject[];
   roles?: readonly string[];
@@ -27,7 +27,7 @@ function among(column: string, values: readonly string[] | undefined): Condition
 }
 
 /** Subjects that share a limit are in one repository. */
-function ofSubjects({ subjects }: Scope): Condition {
+function ofSubjects({ subjects }: SpendScope): Condition {
   const repo = among("repo", subjects && [...new Set(subjects.map(({ repo }) => repo))]);
   const names = among("subject", subjects?.map(storedName));
   return { sql: `${repo.sql} AND ${names.sql}`, values: [...repo.values, ...names.values] };
@@ -43,7 +43,7 @@ export function setSpend(store: Store, row: number, { tokens, costUsd }: Spend):
   store.db.run("UPDATE spend SET tokens = ?, cost_usd = ? WHERE rowid = ?", [tokens, costUsd, row]);
 }
 
-export function spentIn(store: Store, scope: Scope): Spend {
+export function spentIn(store: Store, scope: SpendScope): Spend {
   const [subjects, roles] = [ofSubjects(scope), among("role", scope.roles)];
   const sums = "SELECT total(tokens) AS tokens, total(cost_usd) AS costUsd FROM spend";
   return store.db
@@ -77,7 +77,7 @@ export function deleteReservation(store: Store, id: string): void {
 }
 
 /** Whenever they were made: what is reserved will be spent from now on. */
-export function reservationsIn(store: Store, scope: Scope): { id: string; usd: number }[] {
+export function reservationsIn(store: Store, scope: SpendScope): { id: string; usd: number }[] {
   const { sql, values } = ofSubjects(scope);
   return store.db
     .query<{ id: string; usd: number }, string[]>(`SELECT id, usd FROM reservations WHERE ${sql}`)
@@ -94,7 +94,7 @@ export function recordRaise(store: Store, limit: string, subject: Subject, usd: 
   ]);
 }
 
-export function raisedIn(store: Store, limit: string, scope: Scope): number {
+export function raisedIn(store: Store, limit: string, scope: SpendScope): number {
   const { sql, values } = ofSubjects(scope);
   const query = store.db.query(`SELECT total(usd) AS usd FROM raises WHERE limit_name = ? AND at >= ? AND ${sql}`);
   return (query.get(limit, scope.since, ...values) as { usd: number }).usd;

@@ -12,7 +12,7 @@ import {
 import { dirname, resolve } from "node:path";
 import { isInside } from "../../system/paths.ts";
 import { statOf } from "../../system/user-paths.ts";
-import { isText, type SecretTrace, withoutSecrets } from "./credentials.ts";
+import { blankSecrets, isText, type SecretTrace } from "./credentials.ts";
 import { type FileManifest, isAsRecorded } from "./manifest.ts";
 
 export interface InstallCopy {
@@ -34,7 +34,7 @@ export function moved(text: string, { moves }: Pick<InstallCopy, "moves">): stri
 
 /** Launchers and virtualenvs name the folder that they lie in. */
 function contentFor(path: string, original: Buffer, copy: InstallCopy): Buffer | undefined {
-  const content = withoutSecrets(path, original, copy.secrets);
+  const content = blankSecrets(path, original, copy.secrets);
   if (!content || (/\/\.pnp\.[^/]*$/.test(path) && IN_YARNS_GLOBAL_CACHE.test(content.toString()))) return undefined;
   return content.includes(copy.from) && isText(content) ? Buffer.from(moved(content.toString(), copy)) : content;
 }

@@ -50,7 +50,7 @@ export function isText(content: Buffer): boolean {
 }
 
 /** The file with each secret blanked. Nothing if one of them cannot be taken out without changing what it may do. */
-export function withoutSecrets(path: string, original: Buffer, traces: SecretTrace[]): Buffer | undefined {
+export function blankSecrets(path: string, original: Buffer, traces: SecretTrace[]): Buffer | undefined {
   let content = original;
   for (const { start, length, hash, certain } of traces) {
     for (let at = content.indexOf(start, 0, "latin1"); at >= 0; at = content.indexOf(start, at + 1, "latin1")) {

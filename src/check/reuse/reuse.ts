@@ -8,7 +8,7 @@ import type { Leavings, Outputs } from "./outputs.ts";
 import type { Reads } from "./reads.ts";
 import { PROSE } from "./rules.ts";
 
-export interface Scope {
+export interface RunScope {
   /** Whether it is part of this run at all. */
   wants(check: PlannedCheck): boolean;
   /** Whether what it leaves has to be in the checkout, though nothing waits for it. */
@@ -34,7 +34,7 @@ export class Reuse {
     private readonly firstKeys: (string | undefined)[],
     private readonly passes: Passes,
     private readonly savedMs: (number | undefined)[],
-    private readonly scope: Scope,
+    private readonly scope: RunScope,
   ) {
     const maySkip = (index: number): boolean => checks[index]?.hasSkip === true;
     const givers = ({ waitsFor, mayUse }: PlannedCheck): number[] => [...waitsFor, ...mayUse];
@@ -49,7 +49,7 @@ export class Reuse {
     this.mayRun = checks.filter((check) => unsettled.includes(check) || this.needed.has(check.index));
   }
 
-  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, passes: Passes, scope: Scope): Promise<Reuse> {
+  static async open(checks: PlannedCheck[], keys: Keys, reads: Reads, passes: Passes, scope: RunScope): Promise<Reuse> {
     const firstKeys = await Promise.all(checks.map((check) => check.inputs && keys.of(check)));
     const savedMs = await Promise.all(
       firstKeys.map((key, at) => (key && !scope.forces(checks[at] as PlannedCheck) ? passes.get(key) : undefined)),

@@ -10,7 +10,7 @@ import { pullEventsAfter } from "../../store/events.ts";
 import { MIGRATIONS } from "../../store/migrations.ts";
 import { parseStored } from "../../store/parse.ts";
 import type { RunRow } from "../../store/runs.ts";
-import { blankStore, type Row, type Salvaged, salvage, tablesOf } from "../../store/salvage.ts";
+import { blankStore, type Row, type Salvaged, salvageStore, tablesOf } from "../../store/salvage.ts";
 import type { Store } from "../../store/store.ts";
 import { DroverError, isStoreDamage } from "../../system/errors.ts";
 import { someOf } from "../../system/text.ts";
@@ -100,7 +100,7 @@ export async function repairStore(store: Store): Promise<StoreRepair | undefined
   if (!damageOf(store)) return undefined;
   if (isRunning()) throw new DroverError('The service is using the store. Run "drover service stop" first.');
   let withdrawn: string[] = [];
-  const salvaged = salvage(store, mend, (fresh, incomplete) => {
+  const salvaged = salvageStore(store, mend, (fresh, incomplete) => {
     if (incomplete.includes("events")) withdrawn = withdrawApprovals(fresh);
   });
   await recoverDeadRuns(store);

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { SYSTEM_TEMPS } from "./private-paths.ts";
-import type { Layout, SandboxRule } from "./rules.ts";
+import type { SandboxLayout, SandboxRule } from "./rules.ts";
 
 export const ISOLATION: readonly string[] = [
   ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
@@ -21,7 +21,7 @@ function mount({ path, access }: SandboxRule): string[] {
   return ["--dev-bind", "/dev/null", path];
 }
 
-export function bubblewrapFlags({ rules, links }: Layout): string[] {
+export function bubblewrapFlags({ rules, links }: SandboxLayout): string[] {
   // Last, because the mount points of what is visible below them have to be made first.
   const sealed = rules.filter(
     ({ path, access }) => access === "hidden" && isFolder(path) && !SYSTEM_TEMPS.includes(path),

@@ -16,7 +16,7 @@ const XDG_FOLDERS: string[] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME"];
  * Makes real folders of all that leads from `toolsDir` to `path`, and returns the whole path. Confined code may have
  * left a link anywhere on the way, which a write would follow.
  */
-export function withRealFolders(toolsDir: string, path: string): string {
+function withRealFolders(toolsDir: string, path: string): string {
   const parent = dirname(path) === "." ? toolsDir : withRealFolders(toolsDir, dirname(path));
   ensureFolder(parent);
   chmodSync(parent, 0o700);

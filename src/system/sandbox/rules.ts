@@ -26,16 +26,16 @@ export interface SandboxRule {
   access: SandboxAccess;
 }
 
-export interface Link {
+export interface SandboxLink {
   path: string;
   target: string;
 }
 
-export interface Layout {
+export interface SandboxLayout {
   /** A later rule overrides an earlier one. */
   rules: SandboxRule[];
   /** The symbolic links in hidden folders that lead to what is shown. */
-  links: Link[];
+  links: SandboxLink[];
 }
 
 type Rules = Map<string, SandboxAccess>;
@@ -66,8 +66,8 @@ function runtimePaths(): string[] {
 }
 
 /** The links that are followed on the way to paths that exist. */
-function linksOnTheWay(paths: string[]): Link[] {
-  const links: Link[] = [];
+function linksOnTheWay(paths: string[]): SandboxLink[] {
+  const links: SandboxLink[] = [];
   const resolved = new Map([["/", "/"]]);
   const follow = (from: string, way: string): string => way.split("/").reduce(step, way.startsWith("/") ? "/" : from);
   const step = (folder: string, name: string): string => {
@@ -105,7 +105,7 @@ function showToolchains(rules: Rules, covered: string[], sealed: string[], progr
 }
 
 /** The policy and what always holds. `programs` have to start, like those on the PATH. */
-export function layoutFor(policy: PathRules, programs: string[] = []): Layout {
+export function layoutFor(policy: PathRules, programs: string[] = []): SandboxLayout {
   const covered = existing(coveredFolders(policy.hidden));
   const secret = existing(privatePaths());
   const hidden = existing([...policy.hidden, configDir(), stateDir(), cacheDir()]);

@@ -1,7 +1,7 @@
 import { DroverError, messageOf } from "../errors.ts";
 import { apparmorRemedy } from "./apparmor.ts";
 import { bubblewrapFlags, ISOLATION } from "./bubblewrap.ts";
-import { type Layout, layoutFor, type PathRules } from "./rules.ts";
+import { layoutFor, type PathRules, type SandboxLayout } from "./rules.ts";
 import { SANDBOX_EXEC, seatbeltCommand, seatbeltProfile } from "./seatbelt.ts";
 
 export { confinedEnvironment } from "./environment.ts";
@@ -27,7 +27,10 @@ export function confine(argv: string[], policy: PathRules): string[] {
 }
 
 /** Has every kind of rule, so that a macOS which knows one of them no longer is found out here. */
-const PROBE: Layout = { rules: [{ path: "/Users", access: "hidden" }], links: [{ path: "/Users/a", target: "b" }] };
+const PROBE: SandboxLayout = {
+  rules: [{ path: "/Users", access: "hidden" }],
+  links: [{ path: "/Users/a", target: "b" }],
+};
 
 function failureOf(argv: string[]): string | undefined {
   try {

@@ -1,5 +1,5 @@
 import { foldersAbove } from "../paths.ts";
-import type { Layout, SandboxRule } from "./rules.ts";
+import type { SandboxLayout, SandboxRule } from "./rules.ts";
 
 // The denied services would each read a secret, or start a program outside the sandbox, on the caller's behalf.
 const BASE = `(version 1)
@@ -33,7 +33,7 @@ function clauses({ path, access }: SandboxRule): string[] {
 }
 
 /** The links and folders on the way to what is shown. Bun lists every folder above the one that it runs in. */
-function onTheWay({ rules, links }: Layout): string[] {
+function onTheWay({ rules, links }: SandboxLayout): string[] {
   const shown = rules.filter(({ access }) => access !== "hidden");
   const folders = [...shown, ...links].flatMap(({ path }) => foldersAbove(path));
   const paths = new Set([...folders, ...links.map(({ path }) => path)]);
@@ -41,12 +41,12 @@ function onTheWay({ rules, links }: Layout): string[] {
 }
 
 /** In a profile, the last rule that matches wins. */
-export function seatbeltProfile(layout: Layout): string {
+export function seatbeltProfile(layout: SandboxLayout): string {
   return [BASE, ...layout.rules.flatMap(clauses), ...onTheWay(layout)].join("\n");
 }
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
-export function seatbeltCommand(layout: Layout): string[] {
+export function seatbeltCommand(layout: SandboxLayout): string[] {
   return ["/bin/sh", "-c", DIE_WITH_PARENT, "drover-sandbox", SANDBOX_EXEC, "-p", seatbeltProfile(layout)];
 }
