@@ -64,7 +64,7 @@ eachForge((kind, test) => {
     await at.forge.postStatus(at.sha, passed);
     const reader = await at.connect({ token: await at.hosted.collaborator("read") });
     const refusal = await failureOf(reader.postStatus(at.sha, { ...passed, state: "failure" }));
-    expect(refusal.failure).toBe("refused");
+    expect(refusal.failure).toBe("read-only");
     expect(await reader.statuses(at.sha)).toEqual([passed]);
   });
 

@@ -6,7 +6,7 @@ type OfChange = "change" | "refused" | "cap" | "conflicts" | "behind" | "fault";
 type OfChecks = "approval" | "stuck" | "cancelled" | "draft" | "missing" | "unjudged" | "untested";
 type OfFailure = "base" | "billing" | "real" | "runner" | "suspect";
 type OfReview = "reply" | "review" | "unread" | "unreviewed";
-type OfMerge = "unapproved" | "dead-base" | "objection" | "threads" | "unpassed";
+type OfMerge = "unapproved" | "dead-base" | "objection" | "threads" | "unpassed" | "unposted";
 type OfTask = "plan" | "ITERATING" | "REVIEW" | "COMPLETE" | "DROPPED";
 
 /** An entry's topic, then what tells it from the next on that topic. Discards are stored by it, so rename none. */

@@ -37,6 +37,8 @@ export type ForgeFailure =
   | "unreachable"
   /** The forge does not have that commit yet. */
   | "unknown-commit"
+  /** The user may only read the repository, so it takes no status of theirs. */
+  | "read-only"
   /** A 5xx or a rate limit, after retries; a later try may work. */
   | "unavailable"
   /** Any other refusal; trying again will not help. */

@@ -60,6 +60,8 @@ export interface Snapshot {
   baseSha: string;
   /** The base is another branch than the default one. */
   offDefault?: true;
+  /** The user may only read the base repository, so they cannot post a status, re-run a job or merge. */
+  readOnly?: true;
   checks: HostedCheck[];
   discussion: Discussion;
   rules: Rules;

@@ -4,9 +4,20 @@ import { ForgeError, type RepoAddress } from "./forge.ts";
 import { Gateway } from "./http/gateway.ts";
 import { findLogin, type Login } from "./login.ts";
 
+export const permissionsJson = v.nullish(v.object({ admin: v.boolean(), push: v.boolean(), pull: v.boolean() }));
+
+type Role = "admin" | "write" | "read";
+
+/** The user's, whatever their token may do. An app has none: GitHub denies it all three. */
+export function roleIn(permissions: v.InferOutput<typeof permissionsJson>): Role | undefined {
+  if (permissions?.admin) return "admin";
+  if (permissions?.push) return "write";
+  return permissions?.pull ? "read" : undefined;
+}
+
 const repositoryJson = v.object({
   default_branch: v.string(),
-  permissions: v.nullish(v.object({ admin: v.boolean(), push: v.boolean() })),
+  permissions: permissionsJson,
   /** Gitea only. */
   empty: v.nullish(v.boolean()),
   allow_merge_commits: v.nullish(v.boolean()),
@@ -39,7 +50,7 @@ export function notAnAdmin({ host, owner, name }: RepoAddress): ForgeError {
 
 export interface RepoAccess {
   /** Unknown for an app's token. */
-  role: "admin" | "write" | "read" | undefined;
+  role: Role | undefined;
   defaultBranch: string;
   /** Gitea only: nothing has been pushed yet. */
   empty: boolean;
@@ -53,7 +64,5 @@ export async function userOn(host: ForgeHost, login?: Login): Promise<string> {
 export async function accessTo(address: RepoAddress): Promise<RepoAccess> {
   const gateway = new Gateway(address, await findLogin(address));
   const data = await readRepositoryAtOnce(gateway);
-  const rights = data.permissions ?? undefined;
-  const role = rights && (rights.admin ? "admin" : rights.push ? "write" : "read");
-  return { role, defaultBranch: data.default_branch, empty: data.empty ?? false };
+  return { role: roleIn(data.permissions), defaultBranch: data.default_branch, empty: data.empty ?? false };
 }

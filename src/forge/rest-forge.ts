@@ -9,7 +9,7 @@ import { latestStatuses } from "./latest-statuses.ts";
 import type { MergeOutcome, NewPull } from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
-import { readRepository, userJson } from "./repository.ts";
+import { permissionsJson, readRepository, userJson } from "./repository.ts";
 import { once } from "./requests.ts";
 
 export const PULLS = "/repos/{owner}/{repo}/pulls";
@@ -39,7 +39,11 @@ export const pullJson = v.object({
   user: v.nullish(v.object({ login: v.string() })),
   labels: v.nullish(v.array(v.object({ name: v.string() }))),
   head: v.object({ sha: v.string(), ref: v.string(), label: v.nullish(v.string()), repo: v.nullish(repoJson) }),
-  base: v.object({ ref: v.string() }),
+  base: v.object({
+    ref: v.string(),
+    /** Only Gitea has the permissions here. */
+    repo: v.nullish(v.object({ permissions: permissionsJson })),
+  }),
 });
 export type PullJson = v.InferOutput<typeof pullJson>;
 

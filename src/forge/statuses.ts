@@ -28,6 +28,16 @@ export function lacksCommit(error: unknown): boolean {
   return answered(error, 422, /No commit found/i) || answered(error, 409, /Repository is empty/i);
 }
 
+/** The same answers come to a writer whose token lacks a right, and that has to stay an error. */
+async function asReader(gateway: Gateway, error: unknown): Promise<ForgeError | undefined> {
+  if (!(answered(error, 403) || answered(error, 404)) || error.failure !== "refused") return undefined;
+  const { readRepositoryAtOnce, roleIn } = await import("./repository.ts");
+  const repository = await readRepositoryAtOnce(gateway).catch(() => undefined);
+  if (roleIn(repository?.permissions) !== "read") return undefined;
+  const { host, owner, name } = gateway.address;
+  return new ForgeError("read-only", `You can only read ${owner}/${name} on ${host}, and a status takes write access.`);
+}
+
 /** `diagnose` knows the forge's own refusals. What it does not recognise is repeated if it was a 5xx. */
 export async function sendStatus(
   gateway: Gateway,
@@ -41,7 +51,7 @@ export async function sendStatus(
   try {
     await gateway.attempt(route, parameters);
   } catch (error) {
-    const known = await diagnose(error);
+    const known = (await diagnose(error)) ?? (await asReader(gateway, error));
     if (known || !(error instanceof AnswerError && error.status >= 500)) throw known ?? error;
     await gateway.repeatUnqueued(route, parameters).catch(async (again) => {
       throw (await diagnose(again)) ?? again;

@@ -12,7 +12,7 @@ export type Delivery =
 
 export const NOT_SENT: Delivery = { posted: false, failure: "not-sent", message: "" };
 
-/** The forge answered, and did not take it. Being offline or not pushed yet is no refusal. */
+/** The forge answered, and did not take it. Being offline, not pushed yet or only a reader is no refusal. */
 export function wasRefused(delivery: Delivery): boolean {
   return !delivery.posted && (delivery.failure === "refused" || delivery.failure === "unavailable");
 }
@@ -108,6 +108,7 @@ function whyNoForge({ remotes: { base } }: Repo): string {
 export function describeDelivery(delivery: Delivery, sha: string): string {
   if (delivery.posted) return `Posted to ${delivery.to}.`;
   if (delivery.failure === "not-sent") return "Nothing was posted.";
+  if (delivery.failure === "read-only") return `Nothing was posted. ${delivery.message}`;
   const later = `"drover post ${shortSha(sha)}"`;
   if (delivery.failure === "unknown-commit") {
     return `Nothing was posted: the commit is not pushed yet. The pre-push hook, ${later} or the next run will post it.`;

@@ -3,7 +3,7 @@ import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
-import { noSuchBranch } from "../repository.ts";
+import { noSuchBranch, roleIn } from "../repository.ts";
 import type { PullJson, RestForge } from "../rest-forge.ts";
 import { ISSUES } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
@@ -49,6 +49,7 @@ export async function snapshotOf(
     pull: { ...pull, head: { ...pull.head, sha } },
     baseSha: tip ?? json.merge_base ?? sha,
     offDefault: !isDefault || undefined,
+    readOnly: roleIn(json.base.repo?.permissions) === "read" || undefined,
     ...{ checks, discussion, rules, queue: null, removal: null },
     mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
   };

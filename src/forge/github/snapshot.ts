@@ -145,6 +145,7 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
     pull: toPull(node, labels),
     baseSha: tip ?? node.baseRefOid,
     offDefault: node.baseRefName !== settings.defaultBranchRef?.name || undefined,
+    readOnly: ["READ", "TRIAGE"].includes(settings.viewerPermission ?? "") || undefined,
     checks,
     discussion,
     // Only an admin can read that classic protection demands this, but anyone sees its effect.

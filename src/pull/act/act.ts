@@ -43,8 +43,8 @@ async function validateCommit(
 async function publish({ hosted }: Session, sha: string): Promise<Acted> {
   const delivery = await hosted.publisher.publish(sha);
   if (delivery.posted) return;
-  if (wasRefused(delivery))
-    throw new ForgeError(delivery.failure === "refused" ? "refused" : "unavailable", delivery.message);
+  if (wasRefused(delivery) || delivery.failure === "read-only")
+    throw new ForgeError(delivery.failure === "unavailable" ? "unavailable" : "refused", delivery.message);
   return "later";
 }
 

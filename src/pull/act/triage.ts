@@ -114,7 +114,7 @@ export async function triage(session: Session, facts: FactsInHand, failures: Fai
     const flaky =
       evidence.cause === "real" &&
       check?.job &&
-      forge.can.rerun &&
+      facts.seen.canRerun &&
       !seenBefore &&
       isKnownFlake(session.store, subject.repo, signature.id);
     const baseUnfinished = (check && evidence.cause === "real" && awaitsBase(key)) || undefined;

@@ -98,7 +98,8 @@ export function diagnoseChecks(facts: Facts): CiDiagnosis {
     seen.validation?.control?.cause === "unclear" ? `, in the sandbox at least ("drover check ${branch}" tells)` : "";
   tell("base", (names) => `${names} fails on ${branch} too${doubt}, so it is not this pull request's fault`);
   tell("runner", (names) => `${names} lost its runner`);
-  tell("suspect", (names) => `${names} looks flaky, and cannot be re-run from here; run it again on the forge`);
+  const remedy = seen.readOnly ? "ask a maintainer to run it again" : "run it again on the forge";
+  tell("suspect", (names) => `${names} looks flaky, and cannot be re-run from here; ${remedy}`);
 
   // While the base fails a local check, no repair could get through the gate.
   const gateShut = by.get("base")?.some(({ failure }) => failure.runId);

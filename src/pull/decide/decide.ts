@@ -10,6 +10,7 @@ import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
 import { whyLeftAlone } from "./limits.ts";
 import { inQueue, onDeadBase, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
+import { onReadOnly } from "./reader.ts";
 import { onRepairs } from "./repairs.ts";
 
 export const NOTHING_RAN = "nothing ran to test it";
@@ -106,6 +107,7 @@ export function decide(facts: Facts): Decision {
     lapse,
     delivery,
     status,
+    onReadOnly(facts),
     leftAlone ? {} : onReplies(facts),
     approval ? onDraft(facts, approval) : withdrawal,
   ];

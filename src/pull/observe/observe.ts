@@ -62,9 +62,9 @@ export async function observe(
   const resultsOf = (sha: string, config?: unknown): Pick<Seen, "validation" | "review" | "statusOwed"> => ({
     validation: gate === "none" ? null : localValidation(hosted, sha, config),
     review: localReview(hosted, sha, number, pull.base.branch),
-    statusOwed: statusesOf(hosted, sha).some(
-      ({ state, posted_to }) => state !== "pending" && posted_to !== subject.repo,
-    ),
+    statusOwed:
+      !snapshot.readOnly &&
+      statusesOf(hosted, sha).some(({ state, posted_to }) => state !== "pending" && posted_to !== subject.repo),
   });
   if (!dryRun) await recoverDeadRuns(session.store);
 
@@ -73,7 +73,7 @@ export async function observe(
     now,
     headSince: isAsSeen ? Math.min(summary.headSince, now) : now,
     own,
-    canRerun: forge.can.rerun,
+    canRerun: forge.can.rerun && !snapshot.readOnly,
     behind: shape.behind,
     conflicts: shape.conflicts,
     hasWorkflows: shape.hasWorkflows,

@@ -1,5 +1,5 @@
 import type { Settings } from "../../config/settings.ts";
-import { ForgeError, type ForgeHost } from "../../forge/forge.ts";
+import { ForgeError, type ForgeHost, identityOf } from "../../forge/forge.ts";
 import { isChosen, knownHosts } from "../../forge/hosts.ts";
 import { baseAddress } from "../../forge/remotes.ts";
 import { accessTo, type RepoAccess, userOn } from "../../forge/repository.ts";
@@ -20,8 +20,10 @@ export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { acc
   const [access, user] = await Promise.all([accessTo(address), userOn(address).catch(() => "The token")]);
   const where = `${owner}/${name} on ${host}`;
   if (access.role === "read") {
-    const fix = "Ask for write access, or name another remote with: git config drover.remote NAME";
-    return { ...broken(`${user} can only read ${where}, so no status can be posted.`, fix), access };
+    const fork = remotes.all.find((remote) => remote.address?.host === host && remote.identity !== identityOf(address));
+    if (fork) return { ...working(`${user} can only read ${where}, so works from a fork and posts no status`), access };
+    const fix = "Add your fork as a remote, or ask for write access.";
+    return { ...broken(`${user} can only read ${where}, so no branch can be pushed.`, fix), access };
   }
   const rights = { admin: "is an admin of", write: "can write to", unknown: "can reach" }[access.role ?? "unknown"];
   return { ...working(`${user} ${rights} ${where}`), access };

@@ -30,7 +30,7 @@ function towardsForge({ repo, branch, defaultBranch, sync, check, pull }: Standi
     if (sync === "ahead") return next("git switch -c NAME", "a pull request needs a branch");
   } else if (!pull || pull.state === "closed") return next("drover open", "push, and open or find its pull request");
   else if (sync !== "pushed") return next("drover open", "push this commit to the pull request");
-  return check?.posted ? undefined : next("drover post HEAD", "the forge lacks the result");
+  return check?.posted || check?.readOnly ? undefined : next("drover post HEAD", "the forge lacks the result");
 }
 
 function towardsMerge({ sha, review, pull }: Standing): Next {

@@ -27,7 +27,8 @@ export interface Standing {
   /** HEAD against the branch on the forge, as last fetched or seen. */
   sync: "unpushed" | "pushed" | "ahead" | "behind" | "diverged";
   config: { file: string; committed: boolean } | null;
-  check: { state: RunResult["state"] | "unfinished"; description: string; posted: boolean } | null;
+  /** `readOnly`: it is not posted because the user can only read the repository. */
+  check: { state: RunResult["state"] | "unfinished"; description: string; posted: boolean; readOnly?: true } | null;
   review: { verdict: Verdict; description: string } | null;
   pull: BranchPull | null;
   /** The inbox's items about that pull request. */
@@ -46,8 +47,9 @@ function checkOf(repo: Repo, sha: string): Standing["check"] {
   const result = resultOf(run);
   if (!result) return { state: "unfinished", description: "Running, or it was killed", posted: false };
   const { state, description } = result;
-  const posted = statusesOf(repo, sha).some((status) => status.run === run.id && status.posted_to === repo.id);
-  return { state, description, posted };
+  const status = statusesOf(repo, sha).find((known) => known.run === run.id);
+  const readOnly = status?.failure === "read-only" || undefined;
+  return { state, description, posted: status?.posted_to === repo.id, readOnly };
 }
 
 function reviewOf(repo: Repo, sha: string): Standing["review"] {
