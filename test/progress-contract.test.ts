@@ -128,7 +128,8 @@ eachForge((kind, test) => {
     const merge = (pinned) => settled(() => progress.merge(number, pinned, "squash"));
     await progress.markReady(number);
     expect(await hosted.pull(number)).toMatchObject({ draft: false, title: "Work" });
-    expect(await merge(sha)).toEqual({ outcome: "refused", reason: expect.stringContaining("status check") });
+    const outcome = kind === "github" ? "blocked" : "refused";
+    expect(await merge(sha)).toEqual({ outcome, reason: expect.stringContaining("status check") });
     for (const commit of [old, sha]) await hosted.setStatus(commit, { context: "ci" });
     expect((await progress.enqueue(number, sha)).outcome).toBe("refused");
     expect(await merge(old)).toEqual({ outcome: "head-moved" });
@@ -338,7 +339,7 @@ github("the queue builds, rebuilds, ejects and merges, and a snapshot tells whic
   const { hosted, progress, number, sha } = at;
   const other = await at.propose("other", { "other.txt": "other" });
   hosted.requireQueue(["ci"]);
-  expect((await progress.enqueue(number, sha)).outcome).toBe("refused");
+  expect((await progress.enqueue(number, sha)).outcome).toBe("blocked");
   for (const head of [sha, other.sha]) await hosted.setStatus(head, { context: "ci" });
   expect((await progress.merge(number, sha, "merge")).reason).toContain("merge queue");
   expect(await progress.enqueue(number, at.base)).toEqual({ outcome: "head-moved" });

@@ -42,6 +42,8 @@ export interface Rules {
   resolvedThreads: boolean;
   mergeQueue: boolean;
   methods: MergeMethod[];
+  /** It waits for code scanning, a workflow or a deployment, of which only the forge can say whether it will do. */
+  slow?: true;
 }
 
 export interface QueueRemoval {
@@ -67,6 +69,8 @@ export interface Snapshot {
   rules: Rules;
   /** The forge says that its rules on reviews are not met, which takes in those that `rules` cannot express. */
   reviewOwed?: boolean;
+  /** How many apps approve it. Set only when the forge says that its rules on reviews are met. */
+  appApprovals?: number;
   /** Set while it is in the merge queue; `sha` is the queue's commit for it, once there is one. */
   queue: { sha: string | null } | null;
   /** The latest time that it left the queue without merging. */
@@ -88,4 +92,6 @@ export type MergeOutcome =
   | { outcome: "head-moved" }
   /** The base moved, or the forge is still working out whether it can merge. */
   | { outcome: "try-again" }
+  /** One of the base's rules is not met, or the forge has yet to see that it is. That may change with no other sign. */
+  | { outcome: "blocked"; reason: string }
   | { outcome: "refused"; reason: string };

@@ -217,16 +217,23 @@ export interface AfterRefusal {
   done: boolean;
   /** The refusal is one that passes by itself. */
   passing: boolean;
+  /** The refusal is for one of the base's rules. */
+  blocked?: boolean;
 }
 
 /** GraphQL refuses with a 200. Other statuses are about the token or the server, not about this merge. */
 const MERGE_REFUSALS: readonly number[] = [200, 405, 409, 422];
 
-export function outcomeAfter(error: unknown, pinned: string, { sha, done, passing }: AfterRefusal): MergeOutcome {
+export function outcomeAfter(
+  error: unknown,
+  pinned: string,
+  { sha, done, passing, blocked }: AfterRefusal,
+): MergeOutcome {
   if (sha !== pinned) return { outcome: "head-moved" };
   if (done) return { outcome: "accepted" };
   if (!(error instanceof AnswerError && error.failure === "refused" && MERGE_REFUSALS.includes(error.status))) {
     throw error;
   }
-  return passing ? { outcome: "try-again" } : { outcome: "refused", reason: error.reason || error.message };
+  if (passing) return { outcome: "try-again" };
+  return { outcome: blocked ? "blocked" : "refused", reason: error.reason || error.message };
 }

@@ -113,7 +113,7 @@ export const pullEventSchema = v.variant("type", [
   eventSchema("merging", { sha: text, queue: flag, removal: v.nullable(text), untested: maybeFlag }),
   eventSchema("merge-answered", {
     sha: text,
-    outcome: v.picklist(["accepted", "head-moved", "try-again", "refused"]),
+    outcome: v.picklist(["accepted", "head-moved", "try-again", "blocked", "refused"]),
     reason: maybeText,
     /** What the forge's answer may have depended on. */
     conditions: text,

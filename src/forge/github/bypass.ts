@@ -64,5 +64,5 @@ export async function insteadOfBypass(
   if (pull.headRefOid !== sha) return { outcome: "head-moved" };
   if (pull.mergeStateStatus !== "BLOCKED") return { outcome: "try-again" };
   const reason = `A rule of ${pull.baseRefName} is not met, and drover does not use your right to bypass it`;
-  return { outcome: "refused", reason };
+  return { outcome: "blocked", reason };
 }

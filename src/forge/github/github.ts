@@ -22,18 +22,25 @@ const stateNode = v.object({
   isDraft: v.boolean(),
   headRefOid: v.string(),
   mergeable: v.string(),
+  mergeStateStatus: v.string(),
   isInMergeQueue: v.boolean(),
 });
 type StateNode = v.InferOutput<typeof stateNode>;
 
 const STATE = `query ($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
-    pullRequest(number: $number) { id state isDraft headRefOid mergeable isInMergeQueue }
+    pullRequest(number: $number) { id state isDraft headRefOid mergeable mergeStateStatus isInMergeQueue }
   }
 }`;
 
 function stillComputing({ state, mergeable }: StateNode): boolean {
   return state === "OPEN" && mergeable === "UNKNOWN";
+}
+
+/** The state may have caught up since the refusal, so its words count too. */
+function wasBlocked(error: unknown, { mergeStateStatus }: StateNode): boolean {
+  const words = /rule violations|status check/i;
+  return mergeStateStatus === "BLOCKED" || answered(error, 405, words) || answered(error, 200, words);
 }
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
@@ -136,8 +143,8 @@ export class GitHub extends RestForge implements Forge {
     } catch (error) {
       const now = await this.state(number);
       const moved = answered(error, 409) || answered(error, 405, /Base branch was modified|already in progress/i);
-      const passing = moved || stillComputing(now);
-      return outcomeAfter(error, sha, { sha: now.headRefOid, done: now.state === "MERGED", passing });
+      const [passing, blocked] = [moved || stillComputing(now), wasBlocked(error, now)];
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done: now.state === "MERGED", passing, blocked });
     }
   }
 
@@ -149,7 +156,8 @@ export class GitHub extends RestForge implements Forge {
     } catch (error) {
       const now = await this.state(number);
       const done = now.isInMergeQueue || now.state === "MERGED";
-      return outcomeAfter(error, sha, { sha: now.headRefOid, done, passing: stillComputing(now) });
+      const [passing, blocked] = [stillComputing(now), wasBlocked(error, now)];
+      return outcomeAfter(error, sha, { sha: now.headRefOid, done, passing, blocked });
     }
   }
 

@@ -123,6 +123,7 @@ export async function wholeRules(
       set.some((rule) => rule.required_review_thread_resolution) ||
       !!(binding?.requiresConversationResolution || classic?.required_conversation_resolution?.enabled),
     mergeQueue: known.mergeQueue || has("merge_queue"),
+    slow: ["code_scanning", "workflows", "required_deployments"].some(has) || undefined,
     methods: (["merge", "squash", "rebase"] as const).filter(
       (method) => enabled[method] && set.every((rule) => rule.allowed_merge_methods?.includes(method) ?? true),
     ),

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { QueueRemoval, Snapshot } from "../progress.ts";
-import type { PullRequest } from "../pulls.ts";
+import type { PullRequest, Review } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { GHOST, PULLS, type PullJson, pullJson } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
@@ -127,6 +127,13 @@ function toPull(node: PullNode, labels: { name: string }[]): PullRequest {
   };
 }
 
+/** An app is no collaborator, so only GitHub's own decision shows whether its approval has weight. */
+function approvingApps(reviews: Review[]): number {
+  const verdicts = reviews.filter(({ author, state }) => author.bot && state !== "commented");
+  const latest = new Map(verdicts.map(({ author, state }) => [author.login, state]));
+  return [...latest.values()].filter((state) => state === "approved").length;
+}
+
 export async function readSnapshot(gateway: Gateway, number: number): Promise<Snapshot> {
   const { owner, name } = gateway.address;
   const data = v.object({ repository: v.nullable(repositoryNode) });
@@ -151,6 +158,7 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
     // Only an admin can read that classic protection demands this, but anyone sees its effect.
     rules: { ...rules, upToDate: rules.upToDate || node.mergeStateStatus === "BEHIND" },
     reviewOwed: ["REVIEW_REQUIRED", "CHANGES_REQUESTED"].includes(node.reviewDecision ?? "") || undefined,
+    appApprovals: node.reviewDecision === "APPROVED" ? approvingApps(discussion.reviews) : undefined,
     queue: node.mergeQueueEntry && { sha: node.mergeQueueEntry.headCommit?.oid ?? null },
     removal: lastRemoval(node.timelineItems.nodes, node.state === "MERGED"),
     mergedAs: node.state === "MERGED" ? (node.mergeCommit?.oid ?? null) : null,

@@ -1,5 +1,4 @@
 import type { InboxKey } from "../../change/inbox-entry.ts";
-import { limitReached } from "../../change/inbox-entry.ts";
 import { ARMS, REVIEW_CONTEXT } from "../../config/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
@@ -9,11 +8,11 @@ import type { Facts, Seen } from "../facts.ts";
 import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
 import { optOutLabel } from "./limits.ts";
 import { isReviewRed, ofHead, onReview, onValidation } from "./local.ts";
+import { onRefusal } from "./refusals.ts";
 
 type Approval = EventOf<"approved">;
 
 const MOST_REQUEUES = 3;
-const MOST_CALLS = 20;
 const FORGE_LAG_MS = 30_000;
 
 function after(history: History, { id }: { id: number }): History {
@@ -110,7 +109,7 @@ export function inQueue(facts: Facts): Opinion[] {
 function onPeople({ seen }: Facts): Opinion | undefined {
   const { rules, verdicts, openThreads, pull } = seen;
   const objector = verdicts.find(({ approves }) => !approves);
-  const lacking = rules.approvals - verdicts.filter(({ approves }) => approves).length;
+  const lacking = rules.approvals - verdicts.filter(({ approves }) => approves).length - (seen.appApprovals ?? 0);
   if (objector && rules.approvals > 0)
     return { needs: [notice(`objection:${objector.sha}`, `${objector.login} has requested changes`)] };
   if (rules.resolvedThreads && openThreads > 0) {
@@ -163,19 +162,12 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
   );
   if (answer?.outcome === "accepted" && seen.now - answer.at < FORGE_LAG_MS)
     return { waits: ["the forge to show the merge"], wakeAt: seen.now };
-  const refused = answer?.outcome === "refused" && answer.conditions === conditions;
-  if (refused || eventsOf(recent, "merging").length >= MOST_CALLS) {
-    return {
-      needs: [
-        limitReached(
-          `merge:${head}`,
-          `The forge will not merge it: ${answer?.reason ?? "it keeps saying to try again"}`,
-        ),
-      ],
-    };
-  }
+  const refusal = onRefusal(seen, recent, answer, conditions);
+  if (refusal && seen.now < (refusal.wakeAt ?? Number.POSITIVE_INFINITY)) return refusal;
+  // The inbox keeps its item while the forge is asked again.
+  const needs = refusal?.needs;
   const merge = { type: "merge", into: pull.base.branch, conditions, untested: isUntested(facts) } as const;
-  if (rules.mergeQueue) return { action: merge };
+  if (rules.mergeQueue) return { action: merge, needs };
 
   const method =
     approval.method ??
@@ -183,5 +175,5 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
     (["merge", "squash", "rebase"] as const).find((one) => rules.methods.includes(one));
   if (!method || !rules.methods.includes(method))
     return end(`${pull.base.branch} allows only ${rules.methods.join(" or ")}, not ${method}`);
-  return { action: { ...merge, method } };
+  return { action: { ...merge, method }, needs };
 }

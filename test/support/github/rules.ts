@@ -1,5 +1,5 @@
 // What a branch demands, and whether a pull request meets it.
-import { jobsOn, passes } from "./actions.ts";
+import { jobsOn, passes, runState, runsOn } from "./actions.ts";
 
 export const hasRules = (repo) => !(repo.private && repo.plan === "free");
 
@@ -73,6 +73,22 @@ export function reviewDecision({ repo, base, reviews }) {
   return states.filter((state) => state === "APPROVED").length >= approvals ? "APPROVED" : "REVIEW_REQUIRED";
 }
 
+/**
+ * The rules that wait for something other than a named check. Here a tool's analysis is a run with the tool's name, a
+ * workflow's name is its file's, and a deployment is `{ sha, environment }` in `repo.deployments`.
+ */
+function unmetSlowRule({ repo, base, sha }, user) {
+  const set = activeRules(repo, base, user).flatMap(({ parameters }) => parameters ?? []);
+  const all = (field) => set.flatMap((rule) => rule[field] ?? []);
+  const ran = (name) => runsOn(repo, sha).some((run) => run.workflow === name && passes(runState(run)));
+  const deployed = (name) => repo.deployments?.some((one) => one.sha === sha && one.environment === name);
+  if (all("code_scanning_tools").some(({ tool }) => !ran(tool))) return "Waiting for Code Scanning results.";
+  const workflow = all("workflows").find(({ path }) => !ran(path));
+  if (workflow) return `Required workflow '${workflow.path}' is not satisfied`;
+  const environment = all("required_deployment_environments").find((name) => !deployed(name));
+  return environment && `Missing successful active ${environment} deployment.`;
+}
+
 /** Why a pull request may be neither merged nor queued, as `[mergeStateStatus, message]`, or undefined. */
 export async function obstacleTo(pull, user) {
   const { repo, base, sha } = pull;
@@ -85,6 +101,10 @@ export async function obstacleTo(pull, user) {
   if (pull.draft) return ["BLOCKED", "Pull Request is still a draft"];
   const unmet = checks.find((check) => resultOf(repo, sha, check) !== "success");
   if (unmet) return ["BLOCKED", `Required status check "${unmet.context}" is expected.`];
+  // While `lagging` is set, GitHub has yet to take in the checks that have passed.
+  if (pull.lagging && checks[0]) return ["BLOCKED", `Required status check "${checks[0].context}" is expected.`];
+  const slow = unmetSlowRule(pull, user);
+  if (slow) return ["BLOCKED", `Repository rule violations found\n\n${slow}\n\n`];
   if (approvals > 0 && reviewDecision(pull) !== "APPROVED") {
     return ["BLOCKED", `At least ${approvals} approving review is required by reviewers with write access.`];
   }
