@@ -1,63 +1,24 @@
-// One row for each situation: how it differs from a green pull request, and what is decided.
-import { describe, expect, test } from "bun:test";
-import { policyFor } from "../policy.ts";
-import { decide } from "./decide.ts";
-
-const SECOND = 1000;
-const MINUTE = 60 * SECOND;
-const HEAD = "1".repeat(40);
-const MADE = "2".repeat(40);
-
-/** The head was pushed, and every event happened, at time 0. */
-function factsOf({ pull, rules, history = [], policy, ...seen }) {
-  return {
-    seen: {
-      pull: {
-        ...{ number: 1, state: "open", labels: [], author: "someone", draft: false },
-        ...{ head: { sha: HEAD, repo: {} }, base: { branch: "main" }, ...pull },
-      },
-      rules: { requiredChecks: [], approvals: 0, methods: ["merge", "squash"], ...rules },
-      ...{ baseSha: "base", now: 0, headSince: 0, own: true, canRerun: true, behind: false, conflicts: [] },
-      ...{ checks: [], workflows: [], remarks: [], verdicts: [], openThreads: 0, queue: null, removal: null },
-      ...{ gate: "own", validation: validation("success"), review: null, money: money(0, 0) },
-      ...seen,
-    },
-    history: history.map((event, index) => ({ ...event, id: index + 1, at: 0 })),
-    policy: { ...policyFor("host/acme/app", undefined, {}, {}), ...policy },
-  };
-}
-
-const validation = (state) => ({ runId: "run", state, context: "Validate (local)", description: "no git", failed: [] });
-const job = (state, fields) => ({
-  ...{ id: "7", name: "test", workflow: "CI", state, job: { run: "9", runFinished: true }, ...fields },
-});
-const money = (pull, today, reservedUsd = 0) => [
-  { name: "pull", limitUsd: 20, spentUsd: pull, reservedUsd: 0, calls: 0 },
-  { name: "day", limitUsd: 50, spentUsd: today, reservedUsd, calls: Math.sign(reservedUsd) },
-];
-const times = (count, event) => Array(count).fill(event);
-
-const acts = (type, fields) => ({ state: "working", action: { type, ...fields } });
-const waits = (what) => ({ state: "waiting", reason: expect.stringContaining(what) });
-const asks = (what) => ({ state: "needs-you", reason: expect.stringContaining(what) });
-const leaves = (why) => ({ state: "left-alone", reason: expect.stringContaining(why) });
-const ends = (why) => acts("end-approval", { reason: expect.stringContaining(why) });
-const GREEN = { state: "green" };
-
-function table(title, rows) {
-  describe(title, () => {
-    for (const [situation, differences, expected] of rows)
-      test(situation, () => expect(decide(factsOf(differences))).toMatchObject(expected));
-  });
-}
-
-const NO_CONFIG = { gate: "none", validation: null };
-const KEY = "ci:CI/test";
-const triaged = (cause) => ({
-  ...{ type: "triaged", head: HEAD, base: "base" },
-  triage: { checkId: "7", key: KEY, name: "test", cause },
-});
-const failing = (cause, ...later) => ({ checks: [job("failed")], history: [triaged(cause), ...later] });
+import {
+  acts,
+  asks,
+  ends,
+  failing,
+  GREEN,
+  HEAD,
+  job,
+  KEY,
+  leaves,
+  MADE,
+  MINUTE,
+  money,
+  NO_CONFIG,
+  SECOND,
+  table,
+  times,
+  triaged,
+  validation,
+  waits,
+} from "../../../test/support/decide.ts";
 
 table("whose it is", [
   ["nothing wrong", {}, GREEN],
