@@ -3,7 +3,7 @@ import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
 import { redact } from "../config/mask.ts";
 import { rememberTrial } from "../dispatch/stored.ts";
-import { validateUnattended } from "../dispatch/unattended.ts";
+import { type CheckDisplay, validateUnattended } from "../dispatch/unattended.ts";
 import type { Validation } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
@@ -105,9 +105,10 @@ export async function runChecks(
   repo: Repo,
   commit: Commit,
   { checks: config, base }: Omit<Gate, "kind">,
-  { interrupt, say }: Pick<Screening, "interrupt" | "say">,
+  { interrupt, say, display }: Pick<Screening, "interrupt" | "say" | "display">,
 ): Promise<{ description: string; log: string; isUnclear: boolean } | undefined> {
-  const run = (): Promise<Validation> => validateUnattended(repo, commit, { interrupt, config, base, keepGoing: true });
+  const run = (): Promise<Validation> =>
+    validateUnattended(repo, commit, { interrupt, display, config, base, keepGoing: true });
   const first = await run();
   // The candidate is in the mirror, and giving it up would mean paying for it again.
   const { runId, result } = first.result.description === deletedSummary("cache") ? await run() : first;
@@ -137,6 +138,7 @@ export interface Screening {
   accepted?: boolean;
   interrupt: Interrupt;
   say(line: string): void;
+  display?: CheckDisplay;
 }
 
 /** Its texts are safe to store. */

@@ -2,7 +2,7 @@
 
 import type { PlannedCheck } from "../check/config/plan.ts";
 import { installsPackages } from "../check/reuse/installs.ts";
-import { DEFAULT_JOBS } from "../check/schedule.ts";
+import { type CheckEvent, DEFAULT_JOBS } from "../check/schedule.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
 import { agentsSandbox, loginSandbox, type Sandbox, sandboxFor } from "../run/confinement.ts";
@@ -13,11 +13,18 @@ import { type ValidateOptions, type Validation, validate } from "./validate.ts";
 
 const LIMIT_MS = 3_600_000;
 
+/** Shows whoever is watching the checks as they run. */
+export interface CheckDisplay {
+  emit(event: CheckEvent): void;
+  end(): void;
+}
+
 type Options = {
+  display?: CheckDisplay;
   interrupt: Interrupt;
   /** The branch that the commit is for. Without it there is no control, and no install with a login. */
   base?: Commit;
-} & Partial<Pick<ValidateOptions, "config" | "publisher" | "emit" | "keepGoing" | "workspace">>;
+} & Partial<Pick<ValidateOptions, "config" | "publisher" | "keepGoing" | "workspace">>;
 
 function usual(interrupt: Interrupt, sandbox: Sandbox | undefined): ValidateOptions {
   const stop = AbortSignal.any([interrupt.stop, AbortSignal.timeout(LIMIT_MS)]);
@@ -76,11 +83,11 @@ function controlRunner(repo: Repo, sandbox: Sandbox, options: Options, ownChecks
   };
 }
 
-export function validateUnattended(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
-  const { interrupt, base, ...given } = options;
+function validateConfined(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
+  const { interrupt, base, display, ...given } = options;
   const { config, workspace } = given;
   const sandbox = workspace ? agentsSandbox(repo) : sandboxFor(repo);
-  const all = { ...usual(interrupt, sandbox), keepGoing: false, ...given };
+  const all = { ...usual(interrupt, sandbox), keepGoing: false, ...(display && { emit: display.emit }), ...given };
   if (!sandbox) return validate(repo, commit, all);
 
   const failedLogins: string[] = [];
@@ -99,4 +106,8 @@ export function validateUnattended(repo: Repo, commit: Commit, options: Options)
             withControl({ ...tried, repo, commit, base, ownChecks, planned, failedLogins, tryOn }, mayRunAgain)
         : undefined,
   });
+}
+
+export function validateUnattended(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
+  return validateConfined(repo, commit, options).finally(() => options.display?.end());
 }

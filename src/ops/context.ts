@@ -4,6 +4,7 @@ import * as v from "valibot";
 import type { CheckEvent } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import { parseWith } from "../config/schema.ts";
+import type { CheckDisplay } from "../dispatch/unattended.ts";
 import type { Choices } from "../pull/policy.ts";
 import type { SessionOptions } from "../pull/session.ts";
 import type { Store } from "../store/store.ts";
@@ -49,7 +50,12 @@ export function checked<Schema extends v.GenericSchema>(schema: Schema, input: u
   return result.value;
 }
 
+export function displayOf({ emit }: Pick<OpContext, "emit">): CheckDisplay {
+  return { emit: (event) => emit({ type: "check", event }), end: () => emit({ type: "checked" }) };
+}
+
 export function callerOf(context: OpContext, choices: Choices = {}): SessionOptions {
   const { store, command, emit } = context;
-  return { store, command, choices, interrupt: context.interrupt(), say: (text) => emit({ type: "progress", text }) };
+  const say = (text: string): void => emit({ type: "progress", text });
+  return { store, command, choices, interrupt: context.interrupt(), say, display: displayOf(context) };
 }

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import type { Agent, AgentIdentity } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
-import type { CheckEvent } from "../check/schedule.ts";
 import { REVIEW_CONTEXT } from "../config/names.ts";
 import type { AutoApproval } from "../dispatch/review/approve.ts";
 import { review } from "../dispatch/review/review.ts";
@@ -27,7 +26,7 @@ import { storedName } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { plural, shortSha } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
-import { checked, maybeFlag, maybeText, positive } from "./context.ts";
+import { checked, displayOf, maybeFlag, maybeText, positive } from "./context.ts";
 
 export { describeWithdrawal } from "../dispatch/review/withdraw.ts";
 // For rendering a report.
@@ -120,10 +119,7 @@ async function publish(
   context.emit({ type: "notice", text: `Posted to ${on.pull.url}` });
   if (!asked.autoApprove) return undefined;
   const { autoApprove } = await import("../dispatch/review/approve.ts");
-  const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
-  return autoApprove(brief, on.hosted, on.pull, report, { interrupt, emit }).finally(() =>
-    context.emit({ type: "checked" }),
-  );
+  return autoApprove(brief, on.hosted, on.pull, report, { interrupt, display: displayOf(context) });
 }
 
 /** Reviews a pull request and posts the result, or reviews HEAD against a base. */

@@ -1,5 +1,6 @@
 import type { Agent } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
+import type { CheckDisplay } from "../dispatch/unattended.ts";
 import type { Forge } from "../forge/forge.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import { budgetsOf, type Spender } from "../run/budget.ts";
@@ -20,6 +21,7 @@ export interface SessionOptions {
   interrupt: Interrupt;
   /** Tells whoever is watching of something that happened. */
   say(line: string): void;
+  display?: CheckDisplay;
 }
 
 /** One command's dealings with one pull request. */

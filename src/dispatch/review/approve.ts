@@ -1,4 +1,3 @@
-import type { Emit } from "../../check/schedule.ts";
 import { inertLine, marker } from "../../forge/markdown.ts";
 import type { PullRequest } from "../../forge/pulls.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
@@ -9,7 +8,7 @@ import type { Interrupt } from "../../system/interrupt.ts";
 import { plural } from "../../system/text.ts";
 import { hasSameConfig, readBaseConfig } from "../base-config.ts";
 import { storedValidation } from "../stored.ts";
-import { validateUnattended } from "../unattended.ts";
+import { type CheckDisplay, validateUnattended } from "../unattended.ts";
 import type { TargetBrief } from "./target.ts";
 import { APPROVAL } from "./withdraw.ts";
 
@@ -22,7 +21,7 @@ export interface AutoApproval {
 
 interface Options {
   interrupt: Interrupt;
-  emit: Emit;
+  display: CheckDisplay;
 }
 
 function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): AutoApproval {

@@ -33,7 +33,8 @@ async function validateCommit(
   const [commit, config] = sha === head.sha ? [head, checks] : [await fetchQueueCommit(session, sha), undefined];
   const testCmd = seen.gate === "command" ? policy.testCmd : undefined;
   session.record({ type: "started", what: "validate", head: sha, testCmd });
-  const how = { interrupt: options.interrupt, config, base, keepGoing: true, publisher: hosted.publisher };
+  const { interrupt, display } = options;
+  const how = { interrupt, display, config, base, keepGoing: true, publisher: hosted.publisher };
   const { runId, result } = await validateUnattended(hosted, commit, how);
   if (config) rememberTrial(session.store, sha, config, runId);
   options.say(`${shortSha(sha)}: ${result.description}`);
