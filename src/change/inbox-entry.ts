@@ -3,8 +3,8 @@ import * as v from "valibot";
 const [text, maybeText] = [v.string(), v.optional(v.string())];
 
 type OfChange = "change" | "refused" | "cap" | "conflicts" | "behind" | "fault";
-type OfChecks = "approval" | "stuck" | "cancelled" | "draft" | "missing" | "unjudged" | "untested";
-type OfFailure = "base" | "billing" | "real" | "runner" | "suspect";
+type OfChecks = "approval" | "stuck" | "untaken" | "cancelled" | "draft" | "missing" | "unjudged" | "untested";
+type OfFailure = "base" | "billing" | "real" | "runner" | "setup" | "summary" | "suspect";
 type OfReview = "reply" | "review" | "unread" | "unreviewed";
 type OfMerge = "unapproved" | "dead-base" | "objection" | "threads" | "unpassed" | "unposted";
 type OfTask = "plan" | "ITERATING" | "REVIEW" | "COMPLETE" | "DROPPED";

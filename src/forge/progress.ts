@@ -8,10 +8,12 @@ export interface HostedCheck {
   /** What a required check is matched against. */
   name: string;
   workflow?: string;
-  /** Skipped and neutral count as passed; timed out, stale and a failed start as failed. */
+  /** Skipped and neutral count as passed; timed out, stale, a failed start and an app's call for action as failed. */
   state: "pending" | "passed" | "failed" | "cancelled" | "awaiting-approval";
   /** It passed without running. */
   skipped?: true;
+  /** A pending job that no runner has taken. */
+  queued?: true;
   /** Its run began while the pull request was last a draft. Set only in a snapshot, where the forge can tell. */
   fromDraft?: true;
   description: string;
@@ -29,6 +31,11 @@ export interface JobFailure {
   notes: string[];
   /** Empty when it has expired or there is none. Of a log over 32 MB, the start and the end. */
   log: string;
+}
+
+/** Whether a note on a job says that the forge stopped it for taking too long. */
+export function tellsOfTimeLimit(note: string): boolean {
+  return /\bhas exceeded the maximum execution time\b/.test(note);
 }
 
 export type MergeMethod = "merge" | "squash" | "rebase";

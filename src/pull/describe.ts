@@ -9,6 +9,8 @@ const CAUSES: Record<Cause, string> = {
   base: "the base fails it too",
   billing: "a spending limit stopped it",
   runner: "it lost its runner",
+  setup: "no commit can mend it",
+  summary: "it only sums up other jobs",
 };
 
 const ARM_WORK = { ci: "repair a failure", comments: "address comments", conflicts: "merge the base in" };

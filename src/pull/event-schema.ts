@@ -17,8 +17,8 @@ const triage = v.object({
   key: text,
   name: text,
   url: text,
-  /** `suspect` is worth a re-run; only a pass then makes it a flake. */
-  cause: v.picklist(["real", "suspect", "base", "billing", "runner"]),
+  /** `suspect` is worth a re-run; only a pass then makes it a flake. A `summary` job follows the others of its run. */
+  cause: v.picklist(["real", "suspect", "base", "billing", "runner", "setup", "summary"]),
   step: maybeText,
   excerpt: text,
   signature: v.object({ id: text, title: text }),

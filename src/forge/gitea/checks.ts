@@ -27,6 +27,7 @@ type JobJson = v.InferOutput<typeof jobJson>;
 const runsJson = itemsUnder("workflow_runs", v.object({ id: v.number(), html_url: v.string() }));
 
 const JOB_PAGE = /\/actions\/runs\/(\d+)\/jobs\/(\d+)$/;
+const NOT_TAKEN = ["Waiting to run", "Blocked by required conditions"];
 const STATES: Record<string, HostedCheck["state"]> = { success: "passed", skipped: "passed", pending: "pending" };
 
 /** Actions links to its own server without naming it. */
@@ -43,6 +44,7 @@ function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck 
   return {
     ...check,
     ...(description === "Has been cancelled" && { state: "cancelled" }),
+    ...(status === "pending" && NOT_TAKEN.includes(description) && { queued: true }),
     workflow: name.split(" / ")[0],
     job: { id: job, run, runFinished: !running },
   };

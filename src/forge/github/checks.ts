@@ -6,6 +6,7 @@ import { itemsUnder } from "../http/pages.ts";
 import type { HostedCheck } from "../progress.ts";
 import { unknownCommit } from "../statuses.ts";
 import { allNodes, connectionOf, type ListField, pageOf } from "./connection.ts";
+import { failIfTimedOut } from "./job-failure.ts";
 import { type CheckRunNode, CONTEXT, type ContextNode, contextNode, newestChecks, rollupStateOf } from "./rollup.ts";
 
 const runJson = v.object({
@@ -90,6 +91,7 @@ export async function readChecks(gateway: Gateway, sha: string, readyAt?: string
   // A job that starts late still goes by the event that began its run.
   const isFromDraft = ({ checkSuite: { workflowRun: run }, startedAt }: CheckRunNode): boolean =>
     run !== null && Date.parse(began.get(run.databaseId) ?? startedAt ?? "") < Date.parse(readyAt ?? "");
-  const checks = newestChecks(nodes, isFromDraft);
+  const checks: HostedCheck[] = [];
+  for (const check of newestChecks(nodes, isFromDraft)) checks.push(await failIfTimedOut(gateway, check));
   return [...checks, ...runs.flatMap((run) => unlisted(run, checks))];
 }

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
-import type { HostedCheck, JobFailure } from "../progress.ts";
+import { type HostedCheck, type JobFailure, tellsOfTimeLimit } from "../progress.ts";
 import { checkRunId, rollupStateOf } from "./rollup.ts";
 
 const jobJson = v.object({
@@ -25,10 +25,28 @@ function noteOf({ path, start_line, message }: AnnotationJson): string | null | 
   return message && (path === ".github" ? message : `${path}:${start_line}: ${message}`);
 }
 
+function readAnnotations(gateway: Gateway, id: string): Promise<AnnotationJson[]> {
+  return gateway.list(v.array(annotationJson), `${CHECK_RUN}/annotations`, { id });
+}
+
+/** One failure can cancel dozens of jobs, too many to ask about at every look. */
+const timedOutJobs = new WeakMap<Gateway, Map<string, boolean>>();
+
+/** GitHub reports a job that ran out of time as cancelled, and only a note on it says otherwise. */
+export async function failIfTimedOut(gateway: Gateway, check: HostedCheck): Promise<HostedCheck> {
+  if (check.state !== "cancelled" || !check.job) return check;
+  const { id } = check.job;
+  const known = timedOutJobs.get(gateway) ?? new Map<string, boolean>();
+  const timedOut =
+    known.get(id) ?? (await readAnnotations(gateway, id)).some(({ message }) => tellsOfTimeLimit(message ?? ""));
+  timedOutJobs.set(gateway, known.set(id, timedOut));
+  return timedOut ? { ...check, state: "failed" } : check;
+}
+
 async function readNotes(gateway: Gateway, id: string): Promise<string[]> {
   const [data, annotations] = await Promise.all([
     gateway.read(checkRunJson, CHECK_RUN, { id }),
-    gateway.list(v.array(annotationJson), `${CHECK_RUN}/annotations`, { id }),
+    readAnnotations(gateway, id),
   ]);
   const { title, summary, text } = data.output;
   return [...annotations.map(noteOf), title, summary, text].flatMap((note) => note || []);

@@ -71,10 +71,13 @@ function fromStatus({ id, context, state, createdAt, description, targetUrl }: S
 
 function fromCheckRun(node: CheckRunNode, isFromDraft: (node: CheckRunNode) => boolean): HostedCheck {
   const { workflowRun: run, status } = node.checkSuite;
+  // Only Actions holds a run for approval. An app that calls for action has found something.
+  const conclusion = !run && node.conclusion === "ACTION_REQUIRED" ? "FAILURE" : node.conclusion;
   return {
     id: `${CHECK_RUN_PREFIX}${node.databaseId}`,
     name: node.name,
-    state: node.status === "COMPLETED" ? rollupStateOf(node.conclusion) : "pending",
+    state: node.status === "COMPLETED" ? rollupStateOf(conclusion) : "pending",
+    ...(run && node.status === "QUEUED" && { queued: true }),
     ...(node.conclusion === "SKIPPED" && { skipped: true }),
     ...(isFromDraft(node) && { fromDraft: true }),
     description: node.title ?? "",

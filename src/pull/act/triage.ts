@@ -22,7 +22,7 @@ import type { Session } from "../session.ts";
 
 const BASE_FINISHES_MS = 3_600_000;
 
-interface Evidence {
+export interface Evidence {
   cause: Cause;
   step?: string;
   excerpt: string;
@@ -43,14 +43,12 @@ async function failingOnBase(
     localValidation(hosted, base.sha, config),
   ];
   const known = stored.find((validation) => validation?.state === "success" || validation?.state === "failure");
-  if (!known)
-    rememberTrial(
-      store,
-      base.sha,
-      config,
-      (await validateUnattended(hosted, base, { interrupt: options.interrupt, config, base, keepGoing: true })).runId,
-    );
-  options.interrupt.stop.throwIfAborted();
+  const { interrupt, display } = options;
+  if (!known) {
+    const { runId } = await validateUnattended(hosted, base, { interrupt, display, config, base, keepGoing: true });
+    rememberTrial(store, base.sha, config, runId);
+  }
+  interrupt.stop.throwIfAborted();
   const validation = known ?? localValidation(hosted, base.sha, config);
   return validation?.state === "failure" ? [...validation.failed, validation.description] : [];
 }
@@ -62,14 +60,12 @@ export async function hostedEvidence(
   changedPaths: string[],
 ): Promise<Evidence> {
   const failure = await session.forge.jobFailure(check);
-  const excerpt = [check.description, ...failure.notes.slice(0, 20), excerptOf(failure.log)]
-    .filter(Boolean)
-    .join("\n")
-    .slice(-20_000);
-  const kind = classify({ failure, description: check.description, excerpt, changedPaths });
+  const ofLog = excerptOf(failure.log);
+  const excerpt = [check.description, ...failure.notes.slice(0, 20), ofLog].filter(Boolean).join("\n").slice(-20_000);
+  const kind = classify({ failure, description: check.description, excerpt: ofLog, changedPaths });
   const baseFails = onBase.some((other) => other.state === "failed" && checkKey(other) === checkKey(check));
   const unlessTrouble = baseFails ? "base" : kind === "transient" ? "suspect" : "real";
-  return { cause: kind === "billing" || kind === "runner" ? kind : unlessTrouble, step: failure.step, excerpt };
+  return { cause: kind === "real" || kind === "transient" ? unlessTrouble : kind, step: failure.step, excerpt };
 }
 
 /** Gathers the evidence on each failure and records its cause. No model is asked. */

@@ -9,11 +9,16 @@ import type { Facts, Seen } from "../facts.ts";
 import { draftRuns } from "./drafts.ts";
 
 const REGISTER_MS = 2 * MINUTE_MS;
+const TAKEN_MS = 10 * MINUTE_MS;
 const REQUIRED_MS = 30 * MINUTE_MS;
 export const STUCK_MS = 360 * MINUTE_MS;
 
 export function checkKey({ workflow, name }: Pick<HostedCheck, "workflow" | "name">): string {
   return `ci:${workflow ?? ""}/${name}`;
+}
+
+export function isSameRun(one: HostedCheck | undefined, other: HostedCheck | undefined): boolean {
+  return one?.job !== undefined && one.job.run === other?.job?.run;
 }
 
 /** Gitea's required checks are patterns, in which `*` also matches a slash. */
@@ -49,9 +54,14 @@ export function hostedChecks(facts: Facts): HostedCheck[] {
   const hosted = checks.filter((check) => check.job || !(isReview(check) || own.includes(check.name.toLowerCase())));
   const isRequired = ({ name, state }: HostedCheck): boolean =>
     state === "awaiting-approval" || rules.requiredChecks.some((required) => satisfies(name, required));
-  // A forge takes a required job for passed when it is skipped because a job before it failed.
-  const skippedIn = new Set(hosted.flatMap((check) => (check.skipped && isRequired(check) && check.job?.run) || []));
-  const counts = (check: HostedCheck): boolean => isRequired(check) || skippedIn.has(check.job?.run ?? "");
+  const sumsUp = ({ id }: HostedCheck): boolean =>
+    eventsOf(facts.history, "triaged").some(({ triage }) => triage.checkId === id && triage.cause === "summary");
+  // A required job stands for its whole run if it sums that up, or if it is skipped: a forge takes it for passed then,
+  // even when that is because a job before it failed.
+  const wholeRuns = new Set(
+    hosted.flatMap((check) => (isRequired(check) && (check.skipped || sumsUp(check)) && check.job?.run) || []),
+  );
+  const counts = (check: HostedCheck): boolean => isRequired(check) || wholeRuns.has(check.job?.run ?? "");
   // Once the user has approved, a base that says which checks it requires is taken at its word.
   if (approvalIn(facts.history) && rules.requiredChecks.length > 0) return hosted.filter(counts);
   return facts.policy.local ? [] : hosted;
@@ -101,6 +111,19 @@ function owedOnRepair({ seen, history }: Facts, checks: HostedCheck[]): string[]
   return owed.length === 0 && untested ? ["hosted CI"] : [...new Set(owed)];
 }
 
+/** All that is left is jobs that the base does not require, in runs that no runner has ever begun. */
+function lacksOnlyRunner({ seen, history, policy }: Facts, checks: HostedCheck[]): boolean {
+  const left = checks.filter(({ state }) => state !== "passed");
+  const hasBegun = (job: HostedCheck): boolean =>
+    checks.some((other) => isSameRun(job, other) && !other.queued && !other.skipped);
+  // A job that is queued for a second try has had a runner.
+  const hasFailed = eventsOf(history, "triaged").some(({ head }) => head === seen.pull.head.sha);
+  const isUntaken = (job: HostedCheck): boolean => job.queued === true && !requires(seen, job.name) && !hasBegun(job);
+  return (
+    !policy.local && seen.validation?.state === "success" && !hasFailed && left.length > 0 && left.every(isUntaken)
+  );
+}
+
 /** The hosted checks that have not passed or failed: running, not yet registered, cancelled or held for approval. */
 export function onUnfinishedChecks(facts: Facts): Opinion {
   const { seen, policy } = facts;
@@ -118,6 +141,14 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
 
   if (unapproved.length > 0)
     return { needs: [notice(`approval:${head}`, `A maintainer has to approve the run of ${someOf(unapproved)}`)] };
+  if (missing.length === 0 && lacksOnlyRunner(facts, checks)) {
+    const names = someOf(named("pending"));
+    const wakeAt = seen.headSince + TAKEN_MS;
+    if (age < TAKEN_MS)
+      return { waits: [`a runner to take ${names} (ten minutes at most; --local does not wait)`], wakeAt };
+    const remedy = `The required checks have passed, and "drover babysit --local" needs no runner`;
+    return { needs: [notice(`untaken:${head}`, `No runner has taken ${names}. ${remedy}`)] };
+  }
   if (pending.length > 0) {
     return age < STUCK_MS
       ? { waits: [someOf(pending)], wakeAt: seen.headSince + STUCK_MS }

@@ -5,7 +5,7 @@ import type { Failure, Opinion } from "../decision.ts";
 import type { Cause, Triage } from "../event-schema.ts";
 import { eventsOf, sinceRetry } from "../events.ts";
 import type { Facts } from "../facts.ts";
-import { checkKey, failures, hostedChecks, notice } from "./checks.ts";
+import { checkKey, failures, hostedChecks, isSameRun, notice } from "./checks.ts";
 
 const MOST_RERUNS = 2;
 const RERUN_SHOWS_MS = 2 * MINUTE_MS;
@@ -73,8 +73,14 @@ export function diagnoseChecks(facts: Facts): CiDiagnosis {
 
   const mayRerun = (failure: Failure): boolean => seen.canRerun && failure.hosted?.job !== undefined;
   const rerunsLeft = reruns(facts).length < MOST_RERUNS;
-  const by = Map.groupBy(found, ({ failure, last }): Cause | "rerun" => {
+  const leaders = found.filter(({ last }) => last?.triage.cause !== "summary");
+  const by = Map.groupBy(found, ({ failure, last }): Cause | "rerun" | "follows" | "outdated" => {
     const cause = last?.triage.cause ?? "real";
+    if (cause === "summary") {
+      if (leaders.some((leader) => isSameRun(leader.failure.hosted, failure.hosted))) return "follows";
+      // During a re-run its old result stands, until the jobs before it are done.
+      if (failure.hosted?.job?.runFinished === false) return "outdated";
+    }
     if ((cause !== "suspect" && cause !== "runner") || !mayRerun(failure)) return cause;
     if (
       rerunsLeft ||
@@ -100,6 +106,14 @@ export function diagnoseChecks(facts: Facts): CiDiagnosis {
   tell("runner", (names) => `${names} lost its runner`);
   const remedy = seen.readOnly ? "ask a maintainer to run it again" : "run it again on the forge";
   tell("suspect", (names) => `${names} looks flaky, and cannot be re-run from here; ${remedy}`);
+  tell(
+    "summary",
+    (names) => `${names} only sums up other jobs, and none of them failed: was one cancelled or skipped?`,
+  );
+  for (const { failure, last } of by.get("setup") ?? []) {
+    const title = `${failure.name} failed for want of a permission or a tool, which no commit can mend`;
+    needs.push({ ...notice(`setup:${head}:${failure.key}`, title, failure.url), detail: last?.triage.excerpt });
+  }
 
   // While the base fails a local check, no repair could get through the gate.
   const gateShut = by.get("base")?.some(({ failure }) => failure.runId);
@@ -116,5 +130,7 @@ export function diagnoseChecks(facts: Facts): CiDiagnosis {
         );
   const soonest = Math.min(suspects.wakeAt ?? Number.POSITIVE_INFINITY, ...found.map(recheckAt));
   const wakeAt = Number.isFinite(soonest) ? soonest : undefined;
-  return { ...suspects, wakeAt, needs, real, wantsBase: seen.behind && real.some(({ key }) => wasBases(key)) };
+  const outdated = (by.get("outdated") ?? []).map(({ failure }) => `${failure.name} to sum up its run`);
+  const waits = [...(suspects.waits ?? []), ...outdated];
+  return { ...suspects, waits, wakeAt, needs, real, wantsBase: seen.behind && real.some(({ key }) => wasBases(key)) };
 }

@@ -7,7 +7,8 @@ import type { PullCommits } from "../../repo/hosted.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { messageOf } from "../../system/errors.ts";
 import { someOf } from "../../system/text.ts";
-import { hostedEvidence } from "../act/triage.ts";
+import { type Evidence, hostedEvidence } from "../act/triage.ts";
+import { isSameRun } from "../decide/checks.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
@@ -71,10 +72,13 @@ export async function readRemoval(
   );
   const ahead = await checksAhead(session, facts, sha);
   const own: string[] = [];
-  for (const check of failed) {
-    const { cause, excerpt } = await hostedEvidence(session, check, ahead ?? [], changed);
+  const read: (Evidence & { check: HostedCheck })[] = [];
+  for (const check of failed) read.push({ ...(await hostedEvidence(session, check, ahead ?? [], changed)), check });
+  const leaders = read.filter(({ cause }) => cause !== "summary").map(({ check }) => check);
+  for (const { cause, excerpt, check } of read) {
+    if (cause === "summary" && leaders.some((leader) => isSameRun(leader, check))) continue;
     const isFlake = isKnownFlake(session.store, session.subject.repo, signatureOf(check.name, excerpt).id);
-    if (cause === "billing" || (cause === "real" && !isFlake)) own.push(check.name);
+    if (["billing", "setup", "summary"].includes(cause) || (cause === "real" && !isFlake)) own.push(check.name);
   }
   const doubt = ahead ? "" : ", on a commit that is gone, so it may have been the fault of the one ahead";
   if (own.length > 0) handBack(`${someOf(own)} failed in the merge queue${doubt}`);

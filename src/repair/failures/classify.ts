@@ -1,7 +1,10 @@
-import type { JobFailure } from "../../forge/progress.ts";
-import { anyPattern, isHarmlessLine, isQuotedCode, namesFailingTest, ownLines } from "./lines.ts";
+import { type JobFailure, tellsOfTimeLimit } from "../../forge/progress.ts";
+import { isSetupFault } from "./ci-setup.ts";
+import { anyPattern, isExpectation, isHarmlessLine, isQuotedCode, namesFailingTest, ownLines } from "./lines.ts";
+import { readLog } from "./steps.ts";
+import { sumsUpOthers } from "./summary-job.ts";
 
-export type FailureKind = "billing" | "runner" | "transient" | "real";
+export type FailureKind = "billing" | "runner" | "setup" | "summary" | "transient" | "real";
 
 const BILLING = /spending limit|payments? (?:have |has )?failed|billing|budget is preventing/i;
 
@@ -18,6 +21,7 @@ const tellsOfPassingTrouble: (line: string) => boolean = anyPattern(
   /could not resolve host|temporary failure (?:in name resolution|resolving)|handshake timeout|read timed out/i,
   /bad gateway|service (?:temporarily )?unavailable|gateway time-?out|too ?many ?requests|rate limit exceeded/i,
   /\b(?:HTTP|status(?: code)?|returned error):? (?:429|50[234])\b|remote end hung up|early EOF/i,
+  /too many (?:429|50[0234]) error responses|Max retries exceeded with url/,
   // Locks and resources
   /\b(?:EADDRINUSE|EBUSY|ETXTBSY|EMFILE|ENOSPC|ENOMEM|OOMKilled)\b/,
   /could not (?:get|acquire|obtain) lock|database is locked|deadlock detected|lock wait timeout|waiting to lock/i,
@@ -25,13 +29,9 @@ const tellsOfPassingTrouble: (line: string) => boolean = anyPattern(
   /no space left on device|too many open files|out of memory|cannot allocate memory|exit code 137\b/i,
   // Time
   /timed out (?:after|in|waiting)|exceeded timeout of|timeout (?:of )?\d+ ?ms exceeded|deadline exceeded/i,
-  /\bTimeout(?:Error|Exception|::Error)\b|Failed: Timeout|execution expired|exceeded the maximum execution time/,
-);
-
-/** What a test was looking for, not what happened to it. */
-const isExpectation: (line: string) => boolean = anyPattern(
-  /^\s*(?:expected\b|[->] )|\bexpected .* to (?:be|equal|throw|contain|include|match)|DID NOT RAISE/i,
-  /^\s+(?:def |with |except |raise |assert )/,
+  /\bTimeout(?:Error|Exception|::Error)\b|Failed: Timeout|execution expired/,
+  /(?:did not|didn't|failed to) (?:complete|finish|respond|start|become ready) (?:in time|within \d)/i,
+  /\btests? (?:timeout|timed out)(?:$|[,.!])/i,
 );
 
 const WORKSPACE = /^(?:.*\/(?:_?work|__w|workspace)|[A-Z]:\/a)\/[^/]+\/[^/]+\/|^\/github\/workspace\/|^(?:\.\.?\/)+/;
@@ -66,6 +66,7 @@ function namesAny(lines: string[], changedPaths: string[]): boolean {
 export function classify(facts: {
   failure: JobFailure;
   description: string;
+  /** Of the log alone. */
   excerpt: string;
   changedPaths: string[];
 }): FailureKind {
@@ -77,11 +78,16 @@ export function classify(facts: {
   const fromRunner = lines.filter((line) => /^(?:Error: )?The (?:hosted |self-hosted )?runner\b/.test(line));
   if ([...notes, ...fromRunner].some(tellsOfLostRunner)) return "runner";
 
+  const log = readLog(failure.log);
+  const namesChange = namesAny([...notes, ...lines], changedPaths);
+  if (!namesChange && isSetupFault(log, notes, changedPaths)) return "setup";
+  if (sumsUpOthers(log)) return "summary";
+
   // Notes include warnings from steps that passed, so they count only where there is no log.
   const errors = lines.length > 0 ? lines : notes;
   // A test's name is no evidence, but pytest puts the error after it.
   const messages = errors.map((line) => (namesFailingTest(line) ? (/^[A-Z]+ \S+ - (.*)/.exec(line)?.[1] ?? "") : line));
   const isEvidence = (line: string): boolean =>
     tellsOfPassingTrouble(line) && !isQuotedCode(line) && !isExpectation(line);
-  return messages.some(isEvidence) && !namesAny(errors, changedPaths) ? "transient" : "real";
+  return (messages.some(isEvidence) || notes.some(tellsOfTimeLimit)) && !namesChange ? "transient" : "real";
 }

@@ -23,6 +23,12 @@ export const isHarmlessLine: (line: string) => boolean = anyPattern(
 /** Source code that a runner quotes around an error. */
 export const isQuotedCode: (line: string) => boolean = anyPattern(/^\s*(?:> *)?\d+ ?[|│]/);
 
+/** What a test was looking for, not what happened to it. */
+export const isExpectation: (line: string) => boolean = anyPattern(
+  /^\s*(?:expected\b|[->] )|\bexpected .* to (?:be|equal|throw|contain|include|match)|DID NOT RAISE/i,
+  /^\s+(?:def |with |except |raise |assert )/,
+);
+
 /** The runner's word that a step is over, which says nothing of why. */
 export const endsFailedStep: (line: string) => boolean = anyPattern(
   /^Error: (?:Process completed with exit code|The operation was canceled|The (?:action|process) .* (?:timed out|failed))/,
@@ -40,6 +46,7 @@ export const FAILING_TESTS: { pattern: RegExp; followsItsError?: true }[] = [
   { pattern: /^(?:FAIL|ERROR): (\w+ \([\w.]+\))/ }, // unittest
   { pattern: /^---- (\S+) stdout ----/ }, // Cargo
   { pattern: /^test (\S+) \.\.\. FAILED/ },
+  { pattern: /^\s*\[(?:FAIL|PANICKED!|TIMEDOUT)\] (.+)/, followsItsError: true }, // Ginkgo
   { pattern: /^\s*--- FAIL: (\S+)/, followsItsError: true }, // Go
   { pattern: /^ {2}\d+\) (.+)/ }, // RSpec, Mocha, Playwright
   { pattern: /^(?!> Task)(\S.* > .+) FAILED$/ }, // Gradle
@@ -60,6 +67,7 @@ export const statesError: (line: string) => boolean = anyPattern(
   /[:-] (?:fatal )?error(?: [A-Z]+\d+)?:|^\s*\d+:\d+ +error /,
   /^\s*(?:expect\(.*\)\.|assertion .*failed|'?test timed out|\^ this test timed out)/,
   /^\s*\S+\.go:\d+(?::\d+)?: |^\S+\.py:\d+:\d+: [A-Z]+\d+ |^thread '.* panicked at /,
+  /^\s*\[FAILED\] (?!in \[)\S/,
   /Segmentation fault|: command not found|^curl: \(\d+\)|^Undefined symbols/,
 );
 

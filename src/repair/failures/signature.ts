@@ -11,6 +11,7 @@ import {
 
 const LONGEST_TITLE = 200;
 const NEARBY = 25;
+const LAST_WORDS = 5;
 
 /** What differs between two runs of one failure, and what stands in for it. */
 const VOLATILE: [RegExp, string][] = [
@@ -36,11 +37,17 @@ const isPreamble: (line: string) => boolean = anyPattern(
   /^npm (?:error|ERR!) (?:code|errno|syscall|path) |COMPILATION ERROR|Tests run: |^thread '.* panicked at .*:$/,
 );
 
+/** A wrapper's word that its command failed, which is the same whatever went wrong. */
+const isWrapper: (line: string) => boolean = anyPattern(
+  /^\s*(?:error|Error:|ELIFECYCLE) +Command failed with exit code \d+\.?$|^error: (?:Recipe|script) .* (?:exit|exited with) code/,
+  /^make.*\*\*\* .*Error \d+$|^info Visit |^npm (?:error|ERR!) (?:Lifecycle script|command|workspace|location|A complete log)/,
+);
+
 function firstError(lines: string[]): string | undefined {
   return lines.find((line) => statesError(line) && !isPreamble(line) && !namesFailingTest(line));
 }
 
-function failingTest(lines: string[]): { name: string; error?: string } | undefined {
+function failingTest(lines: string[]): { name: string; error?: string; all: string[] } | undefined {
   for (const { pattern, followsItsError } of FAILING_TESTS) {
     const at = lines.findIndex((line) => pattern.test(line));
     const name = pattern.exec(lines[at] ?? "")?.[1];
@@ -55,19 +62,26 @@ function failingTest(lines: string[]): { name: string; error?: string } | undefi
     const mochaTest = /^ {2}\d+\) /.test(lines[at] ?? "")
       ? details.find((line) => /^ {7,}\S.*:$/.test(line) && !statesError(line))
       : undefined;
-    return { name: name + (mochaTest?.slice(0, -1) ?? ""), error: panic ?? firstError(before) ?? firstError(details) };
+    const error = panic ?? firstError(before) ?? firstError(details);
+    const all = lines.flatMap((line) => pattern.exec(line)?.[1] ?? []);
+    return { name: name + (mochaTest?.slice(0, -1) ?? ""), error, all };
   }
   return undefined;
 }
 
 /** Names a failure so that the same one, in another run or on another commit, gets the same `id`. */
 export function signatureOf(checkName: string, excerpt: string): { id: string; title: string } {
-  const lines = ownLines(excerpt).filter((line) => line.trim() && !isHarmlessLine(line) && !endsFailedStep(line));
+  const said = ownLines(excerpt).filter((line) => line.trim() && !endsFailedStep(line) && !isWrapper(line));
+  const lines = said.filter((line) => !isHarmlessLine(line));
   const test = failingTest(lines);
   const step = lines[0]?.startsWith("Run ") ? lines.shift() : undefined;
-  const error = test ? test.error : (firstError(lines) ?? lines.find(hintsAtError) ?? lines.at(-1));
+  const stated = test ? test.error : (firstError(lines) ?? lines.find(hintsAtError));
+  const error = test ? stated : (stated ?? lines.at(-1));
   const parts = [test?.name ?? step?.slice("Run ".length), error].flatMap((part) => (part ? [stable(part)] : []));
-  const id = new Bun.CryptoHasher("sha256").update(JSON.stringify([checkName, parts])).digest("hex");
+  // A known flake must not cover for a test that fails beside it, nor a tool's closing words for what it listed.
+  const context = new Set((test?.all ?? (stated ? [] : said.slice(-LAST_WORDS))).map(stable));
+  const identity = [checkName, parts, ...(context.size > 1 ? [...context].sort() : [])];
+  const id = new Bun.CryptoHasher("sha256").update(JSON.stringify(identity)).digest("hex");
   const title = (test || step ? parts : [checkName, ...parts]).join(": ");
   return { id: id.slice(0, 16), title: title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE - 1)}…` : title };
 }

@@ -5,6 +5,8 @@ import { endsFailedStep } from "./lines.ts";
 export interface Log {
   lines: string[];
   failed: { first: number; last: number }[];
+  /** Where each step begins, and what the runner said of it first: its title, script and settings. */
+  steps: { first: number; header: string[] }[];
 }
 
 const LONGEST_LINE = 500;
@@ -22,6 +24,7 @@ function plain(raw: string): string {
 export function readLog(log: string): Log {
   const lines: string[] = [];
   const failed: Log["failed"] = [];
+  const steps: Log["steps"] = [];
   let first = 0;
   let group: { at: number; isHeader: boolean } | undefined;
   for (const raw of log.split("\n")) {
@@ -34,6 +37,7 @@ export function readLog(log: string): Log {
     if (command === "endgroup") {
       if (group?.isHeader) {
         // The header echoes the whole script, with error messages that it may never print.
+        steps.push({ first: group.at, header: lines.slice(group.at) });
         lines.length = group.at + 1;
         first = group.at;
       }
@@ -49,7 +53,7 @@ export function readLog(log: string): Log {
       }
     }
   }
-  if (failed.length > 0) return { lines, failed };
+  if (failed.length > 0) return { lines, failed, steps };
   const cleanUp = lines.findIndex((line) => /^(?:Post job cleanup\.|Cleaning up orphan processes)$/.test(line));
-  return { lines, failed: [{ first: 0, last: (cleanUp > 0 ? cleanUp : lines.length) - 1 }] };
+  return { lines, steps, failed: [{ first: 0, last: (cleanUp > 0 ? cleanUp : lines.length) - 1 }] };
 }

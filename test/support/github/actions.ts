@@ -1,4 +1,5 @@
-// Workflow runs and their jobs. A run is `{ id, sha, workflow, event, attempt, jobs, conclusion?, busy? }`.
+// Workflow runs and their jobs. A run is `{ id, sha, workflow, event, attempt, jobs, conclusion?, busy?, app? }`.
+// With `app`, it is that app's suite of check runs, of which Actions knows nothing.
 import { now } from "./clock.ts";
 
 const PASSING = ["success", "neutral", "skipped"];
@@ -13,7 +14,9 @@ export function runState(run) {
   if (run.conclusion) return { status: "completed", conclusion: run.conclusion };
   const jobs = currentJobs(run);
   if (run.busy || jobs.some(({ status }) => status !== "completed")) return { status: "in_progress", conclusion: null };
-  return { status: "completed", conclusion: jobs.every(passes) ? "success" : "failure" };
+  const ends = jobs.filter((job) => !passes(job)).map(({ conclusion }) => conclusion);
+  if (ends.length === 0) return { status: "completed", conclusion: "success" };
+  return { status: "completed", conclusion: ends.every((end) => end === "cancelled") ? "cancelled" : "failure" };
 }
 
 export function addRun(repo, sha, { workflow = "CI", event, ...fields } = {}) {
@@ -28,11 +31,15 @@ function newJob(repo, run, name) {
 }
 
 /** Moves an unfinished job of that name on. After a finished one, it starts a new run, which supersedes it. */
-export function reportJob(repo, sha, { name = "test", workflow = "CI", event, status = "completed", ...fields }) {
+export function reportJob(
+  repo,
+  sha,
+  { name = "test", app, workflow = app ?? "CI", event, status = "completed", ...fields },
+) {
   const latest = runsOn(repo, sha).findLast((run) => run.workflow === workflow && (!event || run.event === event));
   const earlier = latest?.jobs.findLast((job) => job.name === name);
   const fresh = !latest || latest.conclusion || earlier?.status === "completed";
-  const run = fresh ? addRun(repo, sha, { workflow, event }) : latest;
+  const run = fresh ? addRun(repo, sha, { workflow, event, app }) : latest;
   const job = (!fresh && earlier) || newJob(repo, run, name);
   const conclusion = status === "completed" ? (fields.conclusion ?? "success") : null;
   return Object.assign(job, { startedAt: now(), ...fields, status, conclusion });

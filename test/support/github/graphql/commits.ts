@@ -18,7 +18,7 @@ function checkRunNode(repo, { id, run, name, status, conclusion, startedAt }) {
     checkSuite: () => ({
       id: `CS_${run.id}`,
       status: runState(run).status.toUpperCase(),
-      workflowRun: { databaseId: run.id, event: run.event, workflow },
+      workflowRun: run.app ? null : { databaseId: run.id, event: run.event, workflow },
     }),
   };
 }

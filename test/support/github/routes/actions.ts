@@ -10,7 +10,7 @@ function findJob({ repo, id }) {
 function listRuns({ state, repo, url }) {
   const sha = url.searchParams.get("head_sha");
   const runs = repo.runs
-    .filter((run) => !sha || run.sha === sha)
+    .filter((run) => !run.app && (!sha || run.sha === sha))
     .map((run) => ({
       ...{ id: run.id, name: run.workflow, workflow_id: Bun.hash.crc32(run.workflow), event: run.event },
       ...{ head_sha: run.sha, run_attempt: run.attempt, created_at: run.createdAt, ...runState(run) },
