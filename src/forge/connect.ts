@@ -7,7 +7,7 @@ import type { Login } from "./login.ts";
 import { findLogin } from "./login.ts";
 
 type Poster = (gateway: Gateway, sha: string, status: CommitStatus) => Promise<void>;
-type Lister = (account: RepoAddress, login: Login, since: number) => Promise<PullListing>;
+type Lister = (account: RepoAddress, login: Login, since: number, pageSize?: number) => Promise<PullListing>;
 
 interface Adapter {
   forge(): Promise<new (gateway: Gateway) => Forge>;
@@ -45,7 +45,11 @@ export async function connectForStatuses(address: RepoAddress): Promise<Pick<For
 }
 
 /** The user's open pull requests that were updated at or after `since`, in epoch milliseconds. */
-export async function listMyPulls({ kind, host, api }: ForgeHost, since: number): Promise<PullListing> {
+export async function listMyPulls(
+  { kind, host, api }: ForgeHost,
+  since: number,
+  pageSize?: number,
+): Promise<PullListing> {
   const login = await findLogin({ kind, host, api });
-  return (await ADAPTERS[kind].lister())({ kind, host, api, owner: "", name: "" }, login, since);
+  return (await ADAPTERS[kind].lister())({ kind, host, api, owner: "", name: "" }, login, since, pageSize);
 }

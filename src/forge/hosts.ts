@@ -59,10 +59,16 @@ function defaultApi(host: Host, url: Pick<NetworkUrl, "scheme">, subPath: string
   return `${root}/${FORGE_TRAITS[host.kind].apiPath}`;
 }
 
-/** Every configured forge, then github.com and `GH_HOST`. Some may have no login. */
-export function knownHosts(settings: Settings): ForgeHost[] {
+/**
+ * Every configured forge, then github.com and `GH_HOST`, then each `*.ghe.com` that has a repository in the settings or
+ * among the identities in `used`. Some may have no login.
+ */
+export function knownHosts(settings: Settings, used: string[] = []): ForgeHost[] {
   const configured = Object.entries(settings.forges ?? {}).flatMap(([key, entry]) => parseHost(key, entry));
-  const implied = [...new Set(["github.com", process.env.GH_HOST?.toLowerCase() || "github.com"])]
+  const tenants = [...Object.keys(settings.repos ?? {}), ...used].flatMap(
+    (identity) => /^([\w-]+\.ghe\.com)\/[^/]+\//.exec(identity.toLowerCase())?.[1] ?? [],
+  );
+  const implied = [...new Set(["github.com", process.env.GH_HOST?.toLowerCase() || "github.com", ...tenants])]
     .flatMap((key) => parseHost(key, { kind: "github" }))
     .filter(({ hostname }) => !configured.some((host) => host.hostname === hostname));
   return [...configured, ...implied].map((host) => ({

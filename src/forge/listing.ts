@@ -28,6 +28,10 @@ export interface PullListing {
   pulls: ListedPull[];
   /** False when the forge hid some or failed to load them. One that is missing may then still be open. */
   complete: boolean;
+  /** What the token is not shown, each with its remedy. */
+  hidden?: string[];
+  /** Set when the page size that it began with proved too heavy, to the one that worked. */
+  pageSize?: number;
 }
 
 export function overall(checks: Pick<HostedCheck, "state" | "skipped">[]): ListedPull["checks"] {

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { ForgeHost } from "./forge.ts";
 import { ForgeError, type RepoAddress } from "./forge.ts";
+import { parsedAnswer, scopesIn } from "./http/failures.ts";
 import { Gateway } from "./http/gateway.ts";
 import { findLogin, type Login } from "./login.ts";
 
@@ -18,6 +19,7 @@ export function roleIn(permissions: v.InferOutput<typeof permissionsJson>): Role
 const repositoryJson = v.object({
   default_branch: v.string(),
   permissions: permissionsJson,
+  private: v.nullish(v.boolean()),
   /** Gitea only. */
   empty: v.nullish(v.boolean()),
   allow_merge_commits: v.nullish(v.boolean()),
@@ -52,17 +54,30 @@ export interface RepoAccess {
   /** Unknown for an app's token. */
   role: Role | undefined;
   defaultBranch: string;
+  isPublic: boolean;
   /** Gitea only: nothing has been pushed yet. */
   empty: boolean;
 }
 
-export async function userOn(host: ForgeHost, login?: Login): Promise<string> {
+export interface TokenOwner {
+  login: string;
+  /** Unknown on Gitea, and for a fine-grained token. */
+  scopes?: string[];
+}
+
+export async function userOn(host: ForgeHost, login?: Login): Promise<TokenOwner> {
   const gateway = new Gateway({ ...host, owner: "", name: "" }, login ?? (await findLogin(host)));
-  return (await gateway.readAtOnce(userJson, "GET /user")).login;
+  const { data, headers } = await gateway.attempt("GET /user");
+  return { ...parsedAnswer(userJson, data, gateway.address, "GET /user"), scopes: scopesIn(headers) };
 }
 
 export async function accessTo(address: RepoAddress): Promise<RepoAccess> {
   const gateway = new Gateway(address, await findLogin(address));
   const data = await readRepositoryAtOnce(gateway);
-  return { role: roleIn(data.permissions), defaultBranch: data.default_branch, empty: data.empty ?? false };
+  return {
+    role: roleIn(data.permissions),
+    defaultBranch: data.default_branch,
+    isPublic: data.private === false,
+    empty: data.empty ?? false,
+  };
 }

@@ -87,7 +87,16 @@ export abstract class RestForge {
   }
 
   viewer(): Promise<string> {
-    const ask = async (): Promise<string> => (await this.gateway.read(userJson, "GET /user")).login;
+    const ask = async (): Promise<string> => {
+      try {
+        return (await this.gateway.read(userJson, "GET /user")).login;
+      } catch (error) {
+        if (!answered(error, 403, /not accessible by integration/i)) throw error;
+        const cause = `The token for ${this.address.host} is an app's, as a workflow's GITHUB_TOKEN is`;
+        const fix = 'Use a user\'s token. "drover check" and "drover review --base REF" need none.';
+        throw new ForgeError("refused", `${cause}, and work on a pull request needs a user. ${fix}`);
+      }
+    };
     return once(this.logins, "viewer", ask);
   }
 

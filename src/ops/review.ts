@@ -134,6 +134,8 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
     repoDir: repo.clone.worktree,
   });
   const target = await findTarget(repo, asked);
+  // Posting needs to know who the user is, so a token that has none fails before any judge is paid.
+  if (!asked.dryRun && asked.judges.length === JUDGES.length) await target.on?.hosted.forge.viewer();
   const brief = await briefOn(target, agent, asked.dryRun);
   const plan = planOf(brief, agent.identity, asked);
   emit({ type: "review-planned", plan });

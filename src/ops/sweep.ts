@@ -30,6 +30,8 @@ export interface SweptPull
 export interface Sweep {
   pulls: SweptPull[];
   problems: string[];
+  /** Why a forge did not show some pull requests. */
+  hidden: string[];
   /** Why Slack or Linear was not told. */
   unsent: string[];
 }
@@ -84,5 +86,5 @@ export async function sweepOnce(context: OpContext, given: v.InferInput<typeof s
       failed: isWorkedOn(swept) && fault !== undefined,
     });
   }
-  return { pulls, problems: plan.problems, unsent: notices };
+  return { pulls, problems: plan.problems, hidden: plan.hidden, unsent: notices };
 }

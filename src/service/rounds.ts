@@ -13,7 +13,7 @@ import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
 
 const DEFAULT_JOBS = 3;
-const NOTHING: SweepPlan = { pulls: [], missing: [], problems: [] };
+const NOTHING: SweepPlan = { pulls: [], missing: [], problems: [], hidden: [] };
 
 export interface PassOptions extends Partial<Filter> {
   /** Outside them, only what the user has asked for by name goes on. */
@@ -68,10 +68,10 @@ export class Rounds {
   }
 
   async pass(options: PassOptions): Promise<PassOutcome> {
-    const { problems, retryAt, pulls } = await this.start(options);
+    const { problems, hidden, retryAt, pulls } = await this.start(options);
     // The outbox keeps its own time, and one forge's trouble must not slow the sweeps of another.
     const notices = new Set([...(await this.notify()), ...outboxTrouble(this.options.store, this.settings)]);
-    const warnings = [...notices, ...(await loginRefusal(this.options.store, this.settings))];
+    const warnings = [...hidden, ...notices, ...(await loginRefusal(this.options.store, this.settings))];
     return pulls.length > 0
       ? { problems: [], warnings: [...problems, ...warnings], retryAt }
       : { problems, warnings, retryAt };

@@ -90,7 +90,7 @@ async function fallsBack(forge: ForgeHost): Promise<boolean> {
   if (!logins || logins[0].token === logins[1].token) return false;
   const { userOn } = await import("../forge/repository.ts");
   const [mine, its] = await Promise.all(logins.map((login) => userOn(forge, login).catch(() => undefined)));
-  return mine === undefined || mine !== its;
+  return mine === undefined || mine.login !== its?.login;
 }
 
 /** The forge tokens of this shell in whose place the service would use another account's. */

@@ -39,3 +39,9 @@ export function selectSummaries<View>(store: Store, schema: v.GenericSchema<unkn
     .all()
     .map((row) => viewIn(row, schema));
 }
+
+/** The identities of the repositories where drover has seen a pull request or posted a status. */
+export function usedRepos(store: Store): string[] {
+  const query = "SELECT repo FROM pulls UNION SELECT posted_to FROM statuses WHERE posted_to IS NOT NULL";
+  return store.db.query(query).values().flat() as string[];
+}

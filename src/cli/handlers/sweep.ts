@@ -18,14 +18,15 @@ export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   const { since: sinceMs, owner: owners, repo: repos, jobs, dryRun = false } = flags;
   const context = contextFor("sweep", flags);
   const { output } = context;
-  const { pulls, problems, unsent } = await sweepOnce(context, { sinceMs, owners, repos, jobs, dryRun });
+  const { pulls, problems, hidden, unsent } = await sweepOnce(context, { sinceMs, owners, repos, jobs, dryRun });
   printTable(
     output,
     undefined,
     pulls.map(({ name, activity, reason, next }) => [name, activity, next ? `${reason} → ${next}` : reason]),
   );
-  for (const problem of [...problems, ...unsent]) output.say(problem, "red");
+  const troubles = [...problems, ...hidden, ...unsent];
+  for (const problem of troubles) output.say(problem, "red");
   output.line(`${plural(pulls.length, "pull request")}, ${pulls.filter(({ next }) => next).length} active.`);
-  if (flags.json) printJson({ pulls, problems: [...problems, ...unsent], dryRun });
+  if (flags.json) printJson({ pulls, problems: troubles, dryRun });
   return problems.length > 0 || pulls.some(({ failed }) => failed) ? ExitCode.couldNotRun : ExitCode.ok;
 }

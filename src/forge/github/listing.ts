@@ -2,9 +2,9 @@
 
 import * as v from "valibot";
 import type { RepoAddress } from "../forge.ts";
-import { answered } from "../http/failures.ts";
+import { answered, reasonIn, SAML_ADVICE, scopeAdvice, scopesIn, tokenAdvice } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
-import { type Body, hasHole, incomplete } from "../http/graphql.ts";
+import { hasHole, incomplete, type PartialAnswer } from "../http/graphql.ts";
 import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
 import type { Login } from "../login.ts";
 import { connectionOf } from "./connection.ts";
@@ -104,10 +104,30 @@ function tookTooLong(error: unknown): boolean {
   return silent || answered(error, 502) || answered(error, 504) || answered(error, 200, TOO_HEAVY);
 }
 
-export async function listPulls(account: RepoAddress, login: Login, since: number): Promise<PullListing> {
+/** Some pull requests come as a null with an error. Of those that are simply left out, only a header tells. */
+function whyHidden({ errors = [], headers }: PartialAnswer<PageData>, { host }: RepoAddress, login: Login): string[] {
+  const denials = errors.filter(({ type }) => type === "FORBIDDEN" || type === "INSUFFICIENT_SCOPES");
+  const causes = denials.map((error) => {
+    const reason = reasonIn(error, login.token);
+    return `${host} hides some of your pull requests (${reason}). ${tokenAdvice(reason) ?? ""}`.trim();
+  });
+  if (String(headers["x-github-sso"]).startsWith("partial-results"))
+    causes.push(`${host} leaves out the organizations that enforce SAML. ${SAML_ADVICE}`);
+  if (scopesIn(headers)?.includes("repo") === false)
+    causes.push(`${host} hides private repositories from a token with no repo scope. ${scopeAdvice(host, "repo")}`);
+  return causes;
+}
+
+export async function listPulls(
+  account: RepoAddress,
+  login: Login,
+  since: number,
+  firstSize: number = Number.POSITIVE_INFINITY,
+): Promise<PullListing> {
   const gateway = new Gateway(account, login);
-  const sizes = [...PAGE_SIZES];
-  const read = async (after: string | null): Promise<Body<PageData>> => {
+  const sizes = PAGE_SIZES.filter((size) => size <= firstSize);
+  const [largest] = sizes;
+  const read = async (after: string | null): Promise<PartialAnswer<PageData>> => {
     for (; ; sizes.shift()) {
       const smallest = sizes.length === 1;
       try {
@@ -123,20 +143,29 @@ export async function listPulls(account: RepoAddress, login: Login, since: numbe
   // By address, because an update during the listing shifts the pages.
   const pulls = new Map<string, ListedPull>();
   let complete = true;
+  const hidden = new Set<string>();
+  const listing = (): PullListing => ({
+    pulls: [...pulls.values()],
+    complete,
+    hidden: hidden.size > 0 ? [...hidden] : undefined,
+    pageSize: sizes[0] === largest ? undefined : sizes[0],
+  });
   for (let after: string | null = null; ; ) {
-    const { data, errors = [] }: Body<PageData> = await read(after);
+    const answer: PartialAnswer<PageData> = await read(after);
+    const { data, errors = [] } = answer;
+    for (const cause of whyHidden(answer, account, login)) hidden.add(cause);
     const page = data?.viewer?.pullRequests;
     if (!page?.nodes) throw incomplete(account);
     const spoiled = new Set(errors.map(({ path }) => path?.[3]));
     complete &&= errors.length === 0;
     for (const [index, node] of page.nodes.entries()) {
       const isWhole = v.is(pullNode, node);
-      if (isWhole && Date.parse(node.updatedAt) < since) return { pulls: [...pulls.values()], complete };
+      if (isWhole && Date.parse(node.updatedAt) < since) return listing();
       const summary = isWhole && !spoiled.has(index) && toSummary(node, account);
       if (summary) pulls.set(summary.url, summary);
       else complete = false;
     }
-    if (!page.pageInfo.hasNextPage) return { pulls: [...pulls.values()], complete };
+    if (!page.pageInfo.hasNextPage) return listing();
     after = page.pageInfo.endCursor;
   }
 }

@@ -70,8 +70,22 @@ export function cameTooQuickly(reason: string): boolean {
   return /submitted too quickly/i.test(reason);
 }
 
+export const SAML_ADVICE =
+  "Authorize the token for the organization: run `gh auth refresh`, or choose Configure SSO beside it in GitHub's settings.";
+
+/** A classic or an OAuth token's. Other kinds have none, and get no header or an empty one. */
+export function scopesIn(headers: HttpAnswer["headers"]): string[] | undefined {
+  const scopes = headers["x-oauth-scopes"];
+  return scopes ? String(scopes).split(/,\s*/) : undefined;
+}
+
+export function scopeAdvice(host: string, scope: string): string {
+  return `Run \`gh auth refresh --hostname ${host} --scopes ${scope}\`, or add that scope to the token.`;
+}
+
 /** Adding permissions may not help: a fine-grained token has none for check runs. */
 export function tokenAdvice(reason: string): string | undefined {
+  if (/SAML enforcement/i.test(reason)) return SAML_ADVICE;
   if (!/not accessible by personal access token/i.test(reason)) return undefined;
   return "This fine-grained token lacks a permission. `gh auth login`, or a classic token with the repo scope, has them all.";
 }

@@ -6,7 +6,7 @@ import { forgetLogin, type Login } from "../login.ts";
 import { markerOf } from "../markdown.ts";
 import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
 import { answerError, type HttpAnswer, parsedAnswer, unreachable } from "./failures.ts";
-import type { Body } from "./graphql.ts";
+import type { PartialAnswer } from "./graphql.ts";
 import type { Pace } from "./patient-client.ts";
 import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";
 
@@ -79,10 +79,10 @@ export class Gateway {
     schema: GenericSchema<unknown, Data>,
     query: string,
     variables: Parameters,
-  ): Promise<Body<Data>> {
+  ): Promise<PartialAnswer<Data>> {
     const [answer, { partOf }] = await Promise.all([this.query(query, variables), import("./graphql.ts")]);
     const { data, errors } = partOf(answer, this.address, this.login);
-    return { data: parsedAnswer(schema, data, this.address, "a GraphQL query"), errors };
+    return { data: parsedAnswer(schema, data, this.address, "a GraphQL query"), errors, headers: answer.headers };
   }
 
   /** An Actions job's log. Empty when it has expired or there is none. */

@@ -9,6 +9,8 @@ export interface Body<Data> {
   errors?: { type?: string; message?: string; path?: (string | number)[]; extensions?: { code?: string } }[];
 }
 
+export type PartialAnswer<Data> = Body<Data> & Pick<HttpAnswer, "headers">;
+
 const REFUSALS = /^(NOT_FOUND|FORBIDDEN|INSUFFICIENT_SCOPES|UNPROCESSABLE|.*PAGINATION.*|MAX_NODE_LIMIT_EXCEEDED)$/;
 
 export function incomplete({ host }: RepoAddress): ForgeError {

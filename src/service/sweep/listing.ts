@@ -1,9 +1,11 @@
 import type { Settings } from "../../config/settings.ts";
 import { listMyPulls } from "../../forge/connect.ts";
-import { ForgeError, type RepoAddress } from "../../forge/forge.ts";
+import { ForgeError, type ForgeHost, type RepoAddress } from "../../forge/forge.ts";
 import { isChosen, knownHosts } from "../../forge/hosts.ts";
-import type { ListedPull } from "../../forge/listing.ts";
+import type { ListedPull, PullListing } from "../../forge/listing.ts";
+import { usedRepos } from "../../store/pulls.ts";
 import type { Store } from "../../store/store.ts";
+import { DAY_MS } from "../../system/time.ts";
 
 export interface Filter {
   sinceMs: number;
@@ -17,6 +19,8 @@ export interface Listing {
   /** The hosts that listed everything, so that a pull request which is missing has closed or grown old. */
   completeHosts: string[];
   problems: string[];
+  /** What a token is not shown. The rest was listed, so this is no failure. */
+  hidden: string[];
   /** Set when every forge is paused, to when the first resumes. */
   retryAt?: number;
 }
@@ -37,6 +41,15 @@ export function noteRateLimit(store: Store, host: string, error: unknown): void 
   if (error instanceof ForgeError && error.retryAt) store.memos.keep(`paused:${host}`, error.retryAt);
 }
 
+/** A page that is too heavy costs ten seconds and a penalty, so the full size is tried again only after a day. */
+async function listInPagesThatWork({ memos }: Store, forge: ForgeHost, since: number): Promise<PullListing> {
+  const key = `page-size:${forge.host}`;
+  const last = memos.get<{ size: number; at: number }>(key);
+  const listing = await listMyPulls(forge, since, last && Date.now() - last.at < DAY_MS ? last.size : undefined);
+  if (listing.pageSize) memos.set(key, { size: listing.pageSize, at: Date.now() });
+  return listing;
+}
+
 /** The user's open pull requests on every forge. One forge's trouble does not hide the others'. */
 export async function listEverywhere(
   store: Store,
@@ -44,9 +57,9 @@ export async function listEverywhere(
   filter: Filter,
   dryRun: boolean,
 ): Promise<Listing> {
-  const listing: Listing = { pulls: [], completeHosts: [], problems: [] };
+  const listing: Listing = { pulls: [], completeHosts: [], problems: [], hidden: [] };
   const withLogin: string[] = [];
-  const listHost = async (forge: ReturnType<typeof knownHosts>[number]): Promise<void> => {
+  const listHost = async (forge: ForgeHost): Promise<void> => {
     const { host } = forge;
     const paused = pausedUntil(store, host);
     try {
@@ -55,7 +68,8 @@ export async function listEverywhere(
           "unavailable",
           `${host} is paused until its rate limit resets, at ${new Date(paused).toTimeString().slice(0, 5)}.`,
         );
-      const { pulls, complete } = await listMyPulls(forge, Date.now() - filter.sinceMs);
+      const { pulls, complete, hidden = [] } = await listInPagesThatWork(store, forge, Date.now() - filter.sinceMs);
+      listing.hidden.push(...hidden);
       listing.pulls.push(...pulls.filter(({ address }) => passes(filter, address)));
       if (complete) listing.completeHosts.push(host);
     } catch (error) {
@@ -66,7 +80,7 @@ export async function listEverywhere(
     }
     withLogin.push(host);
   };
-  await Promise.all(knownHosts(settings).map(listHost));
+  await Promise.all(knownHosts(settings, usedRepos(store)).map(listHost));
   if (withLogin.length === 0)
     listing.problems.push('There is no forge login. Run "gh auth login", or add a forge to your settings.');
   const pauses = withLogin.map((host) => pausedUntil(store, host) ?? 0);

@@ -20,15 +20,15 @@ export interface Swept extends Classified {
   fingerprint: string;
 }
 
-export interface SweepPlan extends Pick<Listing, "problems" | "retryAt"> {
+export interface SweepPlan extends Pick<Listing, "problems" | "hidden" | "retryAt"> {
   pulls: Swept[];
   /** Open at drover's last look, and missing from a listing that was complete. */
   missing: StoredSummary[];
 }
 
-/** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit. */
+/** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit and a page size. */
 export async function planSweep({ store, settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
-  const { pulls, completeHosts, problems, retryAt } = await listEverywhere(store, settings, filter, dryRun);
+  const { pulls, completeHosts, ...troubles } = await listEverywhere(store, settings, filter, dryRun);
   const summaries = new Map(allSummaries(store).map((summary) => [keyOf(summary), summary]));
   const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
   const now = Date.now();
@@ -59,7 +59,7 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
       passes(filter, summary.address) &&
       now - (summary.confirmedAt ?? 0) > DAY_MS,
   );
-  return { pulls: swept, missing, problems, retryAt };
+  return { pulls: swept, missing, ...troubles };
 }
 
 /** Queues the active pull requests, those that have waited longest first. */

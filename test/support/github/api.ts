@@ -25,6 +25,11 @@ export async function serveApi(state, call) {
   if (!user) return response;
   const headers = isGraphql(call) ? quotaHeaders(user.graphqlQuota, "graphql") : quotaHeaders(user.quota, "core");
   for (const [name, value] of headers) response.headers.set(name, value);
+  // Only a classic or an OAuth token has scopes.
+  if (user.scopes !== undefined) response.headers.set("x-oauth-scopes", user.scopes);
+  const withheld = state.repositories.find((repo) => repo.saml === "silent");
+  if (withheld && isGraphql(call))
+    response.headers.set("x-github-sso", `partial-results; organizations=${withheld.id}`);
   return response;
 }
 

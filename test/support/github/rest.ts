@@ -1,4 +1,4 @@
-import { notFound } from "./http.ts";
+import { ApiError, notFound } from "./http.ts";
 import { actionRoutes } from "./routes/actions.ts";
 import { commentRoutes } from "./routes/comments.ts";
 import { issueRoutes } from "./routes/issues.ts";
@@ -30,7 +30,8 @@ function moved({ method, url, path }, repo, rest) {
 
 export async function serveRest(state, user, call) {
   if (call.method === "GET" && call.path === "/user") {
-    return Response.json(userJson(user), { headers: { "x-oauth-scopes": user.scopes } });
+    if (user.type === "Bot") throw new ApiError(403, "Resource not accessible by integration");
+    return Response.json(userJson(user));
   }
   if (call.method === "POST" && call.path === "/user/repos") return createRepo(state, user, call.body);
   const [, fullName, id, rest] = call.path.match(/^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))(.*)/) ?? [];

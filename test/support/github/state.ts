@@ -32,7 +32,7 @@ export class State {
 
   /** An app's account, which is not the user of the same name. */
   bot(name) {
-    return Object.assign(this.user(`${name}[bot]`), { type: "Bot" });
+    return Object.assign(this.user(`${name}[bot]`), { type: "Bot", scopes: undefined });
   }
 
   userWithToken(token) {

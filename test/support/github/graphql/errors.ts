@@ -13,5 +13,5 @@ export function found(value, what) {
 
 export function errorJson(error) {
   const { message, path, locations, originalError = error } = error;
-  return { type: originalError.type, path, locations, message };
+  return { type: originalError.type, path, locations, message, extensions: originalError.extensions };
 }

@@ -5,10 +5,14 @@ import { actorNode, discussionFields } from "./discussion.ts";
 import { found, TypedError } from "./errors.ts";
 import { progressFields } from "./progress.ts";
 
-/** A repository with `saml` set hides its pull requests, as an organization does from a token it has not authorized. */
+/**
+ * A repository with `saml` set hides its pull requests, as an organization does from a token it has not authorized.
+ * With the value `silent` they are left out, and only a header tells.
+ */
 function listedNode(pull) {
   if (!pull.repo.saml) return pullNode(pull);
-  return new TypedError("FORBIDDEN", "Resource protected by organization SAML enforcement.");
+  const error = new TypedError("FORBIDDEN", "Resource protected by organization SAML enforcement.");
+  return Object.assign(error, { extensions: { saml_failure: true } });
 }
 
 export function pullConnection(pulls, { states, baseRefName, headRefName, orderBy, ...page }) {

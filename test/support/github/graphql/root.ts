@@ -18,7 +18,9 @@ export const root = {
   ...mutations,
 
   viewer(_, { state, user }) {
-    const own = () => state.pulls.filter((pull) => pull.user === user && pull.repo.allows(user, "read"));
+    const seesPrivate = user.scopes?.split(", ").includes("repo") ?? true;
+    const isListed = (repo) => repo.allows(user, "read") && repo.saml !== "silent" && (seesPrivate || !repo.private);
+    const own = () => state.pulls.filter((pull) => pull.user === user && isListed(pull.repo));
     return { ...actorNode(user), pullRequests: (args) => pullConnection(own(), args) };
   },
 

@@ -2,10 +2,9 @@ import { ApiError, invalid } from "../http.ts";
 import { repoJson, userJson } from "./shapes.ts";
 
 function show({ repo, user }) {
-  return {
-    ...repoJson(repo),
-    permissions: { admin: repo.allows(user, "admin"), push: repo.allows(user, "write"), pull: true },
-  };
+  // An app is denied all three, whatever it may do.
+  const may = (role) => user.type !== "Bot" && repo.allows(user, role);
+  return { ...repoJson(repo), permissions: { admin: may("admin"), push: may("write"), pull: may("read") } };
 }
 
 function update(call) {
