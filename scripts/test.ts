@@ -4,7 +4,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { shareGitea } from "../test/support/gitea.ts";
 
-/** The install, real-agent, browser and fault tests, which run only when they are named. */
+/** The install, real-agent, browser, fault and OpenAPI tests, which run only when they are named. */
 const HEAVY = "test/heavy";
 
 type Many<T> = T | T[] | undefined;

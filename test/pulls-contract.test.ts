@@ -262,3 +262,14 @@ github("the stand-in prices a query as GitHub does, and enforces its limits", as
   expect(await ask(nested(101))).toBe("EXCESSIVE_PAGINATION");
   expect(await ask("pullRequest(number: 1) { comments { nodes { id } } }")).toBe("MISSING_PAGINATION_BOUNDARIES");
 });
+
+github("an approval is dismissed, and a ruleset takes a second status", async () => {
+  using at = await proposed("github");
+  const { pulls, number } = at;
+  const reviews = async () => (await pulls.discussion(number)).reviews;
+  await pulls.addReview(number, at.review({ event: "approve" }));
+  expect(await pulls.withdrawApprovals(number, await reviews(), "No longer")).toBe("dismissed");
+  expect(await reviews()).toMatchObject([{ state: "dismissed" }]);
+  for (const context of ["one", "two"]) await pulls.protect({ context, remove: false, dryRun: false });
+  expect((await pulls.rules("main")).requiredChecks).toEqual(["one", "two"]);
+});

@@ -24,6 +24,8 @@ async function readCall(request, url) {
 
 /** A stateful GitHub on loopback, in this process. It answers at the root and, like Enterprise Server, at /api/v3. */
 export class GitHubServer {
+  /** Is told of every API call to any stand-in, with a copy of the answer that no fault has spoiled. */
+  static witness;
   state = new State();
   /** Every API call but git's, as `{ method, path, url, headers, token, body, at, status }`; GraphQL's have `points`. */
   requests = [];
@@ -103,6 +105,7 @@ export class GitHubServer {
     }
 
     const handled = !fault || fault.afterEffect ? await serveApi(this.state, call) : undefined;
+    if (handled) await GitHubServer.witness?.(call, handled.clone());
     if (fault?.hang && !request.signal.aborted) {
       await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
     }
