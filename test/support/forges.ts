@@ -53,8 +53,9 @@ async function onGitea({ name: prefix = "app" }, world) {
   const unique = () => crypto.randomUUID().slice(0, 8);
   world.giteaOwner ??= `${OWNER}-${unique()}`;
   const owner = world.giteaOwner;
-  const { host, api, token } = await giteaAccount(owner);
-  const tokenOf = async (login) => (await giteaAccount(login)).token;
+  const accountOf = world.giteaAccount ?? giteaAccount;
+  const { host, api, token } = await accountOf(owner);
+  const tokenOf = async (login) => (await accountOf(login)).token;
   // Forks of many tests' repositories have one owner.
   const name = `${prefix}-${unique()}`;
   const call = (method, path, body) => callApi(`${api}/repos/${owner}/${name}${path}`, token, method, body);

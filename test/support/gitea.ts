@@ -14,7 +14,7 @@ const SUPERVISOR = `dir=$1; shift; exec 3<&0
 ("$@" >"$dir/web.log" 2>&1 & read -r _ <&3; kill -9 $!; wait; rm -rf "$dir") &
 wait`;
 
-function configuration(dir, port) {
+function configuration(dir, port, actions) {
   return `
 APP_NAME = ${dir}
 WORK_PATH = ${dir}
@@ -38,7 +38,7 @@ TYPE = channel
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [actions]
-ENABLED = false
+ENABLED = ${actions}
 [cron]
 ENABLED = false
 [cron.update_checker]
@@ -55,11 +55,11 @@ function freePort() {
   return port;
 }
 
-async function start() {
+async function start({ actions = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "drover-gitea-"));
   const port = freePort();
   const ini = join(dir, "app.ini");
-  writeFileSync(ini, configuration(dir, port));
+  writeFileSync(ini, configuration(dir, port, actions));
 
   // Gitea refuses to run as root.
   const root = process.getuid() === 0;
@@ -109,18 +109,30 @@ async function createUser(api, login) {
   return (await post(login, `/users/${login}/tokens`, { name: "tests", scopes: ["all"] })).sha1;
 }
 
-let running;
-const tokens = new Map();
-
-/** Starts Gitea in this process, and makes the user, each on first use. */
-async function ownAccount(login) {
-  running ??= start().catch((error) => {
+/** A Gitea of this process's. Its `account` makes each user on first use. */
+async function ownGitea(options) {
+  const { supervisor, ...server } = await start(options).catch((error) => {
     console.warn(`Starting Gitea again: ${error.stack}`);
-    return start();
+    return start(options);
   });
-  const { host, api, dir } = await running;
-  if (!tokens.has(login)) tokens.set(login, createUser(api, login));
-  return { host, api, dir, token: await tokens.get(login) };
+  const tokens = new Map();
+  return {
+    async account(login) {
+      if (!tokens.has(login)) tokens.set(login, createUser(server.api, login));
+      return { ...server, token: await tokens.get(login) };
+    },
+    [Symbol.dispose]: () => supervisor.stdin.end(),
+  };
+}
+
+/** Apart from the shared one, where other tests' workflows would wait for a runner. Use with `using`. */
+export const giteaWithActions = () => ownGitea({ actions: true });
+
+let running;
+
+async function ownAccount(login) {
+  running ??= ownGitea();
+  return (await running).account(login);
 }
 
 /** Serves `giteaAccount` to the processes that have `socket` in DROVER_TEST_GITEA_SOCKET. Use with `using`. */
