@@ -61,7 +61,10 @@ export async function hostedEvidence(
 ): Promise<Evidence> {
   const failure = await session.forge.jobFailure(check);
   const ofLog = excerptOf(failure.log);
-  const excerpt = [check.description, ...failure.notes.slice(0, 20), ofLog].filter(Boolean).join("\n").slice(-20_000);
+  const excerpt = [...new Set([check.description, ...failure.notes.slice(0, 20)]), ofLog]
+    .filter(Boolean)
+    .join("\n")
+    .slice(-20_000);
   const kind = classify({ failure, description: check.description, excerpt: ofLog, changedPaths });
   const baseFails = onBase.some((other) => other.state === "failed" && checkKey(other) === checkKey(check));
   const unlessTrouble = baseFails ? "base" : kind === "transient" ? "suspect" : "real";

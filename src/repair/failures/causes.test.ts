@@ -102,6 +102,13 @@ describe("different failures get different signatures", () => {
     expect(idOf(output("pays"))).not.toBe(idOf(output("refunds")));
   });
 
+  test("a skipped Go test's note is not a failure's error", () => {
+    const output = "  [FAILED] no message\n    a_test.go:9: Skipping, as A is unset\n  [FAIL] Cart [It] pays";
+    expect(signatureOf("ci", excerptOf(job(`    b_test.go:2: skipping\n${output}`))).title).toBe(
+      "Cart [It] pays: [FAILED] no message",
+    );
+  });
+
   test("but the order of other failing tests makes no difference", () => {
     expect(idOf("not ok 1 - a\nnot ok 2 - b\nnot ok 3 - c")).toBe(idOf("not ok 1 - a\nnot ok 2 - c\nnot ok 3 - b"));
   });

@@ -16,6 +16,7 @@ export function ownLines(excerpt: string): string[] {
 export const isHarmlessLine: (line: string) => boolean = anyPattern(
   /^\s*(?:[✓✔√○↓◇▶﹣]|\((?:pass|skip|todo)\)|PASS(?:ED)?\b|ok\s|--- (?:PASS|SKIP)|=== [A-Z]+\s|# Subtest:)/,
   /\s(?:PASSED|SKIPPED|XFAIL|STARTED)(?:\s|$)|\.\.\. (?:ok|ignored|skipped)\b|^\S+\.py [.sx]+ +\[/,
+  /^\s+\S+_test\.go:\d+: [Ss]kipping\b/,
   /^Test (?:[Cc]ase|[Ss]uite) '.*' (?:passed|started|skipped)/,
   /^\s*(?:npm warn|\[?warn(?:ing)?\b|\d+:\d+ +warning\b)/i,
 );
