@@ -273,3 +273,25 @@ github("an approval is dismissed, and a ruleset takes a second status", async ()
   for (const context of ["one", "two"]) await pulls.protect({ context, remove: false, dryRun: false });
   expect((await pulls.rules("main")).requiredChecks).toEqual(["one", "two"]);
 });
+
+forgeTest("gitea")("a pending review is deleted only if all of it is drover's", async () => {
+  using at = await proposed("gitea");
+  const { hosted, pulls, number } = at;
+  const own = (line) => note(line, "<!-- drover:finding -->\nCut off");
+  const leave = (...comments) =>
+    hosted.review(number, { event: "pending", body: "<!-- drover:findings -->", comments });
+  const pending = async () =>
+    (await hosted.api("GET", `/pulls/${number}/reviews`)).filter(({ state }) => state === "PENDING");
+
+  await leave(own(19), own(21));
+  expect(await pending()).toMatchObject([{ comments_count: 2 }]);
+  await pulls.addReview(number, at.review({ comments: [note(20, "Here")] }));
+  await leave(own(19));
+  await pulls.reply(number, (await pulls.discussion(number)).threads[0], "Because");
+  const { threads } = await pulls.discussion(number);
+  expect([threads.map(({ comments }) => bodies(comments)), await pending()]).toEqual([[["Here", "Because"]], []]);
+
+  await leave(own(19), note(21, "By hand"));
+  expect((await failureOf(pulls.reply(number, threads[0], "More"))).message).toContain("pending review");
+  expect(await pending()).toMatchObject([{ comments_count: 2 }]);
+});

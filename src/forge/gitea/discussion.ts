@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { ForgeError } from "../forge.ts";
 import type { Gateway } from "../http/gateway.ts";
+import { isMarked } from "../markdown.ts";
 import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
 import { type CommentKind, commentId } from "../pulls.ts";
 import { fewAtOnce } from "../requests.ts";
@@ -82,11 +83,31 @@ function toThreads(inline: InlineJson[]): Thread[] {
   return [...threads.values()];
 }
 
+function commentsOf(gateway: Gateway, number: number, { id }: ReviewJson): Promise<InlineJson[]> {
+  return gateway.read(v.array(inlineJson), `GET ${PULLS}/{number}/reviews/{id}/comments`, { number, id });
+}
+
 async function inlineComments(gateway: Gateway, number: number, reviews: ReviewJson[]): Promise<InlineJson[]> {
   const having = reviews.filter(({ state, comments_count }) => SUBMITTED[state] && comments_count > 0);
-  const route = `GET ${PULLS}/{number}/reviews/{id}/comments` as const;
-  const answers = await fewAtOnce(having, ({ id }) => gateway.read(v.array(inlineJson), route, { number, id }));
+  const answers = await fewAtOnce(having, (review) => commentsOf(gateway, number, review));
   return answers.flat();
+}
+
+/**
+ * Gitea would publish the user's unsubmitted comments along with a new review. It also builds each review as a pending
+ * one, which a cut connection leaves behind. That is deleted, if every word in it is drover's.
+ */
+export async function makeWayForReview(gateway: Gateway, number: number, viewer: string): Promise<void> {
+  const reviews = await listReviews(gateway, number);
+  for (const review of reviews.filter(({ state, user }) => state === "PENDING" && user?.login === viewer)) {
+    const comments = await commentsOf(gateway, number, review);
+    const texts = [review, ...comments].filter(({ body }) => body !== "");
+    const isDrovers = texts.every(({ body }) => isMarked({ author: { login: viewer }, body }, viewer));
+    if (!isDrovers || comments.length < review.comments_count)
+      throw new ForgeError("refused", `You have a pending review on #${number}. Submit or discard it, then try again.`);
+    // An empty one could be anyone's, and the new review takes it over at no loss.
+    if (texts.length > 0) await gateway.request(`DELETE ${PULLS}/{number}/reviews/{id}`, { number, id: review.id });
+  }
 }
 
 /** Where a new comment must go to join a thread. */
@@ -98,7 +119,7 @@ export async function placeOf(gateway: Gateway, number: number, { id, path, line
   return { path, old_position: first.original_position };
 }
 
-export function listReviews(gateway: Gateway, number: number): Promise<ReviewJson[]> {
+function listReviews(gateway: Gateway, number: number): Promise<ReviewJson[]> {
   return gateway.list(v.array(reviewJson), `GET ${PULLS}/{number}/reviews`, { number });
 }
 

@@ -8,7 +8,7 @@ import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { readChecks, readJobFailure } from "./checks.ts";
-import { listReviews, placeOf, readDiscussion } from "./discussion.ts";
+import { makeWayForReview, placeOf, readDiscussion } from "./discussion.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readBranch } from "./rules.ts";
@@ -46,7 +46,7 @@ export class Gitea extends RestForge implements Forge {
   }
 
   async addReview(number: number, { sha, event, body, comments }: NewReview): Promise<void> {
-    await this.refuseIfDrafting(number);
+    await this.makeWayForReview(number);
     await this.gateway.request(`POST ${PULLS}/{number}/reviews`, {
       number,
       commit_id: sha,
@@ -72,7 +72,7 @@ export class Gitea extends RestForge implements Forge {
 
   /** Gitea has no replies, but shows a new review's comment at the same line as one. */
   async reply(number: number, thread: Thread, body: string): Promise<void> {
-    const [place] = await Promise.all([placeOf(this.gateway, number, thread), this.refuseIfDrafting(number)]);
+    const [place] = await Promise.all([placeOf(this.gateway, number, thread), this.makeWayForReview(number)]);
     const review = { event: "COMMENT", body: "", comments: [{ ...place, body }] };
     await this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, ...review });
   }
@@ -92,11 +92,8 @@ export class Gitea extends RestForge implements Forge {
     };
   }
 
-  /** Gitea would publish the user's unsubmitted comments along with the new review. GitHub refuses by itself. */
-  private async refuseIfDrafting(number: number): Promise<void> {
-    const [reviews, viewer] = await Promise.all([this.about(number, listReviews(this.gateway, number)), this.viewer()]);
-    if (!reviews.some(({ state, user }) => state === "PENDING" && user?.login === viewer)) return;
-    throw new ForgeError("refused", `You have a pending review on #${number}. Submit or discard it, then try again.`);
+  private async makeWayForReview(number: number): Promise<void> {
+    await this.about(number, makeWayForReview(this.gateway, number, await this.viewer()));
   }
 
   async snapshot(number: number): Promise<Snapshot> {
