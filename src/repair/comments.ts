@@ -10,7 +10,7 @@ const answerSchema = v.object({
   ),
 });
 
-/** One agent run for the whole batch. */
+/** One agent run for these remarks, each of them whole. */
 export async function address(job: RepairJob, tools: RepairTools, remarks: RemarkToAnswer[]): Promise<Repaired> {
   const { head } = job;
   const threads = remarks.map(({ key: _, ...thread }) => thread);

@@ -3,6 +3,10 @@ import type { Intent, Opinion } from "../decision.ts";
 import type { RemarkAnswer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Facts, Remark } from "../facts.ts";
+import { type Problem, withinLimits } from "./limits.ts";
+
+/** For one run of the agent. A remark is never cut, so a longer one goes alone. */
+const MOST_CHARACTERS = 50_000;
 
 /** The answers that hold, by remark. One that came with a commit holds only once that commit is pushed. */
 function answersIn({ history }: Facts): Map<string, RemarkAnswer & { commit?: string }> {
@@ -18,8 +22,33 @@ export function unanswered(facts: Facts): Remark[] {
   return facts.seen.remarks.filter(({ key, hasReply }) => !answers.has(key) && !hasReply);
 }
 
-export function remarkName({ thread, author }: Remark): string {
+function remarkName({ thread, author }: Remark): string {
   return `${author}'s comment${thread ? ` on ${thread.path}` : ""}`;
+}
+
+/** As many as one run can take, people's first. If those have been tried before, no bot's may make them fail again. */
+function nextPart(remarks: Remark[], { history }: Facts): Remark[] {
+  const people = remarks.filter(({ fromBot }) => !fromBot);
+  const tried = new Set(eventsOf(history, "attempted").flatMap(({ keys }) => keys));
+  const bots = people.some(({ key }) => tried.has(key)) ? [] : remarks.filter(({ fromBot }) => fromBot);
+  let characters = 0;
+  return [...people, ...bots].filter(({ messages }, index) => {
+    characters += JSON.stringify(messages).length;
+    return index === 0 || characters <= MOST_CHARACTERS;
+  });
+}
+
+/** Hands the agent what is unanswered, a part at a time. `all` has the keys of everything that is wrong. */
+export function onComments(facts: Facts, all: string[]): Opinion {
+  const remarks = unanswered(facts);
+  const problems = remarks.map(
+    (remark): Problem => ({ key: remark.key, name: remarkName(remark), from: remark.fromBot ? "bot" : "person" }),
+  );
+  return withinLimits(facts, "comments", problems, all, (attempt) => {
+    const allowed = remarks.filter(({ key }) => attempt.keys.includes(key));
+    const part = nextPart(allowed, facts);
+    return { type: "address", attempt: { ...attempt, keys: part.map(({ key }) => key) }, remarks: part };
+  });
 }
 
 /** Sends the replies that are due. A disagreement with a person goes out only in words that the user released. */

@@ -2,7 +2,7 @@ import { lackOfMoney } from "../../change/budget.ts";
 import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { limitReached } from "../../change/inbox-entry.ts";
 import type { Arm } from "../../config/names.ts";
-import { formatDuration } from "../../system/text.ts";
+import { dollars, formatDuration, plural } from "../../system/text.ts";
 import { DAY_MS, MINUTE_MS, startOfDay } from "../../system/time.ts";
 import type { Attempt, Intent, Opinion } from "../decision.ts";
 import { type EventOf, eventsOf, isStopped, lastReview, originOf, sinceRetry } from "../events.ts";
@@ -10,6 +10,8 @@ import type { Facts } from "../facts.ts";
 import { optOutAmong } from "../policy.ts";
 
 const MOST_IDLE_ROUNDS = 3;
+/** Bots never tire, so their comments are left once this much of a limit is used. The rest is kept for people's. */
+const BOTS_SHARE = 0.75;
 
 /** The repairs since the user last pushed or said to try again. drover's own commits do not start the count afresh. */
 function rounds({ seen, history }: Facts): { origin: string; attempts: EventOf<"attempted">[]; workedMs: number } {
@@ -56,6 +58,20 @@ export function forLackOfMoney(
 export interface Problem {
   key: string;
   name: string;
+  /** Of a comment. */
+  from?: "bot" | "person";
+}
+
+function pastBotsShare({ seen, policy }: Facts, attempts: number, workedMs: number): InboxEntry | undefined {
+  const after = (key: string, used: string): InboxEntry =>
+    limitReached(key, `Stopped answering bots after ${used}; the rest is kept for people's comments`);
+  const money = seen.money.find(({ name }) => name === "pull");
+  if (money && money.spentUsd >= money.limitUsd * BOTS_SHARE) return after("pull-money", dollars(money.spentUsd));
+  if (attempts >= Math.max(1, Math.floor(policy.rounds * BOTS_SHARE)))
+    return after("rounds", `${plural(attempts, "round")} of repairs`);
+  return workedMs >= policy.timeLimitMs * BOTS_SHARE
+    ? after("time", `${formatDuration(workedMs)} of repairs`)
+    : undefined;
 }
 
 /** The only way to an action that may use the agent: it is offered for those of the problems that no cap forbids. */
@@ -77,7 +93,7 @@ export function withinLimits(
     failures.findLast((failure) => failure.keys.some((key) => keys.includes(key)));
 
   const needs: InboxEntry[] = [];
-  const open = problems.filter(({ key, name }) => {
+  let open = problems.filter(({ key, name }) => {
     const failure = lastFailure([key]);
     const spent = attempts.filter(({ keys }) => keys.includes(key)).length >= policy.tries;
     if (failure?.gaveUp)
@@ -104,9 +120,18 @@ export function withinLimits(
     return stop(limitReached("rounds", `Stopped after ${policy.rounds} rounds of repairs`));
   if (workedMs >= policy.timeLimitMs)
     return stop(limitReached("time", `Stopped after ${formatDuration(workedMs)} of repairs`));
-  if (attempts.at(-MOST_IDLE_ROUNDS)?.problems.every((key) => all.includes(key))) {
-    return stop(limitReached("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no progress`));
+  const earlier = attempts.at(-MOST_IDLE_ROUNDS);
+  if (earlier?.problems.every((key) => all.includes(key))) {
+    needs.push(limitReached("progress", `Stopped after ${MOST_IDLE_ROUNDS} rounds with no progress`));
+    // That says nothing of a person's comment which was no part of it.
+    open = open.filter(({ key, from }) => from === "person" && !earlier.keys.includes(key));
   }
+  const botsLimit = open.some(({ from }) => from === "bot") && pastBotsShare(facts, attempts.length, workedMs);
+  if (botsLimit) {
+    needs.push(botsLimit);
+    open = open.filter(({ from }) => from !== "bot");
+  }
+  if (open.length === 0) return { needs };
   if (seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
     return stop(limitReached("gate", "Nothing would test a repair: add a drover config, or give --test-cmd"));
   }

@@ -6,7 +6,7 @@ import { approvalIn } from "../events.ts";
 import type { Facts } from "../facts.ts";
 import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
 import { diagnoseChecks } from "./ci.ts";
-import { remarkName, unanswered } from "./comments.ts";
+import { onComments, unanswered } from "./comments.ts";
 import { withinLimits } from "./limits.ts";
 import { FINDINGS, isReviewRed, ofHead, onOptionalReview, onReview, onValidation } from "./local.ts";
 
@@ -74,17 +74,8 @@ export function onRepairs(facts: Facts): Opinion[] {
   // While the head fails its own checks, no other repair could get through the gate.
   const passable = !ci || seen.validation?.state !== "failure";
   // A repair would end an approval, so with one, comments are left unless they stand in the way of the merge.
-  if (comments && passable && (!approvalIn(facts.history) || seen.rules.resolvedThreads)) {
-    const remarks = unanswered(facts);
-    const problems = remarks.map((remark) => ({ key: remark.key, name: remarkName(remark) }));
-    opinions.push(
-      withinLimits(facts, "comments", problems, all, (attempt) => ({
-        type: "address",
-        attempt,
-        remarks: remarks.filter(({ key }) => attempt.keys.includes(key)),
-      })),
-    );
-  }
+  if (comments && passable && (!approvalIn(facts.history) || seen.rules.resolvedThreads))
+    opinions.push(onComments(facts, all));
   if (conflicts && passable && seen.behind && seen.rules.upToDate && !seen.rules.mergeQueue)
     opinions.push(mergeBase(facts));
   if (ci) {

@@ -3,8 +3,7 @@ import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
 import type { Remark, Seen } from "../facts.ts";
 import type { PullPolicy } from "../policy.ts";
-
-const MOST_CHARACTERS = 20_000;
+import { isCommand, substanceOf } from "./notices.ts";
 
 export interface Audience {
   viewer: string;
@@ -29,7 +28,7 @@ async function standingOf(
   return listed && !audience.marksBots ? "bot" : "person";
 }
 
-/** What listed bots and people with write access have said. Nobody else's words are kept. */
+/** What listed bots and people with write access have said, notices and commands aside. Nobody else's words are kept. */
 export async function readRemarks(discussion: Discussion, audience: Audience, policy: PullPolicy): Promise<Remark[]> {
   const isDrovers = (comment: Comment, kind?: string): boolean => isMarked(comment, audience.viewer, kind);
 
@@ -41,24 +40,30 @@ export async function readRemarks(discussion: Discussion, audience: Audience, po
     const standings = new Map(
       await Promise.all(others.map(async (one) => [one, await standingOf(one.author, audience, policy)] as const)),
     );
-    if (thread?.resolved && !comments.slice(answeredAt).some((comment) => standings.get(comment) === "person"))
-      return [];
-    const trusted = others.filter((comment) => standings.get(comment));
+    const isBots = (comment: Comment): boolean => standings.get(comment) === "bot";
+    const mayAsk = (comment: Comment): boolean =>
+      isBots(comment)
+        ? comment === thread?.comments[0] || substanceOf(comment.body) !== ""
+        : !isCommand(comment.body, policy.bots);
+    const trusted = others.filter((comment) => standings.get(comment) && mayAsk(comment));
+    if (thread?.resolved && !comments.slice(answeredAt).some((one) => trusted.includes(one) && !isBots(one))) return [];
     const [first] = trusted;
     if (!first) return [];
 
+    // A bot edits its summary at every push. That is news only if more than the notices in it has changed.
+    const isSummary = isBots(first) && discussion.comments.includes(first);
     const key = digest(
       id,
-      trusted.map((comment) => [comment.id, comment.body]),
+      trusted.map((comment) => [comment.id, isSummary ? substanceOf(comment.body) : comment.body]),
     ).slice(0, 16);
     const messages = comments
       .filter((comment) => trusted.includes(comment) || isDrovers(comment))
       .map((comment) => ({
         author: isDrovers(comment) ? "drover" : comment.author.login,
-        body: (isDrovers(comment) ? comment.body.replace(/^.*\n+/, "") : comment.body).slice(0, MOST_CHARACTERS),
+        body: isDrovers(comment) ? comment.body.replace(/^.*\n+/, "") : comment.body,
       }));
     const hasReply = (thread ? comments : discussion.comments).some((comment) => isDrovers(comment, replyKind(key)));
-    const fromBot = trusted.every((comment) => standings.get(comment) === "bot");
+    const fromBot = trusted.every(isBots);
     // The thread is kept for its place and ids, so strangers' words are taken out of it.
     const place = thread && { ...thread, comments: thread.comments.map((comment) => ({ ...comment, body: "" })) };
     const author = (trusted.at(-1) ?? first).author.login;
