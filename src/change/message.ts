@@ -1,20 +1,88 @@
+// The text of a commit of drover's.
+import type { CommitPolicy } from "../config/api.ts";
 import { type Holder, redact } from "../config/mask.ts";
-import { printable } from "../system/text.ts";
+import { oneLine, printable } from "../system/text.ts";
+import {
+  type CommitKind,
+  inConvention,
+  lowerFirst,
+  type Subjects,
+  splitType,
+  ticketIn,
+  typeFor,
+} from "./convention.ts";
+
+// The strictest of the common linters' defaults.
+const WIDTH = 72;
 
 /** Words of a model's that go into a commit message must close no issue and call on nobody. */
-export async function commitText(text: string, secrets: string[], holder: Holder): Promise<string> {
+async function safeWords(text: string, secrets: string[], holder: Holder): Promise<string> {
   const safe = printable(await redact(text.slice(0, 2000), secrets, holder));
-  return safe
-    .replace(/[@#](?=\w)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ")
-    .replace(/^([\w-]+):/gm, "$1 -")
-    .trim();
+  return safe.replace(/[@#](?=\w)|\bGH-(?=\d)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ").trim();
 }
 
-export async function commitMessage(
-  subject: string,
-  summary: string,
-  secrets: string[],
-  holder: Holder,
-): Promise<string> {
-  return `${await commitText(subject, secrets, holder)}\n\n${await commitText(summary, secrets, holder)}`;
+/** No line may pass for a trailer, or announce a breaking change to a release tool. */
+function withoutTrailers(text: string): string {
+  return text.replace(/\bBREAKING[ -]CHANGES?/gi, "incompatible change").replace(/^([ \t]*[\w-]+)[ \t]*:/gm, "$1 -");
+}
+
+/** One safe line, which may keep its conventional type. */
+export async function commitSubject(text: string, secrets: string[], holder: Holder): Promise<string> {
+  const { type, scope, words } = splitType(await safeWords(oneLine(text), secrets, holder));
+  return (type ? `${type}${scope}: ` : "") + withoutTrailers(words);
+}
+
+export async function commitBody(text: string, secrets: string[], holder: Holder): Promise<string> {
+  // Wrapping comes first, since it brings other words to the start of a line. Defusing one takes a column.
+  const safe = withoutTrailers(await safeWords(text, secrets, holder));
+  return withoutTrailers(Bun.wrapAnsi(safe, WIDTH - 1, { hard: true, trim: false }).replace(/[ \t]+$/gm, ""));
+}
+
+export interface Wording {
+  kind: CommitKind;
+  /** From `commitSubject` and `commitBody`. */
+  subject: string;
+  body: string;
+  branch: string;
+}
+
+/** Cut at a word, with no full stop. */
+function fitted(subject: string, width: number): string {
+  const cut = subject.length > width ? subject.slice(0, width + 1).replace(/\s+\S*$|.$/, "") : subject;
+  return cut.replace(/[\s.,]+$/, "").toWellFormed();
+}
+
+/** By the base's template, or else in the convention of `subjects`. */
+export function composeMessage(
+  { kind, subject, body, branch }: Wording,
+  subjects: Subjects,
+  policy: CommitPolicy | undefined,
+): string {
+  const template = kind === "merge" ? policy?.mergeTemplate : policy?.template;
+  if (template === undefined) {
+    const line = inConvention(kind, subject, subjects);
+    // Linters know a merge by its whole subject.
+    return `${kind === "merge" ? line : fitted(line, WIDTH)}\n\n${body}`.trim();
+  }
+  const { words } = splitType(subject);
+  const values: Record<string, string> = {
+    type: typeFor(kind, subject, subjects),
+    ticket: ticketIn([branch, ...subjects.ofBranch]),
+    summary: body,
+  };
+  const fill = (text: string, line: string): string =>
+    text.replace(/\{(\w+)\}/g, (_, name: string) =>
+      name === "subject" ? lowerFirst(line) : name === "Subject" ? line : (values[name] ?? ""),
+    );
+  const [first = "", ...rest] = template.trim().split(/\r?\n/);
+  const room = Math.max(WIDTH - fill(first, "").length, WIDTH / 3);
+  const parts = [
+    fill(first, fitted(words, room)),
+    template.includes("{summary}") ? "" : body,
+    fill(rest.join("\n"), words),
+  ];
+  return parts
+    .map((part) => part.trim())
+    .filter(Boolean)
+    .join("\n\n");
 }

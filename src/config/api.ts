@@ -145,10 +145,21 @@ export interface BabysitPolicy {
   rounds?: number;
 }
 
+/** The messages of drover's commits. Without a template, they follow those of the branch and of the base. */
+export interface CommitPolicy {
+  /** May hold `{subject}`, `{Subject}`, `{summary}`, `{type}` and `{ticket}`. */
+  template?: string;
+  /** The same, for a merge of the base. */
+  mergeTemplate?: string;
+  /** `false` leaves out the `commit-msg` hook. */
+  hook?: boolean;
+}
+
 /** The parts of a config that are read from the base branch, so that a change cannot set its own rules. */
 export interface Policy {
   review?: ReviewPolicy;
   babysit?: BabysitPolicy;
+  commit?: CommitPolicy;
   /** How `drover merge` merges where the forge allows several ways. */
   merge?: { method?: "merge" | "squash" | "rebase" };
 }

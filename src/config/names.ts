@@ -16,3 +16,6 @@ export type Arm = (typeof ARMS)[number];
 /** The limits on money: of a pull request with its task, of a day, and of a review. */
 export const LIMIT_NAMES = ["pull", "day", "review"] as const;
 export type LimitName = (typeof LIMIT_NAMES)[number];
+
+/** In a clone's git folder: the hooks that drover writes to call those that other repositories share. */
+export const FORWARDING_FOLDER = "drover-hooks";

@@ -9,7 +9,10 @@ import { configEnvironment, Git, GitError, outsideAnyRepository } from "./git.ts
 const SIGNING_LIMIT_MS = 120_000;
 
 export interface Author {
-  /** In lower case. */
+  name: string;
+  /** As the user writes it. */
+  address: string;
+  /** The same in lower case. */
   email: string;
   signs: boolean;
   /** The clone or the settings that it comes from. */
@@ -50,8 +53,9 @@ async function authorOf(git: Git, source: string): Promise<Author | undefined> {
   ]);
   if (signing.exitCode !== 0)
     throw new CannotCommit(`git cannot read its settings in ${source} (${oneLine(signing.stderr)})`, "Mend them");
-  const email = /<(.+)>/.exec(ident.stdout)?.[1]?.toLowerCase();
-  return email ? { email, signs: signing.stdout.trim() === "true", source, git } : undefined;
+  const [, name = "", address] = /^(.*) <(.+)>/.exec(ident.stdout) ?? [];
+  if (!address) return undefined;
+  return { name, address, email: address.toLowerCase(), signs: signing.stdout.trim() === "true", source, git };
 }
 
 /** Whoever commits in a clone of the user's. That clone gains no object, and none of its hooks runs. */
@@ -86,8 +90,9 @@ export async function authorsInSettings(into: Clone): Promise<Author[]> {
 
 /** For a commit that is never pushed. */
 export function nobody(into: Clone): Author {
-  const email = "drover@localhost";
-  return { email, signs: false, source: "drover", git: gitWith(into, { "user.name": "drover", "user.email": email }) };
+  const [name, email] = ["drover", "drover@localhost"];
+  const git = gitWith(into, { "user.name": name, "user.email": email });
+  return { name, address: email, email, signs: false, source: name, git };
 }
 
 export async function commitAs(

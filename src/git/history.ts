@@ -19,6 +19,14 @@ export async function isAncestor({ git }: Clone, ancestor: string, of: string): 
   throw new GitError(`git merge-base failed: ${stderr.trim()}`);
 }
 
+/** Ends a message with drover's mark and these trailers. Git takes only the last paragraph for trailers. */
+export function withTrailers(message: string, trailers: string[] = []): string {
+  const text = message.replaceAll("\0", "").trim();
+  const missing = [TRAILER, ...trailers].filter((trailer) => !text.split("\n").includes(trailer));
+  const endsInTrailers = /\n(\n[\w-]+: .*)+$/.test(text);
+  return missing.length > 0 ? `${text}\n${endsInTrailers ? "" : "\n"}${missing.join("\n")}\n` : `${text}\n`;
+}
+
 /** A commit by the user, signed if they sign, and marked as drover's. A ref keeps it from being collected. */
 export async function makeCommit(
   { git }: Clone,
@@ -26,8 +34,7 @@ export async function makeCommit(
   { tree, parents, message }: NewCommit,
   signal?: AbortSignal,
 ): Promise<Commit> {
-  const marked = `${message.replaceAll("\0", "").trim()}\n\n${TRAILER}\n`;
-  const sha = await commitAs(author, { tree, parents, message: marked }, signal);
+  const sha = await commitAs(author, { tree, parents, message: withTrailers(message) }, signal);
   await git.run(["update-ref", keptRef(sha), sha]);
   return { sha, tree };
 }
@@ -40,6 +47,8 @@ export interface Logged {
   authoredAt: string;
   signed: boolean;
   byDrover: boolean;
+  isMerge: boolean;
+  message: string;
 }
 
 /** The commits that these arguments of `git rev-list` select, newest first. */
@@ -53,6 +62,8 @@ export async function listCommits({ git }: Clone, selection: string[]): Promise<
       authoredAt,
       signed: /^gpgsig/m.test(text),
       byDrover: text.includes(`\n    ${TRAILER}\n`),
+      isMerge: /^parent .*\nparent /m.test(text),
+      message: text.slice(text.indexOf("\n\n") + 2).replace(/^ {4}/gm, ""),
     };
   });
 }
@@ -61,9 +72,10 @@ function keptRef(sha: string): string {
   return `refs/drover/kept/${sha}`;
 }
 
-/** A commit that only serves to check a tree out. */
+/** A commit that only serves to check a tree out. A merge reads like a forge's test merge, which message linters pass over. */
 export async function scratchCommit(clone: Clone, tree: string, parents: string[]): Promise<Commit> {
-  return { sha: await commitAs(nobody(clone), { tree, parents, message: "Work in progress\n" }), tree };
+  const message = parents.length > 1 ? `Merge ${parents[1]} into ${parents[0]}\n` : "Work in progress\n";
+  return { sha: await commitAs(nobody(clone), { tree, parents, message }), tree };
 }
 
 export interface Conflict {

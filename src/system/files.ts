@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   statfsSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -99,4 +100,9 @@ export function matcher(patterns: readonly string[]): (path: string) => boolean 
   const bodies = patterns.map((pattern) => pattern.replace(/^\.?\/|\/$/g, ""));
   const globs = bodies.flatMap((body) => [new Bun.Glob(body), new Bun.Glob(`${body}/**`)]);
   return (path) => globs.some((glob) => glob.match(path));
+}
+
+export function isExecutable(path: string): boolean {
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
 }

@@ -1,5 +1,5 @@
 import { gateFor, inspect, screen } from "../change/gate.ts";
-import { commitText } from "../change/message.ts";
+import { commitSubject } from "../change/message.ts";
 import { pushCommit } from "../change/push.ts";
 import { findConfig } from "../check/config/source.ts";
 import { redact } from "../config/mask.ts";
@@ -20,7 +20,7 @@ const MOST_PLAN_SHOWN = 20_000;
 /** The same gate as a repair's: the guards, unless the user has accepted the change, and then the checks. */
 export async function screenDraft(
   work: TaskSession,
-  { sha, from }: TaskCandidate,
+  { sha, from, objection }: TaskCandidate,
   guarded: boolean,
   interrupt: Interrupt,
 ): Promise<void> {
@@ -37,6 +37,7 @@ export async function screenDraft(
     interrupt,
     secrets,
     inspection,
+    objections: guarded && objection ? [objection] : [],
     gate,
     accepted: !guarded,
   });
@@ -83,7 +84,7 @@ export async function openDraft(work: TaskSession): Promise<void> {
   const wanted = {
     head: { repo: task.headRepo, branch: branchOf(task) },
     base: task.base,
-    title: await commitText(titleOf(task, history), secrets, holder),
+    title: await commitSubject(titleOf(task, history), secrets, holder),
   };
   const { pull } = await findOrOpen(hosted, { ...wanted, body: body.filter(Boolean).join("\n\n") }, base);
   markShown(work.store, { repo: task.repo, number: pull.number }, { base: task.base });

@@ -1,6 +1,7 @@
-import { commitMessage } from "../change/message.ts";
+import { type Committed, commitWork, type Work } from "../change/commit.ts";
+import { commitBody, commitSubject } from "../change/message.ts";
 import { redact } from "../config/mask.ts";
-import { CannotCommit, type NewCommit, nobody } from "../git/author.ts";
+import { CannotCommit, nobody } from "../git/author.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { isAncestor, makeCommit, mergeTrees } from "../git/history.ts";
 import { heldBy } from "../git/holder.ts";
@@ -20,14 +21,25 @@ export async function startingPoint(desk: TaskSession, base: Commit): Promise<Co
 }
 
 /** Unfinished work is never pushed as it is, so it is kept even when the user's own commit cannot be made. */
-async function commit(desk: TaskSession, wanted: NewCommit, unfinished: boolean = false): Promise<Commit> {
+async function commitUnfinished(desk: TaskSession, work: Work, secrets: string[]): Promise<Committed> {
   const { clone } = desk.hosted;
-  if (!unfinished) return makeCommit(clone, await desk.author(), wanted);
   const author = await desk.author().catch((error: unknown) => {
     if (!(error instanceof CannotCommit)) throw error;
     return nobody(clone);
   });
-  return makeCommit(clone, { ...author, signs: false }, wanted);
+  const holder = heldBy(clone, work.from);
+  const message = `${await commitSubject(work.subject, secrets, holder)}\n\n${await commitBody(work.summary, secrets, holder)}`;
+  const { sha } = await makeCommit(
+    clone,
+    { ...author, signs: false },
+    { tree: work.tree, parents: [work.from], message },
+  );
+  return { sha, message };
+}
+
+async function commitFinished(desk: TaskSession, work: Work, secrets: string[]): Promise<Committed> {
+  const [author, ground] = await Promise.all([desk.author(), desk.ground()]);
+  return commitWork(desk.hosted, work, { ...desk.options, ...ground, author, branch: branchOf(desk.task), secrets });
 }
 
 /** Puts a tree on the task's branch as one commit on top of `from`. */
@@ -39,9 +51,11 @@ export async function draft(
   const history = desk.history();
   const known = [...secrets, ...desk.hosted.secrets];
   const holder = heldBy(desk.hosted.clone, work.from);
-  const subject = lastOf(history, "pushed") ? "Apply feedback" : titleOf(desk.task, history);
-  const message = await commitMessage(subject, work.summary, known, holder);
-  const { sha } = await commit(desk, { tree: work.tree, parents: [work.from], message }, work.unfinished);
+  const about: Pick<Work, "kind" | "subject"> = lastOf(history, "pushed")
+    ? { kind: "repair", subject: "Apply feedback" }
+    : { kind: "task", subject: titleOf(desk.task, history) };
+  const commit = work.unfinished ? commitUnfinished : commitFinished;
+  const { sha, objection } = await commit(desk, { ...work, ...about }, known);
   await desk.setBranch(sha);
   desk.record({
     type: "drafted",
@@ -50,6 +64,7 @@ export async function draft(
     summary: await redact(work.summary.slice(0, 4000), known, holder),
     heard: work.heard,
     unfinished: work.unfinished,
+    objection,
   });
 }
 

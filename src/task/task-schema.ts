@@ -41,7 +41,14 @@ export const taskEventSchema = v.variant("type", [
   eventSchema("conversed", { session: text, worktree: text }),
   eventSchema("planned", { plan: text, tokens: count, title: maybeText, heard: count }),
   // A commit on top of `from`, on the task's branch on this machine.
-  eventSchema("drafted", { sha: text, from: text, summary: text, heard: count, unfinished: maybeFlag }),
+  eventSchema("drafted", {
+    sha: text,
+    from: text,
+    summary: text,
+    heard: count,
+    unfinished: maybeFlag,
+    objection: maybeText,
+  }),
   eventSchema("held", { sha: text, objections: v.array(text), diff: text }),
   eventSchema("accepted", { sha: text }),
   eventSchema("passed", { sha: text }),

@@ -91,7 +91,7 @@ export function makePlan(config: ValidConfig, file: string, loadedFiles: string[
     services: Object.fromEntries(
       services.map(([name, { timeout, ...rest }]) => [name, { ...rest, timeoutMs: timeout }]),
     ),
-    policy: { review: config.review, babysit: config.babysit, merge: config.merge },
+    policy: { review: config.review, babysit: config.babysit, merge: config.merge, commit: config.commit },
     hasSetup: Boolean(config.setup?.length),
     checks: withMayUse(checks),
     loadedFiles,

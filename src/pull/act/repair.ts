@@ -1,6 +1,6 @@
+import { commitWork } from "../../change/commit.ts";
 import type { Screening } from "../../change/gate.ts";
 import { type Inspection, inspect, screen } from "../../change/gate.ts";
-import { commitMessage } from "../../change/message.ts";
 import { redact } from "../../config/mask.ts";
 import { RepairWorkspace } from "../../dispatch/repair.ts";
 import { CannotCommit, nobody } from "../../git/author.ts";
@@ -106,14 +106,24 @@ async function propose(
   if (shortfall) throw new TryFailed(shortfall);
   if (!edits) return;
 
-  const { tree, merges, cleanMerge = false } = edits;
+  const { merges, cleanMerge = false } = edits;
   const from = facts.commits.head.sha;
   const inspection = await inspectEdits(hosted, edits, { ...facts, secrets });
-  const message = await commitMessage(edits.subject, edits.summary, known, holder);
-  const wanted = { tree, parents: merges ? [from, merges] : [from], message };
-  const { sha } = await makeCommit(hosted.clone, author, wanted, options.interrupt.stop);
-  const candidate = { from, to: sha, arm, keys, summary: message.trim(), answers, cleanMerge };
-  await admit(session, facts, candidate, { secrets, inspection, objections: objection ? [objection] : [] });
+  const made = await commitWork(
+    hosted,
+    { ...edits, from, kind: merges ? "merge" : "repair" },
+    {
+      ...options,
+      author,
+      base: facts.commits.base,
+      baseConfig: facts.baseConfig,
+      branch: facts.seen.pull.head.branch,
+      secrets: known,
+    },
+  );
+  const candidate = { from, to: made.sha, arm, keys, summary: made.message, answers, cleanMerge };
+  const objections = [objection, made.objection].filter((reason) => reason !== undefined);
+  await admit(session, facts, candidate, { secrets, inspection, objections });
 }
 
 /** Unsigned and in nobody's name, since whoever stops a repair is not there to be asked for a key. */

@@ -14,13 +14,13 @@ import type { Repo } from "../../repo/repo.ts";
 import { loginSandbox, sandboxFor } from "../../run/confinement.ts";
 import { hasRegistryLogin } from "../../run/grants.ts";
 import { logDirOf } from "../../run/logs.ts";
-import { readText } from "../../system/files.ts";
+import { isExecutable, readText } from "../../system/files.ts";
 import { UNINTERRUPTED } from "../../system/interrupt.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { plural, someOf } from "../../system/text.ts";
 import { planHook } from "../hook/plan.ts";
 import { callsDrover } from "../hook/scripts.ts";
-import { isExecutable, surveyHooks } from "../hook/survey.ts";
+import { surveyHooks } from "../hook/survey.ts";
 import { broken, type Diagnosis, notChecked, optional, working } from "./finding.ts";
 
 /** `context` is the status that HEAD's config posts, or null when there is no config. */

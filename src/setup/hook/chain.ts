@@ -1,11 +1,10 @@
 // Two ways to run drover after hooks that exist already, in whatever language, without editing them.
 import { basename, dirname, join } from "node:path";
+import { FORWARDING_FOLDER } from "../../config/names.ts";
 import { readText } from "../../system/files.ts";
 import type { HookChange } from "./changes.ts";
 import { forwardingHook, KEPT_SUFFIX, WRAPPING_HOOK } from "./scripts.ts";
 import { type HookSetup, hooksIn, sortedNamesIn } from "./survey.ts";
-
-export const FORWARDING_FOLDER = "drover-hooks";
 
 // Forwarded even while missing, in case they are added later. Git's other hooks run too often for that, or change
 // what git does merely by existing.

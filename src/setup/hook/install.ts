@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { Git } from "../../git/git.ts";
-import { physical } from "../../system/files.ts";
+import { isExecutable, physical } from "../../system/files.ts";
 import { cacheDir, isInside, packageRoot } from "../../system/paths.ts";
 import { applyChange, describeHookChange, type HookChange } from "./changes.ts";
 import { planHook } from "./plan.ts";
 import { LOCATION_KEY } from "./scripts.ts";
-import { type HookSetup, isExecutable, surveyHooks } from "./survey.ts";
+import { type HookSetup, surveyHooks } from "./survey.ts";
 
 export interface HookReport {
   /** `manual`: the user has to add `line`. `skipped`: this is no place for a hook. */

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { physical, readText } from "../../system/files.ts";
+import { FORWARDING_FOLDER } from "../../config/names.ts";
+import { isExecutable, physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
-import { FORWARDING_FOLDER, forwardHooks, wrapHook } from "./chain.ts";
+import { forwardHooks, wrapHook } from "./chain.ts";
 import type { HookChange } from "./changes.ts";
 import { callsDrover, LINE_TO_ADD, lefthookLines, PLAIN_HOOK } from "./scripts.ts";
-import { type HookSetup, hooksIn, isExecutable, sortedNamesIn } from "./survey.ts";
+import { type HookSetup, hooksIn, sortedNamesIn } from "./survey.ts";
 
 export interface HookPlan {
   /** The file that runs drover, or that must be made to. */

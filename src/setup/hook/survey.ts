@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Git } from "../../git/git.ts";
-import { physical } from "../../system/files.ts";
+import { isExecutable, physical } from "../../system/files.ts";
 import { LOCATION_KEY } from "./scripts.ts";
 
 /** How one worktree's hooks are set up. Every path is absolute, with its links resolved. */
@@ -17,11 +17,6 @@ export interface HookSetup {
   repo: string;
   /** Where an earlier install found drover. */
   recordedBin: string;
-}
-
-export function isExecutable(path: string): boolean {
-  const stats = existsSync(path) ? statSync(path) : undefined;
-  return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
 }
 
 export function sortedNamesIn(folder: string): string[] {

@@ -1,0 +1,109 @@
+// Makes a candidate by the repository's rules for commits, whether it is a repair's or a task's.
+import { redact } from "../config/mask.ts";
+import type { BaseBranch } from "../dispatch/repair.ts";
+import type { Author } from "../git/author.ts";
+import { type Logged, listCommits, makeCommit, withTrailers } from "../git/history.ts";
+import { heldBy } from "../git/holder.ts";
+import { Tree } from "../git/tree.ts";
+import type { HostedRepo } from "../repo/hosted.ts";
+import type { Interrupt } from "../system/interrupt.ts";
+import { sandboxProblem } from "../system/sandbox/sandbox.ts";
+import { oneLine } from "../system/text.ts";
+import type { CommitKind } from "./convention.ts";
+import { commitBody, commitSubject, composeMessage } from "./message.ts";
+import { findMessageHook, runMessageHook } from "./message-hook.ts";
+
+const SAMPLE = 20;
+const SIGN_OFF = /^[ \t]*Signed-off-by:.*\n?/gim;
+
+export interface Work {
+  kind: CommitKind;
+  tree: string;
+  from: string;
+  /** A second parent. */
+  merges?: string;
+  /** These two may be a model's words. */
+  subject: string;
+  summary: string;
+}
+
+export interface CommitTerms extends BaseBranch {
+  author: Author;
+  branch: string;
+  secrets: string[];
+  interrupt: Interrupt;
+  say(line: string): void;
+}
+
+export interface Committed {
+  sha: string;
+  /** Without the trailers, and before the hook. */
+  message: string;
+  /** Why the user has to accept it before it is pushed. */
+  objection?: string;
+}
+
+/** A sign-off is a statement of the user's, so drover only repeats one that they have made on this branch. */
+function signOffs({ name, address, email }: Author, commits: Logged[]): string[] {
+  const hasSignedOff = commits.some(
+    ({ author, message }) =>
+      author === email && message.match(SIGN_OFF)?.some((line) => line.toLowerCase().includes(`<${email}>`)),
+  );
+  return hasSignedOff ? [`Signed-off-by: ${name} <${address}>`] : [];
+}
+
+async function throughHook(
+  hosted: HostedRepo,
+  message: string,
+  { merges }: Work,
+  terms: CommitTerms,
+): Promise<{ message: string; objection?: string }> {
+  const { base, baseConfig, author } = terms;
+  if (baseConfig?.policy.commit?.hook === false) return { message };
+  const hook = await findMessageHook(new Tree(hosted.clone.git, base.tree), author);
+  if (!hook) return { message };
+  if (sandboxProblem()) {
+    terms.say(`${hook.path} was not run, because this machine has no sandbox`);
+    return { message };
+  }
+  const answer = await runMessageHook(hosted, hook, { ...terms, message, merges });
+  const safe = (text: string): Promise<string> => redact(text, terms.secrets, heldBy(hosted.clone, base.sha));
+  if ("refusal" in answer) {
+    const said = oneLine(await safe(answer.refusal), 500);
+    const remedy = `"commit.template" in the base's config sets the message`;
+    return { message, objection: `${hook.path} did not pass its message in the sandbox (${said}). ${remedy}` };
+  }
+  // A hook may add to the message, but it cannot sign off for anyone.
+  const given = message.split("\n");
+  return { message: answer.message.replace(SIGN_OFF, (line) => (given.includes(line.trim()) ? line : "")) };
+}
+
+export async function commitWork(hosted: HostedRepo, work: Work, terms: CommitTerms): Promise<Committed> {
+  const { clone } = hosted;
+  const { kind, tree, from, merges } = work;
+  const { author, base, branch, secrets } = terms;
+  const holder = heldBy(clone, from);
+  const [onBranch, onBase, subject, body] = await Promise.all([
+    listCommits(clone, [`${base.sha}..${from}`]),
+    listCommits(clone, [`--max-count=${SAMPLE}`, merges ? "--first-parent" : "--no-merges", base.sha]),
+    commitSubject(work.subject, secrets, holder),
+    commitBody(work.summary, secrets, holder),
+  ]);
+  const byPeople = onBranch.filter(({ byDrover }) => !byDrover);
+  // Merges have a convention of their own, which is most often git's.
+  const subjectsOf = (commits: Logged[]): string[] =>
+    commits
+      .filter(({ isMerge, byDrover }) => isMerge === Boolean(merges) && !byDrover)
+      .map(({ message }) => message.split("\n", 1)[0] ?? "");
+  const subjects = { ofBranch: subjectsOf(onBranch), ofBase: subjectsOf(onBase) };
+  const composed = composeMessage({ kind, subject, body, branch }, subjects, terms.baseConfig?.policy.commit);
+  const { message, objection } = await throughHook(
+    hosted,
+    withTrailers(composed, signOffs(author, byPeople)),
+    work,
+    terms,
+  );
+  const parents = merges ? [from, merges] : [from];
+  const { sha } = await makeCommit(clone, author, { tree, parents, message }, terms.interrupt.stop);
+  return { sha, message: composed, objection };
+}

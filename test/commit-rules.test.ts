@@ -1,0 +1,91 @@
+import { expect } from "bun:test";
+import { existsSync } from "node:fs";
+import { appendSettings } from "./support/agents.ts";
+import { openedPull, repairing } from "./support/babysit.ts";
+import { sh, tomlOf } from "./support/checks.ts";
+import { testWith } from "./support/programs.ts";
+import { taskRepo } from "./support/tasks.ts";
+import { World } from "./support/world.ts";
+
+const test = testWith("bwrap");
+const TESTS = { name: "Tests", run: sh("! grep bug app.txt") };
+const LINT = { name: "Lint", run: sh("git log -1 --no-merges --format=%s | grep -E '^(Change|(feat|fix).*: )'") };
+const MINE = "Signed-off-by: Test <test@example.com>";
+const script = repairing('fs.writeFileSync("app.txt", "mended\\n")');
+const app = (rest, checks = [TESTS]) => ({ "app.txt": "fine\n", ...tomlOf(checks, rest) });
+
+/** A pull request of one commit that breaks the tests. */
+async function broken(world, { base = app(), files = {}, message = "Break it", flags = [] } = {}) {
+  const pull = await openedPull("github", world, { base, change: { "app.txt": "bug\n", ...files }, script });
+  await pull.repo.git("commit", "-q", "--amend", "-m", message, ...flags);
+  await pull.repo.git("push", "-qf");
+  return { ...pull, message: () => pull.show("", { format: "%B" }) };
+}
+
+test("a repair follows the branch's convention and sign-off, and so passes a message linter", async () => {
+  using world = new World();
+  using pull = await broken(world, { base: app({}, [TESTS, LINT]), message: `feat(app): break it\n\n${MINE}` });
+  expect([(await pull.babysit()).code, pull.roles()]).toEqual([0, ["fix"]]);
+  expect(await pull.message()).toMatch(/^fix\(app\): fix .*\n\nMended it\n/);
+  expect(await pull.show("", { format: "%(trailers)" })).toBe(`Made-by: drover\n${MINE}`);
+});
+
+test("the template and the hook are the base's, and another's commit signs nothing off for the user", async () => {
+  using world = new World();
+  const hook = `#!/bin/sh\necho "On: $(git branch --show-current) $(cat word)" >>$1; echo "${MINE}" >>$1\n`;
+  using pull = await broken(world, {
+    base: { ...app({ commit: { template: "base: done" } }), ".githooks/commit-msg": hook, word: "base" },
+    files: { ...tomlOf([TESTS], { commit: { template: "own" } }), ".githooks/commit-msg": "#!/bin/false", word: "own" },
+    message: `Break it\n\n${MINE}`,
+    flags: ["--author=Other <other@example.com>"],
+  });
+  await pull.repo.git("config", "core.hooksPath", ".githooks");
+  expect((await pull.babysit()).code).toBe(0);
+  expect(await pull.message()).toBe("base: done\n\nMended it\n\nMade-by: drover\nOn: work base");
+});
+
+test("a sweep runs the clone's hook in the sandbox, even where checks run outside it", async () => {
+  using world = new World();
+  using pull = await broken(world);
+  appendSettings(world, '[repos."acme/app"]\nsandbox = false\n');
+  const trace = `${world.home}/ran`;
+  pull.repo.write({ ".git/hooks/commit-msg": `#!/bin/sh\ntouch ${trace}; echo "Token: x$GH_ENTERPRISE_TOKEN" >>$1\n` });
+  await pull.repo.drover(["check"]);
+  await world.drover(["sweep"]);
+  expect([(await pull.message()).split("\n").at(-1), existsSync(trace)]).toEqual(["Token: x", false]);
+});
+
+test("a repair whose message the hook refuses is held, and costs no second try", async () => {
+  using world = new World();
+  using pull = await broken(world, { base: { ...app(), ".husky/commit-msg": "echo Name a ticket\nfalse\ntrue\n" } });
+  const { code, json } = await pull.babysit();
+  expect([code, json.reason]).toEqual([3, expect.stringContaining("(Name a ticket)")]);
+  await pull.repo.drover(["inbox", "accept", (await pull.inbox())[0].id]);
+  expect([(await pull.babysit()).code, await pull.show("app.txt"), pull.roles()]).toEqual([0, "mended", ["fix"]]);
+});
+
+test("a merge of the base has its own template and the sign-off, and the config can leave the hook out", async () => {
+  using world = new World();
+  using pull = await broken(world, {
+    base: { ...app({ commit: { mergeTemplate: "chore: {subject}", hook: false } }), ".husky/commit-msg": "false" },
+    message: `Break it\n\n${MINE}`,
+  });
+  await pull.pushTo("main", { "app.txt": "other\n" });
+  await pull.babysit("--only", "conflicts");
+  expect(await pull.message()).toBe(`chore: merge main into work\n\nMended it\n\nMade-by: drover\n${MINE}`);
+});
+
+test("a task's commit follows the base's convention, is not signed off, and is held if the hook refuses it", async () => {
+  using world = new World();
+  using work = await taskRepo("github", world);
+  await work.repo.commit(
+    { ".husky/commit-msg": 'head -1 "$1"; ! grep Signed "$1" && echo unsigned; false' },
+    "ci: lint",
+  );
+  await work.repo.commit({ more: "" }, `chore: more\n\n${MINE}`);
+  await work.repo.git("push", "-q");
+  await work.task("new", "Add a feature");
+  expect((await work.task("advance")).pr).toBeNull();
+  const { items } = (await work.repo.drover(["inbox", "--json"])).json;
+  expect(items.map(({ title }) => title).join()).toContain("(feat: add a feature unsigned)");
+});
