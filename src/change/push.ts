@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { readPushRemotes } from "../forge/remotes.ts";
-import { configEnvironment, Git, GitError } from "../git/git.ts";
+import { configEnvironment, Git, GitError, inGitFolder } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
 import type { Published } from "../repo/branch.ts";
 import { cloneUrl, orWithToken, sshUrlsOf, tokenUrl } from "../repo/git-login.ts";
@@ -39,7 +39,8 @@ async function route(
   const url = remotes.find((remote) => remote.identity === identity)?.url ?? onTheWeb;
   const borrowed = JSON.stringify(join(mirror.clone.commonDir, "objects"));
   const { worktree, gitDir } = user.clone;
-  return { git: new Git(worktree ?? gitDir, { ...gitLogin, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed }), url };
+  const env = { ...gitLogin, GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed };
+  return { git: worktree ? new Git(worktree, env) : new Git(gitDir, inGitFolder(gitDir, env)), url };
 }
 
 /** Fast-forwards a branch from the very head that was observed, or leaves it as it is. */

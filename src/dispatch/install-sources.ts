@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { InstallSource } from "../check/reuse/flow.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
-import { Git } from "../git/git.ts";
+import { Git, inGitFolder } from "../git/git.ts";
 import { listCommits } from "../git/history.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
@@ -37,7 +37,7 @@ function usersClones(repo: Repo): string[] {
 }
 
 async function madeIn(commonDir: string): Promise<string[]> {
-  const git = new Git(commonDir);
+  const git = new Git(commonDir, inGitFolder(commonDir));
   const email = (await git.attempt(["config", "user.email"])).stdout.trim();
   const made = ["rev-list", "-g", "--all", "-E", `--grep-reflog=${MAKES_A_COMMIT}`];
   return email ? (await git.attempt([...made, `--author=<${email.replace(/[.+]/g, "[$&]")}>`])).stdout.split("\n") : [];

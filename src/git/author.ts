@@ -1,9 +1,10 @@
 // Whose name and signature a commit gets. Git itself reads the settings, in the place where the user has them.
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { printable, sentence } from "../system/text.ts";
 import { type Clone, holdsRepository } from "./clone.ts";
-import { configEnvironment, Git, GitError, outsideAnyRepository } from "./git.ts";
+import { configEnvironment, Git, GitError, inGitFolder, outsideAnyRepository } from "./git.ts";
 
 // Long enough to type a passphrase or touch a key.
 const SIGNING_LIMIT_MS = 120_000;
@@ -62,11 +63,11 @@ async function authorOf(git: Git, source: string): Promise<Author | undefined> {
 export async function authorIn(folder: string, into: Clone): Promise<Author | undefined> {
   if (!holdsRepository(folder)) return undefined;
   const env = { ...outsideAnyRepository(), GIT_OBJECT_DIRECTORY: join(into.commonDir, "objects") };
-  return authorOf(new Git(folder, env), folder);
+  return authorOf(new Git(folder, existsSync(join(folder, ".git")) ? env : inGitFolder(folder, env)), folder);
 }
 
 function gitWith({ commonDir }: Clone, settings: Record<string, string>): Git {
-  return new Git(commonDir, configEnvironment(settings, { ...outsideAnyRepository(), GIT_DIR: commonDir }));
+  return new Git(commonDir, configEnvironment(settings, inGitFolder(commonDir)));
 }
 
 export function globalAuthor(into: Clone): Promise<Author | undefined> {

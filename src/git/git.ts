@@ -13,6 +13,11 @@ export function outsideAnyRepository(env: Env = process.env): Env {
   return withoutVariables(env, REPOSITORY_VARIABLES);
 }
 
+/** For running in a git folder. With `safe.bareRepository = explicit`, git uses one only if it is named. */
+export function inGitFolder(gitDir: string, env: Env = outsideAnyRepository()): Env {
+  return { ...env, GIT_DIR: gitDir };
+}
+
 /** Git settings as environment variables, which keeps them out of files and argument lists. A list repeats its key. */
 export function configEnvironment(settings: Record<string, string | string[]>, onTopOf: Env = {}): Env {
   const first = Number(onTopOf.GIT_CONFIG_COUNT ?? 0);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { newId } from "../system/hash.ts";
+import { attributesFolder, type MergeRules } from "./attributes.ts";
 import { type Author, commitAs, type NewCommit, nobody } from "./author.ts";
 import type { Clone, Commit } from "./clone.ts";
 import { GitError } from "./git.ts";
@@ -87,12 +88,15 @@ export interface Conflict {
 
 /** Merges with no checkout. In the tree, a conflicted file holds its markers. */
 export async function mergeTrees(
-  { git }: Clone,
+  { git, commonDir }: Clone,
   ours: string,
   theirs: string,
+  rules: MergeRules = { attributesOf: theirs },
 ): Promise<{ tree: string; conflicts: Conflict[] }> {
   const args = ["-c", "merge.conflictStyle=diff3", "merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs];
-  const { exitCode, stdout, stderr } = await git.attempt(args);
+  using folder = await attributesFolder(git, rules);
+  const env = { GIT_DIR: commonDir, GIT_WORK_TREE: folder.path, GIT_ATTR_SOURCE: undefined };
+  const { exitCode, stdout, stderr } = await git.attempt(["-C", folder.path, ...args], { env });
   const [tree = "", ...stages] = stdout.split("\0").filter(Boolean);
   if (exitCode > 1 || !/^[0-9a-f]+$/.test(tree)) {
     throw new DroverError(

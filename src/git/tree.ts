@@ -40,6 +40,11 @@ export class Tree {
     return this.entries(["-r"], paths);
   }
 
+  /** The files of this name, in whatever folder. */
+  async named(name: string): Promise<TreeEntry[]> {
+    return (await this.files()).filter(({ path }) => path === name || path.endsWith(`/${name}`));
+  }
+
   /** Every file and folder. */
   everything(): Promise<TreeEntry[]> {
     return this.entries(["-r", "-t"], []);

@@ -91,7 +91,7 @@ export async function mergeBaseIn(job: RepairJob, tools: RepairTools, failedChec
   const { clone } = tools;
   const asCommit = (tree: string): Promise<Commit> => scratchCommit(clone, tree, [head.sha, base.sha]);
 
-  const merged = await mergeTrees(clone, head.sha, base.sha);
+  const merged = await mergeTrees(clone, head.sha, base.sha, { attributesOf: base.sha, unions: true });
   const conflicted = merged.conflicts.map(({ path }) => path);
   const { settled, lockfiles, forAgent } = await sortConflicts(
     clone,

@@ -4,7 +4,8 @@ import type { Settings } from "../config/settings.ts";
 import { identityOf, type RepoAddress } from "../forge/forge.ts";
 import { isSshUrl } from "../forge/remote-url.ts";
 import type { Clone } from "../git/clone.ts";
-import { configEnvironment, Git, GitError } from "../git/git.ts";
+import { configEnvironment, Git, GitError, inGitFolder, outsideAnyRepository } from "../git/git.ts";
+import { ancestorsOf } from "../git/tree.ts";
 import type { Env } from "../system/exec.ts";
 import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
@@ -34,13 +35,15 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   const draft = `${dir}.new`;
   remove(draft);
   mkdirSync(draft, { recursive: true });
-  const git = new Git(draft);
+  // Whatever the user's settings prefer for new repositories.
+  const outside = new Git(draft, { ...outsideAnyRepository(), GIT_DEFAULT_REF_FORMAT: "files" });
+  const git = new Git(draft, inGitFolder(draft));
   if (seed && isWhole(seed)) {
     // Hard links make this instant, and unlike borrowed objects they outlast the user's `git gc`.
     // Not `--local`: with it git fails across file systems, where otherwise it copies.
-    await git.run(["clone", "--quiet", "--bare", "--template=", "--origin=origin", "--", seed.commonDir, "."]);
+    await outside.run(["clone", "--quiet", "--bare", "--template=", "--origin=origin", "--", seed.commonDir, "."]);
   } else {
-    await git.run(["init", "--quiet", "--bare", "--template="]);
+    await outside.run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]);
     await git.run(["config", "remote.origin.promisor", "true"]);
     await git.run(["config", "remote.origin.partialCloneFilter", "blob:none"]);
   }
@@ -101,7 +104,7 @@ export class Mirror {
     }
     const borrowed = user && (await settingsToBorrow(user.clone, user.url, url));
     if (borrowed !== undefined && borrowed !== readText(join(dir, BORROWED))) writeText(join(dir, BORROWED), borrowed);
-    const inMirror = { ...env, GIT_DIR: dir };
+    const inMirror = inGitFolder(dir, env);
     const second = await tokenRemote(new Git(dir, inMirror), address);
     const git = new Git(dir, configEnvironment(second ?? {}, inMirror));
     const clone = { git, gitDir: dir, commonDir: dir, waysToFetch: waysToFetch(address, settings, env) };
@@ -117,6 +120,19 @@ export class Mirror {
     return all;
   }
 
+  /** Git cannot hold both `release` and `release/1.0`. Nor can the forge, so the one that is here has gone from there. */
+  async makeRoomFor(refs: string[]): Promise<void> {
+    const { git } = this.clone;
+    const namespaces = new Set(refs.map((ref) => ref.split("/", 2).join("/")));
+    const known = (await git.run(["for-each-ref", "--format=%(refname)", ...namespaces])).split("\n");
+    const folders = new Set(refs.flatMap(ancestorsOf));
+    const inTheWay = known.filter((one) => folders.has(one) || refs.some((ref) => one.startsWith(`${ref}/`)));
+    if (inTheWay.length === 0) return;
+    await git.run(["update-ref", "--no-deref", "--stdin"], {
+      stdin: inTheWay.map((ref) => `delete ${ref}\n`).join(""),
+    });
+  }
+
   /** Fetches `{ local ref: remote ref or commit }` in one go. A ref that is already at its commit costs nothing. */
   async fetch(refs: Record<string, string>, signal?: AbortSignal): Promise<void> {
     const { git, commonDir } = this.clone;
@@ -126,14 +142,20 @@ export class Mirror {
     );
     const wanted = Object.entries(refs).filter(([local, remote]) => !have.includes(`${remote}:${local}`));
     if (wanted.length === 0) return;
+    await this.makeRoomFor(wanted.map(([local]) => local));
     // A git that was killed leaves these, and only the holder of the mirror's lock writes these refs.
     for (const [local] of wanted) remove(join(commonDir, `${local}.lock`));
     const refspecs = wanted.map(([local, remote]) => `+${remote}:${local}`);
     const flags = ["--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
+    const fetchFrom = (remote: string): Promise<string> =>
+      git.run(["fetch", ...flags, remote, ...refspecs], { signal, timeout: FETCH_LIMIT_MS });
     const failures: string[] = [];
     for (const remote of this.remotes) {
       try {
-        await git.run(["fetch", ...flags, remote, ...refspecs], { signal, timeout: FETCH_LIMIT_MS });
+        await fetchFrom(remote).catch(async (error: unknown) => {
+          if (!(error instanceof GitError && (await this.takeHashOf(remote, signal)))) throw error;
+          await fetchFrom(remote);
+        });
         return;
       } catch (error) {
         if (!(error instanceof GitError)) throw error;
@@ -141,5 +163,16 @@ export class Mirror {
       }
     }
     throw new GitError(failures.join(THEN_WITH_TOKEN));
+  }
+
+  /** A mirror that no clone has seeded starts with SHA-1. Turns it to SHA-256, if it is empty and the remote has that. */
+  private async takeHashOf(remote: string, signal?: AbortSignal): Promise<boolean> {
+    const { git } = this.clone;
+    if (await git.run(["for-each-ref", "--count=1"])) return false;
+    const { stdout } = await git.attempt(["ls-remote", remote, "refs/heads/*"], { signal, timeout: FETCH_LIMIT_MS });
+    if (!/^[\da-f]{64}\t/.test(stdout)) return false;
+    await git.run(["config", "core.repositoryFormatVersion", "1"]);
+    await git.run(["config", "extensions.objectFormat", "sha256"]);
+    return true;
   }
 }

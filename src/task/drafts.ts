@@ -73,11 +73,12 @@ export async function carryOver(
   desk: TaskSession,
   { sha, from, summary, heard, unfinished }: TaskCandidate,
   head: Commit,
+  base: Commit,
 ): Promise<boolean> {
   const { clone } = desk.hosted;
   // After a forced push, merging would bring back what was taken out.
   const isAhead = head.sha !== from && (await isAncestor(clone, from, head.sha));
-  const merged = isAhead ? await mergeTrees(clone, head.sha, sha) : undefined;
+  const merged = isAhead ? await mergeTrees(clone, head.sha, sha, { attributesOf: base.sha, unions: true }) : undefined;
   const isClean = merged?.conflicts.length === 0 && merged.tree !== head.tree;
   if (isClean && (await lostInMerge(clone, { ours: sha, theirs: head.sha, merged: merged.tree })).length === 0) {
     await draft(desk, { tree: merged.tree, from: head.sha, summary, heard, unfinished });

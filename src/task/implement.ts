@@ -19,7 +19,8 @@ export async function implement(
   const ground = await work.ground();
   const from = await (resume ? resolveCommit(hosted.clone, resume.from) : startingPoint(work, ground.base));
   const last = lastOf(history, "drafted");
-  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(work, last, from))) return;
+  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(work, last, from, ground.base)))
+    return;
   const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
   await using workspace = await work.openWorkspace(start.sha, interrupt);
   await checkOutInstalled(workspace, start, ground);

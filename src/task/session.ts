@@ -89,6 +89,7 @@ export class TaskSession {
   async setBranch(sha: string): Promise<void> {
     const { git, commonDir } = this.hosted.clone;
     const ref = `refs/heads/${branchOf(this.task)}`;
+    await this.hosted.mirror.makeRoomFor([ref]);
     // A git that was killed leaves this, and only the holder of the task's lock writes the branch.
     remove(`${commonDir}/${ref}.lock`);
     await git.run(["update-ref", ref, sha]);

@@ -22,10 +22,10 @@ export async function callApi(url, token, method, body) {
   throw Object.assign(new Error(`${method} ${url}: ${response.status} ${text}`), { status: response.status });
 }
 
-async function onGitHub({ name = "app", beside }) {
+async function onGitHub({ name = "app", beside }, world) {
   const server = beside?.server ?? new GitHubServer();
   const admin = server.state.user(OWNER);
-  const stored = await server.state.createRepository(OWNER, name, admin);
+  const stored = await server.state.createRepository(OWNER, name, admin, world?.env.GIT_DEFAULT_HASH);
   return {
     address: { kind: "github", host: server.host, api: server.api, owner: OWNER, name },
     token: admin.token,

@@ -74,7 +74,7 @@ export async function sourceOf(
   const format = entry.oid.length === 64 ? "sha256" : "sha1";
   await new Git(mirrorDir).run(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`]);
   const written = await urlOf(parent, submodule);
-  const fetch = ["fetch", "--quiet", "--no-recurse-submodules", "origin"];
+  const fetch = ["fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"];
   let said = "";
   for (const { url, env } of parent.waysToFetch?.(written) ?? [{ url: written, env: {} }]) {
     const mirror = repositoryAt(mirrorDir, parent, env);

@@ -106,7 +106,9 @@ async function propose(
   if (shortfall) throw new TryFailed(shortfall);
   if (!edits) return;
 
-  const { merges, cleanMerge = false } = edits;
+  const { merges } = edits;
+  // A union puts lines side by side that nobody has seen together, so no approval outlasts it.
+  const cleanMerge = Boolean(edits.cleanMerge) && facts.seen.conflicts.length === 0;
   const from = facts.commits.head.sha;
   const inspection = await inspectEdits(hosted, edits, { ...facts, secrets });
   const made = await commitWork(

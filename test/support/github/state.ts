@@ -39,10 +39,11 @@ export class State {
     return this.users.find((user) => user.token === token);
   }
 
-  async createRepository(owner, name, admin) {
+  async createRepository(owner, name, admin, hash = "sha1") {
     const repository = new Repository(this, owner, name);
     repository.roles.set(admin.login, "admin");
-    await repository.git("init", "--bare", "--template=", `--initial-branch=${repository.defaultBranch}`);
+    const flags = [`--initial-branch=${repository.defaultBranch}`, `--object-format=${hash}`];
+    await repository.git("init", "--bare", "--template=", ...flags);
     this.repositories.push(repository);
     return repository;
   }
