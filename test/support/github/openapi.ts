@@ -2,7 +2,7 @@
 import Ajv from "ajv/dist/2019";
 
 const description = await Bun.file(
-  Bun.resolveSync("@octokit/openapi/generated/api.github.com.json", import.meta.dir),
+  Bun.resolveSync("@octokit/openapi/generated/api.github.com.json", `${import.meta.dir}/../../heavy`),
 ).json();
 
 const resolved = (node) =>
