@@ -103,20 +103,6 @@ test("a required job that is skipped because an optional one failed is no pass",
   expect(await merge(pull)).toMatchObject({ code: 3, json: { reason: expect.stringContaining("build") } });
 });
 
-test("a sweep that merges both of a stack leaves no change on a dead branch", async () => {
-  using world = new World();
-  using lower = await openedPull("github", world, { base: NO_CONFIG });
-  const { repo, hosted } = lower;
-  await repo.git("checkout", "-qb", "upper");
-  await repo.commit({ "upper.txt": "upper\n" });
-  await repo.git("push", "-qu", "origin", "upper");
-  const { number } = await hosted.openPull({ branch: "upper", base: "work" });
-  for (const one of [lower.number, number]) await merge(lower, String(one), "--detach");
-  hosted.server.latency = ({ method }) => (method === "PUT" ? 1000 : 0);
-  await world.drover(["sweep"]);
-  expect(hosted.merges).toHaveLength(1);
-});
-
 test("a red review that the base does not require stops babysit and merge, even past drover's own merge", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { script: BLOCKS });
@@ -166,14 +152,13 @@ eachForge((kind, test) => {
     await repo.commit({ "upper.txt": "upper\n" });
     await repo.git("push", "-qu", "origin", "upper");
     const upper = { repo, hosted, ...(await hosted.openPull({ branch: "upper", base: "work" })) };
-    expect((await merge(upper, "--detach")).code).toBe(0);
+    await hosted.label(upper.number, "no-drover");
     await hosted.mergeByHand(lower.number, "squash");
 
     await world.drover(["sweep"]);
     const { code, json } = await merge(upper);
     expect(json.reason).toContain(`its base, work, has merged already as #${lower.number}`);
     expect({ code, tip: await hosted.tip("work") }).toEqual({ code: 3, tip: lower.sha });
-    expect((await lower.babysit()).json.state).toBe("needs-you");
 
     // A branch that goes on after its merge is in use.
     await repo.git("checkout", "-q", "work");

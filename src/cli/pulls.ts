@@ -10,7 +10,10 @@ export function addOpen(program: Command): void {
   const command = program
     .command("open")
     .description("validate the current branch, push it and open a draft pull request")
-    .option("--base <branch>", "the branch to merge into (default: the repository's default)")
+    .option(
+      "--base <branch>",
+      "the branch to merge into (default: the pull request that it is built on, else the default branch)",
+    )
     .option("--title <text>", "the title (default: the first commit's subject)")
     .option("--body <text>", "the description, above the repository's template")
     .option("--dry-run", "say what would be pushed and opened")
@@ -65,6 +68,7 @@ export function addMerge(program: Command): void {
     .addOption(new Option("--method <method>", "how to merge").choices(["merge", "squash", "rebase"]))
     .option("--local", "wait for no hosted CI that the base does not require; review locally")
     .option("--test-cmd <command>", "the shell command that tests a merged result, where there is no drover config")
+    .option("--stack", "approve the pull requests below it too, and land them in order")
     .option("--detach", "approve, and leave the rest to the service")
     .addOption(
       new Option("--cancel", "withdraw your approval, and take it out of the queue").conflicts([
@@ -81,5 +85,11 @@ export function addMerge(program: Command): void {
         (await import("./handlers/merge.ts")).mergeCommand(number, flags),
       ),
     );
-  addExamples(command, "drover merge", "drover merge 12 --sha 1a2b3c4 --method squash", "drover merge 12 --cancel");
+  addExamples(
+    command,
+    "drover merge",
+    "drover merge 12 --sha 1a2b3c4 --method squash",
+    "drover merge --stack",
+    "drover merge 12 --cancel",
+  );
 }

@@ -9,6 +9,7 @@ import { Git, inGitFolder } from "../git/git.ts";
 import { listCommits } from "../git/history.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
+import { rootCommit, stackOn } from "../repo/stack.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { hasRegistryLogin } from "../run/grants.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
@@ -43,7 +44,7 @@ async function madeIn(commonDir: string): Promise<string[]> {
   return email ? (await git.attempt([...made, `--author=<${email.replace(/[.+]/g, "[$&]")}>`])).stdout.split("\n") : [];
 }
 
-/** In a stack, the base is another pull request, and may be anyone's. Then only the default branch counts. */
+/** In a stack, the base is another pull request, and may be anyone's. Then only the stack's root counts. */
 async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
   if (!(repo instanceof HostedRepo)) return base;
   const { forge, clone } = repo;
@@ -51,8 +52,12 @@ async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
   const branches = (await clone.git.run(listed)).split("\n").filter(Boolean);
   const main = await forge.defaultBranch();
   if (branches.includes(main)) return base;
-  const pulls = await Promise.all(branches.map((branch) => forge.findOpen(forge.address, branch)));
-  return branches.length > 0 && !pulls.some(Boolean) ? base : repo.fetchBranch(main);
+  const [branch] = branches;
+  if (!branch) return repo.fetchBranch(main);
+  // Even a branch with a lasting name is not trusted while it is itself up for review.
+  const open = (await Promise.all(branches.map((one) => forge.findOpen(forge.address, one)))).find(Boolean);
+  if (!open) return rootCommit(repo, branch, base);
+  return repo.fetchBranch((await stackOn(repo, open.base.branch)).root);
 }
 
 /**

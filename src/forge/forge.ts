@@ -1,5 +1,14 @@
 import { DroverError } from "../system/errors.ts";
-import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "./progress.ts";
+import type {
+  HostedCheck,
+  JobFailure,
+  MergeMethod,
+  MergeOutcome,
+  NewPull,
+  PullEdit,
+  Rules,
+  Snapshot,
+} from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "./pulls.ts";
 
 export type ForgeKind = "github" | "gitea";
@@ -103,13 +112,15 @@ export interface Forge {
 
   /** The base that it had before someone last changed that; nothing if nobody has. */
   formerBase(number: number): Promise<string | undefined>;
-  /** The pull requests, in any state, that come from this branch of the repository itself with `sha` as their head. */
-  pullsFrom(branch: string, sha: string): Promise<PullRequest[]>;
+  /** The pull requests, in any state, that come from this branch of the repository itself with one of `heads` as their head. */
+  pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]>;
 
   defaultBranch(): Promise<string>;
   issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;
   /** Opens it as a draft, or as an ordinary one where the repository's plan has no drafts. */
   openPull(pull: NewPull): Promise<PullRequest>;
+  /** Changes what is given. A draft stays one. */
+  editPull(number: number, edit: PullEdit): Promise<void>;
   markReady(number: number): Promise<void>;
   /** Merges only if the head is `sha`, and never arms an automatic merge. */
   merge(number: number, sha: string, method: MergeMethod): Promise<MergeOutcome>;

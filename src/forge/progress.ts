@@ -93,6 +93,8 @@ export interface NewPull {
   body: string;
 }
 
+export type PullEdit = Partial<Omit<NewPull, "head">>;
+
 export type MergeOutcome =
   | { outcome: "accepted" }
   /** The head is no longer the pinned commit. */

@@ -6,7 +6,7 @@ import { ForgeError } from "./forge.ts";
 import { AnswerError, answered, unless } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
 import { latestStatuses } from "./latest-statuses.ts";
-import type { MergeOutcome, NewPull } from "./progress.ts";
+import type { MergeOutcome, NewPull, PullEdit } from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
 import { permissionsJson, readRepository, userJson } from "./repository.ts";
@@ -192,6 +192,10 @@ export abstract class RestForge {
       if (found?.base.branch === pull.base) return found;
       throw error;
     }
+  }
+
+  async editPull(number: number, edit: PullEdit): Promise<void> {
+    await this.about(number, this.gateway.request(`PATCH ${PULLS}/{number}`, { number, ...edit }));
   }
 
   protected async create({ head: { repo, branch }, ...pull }: NewPull, extra: object): Promise<PullRequest> {

@@ -79,6 +79,11 @@ export async function scratchCommit(clone: Clone, tree: string, parents: string[
   return { sha: await commitAs(nobody(clone), { tree, parents, message }), tree };
 }
 
+/** The base, as if these heads had been merged into it and not squashed or rebased. Merging it then starts from them. */
+export async function asIfMerged(clone: Clone, base: Commit, heads: string[]): Promise<Commit> {
+  return heads.length === 0 ? base : scratchCommit(clone, base.tree, [base.sha, ...heads]);
+}
+
 export interface Conflict {
   path: string;
   base?: TreeEntry;

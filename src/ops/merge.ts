@@ -2,15 +2,17 @@ import * as v from "valibot";
 import { describeApproval, describeGate } from "../pull/describe.ts";
 import type { Approval } from "../pull/event-schema.ts";
 import { approvalIn } from "../pull/events.ts";
-import type { Refusal } from "../pull/merge/approve.ts";
+import type { Approving, Refusal } from "../pull/merge/approve.ts";
 import { approve, hasConfig } from "../pull/merge/approve.ts";
+import type { Claim } from "../pull/merge/seen.ts";
 import { markShown } from "../pull/merge/shown.ts";
+import { lookToApprove, type Member, membersOf } from "../pull/merge/stack.ts";
 import type { Withdrawal } from "../pull/merge/withdraw.ts";
 import { approvedPulls, endApproval, finishWithdrawal, withdrawWhenStopped } from "../pull/merge/withdraw.ts";
 import type { Session } from "../pull/session.ts";
 import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
-import { findSummary } from "../pull/stored.ts";
+import { findSummary, isOpen, pullHistory } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
 import { AgentUnreachable } from "../repair/job.ts";
@@ -35,6 +37,8 @@ const mergeInput = v.object({
   since: maybeText,
   shownGate: maybeText,
   method: v.optional(v.picklist(["merge", "squash", "rebase"])),
+  /** Approve the pull requests below it too, and land them in order. */
+  stack: maybeFlag,
   /** Approve, and leave the rest to whoever takes the next step. */
   detach: maybeFlag,
   timeout: maybeMs,
@@ -56,12 +60,12 @@ function reminderOf({ number }: Session, approval: Approval | undefined): string
   );
 }
 
-async function seeItMerged(session: Session, timeout: number): Promise<Decided> {
+async function seeItMerged(session: Session, deadline: number): Promise<Decided> {
   // It stops when the approval has ended, once drover's own entry is out of the queue and its last push has its status.
   const hasEnded = ({ summary, decision }: Decided): boolean =>
     !summary.merging && !["dequeue", "publish"].includes(decision.action?.type ?? "");
   try {
-    return await watch(session, Date.now() + timeout, hasEnded);
+    return await watch(session, deadline, hasEnded);
   } catch (error) {
     if (!(error instanceof AgentUnreachable)) {
       const reminder = reminderOf(session, approvalIn(session.history()));
@@ -84,6 +88,35 @@ function shownPull(store: Store, { repo, number, shownGate }: MergeInput): Store
   throw new DroverError("Nothing was approved: a command has changed its flags since this page showed them.");
 }
 
+/** `--sha` speaks of the pull request that is named. So does `--base`, unless it names where the whole stack is going. */
+function claimsOn(members: Member[], { base, ...named }: Claim): Approving[] {
+  const top = members.at(-1);
+  const baseIsOf = base === top?.summary.base ? top : members[0];
+  return members.flatMap((member) => {
+    const { session, facts } = member;
+    const claim = { ...(member === top && named), base: member === baseIsOf ? base : undefined };
+    return facts ? [{ session, facts, claim }] : [];
+  });
+}
+
+/** Sees each merged in turn, and stops at the first that is not. */
+async function landInOrder(store: Store, stack: Approving[], top: Session, timeout: number): Promise<MergeResult> {
+  const deadline = Date.now() + timeout;
+  const result = (session: Session, last: Decided): MergeResult => {
+    const { merging } = last.summary;
+    const lapse = !merging && last.facts && ({ state: "needs-you", reason: "the approval has ended" } as const);
+    const standing = merging ? approvalIn(top.history()) : undefined;
+    const stillStands = reminderOf(top, standing) ?? (session === top ? undefined : `#${top.number} is not merged.`);
+    return { outcome: "watched", pull: { ...reportOn(store, last), ...lapse }, stillStands };
+  };
+  for (const { session } of stack.slice(0, -1)) {
+    const last = await seeItMerged(session, deadline);
+    if (last.summary.state !== "merged") return result(session, last);
+    session.options.say(`#${session.number}: ${last.summary.reason}`);
+  }
+  return result(top, await seeItMerged(top, deadline));
+}
+
 /** Approves the commit that the user has seen, and sees it merged. */
 export async function merge(context: OpContext, given: MergeInput): Promise<MergeResult> {
   const input = checked(mergeInput, given);
@@ -91,42 +124,42 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
   const { sha, base, since, method, dryRun } = input;
   const assumedBase = shownPull(store, input)?.base;
   const session = await sessionOn(context, input, input);
-  await using _stopping = attended && !dryRun ? withdrawWhenStopped(session) : undefined;
+  await using stopping = new AsyncDisposableStack();
+  const heedStop = (one: Session): unknown => attended && !dryRun && stopping.use(withdrawWhenStopped(one));
+  heedStop(session);
 
-  const first = await look(session, dryRun);
-  const { facts } = first;
-  const pull = reportOn(store, first);
+  const top = await lookToApprove(session, dryRun);
+  const { facts } = top;
+  const pull = reportOn(store, top);
   if (!facts) return { outcome: "over", pull };
-  const answer = await approve(session, facts, { sha, base, since, assumedBase, method, dryRun });
+  const members = input.stack ? await membersOf(top, dryRun) : [top];
+  for (const lower of members.slice(0, -1)) heedStop(lower.session);
+  const stack = claimsOn(members, { sha, base, since, assumedBase });
+  const answer = await approve(stack, { method, dryRun });
   if ("refusal" in answer) {
-    if (!dryRun) noteDifference(context, session.subject, answer.refusal.difference);
-    return { outcome: "refused", pull, ...answer, stillStands: reminderOf(session, approvalIn(facts.history)) };
+    const { refusal, of } = answer;
+    if (!dryRun) noteDifference(context, of.session.subject, refusal.difference);
+    const refused = reportOn(store, members.find((member) => member.session === of.session) ?? top);
+    return { outcome: "refused", pull: refused, refusal, stillStands: reminderOf(session, approvalIn(facts.history)) };
   }
 
-  const approved = describeApproval(answer.approval);
+  const approved = answer.approvals.map(describeApproval).join(", and ");
   if (input.testCmd && hasConfig(facts))
     context.emit({ type: "warning", text: "--test-cmd is not used here: the drover config's checks are the gate." });
   if (dryRun) return { outcome: "would-approve", pull, approved };
-  if (attended) markShown(store, session.subject, { base: answer.approval.base });
+  if (attended) for (const member of members) markShown(store, member.session.subject, { base: member.summary.base });
   if (input.detach) {
     // The approval stands whether or not the forge answers again.
-    const summary = (await look(session).catch(() => undefined))?.summary;
+    const looks = await Promise.all(members.map((member) => look(member.session).catch(() => undefined)));
     // But a stop has withdrawn it.
     session.options.interrupt.stop.throwIfAborted();
-    return {
-      outcome: "approved",
-      pull,
-      approved,
-      firstNeeds: summary?.state === "needs-you" ? summary.reason : undefined,
-    };
+    const firstNeeds = looks.find((one) => one?.summary.state === "needs-you")?.summary.reason;
+    return { outcome: "approved", pull, approved, firstNeeds };
   }
 
   session.options.say(`You approved ${approved}`);
-  const last = await seeItMerged(session, input.timeout ?? DEFAULT_WAIT_MS);
-  const lapse =
-    !last.summary.merging && last.facts && ({ state: "needs-you", reason: "the approval has ended" } as const);
-  const stillStands = reminderOf(session, last.summary.merging ? answer.approval : undefined);
-  return { outcome: "watched", pull: { ...reportOn(store, last), ...lapse }, stillStands };
+  // Awaited here, so that a stop is heeded until the end.
+  return await landInOrder(store, stack, session, input.timeout ?? DEFAULT_WAIT_MS);
 }
 
 const cancelInput = v.object({ ...whichPull, dryRun: maybeFlag });
@@ -154,6 +187,12 @@ async function ofCurrentBranch(repo: Repo): Promise<number[]> {
   }
 }
 
+/** The pull requests below it that were approved with it, and have yet to land. */
+function approvedWith(store: Store, repo: string, number: number): number[] {
+  const below = approvalIn(pullHistory(store, repo, number))?.below ?? [];
+  return below.map((one) => one.number).filter((one) => isOpen(findSummary(store, repo, one) ?? { state: "waiting" }));
+}
+
 /** Withdraws the approval at once, and then takes the pull request out of the queue. */
 export async function cancelMerge(
   context: OpContext,
@@ -163,7 +202,8 @@ export async function cancelMerge(
   const { store, cwd } = context;
   const here = which.repo === undefined ? await openRepo(store, cwd) : undefined;
   const repo = here?.id ?? savedPull(store, which.repo ?? "", named).repo;
-  const numbers = named === undefined && here ? await ofCurrentBranch(here) : [named ?? 0];
+  const asked = named === undefined && here ? await ofCurrentBranch(here) : [named ?? 0];
+  const numbers = [...new Set(asked.flatMap((number) => [number, ...approvedWith(store, repo, number)]))];
   // From here on, a stop must not leave it in the queue.
   context.interrupt();
   const stood = numbers.filter((number) => !dryRun && endApproval(store, repo, number));

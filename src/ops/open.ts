@@ -6,15 +6,19 @@ import type { PullRequest } from "../forge/pulls.ts";
 import { withoutCredentials } from "../forge/remote-url.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
+import type { Git } from "../git/git.ts";
 import { Tree } from "../git/tree.ts";
-import { findOrOpen } from "../pull/merge/open.ts";
+import { builtOn, withMirror } from "../pull/merge/built-on.ts";
+import { amend, findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
+import { rememberParent } from "../pull/observe/stack.ts";
 import type { Destination } from "../repo/branch.ts";
 import { currentBranch, destinationOf } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import { describeDelivery, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
+import { stackOn } from "../repo/stack.ts";
 import { rememberOpened } from "../status/branch/pull.ts";
 import { pullSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
@@ -59,12 +63,9 @@ async function requirePass(context: OpContext, repo: Repo, commit: Commit): Prom
 }
 
 /** The branch's own commit messages, oldest first. */
-async function messagesSince(hosted: HostedRepo, { clone }: Repo, base: Commit, head: Commit): Promise<string[]> {
-  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(`${hosted.clone.commonDir}/objects`) };
-  return clone.git.list(
-    ["log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", `${base.sha}..${head.sha}`],
-    { env },
-  );
+function messagesSince(git: Git, base: Commit, head: Commit): Promise<string[]> {
+  const range = `${base.sha}..${head.sha}`;
+  return git.list(["log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", range]);
 }
 
 /** With `push.default = upstream`, git's choice may be the base of the pull request that an earlier `--base` opened. */
@@ -72,7 +73,9 @@ async function whereTo({ forge }: HostedRepo, repo: Repo, local: string, bases: 
   const gits = await destinationOf(repo, local, bases);
   if (gits.branch === local) return gits;
   const apart = await destinationOf(repo, local, [...bases, gits.branch]);
-  return (await forge.findOpen(apart.repo, apart.branch))?.base.branch === gits.branch ? apart : gits;
+  const own = await forge.findOpen(apart.repo, apart.branch);
+  // Or it was the base, until its own pull request landed.
+  return own && (own.base.branch === gits.branch || !(await forge.findOpen(gits.repo, gits.branch))) ? apart : gits;
 }
 
 /** The open pull request there. Throws if there is none, and the push may be meant for that of the tracked branch. */
@@ -105,13 +108,18 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   const { branch } = destination;
   const remote = withoutCredentials(destination.remote);
   const known = await pullAt(hosted, local, destination);
-  const baseName = known?.base.branch ?? input.base ?? defaultBranch;
+  const baseName =
+    input.base ??
+    known?.base.branch ??
+    (await builtOn(hosted, repo, { names: [local, branch], head: commit }, defaultBranch))?.head.branch ??
+    defaultBranch;
 
   const base = await hosted.fetchBranch(baseName);
-  const messages = await messagesSince(hosted, repo, base, commit);
-  if (messages.length === 0 && !known) throw new DroverError(`${local} has no commit that ${baseName} lacks.`);
+  const messages = await messagesSince(withMirror(hosted, repo), base, commit);
+  if (messages.length === 0 && known?.base.branch !== baseName)
+    throw new DroverError(`${local} has no commit that ${baseName} lacks.`);
   const subjects = messages.map((message) => message.split("\n")[0]);
-  const title = input.title ?? subjects[0] ?? local;
+  const title = input.title ?? known?.title ?? subjects[0] ?? local;
   const body =
     input.body ??
     (messages.length === 1 ? (messages[0] ?? "").replace(/^.*/, "") : subjects.map((line) => `- ${line}`).join("\n"));
@@ -126,8 +134,11 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
     await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
   const head = { repo: destination.repo, branch };
   const { pull, created } = await findOrOpen(hosted, { head, base: baseName, title, body }, base);
+  if (!created) await amend(hosted, pull, input, base);
+  const [parent] = (await stackOn(hosted, baseName, base.sha)).below;
+  if (parent) rememberParent(hosted, pull.number, parent.number);
   if (context.attended)
-    markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : undefined });
+    markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : input.base });
   rememberOpened(store, repo.id, branch, pull);
   const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });
   if (!delivery.posted) context.emit({ type: "warning", text: describeDelivery(delivery, sha) });

@@ -40,6 +40,7 @@ export type Intent =
   | { type: "push"; candidate: Candidate }
   | { type: "reply"; remark: Remark; text: string; commit?: string; byUser: boolean }
   | { type: "end-approval"; reason: string }
+  | { type: "retarget"; parent: number; from: string; to: string }
   | { type: "mark-ready" }
   /** With no method, it joins the queue. */
   | { type: "merge"; into: string; method?: MergeMethod; conditions: string; untested: boolean }

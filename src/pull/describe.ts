@@ -20,9 +20,10 @@ export function describeGate({ local, testCmd }: MergeGate = {}): string {
   return [local && "--local", testCmd && `--test-cmd ${JSON.stringify(testCmd)}`].filter(Boolean).join(" ");
 }
 
-export function describeApproval({ sha, base, gate }: Approval): string {
+export function describeApproval({ sha, base, below, gate }: Approval): string {
   const flags = describeGate(gate);
-  return `${shortSha(sha)} for a merge into ${base}${flags && `, with ${flags}`}`;
+  const after = below?.[0] ? ` after #${below[0].number}` : "";
+  return `${shortSha(sha)} for a merge into ${base}${after}${flags && `, with ${flags}`}`;
 }
 
 /** What was done and why; nothing for mere bookkeeping. */
@@ -74,6 +75,8 @@ export function describeEvent(event: PullEvent): string | undefined {
       return `Checked it merged with ${shortSha(event.base)}: ${event.failure ?? "it passed"}`;
     case "merge-answered":
       return `Asked the forge to merge ${shortSha(event.sha)}: ${event.reason ?? event.outcome}`;
+    case "retargeting":
+      return `Asked the forge to change its base to ${event.to}, where #${event.parent} has merged`;
     case "requeue":
       return `It left the merge queue because ${event.why}`;
     case "stopped":

@@ -61,7 +61,10 @@ export type MergeGate = v.InferOutput<typeof mergeGateSchema>;
 const approval = v.object({
   type: v.literal("approved"),
   sha: text,
+  /** In a stack, the root. */
   base: text,
+  /** The pull requests that were approved with it and land first, nearest first, each at the commit under drover's clean merges. */
+  below: v.optional(v.array(v.object({ number: v.number(), origin: text }))),
   gate: v.optional(mergeGateSchema),
   method: v.optional(v.picklist(["merge", "squash", "rebase"])),
   /** It had the opt-out label already. */
@@ -92,7 +95,8 @@ export const pullEventSchema = v.variant("type", [
   }),
   eventSchema("answered", { answers: v.array(answer) }),
   eventSchema("held", { candidate, objections: texts, diff: text }),
-  eventSchema("prepared", { candidate, gated: flag }),
+  // With `noCi`, the head under it had no hosted checks and no workflows either.
+  eventSchema("prepared", { candidate, gated: flag, noCi: maybeFlag }),
   eventSchema("pushed", { to: text }),
   eventSchema("refused", { to: text, message: text }),
   // The branch moved first, or the commit failed its checks after the user had accepted it.
@@ -118,6 +122,8 @@ export const pullEventSchema = v.variant("type", [
     /** What the forge's answer may have depended on. */
     conditions: text,
   }),
+  // The pull request `parent`, whose branch is `from`, has merged into `to`.
+  eventSchema("retargeting", { parent: v.number(), from: text, to: text }),
   eventSchema("requeue", { removal: text, why: text }),
   eventSchema("dequeued", {}),
   // The user has dropped its task. It is left alone until they ask for it by name.

@@ -1,7 +1,7 @@
 import type { GateKind } from "../change/gate.ts";
 import type { RunResult } from "../config/api.ts";
 import type { Snapshot } from "../forge/progress.ts";
-import type { Thread } from "../forge/pulls.ts";
+import type { PullRequest, Thread } from "../forge/pulls.ts";
 import type { Verdict } from "../review/findings.ts";
 import type { Balance } from "../run/budget.ts";
 import type { PullSubject } from "../store/subject.ts";
@@ -46,6 +46,31 @@ export interface HostedWorkflow {
   heedsDrafts: boolean;
 }
 
+/** A pull request that another is built on, or was. */
+export interface Lower {
+  number: number;
+  state: PullRequest["state"];
+  branch: string;
+  head: string;
+  /** The commit under drover's clean merges. */
+  origin: string;
+  /** Its own base. */
+  into: string;
+  approved: boolean;
+  mergedByDrover: boolean;
+}
+
+export interface Stack {
+  /** The branch that it ends up in, whose config is the policy. */
+  root: string;
+  /** Nearest first: the base is the branch of the first. */
+  below: Lower[];
+  /** Parents from before its base changed. */
+  former: Lower[];
+  /** The heads with which parents have landed in the base, where the base has yet to be merged in since. */
+  landedHeads: string[];
+}
+
 /** All that is known of a pull request at one moment, as plain data. */
 export interface Seen extends Omit<Snapshot, "discussion"> {
   now: number;
@@ -60,8 +85,9 @@ export interface Seen extends Omit<Snapshot, "discussion"> {
   hasWorkflows: boolean;
   /** Read only once the head has been a draft. */
   workflows: HostedWorkflow[];
-  /** The base is the branch of this pull request, which has merged. */
-  mergedBase?: { number: number; into: string };
+  stack?: Stack;
+  /** Since it was approved, it has taken in a commit of a parent's which that has dropped. */
+  hasStrays?: boolean;
   gate: GateKind;
   validation: LocalValidation | null;
   review: LocalReview | null;

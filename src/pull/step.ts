@@ -9,6 +9,7 @@ import { watchForCallOff } from "./call-off.ts";
 import { isReview } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { optOutLabel } from "./decide/limits.ts";
+import { parentOf, rootOf } from "./decide/stack.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
@@ -34,6 +35,7 @@ function summaryOf(
   const before = findSummary(store, subject.repo, pull.number);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
   const whileOpen = !facts && before?.sha === pull.head.sha ? before : undefined;
+  const below = seen?.stack?.below.filter(({ state }) => state === "open").map(({ number }) => number) ?? [];
   return {
     repo: subject.repo,
     address: hosted.forge.address,
@@ -44,13 +46,15 @@ function summaryOf(
     branch: pull.head.branch,
     sha: pull.head.sha,
     base: pull.base.branch,
+    stack: seen && below.length > 0 ? { below, root: rootOf(seen) } : undefined,
     baseSha: whileOpen?.baseSha ?? baseSha,
     headSince: seen?.headSince ?? Date.now(),
     lookedAt: Date.now(),
     state: decision.state,
     reason: decision.reason,
     needs: decision.needs,
-    wakeAt: decision.wakeAt,
+    // No listing shows that a parent has merged, closed or reopened.
+    wakeAt: seen && parentOf(seen) ? seen.now : decision.wakeAt,
     lastEvent: facts?.history.at(-1)?.id ?? 0,
     checks: checksSummary(
       checks.filter((check) => !isReview(check)),

@@ -28,6 +28,8 @@ export const summarySchema = v.object({
   sha: text,
   /** The base branch, likewise. */
   base: maybeText,
+  /** In a stack: the open pull requests that land before it, nearest first, and the branch that they end up in. */
+  stack: v.optional(v.object({ below: v.array(count), root: text })),
   baseSha: v.optional(text, ""),
   headSince: v.optional(count, Date.now),
   lookedAt: count,

@@ -34,11 +34,18 @@ export interface FailedCheck {
   signature: { title: string };
 }
 
+export interface MergeProblem {
+  type: "merge-base";
+  /** The last try merged cleanly enough and then failed its checks. */
+  failedChecks: boolean;
+  /** The heads with which its parents have landed in the base. */
+  landedHeads?: string[];
+}
+
 export type RepairProblem =
   | { type: "fix"; failures: FailedCheck[]; findings: object[] }
   | { type: "address"; remarks: RemarkToAnswer[] }
-  /** With `failedChecks`, the last try merged cleanly enough and then failed its checks. */
-  | { type: "merge-base"; failedChecks: boolean };
+  | MergeProblem;
 
 /** One try at one problem of a pull request. */
 export interface RepairJob {

@@ -1,14 +1,14 @@
 import { quotedForPrompt, section } from "../agent/prompt.ts";
 import type { Clone, Commit } from "../git/clone.ts";
 import { changedFiles } from "../git/diff.ts";
-import { type Conflict, mergeTrees, scratchCommit, withEntries } from "../git/history.ts";
+import { asIfMerged, type Conflict, mergeTrees, scratchCommit, withEntries } from "../git/history.ts";
 import { Tree, type TreeEntry } from "../git/tree.ts";
 import { someOf } from "../system/text.ts";
 import { regeneratorFor } from "./conflicts/lockfiles.ts";
 import { type Loss, lostInMerge, lostOfBase } from "./conflicts/losses.ts";
 import { type Lockfile, regenerate } from "./conflicts/regenerate.ts";
 import { hasMarkers, mergeStructurally } from "./conflicts/structural.ts";
-import type { Edits, RepairJob, RepairTools } from "./job.ts";
+import type { Edits, MergeProblem, RepairJob, RepairTools } from "./job.ts";
 import { askToEdit, outcomeSchema, TryFailed } from "./job.ts";
 
 interface Sorted {
@@ -86,12 +86,17 @@ async function describeLosses(clone: Clone, tree: string, losses: Loss[]): Promi
 }
 
 /** Merges the base into the head. The manifests are merged before the lockfiles that follow from them. */
-export async function mergeBaseIn(job: RepairJob, tools: RepairTools, failedChecks: boolean): Promise<Edits> {
+export async function mergeBaseIn(
+  job: RepairJob,
+  tools: RepairTools,
+  { failedChecks, landedHeads = [] }: MergeProblem,
+): Promise<Edits> {
   const { pull, head, base } = job;
   const { clone } = tools;
   const asCommit = (tree: string): Promise<Commit> => scratchCommit(clone, tree, [head.sha, base.sha]);
 
-  const merged = await mergeTrees(clone, head.sha, base.sha, { attributesOf: base.sha, unions: true });
+  const theirs = (await asIfMerged(clone, base, landedHeads)).sha;
+  const merged = await mergeTrees(clone, head.sha, theirs, { attributesOf: base.sha, unions: true });
   const conflicted = merged.conflicts.map(({ path }) => path);
   const { settled, lockfiles, forAgent } = await sortConflicts(
     clone,
@@ -103,7 +108,7 @@ export async function mergeBaseIn(job: RepairJob, tools: RepairTools, failedChec
   if (forAgent.length > 0) result = await withAgent(job, tools, await asCommit(result.tree), forAgent);
   for (const lockfile of lockfiles) result.tree = await regenerate(job, tools, result.tree, lockfile);
 
-  const sides = { ours: head.sha, theirs: base.sha };
+  const sides = { ours: head.sha, theirs };
   const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
   losses.push(...(await lostOfBase(clone, { ...sides, merged: result.tree }, conflicted)));
   if (failedChecks) {

@@ -13,7 +13,7 @@ export async function repair(job: RepairJob, tools: RepairTools): Promise<Repair
     case "address":
       return address(job, tools, problem.remarks);
     case "merge-base":
-      return { edits: await mergeBaseIn(job, tools, problem.failedChecks) };
+      return { edits: await mergeBaseIn(job, tools, problem) };
     default:
       return unreachableCase(problem);
   }

@@ -8,8 +8,14 @@ import { type InboxItem, itemsOf } from "./inbox.ts";
 
 export interface PullSummary extends Omit<StoredSummary, "needs"> {
   name: string;
+  stackedOn?: string;
   costUsd: number;
   needs: InboxItem[];
+}
+
+/** Such as "on #2, #1 into main"; nothing outside a stack. */
+function describeStack({ stack }: Pick<StoredSummary, "stack">): string | undefined {
+  return stack && `on ${stack.below.map((number) => `#${number}`).join(", ")} into ${stack.root}`;
 }
 
 export function summarizePull(
@@ -20,6 +26,7 @@ export function summarizePull(
   return {
     ...summary,
     name: nameOf(summary),
+    stackedOn: isOpen(summary) ? describeStack(summary) : undefined,
     costUsd: spend(pullSubject(summary.repo, summary.number)).costUsd,
     needs: itemsOf(store, summary),
   };

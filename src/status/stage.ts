@@ -6,10 +6,10 @@ import type { TaskSummary } from "./tasks.ts";
 
 export type Stage = "needs-you" | "working" | "waiting" | "ready" | "done";
 
-export function stageOfPull({ state, needs }: PullSummary): Stage {
+export function stageOfPull({ state, needs, stack }: PullSummary): Stage {
   if (state === "merged" || state === "closed") return "done";
   if (needs.length > 0 || state === "needs-you") return "needs-you";
-  if (isClear(state)) return "ready";
+  if (isClear(state) && !stack) return "ready";
   return state === "working" ? "working" : "waiting";
 }
 

@@ -48,9 +48,9 @@ export async function advanceTask(work: TaskSession, said: Claim, dryRun: boolea
     record(work.store, task, { type: "moved", to: next.to, by: "user", sha: seen?.summary.sha });
   };
   if (next.to === "MERGING" && session && seen?.facts) {
-    const answer = await approve(session, seen.facts, { ...claim, alongside: move });
+    const answer = await approve([{ session, facts: seen.facts, claim }], { alongside: move });
     if ("refusal" in answer) return { outcome: "lacks", condition: "seen", ...answer.refusal };
-    work.options.say(`You approved ${describeApproval(answer.approval)}`);
+    work.options.say(`You approved ${answer.approvals.map(describeApproval).join()}`);
     return { outcome: "advanced" };
   }
   if (next.to === "REVIEW" && session && seen?.facts && seen.summary.draft) await markReady(session, seen.facts);

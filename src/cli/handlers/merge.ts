@@ -38,7 +38,8 @@ export async function mergeCommand(number: number | undefined, flags: MergeFlags
       return finish(pull.state, `${pull.reason}.`, codeOfPull);
     case "refused": {
       const { why, difference } = result.refusal;
-      const hint = difference && printDifference(output, `merge ${pr}`, difference, flags);
+      const hint =
+        difference && printDifference(output, `merge ${pr}${flags.stack ? " --stack" : ""}`, difference, flags);
       if (stillStands) output.say(stillStands, "yellow");
       return finish("needs-you", `${why}.${hint ? ` ${hint}` : ""}`, ExitCode.needsYou);
     }

@@ -15,7 +15,8 @@ export async function openCommand(flags: OpenFlags): Promise<ExitCode> {
   const result = await openPull(context, flags);
   if (result.outcome === "would-open") {
     const { sha, remote, branch, base, title, known } = result;
-    const then = known ? `keep ${known.url}` : `open the draft "${title}" into ${base}`;
+    const isChanged = base !== known?.base.branch || title !== known.title || flags.body !== undefined;
+    const then = known ? `${isChanged ? "update" : "keep"} ${known.url}` : `open the draft "${title}" into ${base}`;
     context.output.say(`Would validate ${shortSha(sha)}, push it to ${remote}/${branch} and ${then}.`);
     if (flags.json) printJson({ dryRun: true, sha, remote, branch, base, title, pr: known?.number ?? null });
     return ExitCode.ok;

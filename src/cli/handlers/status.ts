@@ -25,9 +25,9 @@ const CHECK_STYLES: Record<PullSummary["checks"], Style> = {
 };
 
 function cellsOf(row: PullSummary): Cell[] {
-  const { name, title, checks, review, conflicting, state, fault, costUsd, needs } = row;
+  const { name, stackedOn, title, checks, review, conflicting, state, fault, costUsd, needs } = row;
   return [
-    [name, "bold"],
+    [stackedOn ? `${name} ${stackedOn}` : name, "bold"],
     title,
     [checks, CHECK_STYLES[checks]],
     review ? [review.replace("_", " "), review === "approve" ? "green" : "red"] : "-",

@@ -34,7 +34,7 @@ async function evidenceFor(
   pull: PullRequest,
   options: Options,
 ): Promise<string | AutoApproval> {
-  const { repo, head, base } = target;
+  const { repo, head, root: base } = target;
   const baseConfig = await readBaseConfig(repo, base);
   if (!baseConfig) {
     const counts = testEvidence(pull.body);

@@ -1,9 +1,10 @@
 import type { Agent } from "../../agent/agent.ts";
 import type { PullRequest } from "../../forge/pulls.ts";
-import { resolveCommit } from "../../git/clone.ts";
+import { type Commit, resolveCommit } from "../../git/clone.ts";
 import { currentBranch } from "../../repo/branch.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import type { Repo } from "../../repo/repo.ts";
+import { rootCommit } from "../../repo/stack.ts";
 import type { Brief, ReviewJob } from "../../review/brief.ts";
 import { prepareBrief } from "../../review/brief.ts";
 import type { Subject } from "../../store/subject.ts";
@@ -14,6 +15,8 @@ import { readReviewPolicy } from "../base-config.ts";
 export interface Target extends Pick<ReviewJob, "head" | "base" | "since" | "description"> {
   repo: Repo;
   baseName: string;
+  /** The commit whose config is the policy: the base, or in a stack the root's tip. */
+  root: Commit;
   subject: Subject;
   /** Set when the review may be posted. */
   on?: { hosted: HostedRepo; pull: PullRequest };
@@ -21,9 +24,11 @@ export interface Target extends Pick<ReviewJob, "head" | "base" | "since" | "des
 
 export async function pullTarget(hosted: HostedRepo, pull: PullRequest, baseAt?: string): Promise<Target> {
   if (pull.state !== "open") throw new DroverError(`#${pull.number} is ${pull.state}, so there is nothing to review.`);
+  const commits = await hosted.fetchPull(pull, baseAt);
   return {
     repo: hosted,
-    ...(await hosted.fetchPull(pull, baseAt)),
+    ...commits,
+    root: await rootCommit(hosted, pull.base.branch, commits.base),
     baseName: pull.base.branch,
     subject: pullSubject(hosted.id, pull.number),
     description: `${pull.title}\n\n${pull.body}`,
@@ -44,6 +49,7 @@ export async function localTarget(repo: Repo, baseName: string): Promise<Target>
     repo,
     head,
     base,
+    root: base,
     baseName,
     subject: { kind: "branch", repo: repo.id, name: branch ?? "HEAD" },
     description,
@@ -57,7 +63,7 @@ export async function briefOn(target: Target, agent: Agent, dryRun: boolean = fa
   const { repo, head, base, since, description } = target;
   const job: ReviewJob = {
     ...{ repo: repo.id, subject: storedName(target.subject), head, base, since, description },
-    policy: await readReviewPolicy(repo, base, dryRun),
+    policy: await readReviewPolicy(repo, target.root, dryRun),
     agent: agent.identity.fingerprint,
   };
   return { ...(await prepareBrief(job, repo.clone, repo.store.memos)), target };

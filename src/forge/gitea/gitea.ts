@@ -2,7 +2,16 @@ import * as v from "valibot";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { ForgeError } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
-import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
+import type {
+  HostedCheck,
+  JobFailure,
+  MergeMethod,
+  MergeOutcome,
+  NewPull,
+  PullEdit,
+  Rules,
+  Snapshot,
+} from "../progress.ts";
 import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
@@ -126,9 +135,14 @@ export class Gitea extends RestForge implements Forge {
     return readFormerBase(this.gateway, number);
   }
 
-  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
-    const pulls = await Promise.all((await numbersAt(this.gateway, sha)).map((number) => this.pull(number)));
+  async pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]> {
+    const pulls = await Promise.all((await numbersAt(this.gateway, heads)).map((number) => this.pull(number)));
     return pulls.filter(({ head }) => head.branch === branch && sameRepo(this.gateway.address, head.repo));
+  }
+
+  override async editPull(number: number, edit: PullEdit): Promise<void> {
+    const staysDraft = edit.title !== undefined && (await this.pull(number)).draft;
+    await super.editPull(number, staysDraft ? { ...edit, title: `WIP: ${edit.title}` } : edit);
   }
 
   async markReady(number: number): Promise<void> {

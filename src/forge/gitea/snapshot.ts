@@ -67,8 +67,8 @@ export async function readFormerBase(gateway: Gateway, number: number): Promise<
   return data?.findLast(({ type }) => type === "change_target_branch")?.old_ref;
 }
 
-/** The pull requests whose head is this commit. Gitea cannot list them by their branch, but each has a ref. */
-export async function numbersAt(gateway: Gateway, sha: string): Promise<number[]> {
+/** The pull requests whose head is one of these. Gitea cannot list them by their branch, but each has a ref. */
+export async function numbersAt(gateway: Gateway, heads: string[]): Promise<number[]> {
   const answer = await unless([404], gateway.read(v.array(refJson), "GET /repos/{owner}/{repo}/git/refs/pull"));
-  return (answer ?? []).filter(({ object }) => object.sha === sha).map(({ ref }) => Number(ref.split("/")[2]));
+  return (answer ?? []).filter(({ object }) => heads.includes(object.sha)).map(({ ref }) => Number(ref.split("/")[2]));
 }

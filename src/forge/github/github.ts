@@ -122,8 +122,8 @@ export class GitHub extends RestForge implements Forge {
     return readFormerBase(this.gateway, number);
   }
 
-  async pullsFrom(branch: string, sha: string): Promise<PullRequest[]> {
-    return (await listPullsFrom(this.gateway, branch, sha)).map((json) => this.toPull(json));
+  async pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]> {
+    return (await listPullsFrom(this.gateway, branch, heads)).map((json) => this.toPull(json));
   }
 
   async markReady(number: number): Promise<void> {

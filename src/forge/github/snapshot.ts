@@ -187,7 +187,9 @@ export async function readFormerBase(gateway: Gateway, number: number): Promise<
 }
 
 /** Newest first, so one page holds any that is at the branch's tip. */
-export async function listPullsFrom(gateway: Gateway, branch: string, sha: string): Promise<PullJson[]> {
+export async function listPullsFrom(gateway: Gateway, branch: string, heads: string[]): Promise<PullJson[]> {
   const parameters = { state: "all", head: `${gateway.address.owner}:${branch}` };
-  return (await gateway.read(v.array(pullJson), `GET ${PULLS}`, parameters)).filter(({ head }) => head.sha === sha);
+  return (await gateway.read(v.array(pullJson), `GET ${PULLS}`, parameters)).filter(({ head }) =>
+    heads.includes(head.sha),
+  );
 }

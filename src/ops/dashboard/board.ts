@@ -21,12 +21,12 @@ const COLUMN_OF: Record<Stage, Column> = {
 };
 
 export function pullCard(row: PullSummary): Card {
-  const { name, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
+  const { name, stackedOn, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
   const status = needs[0]?.title ?? fault?.message ?? reason;
   return {
     key: keyOf(row),
     column: COLUMN_OF[stageOfPull(row)],
-    name,
+    name: stackedOn ? `${name} ${stackedOn}` : name,
     title,
     status,
     url,

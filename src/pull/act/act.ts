@@ -114,6 +114,9 @@ export async function act(session: Session, facts: FactsInHand, action: Action):
       return reply(session, action);
     case "end-approval":
       return void session.record({ type: "unapproved", reason: action.reason, head });
+    case "retarget":
+      session.record({ type: "retargeting", parent: action.parent, from: action.from, to: action.to });
+      return session.forge.editPull(session.number, { base: action.to });
     case "mark-ready":
       return markReady(session, facts);
     case "merge":

@@ -15,6 +15,7 @@ import { FolderDeleted, unreachableCase } from "../../system/errors.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
 import type { Action, Attempt } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
+import type { Stack } from "../facts.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
@@ -22,7 +23,7 @@ type RepairAction = Extract<Action, { attempt: Attempt }>;
 
 const MOST_REPLY = 4000;
 
-function problemOf(action: RepairAction): RepairProblem {
+function problemOf(action: RepairAction, stack: Stack | undefined): RepairProblem {
   switch (action.type) {
     case "fix":
       return { type: "fix", failures: action.failures, findings: action.findings };
@@ -38,16 +39,20 @@ function problemOf(action: RepairAction): RepairProblem {
         })),
       };
     case "merge-base":
-      return { type: "merge-base", failedChecks: action.attempt.failedChecks ?? false };
+      return {
+        type: "merge-base",
+        failedChecks: action.attempt.failedChecks ?? false,
+        landedHeads: stack?.landedHeads,
+      };
     default:
       return unreachableCase(action);
   }
 }
 
-function jobFor(action: RepairAction, { seen: { pull }, commits: { head, base } }: FactsInHand): RepairJob {
+function jobFor(action: RepairAction, { seen: { pull, stack }, commits: { head, base } }: FactsInHand): RepairJob {
   return {
     pull: { number: pull.number, title: pull.title, branch: pull.head.branch, baseBranch: pull.base.branch },
-    ...{ head, base, problem: problemOf(action), feedback: action.attempt.feedback },
+    ...{ head, base, problem: problemOf(action, stack), feedback: action.attempt.feedback },
   };
 }
 
@@ -81,7 +86,8 @@ async function admit(
   const gate = { kind: seen.gate, checks, base: commits.base };
   const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
   if (screened.type === "failed") throw new TryFailed(screened.reason, screened.feedback, { byChecks: true });
-  if (screened.type === "passed") session.record({ type: "prepared", candidate, gated: seen.gate !== "none" });
+  const noCi = (!seen.hasWorkflows && seen.checks.length === 0) || undefined;
+  if (screened.type === "passed") session.record({ type: "prepared", candidate, gated: seen.gate !== "none", noCi });
   else session.record({ type: "held", candidate, objections: screened.objections, diff: screened.diff });
 }
 

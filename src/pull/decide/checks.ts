@@ -107,7 +107,10 @@ function owedOnRepair({ seen, history }: Facts, checks: HostedCheck[]): string[]
     .map(({ triage }) => triage.name)
     // A workflow that could not start is listed by its own name, and by its jobs' once it can.
     .filter((name) => !checks.some(({ workflow }) => workflow === name));
-  const untested = seen.gate === "none" && checks.length === 0;
+  // Clean merges keep a stack in step even where there is no CI to wait for.
+  const withoutCi = new Set(eventsOf(history, "prepared").flatMap(({ candidate, noCi }) => (noCi ? candidate.to : [])));
+  const expectsCi = originOf(history, head, ({ cleanMerge, to }) => cleanMerge && withoutCi.has(to)) !== origin;
+  const untested = seen.gate === "none" && checks.length === 0 && expectsCi;
   return owed.length === 0 && untested ? ["hosted CI"] : [...new Set(owed)];
 }
 

@@ -9,9 +9,10 @@ import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";
 import { onDelivery } from "./delivery.ts";
 import { whyLeftAlone } from "./limits.ts";
-import { inQueue, onDeadBase, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
+import { inQueue, onDraft, onLapse, onMerge, onWithdrawal } from "./merge.ts";
 import { onReadOnly } from "./reader.ts";
 import { onRepairs } from "./repairs.ts";
+import { onParent } from "./stack.ts";
 
 export const NOTHING_RAN = "nothing ran to test it";
 
@@ -41,6 +42,8 @@ function describeAction(action: Intent): string {
       return `push ${shortSha(action.candidate.to)}`;
     case "end-approval":
       return `end the approval: ${action.reason}`;
+    case "retarget":
+      return `change its base to ${action.to}, where #${action.parent} has merged`;
     case "mark-ready":
       return "mark it ready for review";
     case "merge": {
@@ -106,12 +109,13 @@ export function decide(facts: Facts): Decision {
   const first = [
     lapse,
     delivery,
+    onParent(facts),
     status,
     onReadOnly(facts),
     leftAlone ? {} : onReplies(facts),
     approval ? onDraft(facts, approval) : withdrawal,
   ];
-  const opinions = [...first, onDeadBase(facts), ...(hasNothing(delivery) ? onRepairs(facts) : [])];
+  const opinions = [...first, ...(hasNothing(delivery) ? onRepairs(facts) : [])];
   if (approval && opinions.every(hasNothing)) opinions.push(onMerge(facts, approval));
   if (policy.arms.length < ARMS.length)
     return combine(facts, opinions, `nothing is left to do for ${policy.arms.join(" or ")}`);

@@ -132,7 +132,9 @@ export function withinLimits(
     open = open.filter(({ from }) => from !== "bot");
   }
   if (open.length === 0) return { needs };
-  if (seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
+  // Git's own merge within a stack is no repair, and without it an untested stack could never land.
+  const keepsStack = arm === "conflicts" && seen.stack !== undefined && seen.conflicts.length === 0;
+  if (!keepsStack && seen.gate === "none" && (policy.local || !(seen.hasWorkflows || seen.checks.length > 0))) {
     return stop(limitReached("gate", "Nothing would test a repair: add a drover config, or give --test-cmd"));
   }
   const keys = open.map(({ key }) => key);

@@ -25,10 +25,16 @@ class Model {
   /** The user's standing word: `{ origin, base, gate }`. */
   word;
   calls = [];
+  /** The pull request #1, whose branch is `lower`. */
+  parent = { number: 1, state: "open", branch: "lower", head: "lower-0", origin: "lower-0", into: "main" };
+  wasStacked = false;
+  /** The parent has landed, and the base has not been merged in since. */
+  owesMerge = false;
 
   constructor({ draft, ...setting }) {
     Object.assign(this, { draft, setting });
     this.push({ good: true, sound: true });
+    if (setting.stacked) this.retarget();
   }
 
   record(event) {
@@ -48,6 +54,13 @@ class Model {
     return [...new Map(newest).values(), ...(review ? [status] : [])];
   }
 
+  get stack() {
+    const { parent, base } = this;
+    if (base === "lower") return { root: parent.into, below: [parent], former: [], landedHeads: [] };
+    const landedHeads = this.owesMerge && base === parent.into ? [parent.head] : [];
+    return this.wasStacked ? { root: base, below: [], former: [parent], landedHeads } : undefined;
+  }
+
   facts(choices) {
     const policy = policyFor(REPO, undefined, {}, choices, approvalIn(this.history)?.gate);
     const { head: sha, labels, draft, baseSha, now, setting } = this;
@@ -56,7 +69,7 @@ class Model {
     const review = this.reviewed.get(sha);
     const seen = {
       ...{ pull, baseSha, rules, now, headSince: Math.min(this.headSince, now), checks: this.checks, own: true },
-      ...{ remarks: [], conflicts: [], verdicts: [], behind: this.mergedWith !== baseSha, mergedBase: this.mergedBase },
+      ...{ remarks: [], conflicts: [], verdicts: [], behind: this.mergedWith !== baseSha, stack: this.stack },
       ...{ hasWorkflows: true, workflows: [{ name: "CI", heedsDrafts: true }], money: [] },
       gate: policy.testCmd ? "command" : "none",
       validation: (policy.testCmd && this.tested.get(sha)) || null,
@@ -99,8 +112,14 @@ class Model {
   }
 
   approve({ gate }) {
-    if (this.mergedBase) return;
-    const approval = { base: this.base, gate: gateAskedFor(REPO, {}, gate), optedOut: this.labels.length > 0 };
+    const { parent } = this;
+    const isStacked = this.base === "lower";
+    if (isStacked && parent.state !== "open") return;
+    if (isStacked) parent.approved = true;
+    const approval = {
+      ...(isStacked ? { base: parent.into, below: [{ number: 1, origin: parent.origin }] } : { base: this.base }),
+      ...{ gate: gateAskedFor(REPO, {}, gate), optedOut: this.labels.length > 0 },
+    };
     this.record({ type: "approved", sha: this.head, ...approval, removal: null });
     this.word = { ...approval, origin: this.origin };
   }
@@ -117,11 +136,26 @@ class Model {
   }
 
   retarget() {
-    if (!this.queued) [this.base, this.mergedBase] = [this.base === "main" ? "lower" : "main", undefined];
+    if (this.queued) return;
+    this.base = this.base === "main" ? "lower" : "main";
+    this.wasStacked = true;
   }
 
-  mergeBelow() {
-    if (this.base === "lower") this.mergedBase = { number: 1, into: "main" };
+  /** By drover or by hand. A forge may then delete the branch, and retarget. */
+  mergeBelow({ good: mergedByDrover, sound: keepsBranch }) {
+    if (this.parent.state !== "open") return;
+    Object.assign(this.parent, { state: "merged", mergedByDrover });
+    this.owesMerge = this.wasStacked;
+    this.moveBase();
+    if (!keepsBranch && this.base === "lower") this.base = this.parent.into;
+  }
+
+  /** Someone pushes to the parent, closes it, or points it elsewhere. */
+  changeBelow({ good, sound }) {
+    if (this.parent.state !== "open") return;
+    const head = `lower-${++this.serial}`;
+    Object.assign(this.parent, good ? { head, origin: head } : sound ? { state: "closed" } : { into: "release" });
+    if (good) this.moveBase();
   }
 
   label() {
@@ -166,13 +200,19 @@ class Model {
       if (takesEffect) this.undraft();
       if (!outage) this.record({ type: "readied" });
     }
+    if (action.type === "retarget") {
+      this.record({ ...action, type: "retargeting" });
+      if (takesEffect) this.base = action.to;
+    }
     if (action.type === "merge-base") {
+      if (this.stack?.landedHeads.length) this.followsParent = `drover-${this.serial + 1}`;
       const candidate = { from: head, to: `drover-${++this.serial}`, cleanMerge: true, answers: [] };
       this.record({ type: "attempted", head, ...action.attempt });
       this.record({ type: "prepared", candidate });
     }
     if (action.type === "push" && takesEffect) {
       this.moveHead(action.candidate.to);
+      if (this.head === this.followsParent) this.owesMerge = false;
       this.record({ type: "pushed", to: action.candidate.to });
     }
     if (action.type === "dequeue" && takesEffect) {
@@ -195,7 +235,10 @@ class Model {
     const faults = {
       "another commit": word.origin !== this.origin,
       "another base": word.base !== this.base,
-      "a base that has merged": this.mergedBase,
+      "into a parent's branch": this.base === "lower",
+      "ahead of its parent": word.below && this.parent.state !== "merged",
+      "after another commit of its parent's": word.below && word.below[0].origin !== this.parent.origin,
+      "without the base that its parent landed in": this.owesMerge && this.base === this.parent.into,
       "opted out": this.labels.length > 0 && !word.optedOut,
       "a draft": this.draft,
       "the test command has not passed": word.gate.testCmd && this.tested.get(this.head)?.state !== "success",
@@ -209,7 +252,7 @@ class Model {
 
 const WEIGHTS = {
   ...{ step: 12, ci: 8, approve: 5, setClock: 3, push: 2, review: 2, moveBase: 1 },
-  ...{ cancel: 1, retarget: 1, mergeBelow: 1, label: 1, markReady: 1 },
+  ...{ cancel: 1, retarget: 1, mergeBelow: 2, changeBelow: 1, label: 1, markReady: 1 },
 };
 const happening = fc.record({
   name: fc.oneof(...Object.entries(WEIGHTS).map(([name, weight]) => ({ arbitrary: fc.constant(name), weight }))),
@@ -221,6 +264,7 @@ const happening = fc.record({
 });
 const setting = fc.record({
   draft: fc.boolean(),
+  stacked: fc.boolean(),
   datesRuns: fc.boolean(),
   runsWhenReady: fc.boolean(),
   required: fc.constantFrom([], ["test"]),
@@ -237,7 +281,7 @@ test("whichever command finishes an approval, and whatever the clock says, only 
     calls += model.calls.length;
 
     // Whatever went before, a sound commit that the user approves does merge.
-    Object.assign(model, { base: "main", mergedBase: undefined, draft: false, calls: [], now: 2e9 });
+    Object.assign(model, { base: "main", owesMerge: false, draft: false, calls: [], now: 2e9 });
     model.push({ good: true, sound: true });
     model.approve(steps[0]);
     for (const name of ["ci", "step", "ci", "step", "step"]) model[name]({ gate: steps[1].gate });
@@ -246,6 +290,21 @@ test("whichever command finishes an approval, and whatever the clock says, only 
   const numRuns = Number(process.env.DROVER_TEST_RUNS ?? 3) * 1000;
   fc.assert(property, { seed: Number(process.env.DROVER_TEST_SEED ?? 7), numRuns });
   expect(calls).toBeGreaterThan(numRuns);
+});
+
+test.each([
+  ["drover retargets", { good: false, sound: true }, 1],
+  ["the forge retargets upon drover's merge", { good: true, sound: false }, 1],
+  ["someone else merges the parent and retargets", { good: false, sound: false }, 0],
+])("a stack's approval, when %s", (_, how, merges) => {
+  const model = new Model({ stacked: true, required: [], rules: {} });
+  for (const name of ["approve", "ci", "ci", "step"]) model[name]({ gate: {} });
+  expect(decide(model.facts({})).reason).toBe("waiting for #1 to merge first");
+  model.mergeBelow(how);
+  for (const name of ["step", "ci", "ci"]) model[name]({ gate: {} });
+  model.step({ gate: {}, outage: "before" });
+  expect(model.calls).toEqual(Array(merges).fill([]));
+  expect(approvalIn(model.history) !== undefined).toBe(merges > 0);
 });
 
 test("a job that was skipped on the draft is waited for, then is an inbox item, which the user may discard", () => {

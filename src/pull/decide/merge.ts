@@ -4,11 +4,12 @@ import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
 import type { Opinion } from "../decision.ts";
 import { approvalIn, covers, type EventOf, eventsOf, type History, sinceRetry, wasDiscarded } from "../events.ts";
-import type { Facts, Seen } from "../facts.ts";
+import type { Facts } from "../facts.ts";
 import { failures, isUntested, notice, requires, wantsReview } from "./checks.ts";
 import { optOutLabel } from "./limits.ts";
 import { isReviewRed, ofHead, onReview, onValidation } from "./local.ts";
 import { onRefusal } from "./refusals.ts";
+import { parentOf, whatChangedInStack } from "./stack.ts";
 
 type Approval = EventOf<"approved">;
 
@@ -31,31 +32,19 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   if (seen.queue && enqueued?.type === "merging" && enqueued.removal === (seen.removal?.id ?? null))
     return { action: { type: "dequeue" } };
   const key: InboxKey = `unapproved:${ended.id}`;
-  const stands = ended.reason && ended.head === seen.pull.head.sha && !wasDiscarded(history, key);
+  const isAboutHead = ended.head !== undefined && covers(history, ended.head, seen.pull.head.sha);
+  const stands = ended.reason && isAboutHead && !wasDiscarded(history, key);
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
-}
-
-export function whyBaseIsDead({ pull, mergedBase }: Seen): string | undefined {
-  if (!mergedBase) return undefined;
-  const { number, into } = mergedBase;
-  return `its base, ${pull.base.branch}, has merged already as #${number}, so nothing more on it would reach ${into}. Change the base to ${into}`;
-}
-
-export function onDeadBase({ seen }: Facts): Opinion {
-  const why = whyBaseIsDead(seen);
-  return why ? { needs: [notice(`dead-base:${seen.baseSha}`, `It cannot merge: ${why}`)] } : {};
 }
 
 /** Why it is no longer what the user approved. Only drover's clean merge of the base may come on top. */
 function whatChanged(facts: Facts, approval: Approval): string | undefined {
   const { seen, history } = facts;
-  const { head, base } = seen.pull;
+  const { head } = seen.pull;
   if (!covers(history, approval.sha, head.sha))
     return `you approved ${shortSha(approval.sha)}, and the head is now ${shortSha(head.sha)}`;
-  if (base.branch !== approval.base)
-    return `you approved a merge into ${approval.base}, and the base is now ${base.branch}`;
   const label = optOutLabel(facts);
-  return label && !approval.optedOut ? `it has been given the label "${label}"` : whyBaseIsDead(seen);
+  return label && !approval.optedOut ? `it has been given the label "${label}"` : whatChangedInStack(facts, approval);
 }
 
 /** What ends an approval: such a change, or leaving the queue for good. */
@@ -141,6 +130,8 @@ export function onMerge(facts: Facts, approval: Approval): Opinion {
   const head = pull.head.sha;
   // Arms that were left out have not had their say.
   if (policy.arms.length < ARMS.length) return {};
+  const parent = parentOf(seen);
+  if (parent) return { waits: [`#${parent.number} to merge first`] };
   const obstacle = unpassed(facts);
   if (obstacle) return { needs: [notice(`unpassed:${head}`, `${obstacle} did not pass, so it is not merged`)] };
   const people = onPeople(facts);

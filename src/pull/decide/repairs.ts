@@ -7,8 +7,9 @@ import type { Facts } from "../facts.ts";
 import { failures, onUnfinishedChecks, wantsReview } from "./checks.ts";
 import { diagnoseChecks } from "./ci.ts";
 import { onComments, unanswered } from "./comments.ts";
-import { withinLimits } from "./limits.ts";
+import { whyLeftAlone, withinLimits } from "./limits.ts";
 import { FINDINGS, isReviewRed, ofHead, onOptionalReview, onReview, onValidation } from "./local.ts";
+import { parentOf } from "./stack.ts";
 
 function blockersOf(facts: Facts): object[] {
   return wantsReview(facts) ? (facts.seen.review?.blockers ?? []) : [];
@@ -53,6 +54,8 @@ export function onRepairs(facts: Facts): Opinion[] {
   ];
   // A forge runs no CI on a pull request that conflicts, so nothing else is worth doing first.
   if (conflicts && seen.conflicts.length > 0) return [mergeBase(facts)];
+  // After a squash, the forge's own merge would bring back what this pull request deletes of its parent's.
+  if (conflicts && seen.stack?.landedHeads.length) return [mergeBase(facts)];
 
   const all = allProblems(facts);
   const opinions: Opinion[] = [];
@@ -76,8 +79,9 @@ export function onRepairs(facts: Facts): Opinion[] {
   // A repair would end an approval, so with one, comments are left unless they stand in the way of the merge.
   if (comments && passable && (!approvalIn(facts.history) || seen.rules.resolvedThreads))
     opinions.push(onComments(facts, all));
-  if (conflicts && passable && seen.behind && seen.rules.upToDate && !seen.rules.mergeQueue)
-    opinions.push(mergeBase(facts));
+  const followsParent = parentOf(seen)?.state === "open" && !whyLeftAlone(facts);
+  const hasToBeCurrent = followsParent || (seen.rules.upToDate && !seen.rules.mergeQueue);
+  if (conflicts && passable && seen.behind && hasToBeCurrent) opinions.push(mergeBase(facts));
   if (ci) {
     const findings = blockersOf(facts);
     const problems = findings.length > 0 && passable ? [{ key: FINDINGS, name: "The review's findings" }] : [];

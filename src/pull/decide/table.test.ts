@@ -127,7 +127,11 @@ table("the base", [
   ["ahead, with a queue", { behind: true, rules: { upToDate: true, mergeQueue: true } }, GREEN],
   ["conflicting, before a failure", { ...failing("real"), behind: true, conflicts: ["a.txt"] }, acts("merge-base")],
   ["conflicting in a migration", { behind: true, conflicts: ["db/migrations/2_a.sql"] }, asks("left to you")],
-  ["merged already", { mergedBase: { number: 4, into: "trunk" } }, asks("has merged already as #4")],
+  [
+    "merged already",
+    { stack: { below: [{ number: 4, state: "merged", into: "trunk" }], landedHeads: [] } },
+    acts("retarget"),
+  ],
 ]);
 
 const remark = (fields) => ({

@@ -1,8 +1,9 @@
 import type { MergeMethod } from "../../forge/progress.ts";
 import { optOutLabel } from "../decide/limits.ts";
-import { whyBaseIsDead } from "../decide/merge.ts";
+import { parentOf, rootOf, whyBaseIsDead } from "../decide/stack.ts";
 import type { Approval } from "../event-schema.ts";
 import { approvalIn, covers } from "../events.ts";
+import type { Seen } from "../facts.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import { gateAskedFor } from "../policy.ts";
 import type { Session } from "../session.ts";
@@ -14,19 +15,37 @@ export interface Refusal {
   difference?: Difference;
 }
 
-export interface ApprovalRequest extends Claim {
+export interface ApprovalRequest {
   method?: MergeMethod;
   dryRun?: boolean;
   /** Runs in the transaction that stores the approval. If it throws, nothing is stored. */
   alongside?(): void;
 }
 
-/** Why the pull request cannot be approved as it is. */
-export async function refusalOf(session: Session, facts: FactsInHand, claim: Claim): Promise<Refusal | undefined> {
+/** Why the pull request cannot be approved as it is. `after` is the one that is being approved to land before it. */
+export async function refusalOf(
+  session: Session,
+  facts: FactsInHand,
+  claim: Claim,
+  after?: FactsInHand,
+): Promise<Refusal | undefined> {
   const dead = whyBaseIsDead(facts.seen);
   if (dead) return { why: dead };
+  const parent = parentOf(facts.seen);
+  if (parent && !after)
+    return {
+      why: `it is built on #${parent.number}, which is open. "drover merge ${session.number} --stack" lands them in order`,
+    };
+  if (after && !standsOn(facts, after)) return { why: "its stack changed while drover read it. Try again" };
   const difference = await differenceFromSeen(session, facts, claim);
   return difference && { why: difference.explanation, difference };
+}
+
+/** The two were looked at one after the other, and an approval may name only the heads that were checked. */
+function standsOn({ seen }: FactsInHand, { seen: lower }: FactsInHand): boolean {
+  const heads = (of: Seen): string[] => of.stack?.below.map(({ number, head }) => `${number} ${head}`) ?? [];
+  const expected = [`${lower.pull.number} ${lower.pull.head.sha}`, ...heads(lower)];
+  return rootOf(seen) === rootOf(lower) && Bun.deepEquals(heads(seen), expected);
 }
 
 /** Its checks are then the gate, and a test command is not used. */
@@ -39,7 +58,8 @@ function approvalOf(
   facts: FactsInHand,
   method: MergeMethod | undefined,
 ): Approval {
-  const { head, base } = facts.seen.pull;
+  const { head } = facts.seen.pull;
+  const below = facts.seen.stack?.below.map(({ number, origin }) => ({ number, origin }));
   const last = approvalIn(facts.history);
   // Running the command again to go on waiting must not change the gate.
   const standing = last && covers(facts.history, last.sha, head.sha) ? last : undefined;
@@ -47,7 +67,8 @@ function approvalOf(
   return {
     type: "approved",
     sha: head.sha,
-    base: base.branch,
+    base: rootOf(facts.seen),
+    below: below?.length ? below : undefined,
     gate: { local, testCmd: hasConfig(facts) ? undefined : (testCmd ?? facts.policy.testCmd) },
     method: method ?? standing?.method,
     optedOut: optOutLabel(facts) !== undefined,
@@ -55,20 +76,31 @@ function approvalOf(
   };
 }
 
-/** The only way to an approval, for a command or a click of the user's. Giving it again lifts the merge's caps. */
+export interface Approving {
+  session: Session;
+  facts: FactsInHand;
+  claim: Claim;
+}
+
+/**
+ * The only way to an approval, for a command or a click of the user's. Giving it again lifts the merge's caps.
+ * A stack is given from the bottom up, and is approved whole or not at all. The refusal is that of the lowest.
+ */
 export async function approve(
-  session: Session,
-  facts: FactsInHand,
-  request: ApprovalRequest,
-): Promise<{ approval: Approval } | { refusal: Refusal }> {
-  const refusal = await refusalOf(session, facts, request);
-  if (refusal) return { refusal };
-  const approval = approvalOf(session, facts, request.method);
-  session.options.interrupt.stop.throwIfAborted();
-  if (request.dryRun) return { approval };
-  session.store.transaction(() => {
-    request.alongside?.();
-    session.record(approval);
-  });
-  return { approval };
+  stack: Approving[],
+  { method, dryRun, alongside }: ApprovalRequest,
+): Promise<{ approvals: Approval[] } | { refusal: Refusal; of: Approving }> {
+  for (const [at, one] of stack.entries()) {
+    const refusal = await refusalOf(one.session, one.facts, one.claim, stack[at - 1]?.facts);
+    if (refusal) return { refusal, of: one };
+  }
+  const made = stack.map(({ session, facts }) => ({ session, approval: approvalOf(session, facts, method) }));
+  for (const { session } of stack) session.options.interrupt.stop.throwIfAborted();
+  if (!dryRun) {
+    stack[0]?.session.store.transaction(() => {
+      alongside?.();
+      for (const { session, approval } of made) session.record(approval);
+    });
+  }
+  return { approvals: made.map(({ approval }) => approval) };
 }

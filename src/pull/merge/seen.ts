@@ -2,12 +2,15 @@
 
 import { resolveCommit } from "../../git/clone.ts";
 import { mergeBase, patchText } from "../../git/diff.ts";
+import { asIfMerged } from "../../git/history.ts";
 import { currentBranch, publishedNames } from "../../repo/branch.ts";
 import { DroverError } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
-import { covers } from "../events.ts";
+import { covers, eventsOf } from "../events.ts";
 import type { FactsInHand } from "../observe/observe.ts";
+import { carriesStrays } from "../observe/stack.ts";
 import type { Session } from "../session.ts";
+import { pullHistory } from "../stored.ts";
 import { lastShown } from "./shown.ts";
 
 const MOST_DIFF_SHOWN = 40_000;
@@ -64,11 +67,17 @@ async function seenCommit(
   return shown ? { sha: shown, how: "drover last showed you" } : undefined;
 }
 
-/** The base that the user knows. If drover has shown none, that is the one it has always had. */
-async function seenBase(session: Session, { seen }: FactsInHand, { base, assumedBase }: Claim): Promise<string> {
-  const { subject, forge, number } = session;
-  const known = base ?? lastShown(session.store, { repo: subject.repo, number }).base ?? assumedBase;
-  return known ?? (await forge.formerBase(number)) ?? seen.pull.base.branch;
+/**
+ * The base that the user knows. If drover has shown none, that is the one it has always had. Whoever knows the parent,
+ * and where that was going, knows where drover's retarget leads.
+ */
+async function seenBase(session: Session, number: number, actual: string, assumed?: string): Promise<string> {
+  const { store, subject, forge } = session;
+  const { repo } = subject;
+  const moves = eventsOf(pullHistory(store, repo, number), "retargeting");
+  let known = lastShown(store, { repo, number }).base ?? assumed ?? (await forge.formerBase(number)) ?? actual;
+  for (const { parent, from, to } of moves) if (from === known) known = await seenBase(session, parent, to);
+  return known;
 }
 
 /** Nothing, when the user has seen this head for this base. */
@@ -78,9 +87,14 @@ export async function differenceFromSeen(
   claim: Claim,
 ): Promise<Difference | undefined> {
   const { clone } = session.hosted;
-  const { head, base } = facts.commits;
+  const { head } = facts.commits;
+  // Against the base itself, a diff would hide what it undoes of a parent that was squashed.
+  const base = await asIfMerged(clone, facts.commits.base, facts.seen.stack?.landedHeads ?? []);
   const { url, base: target } = facts.seen.pull;
-  const [commit, branch] = await Promise.all([seenCommit(session, facts, claim.sha), seenBase(session, facts, claim)]);
+  const [commit, branch] = await Promise.all([
+    seenCommit(session, facts, claim.sha),
+    claim.base ?? seenBase(session, session.number, target.branch, claim.assumedBase),
+  ]);
   const difference = (explanation: string, diff: string, whole: boolean = false): Difference => {
     const cut = diff.length > MOST_DIFF_SHOWN;
     const shown = cut ? `${diff.slice(0, MOST_DIFF_SHOWN)}\n[cut; the rest is at ${url}]` : diff;
@@ -98,7 +112,10 @@ export async function differenceFromSeen(
 
   if (branch !== target.branch) return wholeChange(`its base is ${target.branch}, not ${branch}`);
   if (!commit) return wholeChange(`you have not been shown its head, ${shortSha(head.sha)}`);
-  if (!covers(facts.history, commit.sha, head.sha)) {
+  if (
+    !covers(facts.history, commit.sha, head.sha) ||
+    (await carriesStrays(clone, facts.commits, facts.seen.stack, commit.sha))
+  ) {
     const lead = `${commit.how} ${shortSha(commit.sha)}, but the head is ${shortSha(head.sha)}`;
     // The commit that they know may never have been pushed. Or it has the same files, and brings others to the base.
     const diff = await patchText(clone, commit.sha, head.sha).catch(() => undefined);

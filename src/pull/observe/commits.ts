@@ -1,40 +1,48 @@
 import type { BaseConfig } from "../../check/config/base.ts";
 import { findConfig } from "../../check/config/source.ts";
 import { readBaseConfig } from "../../dispatch/base-config.ts";
-import type { Forge } from "../../forge/forge.ts";
 import type { Snapshot } from "../../forge/progress.ts";
-import type { Clone } from "../../git/clone.ts";
-import { isAncestor, mergeTrees } from "../../git/history.ts";
+import type { Clone, Commit } from "../../git/clone.ts";
+import { asIfMerged, isAncestor, mergeTrees } from "../../git/history.ts";
 import { Tree } from "../../git/tree.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
-import type { Seen } from "../facts.ts";
+import type { Stack } from "../facts.ts";
 import type { Session } from "../session.ts";
+import { readStack } from "./stack.ts";
 import { hasWorkflows } from "./workflows.ts";
 
 interface Read {
   commits: PullCommits;
+  stack: Stack | undefined;
+  /** The commit whose config is the policy: the base, or in a stack the root's tip. */
+  root: Commit;
   shape: Shape;
   baseConfig: BaseConfig | undefined;
 }
 
 const lastRead = new WeakMap<Session, Read>();
 
-/** Fetches the head and the base, and reads what follows from them alone. A session does so once for each pair. */
+/** Fetches the head, the base and the stack's root. What follows from commits alone, a session reads only once. */
 export async function readCommits(
   session: Session,
-  { pull, baseSha }: Pick<Snapshot, "pull" | "baseSha">,
+  snapshot: Pick<Snapshot, "pull" | "baseSha" | "offDefault">,
   dryRun: boolean,
 ): Promise<Read> {
   const { hosted } = session;
+  const { pull, baseSha } = snapshot;
   const last = lastRead.get(session);
-  const onSameBase = last?.commits.base.sha === baseSha ? last : undefined;
-  if (onSameBase?.commits.head.sha === pull.head.sha) return onSameBase;
-  const commits = await hosted.fetchPull(pull, baseSha);
+  const same = last?.commits.base.sha === baseSha && last.commits.head.sha === pull.head.sha ? last : undefined;
+  const commits = same?.commits ?? (await hosted.fetchPull(pull, baseSha));
+  const stack = await readStack(session, snapshot, commits, dryRun);
+  const root = stack && stack.root !== pull.base.branch ? await hosted.fetchBranch(stack.root) : commits.base;
+  const landedHeads = stack?.landedHeads ?? [];
   const [shape, baseConfig] = await Promise.all([
-    readShape(hosted.clone, commits),
-    onSameBase ? onSameBase.baseConfig : readBaseConfig(hosted, commits.base, dryRun),
+    same && Bun.deepEquals(same.stack?.landedHeads ?? [], landedHeads)
+      ? same.shape
+      : readShape(hosted.clone, commits, landedHeads),
+    last?.root.sha === root.sha ? last.baseConfig : readBaseConfig(hosted, root, dryRun),
   ]);
-  const read = { commits, shape, baseConfig };
+  const read = { commits, stack, root, shape, baseConfig };
   lastRead.set(session, read);
   return read;
 }
@@ -47,29 +55,14 @@ export interface Shape {
   hasWorkflows: boolean;
 }
 
-async function readShape(clone: Clone, { head, base }: PullCommits): Promise<Shape> {
+async function readShape(clone: Clone, { head, base }: PullCommits, landedHeads: string[]): Promise<Shape> {
   const tree = new Tree(clone.git, head.tree);
   const [current, config, workflows] = await Promise.all([
     isAncestor(clone, base.sha, head.sha),
     findConfig(tree),
     hasWorkflows(tree),
   ]);
-  const conflicts = current ? [] : (await mergeTrees(clone, head.sha, base.sha)).conflicts.map(({ path }) => path);
+  const theirs = await asIfMerged(clone, base, landedHeads);
+  const conflicts = current ? [] : (await mergeTrees(clone, head.sha, theirs.sha)).conflicts.map(({ path }) => path);
   return { behind: !current, conflicts, hasConfig: config !== undefined, hasWorkflows: workflows };
-}
-
-/** Such a branch is merged into another at each release, and lives on. Protection is no sign: a rule may cover every branch. */
-const LASTING =
-  /^(main|master|trunk|dev(el(op(ment)?)?)?|next|beta|canary|qa|uat|integration|staging|stable|prod(uction)?|(release|support)s?([/-].*)?|v?\d+(\.(\d+|x))+)$/i;
-
-/** The pull request that has merged all of the base, if the base is only that pull request's branch. */
-export async function readMergedBase(
-  forge: Forge,
-  { pull, baseSha, offDefault }: Omit<Snapshot, "discussion">,
-): Promise<Seen["mergedBase"]> {
-  if (!offDefault || LASTING.test(pull.base.branch)) return undefined;
-  const pulls = await forge.pullsFrom(pull.base.branch, baseSha);
-  const merged = pulls.find(({ state }) => state === "merged");
-  if (!merged || pulls.some(({ state }) => state === "open")) return undefined;
-  return { number: merged.number, into: merged.base.branch };
 }

@@ -13,9 +13,10 @@ import type { Facts, Seen } from "../facts.ts";
 import { policyFor } from "../policy.ts";
 import type { Session } from "../session.ts";
 import { findSummary } from "../stored.ts";
-import { readCommits, readMergedBase } from "./commits.ts";
+import { readCommits } from "./commits.ts";
 import { readRemarks, readVerdicts } from "./remarks.ts";
 import { localReview, localValidation } from "./results.ts";
+import { carriesStrays } from "./stack.ts";
 import { readWorkflows } from "./workflows.ts";
 
 /** The facts for a decision, and what acting on it needs besides. */
@@ -36,17 +37,17 @@ export async function observe(
   const { hosted, forge, subject, number } = session;
   const { pull } = snapshot;
   const head = pull.head.sha;
-  const [{ commits, shape, baseConfig }, viewer, mergedBase] = await Promise.all([
+  const [{ commits, stack, root, shape, baseConfig }, viewer] = await Promise.all([
     readCommits(session, snapshot, dryRun),
     hosted.forge.viewer(),
-    readMergedBase(forge, snapshot),
   ]);
   const { choices } = session.options;
-  const asked = policyFor(subject.repo, baseConfig?.policy, hosted.settings, choices, approvalIn(history)?.gate);
+  const approval = approvalIn(history);
+  const asked = policyFor(subject.repo, baseConfig?.policy, hosted.settings, choices, approval?.gate);
   // A commit that has failed a test is not untested to the next command.
   const policy = { ...asked, testCmd: asked.testCmd ?? lastTestCommand(history, head) };
   const own = viewer.toLowerCase() === pull.author.toLowerCase();
-  const { kind: gate, checks } = gateFor(shape.hasConfig, baseConfig, commits.base, policy.testCmd);
+  const { kind: gate, checks } = gateFor(shape.hasConfig, baseConfig, root, policy.testCmd);
   const audience = {
     viewer,
     canWrite: (login: string) => forge.canWrite(login),
@@ -78,7 +79,8 @@ export async function observe(
     conflicts: shape.conflicts,
     hasWorkflows: shape.hasWorkflows,
     workflows: wasDraft ? await readWorkflows(hosted.clone, [commits.head, commits.base]) : [],
-    mergedBase,
+    stack,
+    hasStrays: approval && (await carriesStrays(hosted.clone, commits, stack, approval.sha)),
     gate,
     ...resultsOf(head, checks),
     reviewUnfinished: statusesOf(hosted, head).some(

@@ -35,11 +35,12 @@ function towardsForge({ repo, branch, defaultBranch, sync, check, pull }: Standi
 
 function towardsMerge({ sha, review, pull }: Standing): Next {
   if (!pull) return next("git switch -c NAME", "start a change");
-  if (pull.merging) return next("drover merge", "see the approved commit merged");
+  const merge = pull.stack ? "drover merge --stack" : "drover merge";
+  if (pull.merging) return next(merge, "see the approved commit merged");
   if (review?.verdict === "blocked" || review?.verdict === "changes_requested") {
     return next("drover babysit --local", "repair what the review found");
   }
-  if (isClear(pull.state) && pull.sha === sha) return next("drover merge", pull.reason ?? "");
+  if (isClear(pull.state) && pull.sha === sha) return next(merge, pull.reason ?? "");
   if (review?.verdict !== "approve") return next("drover review", "review this commit");
   return next("drover babysit", "repair it until it is green");
 }

@@ -1,5 +1,5 @@
 import { allSummaries, isOpen } from "../../pull/stored.ts";
-import type { PullState } from "../../pull/summary-schema.ts";
+import type { PullState, StoredSummary } from "../../pull/summary-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
 
@@ -11,6 +11,7 @@ export interface BranchPull {
   state?: PullState;
   reason?: string;
   merging?: boolean;
+  stack?: StoredSummary["stack"];
 }
 
 /** No summary is stored until something looks at the pull request, and the overview must not suggest opening it again. */
@@ -34,6 +35,6 @@ export function pullOfBranch(store: Store, repo: string, branch: string, tips: s
   );
   const summary = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
   if (!summary) return null;
-  const { number, url, sha, state, reason, merging } = summary;
-  return { number, url, sha, state, reason, merging };
+  const { number, url, sha, state, reason, merging, stack } = summary;
+  return { number, url, sha, state, reason, merging, stack };
 }
