@@ -44,6 +44,22 @@ test("the template and the hook are the base's, and another's commit signs nothi
   expect(await pull.message()).toBe("base: done\n\nMended it\n\nMade-by: drover\nOn: work base");
 });
 
+test("in a stack the hook is the root's, whatever a parent makes of it", async () => {
+  using world = new World();
+  const hookOf = (name) => ({ ".husky/commit-msg": `echo "Hook: ${name}" >>$1` });
+  using pull = await openedPull("github", world, {
+    base: { ...app(), ...hookOf("root") },
+    change: hookOf("parent"),
+    script,
+  });
+  await pull.repo.git("checkout", "-qb", "child");
+  await pull.repo.commit({ "app.txt": "bug\n" });
+  await pull.repo.git("push", "-qu", "origin", "child");
+  await pull.hosted.openPull({ branch: "child", base: "work" });
+  await pull.babysit("--once");
+  expect(await pull.show("", { branch: "child", format: "%B" })).toEndWith("Hook: root");
+});
+
 test("a sweep runs the clone's hook in the sandbox, even where checks run outside it", async () => {
   using world = new World();
   using pull = await broken(world);

@@ -2,6 +2,7 @@
 import { redact } from "../config/mask.ts";
 import type { BaseBranch } from "../dispatch/repair.ts";
 import type { Author } from "../git/author.ts";
+import type { Commit } from "../git/clone.ts";
 import { type Logged, listCommits, makeCommit, withTrailers } from "../git/history.ts";
 import { heldBy } from "../git/holder.ts";
 import { Tree } from "../git/tree.ts";
@@ -28,6 +29,8 @@ export interface Work {
 }
 
 export interface CommitTerms extends BaseBranch {
+  /** Where the hook comes from: the base, or the tip of a stack's root. */
+  root: Commit;
   author: Author;
   branch: string;
   secrets: string[];
@@ -58,16 +61,16 @@ async function throughHook(
   { merges }: Work,
   terms: CommitTerms,
 ): Promise<{ message: string; objection?: string }> {
-  const { base, baseConfig, author } = terms;
+  const { root, baseConfig, author } = terms;
   if (baseConfig?.policy.commit?.hook === false) return { message };
-  const hook = await findMessageHook(new Tree(hosted.clone.git, base.tree), author);
+  const hook = await findMessageHook(new Tree(hosted.clone.git, root.tree), author);
   if (!hook) return { message };
   if (sandboxProblem()) {
     terms.say(`${hook.path} was not run, because this machine has no sandbox`);
     return { message };
   }
-  const answer = await runMessageHook(hosted, hook, { ...terms, message, merges });
-  const safe = (text: string): Promise<string> => redact(text, terms.secrets, heldBy(hosted.clone, base.sha));
+  const answer = await runMessageHook(hosted, hook, { ...terms, base: root, message, merges });
+  const safe = (text: string): Promise<string> => redact(text, terms.secrets, heldBy(hosted.clone, root.sha));
   if ("refusal" in answer) {
     const said = oneLine(await safe(answer.refusal), 500);
     const remedy = `"commit.template" in the base's config sets the message`;

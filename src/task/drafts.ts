@@ -39,7 +39,14 @@ async function commitUnfinished(desk: TaskSession, work: Work, secrets: string[]
 
 async function commitFinished(desk: TaskSession, work: Work, secrets: string[]): Promise<Committed> {
   const [author, ground] = await Promise.all([desk.author(), desk.ground()]);
-  return commitWork(desk.hosted, work, { ...desk.options, ...ground, author, branch: branchOf(desk.task), secrets });
+  return commitWork(desk.hosted, work, {
+    ...desk.options,
+    ...ground,
+    root: ground.base,
+    author,
+    branch: branchOf(desk.task),
+    secrets,
+  });
 }
 
 /** Puts a tree on the task's branch as one commit on top of `from`. */

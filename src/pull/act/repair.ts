@@ -124,6 +124,7 @@ async function propose(
       ...options,
       author,
       base: facts.commits.base,
+      root: facts.root,
       baseConfig: facts.baseConfig,
       branch: facts.seen.pull.head.branch,
       secrets: known,

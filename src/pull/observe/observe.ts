@@ -3,6 +3,7 @@ import type { CheckRunOptions } from "../../check/check-run.ts";
 import type { BaseConfig } from "../../check/config/base.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import type { Snapshot } from "../../forge/progress.ts";
+import type { Commit } from "../../git/clone.ts";
 import { isAncestor } from "../../git/history.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
 import { balancesOf } from "../../run/budget.ts";
@@ -22,6 +23,8 @@ import { readWorkflows } from "./workflows.ts";
 /** The facts for a decision, and what acting on it needs besides. */
 export interface FactsInHand extends Facts {
   commits: PullCommits;
+  /** Where the policy comes from: the base, or the tip of a stack's root. */
+  root: Commit;
   baseConfig: BaseConfig | undefined;
   /** The gate's checks, unless they are the commit's own. */
   checks: CheckRunOptions["config"];
@@ -94,5 +97,5 @@ export async function observe(
     outstandingLanded: candidate !== undefined && (await isAncestor(hosted.clone, candidate.to, head)),
     money: balancesOf(session.store, session.spender(lastReview(history)?.at)),
   };
-  return { subject, seen, history, policy, commits, baseConfig, checks };
+  return { subject, seen, history, policy, commits, root, baseConfig, checks };
 }
