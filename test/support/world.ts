@@ -1,6 +1,8 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readlinkSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { namesIn, remove } from "../../src/system/files.ts";
+import { TEMP_ROOT } from "../../src/system/sandbox/temp.ts";
 
 export const projectRoot = resolve(import.meta.dir, "../..");
 
@@ -125,6 +127,21 @@ export class World {
 
   [Symbol.dispose]() {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    removeTempFoldersOf(this.root);
+  }
+}
+
+/** Its sandboxes' TMPDIRs lie outside a world, and every later sandbox would look through them. */
+function removeTempFoldersOf(root) {
+  for (const name of namesIn(TEMP_ROOT).filter((one) => one.endsWith(".for"))) {
+    const link = join(TEMP_ROOT, name);
+    try {
+      if (!readlinkSync(link).startsWith(`${root}/`)) continue;
+    } catch {
+      // It was another world's, which has just gone.
+      continue;
+    }
+    for (const path of [link.replace(/\.for$/, ""), link]) remove(path);
   }
 }
 
