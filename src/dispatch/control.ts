@@ -8,7 +8,7 @@ import { type Commit, resolveCommit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
 import { grantsDigest } from "../run/grants.ts";
 import { lastLines, logDirOf, logSections } from "../run/logs.ts";
-import { resultOf } from "../run/result.ts";
+import { failedIn, resultOf } from "../run/result.ts";
 import { latestRuns } from "../store/runs.ts";
 import { digest } from "../system/hash.ts";
 import { shortSha, someOf } from "../system/text.ts";
@@ -36,10 +36,6 @@ type Control = NonNullable<RunResult["control"]>;
 const MOST_COMMITS = 200;
 const PASS_COUNTS_MS = 60 * MINUTE_MS;
 const LOG_LINES = 200;
-
-function failedIn({ checks }: RunResult): string[] {
-  return checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
-}
 
 function greenIn({ checks }: RunResult): string[] {
   return checks.filter(isGreen).map(({ name }) => name);
@@ -109,7 +105,8 @@ function plainFromLog({ repo, failedLogins }: Suspect, own: Symptoms): Blame | u
     const problem = `The registry asks for a login. ${remedy}`;
     return { cause: "sandbox", failed: [], problem };
   }
-  const unset = unsetIn(own.text).filter((name) => withheldNames(repo).includes(name));
+  const withheld = withheldNames(repo);
+  const unset = unsetIn(own.text).filter((name) => withheld.includes(name));
   return unset.length > 0 ? askedByCommit(remedyFor(repo, { text: unset.join(" "), install: false })) : undefined;
 }
 

@@ -62,7 +62,8 @@ async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
 
 /**
  * The commits whose install may have the login: the newest under `commit` that has nothing but the base, what the user
- * has checked as themselves and what they committed on this machine, and the base itself. An address alone proves nothing, since anyone can write it.
+ * has checked as themselves and what they committed on this machine, and the base itself. An address alone proves
+ * nothing, since anyone can write it.
  */
 export async function trustedCommits(repo: Repo, commit: Commit, target: Commit): Promise<Commit[]> {
   const { clone } = repo;

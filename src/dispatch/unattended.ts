@@ -62,7 +62,8 @@ function flowFor(
   { base, interrupt }: Options,
   failedLogins: string[] = [],
 ): ValidateOptions["flow"] {
-  const trusted = async (): Promise<Commit[]> => (base ? trustedCommits(repo, commit, base) : []);
+  let asked: Promise<Commit[]> | undefined;
+  const trusted = (): Promise<Commit[]> => (asked ??= base ? trustedCommits(repo, commit, base) : Promise.resolve([]));
   const install = async (one: Commit): Promise<void> => {
     const { runId, result } = await installIn(loginSandbox(repo), repo, one, { interrupt });
     if (result.checks.some(({ outcome }) => outcome === "failed")) failedLogins.push(runId);

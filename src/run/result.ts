@@ -43,4 +43,8 @@ export function resultOf({ id, result }: RunRow): RunResult | undefined {
   return result === null ? undefined : parseStored(resultSchema, result, `the result of run ${id}`);
 }
 
+export function failedIn({ checks }: RunResult): string[] {
+  return checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
+}
+
 export const INTERRUPTED = { state: "error", description: "Validation was interrupted" } as const;

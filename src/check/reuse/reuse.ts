@@ -155,9 +155,11 @@ export class Reuse {
     const canRewrite = left.changed.every(
       (path) => inputs === "install" && steersInstalls(path) && !this.keys.countsInPart(check).includes(path),
     );
-    const offer = await (await this.scope.flow?.(check))?.offerOf(check, left.outputs);
     if (left.more || !canRewrite) left.outputs.forget(check);
-    else await left.outputs.record(check, key, rivals, { ...left, offer });
+    else {
+      const offer = await (await this.scope.flow?.(check))?.offerOf(check, left.outputs);
+      await left.outputs.record(check, key, rivals, { ...left, offer });
+    }
     await this.passes.set(key, durationMs);
   }
 

@@ -1,6 +1,6 @@
-import { forgeTokenVariables } from "../../forge/traits.ts";
 import { outsideAnyRepository, withoutVariables } from "../../git/git.ts";
 import type { JobRepo } from "../../repo/repo.ts";
+import { ungrantable } from "../../run/grants.ts";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
 import { isInside } from "../../system/paths.ts";
@@ -75,7 +75,7 @@ export function awayFromWorkingFolders(given: Env, repo: JobRepo, checkout: stri
 export function checkEnvironment(repo: JobRepo, checkout: string): Env {
   const user = outsideAnyRepository();
   const env = awayFromWorkingFolders(withoutEchoedSettings(user), repo, checkout);
-  for (const name of [...forgeTokenVariables(repo.settings), "SLACK_BOT_TOKEN", "LINEAR_API_KEY"]) delete env[name];
+  for (const name of ungrantable(repo)) delete env[name];
   for (const name of repo.settings.check?.pass_env ?? []) if (name in user) env[name] = user[name];
   return env;
 }

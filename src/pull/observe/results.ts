@@ -4,7 +4,7 @@ import type { Repo } from "../../repo/repo.ts";
 import { blocks, dismissalReasons } from "../../review/findings.ts";
 import { shown } from "../../review/judge.ts";
 import { grantsDigest } from "../../run/grants.ts";
-import { resultOf } from "../../run/result.ts";
+import { failedIn, resultOf } from "../../run/result.ts";
 import type { LocalReview, LocalValidation } from "../facts.ts";
 
 export function localValidation(repo: Repo, sha: string, checks: unknown): LocalValidation | null {
@@ -12,17 +12,16 @@ export function localValidation(repo: Repo, sha: string, checks: unknown): Local
   if (!run) return null;
   const result = resultOf(run);
   if (!result) return { runId: run.id, state: "running", context: "", description: "", failed: [] };
-  const { state, context, description, problem, control, checks: results } = result;
+  const { state, context, description, problem, control } = result;
   const mayLackGrant = control?.cause === "sandbox" || control?.cause === "unclear";
   if (mayLackGrant && control.grants !== grantsDigest(repo))
     return { runId: run.id, state: "error", context, description, failed: [], hasNewGrants: true };
-  const failed = results.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
   return {
     runId: run.id,
     state,
     context,
     description: state === "error" ? (problem ?? description) : description,
-    failed,
+    failed: failedIn(result),
     control,
   };
 }
