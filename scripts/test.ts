@@ -31,7 +31,7 @@ const given = process.argv.slice(2);
 const heavy = given.some((argument) => argument.includes(HEAVY));
 const flags = [
   // Tests also wait, so one worker for each core would leave a quarter of the machine idle.
-  `--parallel=${availableParallelism() + 1}`,
+  `--parallel=${availableParallelism() + 2}`,
   // Loading the stand-ins anew for each file would take longer than most files do.
   "--no-isolate",
   // With each file's usual time, the slow ones start first. `npm test -- --update-timings` measures them again.

@@ -22,7 +22,7 @@ test("history that cannot be read is an error, and a commit that is not there is
   ]).toEqual([true, false, false]);
   await expect(isAncestor(clone, first, absent)).rejects.toThrow("merge-base failed");
   rmSync(`${repo.dir}/.git/objects/${second.slice(0, 2)}/${second.slice(2)}`);
-  await expect(isAncestor(clone, first, third)).rejects.toThrow("merge-base failed");
+  await expect(isAncestor(await cloneOf(repo), first, third)).rejects.toThrow("merge-base failed");
 });
 
 test("a .gitmodules that cannot be read is an error, not a commit without submodules", async () => {

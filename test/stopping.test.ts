@@ -100,6 +100,7 @@ test("drop stops an agent that is repairing the task's pull request, keeps its e
 // drover asks the forge about labels only every ten seconds, so these two wait together.
 test.concurrent("the opt-out label stops a repair that is under way, and ends an approval", async () => {
   using world = new World();
+  world.hurry();
   using pull = await openedPull("github", world, { change: { "app.txt": "bug\n" }, script: repairing(HANGS) });
   const run = pull.repo.drover(["merge", "--json"]);
   await untilWorking(world);
@@ -111,6 +112,7 @@ test.concurrent("the opt-out label stops a repair that is under way, and ends an
 
 test.concurrent("the opt-out label stops a task's agent, whose edits are kept, and nothing is pushed until it is gone", async () => {
   using world = new World();
+  world.hurry();
   using app = await taskRepo("github", world);
   await app.task("new", "Add a feature");
   const { sha, pr, branch } = await app.task("advance");

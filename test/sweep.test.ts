@@ -88,7 +88,7 @@ test("pull requests are worked on side by side, and one's failure or lack of a c
   using _broken = await openedPull("github", world, {
     ...beside,
     name: "broken",
-    base: { ...APP, "drover.config.ts": "export default 1" },
+    base: { "app.txt": "fine\n", "drover.config.ts": "export default 1" },
   });
   using plain = await openedPull("github", world, { ...beside, name: "plain", base: NO_CONFIG });
   await plain.hosted.job(plain.sha, { conclusion: "failure" });
@@ -169,9 +169,10 @@ test("a pull request that keeps failing is tried less often, until it changes", 
   using pull = await openedPull("github", world, { base: { "drover.config.ts": "export default 1" } });
   const activity = async () => (await sweep(world)).pulls[0].activity;
   await settle(world);
-  await pull.pushTo("work", APP);
+  const mended = { ...APP, "drover.config.ts": null };
+  await pull.pushTo("work", mended);
   expect([await activity(), await activity()]).toEqual(["active", "quiet"]);
-  await pull.pushTo("main", APP);
+  await pull.pushTo("main", mended);
   expect((await sweep(world)).pulls[0].state).toBe("green");
 }, 30_000);
 

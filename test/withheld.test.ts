@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { AgentWorld, ANSWER } from "./support/agent-job.ts";
 import { commandAgent } from "./support/agents.ts";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
-import { configOf, sh } from "./support/checks.ts";
+import { sh, tomlOf } from "./support/checks.ts";
 import { connected, passed, withEnv } from "./support/connected.ts";
 import { testWith } from "./support/programs.ts";
 import { changedRepo } from "./support/review.ts";
@@ -63,7 +63,7 @@ test("a prompt and its input are masked, the secrets file's values too, and ordi
 testWith("bwrap")("the log of the user's own run is masked for a process that never had the variables", async () => {
   using world = new World();
   const run = sh("! grep bug app.txt || { env | grep --color=always -e madeup -e shop-; exit 1; }");
-  const base = { ...APP, "name.txt": "shop-v2\n", ...configOf([{ name: "Tests", run }]) };
+  const base = { ...APP, "name.txt": "shop-v2\n", ...tomlOf([{ name: "Tests", run }]) };
   using pr = await openedPull("github", world, { base, change: { "app.txt": "bug\n" } });
   expect((await pr.repo.drover(["check"], { env: { ...SECRETS, APP: "shop-v2" } })).code).toBe(1);
   await pr.babysit();

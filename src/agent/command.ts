@@ -1,9 +1,9 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { AgentSettings } from "../config/agent-settings.ts";
 import { secretsIn } from "../config/withheld.ts";
 import { DroverError } from "../system/errors.ts";
+import { expandHome } from "../system/paths.ts";
 import { linkIntoHome, makeHome } from "../system/sandbox/home.ts";
 import { confine, confinedEnvironment } from "../system/sandbox/sandbox.ts";
 import { type Adapter, type AgentSetup, policyOf, toolsDirOf } from "./adapter.ts";
@@ -15,7 +15,7 @@ function isFile(argument: string): boolean {
 }
 
 function grantedFiles({ grant_files = [] }: AgentSettings): string[] {
-  const paths = grant_files.map((path) => resolve(path.replace(/^~/, () => homedir())));
+  const paths = grant_files.map((path) => resolve(expandHome(path)));
   const missing = paths.find((path) => !existsSync(path));
   if (missing) throw new DroverError(`agent.grant_files names ${missing}, which does not exist.`);
   return paths;

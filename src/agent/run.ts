@@ -5,7 +5,7 @@ import { mask, maskData } from "../config/mask.ts";
 import { BoundedLog } from "../system/bounded-log.ts";
 import { messageOf, unreachableCase } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
-import { configDir } from "../system/paths.ts";
+import { configDir, expandHome } from "../system/paths.ts";
 import { formatDuration, printable } from "../system/text.ts";
 import type { Adapter, AgentAttempt, FailedAttempt, Launch } from "./adapter.ts";
 import type { AgentFailure, AgentJob, AgentReply, Usage } from "./agent.ts";
@@ -17,7 +17,7 @@ const WORTH_ANOTHER_TRY: readonly AgentFailure[] = ["no-answer", "provider"];
 
 /** A relative path starts at the user's settings: from the checkout, it would run the branch's code. */
 export function findProgram({ program }: Pick<Adapter, "program">): string | undefined {
-  const path = program.replace(/^~(?=\/)/, process.env.HOME ?? "~");
+  const path = expandHome(program);
   const PATH = process.env.PATH?.split(":").filter((folder) => folder.startsWith("/"));
   return Bun.which(path.includes("/") ? resolve(configDir(), path) : path, { PATH: PATH?.join(":") }) ?? undefined;
 }

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
-import { readPushRemotes } from "../forge/remotes.ts";
+import { RemoteConfig } from "../forge/remote-config.ts";
+import { pushRemotes } from "../forge/remotes.ts";
 import { configEnvironment, Git, GitError, inGitFolder } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
 import type { Published } from "../repo/branch.ts";
@@ -35,7 +36,10 @@ async function route(
   const onTheWeb = cloneUrl(forge.address, repo);
   if (!user) return { git: mirror.clone.git, url: onTheWeb };
   const identity = identityOf({ ...forge.address, ...repo });
-  const remotes = [...(await readPushRemotes(user.clone, user.settings)), ...user.remotes.all];
+  const remotes = [
+    ...(await pushRemotes(user.clone, user.settings, await RemoteConfig.read(user.clone.git))),
+    ...user.remotes.all,
+  ];
   const url = remotes.find((remote) => remote.identity === identity)?.url ?? onTheWeb;
   const borrowed = JSON.stringify(join(mirror.clone.commonDir, "objects"));
   const { worktree, gitDir } = user.clone;
@@ -112,7 +116,7 @@ export async function pushOwnCommit(
     if (!useToken) return git.attempt(args);
     // The remote may push to other places too.
     const urls = await sshUrlsOf(git, remote);
-    const onForge = (await readPushRemotes(clone, settings, urls))
+    const onForge = (await pushRemotes(clone, settings, await RemoteConfig.read(clone.git), urls))
       .filter(({ name, identity }) => urls.includes(name) && identity === identityOf(repo))
       .map(({ name }) => name);
     const rule = `url.${tokenUrl(repo)}`;

@@ -1,5 +1,7 @@
 // What a check can learn from git beyond the commit's files.
+
 import { listRefs } from "../git/checkout/visible-repo.ts";
+import { emptyTreeFor } from "../git/git.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { digest } from "../system/hash.ts";
 
@@ -23,5 +25,5 @@ export async function baseOf({ clone, remotes }: JobRepo, sha: string): Promise<
   const branch = branches.find((name) => existing.includes(name));
   const fork = branch && (await ask("merge-base", branch, sha));
   const base = fork === sha ? await ask("rev-parse", "--quiet", "--verify", `${sha}^`) : fork;
-  return base || (await ask("hash-object", "-t", "tree", "/dev/null"));
+  return base || emptyTreeFor(sha);
 }

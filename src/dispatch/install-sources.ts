@@ -6,7 +6,7 @@ import type { InstallSource } from "../check/reuse/flow.ts";
 import { type Commit, resolveCommit } from "../git/clone.ts";
 import { mergeBase } from "../git/diff.ts";
 import { Git, inGitFolder } from "../git/git.ts";
-import { listCommits } from "../git/history.ts";
+import { listCommits, madeHere } from "../git/history.ts";
 import { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import { rootCommit, stackOn } from "../repo/stack.ts";
@@ -28,10 +28,6 @@ function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {
   return workspacesIn(join(checkoutsDir(), cloneName(commonDir, use))).map(physical);
 }
 
-/** Not a fast-forward or a fetch, which only bring a commit. */
-const MAKES_A_COMMIT =
-  "^((commit( [(].*[)])?|cherry-pick|revert|(rebase|pull)[^:]* [(](pick|reword|edit|squash|fixup|continue)[)]):|(merge|pull)[^:]*: Merge made)";
-
 function usersClones(repo: Repo): string[] {
   const known = new Set([...clonesOf(repo.store, repo.aliases), ...repo.privatePaths]);
   return [...known].filter((folder) => existsSync(join(folder, "HEAD")));
@@ -40,8 +36,7 @@ function usersClones(repo: Repo): string[] {
 async function madeIn(commonDir: string): Promise<string[]> {
   const git = new Git(commonDir, inGitFolder(commonDir));
   const email = (await git.attempt(["config", "user.email"])).stdout.trim();
-  const made = ["rev-list", "-g", "--all", "-E", `--grep-reflog=${MAKES_A_COMMIT}`];
-  return email ? (await git.attempt([...made, `--author=<${email.replace(/[.+]/g, "[$&]")}>`])).stdout.split("\n") : [];
+  return email ? madeHere(git, ["--all", `--author=<${email.replace(/[.+]/g, "[$&]")}>`]) : [];
 }
 
 /** In a stack, the base is another pull request, and may be anyone's. Then only the stack's root counts. */

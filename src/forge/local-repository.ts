@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Clone } from "../git/clone.ts";
 import { readText } from "../system/files.ts";
+import { expandHome } from "../system/paths.ts";
 
 /** Git takes a relative remote from the top of the worktree, wherever it is run. */
 function topOf(clone: Clone): string {
@@ -21,7 +21,7 @@ function followGitFile(path: string): string {
 
 /** The git common folder of the repository at `path`, found as git finds it but without starting a process. */
 export function commonDirAt(path: string, clone: Clone): string {
-  const absolute = resolve(topOf(clone), path.replace(/^~(?=\/)/, homedir()));
+  const absolute = resolve(topOf(clone), expandHome(path));
   const gitDir = ["/.git", "", ".git/.git", ".git"]
     .map((suffix) => followGitFile(absolute + suffix))
     .find((folder) => existsSync(join(folder, "HEAD")));

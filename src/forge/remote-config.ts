@@ -1,5 +1,4 @@
-import type { Clone } from "../git/clone.ts";
-import { GitError } from "../git/git.ts";
+import { type Git, GitError } from "../git/git.ts";
 
 export interface Spelling {
   /** As the user wrote it. */
@@ -16,21 +15,9 @@ export interface ConfiguredRemote extends Spelling {
   ghResolved?: string;
 }
 
-export interface RemoteConfig {
-  remotes: ConfiguredRemote[];
-  chosen?: string;
-  sshCommand?: string;
-}
-
 type Entry = [key: string, value: string];
 
-const KEYS = String.raw`^(remote\..+\.(url|pushurl|gh-resolved)|url\..+\.(push)?insteadof|drover\.remote|core\.sshcommand)$`;
-
-async function readEntries(clone: Pick<Clone, "git">): Promise<Entry[]> {
-  const { exitCode, stdout, stderr } = await clone.git.attempt(["config", "-z", "--get-regexp", KEYS]);
-  if (exitCode > 1) throw new GitError(`git config failed: ${stderr.trim()}`);
-  return [...stdout.matchAll(/([^\n\0]+)\n([^\0]+)\0/g)].map(([, key = "", value = ""]) => [key, value]);
-}
+const KEYS = String.raw`^((remote|url|branch|push)\.|drover\.remote$|core\.sshcommand$)`;
 
 /** The `[subsection, value]` of every `section.<subsection>.variable`. */
 function subsections(entries: Entry[], section: string, variable: string): Entry[] {
@@ -65,14 +52,27 @@ function remoteIn(entries: Entry[], name: string): ConfiguredRemote {
   return { name, ...spelled(first), pushedTo, ghResolved: values("gh-resolved").at(-1) };
 }
 
-/**
- * All that git's configuration says about remotes, and about any `urls` that stand in for one, from one process.
- * `git remote -v` would hide the written URLs.
- */
-export async function readRemoteConfig(clone: Pick<Clone, "git">, urls: string[] = []): Promise<RemoteConfig> {
-  const entries = await readEntries(clone);
-  const latest = new Map(entries);
-  const names = new Set([...subsections(entries, "remote", "url").map(([name]) => name), ...urls]);
-  const remotes = [...names].map((name) => remoteIn(entries, name));
-  return { remotes, chosen: latest.get("drover.remote"), sshCommand: latest.get("core.sshcommand") };
+/** All that git's settings say about remotes and pushes, from one process. `git remote -v` would hide the written URLs. */
+export class RemoteConfig {
+  private constructor(private readonly entries: Entry[]) {}
+
+  static async read(git: Git): Promise<RemoteConfig> {
+    const { exitCode, stdout, stderr } = await git.attempt(["config", "-z", "--get-regexp", KEYS]);
+    if (exitCode > 1) throw new GitError(`git config failed: ${stderr.trim()}`);
+    return new RemoteConfig(
+      [...stdout.matchAll(/([^\n\0]+)\n([^\0]*)\0/g)].map(([, key = "", value = ""]) => [key, value]),
+    );
+  }
+
+  /** `key` is as git lists it: in lower case, apart from a name in the middle. An empty value unsets it. */
+  setting(key: string): string | undefined {
+    return this.entries.findLast(([known]) => known === key)?.[1] || undefined;
+  }
+
+  /** The remotes, and any `urls` that stand in for one. */
+  remotes(urls: string[] = []): ConfiguredRemote[] {
+    const entries = this.entries.filter(([, value]) => value);
+    const names = new Set([...subsections(entries, "remote", "url").map(([name]) => name), ...urls]);
+    return [...names].map((name) => remoteIn(entries, name));
+  }
 }

@@ -5,7 +5,7 @@ import { capture } from "../system/exec.ts";
 import { identityOf, type RepoAddress } from "./forge.ts";
 import { addressOf } from "./hosts.ts";
 import { commonDirAt } from "./local-repository.ts";
-import { type RemoteConfig, readRemoteConfig, type Spelling } from "./remote-config.ts";
+import { RemoteConfig, type Spelling } from "./remote-config.ts";
 import type { NetworkUrl } from "./remote-url.ts";
 import { parseLocalPath, parseNetworkUrl, withoutCredentials } from "./remote-url.ts";
 
@@ -34,7 +34,7 @@ function onForge(address: RepoAddress): Location {
 }
 
 function locator(clone: Clone, settings: Settings, config: RemoteConfig): (text: string) => Promise<Location> {
-  const resolveAlias = aliasResolver(config.sshCommand);
+  const resolveAlias = aliasResolver(config.setting("core.sshcommand"));
   return async (text) => {
     const path = parseLocalPath(text);
     if (path) return { identity: commonDirAt(path, clone) };
@@ -48,7 +48,7 @@ function locator(clone: Clone, settings: Settings, config: RemoteConfig): (text:
 
 /** gh's default repository can be a fork's parent that has no remote of its own. */
 function ghDefault(all: Remote[], config: RemoteConfig): Remote | undefined {
-  for (const { name: remoteName, ghResolved } of config.remotes) {
+  for (const { name: remoteName, ghResolved } of config.remotes()) {
     const remote = all.find((candidate) => candidate.name === remoteName);
     if (!ghResolved || !remote?.address) continue;
     const [owner, name] = ghResolved.split("/").slice(-2);
@@ -62,11 +62,12 @@ function ghDefault(all: Remote[], config: RemoteConfig): Remote | undefined {
 
 function pickBase(all: Remote[], config: RemoteConfig): Remote | undefined {
   const named = (name: string): Remote[] => all.filter((remote) => remote.name === name);
-  if (config.chosen) {
-    const [chosen] = named(config.chosen);
+  const wanted = config.setting("drover.remote");
+  if (wanted) {
+    const [chosen] = named(wanted);
     if (chosen) return chosen;
     throw new DroverError(
-      `drover.remote is "${withoutCredentials(config.chosen)}", but there is no such remote. ` +
+      `drover.remote is "${withoutCredentials(wanted)}", but there is no such remote. ` +
         "Name one with `git config drover.remote NAME`.",
     );
   }
@@ -87,18 +88,22 @@ async function toRemote(
 }
 
 export async function readRemotes(clone: Clone, settings: Settings): Promise<Remotes> {
-  const config = await readRemoteConfig(clone);
+  const config = await RemoteConfig.read(clone.git);
   const locate = locator(clone, settings, config);
-  const all = await Promise.all(config.remotes.map((remote) => toRemote(locate, remote.name, remote)));
+  const all = await Promise.all(config.remotes().map((remote) => toRemote(locate, remote.name, remote)));
   return { all, base: pickBase(all, config) };
 }
 
 /** The remotes as a push sees them, each once for every URL that it goes to. `urls` are read as remotes too. */
-export async function readPushRemotes(clone: Clone, settings: Settings, urls: string[] = []): Promise<Remote[]> {
-  const config = await readRemoteConfig(clone, urls);
+export function pushRemotes(
+  clone: Clone,
+  settings: Settings,
+  config: RemoteConfig,
+  urls: string[] = [],
+): Promise<Remote[]> {
   const locate = locator(clone, settings, config);
   return Promise.all(
-    config.remotes.flatMap(({ name, pushedTo }) => pushedTo.map((url) => toRemote(locate, name, url))),
+    config.remotes(urls).flatMap(({ name, pushedTo }) => pushedTo.map((url) => toRemote(locate, name, url))),
   );
 }
 

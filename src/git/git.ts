@@ -36,8 +36,23 @@ export class GitError extends DroverError {}
 
 export type RunOptions = Omit<CaptureOptions, "cwd">;
 
+/** Whether it is an object's whole id, and so can never come to mean anything else. */
+export function isObjectId(name: string): boolean {
+  return /^[\da-f]{40}([\da-f]{24})?$/.test(name);
+}
+
+/** The tree of no files, in the hash of a repository that has this object. */
+export function emptyTreeFor(id: string): string {
+  return new Bun.CryptoHasher(id.length === 64 ? "sha256" : "sha1").update("tree 0\0").digest("hex");
+}
+
+/** A longer answer, such as every file of a large tree, would cost more to hold than to ask for again. */
+const MOST_RECALLED = 1 << 16;
+
 /** Runs git in one folder with one environment. */
 export class Git {
+  private readonly answers = new Map<string, Promise<Captured>>();
+
   constructor(
     readonly cwd: string,
     private readonly env: Env = outsideAnyRepository(),
@@ -48,6 +63,18 @@ export class Git {
     // A replace ref would let another commit's files stand in for the one that was asked for.
     const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1", ...options.env };
     return capture(["git", ...args], { ...options, cwd: this.cwd, env });
+  }
+
+  /** An attempt at a question that `objects` alone settle. Where they are ids, git is not asked what it has answered. */
+  async about(objects: string[], args: readonly string[], options: RunOptions = {}): Promise<Captured> {
+    if (!objects.every(isObjectId)) return this.attempt(args, options);
+    const question = JSON.stringify([args, options.stdin]);
+    const asked = this.answers.get(question) ?? this.attempt(args, options);
+    this.answers.set(question, asked);
+    const answer = await asked;
+    // What is missing may yet be fetched.
+    if (answer.exitCode !== 0 || answer.stdout.length > MOST_RECALLED) this.answers.delete(question);
+    return answer;
   }
 
   /** Returns stdout without its final newline, and throws when git fails. */

@@ -5,7 +5,7 @@ import { newId } from "../system/hash.ts";
 import { attributesFolder, type MergeRules } from "./attributes.ts";
 import { type Author, commitAs, type NewCommit, nobody } from "./author.ts";
 import type { Clone, Commit } from "./clone.ts";
-import { GitError } from "./git.ts";
+import { type Git, GitError } from "./git.ts";
 import type { TreeEntry } from "./tree.ts";
 
 const TRAILER = "Made-by: drover";
@@ -13,7 +13,7 @@ const TRAILER = "Made-by: drover";
 /** A commit that the repository lacks is nobody's ancestor. Any other failure is no answer, and throws. */
 export async function isAncestor({ git }: Clone, ancestor: string, of: string): Promise<boolean> {
   if (ancestor === of) return true;
-  const { exitCode, stderr } = await git.attempt(["merge-base", "--is-ancestor", ancestor, of]);
+  const { exitCode, stderr } = await git.about([ancestor, of], ["merge-base", "--is-ancestor", ancestor, of]);
   // Git reports a commit that it cannot read on the way, and then answers "no".
   if (exitCode === 0 || (exitCode === 1 && !/^error:/m.test(stderr))) return exitCode === 0;
   if ((await git.attempt(["rev-parse", "--quiet", "--verify", `${ancestor}^{commit}`])).exitCode === 1) return false;
@@ -130,4 +130,14 @@ export async function withEntries({ git, commonDir }: Clone, tree: string, entri
   } finally {
     remove(env.GIT_INDEX_FILE);
   }
+}
+
+/** Not a fast-forward or a fetch, which only bring a commit. */
+const MAKES_A_COMMIT =
+  "^((commit( [(].*[)])?|cherry-pick|revert|(rebase|pull)[^:]* [(](pick|reword|edit|squash|fixup|continue)[)]):|(merge|pull)[^:]*: Merge made)";
+
+/** The commits that were made in this clone, by the reflogs that these arguments of `git rev-list` select. */
+export async function madeHere(git: Git, selection: string[]): Promise<string[]> {
+  const { stdout } = await git.attempt(["rev-list", "-g", "-E", `--grep-reflog=${MAKES_A_COMMIT}`, ...selection]);
+  return stdout.split("\n").filter(Boolean);
 }

@@ -50,8 +50,8 @@ export class Tree {
     return this.entries(["-r", "-t"], []);
   }
 
-  text(entry: Pick<TreeEntry, "oid">): Promise<string> {
-    return this.git.run(["cat-file", "blob", entry.oid]);
+  text({ oid }: Pick<TreeEntry, "oid">): Promise<string> {
+    return this.read(oid, ["cat-file", "blob", oid]);
   }
 
   /** The content of those files that are here and no larger than `mostBytes`, by object id. */
@@ -89,11 +89,18 @@ export class Tree {
     return changes;
   }
 
+  private async read(object: string, args: string[]): Promise<string> {
+    return this.git.outputOf(args, await this.git.about([object], args));
+  }
+
   private async entries(flags: string[], paths: readonly string[]): Promise<TreeEntry[]> {
     const args = ["--literal-pathspecs", "ls-tree", "-z", "--full-tree", ...flags, this.treeish, "--", ...paths];
-    return (await this.git.list(args)).map((line) => {
-      const tab = line.indexOf("\t");
-      return { mode: line.slice(0, 6), oid: line.slice(line.indexOf(" ", 7) + 1, tab), path: line.slice(tab + 1) };
-    });
+    return (await this.read(this.treeish, args))
+      .split("\0")
+      .filter(Boolean)
+      .map((line) => {
+        const tab = line.indexOf("\t");
+        return { mode: line.slice(0, 6), oid: line.slice(line.indexOf(" ", 7) + 1, tab), path: line.slice(tab + 1) };
+      });
   }
 }

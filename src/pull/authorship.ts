@@ -5,7 +5,7 @@ import type { RepoName } from "../forge/pulls.ts";
 import { fewAtOnce } from "../forge/requests.ts";
 import { type Author, authorIn, authorsInSettings, CannotCommit, globalAuthor, proveSigning } from "../git/author.ts";
 import { Git } from "../git/git.ts";
-import { type Logged, listCommits } from "../git/history.ts";
+import { type Logged, listCommits, madeHere } from "../git/history.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import { clonesOf } from "../store/runs.ts";
 import { someOf } from "../system/text.ts";
@@ -71,7 +71,7 @@ async function hasChangedAddress(
   commits: Logged[],
 ): Promise<boolean> {
   if (inClone.email === maker.email || maker.email !== (await globalAuthor(hosted.clone))?.email) return false;
-  const made = await new Git(inClone.source).run(["rev-list", "-g", "-E", "--grep-reflog=^(commit|rebase)", "--all"]);
+  const made = await madeHere(new Git(inClone.source), ["--all"]);
   return commits.some(({ sha }) => made.includes(sha));
 }
 

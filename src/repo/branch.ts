@@ -1,7 +1,9 @@
 // The user's current branch, and where git pushes it.
+
 import type { RepoAddress } from "../forge/forge.ts";
+import { RemoteConfig } from "../forge/remote-config.ts";
 import { withoutCredentials } from "../forge/remote-url.ts";
-import { baseAddress, type Remote, readPushRemotes } from "../forge/remotes.ts";
+import { baseAddress, pushRemotes, type Remote } from "../forge/remotes.ts";
 import type { Clone } from "../git/clone.ts";
 import { GitError } from "../git/git.ts";
 import { DroverError } from "../system/errors.ts";
@@ -46,23 +48,21 @@ export async function currentBranch({ git }: Clone): Promise<string | undefined>
 
 async function readPushSettings({ clone, settings, remotes: { base } }: Repo, local: string): Promise<PushSettings> {
   const { git } = clone;
-  const [own, usual, remote, merge, mode, mapped] = await Promise.all([
-    git.setting(`branch.${local}.pushRemote`),
-    git.setting("remote.pushDefault"),
-    git.setting(`branch.${local}.remote`),
-    git.setting(`branch.${local}.merge`),
-    git.setting("push.default"),
+  const [config, mapped] = await Promise.all([
+    RemoteConfig.read(git),
     git.run(["for-each-ref", "--format=%(push:remoteref)", `refs/heads/${local}`]),
   ]);
-  const chosen = own || usual || undefined;
-  const branch = branchIn(merge);
+  const chosen = config.setting(`branch.${local}.pushremote`) ?? config.setting("remote.pushdefault");
+  const remote = config.setting(`branch.${local}.remote`);
+  const mode = config.setting("push.default") ?? "simple";
+  const branch = branchIn(config.setting(`branch.${local}.merge`) ?? "");
   // "." is this clone: the branch tracks another of its branches.
   const tracked = remote && remote !== "." ? { remote, branch: branch ?? local } : undefined;
   const followsTracked = /^(upstream|tracking)$/.test(mode) && (chosen ?? remote) === remote;
   const keepsName = chosen !== undefined || /^(current|matching)$/.test(mode) || tracked?.branch === local;
   const pushedAs = branchIn(mapped) ?? (followsTracked ? tracked?.branch : keepsName ? local : undefined);
   const named = [chosen, tracked?.remote].flatMap((name) => name ?? []);
-  const remotes = await readPushRemotes(clone, settings, named);
+  const remotes = await pushRemotes(clone, settings, config, named);
   const onForge = remotes
     .filter((known): known is OnForge => known.address !== undefined && known.address.host === base?.address?.host)
     .sort((a, b) => Number(b.name === "origin") - Number(a.name === "origin"));

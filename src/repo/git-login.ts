@@ -1,10 +1,11 @@
 // How git gets in to a forge: the user's own way first, and with the token where that is ssh and fails.
+
 import type { Settings } from "../config/settings.ts";
 import type { RepoAddress } from "../forge/forge.ts";
 import { addressOf } from "../forge/hosts.ts";
 import { findLogin } from "../forge/login.ts";
 import type { RepoName } from "../forge/pulls.ts";
-import { readRemoteConfig } from "../forge/remote-config.ts";
+import { RemoteConfig } from "../forge/remote-config.ts";
 import { isSshUrl, parseNetworkUrl } from "../forge/remote-url.ts";
 import type { WayToFetch } from "../git/clone.ts";
 import { configEnvironment, type Git, outsideAnyRepository } from "../git/git.ts";
@@ -54,7 +55,7 @@ export function waysToFetch(forge: RepoAddress, settings: Settings, login: Env):
 
 /** Those URLs of a remote, as the user wrote them, that git pushes to over ssh. A URL stands for itself. */
 export async function sshUrlsOf(git: Git, remote: string): Promise<string[]> {
-  const { remotes } = await readRemoteConfig({ git }, [remote]);
+  const remotes = (await RemoteConfig.read(git)).remotes([remote]);
   const pushedTo = remotes.find(({ name }) => name === remote)?.pushedTo ?? [];
   return pushedTo.filter(({ rewritten }) => isSshUrl(rewritten)).map(({ written }) => written);
 }

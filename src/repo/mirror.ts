@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, renameSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { identityOf, type RepoAddress } from "../forge/forge.ts";
+import { RemoteConfig } from "../forge/remote-config.ts";
 import { isSshUrl } from "../forge/remote-url.ts";
 import type { Clone } from "../git/clone.ts";
 import { configEnvironment, Git, GitError, inGitFolder, outsideAnyRepository } from "../git/git.ts";
@@ -37,19 +38,15 @@ async function create(dir: string, url: string, seed: Clone | undefined): Promis
   mkdirSync(draft, { recursive: true });
   // Whatever the user's settings prefer for new repositories.
   const outside = new Git(draft, { ...outsideAnyRepository(), GIT_DEFAULT_REF_FORMAT: "files" });
-  const git = new Git(draft, inGitFolder(draft));
-  if (seed && isWhole(seed)) {
-    // Hard links make this instant, and unlike borrowed objects they outlast the user's `git gc`.
-    // Not `--local`: with it git fails across file systems, where otherwise it copies.
+  const isSeeded = seed !== undefined && isWhole(seed);
+  // Hard links make a clone instant, and unlike borrowed objects they outlast the user's `git gc`.
+  // Not `--local`: with it git fails across file systems, where otherwise it copies.
+  if (isSeeded)
     await outside.run(["clone", "--quiet", "--bare", "--template=", "--origin=origin", "--", seed.commonDir, "."]);
-  } else {
-    await outside.run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]);
-    await git.run(["config", "remote.origin.promisor", "true"]);
-    await git.run(["config", "remote.origin.partialCloneFilter", "blob:none"]);
-  }
-  await git.run(["config", "remote.origin.url", url]);
-  await git.run(["config", "core.hooksPath", "/dev/null"]);
-  await git.run(["config", "include.path", BORROWED]);
+  else await outside.run(["init", "--quiet", "--bare", "--template=", "--object-format=sha1"]);
+  await new Git(draft, inGitFolder(draft)).run(["config", "remote.origin.url", url]);
+  const partial = isSeeded ? "" : '[remote "origin"]\npromisor = true\npartialCloneFilter = blob:none\n';
+  appendFileSync(join(draft, "config"), `${partial}[core]\nhooksPath = /dev/null\n[include]\npath = ${BORROWED}\n`);
   remove(dir);
   renameSync(draft, dir);
 }
@@ -68,11 +65,9 @@ async function settingsToBorrow({ git }: Clone, theirUrl: string, url: string): 
  * the files of a partial clone and for LFS objects.
  */
 async function tokenRemote(git: Git, address: RepoAddress): Promise<Record<string, string> | undefined> {
-  const [url, filter] = await Promise.all([
-    git.run(["remote", "get-url", "origin"]),
-    git.setting("remote.origin.partialCloneFilter"),
-  ]);
-  if (!isSshUrl(url)) return undefined;
+  const config = await RemoteConfig.read(git);
+  if (!config.remotes().some(({ name, rewritten }) => name === "origin" && isSshUrl(rewritten))) return undefined;
+  const filter = config.setting("remote.origin.partialclonefilter");
   const remote = `remote.${WITH_TOKEN}`;
   return {
     [`${remote}.url`]: tokenUrl(address),
@@ -120,31 +115,48 @@ export class Mirror {
     return all;
   }
 
-  /** Git cannot hold both `release` and `release/1.0`. Nor can the forge, so the one that is here has gone from there. */
-  async makeRoomFor(refs: string[]): Promise<void> {
-    const { git } = this.clone;
-    const namespaces = new Set(refs.map((ref) => ref.split("/", 2).join("/")));
-    const known = (await git.run(["for-each-ref", "--format=%(refname)", ...namespaces])).split("\n");
-    const folders = new Set(refs.flatMap(ancestorsOf));
-    const inTheWay = known.filter((one) => folders.has(one) || refs.some((ref) => one.startsWith(`${ref}/`)));
-    if (inTheWay.length === 0) return;
-    await git.run(["update-ref", "--no-deref", "--stdin"], {
-      stdin: inTheWay.map((ref) => `delete ${ref}\n`).join(""),
-    });
+  /** The commit of each ref that these patterns match. */
+  private async tips(patterns: string[]): Promise<Map<string, string>> {
+    const listed = await this.clone.git.run(["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
+    return new Map([...listed.matchAll(/^(\S+) (\w+)$/gm)].map(([, ref = "", sha = ""]) => [ref, sha]));
   }
 
-  /** Fetches `{ local ref: remote ref or commit }` in one go. A ref that is already at its commit costs nothing. */
+  /** Git cannot hold both `release` and `release/1.0`. Nor can the forge, so the one that is here has gone from there. */
+  private async makeRoomFor(refs: string[], known: Iterable<string>): Promise<void> {
+    const { git, commonDir } = this.clone;
+    const folders = new Set(refs.flatMap(ancestorsOf));
+    const inTheWay = [...known].filter((one) => folders.has(one) || refs.some((ref) => one.startsWith(`${ref}/`)));
+    const stdin = inTheWay.map((ref) => `delete ${ref}\n`).join("");
+    if (stdin) await git.run(["update-ref", "--no-deref", "--stdin"], { stdin });
+    // A git that was killed leaves these, and each ref has one writer at a time.
+    for (const ref of refs) remove(join(commonDir, `${ref}.lock`));
+  }
+
+  /** Moves a branch that only the caller writes. */
+  async setBranch(name: string, sha: string): Promise<void> {
+    const ref = `refs/heads/${name}`;
+    await this.makeRoomFor([ref], (await this.tips(["refs/heads"])).keys());
+    await this.clone.git.run(["update-ref", ref, sha]);
+  }
+
+  /** Fetches `{ local ref: remote ref or commit }` in one go. A commit that some ref here is at needs no network. */
   async fetch(refs: Record<string, string>, signal?: AbortSignal): Promise<void> {
     const { git, commonDir } = this.clone;
     using _lock = await waitForLock(`${commonDir}.lock`, signal);
-    const have = (await git.run(["for-each-ref", "--format=%(objectname):%(refname)", ...Object.keys(refs)])).split(
-      "\n",
-    );
-    const wanted = Object.entries(refs).filter(([local, remote]) => !have.includes(`${remote}:${local}`));
+    const tips = await this.tips(["refs/drover", "refs/heads", "refs/remotes"]);
+    const wanted = Object.entries(refs).filter(([local, remote]) => tips.get(local) !== remote);
     if (wanted.length === 0) return;
-    await this.makeRoomFor(wanted.map(([local]) => local));
-    // A git that was killed leaves these, and only the holder of the mirror's lock writes these refs.
-    for (const [local] of wanted) remove(join(commonDir, `${local}.lock`));
+    await this.makeRoomFor(
+      wanted.map(([local]) => local),
+      tips.keys(),
+    );
+    const whole = new Set(tips.values());
+    if (wanted.every(([, remote]) => whole.has(remote))) {
+      await git.run(["update-ref", "--stdin"], {
+        stdin: wanted.map(([local, sha]) => `update ${local} ${sha}\n`).join(""),
+      });
+      return;
+    }
     const refspecs = wanted.map(([local, remote]) => `+${remote}:${local}`);
     const flags = ["--quiet", "--no-write-fetch-head", "--no-recurse-submodules"];
     const fetchFrom = (remote: string): Promise<string> =>

@@ -1,9 +1,11 @@
 import type { Clone } from "../git/clone.ts";
 import { type FileDiff, readDiff } from "../git/diff.ts";
-import { isLockfile } from "../git/lockfile/lockfile.ts";
+import type { Git } from "../git/git.ts";
+import { isLockfile, type LockedPackage, readLockfile } from "../git/lockfile/lockfile.ts";
 import { digest } from "../system/hash.ts";
 import { revealText } from "./disguised.ts";
-import { summariseLockfile } from "./lockfile/lockfile.ts";
+import { describePackages, missingFrom } from "./lockfile/packages.ts";
+import { remainingLines } from "./lockfile/remainder.ts";
 import type { ShownDiff } from "./parts.ts";
 import type { Unread } from "./unread.ts";
 
@@ -59,4 +61,27 @@ export async function readChange(clone: Clone, from: string, to: string): Promis
 
 export function changeDigest(change: ReviewedChange): string {
   return digest(change.digests);
+}
+
+async function packagesIn(git: Git, path: string, mode: string, oid: string): Promise<LockedPackage[] | undefined> {
+  if (Number(mode) === 0) return [];
+  return mode.startsWith("100") ? readLockfile(path, await git.run(["cat-file", "blob", oid])) : undefined;
+}
+
+/** What a judge reads in place of a lockfile's diff. Nothing when either side cannot be parsed. */
+export async function summariseLockfile(git: Git, file: FileDiff): Promise<string | undefined> {
+  const hunksAt = file.patch.indexOf("\n@@ ");
+  if (hunksAt < 0) return undefined;
+  const [before, after] = await Promise.all([
+    packagesIn(git, file.oldPath, file.oldMode, file.oldOid),
+    packagesIn(git, file.path, file.mode, file.oid),
+  ]);
+  if (!before || !after) return undefined;
+  const remainder = remainingLines(file.patch.slice(hunksAt), missingFrom(after, before), missingFrom(before, after));
+  return [
+    file.patch.slice(0, hunksAt),
+    "(a lockfile, as drover's summary of what changed)",
+    ...describePackages(before, after),
+    ...(remainder.length > 0 ? ["(what else changed in it, by line number)", ...remainder] : []),
+  ].join("\n");
 }

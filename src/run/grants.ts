@@ -11,7 +11,7 @@ import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
 import { physical, readText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
-import { cacheDir, configDir, isInside, stateDir } from "../system/paths.ts";
+import { cacheDir, configDir, expandHome, isInside, stateDir } from "../system/paths.ts";
 import { globalNpmrc, isFile, REGISTRY_SETTINGS, userPath } from "../system/user-paths.ts";
 
 export interface GrantedFile {
@@ -45,7 +45,7 @@ function valuesOf(names: string[]): Env {
 }
 
 function grantedFile(repo: JobRepo, written: string): GrantedFile {
-  const path = written.replace(/^~(?=\/|$)/, homedir());
+  const path = expandHome(written);
   if ([configDir(), stateDir(), cacheDir()].some((own) => isInside(physical(path), physical(own))))
     throw new DroverError(
       `grant_files cannot show drover's own folders. Remove "${written}" ${settingsPlaceOf(repo)}.`,

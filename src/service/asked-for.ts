@@ -3,7 +3,7 @@ import { PullBusyError } from "../repo/lock.ts";
 import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
-import { pullFactsOf } from "../task/facts.ts";
+import { taskFactsOf } from "../task/facts.ts";
 import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
 import { pausedUntil } from "./sweep/listing.ts";
 import type { SweepPlan } from "./sweep/sweep.ts";
@@ -17,7 +17,7 @@ const retryAt = new Map<number, number>();
 /** A detached task's own work goes on by itself. Any task notices that its pull request has ended, or goes on merging. */
 function isDue({ store, settings }: Tending, task: Task): boolean {
   const history = historyOf(store, task);
-  const { turn, action } = decideTask(history, pullFactsOf(store, task, history, settings));
+  const { turn, action } = decideTask(history, taskFactsOf(store, task, history, settings));
   if (
     turn === "user" ||
     turn === "nobody" ||

@@ -2,7 +2,7 @@ import { spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject, taskSubject } from "../store/subject.ts";
 import { decideTask, type TaskDecision } from "../task/decide.ts";
-import { pullFactsOf } from "../task/facts.ts";
+import { taskFactsOf } from "../task/facts.ts";
 import { allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory, titleOf } from "../task/task.ts";
 import type { TaskState } from "../task/task-schema.ts";
 import type { WorkflowName } from "../task/workflows.ts";
@@ -26,7 +26,7 @@ export interface TaskSummary extends Pick<TaskDecision, "turn" | "reason" | "nee
 /** A task as the store has it. It asks no forge. */
 export function summarizeTask(store: Store, task: Task, history: TaskHistory = historyOf(store, task)): TaskSummary {
   const { id, repo, workflow } = task;
-  const facts = pullFactsOf(store, task, history);
+  const facts = taskFactsOf(store, task, history);
   const { turn, reason, needs } = decideTask(history, facts);
   const opened = lastOf(history, "opened");
   const spends = [taskSubject(task), ...(opened ? [pullSubject(repo, opened.number)] : [])].map((subject) =>

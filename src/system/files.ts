@@ -4,11 +4,13 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmSync,
   statfsSync,
   statSync,
+  symlinkSync,
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -105,4 +107,12 @@ export function matcher(patterns: readonly string[]): (path: string) => boolean 
 export function isExecutable(path: string): boolean {
   const stats = existsSync(path) ? statSync(path) : undefined;
   return stats?.isFile() === true && (stats.mode & 0o111) !== 0;
+}
+
+/** Puts a link in the place of whatever is at `path`, unless that is the link already. */
+export function linkTo(target: string, path: string): void {
+  if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(path) === target) return;
+  remove(path);
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path);
 }

@@ -22,6 +22,10 @@ export function cacheDir(): string {
 /** The installed package: `bin/`, `src/` and `prompts/` are below it. */
 export const packageRoot: string = resolve(import.meta.dir, "../..");
 
+export function expandHome(path: string, home: string = homedir()): string {
+  return path.replace(/^~(?=\/|$)/, () => home);
+}
+
 export function isInside(path: string, folder: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
 }

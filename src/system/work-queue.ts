@@ -1,10 +1,10 @@
 /** Returns whether it has more to do, in which case it goes to the back of the queue. It must not throw. */
-export type Work = () => Promise<boolean>;
+export type QueuedWork = () => Promise<boolean>;
 
 /** Runs a few pieces of work at once, in the order given, and never two with one key. */
 export class WorkQueue {
   limit = 1;
-  private readonly waiting = new Map<string, Work>();
+  private readonly waiting = new Map<string, QueuedWork>();
   private readonly running = new Map<string, Promise<void>>();
 
   constructor(private readonly signal: AbortSignal) {}
@@ -17,7 +17,7 @@ export class WorkQueue {
     return this.waiting.size > 0;
   }
 
-  add(key: string, work: Work): void {
+  add(key: string, work: QueuedWork): void {
     if (!this.has(key)) this.waiting.set(key, work);
     this.start();
   }

@@ -8,7 +8,7 @@ import { lastEventId } from "../store/events.ts";
 import { taskSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { decideTask } from "./decide.ts";
-import { pullFactsOf } from "./facts.ts";
+import { taskFactsOf } from "./facts.ts";
 import type { TaskSession } from "./session.ts";
 import { refuseIfOver } from "./steer.ts";
 import { record, stateOf } from "./task.ts";
@@ -27,7 +27,7 @@ export async function advanceTask(work: TaskSession, said: Claim, dryRun: boolea
   const session = work.session();
   const seen = session && (await look(session, dryRun));
   if (seen && !seen.facts) return { outcome: "under-way" };
-  const decision = decideTask(history, { ...pullFactsOf(work.store, task, history), summary: seen?.summary });
+  const decision = decideTask(history, { ...taskFactsOf(work.store, task, history), summary: seen?.summary });
   const claim = { ...said, assumedBase: task.base };
 
   for (const condition of next.given) {

@@ -8,7 +8,7 @@ import { insertTask } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { newId } from "../system/hash.ts";
 import { findTask, type Task } from "./task.ts";
-import type { TaskFacts } from "./task-schema.ts";
+import type { StoredTask } from "./task-schema.ts";
 import { enabledRepos, type WorkflowName } from "./workflows.ts";
 
 const MOST_CHARACTERS = 100_000;
@@ -26,7 +26,7 @@ export interface NewTask {
   base?: string;
 }
 
-export async function describeTask(repo: Repo, wanted: NewTask): Promise<TaskFacts> {
+export async function describeTask(repo: Repo, wanted: NewTask): Promise<StoredTask> {
   const enabled = enabledRepos(repo.store)[repo.id]?.workflows ?? [];
   const workflow = wanted.workflow ?? enabled.at(-1);
   if (!workflow || !enabled.includes(workflow)) {
@@ -65,6 +65,6 @@ export async function describeTask(repo: Repo, wanted: NewTask): Promise<TaskFac
   };
 }
 
-export function createTask(store: Store, facts: TaskFacts): Task {
+export function createTask(store: Store, facts: StoredTask): Task {
   return findTask(store, insertTask(store, facts));
 }

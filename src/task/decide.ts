@@ -4,9 +4,10 @@ import type { InboxEntry, InboxKey } from "../change/inbox-entry.ts";
 import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
 import type { Balance } from "../run/budget.ts";
+import type { TaskSubject } from "../store/subject.ts";
 import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
-import type { PullFacts } from "./facts.ts";
+import type { TaskFacts } from "./facts.ts";
 import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
 import type { TaskState } from "./task-schema.ts";
 
@@ -14,7 +15,7 @@ const MOST_TRIES = 3;
 
 export type TaskCandidate = TaskEventOf<"drafted">;
 
-export type TaskAction =
+type TaskIntent =
   | { type: "plan" }
   /** `resume` is a draft that was not pushed, to go on from. */
   | { type: "implement"; resume?: TaskCandidate; feedback?: string }
@@ -23,21 +24,26 @@ export type TaskAction =
   | { type: "open" }
   | { type: "move"; to: TaskState; why: string };
 
-export interface TaskDecision {
+/** An intent, with the task that it was decided for. */
+export type TaskAction = TaskIntent & { subject: TaskSubject };
+
+export interface TaskDecision<Next = TaskAction> {
   turn: "user" | "agent" | "drover" | "nobody";
   reason: string;
-  action?: TaskAction;
+  action?: Next;
   needs: InboxEntry[];
   /** The task has work of its own that is not on the forge, so its pull request is not the whole story. */
   unpushed?: boolean;
 }
 
-function doing(action: TaskAction, reason: string): TaskDecision {
+type Step = TaskDecision<TaskIntent>;
+
+function doing(action: TaskIntent, reason: string): Step {
   const turn = action.type === "plan" || action.type === "implement" ? "agent" : "drover";
   return { turn, reason, action, needs: [], unpushed: action.type !== "move" };
 }
 
-function needing(need: InboxEntry, unpushed: boolean = false): TaskDecision {
+function needing(need: InboxEntry, unpushed: boolean = false): Step {
   return { turn: "user", reason: need.title, needs: [need], unpushed };
 }
 
@@ -48,7 +54,7 @@ function sinceUser(history: TaskHistory): TaskHistory {
   return history.slice(history.findLastIndex(isUsers) + 1);
 }
 
-function withinLimits(history: TaskHistory, money: Balance[], action: TaskAction, reason: string): TaskDecision {
+function withinLimits(history: TaskHistory, money: Balance[], action: TaskIntent, reason: string): Step {
   const unpaid = lackOfMoney(money, { kind: "task" });
   if (unpaid) return needing(unpaid, true);
   const recent = sinceUser(history);
@@ -64,10 +70,10 @@ function withinLimits(history: TaskHistory, money: Balance[], action: TaskAction
 }
 
 /** Nothing, once all that the user has asked for is pushed. */
-function onWork(history: TaskHistory, money: Balance[]): TaskDecision | undefined {
+function onWork(history: TaskHistory, money: Balance[]): Step | undefined {
   const draft = lastOf(history, "drafted");
   const later = history.filter(({ id }) => id > (draft?.id ?? 0));
-  const implement = (resume?: TaskCandidate): TaskDecision =>
+  const implement = (resume?: TaskCandidate): Step =>
     withinLimits(
       history,
       money,
@@ -99,14 +105,13 @@ function onWork(history: TaskHistory, money: Balance[]): TaskDecision | undefine
   }
 }
 
-function yourTurn(key: InboxKey, title: string, url?: string): TaskDecision {
+function yourTurn(key: InboxKey, title: string, url?: string): Step {
   return needing({ key, kind: "turn", title, url });
 }
 
-/** The next thing to do for a task. It only ever moves one back or ends it: advancing is the user's alone. */
-export function decideTask(history: TaskHistory, { summary, approved, money }: PullFacts): TaskDecision {
+function nextStep(history: TaskHistory, { summary, approved, money }: TaskFacts): Step {
   const state = stateOf(history);
-  const move = (to: TaskState, why: string): TaskDecision => doing({ type: "move", to, why }, why);
+  const move = (to: TaskState, why: string): Step => doing({ type: "move", to, why }, why);
   if (isOver(state)) return { turn: "nobody", reason: lastOf(history, "moved")?.why ?? "", needs: [] };
   if (summary?.state === "merged") return move("COMPLETE", "its pull request has merged");
   if (summary?.state === "closed") return move("DROPPED", "its pull request was closed");
@@ -133,4 +138,10 @@ export function decideTask(history: TaskHistory, { summary, approved, money }: P
   const standing = state === "REVIEW" ? `approved by ${summary.approvedBy?.join(", ")}` : "ready for your review";
   const title = summary.state === "green" ? `green and ${standing}` : `${standing}, though ${summary.reason}`;
   return yourTurn(`${state}:${summary.sha}`, `${shortSha(summary.sha)} is ${title}`, summary.url);
+}
+
+/** The next thing to do for a task. It only ever moves one back or ends it: advancing is the user's alone. */
+export function decideTask(history: TaskHistory, facts: TaskFacts): TaskDecision {
+  const { action, ...decision } = nextStep(history, facts);
+  return { ...decision, action: action && { ...action, subject: facts.subject } };
 }

@@ -3,12 +3,11 @@ import { advancePull } from "../pull/step.ts";
 import { keepAt } from "../pull/watch.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { lastEventId } from "../store/events.ts";
-import { taskSubject } from "../store/subject.ts";
 import { DroverError } from "../system/errors.ts";
 import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { openDraft, push, screenDraft } from "./deliver.ts";
-import { pullFactsOf } from "./facts.ts";
+import { taskFactsOf } from "./facts.ts";
 import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { plan } from "./plan.ts";
@@ -21,7 +20,7 @@ const MOST_STEPS = 200;
 function decideNow(work: TaskSession): { decision: TaskDecision; lastEvent: number } {
   const history = work.history();
   return {
-    decision: decideTask(history, pullFactsOf(work.store, work.task, history, work.hosted.settings)),
+    decision: decideTask(history, taskFactsOf(work.store, work.task, history, work.hosted.settings)),
     lastEvent: history.at(-1)?.id ?? 0,
   };
 }
@@ -67,7 +66,7 @@ function leftBehind(work: TaskSession): string {
 /** Returns whether the last look at the pull request will do for the next decision. */
 async function carryOut(work: TaskSession, action: TaskAction, reason: string, lastEvent: number): Promise<boolean> {
   const { task, options } = work;
-  const isCurrent = (): boolean => lastEventId(work.store, taskSubject(task)) === lastEvent;
+  const isCurrent = (): boolean => lastEventId(work.store, action.subject) === lastEvent;
   if (action.type === "move") {
     const why = action.why + (isOver(action.to) ? leftBehind(work) : "");
     work.store.transaction(() => isCurrent() && work.record({ type: "moved", to: action.to, by: "drover", why }));

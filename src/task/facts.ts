@@ -4,12 +4,15 @@ import { findSummary, isOpen, pullHistory } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { type Balance, balancesOf, budgetsOf } from "../run/budget.ts";
 import type { Store } from "../store/store.ts";
+import type { TaskSubject } from "../store/subject.ts";
 import { taskSubject } from "../store/subject.ts";
 import type { Task, TaskHistory } from "./task.ts";
 import { lastOf } from "./task.ts";
 
-/** What drover has observed of the task's pull request. */
-export interface PullFacts {
+/** What a task's decision reads, besides its history. */
+export interface TaskFacts {
+  subject: TaskSubject;
+  /** What drover has observed of its pull request. */
   summary: StoredSummary | undefined;
   approved: boolean;
   /** The limits that the task shares with it. Empty unless the agent's last turn found no money. */
@@ -26,13 +29,14 @@ export function moneyOf(store: Store, task: Task, history: TaskHistory, settings
   return balancesOf(store, { subject: taskSubject(task), budgets: last.budgets });
 }
 
-export function pullFactsOf(store: Store, task: Task, history: TaskHistory, settings?: Settings): PullFacts {
+export function taskFactsOf(store: Store, task: Task, history: TaskHistory, settings?: Settings): TaskFacts {
   const { repo } = task;
+  const subject = taskSubject(task);
   const money = moneyOf(store, task, history, settings);
   const opened = lastOf(history, "opened");
-  if (!opened) return { summary: undefined, approved: false, money };
+  if (!opened) return { subject, summary: undefined, approved: false, money };
   const summary = findSummary(store, repo, opened.number);
   const approved = approvalIn(pullHistory(store, repo, opened.number)) !== undefined;
   const isStale = summary?.asOf !== undefined && isOpen(summary) && summary.asOf < (lastOf(history, "pushed")?.id ?? 0);
-  return { summary: isStale ? undefined : summary, approved, money };
+  return { subject, summary: isStale ? undefined : summary, approved, money };
 }

@@ -9,7 +9,6 @@ import { announcedAgent, Session, type SessionOptions } from "../pull/session.ts
 import { HostedRepo } from "../repo/hosted.ts";
 import { AgentWorkspace } from "../run/agent-workspace.ts";
 import type { Store } from "../store/store.ts";
-import { remove } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { branchOf, historyOf, pullOf, record, type Task, type TaskHistory } from "./task.ts";
 import type { TaskEvent } from "./task-schema.ts";
@@ -86,12 +85,7 @@ export class TaskSession {
   }
 
   /** Moves the task's branch in drover's copy of the repository. */
-  async setBranch(sha: string): Promise<void> {
-    const { git, commonDir } = this.hosted.clone;
-    const ref = `refs/heads/${branchOf(this.task)}`;
-    await this.hosted.mirror.makeRoomFor([ref]);
-    // A git that was killed leaves this, and only the holder of the task's lock writes the branch.
-    remove(`${commonDir}/${ref}.lock`);
-    await git.run(["update-ref", ref, sha]);
+  setBranch(sha: string): Promise<void> {
+    return this.hosted.mirror.setBranch(branchOf(this.task), sha);
   }
 }

@@ -23,7 +23,7 @@ export const taskSchema = v.object({
   slug: text,
   base: text,
 });
-export type TaskFacts = v.InferOutput<typeof taskSchema>;
+export type StoredTask = v.InferOutput<typeof taskSchema>;
 
 const state = v.picklist(["PLANNING", "ITERATING", "REVIEW", "MERGING", "COMPLETE", "DROPPED"]);
 export type TaskState = v.InferOutput<typeof state>;

@@ -5,9 +5,9 @@ import { taskSubject } from "../store/subject.ts";
 import { selectTasks } from "../store/tasks.ts";
 import { DroverError } from "../system/errors.ts";
 import { stateDir } from "../system/paths.ts";
-import { type TaskEvent, type TaskFacts, type TaskState, taskEventSchema, taskSchema } from "./task-schema.ts";
+import { type StoredTask, type TaskEvent, type TaskState, taskEventSchema, taskSchema } from "./task-schema.ts";
 
-export type Task = TaskFacts & { id: number };
+export type Task = StoredTask & { id: number };
 export type TaskHistory = Stored<TaskEvent>[];
 export type TaskEventOf<Type extends TaskEvent["type"]> = Stored<Extract<TaskEvent, { type: Type }>>;
 

@@ -1,7 +1,7 @@
 // The dashboard in real Chromium.
 import { expect } from "bun:test";
 import { APP, openedPull, repairing } from "../support/babysit.ts";
-import { configOf, sh } from "../support/checks.ts";
+import { sh, tomlOf } from "../support/checks.ts";
 import { openStore, startDashboard, storeView } from "../support/dashboard.ts";
 import { testWith } from "../support/programs.ts";
 import { tasking, taskRepo } from "../support/tasks.ts";
@@ -62,7 +62,7 @@ inBrowser(
     };
     const script = `async (job) => job.role === "review" ? { summary: "", findings: [${JSON.stringify(finding)}] } : (${tasking()})(job)`;
     using app = await taskRepo("github", world, {
-      base: { ...APP, ...configOf([{ name: "Tests", run: sh(wait) }]) },
+      base: { ...APP, ...tomlOf([{ name: "Tests", run: sh(wait) }]) },
       script,
     });
     const { hosted } = app;

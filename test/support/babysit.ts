@@ -1,10 +1,10 @@
 import { commandAgent, passingTo } from "./agents.ts";
-import { configOf, sh } from "./checks.ts";
+import { sh, tomlOf } from "./checks.ts";
 import { hostRepo } from "./forges.ts";
 import { until } from "./world.ts";
 
 /** The check fails while app.txt holds "bug". */
-export const APP = { "app.txt": "fine\n", ...configOf([{ name: "Tests", run: sh("! grep bug app.txt") }]) };
+export const APP = { "app.txt": "fine\n", ...tomlOf([{ name: "Tests", run: sh("! grep bug app.txt") }]) };
 
 /** An agent's script. `edit` is the source of statements for its repair roles; as a judge it finds nothing. */
 export function repairing(edit, rest = "") {

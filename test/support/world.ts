@@ -61,7 +61,8 @@ export class World {
 
   constructor() {
     writeFiles(this.root, {
-      "home/.gitconfig": "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
+      "home/.gitconfig":
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[maintenance]\nauto = false\n",
       // Shadows a real `gh`, which could hand out the developer's own token.
       "bin/gh": "#!/bin/sh\nexit 1\n",
     });
@@ -74,6 +75,11 @@ export class World {
   /** Puts a stand-in program on the PATH. */
   program(name, script) {
     writeFiles(this.bin, { [name]: script });
+  }
+
+  /** Shortens drover's slow polls. */
+  hurry() {
+    this.env.BUN_OPTIONS = `--preload=${join(import.meta.dir, "hurried.ts")}`;
   }
 
   settings(toml) {
@@ -166,8 +172,8 @@ export class Repo {
   async commit(files = {}, message = "Change files") {
     this.write(files);
     await this.git("add", "-A");
-    await this.git("commit", "-q", "--allow-empty", "-m", message);
-    return this.git("rev-parse", "HEAD");
+    const summary = await this.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message);
+    return summary.match(/^\[.* (\w{40,})\] /m)[1];
   }
 
   start(args, options = {}) {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { physical, readText } from "../../system/files.ts";
-import { isInside } from "../../system/paths.ts";
+import { expandHome, isInside } from "../../system/paths.ts";
 import { listed, userPath } from "../../system/user-paths.ts";
 import { inCheckout } from "./folders.ts";
 
@@ -23,7 +23,7 @@ function settingsOf(env: Env): MiseSettings {
 export function miseTrust(env: Env, folders: string[], checkout: string): Env {
   const settings = settingsOf(env);
   const written = env.MISE_TRUSTED_CONFIG_PATHS?.split(":") ?? [settings.trusted_config_paths ?? []].flat();
-  const roots = written.filter(Boolean).map((path) => physical(String(path).replace(/^~(?=\/|$)/, userPath(env, ""))));
+  const roots = written.filter(Boolean).map((path) => physical(expandHome(String(path), userPath(env, ""))));
   const records = userPath(env, ".local/state/mise/trusted-configs");
   // In paranoid mode a record vouches for one content, which the commit's need not be.
   const paranoid = settings.paranoid || /^(1|true|yes)$/i.test(env.MISE_PARANOID ?? "");

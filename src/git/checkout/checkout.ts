@@ -5,6 +5,7 @@ import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
 import type { RunOptions } from "../git.ts";
+import { emptyTreeFor } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
 import { captureTree, untrackedFiles } from "./capture.ts";
 import { changedPaths } from "./changes.ts";
@@ -191,9 +192,8 @@ export class Checkout {
  * file contents and LFS objects. Returns what went wrong, to explain a checkout that fails again.
  */
 async function fetchMissing({ git }: Clone, sha: string, options: RunOptions): Promise<string> {
-  const emptyTree = await git.run(["hash-object", "-t", "tree", "/dev/null"]);
   // Counting lines makes git fetch every absent blob, in one batch.
-  const blobs = await git.attempt(["diff-tree", "-r", "--shortstat", emptyTree, sha], options);
+  const blobs = await git.attempt(["diff-tree", "-r", "--shortstat", emptyTreeFor(sha), sha], options);
   if (blobs.exitCode !== 0) return blobs.stderr || "No remote gave its files.";
   const attributes = await git.attempt(
     ["grep", "-q", "filter=lfs", sha, "--", ":(top,glob)**/.gitattributes"],

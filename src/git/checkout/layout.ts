@@ -1,4 +1,4 @@
-import { type Git, WITHOUT_INDEX } from "../git.ts";
+import { emptyTreeFor, type Git, WITHOUT_INDEX } from "../git.ts";
 import { Mode, type TreeEntry } from "../tree.ts";
 
 /** What drover remembers of a checkout between runs. */
@@ -28,7 +28,7 @@ const MANIFEST = /(^|\/)(pyproject\.toml|setup\.(py|cfg)|uv\.toml|Cargo\.toml|Pa
 
 /** The folders and submodules of `sha`, found from the difference to the last layout, at the cost of that difference. */
 export async function readLayout(git: Git, sha: string, before: Layout | undefined): Promise<Survey> {
-  const from = before?.sha ?? (await git.run(["hash-object", "-t", "tree", "/dev/null"]));
+  const from = before?.sha ?? emptyTreeFor(sha);
   const fields = await git.list(
     ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", from, sha],
     WITHOUT_INDEX,

@@ -3,6 +3,7 @@
 import type { PullRequest } from "../../forge/pulls.ts";
 import type { Commit } from "../../git/clone.ts";
 import { Git, outsideAnyRepository } from "../../git/git.ts";
+import { madeHere } from "../../git/history.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import type { Repo } from "../../repo/repo.ts";
 
@@ -54,8 +55,7 @@ async function distanceFrom(
   if (fork === head.sha || !own.includes(fork)) return undefined;
   if (fork !== theirs.head.sha) {
     // Both have gone on from that commit, and it belongs to the branch on which it was made.
-    const madeHere = await git.attempt(["rev-list", "-g", "--grep-reflog=^commit", `refs/heads/${names[0]}`]);
-    if (madeHere.stdout.includes(fork)) return undefined;
+    if ((await madeHere(git, [`refs/heads/${names[0]}`])).includes(fork)) return undefined;
   }
   return Number(await git.run(["rev-list", "--count", `${fork}..${head.sha}`]));
 }

@@ -1,10 +1,10 @@
 // The home of confined code: writable, and with links to the user's toolchains.
 
-import { chmodSync, lstatSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative } from "node:path";
 import type { Env } from "../exec.ts";
-import { ensureFolder, readText, remove } from "../files.ts";
+import { ensureFolder, linkTo, readText, remove } from "../files.ts";
 import { isInside } from "../paths.ts";
 import { COREPACK_HOME, listed, MOVED_BY, npmRegistries, userPath } from "../user-paths.ts";
 import { MISE_CONFIG, miseVersions } from "./mise.ts";
@@ -21,12 +21,6 @@ function withRealFolders(toolsDir: string, path: string): string {
   ensureFolder(parent);
   chmodSync(parent, 0o700);
   return join(parent, basename(path));
-}
-
-function linkTo(target: string, path: string): void {
-  if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() && readlinkSync(path) === target) return;
-  remove(path);
-  symlinkSync(target, path);
 }
 
 function writeInto(toolsDir: string, place: string, text: string | undefined): void {

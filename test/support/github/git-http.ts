@@ -8,16 +8,6 @@ function userOf(state, request) {
   return encoded && state.userWithToken(atob(encoded).split(":")[1]);
 }
 
-function fromCgi(output) {
-  const end = output.indexOf("\r\n\r\n");
-  const lines = output.subarray(0, end).toString().split("\r\n");
-  const headers = new Headers(lines.map((line) => line.match(/^(.*?): (.*)/).slice(1)));
-  return new Response(output.subarray(end + 4), {
-    status: Number.parseInt(headers.get("status") ?? "200", 10),
-    headers,
-  });
-}
-
 /** Turns the hook on only when it may have something to refuse. */
 function refusals(state, repo) {
   const queued = state.repositories.flatMap(({ queue }) => queue).filter(({ pull }) => pull.headRepo === repo);
@@ -43,7 +33,7 @@ export async function serveGit(state, request, url) {
     return new Response(`Permission to ${fullName}.git denied to ${user.login}.`, { status: 403 });
   }
   const stdin = Buffer.from(await request.arrayBuffer());
-  const run = () => runBackend({ state, repo, user, request, url, action, stdin });
+  const run = () => runService({ state, repo, request, url, action, stdin });
   if (action !== "git-receive-pack") return run();
   return repo.changed(async () => {
     const response = await run();
@@ -52,23 +42,23 @@ export async function serveGit(state, request, url) {
   });
 }
 
-async function runBackend({ state, repo, user, request, url, action, stdin }) {
-  const backend = Bun.spawn(["git", "http-backend"], {
-    stdin,
-    stderr: "ignore",
-    env: {
-      ...SERVER_ENV,
-      ...refusals(state, repo),
-      GIT_PROJECT_ROOT: repo.dir,
-      GIT_HTTP_EXPORT_ALL: "1",
-      GIT_PROTOCOL: request.headers.get("git-protocol") ?? "",
-      PATH_INFO: `/${action}`,
-      QUERY_STRING: url.search.slice(1),
-      REQUEST_METHOD: request.method,
-      REMOTE_USER: user?.login ?? "",
-      CONTENT_TYPE: request.headers.get("content-type") ?? "",
-      HTTP_CONTENT_ENCODING: request.headers.get("content-encoding") ?? "",
+async function runService({ state, repo, request, url, action, stdin }) {
+  const isListing = action === "info/refs";
+  const service = isListing ? url.searchParams.get("service") : action;
+  if (!["git-upload-pack", "git-receive-pack"].includes(service)) return new Response(null, { status: 403 });
+  const protocol = request.headers.get("git-protocol") ?? "";
+  const child = Bun.spawn(
+    ["git", service.slice(4), "--stateless-rpc", ...(isListing ? ["--advertise-refs"] : []), repo.dir],
+    {
+      stdin: request.headers.get("content-encoding") === "gzip" ? Bun.gunzipSync(stdin) : stdin,
+      stderr: "ignore",
+      env: { ...SERVER_ENV, ...refusals(state, repo), GIT_PROTOCOL: protocol },
     },
+  );
+  const line = `# service=${service}\n`;
+  const isVersion2 = service === "git-upload-pack" && protocol.includes("version=2");
+  const opening = isListing && !isVersion2 ? `${(line.length + 4).toString(16).padStart(4, "0")}${line}0000` : "";
+  return new Response(new Blob([opening, await new Response(child.stdout).arrayBuffer()]), {
+    headers: { "content-type": `application/x-${service}-${isListing ? "advertisement" : "result"}` },
   });
-  return fromCgi(Buffer.from(await new Response(backend.stdout).arrayBuffer()));
 }
