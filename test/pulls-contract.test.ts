@@ -1,6 +1,6 @@
 // What pull requests must do on every forge, then what is particular to GitHub.
 import { expect } from "bun:test";
-import { paceOf } from "../src/forge/http/gateway.ts";
+import { patienceFor } from "../src/forge/http/patience.ts";
 import { connected, failureOf } from "./support/connected.ts";
 import { eachForge, forgeTest } from "./support/forges.ts";
 
@@ -223,7 +223,7 @@ github("a 5xx repeats a query but not a comment, and only github.com spaces writ
     for (const body of ["One", "Two"]) await pulls.addComment(at.number, body);
     return server.requests.at(-1).at - server.requests.at(-2).at;
   };
-  expect(paceOf(at.hosted.address, true).spaced, "on an Enterprise Server").toBe(false);
+  expect(patienceFor(at.hosted.address, "POST").spaced, "on an Enterprise Server").toBe(false);
   at.world.env.GH_TOKEN = at.hosted.token;
   const cloud = await at.connect({ host: "github.com", api: `http://${server.host}` });
   expect(await gapBetweenWrites(cloud)).toBeGreaterThan(700);

@@ -16,8 +16,6 @@ export interface Traits {
   pageSize: Record<string, number>;
   /** Whether a list with no link to a next page has ended. */
   linksPages: boolean;
-  /** Whether it has secondary rate limits, which requests must queue for. */
-  throttled: boolean;
 }
 
 /** GitHub's own hosts, as opposed to an Enterprise Server. */
@@ -48,7 +46,6 @@ export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
     hasGhLogin: true,
     pageSize: { per_page: 100 },
     linksPages: true,
-    throttled: true,
   },
   gitea: {
     apiPath: "api/v1",
@@ -58,6 +55,5 @@ export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
     pageSize: { limit: 50 },
     // It leaves the Link header off some lists, so only an empty page marks the end.
     linksPages: false,
-    throttled: false,
   },
 };

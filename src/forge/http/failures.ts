@@ -96,7 +96,7 @@ function isRateLimit({ status, headers }: HttpAnswer, reason: string): boolean {
 }
 
 /** Seconds until a rate limit ends, if the headers say. */
-function announcedWait(headers: HttpAnswer["headers"]): number | undefined {
+export function announcedWait(headers: HttpAnswer["headers"]): number | undefined {
   const retryAfter = Number(headers["retry-after"]);
   if (retryAfter >= 0) return retryAfter;
   const reset = Number(headers["x-ratelimit-reset"]);

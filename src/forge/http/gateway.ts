@@ -1,27 +1,18 @@
-import { Octokit, type OctokitOptions } from "@octokit/core";
+import { Octokit } from "@octokit/core";
 import type { GenericSchema } from "valibot";
 import { mask, withTexts } from "../../config/mask.ts";
 import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
 import { markerOf } from "../markdown.ts";
-import { FORGE_TRAITS, isGitHubCloud } from "../traits.ts";
+import { FORGE_TRAITS } from "../traits.ts";
 import { answerError, type HttpAnswer, parsedAnswer, unreachable } from "./failures.ts";
 import type { PartialAnswer } from "./graphql.ts";
-import type { Pace } from "./patient-client.ts";
-import { TIMEOUT_MS, transport, WRITE_TIMEOUT_MS } from "./transport.ts";
+import { AT_ONCE, type Patience, patienceFor, sendPatiently, UNQUEUED } from "./patience.ts";
+import { transport } from "./transport.ts";
 
 /** A method and a path, such as `GET /repos/{owner}/{repo}`. The gateway fills in `owner` and `repo`. */
 export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`;
 export type Parameters = Record<string, unknown>;
-
-interface Patience {
-  limitMs: number;
-  retries?: 0;
-}
-
-const BRIEF: Patience = { limitMs: TIMEOUT_MS };
-const WRITE: Patience = { limitMs: WRITE_TIMEOUT_MS };
-const WRITE_ONCE: Patience = { ...WRITE, retries: 0 };
 
 function isJson({ status, data }: HttpAnswer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
@@ -38,29 +29,20 @@ function withoutSecrets(parameters: Parameters, { token }: Login): Parameters {
   return withTexts(parameters, change, PROSE);
 }
 
-/** Enterprise Server has its rate limits off by default, so only GitHub's own hosts get spaced writes. */
-export function paceOf({ kind, host }: Pick<RepoAddress, "kind" | "host">, writes: boolean): Pace {
-  return { throttled: FORGE_TRAITS[kind].throttled, spaced: writes && isGitHubCloud(host) };
-}
-
 /** The API of one repository, on either forge. Whatever goes wrong becomes a `ForgeError`. */
 export class Gateway {
-  private readonly options: OctokitOptions;
-  private readonly plain: Octokit;
+  private readonly client: Octokit;
 
   constructor(
     readonly address: RepoAddress,
     private readonly login: Login,
   ) {
-    this.options = { baseUrl: address.api, auth: login.token, userAgent: "drover" };
-    this.plain = new Octokit(this.options);
+    this.client = new Octokit({ baseUrl: address.api, auth: login.token, userAgent: "drover" });
   }
 
-  /** The usual way to ask. A POST or DELETE is not repeated after a 5xx, because it may have taken effect. */
-  async request(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
-    const writes = !route.startsWith("GET");
-    const patience = /^(POST|DELETE)/.test(route) ? WRITE_ONCE : writes ? WRITE : BRIEF;
-    return this.send(await this.patient(paceOf(this.address, writes)), route, parameters, patience);
+  /** The usual way to ask. */
+  request(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
+    return this.send(route, parameters, patienceFor(this.address, route.slice(0, route.indexOf(" "))));
   }
 
   /** A request whose answer is used. */
@@ -92,9 +74,9 @@ export class Gateway {
     return downloadLog(new URL(`${api}/repos/${owner}/${name}/actions/jobs/${job}/logs`), this.address, this.login);
   }
 
-  /** One brief attempt, at once. It loads no plugin and waits in no queue. */
+  /** One brief attempt, at once. */
   attempt(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
-    return this.send(this.plain, route, parameters, BRIEF);
+    return this.send(route, parameters, AT_ONCE);
   }
 
   async readAtOnce<Data>(schema: GenericSchema<unknown, Data>, route: Route): Promise<Data> {
@@ -102,8 +84,8 @@ export class Gateway {
   }
 
   /** For a write that is harmless to repeat or to give up on, and must not wait its turn. */
-  async repeatUnqueued(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
-    return this.send(await this.patient({ throttled: false, spaced: false }), route, parameters, BRIEF);
+  repeatUnqueued(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
+    return this.send(route, parameters, UNQUEUED);
   }
 
   /** The items of every page. `page` is the schema of an answer, and gives its items. */
@@ -118,44 +100,32 @@ export class Gateway {
     }
   }
 
-  private async query(query: string, variables: Parameters): Promise<HttpAnswer> {
+  private query(query: string, variables: Parameters): Promise<HttpAnswer> {
     const writes = /^\s*mutation\b/.test(query);
     // Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql.
     const baseUrl = this.address.api.replace(/\/v3$/, "");
     // Some Enterprise Servers hide `mergeStateStatus` without this.
     const headers = { accept: "application/vnd.github.merge-info-preview+json" };
     const parameters = { baseUrl, headers, data: { query, variables } };
-    return this.send(
-      await this.patient(paceOf(this.address, writes)),
-      "POST /graphql",
-      parameters,
-      writes ? WRITE_ONCE : BRIEF,
-    );
+    return this.send("POST /graphql", parameters, patienceFor(this.address, writes ? "POST" : "GET"));
   }
 
-  private async patient(pace: Pace): Promise<Octokit> {
-    const { patientClient } = await import("./patient-client.ts");
-    return patientClient(this.options, pace);
-  }
-
-  private async send(
-    client: Octokit,
-    route: Route,
-    parameters: Parameters,
-    { limitMs, ...retries }: Patience,
-  ): Promise<HttpAnswer> {
+  private async send(route: Route, parameters: Parameters, patience: Patience): Promise<HttpAnswer> {
+    const { limitMs } = patience;
     const { owner, name: repo } = this.address;
     // Octokit would send parameters that the path does not use as a query.
     const filled = {
       ...(route.includes("{owner}") && { owner }),
       ...(route.includes("{repo}") && { repo }),
       ...(route.startsWith("GET") ? parameters : withoutSecrets(parameters, this.login)),
-      request: { ...retries, fetch: (url: string, init: RequestInit) => transport(url, init, limitMs) },
+      request: { fetch: (url: string, init: RequestInit) => transport(url, init, limitMs) },
     };
-    const answer: HttpAnswer = await client.request(route as string, filled).catch((error) => {
-      if (!error.response) throw unreachable(error, this.address, limitMs);
-      return error.response;
-    });
+    const once = (): Promise<HttpAnswer> =>
+      this.client.request(route as string, filled).catch((error) => {
+        if (!error.response) throw unreachable(error, this.address, limitMs);
+        return error.response;
+      });
+    const answer = await sendPatiently(once, patience);
     if (answer.status === 401) forgetLogin(this.address.host);
     if (answer.status >= 300 || !isJson(answer)) throw answerError(answer, this.address, this.login);
     return answer;
