@@ -27,15 +27,16 @@ github("a sweep says what hides pull requests from it", async () => {
   expect(await swept()).toEqual([0, 2]);
 });
 
-github("the next sweep begins with the page size that worked", async () => {
+github("the next sweep begins with the page size that worked, which a dry run does not store", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { base: { "app.txt": "" } });
   const { server } = pull.hosted;
   const errors = [{ type: "RESOURCE_LIMITS_EXCEEDED", message: "Resource limits for this query exceeded." }];
   server.fault({ times: 9, status: 200, body: { errors }, when: ({ body }) => body?.variables?.size === 100 });
+  await world.drover(["sweep", "--dry-run"]);
   await world.drover(["sweep"]);
   expect((await world.drover(["sweep", "--json"])).json.pulls).toHaveLength(1);
-  expect(server.requests.flatMap(({ body }) => body?.variables?.size ?? [])).toEqual([100, 20, 20]);
+  expect(server.requests.flatMap(({ body }) => body?.variables?.size ?? [])).toEqual([100, 20, 100, 20, 20]);
 });
 
 test("a ghe.com host is known by a repository that is used or named, and no other host is", () => {

@@ -2,12 +2,12 @@
 
 import type { CommitStatus, Forge, ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
 import type { Gateway } from "./http/gateway.ts";
-import type { PullListing } from "./listing.ts";
+import type { PullListing, Recalled } from "./listing.ts";
 import type { Login } from "./login.ts";
 import { findLogin } from "./login.ts";
 
 type Poster = (gateway: Gateway, sha: string, status: CommitStatus) => Promise<void>;
-type Lister = (account: RepoAddress, login: Login, since: number, pageSize?: number) => Promise<PullListing>;
+type Lister = (account: RepoAddress, login: Login, since: number, recalled: Recalled) => Promise<PullListing>;
 
 interface Adapter {
   forge(): Promise<new (gateway: Gateway) => Forge>;
@@ -48,8 +48,8 @@ export async function connectForStatuses(address: RepoAddress): Promise<Pick<For
 export async function listMyPulls(
   { kind, host, api }: ForgeHost,
   since: number,
-  pageSize?: number,
+  recalled: Recalled = {},
 ): Promise<PullListing> {
   const login = await findLogin({ kind, host, api });
-  return (await ADAPTERS[kind].lister())({ kind, host, api, owner: "", name: "" }, login, since, pageSize);
+  return (await ADAPTERS[kind].lister())({ kind, host, api, owner: "", name: "" }, login, since, recalled);
 }

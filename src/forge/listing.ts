@@ -1,3 +1,4 @@
+import type { Memos } from "../store/memos.ts";
 import type { RepoAddress } from "./forge.ts";
 import type { HostedCheck } from "./progress.ts";
 
@@ -21,6 +22,14 @@ export interface ListedPull {
   hasConfig: boolean;
   /** Changes with the head, the base's tip, any check, the discussion, labels, the draft flag and the queue. */
   fingerprint: string;
+}
+
+export type ListingMemos = Pick<Memos, "get" | "set">;
+
+/** What earlier listings have learnt, in this process or another. */
+export interface Recalled {
+  pageSize?: number;
+  memos?: ListingMemos;
 }
 
 export interface PullListing {

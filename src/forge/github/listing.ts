@@ -5,7 +5,7 @@ import type { RepoAddress } from "../forge.ts";
 import { answered, reasonIn, SAML_ADVICE, scopeAdvice, scopesIn, tokenAdvice } from "../http/failures.ts";
 import { Gateway } from "../http/gateway.ts";
 import { hasHole, incomplete, type PartialAnswer } from "../http/graphql.ts";
-import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing } from "../listing.ts";
+import { fingerprintOf, holdsConfig, type ListedPull, overall, type PullListing, type Recalled } from "../listing.ts";
 import type { Login } from "../login.ts";
 import { connectionOf } from "./connection.ts";
 import { CONTEXT, contextNode, newestChecks, rollupStateOf } from "./rollup.ts";
@@ -122,7 +122,7 @@ export async function listPulls(
   account: RepoAddress,
   login: Login,
   since: number,
-  firstSize: number = Number.POSITIVE_INFINITY,
+  { pageSize: firstSize = Number.POSITIVE_INFINITY }: Recalled,
 ): Promise<PullListing> {
   const gateway = new Gateway(account, login);
   const sizes = PAGE_SIZES.filter((size) => size <= firstSize);

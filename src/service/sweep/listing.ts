@@ -2,7 +2,7 @@ import type { Settings } from "../../config/settings.ts";
 import { listMyPulls } from "../../forge/connect.ts";
 import { ForgeError, type ForgeHost, type RepoAddress } from "../../forge/forge.ts";
 import { isChosen, knownHosts } from "../../forge/hosts.ts";
-import type { ListedPull, PullListing } from "../../forge/listing.ts";
+import type { ListedPull, ListingMemos, PullListing } from "../../forge/listing.ts";
 import { usedRepos } from "../../store/pulls.ts";
 import type { Store } from "../../store/store.ts";
 import { DAY_MS } from "../../system/time.ts";
@@ -42,10 +42,11 @@ export function noteRateLimit(store: Store, host: string, error: unknown): void 
 }
 
 /** A page that is too heavy costs ten seconds and a penalty, so the full size is tried again only after a day. */
-async function listInPagesThatWork({ memos }: Store, forge: ForgeHost, since: number): Promise<PullListing> {
+async function listInPagesThatWork(memos: ListingMemos, forge: ForgeHost, since: number): Promise<PullListing> {
   const key = `page-size:${forge.host}`;
   const last = memos.get<{ size: number; at: number }>(key);
-  const listing = await listMyPulls(forge, since, last && Date.now() - last.at < DAY_MS ? last.size : undefined);
+  const pageSize = last && Date.now() - last.at < DAY_MS ? last.size : undefined;
+  const listing = await listMyPulls(forge, since, { pageSize, memos });
   if (listing.pageSize) memos.set(key, { size: listing.pageSize, at: Date.now() });
   return listing;
 }
@@ -59,6 +60,7 @@ export async function listEverywhere(
 ): Promise<Listing> {
   const listing: Listing = { pulls: [], completeHosts: [], problems: [], hidden: [] };
   const withLogin: string[] = [];
+  const memos: ListingMemos = dryRun ? { get: store.memos.get, set: () => {} } : store.memos;
   const listHost = async (forge: ForgeHost): Promise<void> => {
     const { host } = forge;
     const paused = pausedUntil(store, host);
@@ -68,7 +70,7 @@ export async function listEverywhere(
           "unavailable",
           `${host} is paused until its rate limit resets, at ${new Date(paused).toTimeString().slice(0, 5)}.`,
         );
-      const { pulls, complete, hidden = [] } = await listInPagesThatWork(store, forge, Date.now() - filter.sinceMs);
+      const { pulls, complete, hidden = [] } = await listInPagesThatWork(memos, forge, Date.now() - filter.sinceMs);
       listing.hidden.push(...hidden);
       listing.pulls.push(...pulls.filter(({ address }) => passes(filter, address)));
       if (complete) listing.completeHosts.push(host);

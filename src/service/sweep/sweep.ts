@@ -26,7 +26,7 @@ export interface SweepPlan extends Pick<Listing, "problems" | "hidden" | "retryA
   missing: StoredSummary[];
 }
 
-/** Lists and classifies. It starts no git and no model, and writes nothing but a rate limit and a page size. */
+/** Lists and classifies. It starts no git and no model, and in a dry run it writes nothing. */
 export async function planSweep({ store, settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
   const { pulls, completeHosts, ...troubles } = await listEverywhere(store, settings, filter, dryRun);
   const summaries = new Map(allSummaries(store).map((summary) => [keyOf(summary), summary]));
