@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { followPull } from "../ops/babysit.ts";
 import type { OpContext } from "../ops/context.ts";
-import { pullOnCard } from "../ops/dashboard/detail.ts";
+import { pullOnCard } from "../ops/dashboard/subject.ts";
 import type { PageReply, PageRequest } from "../ops/dashboard/types.ts";
 import { cancelMerge, merge } from "../ops/merge.ts";
 import { settleItem } from "../ops/settle.ts";

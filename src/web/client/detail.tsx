@@ -4,11 +4,12 @@ import type { Detail, Diff } from "../../ops/dashboard/types.ts";
 import { type Loaded, pathOf, useData } from "./data.ts";
 import { DiffView } from "./diff.tsx";
 import { moment } from "./format.ts";
+import { ItemPanel } from "./items.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Badges, Empty } from "./parts.tsx";
 import { hrefOf, webUrl } from "./route.ts";
 import { RunsView } from "./runs.tsx";
-import { ItemPanel, Side } from "./side.tsx";
+import { Side } from "./side.tsx";
 
 function Tab({ tab, detail, diff }: { tab: string; detail: Detail; diff: Loaded<Diff> }): VNode {
   if (tab === "Checks") return <RunsView detail={detail} />;
