@@ -20,6 +20,8 @@ export const inboxEntrySchema = v.object({
   url: maybeText,
   /** Of a `reply`: the text that would be sent. */
   draft: maybeText,
+  /** Of a `reply`: the id of the thread or comment that it answers. */
+  remark: maybeText,
   /** Of a `change` or a `refused` push: the commit that is kept. */
   commit: maybeText,
 });

@@ -7,7 +7,7 @@ import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { readDetail } from "../ops/dashboard/detail.ts";
 import { diffOf } from "../ops/dashboard/diff.ts";
 import { readLogPage } from "../ops/dashboard/logs.ts";
-import type { Card } from "../ops/dashboard/types.ts";
+import { type Card, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { PageAccess } from "./access.ts";
@@ -60,9 +60,17 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
     return request.json(readLogPage(context, run, name, to));
   });
   app.get("/api/stats", (request) => request.json(readStats(context)));
-  app.post("/api/do", async (request) =>
-    request.json(await actions.perform(checked(requestSchema, await request.req.json().catch(() => undefined)))),
-  );
+  // The page sends a press again when the answer is lost, and so may the browser, unasked.
+  const presses = new Map<string, Promise<PageReply>>();
+  app.post("/api/do", async (request) => {
+    const asked = checked(requestSchema, await request.req.json().catch(() => undefined));
+    const press = request.req.header(PRESS_HEADER);
+    const earlier = press && presses.get(press);
+    if (earlier) return request.json({ ...(await earlier), repeated: true });
+    const reply = actions.perform(asked);
+    if (press) presses.set(press, reply);
+    return request.json(await reply);
+  });
 }
 
 export interface Dashboard {

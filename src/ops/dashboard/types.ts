@@ -30,6 +30,8 @@ export interface Item {
   title: string;
   detail?: string;
   draft?: string;
+  /** Of a reply: what it answers. Unlike `id`, this outlasts a new comment in the thread. */
+  remark?: string;
   /** Of a held change. */
   commit?: string;
   verbs: string[];
@@ -108,8 +110,13 @@ export type PageRequest =
   | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string }
   | { do: "withdraw"; key: string };
 
+/** Names one press of a button. A request that repeats the name gets the first one's answer, and does nothing. */
+export const PRESS_HEADER = "idempotency-key";
+
 export interface PageReply {
   message: string;
+  /** It is the answer to an earlier request of the same press. */
+  repeated?: boolean;
   /** The card to show next. */
   key?: string;
 }

@@ -85,6 +85,7 @@ export function onReplies(facts: Facts): Opinion {
         title: `The agent ${decision === "noted" ? "sees nothing to do for" : "disagrees with"} ${remarkName(remark)}`,
         detail,
         draft: reply,
+        remark: remark.id,
         url: remark.url,
       });
     }

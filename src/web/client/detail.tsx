@@ -4,7 +4,7 @@ import type { Detail, Diff } from "../../ops/dashboard/types.ts";
 import { type Loaded, pathOf, useData } from "./data.ts";
 import { DiffView } from "./diff.tsx";
 import { moment } from "./format.ts";
-import { ItemPanel } from "./items.tsx";
+import { Items } from "./items.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Badges, Empty } from "./parts.tsx";
 import { hrefOf, webUrl } from "./route.ts";
@@ -80,9 +80,7 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
         </div>
       </header>
       <div class="content">
-        {detail.items.map((item) => (
-          <ItemPanel key={item.id} item={item} shownSha={shown.sha} />
-        ))}
+        <Items cardKey={card.key} items={detail.items} shownSha={shown.sha} />
         <nav class="tabs" aria-label="Views">
           {[...(detail.task === null ? [] : ["Plan"]), "Diff", "Checks", "History"].map((name) => (
             <a key={name} href={hrefOf({ key: card.key, tab: name })} aria-current={name === tab ? "page" : undefined}>

@@ -1,7 +1,8 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { Board } from "../../ops/dashboard/types.ts";
-import { useAction } from "./acting.tsx";
+import { Submit, useAction } from "./acting.tsx";
+import { forget, keep, recall, useKept } from "./kept.ts";
 import { KEYS } from "./keys.ts";
 
 function Dialog({ title, onClose, children }: { title: string; onClose(): void; children: ComponentChildren }): VNode {
@@ -35,15 +36,21 @@ export function Help({ onClose }: { onClose(): void }): VNode {
   );
 }
 
+const [REQUEST, PLACE] = ["new task", "new task's place"];
+
 export function NewTaskDialog({ repos, onClose }: { repos: Board["repos"]; onClose(): void }): VNode {
-  const choices = repos.flatMap(({ repo, workflows }) => workflows.map((workflow) => ({ repo, workflow })));
-  const [chosen, choose] = useState(0);
-  const [text, setText] = useState("");
-  const { busy, act } = useAction();
-  const choice = choices[chosen];
+  useKept();
+  const choices = repos.flatMap(({ repo, workflows }) =>
+    workflows.map((workflow) => ({ repo, workflow, place: `${repo} · ${workflow}` })),
+  );
+  const choice = choices.find(({ place }) => place === recall(PLACE)) ?? choices[0];
+  const text = recall(REQUEST) ?? "";
+  const action = useAction();
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
-    if (choice && (await act({ do: "new", ...choice, text }))) onClose();
+    if (!choice || !(await action.act({ do: "new", repo: choice.repo, workflow: choice.workflow, text }))) return;
+    forget(REQUEST, text);
+    onClose();
   }
   return (
     <Dialog title="New task" onClose={onClose}>
@@ -55,19 +62,19 @@ export function NewTaskDialog({ repos, onClose }: { repos: Board["repos"]; onClo
             rows={4}
             required
             value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
+            onInput={(event) => keep(REQUEST, event.currentTarget.value)}
           />
           <label for="place">Repository and workflow</label>
-          <select id="place" onChange={(event) => choose(event.currentTarget.selectedIndex)}>
-            {choices.map(({ repo, workflow }) => (
-              <option key={repo + workflow}>
-                {repo} · {workflow}
+          <select id="place" value={choice.place} onChange={(event) => keep(PLACE, event.currentTarget.value)}>
+            {choices.map(({ place }) => (
+              <option key={place} value={place}>
+                {place}
               </option>
             ))}
           </select>
-          <button type="submit" class="primary" disabled={busy}>
+          <Submit action={action} kind="primary">
             Plan it
-          </button>
+          </Submit>
         </form>
       ) : (
         <p>

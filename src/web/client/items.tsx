@@ -1,17 +1,18 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Item } from "../../ops/dashboard/types.ts";
-import { ActionButton, useAction } from "./acting.tsx";
+import { ActionButton, Submit, useAction } from "./acting.tsx";
 import { capitalised, dollars } from "./format.ts";
+import { forget, keep, keptUnder, recall, useKept } from "./kept.ts";
 
 type Verb = "send" | "accept" | "retry" | "raise" | "discard";
 
 function Raise({ id }: { id: string }): VNode {
   const [usd, setUsd] = useState("10");
-  const { busy, act } = useAction();
+  const action = useAction();
   function submit(event: Event): void {
     event.preventDefault();
-    if (!busy) act({ do: "inbox", id, verb: "raise", usd: Number(usd) });
+    action.act({ do: "inbox", id, verb: "raise", usd: Number(usd) });
   }
   return (
     <form class="buttons" onSubmit={submit}>
@@ -24,16 +25,17 @@ function Raise({ id }: { id: string }): VNode {
         value={usd}
         onInput={(event) => setUsd(event.currentTarget.value)}
       />
-      <button type="submit" class="primary" aria-disabled={busy} aria-busy={busy}>
+      <Submit action={action} kind="primary">
         Allow {dollars(Number(usd))} more
-      </button>
+      </Submit>
     </form>
   );
 }
 
 /** A held change can be accepted only while its commit is `shownSha`, the one whose diff is on screen. */
-export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string }): VNode {
-  const [text, setText] = useState(item.draft);
+function ItemPanel({ item, textKey, shownSha }: { item: Item; textKey: string; shownSha?: string }): VNode {
+  const typed = recall(textKey);
+  const text = typed ?? item.draft;
   const unread = item.verbs.includes("accept") && item.commit !== shownSha;
   const verbs = (item.verbs as Verb[]).filter((verb) => verb !== "raise" && (!unread || verb !== "accept"));
   return (
@@ -45,7 +47,7 @@ export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string })
           aria-label="Your reply"
           rows={3}
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => keep(textKey, event.currentTarget.value)}
         />
       )}
       {item.verbs.includes("raise") && <Raise id={item.id} />}
@@ -56,11 +58,39 @@ export function ItemPanel({ item, shownSha }: { item: Item; shownSha?: string })
             key={verb}
             kind={verb === "discard" ? undefined : "primary"}
             request={{ do: "inbox", id: item.id, verb, text }}
+            onDone={() => forget(textKey, typed)}
           >
             {capitalised(verb)}
           </ActionButton>
         ))}
+        {typed !== undefined && typed !== item.draft && (
+          <button type="button" onClick={() => keep(textKey, undefined)}>
+            {item.draft === undefined ? "Delete my text" : "Use the agent's text"}
+          </button>
+        )}
       </div>
     </section>
+  );
+}
+
+const UNSENT: Item = {
+  id: "",
+  title: "Your text, for a reply that no longer waits for you",
+  detail: "If the agent holds another reply in that thread, your text takes its place.",
+  verbs: [],
+};
+
+/** What the user has typed belongs to the thread, since each new comment there ends its item and may begin another. */
+export function Items({ cardKey, items, shownSha }: { cardKey: string; items: Item[]; shownSha?: string }): VNode {
+  useKept();
+  const prefix = `reply on ${cardKey} to `;
+  const panels = new Map(items.map((item) => [item.remark ?? item.id, item]));
+  for (const remark of keptUnder(prefix)) if (!panels.has(remark)) panels.set(remark, UNSENT);
+  return (
+    <>
+      {[...panels].map(([key, item]) => (
+        <ItemPanel key={key} item={item} textKey={prefix + key} shownSha={shownSha} />
+      ))}
+    </>
   );
 }

@@ -1,30 +1,23 @@
 import { render, type VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Board } from "../../ops/dashboard/types.ts";
-import { Announce } from "./acting.tsx";
 import { BoardView } from "./board.tsx";
 import { useData } from "./data.ts";
 import { DetailView } from "./detail.tsx";
 import { Help, NewTaskDialog } from "./dialogs.tsx";
 import { useKeys } from "./keys.ts";
+import { Notices, OutdatedNotice } from "./notices.tsx";
 import { go, hrefOf, useRoute } from "./route.ts";
 import { TrendsView } from "./trends.tsx";
-
-const MESSAGE_MS = 10_000;
 
 function App(): VNode {
   const route = useRoute();
   const { data: board, problem } = useData<Board>("board", true);
   const [search, setSearch] = useState("");
   const [dialog, openDialog] = useState<"new" | "help">();
-  const [message, announce] = useState("");
   const lastKey = useRef<string | undefined>(undefined);
   lastKey.current = route.key ?? lastKey.current;
   useKeys(route, openDialog);
-  useEffect(() => {
-    const timer = setTimeout(() => announce(""), MESSAGE_MS);
-    return () => clearTimeout(timer);
-  }, [message]);
   const waiting = board?.cards.filter(({ column }) => column === "Needs you").length;
   document.title = waiting ? `(${waiting}) drover` : "drover";
   const close = (): void => openDialog(undefined);
@@ -35,7 +28,7 @@ function App(): VNode {
   }
 
   return (
-    <Announce.Provider value={announce}>
+    <>
       <header class="top">
         <h1>
           <img src={`/icon.svg${location.search}`} alt="" width={24} height={24} /> drover
@@ -63,7 +56,8 @@ function App(): VNode {
         </button>
       </header>
       <main>
-        {problem && (
+        <OutdatedNotice />
+        {problem && !board && (
           <p class="panel item" role="alert">
             {problem}
           </p>
@@ -76,9 +70,13 @@ function App(): VNode {
       </main>
       {dialog === "help" && <Help onClose={close} />}
       {dialog === "new" && <NewTaskDialog repos={board?.repos ?? []} onClose={close} />}
-      <output class="toast">{message}</output>
-    </Announce.Provider>
+    </>
   );
 }
 
-render(<App />, document.body);
+render(
+  <Notices>
+    <App />
+  </Notices>,
+  document.body,
+);

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Detail } from "../../ops/dashboard/types.ts";
-import { ActionButton, useAction } from "./acting.tsx";
+import { ActionButton, Submit, useAction } from "./acting.tsx";
 import { capitalised, count, dollars } from "./format.ts";
+import { forget, keep, recall, useKept } from "./kept.ts";
 import { hrefOf } from "./route.ts";
 
 interface OnScreen {
@@ -13,11 +13,13 @@ interface OnScreen {
 }
 
 function Say({ task }: { task: number }): VNode {
-  const [text, setText] = useState("");
-  const { busy, act } = useAction();
+  useKept();
+  const key = `say to task ${task}`;
+  const text = recall(key) ?? "";
+  const action = useAction();
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
-    if (await act({ do: "say", task, text })) setText("");
+    if (await action.act({ do: "say", task, text })) forget(key, text);
   }
   return (
     <form class="panel" onSubmit={submit}>
@@ -28,11 +30,9 @@ function Say({ task }: { task: number }): VNode {
         required
         placeholder="An answer, or what to change"
         value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => keep(key, event.currentTarget.value)}
       />
-      <button type="submit" disabled={busy}>
-        Say
-      </button>
+      <Submit action={action}>Say</Submit>
     </form>
   );
 }
