@@ -34,7 +34,16 @@ for (const release of readdirSync(STORES)) {
     expect((await world.drover(["inbox", "--json"])).json).toMatchObject(inbox);
     const { pulls, tasks } = (await world.drover(["status", "--json"])).json;
     const open = (rows) => rows.filter(({ state }) => state !== "merged");
-    expect({ pulls: open(pulls), tasks }).toMatchObject({ pulls: open(status.pulls), tasks: status.tasks });
+    // The release did not tell drafts from what is ready, nor work that has stopped from work that goes on.
+    const asItStands = (row) => {
+      if (row.state === "working") return { ...row, state: "stopped", reason: `stopped; next is to ${row.reason}` };
+      if (row.state === "MERGING") return { ...row, reason: expect.stringContaining("stopped; next is to merge it") };
+      return row.draft && row.state === "green" ? { ...row, reason: "it is a draft, and green" } : row;
+    };
+    expect({ pulls: open(pulls), tasks }).toMatchObject({
+      pulls: open(status.pulls).map(asItStands),
+      tasks: status.tasks.map(asItStands),
+    });
     expect(before).not.toBeEmpty();
     expect(passes()).toEqual(before);
   });

@@ -82,6 +82,8 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
   const options = { publisher, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
   const validation = await validateAloud(context, repo, commit, options);
   const { result, delivery } = validation;
+  if (result.state === "failure")
+    (await import("../pull/stored.ts")).noteSetback(context.store, repo.id, commit.sha, { checks: "failed" });
   const wasInterrupted = context.interrupt().stop.aborted && result.state === "error";
   if (!wasInterrupted && (delivery.posted || delivery.failure === "unknown-commit")) {
     const sent = (await publisher.catchUp([commit.sha])).map(shortSha);

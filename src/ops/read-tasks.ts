@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { InboxItem } from "../status/inbox.ts";
 import { taskItems } from "../status/inbox.ts";
+import type { InboxItem } from "../status/items.ts";
 import type { TaskSummary } from "../status/tasks.ts";
 import { summarizeTask, taskSummaries } from "../status/tasks.ts";
 import { DroverError, messageOf } from "../system/errors.ts";

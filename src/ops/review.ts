@@ -149,6 +149,7 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
     ...{ judges, force, dynamicSkip, purse, signal: context.interrupt().stop },
     emit: (event) => emit({ type: "judging", event }),
   });
+  if (!report.partial && report.verdict !== "approve") noteSetback(store, target.repo.id, report.sha, { review: report.verdict });
   const shown = await maskedReport(report, target.repo.clone, agent.secrets);
   emit({ type: "reviewed", report: shown, logDir, posted: delivery.posted });
   if (!delivery.posted && delivery.failure !== "not-sent")

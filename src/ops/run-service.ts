@@ -8,6 +8,7 @@ import { Rounds } from "../service/rounds.ts";
 import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
 import { useStoredProxies } from "../service/variables.ts";
 import { messageOf } from "../system/errors.ts";
+import { attend, SERVICE, SWEEP } from "../system/presence.ts";
 import { formatDuration } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
@@ -28,7 +29,11 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   trimStderr();
   useStoredProxies();
   using locks = new DisposableStack();
-  locks.use(await claimService());
+  const claim = async (): Promise<void> => {
+    locks.use(await claimService());
+    for (const key of [SERVICE, SWEEP]) locks.use(attend(key));
+  };
+  await claim();
   const settings = await loadSettings().catch((error: unknown) => {
     log(`Could not start: ${messageOf(error)}`);
     throw error;
@@ -38,7 +43,7 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   const rounds = new Rounds({ store: context.store, interrupt, say: log });
   const pass: Rounds["pass"] = async (options) => {
     // The lock goes with the state folder, if that is deleted.
-    if (!isRunning()) locks.use(await claimService());
+    if (!isRunning()) await claim();
     return rounds.pass(options);
   };
   await new Loop({ pass }, schedule, allHours).run(interrupt.stop);

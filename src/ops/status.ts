@@ -1,7 +1,7 @@
 // These read the store, and ask no forge.
 import * as v from "valibot";
-import type { InboxItem } from "../status/inbox.ts";
 import { findItem, inboxItems } from "../status/inbox.ts";
+import type { InboxItem } from "../status/items.ts";
 import type { PullSummary } from "../status/pulls.ts";
 import { pullSummaries } from "../status/pulls.ts";
 import type { TaskSummary } from "../status/tasks.ts";
@@ -9,7 +9,7 @@ import { taskSummaries } from "../status/tasks.ts";
 import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
-export { activityOf } from "../status/stage.ts";
+export { activityOf } from "../status/pulls.ts";
 
 export function readStatus({ store }: OpContext): { pulls: PullSummary[]; tasks: TaskSummary[] } {
   return { pulls: pullSummaries(store), tasks: taskSummaries(store) };

@@ -5,6 +5,7 @@ import { Rounds } from "../service/rounds.ts";
 import type { Swept } from "../service/sweep/sweep.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
+import { attend, SWEEP } from "../system/presence.ts";
 import type { OpContext } from "./context.ts";
 import { callerOf, checked, maybeMs, positive } from "./context.ts";
 
@@ -59,6 +60,7 @@ export async function sweepOnce(context: OpContext, given: v.InferInput<typeof s
   using lock = dryRun ? undefined : tryLock(lockPath("sweep"));
   if (!dryRun && !lock) throw new DroverError("Another sweep is under way.");
   const { store, interrupt, say } = callerOf(context);
+  using _present = dryRun ? undefined : attend(SWEEP);
   const rounds = new Rounds({ store, interrupt, say });
   const plan = await rounds.start({ ...input, workingHours: true });
   await rounds.finish();

@@ -3,18 +3,20 @@ import type { Snapshot } from "../forge/progress.ts";
 import { lockPull } from "../repo/lock.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
+import { attend } from "../system/presence.ts";
 import { sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
-import { isReview } from "./decide/checks.ts";
+import { isReview, requires } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { optOutLabel } from "./decide/limits.ts";
+import { obstacleToMerge } from "./decide/readiness.ts";
 import { parentOf, rootOf } from "./decide/stack.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
 import type { Session } from "./session.ts";
-import { checksSummary, findSummary, saveSummary } from "./stored.ts";
+import { checksSummary, findSummary, keyOf, saveSummary } from "./stored.ts";
 import type { StoredSummary } from "./summary-schema.ts";
 
 export interface Decided {
@@ -57,7 +59,8 @@ function summaryOf(
     wakeAt: seen && parentOf(seen) ? seen.now : decision.wakeAt,
     lastEvent: facts?.history.at(-1)?.id ?? 0,
     checks: checksSummary(
-      checks.filter((check) => !isReview(check)),
+      // Under `local`, hosted checks that the base does not require are not waited for.
+      checks.filter((check) => !isReview(check) && (!facts?.policy.local || requires(facts.seen, check.name))),
       seen?.validation ?? null,
     ),
     hostedChecks: checks
@@ -70,6 +73,9 @@ function summaryOf(
     approvedBy: facts?.seen.verdicts
       .filter(({ approves, sha }) => approves && covers(facts.history, sha, pull.head.sha))
       .map(({ login }) => login),
+    obstacle: facts && isClear(decision.state) ? obstacleToMerge(facts) : undefined,
+    readOnly: seen?.readOnly || undefined,
+    queued: Boolean(seen?.queue) || undefined,
     merging: facts && approvalIn(facts.history) !== undefined,
     withdrawing: decision.action?.type === "dequeue" || undefined,
     clone: hosted.user?.clone.worktree ?? before?.clone,
@@ -136,6 +142,7 @@ const MOST_STEPS = 500;
 
 /** Acts until there is nothing to do but wait, or until `wanted` declines the next action. */
 export async function advancePull(session: Session, wanted: (look: Decided) => boolean = () => true): Promise<Decided> {
+  using _present = attend(keyOf(session.subject));
   for (let step = 0; step < MOST_STEPS; step++) {
     // A deletion is the cause of whatever else then goes wrong.
     const requireState = (): void => session.hosted.requireState();

@@ -7,6 +7,7 @@ import { pullSubject } from "../store/subject.ts";
 import { type PullEvent, pullEventSchema } from "./event-schema.ts";
 import type { History } from "./events.ts";
 import type { Seen } from "./facts.ts";
+import type { PullState } from "./summary-schema.ts";
 import { type StoredSummary, summarySchema } from "./summary-schema.ts";
 
 export function saveSummary(store: Store, summary: StoredSummary): void {
@@ -21,12 +22,19 @@ export function allSummaries(store: Store): StoredSummary[] {
   return selectSummaries(store, summarySchema);
 }
 
+/** A result that came without a look at the pull request, so that its head is not called ready until the next. */
+export function noteSetback(store: Store, repo: string, sha: string, result: Partial<Pick<StoredSummary, "checks" | "review">>): void {
+  const obstacle = { reason: result.review ? "its review has not passed" : "its checks have failed", isUsers: true };
+  for (const summary of allSummaries(store).filter((one) => one.repo === repo && one.sha === sha && isOpen(one)))
+    saveSummary(store, { ...summary, ...result, obstacle, sweptAt: undefined });
+}
+
 export function checksSummary(checks: HostedCheck[], validation: Seen["validation"]): StoredSummary["checks"] {
   const local = { running: "pending", success: "passed", failure: "failed", error: "failed" } as const;
   return overall([...checks, ...(validation ? [{ state: local[validation.state] }] : [])]);
 }
 
-export function isOpen({ state }: Pick<StoredSummary, "state">): boolean {
+export function isOpen({ state }: { state: PullState | "stopped" }): boolean {
   return state !== "merged" && state !== "closed";
 }
 

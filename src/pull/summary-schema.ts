@@ -45,6 +45,12 @@ export const summarySchema = v.object({
   optedOut: maybeText,
   /** The reviewers who have approved this head. */
   approvedBy: v.optional(v.array(text)),
+  /** Of one that is green: what a merge would run into, apart from its being a draft. `isUsers`: it is theirs to mend. */
+  obstacle: v.optional(v.object({ reason: text, isUsers: flag })),
+  /** The user can only read its repository. */
+  readOnly: maybeFlag,
+  /** It is in the forge's merge queue. */
+  queued: maybeFlag,
   /** The user has approved it, so it is seen to at all hours. */
   merging: maybeFlag,
   /** The approval has ended, and it may still be in the queue. That is seen to at all hours too. */

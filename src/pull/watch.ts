@@ -2,11 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ForgeError } from "../forge/forge.ts";
 import { GitError } from "../git/git.ts";
 import { PullBusyError } from "../repo/lock.ts";
+import { attend } from "../system/presence.ts";
 import { sentence } from "../system/text.ts";
 import type { Backoff } from "../system/time.ts";
 import { pauseAfter } from "../system/time.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { advancePull, type Decided } from "./step.ts";
+import { keyOf } from "./stored.ts";
 import type { PullState } from "./summary-schema.ts";
 
 const POLL: Backoff = { firstMs: 500, longestMs: 30_000, factor: 1.5 };
@@ -74,12 +76,13 @@ function isUnsettled({ state }: { state: PullState }): boolean {
 }
 
 /** Stays with a pull request until nothing more will happen without the user, or until `until` holds. */
-export function watch(
+export async function watch(
   session: Session,
   deadline: number,
   until: (look: Decided) => boolean = () => false,
 ): Promise<Decided> {
-  return keepAt(session.options, {
+  using _present = attend(keyOf(session.subject));
+  return await keepAt(session.options, {
     step: () => advancePull(session, (look) => !until(look)),
     reasonOf: ({ decision }) => decision.reason,
     isDone: (look) => until(look) || !isUnsettled(look.decision),

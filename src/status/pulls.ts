@@ -1,12 +1,17 @@
 import { allSummaries, isOpen, nameOf } from "../pull/stored.ts";
-import type { StoredSummary } from "../pull/summary-schema.ts";
+import type { PullState, StoredSummary } from "../pull/summary-schema.ts";
+import { lastEventId } from "../store/events.ts";
 import { type Spend, spendBySubject, spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject, type Subject } from "../store/subject.ts";
+import { Presence } from "../system/presence.ts";
 import { DAY_MS } from "../system/time.ts";
-import { type InboxItem, itemsOf } from "./inbox.ts";
+import { type InboxItem, itemsOf } from "./items.ts";
+import type { Staged } from "./stage.ts";
+import { stageOfPull } from "./stage.ts";
 
-export interface PullSummary extends Omit<StoredSummary, "needs"> {
+export interface PullSummary extends Omit<StoredSummary, "needs" | "state">, Staged {
+  state: PullState | "stopped";
   name: string;
   stackedOn?: string;
   costUsd: number;
@@ -21,21 +26,38 @@ function describeStack({ stack }: Pick<StoredSummary, "stack">): string | undefi
 export function summarizePull(
   store: Store,
   summary: StoredSummary,
+  presence: Presence = new Presence(),
   spend: (subject: Subject) => Spend = (subject) => spentSince(store, 0, subject),
 ): PullSummary {
+  const subject = pullSubject(summary.repo, summary.number);
+  const needs = itemsOf(store, summary);
+  const hasNews = (): boolean => lastEventId(store, subject) > summary.lastEvent;
+  const staged = stageOfPull(summary, { items: needs.map(({ title }) => title), presence, hasNews });
   return {
     ...summary,
+    ...staged,
+    state: staged.stage === "stopped" ? "stopped" : summary.state,
     name: nameOf(summary),
     stackedOn: isOpen(summary) ? describeStack(summary) : undefined,
-    costUsd: spend(pullSubject(summary.repo, summary.number)).costUsd,
-    needs: itemsOf(store, summary),
+    costUsd: spend(subject).costUsd,
+    needs,
   };
 }
 
+/** What drover is doing about a pull request, in a few words. */
+export function activityOf({ stage, state, reason, resume, fault }: PullSummary): string {
+  if (fault) return `failed: ${fault.message}`;
+  if (resume) return `${reason} (${resume})`;
+  if (stage === "left-alone") return `left alone: ${reason}`;
+  return stage === "done" || state === "needs-you" || (stage === "ready" && state === "green")
+    ? state.replace("-", " ")
+    : reason;
+}
+
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
-export function pullSummaries(store: Store): PullSummary[] {
+export function pullSummaries(store: Store, presence: Presence = new Presence()): PullSummary[] {
   const spend = spendBySubject(store);
   return allSummaries(store)
     .filter((summary) => isOpen(summary) || Date.now() - (summary.confirmedAt ?? summary.lookedAt) < DAY_MS)
-    .map((summary) => summarizePull(store, summary, spend));
+    .map((summary) => summarizePull(store, summary, presence, spend));
 }

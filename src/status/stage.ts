@@ -1,27 +1,114 @@
 // Where a pull request or a task stands, for people. Every listing goes by this.
-
 import { isClear } from "../pull/decision.ts";
-import type { PullSummary } from "./pulls.ts";
-import type { TaskSummary } from "./tasks.ts";
+import { isOpen, keyOf } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
+import type { Presence } from "../system/presence.ts";
+import { SERVICE, SWEEP } from "../system/presence.ts";
+import type { TaskAction, TaskDecision } from "../task/decide.ts";
+import type { Task } from "../task/task.ts";
+import { taskKey } from "../task/task.ts";
+import type { TaskState } from "../task/task-schema.ts";
+import { stateAfter } from "../task/workflows.ts";
 
-export type Stage = "needs-you" | "working" | "waiting" | "ready" | "done";
+/** `working`: a live process is at work. `stopped`: work is due, and none is. `ready`: a merge would go through. */
+export type Stage = "needs-you" | "stopped" | "working" | "waiting" | "ready" | "left-alone" | "done";
 
-export function stageOfPull({ state, needs, stack }: PullSummary): Stage {
-  if (state === "merged" || state === "closed") return "done";
-  if (needs.length > 0 || state === "needs-you") return "needs-you";
-  if (isClear(state) && !stack) return "ready";
-  return state === "working" ? "working" : "waiting";
+export interface Staged {
+  stage: Stage;
+  reason: string;
+  /** Of one that is stopped: the command that goes on. */
+  resume?: string;
 }
 
-export function stageOfTask({ turn, state, needs }: TaskSummary, pull: PullSummary | undefined): Stage {
-  if (turn === "nobody") return "done";
-  if (turn !== "user") return pull?.state === "waiting" && turn === "drover" ? "waiting" : "working";
-  if (state === "REVIEW" && needs.length === 0 && isClear(pull?.state)) return "waiting";
-  return state !== "PLANNING" && needs[0]?.kind === "turn" && !pull?.needs.length ? "ready" : "needs-you";
+function stopped(next: string, resume: string): Staged {
+  return { stage: "stopped", reason: `stopped; next is to ${next}`, resume };
 }
 
-/** What drover is doing about a pull request, in a few words. */
-export function activityOf({ state, reason, fault }: PullSummary): string {
-  if (fault) return `failed: ${fault.message}`;
-  return ["working", "waiting", "untested"].includes(state) ? reason : state.replace("-", " ");
+/** What is known of a pull request besides its summary. */
+export interface PullNow {
+  /** The titles of its inbox items, less those that the user has discarded. */
+  items: string[];
+  presence: Presence;
+  /** Whether the user or drover has acted on it since the summary was made. */
+  hasNews(): boolean;
+}
+
+function whenClear({ state, reason, obstacle, draft }: StoredSummary): Staged {
+  if (obstacle?.isUsers) return { stage: "needs-you", reason: obstacle.reason };
+  if (draft)
+    return { stage: "waiting", reason: `it is a draft${state === "green" ? ", and green" : `, and ${reason}`}` };
+  return obstacle ? { stage: "waiting", reason: obstacle.reason } : { stage: "ready", reason };
+}
+
+function whenDue(summary: StoredSummary, presence: Presence): Staged {
+  const { state, reason, number, merging, withdrawing, sweptAt, fault } = summary;
+  const isWorking = state === "working";
+  if (presence.has(keyOf(summary))) return { stage: isWorking ? "working" : "waiting", reason };
+  // A merge queue needs nobody, and nor do checks while nothing is to follow them.
+  if (!isWorking && (!merging || summary.queued)) return { stage: "waiting", reason };
+  const isNextInLine =
+    merging || withdrawing ? presence.has(SERVICE) : sweptAt !== undefined && !fault && presence.has(SWEEP);
+  if (isNextInLine) return { stage: "waiting", reason: isWorking ? `waiting for its turn to ${reason}` : reason };
+  const resume = merging ? `drover merge ${number}` : `drover babysit ${number}`;
+  return stopped(isWorking ? reason : `merge it, after ${reason}`, resume);
+}
+
+export function stageOfPull(summary: StoredSummary, { items, presence, hasNews }: PullNow): Staged {
+  const { state, reason, number } = summary;
+  if (!isOpen(summary)) return { stage: "done", reason };
+  if (state === "working" || state === "waiting") {
+    const due = whenDue(summary, presence);
+    return items.length > 0 && due.stage !== "stopped" ? { ...due, stage: "needs-you" } : due;
+  }
+  if (items.length > 0) return { stage: "needs-you", reason: state === "needs-you" ? items.join("; ") : reason };
+  if (state === "left-alone") return { stage: "left-alone", reason };
+  if (isClear(state)) return whenClear(summary);
+  if (!hasNews()) return { stage: "left-alone", reason: "you discarded its inbox item, and nothing has changed since" };
+  return presence.has(keyOf(summary))
+    ? { stage: "working", reason: "look at it again" }
+    : stopped("look at it again", `drover babysit ${number}`);
+}
+
+const TASK_STEPS: Record<TaskAction["type"], string> = {
+  plan: "plan it",
+  implement: "implement it",
+  gate: "check it",
+  push: "push it",
+  open: "open its draft",
+  move: "move it on",
+};
+
+export interface TaskNow {
+  state: TaskState;
+  decision: TaskDecision;
+  /** The service is to drive it. */
+  detached: boolean;
+  pull: (Staged & Pick<StoredSummary, "obstacle">) | undefined;
+  presence: Presence;
+}
+
+function whenUsersTurn(task: Task, { state, decision: { reason, needs }, pull }: TaskNow): Staged {
+  if (needs[0]?.kind !== "turn" || stateAfter(task, state) !== "MERGING") return { stage: "needs-you", reason };
+  if (pull?.obstacle) return { stage: "needs-you", reason: `${reason}; before it can merge: ${pull.obstacle.reason}` };
+  // Advancing marks a draft ready.
+  return { stage: pull?.stage === "needs-you" ? "needs-you" : "ready", reason };
+}
+
+export function stageOfTask(task: Task, now: TaskNow): Staged {
+  const { state, decision, pull, presence } = now;
+  const { turn, reason, action, needs } = decision;
+  if (turn === "nobody") return { stage: "done", reason };
+  if (needs.length > 0) return whenUsersTurn(task, now);
+  // With nothing of its own to do, it stands where its pull request does.
+  const asPull = action ? undefined : pull;
+  const awaitsReviewer = turn === "user" && (asPull?.stage === "ready" || asPull?.stage === "waiting");
+  if (awaitsReviewer) return { stage: "waiting", reason };
+  if (asPull && asPull.stage !== "stopped" && asPull.stage !== "ready")
+    return { stage: asPull.stage, reason: asPull.reason };
+  if (presence.has(taskKey(task))) return { stage: "working", reason };
+  if ((now.detached || state === "MERGING" || action?.type === "move") && presence.has(SERVICE))
+    return { stage: "waiting", reason: "waiting for the service to take it up" };
+  const resume = `drover task resume ${task.id}`;
+  if (asPull?.stage === "stopped") return { stage: "stopped", reason: asPull.reason, resume };
+  return stopped(action ? TASK_STEPS[action.type] : "look at its pull request", resume);
 }

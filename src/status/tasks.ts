@@ -1,13 +1,17 @@
 import { spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject, taskSubject } from "../store/subject.ts";
+import { Presence } from "../system/presence.ts";
 import { decideTask, type TaskDecision } from "../task/decide.ts";
 import { taskFactsOf } from "../task/facts.ts";
 import { allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory, titleOf } from "../task/task.ts";
 import type { TaskState } from "../task/task-schema.ts";
 import type { WorkflowName } from "../task/workflows.ts";
+import { summarizePull } from "./pulls.ts";
+import type { Staged } from "./stage.ts";
+import { stageOfTask } from "./stage.ts";
 
-export interface TaskSummary extends Pick<TaskDecision, "turn" | "reason" | "needs"> {
+export interface TaskSummary extends Pick<TaskDecision, "turn" | "needs">, Staged {
   id: number;
   repo: string;
   title: string;
@@ -24,10 +28,25 @@ export interface TaskSummary extends Pick<TaskDecision, "turn" | "reason" | "nee
 }
 
 /** A task as the store has it. It asks no forge. */
-export function summarizeTask(store: Store, task: Task, history: TaskHistory = historyOf(store, task)): TaskSummary {
+export function summarizeTask(
+  store: Store,
+  task: Task,
+  history: TaskHistory = historyOf(store, task),
+  presence: Presence = new Presence(),
+): TaskSummary {
   const { id, repo, workflow } = task;
   const facts = taskFactsOf(store, task, history);
-  const { turn, reason, needs } = decideTask(history, facts);
+  const decision = decideTask(history, facts);
+  const { turn, needs } = decision;
+  const state = stateOf(history);
+  const pull = facts.summary && summarizePull(store, facts.summary, presence);
+  const staged = stageOfTask(task, {
+    state,
+    decision,
+    pull,
+    presence,
+    detached: lastOf(history, "detached") !== undefined,
+  });
   const opened = lastOf(history, "opened");
   const spends = [taskSubject(task), ...(opened ? [pullSubject(repo, opened.number)] : [])].map((subject) =>
     spentSince(store, 0, subject),
@@ -38,9 +57,9 @@ export function summarizeTask(store: Store, task: Task, history: TaskHistory = h
       repo,
       title: titleOf(task, history),
       workflow,
-      state: stateOf(history),
+      state,
       turn,
-      reason,
+      ...staged,
       needs,
       branch: branchOf(task),
     },
@@ -53,6 +72,6 @@ export function summarizeTask(store: Store, task: Task, history: TaskHistory = h
   };
 }
 
-export function taskSummaries(store: Store): TaskSummary[] {
-  return allTasks(store).map((task) => summarizeTask(store, task));
+export function taskSummaries(store: Store, presence: Presence = new Presence()): TaskSummary[] {
+  return allTasks(store).map((task) => summarizeTask(store, task, historyOf(store, task), presence));
 }

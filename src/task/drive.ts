@@ -1,9 +1,11 @@
 import { watchForCallOff } from "../pull/call-off.ts";
 import { advancePull } from "../pull/step.ts";
+import { keyOf } from "../pull/stored.ts";
 import { keepAt } from "../pull/watch.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { lastEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
+import { attend } from "../system/presence.ts";
 import { sentence } from "../system/text.ts";
 import { decideTask, type TaskAction, type TaskDecision } from "./decide.ts";
 import { openDraft, push, screenDraft } from "./deliver.ts";
@@ -12,7 +14,7 @@ import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { plan } from "./plan.ts";
 import type { TaskSession } from "./session.ts";
-import { branchOf, isOver, lastOf, stateOf } from "./task.ts";
+import { branchOf, isOver, lastOf, pullOf, stateOf, taskKey } from "./task.ts";
 
 const DROP_POLL_MS = 250;
 const MOST_STEPS = 200;
@@ -78,11 +80,20 @@ async function carryOut(work: TaskSession, action: TaskAction, reason: string, l
   return !(await perform(work, action)) && action.type === "implement";
 }
 
+function attendTask({ store, task }: TaskSession): Disposable {
+  const number = pullOf(store, task);
+  const present = new DisposableStack();
+  present.use(attend(taskKey(task)));
+  if (number !== undefined) present.use(attend(keyOf({ repo: task.repo, number })));
+  return present;
+}
+
 /** Does all that can be done now: the task's own work first, and then the loop that every pull request has. */
 export async function stepTask(
   work: TaskSession,
   wanted: (type: string) => boolean = () => true,
 ): Promise<TaskDecision> {
+  using _present = attendTask(work);
   let looked = false;
   for (let step = 0; step < MOST_STEPS; step++) {
     work.options.interrupt.stop.throwIfAborted();
@@ -106,7 +117,7 @@ export async function stepTask(
 }
 
 /** Stays with a task until it is the user's turn or it is over. */
-export function driveTask(work: TaskSession, deadline: number): Promise<TaskDecision> {
+export async function driveTask(work: TaskSession, deadline: number): Promise<TaskDecision> {
   const isDone = ({ turn }: TaskDecision): boolean => turn === "user" || turn === "nobody";
   // What the user said is stored, so another drover that is at work on the task is waited for.
   const step = (): Promise<TaskDecision> =>
@@ -114,7 +125,8 @@ export function driveTask(work: TaskSession, deadline: number): Promise<TaskDeci
       if (!(error instanceof PullBusyError)) throw error;
       return { turn: "drover", reason: error.message, needs: [] };
     });
-  return keepAt(work.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
+  using _present = attendTask(work);
+  return await keepAt(work.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
 }
 
 /** Notices what has happened to its pull request, and does no work. */

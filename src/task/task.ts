@@ -30,6 +30,10 @@ export function branchOf({ id, slug }: Task): string {
   return `drover/${id}-${slug}`;
 }
 
+export function taskKey({ id }: Pick<Task, "id">): string {
+  return `task:${id}`;
+}
+
 export function planPath({ id }: Task): string {
   return join(stateDir(), "tasks", String(id), "plan.md");
 }

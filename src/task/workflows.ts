@@ -21,6 +21,11 @@ export const WORKFLOWS = {
 export type TaskWorkflow = Partial<Record<TaskState, { to: TaskState; given: Condition[] }>>;
 export type WorkflowName = keyof typeof WORKFLOWS;
 
+/** Where the user's `advance` would lead. */
+export function stateAfter({ workflow }: { workflow: WorkflowName }, state: TaskState): TaskState | undefined {
+  return (WORKFLOWS[workflow] as TaskWorkflow)[state]?.to;
+}
+
 /** A repository that the user has opted in. The last of its workflows is the default. */
 export interface Enabled {
   address: RepoAddress;

@@ -10,6 +10,7 @@ import * as tasks from "../ops/tasks.ts";
 import type { Refusal } from "../pull/merge/approve.ts";
 import type { TaskSummary } from "../status/tasks.ts";
 import { DroverError, messageOf, unreachableCase } from "../system/errors.ts";
+import { attend } from "../system/presence.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 
@@ -36,8 +37,15 @@ export const requestSchema: v.GenericSchema<unknown, PageRequest> = v.variant("d
     ...comparedWith,
   }),
   v.object({ do: v.picklist(["back", "drop", "resume"]), task }),
-  v.object({ do: v.literal("merge"), key: v.string(), sha: commitId, ...comparedWith, gate: v.optional(v.string()) }),
-  v.object({ do: v.literal("withdraw"), key: v.string() }),
+  v.object({
+    do: v.literal("merge"),
+    key: v.string(),
+    sha: commitId,
+    ...comparedWith,
+    gate: v.optional(v.string()),
+    stack: v.optional(v.boolean()),
+  }),
+  v.object({ do: v.picklist(["withdraw", "follow"]), key: v.string() }),
 ]);
 
 const MOST_AT_ONCE = 16;
@@ -79,6 +87,9 @@ export class Actions {
       }
       case "merge":
         return this.merge(request);
+      case "follow":
+        this.follow(request.key);
+        return { message: "drover goes on with it while the dashboard runs." };
       case "withdraw": {
         const cancelled = await cancelMerge(context, pullOnCard(context, request.key));
         return { message: cancelled.map(({ reason }) => reason).join(" ") };
@@ -124,8 +135,15 @@ export class Actions {
     return { message };
   }
 
-  private async merge({ key, sha, base, since, gate }: Extract<PageRequest, { do: "merge" }>): Promise<PageReply> {
-    const input = { ...pullOnCard(this.context, key), sha, base, since, shownGate: gate, detach: true };
+  private async merge({
+    key,
+    sha,
+    base,
+    since,
+    gate,
+    stack,
+  }: Extract<PageRequest, { do: "merge" }>): Promise<PageReply> {
+    const input = { ...pullOnCard(this.context, key), sha, base, since, stack, shownGate: gate, detach: true };
     const result = await merge(this.context, input);
     if (result.outcome !== "approved")
       refuse(result.outcome === "refused" ? result.refusal : { why: result.pull.reason });
@@ -145,6 +163,7 @@ export class Actions {
     this.faults.delete(key);
     this.due.set(key, work);
     this.queue.add(key, async () => {
+      using _present = attend(key);
       const latest = this.due.get(key);
       this.due.delete(key);
       await latest?.().catch((error) => this.faults.set(key, messageOf(error)));

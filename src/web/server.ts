@@ -32,8 +32,8 @@ const offset = v.optional(v.pipe(v.string(), v.digits(), v.transform(Number)));
 
 function addApi(app: Hono, context: OpContext, actions: Actions): void {
   const withFault = (card: Card): Card => {
-    const fault = card.column === "Working" || card.column === "Waiting" ? actions.faults.get(card.key) : undefined;
-    return fault ? { ...card, column: "Needs you", status: fault } : card;
+    const fault = card.stopped || card.column === "Waiting" ? actions.faults.get(card.key) : undefined;
+    return fault ? { ...card, column: "Needs you", status: `Stopped: ${fault}` } : card;
   };
   const query = <Entries extends v.ObjectEntries>(
     { req }: Exchange,

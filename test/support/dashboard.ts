@@ -70,7 +70,15 @@ export function storeView(db, { name = "app", number, ...fields }) {
       sha: "a".repeat(40),
       lookedAt: Date.now(),
     },
-    ...{ state: "green", reason: "it is green", needs: [], checks: "passed", review: null, conflicting: false },
+    ...{
+      draft: false,
+      state: "green",
+      reason: "it is green",
+      needs: [],
+      checks: "passed",
+      review: null,
+      conflicting: false,
+    },
     ...fields,
   };
   db.run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [view.repo, number, JSON.stringify(view), Date.now()]);

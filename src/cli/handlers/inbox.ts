@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readInbox, readItem } from "../../ops/status.ts";
-import type { Verb } from "../../status/inbox.ts";
+import type { Verb } from "../../status/items.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { capture } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";

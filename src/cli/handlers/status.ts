@@ -1,12 +1,12 @@
 import ms from "ms";
 import { activityOf, readStatus } from "../../ops/status.ts";
 import type { PullSummary } from "../../status/pulls.ts";
+import type { Stage } from "../../status/stage.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
 import type { Style } from "../render/output.ts";
-import { STATE_STYLES } from "../render/pull.ts";
 import { type Cell, tableLines } from "../render/table.ts";
 import { taskLines } from "../render/task.ts";
 
@@ -24,15 +24,25 @@ const CHECK_STYLES: Record<PullSummary["checks"], Style> = {
   failed: "red",
 };
 
+const STAGE_STYLES: Record<Stage, Style> = {
+  "needs-you": "yellow",
+  stopped: "yellow",
+  working: "cyan",
+  waiting: "dim",
+  ready: "green",
+  "left-alone": "dim",
+  done: "dim",
+};
+
 function cellsOf(row: PullSummary): Cell[] {
-  const { name, stackedOn, title, checks, review, conflicting, state, fault, costUsd, needs } = row;
+  const { name, stackedOn, title, checks, review, conflicting, stage, fault, costUsd, needs } = row;
   return [
     [stackedOn ? `${name} ${stackedOn}` : name, "bold"],
     title,
     [checks, CHECK_STYLES[checks]],
     review ? [review.replace("_", " "), review === "approve" ? "green" : "red"] : "-",
     conflicting ? ["yes", "red"] : "-",
-    [activityOf(row), fault ? "red" : STATE_STYLES[state]],
+    [activityOf(row), fault ? "red" : STAGE_STYLES[stage]],
     costUsd > 0 ? `$${costUsd.toFixed(2)}` : "-",
     [needs.map((need) => need.title).join("; ") || "-", needs.length > 0 ? "yellow" : undefined],
   ];

@@ -1,12 +1,13 @@
 import type { PullReport } from "../../ops/pulls.ts";
 import type { Difference } from "../../pull/merge/seen.ts";
 import type { PullState } from "../../pull/summary-schema.ts";
-import type { InboxItem } from "../../status/inbox.ts";
+import type { InboxItem } from "../../status/items.ts";
 import { shellWord, shortSha } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import type { Output, Style } from "./output.ts";
 
-export const STATE_STYLES: Record<PullState, Style> = {
+export const STATE_STYLES: Record<PullState | "stopped", Style> = {
+  stopped: "yellow",
   working: "cyan",
   waiting: "dim",
   green: "green",

@@ -8,6 +8,11 @@ import { tableLines } from "./table.ts";
 
 const TURNS = { user: "yours", agent: "the agent's", drover: "drover's", nobody: "-" };
 
+/** Nothing moves a stopped task on but the user. */
+function turnOf({ turn, stage }: TaskSummary): string {
+  return TURNS[stage === "stopped" ? "user" : turn];
+}
+
 function tokensOf({ tokens, estimate, costUsd }: TaskSummary): string {
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   return `${compact.format(tokens)}${estimate === null ? "" : ` of ${compact.format(estimate)}`} ($${costUsd.toFixed(2)})`;
@@ -22,10 +27,10 @@ export function taskLines(output: Output, rows: TaskSummary[]): string[] {
       [String(row.id), "bold"],
       row.title,
       row.state,
-      [TURNS[row.turn], row.turn === "user" ? "yellow" : undefined],
+      [turnOf(row), turnOf(row) === TURNS.user ? "yellow" : undefined],
       row.pr ? `#${row.pr}` : "-",
       tokensOf(row),
-      row.reason,
+      row.resume ? `${row.reason} (${row.resume})` : row.reason,
     ]),
   );
 }
@@ -40,13 +45,14 @@ function printTask(output: Output, { row, plan, story, items }: TaskReport, whol
     output.line();
   }
   output.line(output.paint("bold", `Task ${row.id}: ${row.title}`));
-  say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${TURNS[row.turn]} · `}${row.reason}`);
+  say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${turnOf(row)} · `}${row.reason}`);
   output.line(
     output.paint(
       "dim",
       [row.url, row.sha && shortSha(row.sha), row.branch, `tokens: ${tokensOf(row)}`].filter(Boolean).join(" · "),
     ),
   );
+  if (row.resume) output.say(`"${row.resume}" goes on.`, "cyan");
   for (const item of items.filter(({ kind }) => kind !== "turn")) printItem(output, item);
   if (row.needs.some(({ kind }) => kind === "turn"))
     output.line(

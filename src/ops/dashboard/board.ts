@@ -1,10 +1,11 @@
 import { keyOf } from "../../pull/stored.ts";
 import { type PullSummary, pullSummaries } from "../../status/pulls.ts";
 import type { Stage } from "../../status/stage.ts";
-import { stageOfPull, stageOfTask } from "../../status/stage.ts";
 import { type TaskSummary, taskSummaries } from "../../status/tasks.ts";
 import { checkTimeByDay, flakiestChecks, spendByDay, storeVersion } from "../../store/trends.ts";
+import { Presence } from "../../system/presence.ts";
 import { DAY_MS } from "../../system/time.ts";
+import { taskKey } from "../../task/task.ts";
 import { enabledRepos } from "../../task/workflows.ts";
 import type { OpContext } from "../context.ts";
 import type { Board, Card, Column, Stats } from "./types.ts";
@@ -14,52 +15,45 @@ const MOST_DONE_TASKS = 20;
 
 const COLUMN_OF: Record<Stage, Column> = {
   "needs-you": "Needs you",
+  stopped: "Needs you",
   working: "Working",
   waiting: "Waiting",
   ready: "Ready to merge",
+  "left-alone": "Left alone",
   done: "Done",
 };
 
+function badgesOf(
+  pull: PullSummary | undefined,
+): Pick<Card, "checks" | "review" | "conflicting" | "approved" | "draft"> {
+  const { checks = "none", review = null, conflicting = false, merging = false, draft = false } = pull ?? {};
+  const open = pull?.stage !== "done";
+  return { checks, review, conflicting, approved: merging && open, draft: draft && open };
+}
+
 export function pullCard(row: PullSummary): Card {
-  const { name, stackedOn, title, url, checks, review, conflicting, costUsd, needs, fault, reason } = row;
-  const status = needs[0]?.title ?? fault?.message ?? reason;
+  const { name, stackedOn, title, url, stage, costUsd, needs, fault, reason } = row;
+  const why = stage === "needs-you" ? needs[0]?.title : undefined;
   return {
-    key: keyOf(row),
-    column: COLUMN_OF[stageOfPull(row)],
-    name: stackedOn ? `${name} ${stackedOn}` : name,
-    title,
-    status,
-    url,
-    checks,
-    review,
-    conflicting,
-    costUsd,
+    ...{ key: keyOf(row), column: COLUMN_OF[stage], name: stackedOn ? `${name} ${stackedOn}` : name, title },
+    ...{ status: why ?? fault?.message ?? reason, url, stopped: stage === "stopped", costUsd, ...badgesOf(row) },
   };
 }
 
 export function taskCard(row: TaskSummary, pull: PullSummary | undefined): Card {
-  const { id, title, reason, url, state, costUsd, repo, pr } = row;
-  const { checks = "none", review = null, conflicting = false } = pull ?? {};
+  const { id, title, stage, reason, url, state, costUsd, repo, pr } = row;
   const name = `Task ${id} · ${repo.split("/").slice(-2).join("/")}${pr ? `#${pr}` : ""}`;
   return {
-    key: `task:${id}`,
-    column: COLUMN_OF[stageOfTask(row, pull)],
-    name,
-    title,
-    status: reason,
-    url,
-    state,
-    checks,
-    review,
-    conflicting,
-    costUsd,
+    ...{ key: taskKey(row), column: COLUMN_OF[stage], name, title, status: reason, url, state },
+    ...{ stopped: stage === "stopped", costUsd, ...badgesOf(pull) },
   };
 }
 
 /** A task's pull request appears once, as the task. */
 export function readBoard({ store }: OpContext): Board {
-  const pulls = new Map(pullSummaries(store).map((row) => [keyOf(row), row]));
-  const tasks = taskSummaries(store).reverse();
+  const presence = new Presence();
+  const pulls = new Map(pullSummaries(store, presence).map((row) => [keyOf(row), row]));
+  const tasks = taskSummaries(store, presence).reverse();
   const done = new Set(tasks.filter(({ turn }) => turn === "nobody").slice(MOST_DONE_TASKS));
   const cards = tasks
     .filter((task) => !done.has(task))
@@ -96,5 +90,5 @@ export function readStats({ store }: OpContext): Stats {
 
 /** Changes whenever the board may have. */
 export function boardVersion({ store }: OpContext): string {
-  return storeVersion(store);
+  return `${storeVersion(store)} ${new Presence().version}`;
 }

@@ -1,6 +1,6 @@
 import { describeEvent, describeGate } from "../../pull/describe.ts";
 import type { History } from "../../pull/events.ts";
-import { isOpen, pullHistory } from "../../pull/stored.ts";
+import { pullHistory } from "../../pull/stored.ts";
 import { taskItems } from "../../status/inbox.ts";
 import type { PullSummary } from "../../status/pulls.ts";
 import { summarizeTask } from "../../status/tasks.ts";
@@ -11,6 +11,7 @@ import { describeTaskEvent } from "../../task/describe.ts";
 import { historyOf, lastOf } from "../../task/task.ts";
 import type { OpContext } from "../context.ts";
 import { pullCard, taskCard } from "./board.ts";
+import { offersOnPull, offersOnTask } from "./offers.ts";
 import { summarizeRun } from "./runs.ts";
 import { subjectOf } from "./subject.ts";
 import type { Detail } from "./types.ts";
@@ -46,8 +47,7 @@ export function readDetail({ store }: OpContext, key: string): Detail {
     card: row ? taskCard(row, pull) : pullCard(pull as PullSummary),
     task: task?.id ?? null,
     sha,
-    open: pull !== undefined && isOpen(pull),
-    merging: pull?.merging ?? false,
+    offers: row ? offersOnTask(row, plan?.id) : offersOnPull(pull as PullSummary),
     gate: task ? "" : describeGate(pull?.choices),
     plan: plan ? { id: plan.id, text: plan.plan } : null,
     tokens: row?.tokens ?? spentSince(store, 0, subject).tokens,

@@ -1,6 +1,6 @@
 // What the dashboard's server and its page say to each other. It imports nothing, so that both can use it.
 
-export const COLUMNS = ["Needs you", "Working", "Waiting", "Ready to merge", "Done"] as const;
+export const COLUMNS = ["Needs you", "Working", "Waiting", "Ready to merge", "Done", "Left alone"] as const;
 export type Column = (typeof COLUMNS)[number];
 
 export interface Card {
@@ -16,6 +16,11 @@ export interface Card {
   checks: "none" | "pending" | "passed" | "failed";
   review: string | null;
   conflicting: boolean;
+  /** The user's approval to merge it stands. */
+  approved: boolean;
+  draft: boolean;
+  /** Work is due, and nothing is doing it. */
+  stopped: boolean;
   costUsd: number;
 }
 
@@ -57,15 +62,26 @@ export interface Note {
   fix: string;
 }
 
+/** The buttons that can work now. */
+export interface Offers {
+  /** The plan that Advance would approve. */
+  plan?: number;
+  /** The commit that Merge or Advance would approve. `isMain`: nothing else is known to stand in its way. */
+  commit?: { sha: string; isMain: boolean; stack: boolean };
+  withdraw: boolean;
+  /** The command that does the same. */
+  resume?: string;
+  back: boolean;
+  /** Say and Drop. */
+  steer: boolean;
+}
+
 export interface Detail {
   card: Card;
   task: number | null;
   /** The commit that there is to look at. */
   sha: string | null;
-  /** Whether it has a pull request that has not ended. */
-  open: boolean;
-  /** Whether the user's approval to merge it stands. */
-  merging: boolean;
+  offers: Offers;
   /** The flags of the user's last command, which an approval on the page takes over. */
   gate: string;
   plan: { id: number; text: string } | null;
@@ -107,8 +123,8 @@ export type PageRequest =
   | { do: "say"; task: number; text: string }
   | { do: "advance"; task: number; from: string; plan?: number; sha?: string; base?: string; since?: string }
   | { do: "back" | "drop" | "resume"; task: number }
-  | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string }
-  | { do: "withdraw"; key: string };
+  | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string; stack?: boolean }
+  | { do: "withdraw" | "follow"; key: string };
 
 /** Names one press of a button. A request that repeats the name gets the first one's answer, and does nothing. */
 export const PRESS_HEADER = "idempotency-key";

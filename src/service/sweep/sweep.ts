@@ -12,7 +12,7 @@ import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts"
 import type { Tending } from "./tend.ts";
 
 /** Raise it when the same facts would come to get another decision, so that sweeps look at everything once more. */
-const DECISION_FORMAT = 2;
+const DECISION_FORMAT = 3;
 
 export interface Swept extends Classified {
   /** As it was before the sweep acted. */

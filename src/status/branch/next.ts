@@ -1,4 +1,3 @@
-import { isClear } from "../../pull/decision.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Standing } from "./standing.ts";
 
@@ -40,7 +39,8 @@ function towardsMerge({ sha, review, pull }: Standing): Next {
   if (review?.verdict === "blocked" || review?.verdict === "changes_requested") {
     return next("drover babysit --local", "repair what the review found");
   }
-  if (isClear(pull.state) && pull.sha === sha) return next(merge, pull.reason ?? "");
+  if (pull.resume) return next(pull.resume, "go on with it");
+  if ((pull.state === "green" || pull.state === "untested") && pull.sha === sha) return next(merge, pull.reason ?? "");
   if (review?.verdict !== "approve") return next("drover review", "review this commit");
   return next("drover babysit", "repair it until it is green");
 }

@@ -1,14 +1,19 @@
 import { allSummaries, isOpen } from "../../pull/stored.ts";
-import type { PullState, StoredSummary } from "../../pull/summary-schema.ts";
+import type { StoredSummary } from "../../pull/summary-schema.ts";
 import type { Store } from "../../store/store.ts";
 import { digest } from "../../system/hash.ts";
+import type { PullSummary } from "../pulls.ts";
+import { summarizePull } from "../pulls.ts";
+import type { Stage } from "../stage.ts";
 
 export interface BranchPull {
   number: number;
   url: string;
   /** The rest is as of drover's last look, if it has had one. */
   sha?: string;
-  state?: PullState;
+  state?: PullSummary["state"];
+  stage?: Stage;
+  resume?: string;
   reason?: string;
   merging?: boolean;
   stack?: StoredSummary["stack"];
@@ -35,6 +40,6 @@ export function pullOfBranch(store: Store, repo: string, branch: string, tips: s
   );
   const summary = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
   if (!summary) return null;
-  const { number, url, sha, state, reason, merging, stack } = summary;
-  return { number, url, sha, state, reason, merging, stack };
+  const { number, url, sha, state, stage, reason, resume, merging, stack } = summarizePull(store, summary);
+  return { number, url, sha, state, stage, reason, resume, merging, stack };
 }

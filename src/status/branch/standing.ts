@@ -11,8 +11,8 @@ import { headline } from "../../review/report.ts";
 import { resultOf } from "../../run/result.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { statusesOf } from "../../store/statuses.ts";
-import type { InboxItem } from "../inbox.ts";
 import { inboxItems } from "../inbox.ts";
+import type { InboxItem } from "../items.ts";
 import { type BranchPull, pullOfBranch } from "./pull.ts";
 
 /** Where a branch stands, from git and the store alone. */

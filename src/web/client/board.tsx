@@ -9,8 +9,9 @@ const NOTHING: Record<Column, string> = {
   "Needs you": "Nothing waits for you.",
   Working: "drover is idle.",
   Waiting: "Nothing waits on CI or a reviewer.",
-  "Ready to merge": "Green pull requests appear here.",
+  "Ready to merge": "Nothing could merge right now.",
   Done: "Nothing has merged lately.",
+  "Left alone": "",
 };
 
 function CardLink({ card }: { card: Card }): VNode {
@@ -59,6 +60,7 @@ export function BoardView({ cards, search, lastKey }: { cards: Card[]; search: s
     <div class="board">
       {COLUMNS.map((column, at) => {
         const own = found.filter((card) => card.column === column);
+        if (own.length === 0 && !NOTHING[column]) return null;
         return (
           <section key={column} class={`column column-${at}`} aria-label={column}>
             <h2>

@@ -16,6 +16,8 @@ export function Badges({ card }: { card: Card }): VNode {
           {card.review === "approve" ? "review passed" : `review: ${card.review.replace("_", " ")}`}
         </Badge>
       )}
+      {card.draft && <Badge state="draft" />}
+      {card.approved && <Badge state="approve">approved</Badge>}
       {card.conflicting && <Badge state="failed">conflicts</Badge>}
     </>
   );

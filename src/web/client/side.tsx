@@ -39,63 +39,71 @@ function Say({ task }: { task: number }): VNode {
 
 /** `shown` is what the open tab has on screen. Only that can be approved. */
 function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode | null {
-  const { card, task, open, plan, gate } = detail;
-  const from = card.state ?? "";
-  if (task !== null && from === "PLANNING" && plan) {
-    if (shown.plan === undefined)
-      return <a href={hrefOf({ key: card.key, tab: "Plan" })}>Read the plan to approve it</a>;
+  const { card, task, gate, offers } = detail;
+  const { key, state: from = "" } = card;
+  if (task !== null && offers.plan !== undefined) {
+    if (shown.plan !== offers.plan) return <a href={hrefOf({ key, tab: "Plan" })}>Read the plan to approve it</a>;
     return (
       <ActionButton kind="primary" request={{ do: "advance", task, from, plan: shown.plan }}>
         Advance: approve this plan
       </ActionButton>
     );
   }
-  if (!open || (task !== null && from !== "ITERATING" && from !== "REVIEW")) return null;
-  if (task === null && detail.merging)
-    return (
-      <ActionButton key="withdraw" request={{ do: "withdraw", key: card.key }}>
-        Withdraw the approval
-      </ActionButton>
-    );
-  // The diff is then of the held commit, which is not the pull request's yet.
-  if (detail.items.some(({ verbs }) => verbs.includes("accept"))) return null;
-  const { sha, base, since } = shown;
-  if (!sha) return <a href={hrefOf({ key: card.key, tab: "Diff" })}>Read the diff to approve it</a>;
+  if (!offers.commit) return null;
+  const { sha, isMain, stack } = offers.commit;
+  const { base, since } = shown;
+  if (shown.sha !== sha)
+    return <a href={hrefOf({ key, tab: "Diff" })}>Read the diff of {sha.slice(0, 7)} to approve it</a>;
+  const verb = task !== null ? "Advance" : stack ? "Merge the stack" : isMain ? "Merge" : "Merge once it can";
   return (
     <>
       <ActionButton
-        kind="primary"
+        kind={isMain ? "primary" : undefined}
         request={
           task === null
-            ? { do: "merge", key: card.key, sha, base, since, gate }
+            ? { do: "merge", key, sha, base, since, gate, stack }
             : { do: "advance", task, from, sha, base, since }
         }
       >
-        {task === null ? "Merge" : "Advance"}: approve {sha.slice(0, 7)}
+        {verb}: approve {sha.slice(0, 7)}
       </ActionButton>
       <p class="name">
         {base && `Into ${base}`}
         {gate && `, with ${gate}`}
+        {card.draft && ". That marks it ready for review"}
       </p>
     </>
   );
 }
 
 export function Side({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode {
-  const { card, task, tokens, estimate } = detail;
-  const isLive = task !== null && card.column !== "Done";
+  const { card, task, tokens, estimate, offers } = detail;
+  const isLive = task !== null && offers.steer;
   return (
     <aside aria-label="Actions">
       <section class="panel">
-        <h3>{card.column}</h3>
+        <h3>{card.stopped ? "Stopped" : card.column}</h3>
         <p class="status">{capitalised(card.status)}</p>
+        {offers.resume && (
+          <>
+            <ActionButton
+              kind="primary"
+              request={task === null ? { do: "follow", key: card.key } : { do: "resume", task }}
+            >
+              Resume
+            </ActionButton>
+            <p class="name">
+              Or run <code>{offers.resume}</code>
+            </p>
+          </>
+        )}
         <Approval detail={detail} shown={shown} />
+        {offers.withdraw && (
+          <ActionButton request={{ do: "withdraw", key: card.key }}>Withdraw the approval</ActionButton>
+        )}
         {isLive && (
           <div class="buttons">
-            {card.column !== "Ready to merge" && <ActionButton request={{ do: "resume", task }}>Resume</ActionButton>}
-            {(card.state === "REVIEW" || card.state === "MERGING") && (
-              <ActionButton request={{ do: "back", task }}>Back</ActionButton>
-            )}
+            {offers.back && <ActionButton request={{ do: "back", task }}>Back</ActionButton>}
             <ActionButton
               kind="danger"
               question="Drop this task? Its work stays on its branch."
