@@ -31,7 +31,8 @@ const untilBegun = (world) => until(() => Bun.file(world.path("begun")).exists()
 
 test("a green pull request is ready only when a merge would go through", async () => {
   using world = new World();
-  using pull = await openedPull("github", world);
+  const script = `({ input }) => ({ summary: "", threads: input.threads.map(({ id }) => ({ id, decision: "noted", reply: "" })) })`;
+  using pull = await openedPull("github", world, { script });
   const { hosted, number, sha } = pull;
   const reviewer = await hosted.person("ann", "write");
   await using dashboard = await startDashboard(world);
@@ -47,7 +48,9 @@ test("a green pull request is ready only when a merge would go through", async (
     offers: { commit: { sha, isMain: false } },
   });
   expect((await world.drover(["status"])).stdout).toContain("waiting for 1 more approval");
-  expect(await after(() => hosted.review(number, { event: "request_changes", body: "No", as: reviewer }))).toMatchObject({
+  expect(
+    await after(() => hosted.review(number, { event: "request_changes", body: "No", as: reviewer })),
+  ).toMatchObject({
     column: "Needs you",
     status: "ann has requested changes",
     offers: { commit: { isMain: false } },

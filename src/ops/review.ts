@@ -9,6 +9,7 @@ import type { Target, TargetBrief } from "../dispatch/review/target.ts";
 import { briefOn, localTarget, pullTarget } from "../dispatch/review/target.ts";
 import { maskedReport } from "../dispatch/review/without-secrets.ts";
 import type { FileDiff } from "../git/diff.ts";
+import { noteSetback } from "../pull/stored.ts";
 import { lockPull } from "../repo/lock.ts";
 import { describeDelivery, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
@@ -149,7 +150,8 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
     ...{ judges, force, dynamicSkip, purse, signal: context.interrupt().stop },
     emit: (event) => emit({ type: "judging", event }),
   });
-  if (!report.partial && report.verdict !== "approve") noteSetback(store, target.repo.id, report.sha, { review: report.verdict });
+  if (!report.partial && report.verdict !== "approve")
+    noteSetback(store, target.repo.id, report.sha, { review: report.verdict });
   const shown = await maskedReport(report, target.repo.clone, agent.secrets);
   emit({ type: "reviewed", report: shown, logDir, posted: delivery.posted });
   if (!delivery.posted && delivery.failure !== "not-sent")

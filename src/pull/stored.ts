@@ -23,7 +23,12 @@ export function allSummaries(store: Store): StoredSummary[] {
 }
 
 /** A result that came without a look at the pull request, so that its head is not called ready until the next. */
-export function noteSetback(store: Store, repo: string, sha: string, result: Partial<Pick<StoredSummary, "checks" | "review">>): void {
+export function noteSetback(
+  store: Store,
+  repo: string,
+  sha: string,
+  result: Partial<Pick<StoredSummary, "checks" | "review">>,
+): void {
   const obstacle = { reason: result.review ? "its review has not passed" : "its checks have failed", isUsers: true };
   for (const summary of allSummaries(store).filter((one) => one.repo === repo && one.sha === sha && isOpen(one)))
     saveSummary(store, { ...summary, ...result, obstacle, sweptAt: undefined });

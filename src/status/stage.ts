@@ -1,7 +1,8 @@
 // Where a pull request or a task stands, for people. Every listing goes by this.
+
 import { isClear } from "../pull/decision.ts";
 import { isOpen, keyOf } from "../pull/stored.ts";
-import type { StoredSummary } from "../pull/summary-schema.ts";
+import type { PullState, StoredSummary } from "../pull/summary-schema.ts";
 import type { Presence } from "../system/presence.ts";
 import { SERVICE, SWEEP } from "../system/presence.ts";
 import type { TaskAction, TaskDecision } from "../task/decide.ts";
@@ -83,7 +84,7 @@ export interface TaskNow {
   decision: TaskDecision;
   /** The service is to drive it. */
   detached: boolean;
-  pull: (Staged & Pick<StoredSummary, "obstacle">) | undefined;
+  pull: (Staged & Pick<StoredSummary, "obstacle"> & { state: PullState | "stopped" }) | undefined;
   presence: Presence;
 }
 
@@ -99,16 +100,18 @@ export function stageOfTask(task: Task, now: TaskNow): Staged {
   const { turn, reason, action, needs } = decision;
   if (turn === "nobody") return { stage: "done", reason };
   if (needs.length > 0) return whenUsersTurn(task, now);
+  const isGreen = pull?.state === "green" || pull?.state === "untested";
+  if (turn === "user" && isGreen && pull.stage !== "needs-you") return { stage: "waiting", reason };
   // With nothing of its own to do, it stands where its pull request does.
-  const asPull = action ? undefined : pull;
-  const awaitsReviewer = turn === "user" && (asPull?.stage === "ready" || asPull?.stage === "waiting");
-  if (awaitsReviewer) return { stage: "waiting", reason };
-  if (asPull && asPull.stage !== "stopped" && asPull.stage !== "ready")
-    return { stage: asPull.stage, reason: asPull.reason };
+  const asPull = action || (isGreen && turn === "drover") ? undefined : pull;
+  if (asPull && asPull.stage !== "stopped") return { stage: asPull.stage, reason: asPull.reason };
   if (presence.has(taskKey(task))) return { stage: "working", reason };
   if ((now.detached || state === "MERGING" || action?.type === "move") && presence.has(SERVICE))
     return { stage: "waiting", reason: "waiting for the service to take it up" };
   const resume = `drover task resume ${task.id}`;
-  if (asPull?.stage === "stopped") return { stage: "stopped", reason: asPull.reason, resume };
-  return stopped(action ? TASK_STEPS[action.type] : "look at its pull request", resume);
+  if (asPull) return { stage: "stopped", reason: asPull.reason, resume };
+  return stopped(
+    action ? TASK_STEPS[action.type] : state === "MERGING" ? "merge it" : "look at its pull request",
+    resume,
+  );
 }
