@@ -12,6 +12,7 @@ import { reviewJudges, reviewSize } from "./benchmarks/review.ts";
 import { sandbox } from "./benchmarks/sandbox.ts";
 import { serviceEndurance, serviceReaction } from "./benchmarks/service.ts";
 import { sweepQuiet, sweepScale } from "./benchmarks/sweep.ts";
+import { sweepGitea } from "./benchmarks/sweep-gitea.ts";
 import type { Benchmark } from "./harness/benchmark.ts";
 
 /** By the name that selects it, in the order of the table. */
@@ -30,6 +31,7 @@ export const benchmarks: Record<string, Benchmark> = {
   sandbox,
   "sweep-quiet": sweepQuiet,
   "sweep-scale": sweepScale,
+  "sweep-gitea": sweepGitea,
   reaction: serviceReaction,
   endurance: serviceEndurance,
   dashboard,

@@ -7,6 +7,7 @@ import { itemsUnder } from "../http/pages.ts";
 import type { HostedCheck, JobFailure } from "../progress.ts";
 import { readRepository } from "../repository.ts";
 import { unknownCommit } from "../statuses.ts";
+import { listCounted } from "./counted.ts";
 
 const statusJson = v.object({
   id: v.number(),
@@ -16,6 +17,9 @@ const statusJson = v.object({
   target_url: v.nullish(v.string()),
 });
 type StatusJson = v.InferOutput<typeof statusJson>;
+
+const STATUSES = "GET /repos/{owner}/{repo}/commits/{sha}/status";
+const statusesJson = itemsUnder("statuses", statusJson);
 
 const jobJson = v.object({
   id: v.number(),
@@ -51,13 +55,16 @@ function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck 
 }
 
 export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
-  const listing = gateway.list(itemsUnder("statuses", statusJson), "GET /repos/{owner}/{repo}/commits/{sha}/status", {
-    sha,
-  });
-  const statuses = await unless([404], listing);
+  const statuses = await unless([404], gateway.list(statusesJson, STATUSES, { sha }));
   if (statuses) return statuses.map((json) => toCheck(json, statuses, gateway.address.api));
   await readRepository(gateway);
   throw unknownCommit(gateway, sha);
+}
+
+/** One request fewer than `readChecks`, for telling whether they have changed. */
+export async function glanceAtChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
+  const { items } = await listCounted(gateway, statusesJson, STATUSES, { sha });
+  return items.map((json) => toCheck(json, items, gateway.address.api));
 }
 
 /** A page's address counts runs per repository, and the API takes ids. The newest runs come first. */

@@ -24,15 +24,20 @@ async function demandsUpToDate(gateway: Gateway, name: string | undefined): Prom
   return rule?.block_on_outdated_branch ?? false;
 }
 
+function findBranch(gateway: Gateway, branch: string): Promise<v.InferOutput<typeof branchJson> | undefined> {
+  return unless([404], gateway.read(branchJson, "GET /repos/{owner}/{repo}/branches/{branch}", { branch }));
+}
+
+export async function readTip(gateway: Gateway, branch: string): Promise<string | undefined> {
+  return (await findBranch(gateway, branch))?.commit.id;
+}
+
 /** A branch's tip and rules. One that does not exist has no tip. */
 export async function readBranch(
   gateway: Gateway,
   branch: string,
 ): Promise<{ tip?: string; rules: Rules; isDefault: boolean }> {
-  const [repository, json] = await Promise.all([
-    readRepository(gateway),
-    unless([404], gateway.read(branchJson, "GET /repos/{owner}/{repo}/branches/{branch}", { branch })),
-  ]);
+  const [repository, json] = await Promise.all([readRepository(gateway), findBranch(gateway, branch)]);
   const { allow_merge_commits: merge, allow_squash_merge: squash, allow_rebase: rebase } = repository;
   // An empty list demands that every status pass.
   const patterns = json?.status_check_contexts?.length ? json.status_check_contexts : ["*"];
