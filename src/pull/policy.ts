@@ -40,6 +40,9 @@ const BOTS = [
   "copilot",
   "chatgpt-codex-connector",
   "claude",
+  "cursor",
+  "gemini-code-assist",
+  "sourcery-ai",
 ];
 
 /** Each part comes from the first of `asked` that has it, else from the user's settings. */

@@ -1,18 +1,17 @@
 // What review bots write that asks for nothing. Only what is recognised here is passed over, so a format that has
 // changed costs a run of the agent and loses no finding.
 
+import { descriptionRaisesDoubt, verdictRaisesDoubt } from "./doubt.ts";
+
 /** Wherever one of these is, a finding is folded in. */
 const FINDING =
   /outside (?:of )?(?:the )?diff|(?:nitpick|duplicate|suppressed|additional) comments|comments suppressed|previously missed|potential issue|actionable comments posted|prompt (?:for (?:all|AI)|to fix)|alt="P\d"|!\[P\d|```(?:suggestion|diff)|final_review_risk_start|architecture_review_start/i;
 
-/** A model that finds nothing can still ask for something in passing, or point at a line. */
-const RESERVATION =
-  /\b(?:should|must|needs? to|consider|however|but|though|although|except|please|nits?|minor|moderate|major|critical|unresolved|worth|suggest\w*|recommends?|concerns?|P[0-3])\b|\.[a-z]+(?::|#L)\d/i;
-
 /** CodeRabbit keeps one comment up to date, and marks each of its parts. */
 const RISK = /<!-- (final_review_risk|architecture_review)_start -->([\s\S]*?)<!-- \1_end -->/g;
+const DESCRIPTION = /<!-- (walkthrough|change_assessment)_start -->[\s\S]*?<!-- \1_end -->/g;
 const MARKED_PARTS = [
-  /<!-- (walkthrough|review_stack_entry|recent_review|recent_review_status|change_assessment|finishing_touch_checkbox|autofix_checkbox|tips|autopilot)[_:]start -->[\s\S]*?<!-- \1[_:]end -->/g,
+  /<!-- (review_stack_entry|recent_review|recent_review_status|finishing_touch_checkbox|autofix_checkbox|tips|autopilot)[_:]start -->[\s\S]*?<!-- \1[_:]end -->/g,
   /<!-- This is an auto-generated comment: (?:rate limited|review in progress|review paused|skip review|failure) by coderabbit\.ai -->(?:\s*\n>.*)*/g,
 ];
 
@@ -21,8 +20,10 @@ interface Format {
   sign: RegExp;
   /** The titles of sections that hold the bot's help or its bookkeeping. */
   fixed?: RegExp;
-  /** The titles of sections in which a model describes the change, or finds it good. */
-  prose?: RegExp;
+  /** The titles of sections in which a model describes the change, without reviewing it. */
+  description?: RegExp;
+  /** The titles of sections in which a model that has reviewed the change sums it up, or finds it good. */
+  verdict?: RegExp;
 }
 
 const FORMATS: Format[] = [
@@ -34,27 +35,27 @@ const FORMATS: Format[] = [
   {
     sign: /Copilot reviewed \d+ out of \d+ changed files|^#+ \W*(?:Approval recommended|Ready to approve)\s*$/m,
     fixed: /^files not reviewed \(\d+\)$/i,
-    prose:
+    verdict:
       /^(?:pull request overview|approval recommended|ready to approve|reviewed changes|changes|show a summary per file|file summaries|review details)$/i,
   },
   { sign: /Codex Review/, fixed: /^about codex in github$/i },
-  { sign: /<!-- codex-pull-request-review-summary -->/, prose: /^codex review summary$/i },
+  { sign: /<!-- codex-pull-request-review-summary -->/, description: /^codex review summary$/i },
   {
     sign: /Greptile[\s\S]*Confidence Score: \d\/5/i,
     fixed: /^(?:(?:sequence|class|entity relationship) diagram|flowchart)$/i,
-    prose: /^(?:greptile (?:summary|overview)|confidence score: 5\/5|important files changed)$/i,
+    verdict: /^(?:greptile (?:summary|overview)|confidence score: 5\/5|important files changed)$/i,
   },
   {
     sign: /I'm Gemini Code Assist/,
     fixed: /^using gemini code assist$/i,
-    prose: /^(?:summary of changes|highlights|changelog|activity)$/i,
+    description: /^(?:summary of changes|highlights|changelog|activity)$/i,
   },
-  { sign: /I have no (?:\w+ )?feedback to provide/, prose: /^code review$/i },
+  { sign: /I have no (?:\w+ )?feedback to provide/, verdict: /^code review$/i },
   {
     sign: /sourcery/i,
     fixed:
       /^(?:tips and commands|interacting with sourcery|customizing your experience|getting help|sourcery is free .*)$/i,
-    prose: /^(?:reviewer's guide\b.*|file-level changes|\w+(?: \w+)? diagram (?:for|of) .*)$/i,
+    description: /^(?:reviewer's guide\b.*|implementation|file-level changes|\w+(?: \w+)? diagram (?:for|of) .*)$/i,
   },
 ];
 
@@ -68,7 +69,7 @@ const STOCK_SENTENCES = [
   /codex review: didn't find any major issues/,
   /nice(?: work)?|bravo|hooray|swish|breezy|delightful|chef's kiss|keep (?:it up|them coming)|you're on a roll|another round soon, please|more of your lovely prs please|can't wait for the next one|already looking forward to the next diff|what shall we delve into next\?/,
   /here are some automated review suggestions for this pull request/,
-  /(?:cursor )?bugbot (?:has )?reviewed your changes and found (?:no|\d+) (?:new |potential )?(?:issues?|bugs?)/,
+  /(?:cursor )?bugbot (?:has )?reviewed your changes(?: using \w+ effort)? and found (?:no|\d+) (?:new |potential )?(?:issues?|bugs?)/,
   /hey(?: there| @\S+)? - i've reviewed your changes and they look great/,
   /no (?:new )?(?:issues|bugs|problems) (?:were )?found(?: across \d+ files?)?|checked for bugs and claude\.md compliance/,
   /\d+ files? reviewed, (?:no|\d+) comments?/,
@@ -81,8 +82,14 @@ const STOCK_SENTENCES = [
   /you can (?:try again by re-requesting a review|see your limits in the codex usage dashboard)/,
   /to use codex here, create (?:a codex account and connect to github|an environment for this repo)/,
   /\S+ has reached the \d+-review limit for trial accounts|to continue receiving code reviews, upgrade your plan/,
-  /bugbot couldn't run - usage limit reached/,
+  /bugbot couldn't run - usage limit reached|\(requestid: [\w-]+\)/,
+  /bugbot is counted against cursor usage for this user or team, and this run hit a usage or spend limit/,
+  /a user or team admin can review and increase usage limits in the cursor dashboard/,
+  /you can request another review in [\w ]{1,40} by commenting @sourcery-ai review/,
   // Footers.
+  /bugbot autofix is (?:off|on)|to automatically fix reported issues with cloud agents, enable autofix in the cursor dashboard/,
+  /bugbot is set up for automated code reviews on this repo/,
+  /your trial expires on \w+ \d+, \d+|please upgrade to continue using sourcery/,
   /reviewed commit: \w+|(?:reviews \(\d+\): )?last reviewed commit: .{1,120}|view job(?: run)?/,
   /reviewed by cursor bugbot for commit \w+|configure here|comment @cursor review or bugbot run to trigger another review on this pr/,
   /help me be more useful|please click or on each comment and i'll use the feedback to improve your reviews/,
@@ -94,8 +101,9 @@ const STOCK_SENTENCES = [
 const STOCK = new RegExp(`^(?:${STOCK_SENTENCES.map(({ source }) => source).join("|")})[.!]*$`, "i");
 
 const HIDDEN = /<!--[\s\S]*?-->/g;
+const DIAGRAM = /```mermaid[\s\S]*?```/g;
 const HEADING = /^\s*(?:#{1,6} |(?:<details[^>]*>\s*)?<(?:summary|h[1-6])>)/;
-const SECTION_END = /^\s*(?:<\/details>|<!--|---|Copilot reviewed \d)/;
+const SECTION_END = /^\s*(?:<\/details>|<!--|-{3,}\s*$|Copilot reviewed \d)/;
 
 /** A line's words, without markup, addresses or emoji. */
 function plain(line: string): string {
@@ -114,9 +122,13 @@ function isStock(line: string): boolean {
   return STOCK.test(words) || words.split(/(?<=[.!]) /).every((sentence) => STOCK.test(sentence));
 }
 
-function isHarmless(prose: string): boolean {
-  const own = prose.split("\n").filter((line) => !isStock(line));
-  return own.every((line) => !FINDING.test(line) && !RESERVATION.test(line));
+function doubtfulLines(prose: string, raisesDoubt: (line: string) => boolean): string[] {
+  const lines = prose.replace(HIDDEN, "").replace(DIAGRAM, "").split("\n");
+  return lines.filter((line) => !isStock(line) && (FINDING.test(line) || raisesDoubt(line)));
+}
+
+function isHarmless(prose: string, raisesDoubt: (line: string) => boolean): boolean {
+  return doubtfulLines(prose, raisesDoubt).length === 0;
 }
 
 /** Each runs from a heading to the next, or to the end of its fold, a marker, a rule or a verdict. */
@@ -134,7 +146,10 @@ function isRoutine(lines: string[], formats: Format[]): boolean {
   if (!HEADING.test(heading)) return false;
   const [title, text] = [plain(heading), lines.join("\n")];
   return formats.some(
-    ({ fixed, prose }) => (fixed?.test(title) && !FINDING.test(text)) || (prose?.test(title) && isHarmless(text)),
+    ({ fixed, description, verdict }) =>
+      (fixed?.test(title) && !FINDING.test(text)) ||
+      (description?.test(title) && isHarmless(text, descriptionRaisesDoubt)) ||
+      (verdict?.test(title) && isHarmless(text, verdictRaisesDoubt)),
   );
 }
 
@@ -144,7 +159,10 @@ export function substanceOf(body: string): string {
   const withoutCalm = body
     .replaceAll("\r\n", "\n")
     .replace(RISK, (part, _name, inside: string) =>
-      /risk:[\W_]*Minimal/i.test(inside) && isHarmless(inside) ? "" : part,
+      /risk:[\W_]*Minimal/i.test(inside) && isHarmless(inside, verdictRaisesDoubt) ? "" : part,
+    )
+    .replace(DESCRIPTION, (part) =>
+      FINDING.test(part) ? part : doubtfulLines(part, descriptionRaisesDoubt).join("\n"),
     );
   const unmarked = MARKED_PARTS.reduce(
     (text, pattern) => text.replace(pattern, (part) => (FINDING.test(part) ? part : "")),
