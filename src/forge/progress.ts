@@ -31,6 +31,16 @@ export interface JobFailure {
   notes: string[];
   /** Empty when it has expired or there is none. Of a log over 32 MB, the start and the end. */
   log: string;
+  /** Set where the log does not show the steps' scripts. */
+  definition?: JobDefinition;
+}
+
+/** A job as its workflow has it, with no expression filled in. */
+export interface JobDefinition {
+  needs?: string | string[];
+  if?: unknown;
+  env?: unknown;
+  steps: { if?: unknown; run?: string; uses?: string; with?: unknown; env?: unknown }[];
 }
 
 /** Whether a note on a job says that the forge stopped it for taking too long. */

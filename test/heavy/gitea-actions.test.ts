@@ -50,3 +50,37 @@ testWith("gitea", "act", "bwrap")(
   },
   240_000,
 );
+
+const SUMMED_UP = `${WORKFLOW}  all:
+    name: All green
+    runs-on: host
+    needs: [unit]
+    if: always()
+    steps:
+      - name: Verdict
+        run: test "\${{ needs.unit.result }}" = success
+`;
+
+testWith("gitea", "act", "bwrap")(
+  "a real job on Gitea that sums up others follows their flake, and costs no repair",
+  async () => {
+    using world = new World();
+    using gitea = await giteaWithActions();
+    world.giteaAccount = gitea.account;
+    const base = {
+      "check.sh": 'echo "Error: read ECONNRESET"; sleep 2; exit 1\n',
+      ".gitea/workflows/ci.yml": SUMMED_UP,
+    };
+    using pull = await openedPull("gitea", world, { base });
+    const runNextJob = await giteaRunner(world, pull.hosted);
+    await until(runNextJob, "the first job", 60_000);
+    await until(runNextJob, "the job that sums it up", 60_000);
+    const failures = async () => (await pull.hosted.statuses(pull.sha)).filter(({ state }) => state === "failure");
+    await until(async () => (await failures()).length === 2, "both failures", 60_000);
+
+    await pull.babysit("--once", "--test-cmd", "true");
+    expect(pull.roles()).toEqual([]);
+    expect(await pull.inbox()).toMatchObject([{ title: expect.stringMatching(/^CI \/ unit \S+ looks flaky/) }]);
+  },
+  240_000,
+);

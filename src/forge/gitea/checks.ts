@@ -8,6 +8,7 @@ import type { HostedCheck, JobFailure } from "../progress.ts";
 import { readRepository } from "../repository.ts";
 import { unknownCommit } from "../statuses.ts";
 import { listCounted } from "./counted.ts";
+import { readDefinition } from "./definition.ts";
 
 const statusJson = v.object({
   id: v.number(),
@@ -23,12 +24,22 @@ const statusesJson = itemsUnder("statuses", statusJson);
 
 const jobJson = v.object({
   id: v.number(),
+  name: v.nullish(v.string()),
   html_url: v.string(),
   steps: v.nullish(v.array(v.object({ name: v.string(), conclusion: v.nullish(v.string()) }))),
 });
 type JobJson = v.InferOutput<typeof jobJson>;
 
-const runsJson = itemsUnder("workflow_runs", v.object({ id: v.number(), html_url: v.string() }));
+const runJson = v.object({
+  id: v.number(),
+  html_url: v.string(),
+  /** The workflow file's name, an `@` and a ref. */
+  path: v.nullish(v.string()),
+  head_sha: v.nullish(v.string()),
+});
+type RunJson = v.InferOutput<typeof runJson>;
+
+const runsJson = itemsUnder("workflow_runs", runJson);
 
 const JOB_PAGE = /\/actions\/runs\/(\d+)\/jobs\/(\d+)$/;
 const NOT_TAKEN = ["Waiting to run", "Blocked by required conditions"];
@@ -68,7 +79,7 @@ export async function glanceAtChecks(gateway: Gateway, sha: string): Promise<Hos
 }
 
 /** A page's address counts runs per repository, and the API takes ids. The newest runs come first. */
-async function findJob(gateway: Gateway, url: string): Promise<JobJson | undefined> {
+async function findJob(gateway: Gateway, url: string): Promise<{ run: RunJson; job?: JobJson } | undefined> {
   const path = new URL(url).pathname;
   const pathOf = ({ html_url }: { html_url: string }): string => new URL(html_url, url).pathname;
   for (let page = 1; ; page++) {
@@ -78,16 +89,21 @@ async function findJob(gateway: Gateway, url: string): Promise<JobJson | undefin
     if (!run) continue;
     const route = "GET /repos/{owner}/{repo}/actions/runs/{run}/jobs";
     const jobs = await gateway.list(itemsUnder("jobs", jobJson), route, { run: run.id });
-    return jobs.find((job) => pathOf(job) === path);
+    return { run, job: jobs.find((job) => pathOf(job) === path) };
   }
 }
 
 /** Older servers and Forgejo lack these routes, and there the status's description is all there is. */
 export async function readJobFailure(gateway: Gateway, check: HostedCheck): Promise<JobFailure> {
   const notes = [check.description].filter(Boolean);
-  const job = check.job && (await unless([403, 404], findJob(gateway, check.url)));
-  if (!job) return { started: true, notes, log: "" };
+  const { run, job } = (check.job && (await unless([403, 404], findJob(gateway, check.url)))) ?? {};
+  if (!run || !job) return { started: true, notes, log: "" };
   const steps = job.steps ?? [];
   const step = steps.find(({ conclusion }) => conclusion === "failure")?.name;
-  return { step, started: steps.length > 0, notes, log: await gateway.jobLog(job.id) };
+  const [file] = run.path?.split("@refs/") ?? [];
+  const [log, definition] = await Promise.all([
+    gateway.jobLog(job.id),
+    file && run.head_sha && job.name ? readDefinition(gateway, file, run.head_sha, job.name) : undefined,
+  ]);
+  return { step, started: steps.length > 0, notes, log, definition };
 }

@@ -1,8 +1,8 @@
 import { type JobFailure, tellsOfTimeLimit } from "../../forge/progress.ts";
 import { isSetupFault } from "./ci-setup.ts";
 import { anyPattern, isExpectation, isHarmlessLine, isQuotedCode, namesFailingTest, ownLines } from "./lines.ts";
-import type { Log } from "./steps.ts";
 import { readLog } from "./steps.ts";
+import { isWrittenToSumUp, sumsUpOthers } from "./summing.ts";
 
 export type FailureKind = "billing" | "runner" | "setup" | "summary" | "transient" | "real";
 
@@ -81,7 +81,7 @@ export function classify(facts: {
   const log = readLog(failure.log);
   const namesChange = namesAny([...notes, ...lines], changedPaths);
   if (!namesChange && isSetupFault(log, notes, changedPaths)) return "setup";
-  if (sumsUpOthers(log)) return "summary";
+  if (sumsUpOthers(log) || (failure.definition && isWrittenToSumUp(failure.definition))) return "summary";
 
   // Notes include warnings from steps that passed, so they count only where there is no log.
   const errors = lines.length > 0 ? lines : notes;
@@ -90,31 +90,4 @@ export function classify(facts: {
   const isEvidence = (line: string): boolean =>
     tellsOfPassingTrouble(line) && !isQuotedCode(line) && !isExpectation(line);
   return (messages.some(isEvidence) || notes.some(tellsOfTimeLimit)) && !namesChange ? "transient" : "real";
-}
-
-// Knows a job that only sums up others, such as "all-green", by its doing no work of its own.
-
-const DOES_NO_WORK = /^Run (?:echo |step-security\/harden-runner@)/;
-
-/** The runner has put the other jobs' results into the step's script or its settings. */
-const holdsResult: (line: string) => boolean = anyPattern(
-  /\b(?:failure|cancelled)["']? +[!=]=? +["']?(?:success|failure|cancelled|skipped)\b/,
-  /"result": *"(?:failure|cancelled)"/,
-  /^\s+[\w-]+: (?:(?:success|skipped)[ ,]+)*(?:failure|cancelled)(?:[ ,]+(?:success|skipped|failure|cancelled))*$/,
-);
-
-/** A script that can only fail, so the step's `if`, which the log leaves out, has looked at the results. */
-function onlyFails(header: string[]): boolean {
-  const end = header.findIndex((line) => line.startsWith("shell: "));
-  const commands = header.slice(1, Math.max(1, end)).flatMap((line) => line.split(/&&|;/));
-  const work = commands.map((command) => command.trim()).filter((command) => !/^echo [^`(|>]*$/.test(command));
-  return work.join() === "exit 1";
-}
-
-export function sumsUpOthers({ steps, failed }: Log): boolean {
-  const at = steps.findIndex(({ first }) => first === failed[0]?.first);
-  const header = steps[at]?.header;
-  if (!header || failed.length > 1) return false;
-  if (!steps.slice(0, at).every(({ header: [title = ""] }) => DOES_NO_WORK.test(title))) return false;
-  return onlyFails(header) || header.some(holdsResult);
 }
