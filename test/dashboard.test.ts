@@ -18,6 +18,7 @@ test("without the token, or under a foreign host or origin, every request is ref
     "/api/detail",
     "/api/diff",
     "/api/log",
+    "/api/log/whole",
     "/api/do",
     "/other",
   ];

@@ -8,7 +8,7 @@ import type { Delivery } from "../repo/publish.ts";
 import { describeDelivery, Publisher } from "../repo/publish.ts";
 import { openRepo } from "../repo/repo.ts";
 import { logSections } from "../run/logs.ts";
-import { recoverDeadRuns } from "../run/recover.ts";
+import { asItStands, recoverDeadRuns } from "../run/recover.ts";
 import { resultOf } from "../run/result.ts";
 import { latestRuns } from "../store/runs.ts";
 import { statusesOf } from "../store/statuses.ts";
@@ -84,7 +84,7 @@ export async function readRunLog({ store, cwd }: OpContext, input: v.InferInput<
   const { sha } = await resolveCommit(repo.clone, revision);
   const [run] = ["check" as const, "trial" as const].flatMap((kind) => latestRuns(repo, kind, sha, 1));
   if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
-  const result = resultOf(run);
+  const result = resultOf(asItStands(store, run));
   const names = result?.checks.map(({ name }) => name) ?? [];
   if (check !== undefined && result && !names.includes(check))
     throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);

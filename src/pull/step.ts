@@ -4,7 +4,7 @@ import { lockPull } from "../repo/lock.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
 import { attend } from "../system/presence.ts";
-import { sentence } from "../system/text.ts";
+import { oneLine, sentence } from "../system/text.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
 import { isReview, requires } from "./decide/checks.ts";
@@ -66,7 +66,13 @@ function summaryOf(
     hostedChecks: checks
       .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
       .slice(0, 30)
-      .map(({ name, state, url }) => ({ name, state, url })),
+      .map(({ id, name, state, url, description }) => ({
+        id,
+        name,
+        state,
+        url,
+        description: oneLine(description, 300),
+      })),
     review: seen?.review?.verdict ?? whileOpen?.review ?? null,
     conflicting: Boolean(seen?.conflicts.length),
     optedOut: facts && optOutLabel(facts),

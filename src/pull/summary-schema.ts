@@ -38,7 +38,9 @@ export const summarySchema = v.object({
   needs: v.array(inboxEntrySchema),
   checks: v.picklist(["none", "pending", "passed", "failed"]),
   /** Up to 30, those that have not passed first. */
-  hostedChecks: v.optional(v.array(v.object({ name: text, state: hostedState, url: text }))),
+  hostedChecks: v.optional(
+    v.array(v.object({ id: maybeText, name: text, state: hostedState, url: text, description: maybeText })),
+  ),
   review: v.nullable(v.picklist(VERDICTS)),
   conflicting: flag,
   /** The label that opts it out. */

@@ -1,9 +1,12 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Agent, AgentReply, Question } from "../agent/agent.ts";
+import { mask } from "../config/mask.ts";
 import { Checkout } from "../git/checkout/checkout.ts";
 import type { Commit } from "../git/clone.ts";
 import { heldBy } from "../git/holder.ts";
 import type { Repo } from "../repo/repo.ts";
+import { messageOf } from "../system/errors.ts";
 import { readCached, writeText } from "../system/files.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { UNINTERRUPTED } from "../system/interrupt.ts";
@@ -26,12 +29,28 @@ export interface CallTerms {
   share?: () => Share;
 }
 
+/** The result of an agent's run: how its last call ended. */
+interface Ending {
+  state: "unasked" | "done" | "gave_up" | "failed" | "interrupted";
+  problem?: string;
+}
+
+const MOST_SUMMARY = 4000;
+const GAVE_UP = v.object({ outcome: v.literal("gave_up"), summary: v.string() });
+
+function endingOf(reply: AgentReply<unknown>, { secrets }: Agent): Ending {
+  if (!reply.ok) return { state: reply.failure === "interrupted" ? "interrupted" : "failed", problem: reply.message };
+  if (!v.is(GAVE_UP, reply.answer)) return { state: "done" };
+  return { state: "gave_up", problem: mask(reply.answer.summary, secrets).slice(0, MOST_SUMMARY) };
+}
+
 export const LAST_CONVERSATION = "last-conversation";
 
 /** A workspace in which an agent reads or works. Nothing leaves it but the tree that `capture` returns. */
 export class AgentWorkspace implements AsyncDisposable {
   readonly checkout: Checkout;
   private calls = 0;
+  private ending: Ending = { state: "unasked" };
 
   private constructor(
     readonly repo: Repo,
@@ -101,7 +120,13 @@ export class AgentWorkspace implements AsyncDisposable {
       marker: this.run.marker,
       signal: AbortSignal.any([this.interrupt.stop, this.run.landmarks.signal]),
     };
-    const reply = await this.run.landmarks.guard(() => purse.pay(agent, job, share));
+    const reply = await this.run.landmarks
+      .guard(() => purse.pay(agent, job, share))
+      .catch((error) => {
+        this.ending = { state: "failed", problem: mask(messageOf(error), agent.secrets) };
+        throw error;
+      });
+    this.ending = endingOf(reply, agent);
     if (reply.session && !isForJudges)
       this.repo.store.memos.keep(LAST_CONVERSATION, {
         session: reply.session,
@@ -133,6 +158,6 @@ export class AgentWorkspace implements AsyncDisposable {
     using run = this.run;
     await endProcesses({ groups: [], marker: `${run.marker}=` });
     this.workspace[Symbol.dispose]();
-    run.finish({});
+    run.finish(this.ending);
   }
 }

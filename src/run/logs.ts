@@ -36,7 +36,7 @@ export function lostTeardownsLog(logDir: string): string {
 }
 
 /** A run's log files, in reading order. A run under way has no result yet, and so no names. */
-export function logSections(runId: string, result: RunResult | undefined): LogSection[] {
+export function logSections(runId: string, result: Pick<RunResult, "checks"> | undefined): LogSection[] {
   const dir = stepLogsIn(logDirOf(runId));
   const indexes = namesIn(dir).flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []));
   const checks = indexes

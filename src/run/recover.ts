@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { RunResult } from "../config/api.ts";
 import { DEFAULT_CONTEXT } from "../config/names.ts";
 import { findRun, type RunRow, saveResult, unfinishedRuns } from "../store/runs.ts";
@@ -15,6 +16,18 @@ export function runLockPath(runId: string): string {
   return lockPath(`run-${runId}`);
 }
 
+function isAlive(runId: string): boolean {
+  // Trying a lock would make its file.
+  if (!existsSync(runLockPath(runId))) return false;
+  using lock = tryLock(runLockPath(runId));
+  return lock === undefined;
+}
+
+function interruptedResult({ sha }: RunRow, pending: { context: string }[]): RunResult {
+  const context = pending[0]?.context ?? DEFAULT_CONTEXT;
+  return { sha, context, ...INTERRUPTED, finishedAt: new Date().toISOString(), durationMs: 0, checks: [] };
+}
+
 /** Records a run whose process died as interrupted. The caller holds the run's lock. */
 export function markInterrupted(store: Store, run: RunRow): void {
   store.transaction(() => {
@@ -26,17 +39,16 @@ export function markInterrupted(store: Store, run: RunRow): void {
         ...INTERRUPTED,
         ...(run.kind === "review" && { description: "The review was interrupted" }),
       });
-    const context = pending[0]?.context ?? DEFAULT_CONTEXT;
-    const finishedAt = new Date().toISOString();
-    saveResult(store, run.id, {
-      sha: run.sha,
-      context,
-      ...INTERRUPTED,
-      finishedAt,
-      durationMs: 0,
-      checks: [],
-    } satisfies RunResult);
+    saveResult(store, run.id, interruptedResult(run, pending));
   });
+}
+
+/** The run as it is now: one whose process has died is interrupted, even before that has been recorded. */
+export function asItStands(store: Store, run: RunRow): RunRow {
+  if (run.result !== null || isAlive(run.id)) return run;
+  // It may have ended since its row was read.
+  const stored = findRun(store, run.id)?.result;
+  return { ...run, result: stored ?? JSON.stringify(interruptedResult(run, pendingStatusesOf(store, run.id))) };
 }
 
 /** For a run that is recorded as interrupted, once its processes have ended. */

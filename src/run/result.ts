@@ -43,7 +43,7 @@ export function resultOf({ id, result }: RunRow): RunResult | undefined {
   return result === null ? undefined : parseStored(resultSchema, result, `the result of run ${id}`);
 }
 
-export function failedIn({ checks }: RunResult): string[] {
+export function failedIn({ checks }: Pick<RunResult, "checks">): string[] {
   return checks.filter(({ outcome }) => outcome === "failed").map(({ name }) => name);
 }
 

@@ -30,6 +30,11 @@ export function printable(text: string): string {
   return /^[ -~]*$/.test(text) ? text : Bun.stripANSI(text).replace(/[^\P{Cc}\n\t]/gu, "");
 }
 
+/** A log's text for people. Each state of a progress bar gets a line. */
+export function shownLog(text: string): string {
+  return printable(text.replace(/\r+\n?/g, "\n"));
+}
+
 export function sentence(text: string): string {
   return text.replace(/^./, (letter) => letter.toUpperCase());
 }

@@ -6,8 +6,8 @@ import { checked } from "../ops/context.ts";
 import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { readDetail } from "../ops/dashboard/detail.ts";
 import { diffOf } from "../ops/dashboard/diff.ts";
-import { readLogPage } from "../ops/dashboard/logs.ts";
-import { type Card, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
+import { readLogPage, streamLog } from "../ops/dashboard/logs.ts";
+import { type Card, LOG_MOVES, LONGEST_SEARCH, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { PageAccess } from "./access.ts";
@@ -28,7 +28,12 @@ const POLICY = {
 };
 const MOST_BODY_BYTES = 1 << 20;
 
-const offset = v.optional(v.pipe(v.string(), v.digits(), v.transform(Number)));
+const LOG_NAME = { run: v.string(), name: v.string() };
+const LOG_PLACE = {
+  go: v.optional(v.picklist(LOG_MOVES), "to"),
+  offset: v.optional(v.pipe(v.string(), v.digits(), v.transform(Number))),
+  words: v.optional(v.pipe(v.string(), v.maxLength(LONGEST_SEARCH))),
+};
 
 function addApi(app: Hono, context: OpContext, actions: Actions): void {
   const withFault = (card: Card): Card => {
@@ -55,9 +60,12 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
     const { key, sha } = query(request, { key: v.string(), sha: commitId });
     return request.json(await diffOf(context, key, sha));
   });
-  app.get("/api/log", (request) => {
-    const { run, name, to } = query(request, { run: v.string(), name: v.string(), to: offset });
-    return request.json(readLogPage(context, run, name, to));
+  app.get("/api/log", async (request) =>
+    request.json(await readLogPage(context, query(request, LOG_NAME), query(request, LOG_PLACE))),
+  );
+  app.get("/api/log/whole", (request) => {
+    const headers = { "content-type": "text/plain; charset=utf-8", "content-disposition": "attachment" };
+    return request.newResponse(new Response(streamLog(context, query(request, LOG_NAME))).body, 200, headers);
   });
   app.get("/api/stats", (request) => request.json(readStats(context)));
   // The page sends a press again when the answer is lost, and so may the browser, unasked.

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { findProgram } from "./programs.ts";
-import { projectRoot } from "./world.ts";
+import { projectRoot, writeFiles } from "./world.ts";
 
 /** Starts `drover dashboard`. Use with `await using`. */
 export async function startDashboard(world) {
@@ -82,4 +82,11 @@ export function storeView(db, { name = "app", number, ...fields }) {
     ...fields,
   };
   db.run("INSERT OR REPLACE INTO pulls VALUES (?, ?, ?, ?)", [view.repo, number, JSON.stringify(view), Date.now()]);
+}
+
+/** Stores a run on the commit of `storeView`, with its checks' `logs`. A `result` of null leaves it unfinished. */
+export function storeRun(world, db, { id, kind = "check", sha = "a".repeat(40), result = {}, logs = {} }) {
+  const row = [id, kind, sha, Date.now(), result && JSON.stringify(result)];
+  db.run("INSERT INTO runs VALUES (?, ?, 'example.test/acme/app', '', ?, ?, ?)", row);
+  writeFiles(join(world.env.XDG_STATE_HOME, "drover/logs/runs", id, "steps"), logs);
 }

@@ -1,5 +1,6 @@
 import { postResults, readRunLog } from "../../ops/results.ts";
 import { ExitCode } from "../../system/errors.ts";
+import { shownLog } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 import { checkLine } from "../render/check-progress.ts";
@@ -38,7 +39,7 @@ export async function logCommand(revision: string, flags: LogFlags): Promise<Exi
   }
   for (const { title, text } of logs) {
     output.say(`── ${title}`, "bold");
-    output.say(text.replace(/\r+\n?/g, "\n"));
+    output.line(shownLog(text));
   }
   if (flags.check !== undefined) return ExitCode.ok;
   for (const check of result?.checks ?? []) output.line(checkLine(output, check));

@@ -12,7 +12,7 @@ import { historyOf, lastOf } from "../../task/task.ts";
 import type { OpContext } from "../context.ts";
 import { pullCard, taskCard } from "./board.ts";
 import { offersOnPull, offersOnTask } from "./offers.ts";
-import { summarizeRun } from "./runs.ts";
+import { summarizeHostedChecks, summarizeRuns } from "./runs.ts";
 import { subjectOf } from "./subject.ts";
 import type { Detail } from "./types.ts";
 
@@ -53,14 +53,17 @@ export function readDetail({ store }: OpContext, key: string): Detail {
     tokens: row?.tokens ?? spentSince(store, 0, subject).tokens,
     estimate: row?.estimate ?? null,
     items,
-    hostedChecks: pull?.hostedChecks ?? [],
-    runs: runsOn(
+    hostedChecks: summarizeHostedChecks(pull, pulls),
+    runs: summarizeRuns(
       store,
-      repo,
-      shas,
-      own.flatMap((event) => (event.type === "asked" ? [event.run] : [])),
-      MOST_RUNS,
-    ).map(summarizeRun),
+      runsOn(
+        store,
+        repo,
+        shas,
+        own.flatMap((event) => (event.type === "asked" ? [event.run] : [])),
+        MOST_RUNS,
+      ),
+    ),
     history: history
       .filter(({ text }) => text)
       .sort((a, b) => b.id - a.id)

@@ -1,23 +1,19 @@
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { RunResult } from "../../config/api.ts";
-import { logDirOf, logSections } from "../../run/logs.ts";
+import { type LogSection, logDirOf, logSections } from "../../run/logs.ts";
 import { findRun } from "../../store/runs.ts";
 import { DroverError } from "../../system/errors.ts";
 import { namesIn } from "../../system/files.ts";
-import { printable } from "../../system/text.ts";
 import type { OpContext } from "../context.ts";
-import type { LogChunk } from "./types.ts";
+import { LogFile, type Span } from "./log-file.ts";
+import { findFailure, findWords } from "./log-search.ts";
+import type { LogName, LogPage, LogPlace } from "./types.ts";
 
-const CHUNK_BYTES = 128 << 10;
+const PAGE_BYTES = 128 << 10;
 
 /** The logs of a run's checks, and of its agents. */
-export function logsOf(runId: string, checks: RunResult["checks"]): { name: string; title: string; path: string }[] {
-  const sections = logSections(runId, { checks } as RunResult).map(({ title, path }) => ({
-    name: basename(path),
-    title,
-    path,
-  }));
+export function logsOf(runId: string, checks: RunResult["checks"]): (LogSection & { name: string })[] {
+  const sections = logSections(runId, { checks }).map((section) => ({ ...section, name: basename(section.path) }));
   const agents = namesIn(logDirOf(runId)).filter(
     (name) => name.endsWith(".log") && !sections.some((section) => section.name === name),
   );
@@ -27,27 +23,48 @@ export function logsOf(runId: string, checks: RunResult["checks"]): { name: stri
   ];
 }
 
-/** One page of a log, however long it is: the one that ends at `to`, or else the last. */
-export function readLogPage({ store }: OpContext, runId: string, name: string, to: number | undefined): LogChunk {
-  const path = findRun(store, runId) && logsOf(runId, []).find((log) => log.name === name)?.path;
+function pathOf({ store }: OpContext, { run, name }: LogName): string {
+  const path = findRun(store, run) && logsOf(run, []).find((log) => log.name === name)?.path;
   if (!path) throw new DroverError("That log is gone.");
-  // A running check can swap its log for a link or a pipe.
-  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    const { size } = fstatSync(file);
-    const end = Math.min(to ?? size, size);
-    const from = Math.max(0, end - CHUNK_BYTES);
-    const bytes = Buffer.alloc(end - from);
-    readSync(file, bytes, 0, bytes.length, from);
-    // A page starts at a whole line, and the page before ends there.
-    const skipped = from > 0 ? bytes.subarray(0, 4096).indexOf("\n") + 1 : 0;
-    return {
-      text: printable(bytes.toString("utf8", skipped).replace(/\r+\n?/g, "\n")),
-      from: from + skipped,
-      to: end,
-      size,
-    };
-  } finally {
-    closeSync(file);
-  }
+  return path;
+}
+
+function pageOf(log: LogFile, span: Span): LogPage {
+  return { ...span, size: log.size, text: log.text(span) };
+}
+
+function pageFrom(log: LogFile, from: number): LogPage {
+  return pageOf(log, { from, to: log.cutNear(from + PAGE_BYTES) });
+}
+
+function pageUpTo(log: LogFile, to: number): LogPage {
+  // A few lines are not left over for a page of their own.
+  return pageOf(log, { from: to < 1.1 * PAGE_BYTES ? 0 : log.cutNear(to - PAGE_BYTES), to });
+}
+
+function pageAround(log: LogFile, { from, to }: Span): LogPage {
+  const span = { from: log.cutNear(from - PAGE_BYTES / 2), to: log.cutNear(to + PAGE_BYTES / 2) };
+  const [before, line] = [log.text({ from: span.from, to: from }), log.text({ from, to })];
+  const text = before + line + log.text({ from: to, to: span.to });
+  return { ...span, size: log.size, text, found: { from, to, index: before.length, length: line.length } };
+}
+
+/** One page of a log, however long that is. Where a line is sought and there is none, it is the last page. */
+export async function readLogPage(context: OpContext, name: LogName, place: LogPlace): Promise<LogPage> {
+  using log = new LogFile(pathOf(context, name));
+  const { go, words = "" } = place;
+  const offset = Math.min(place.offset ?? log.size, log.size);
+  if (go === "from") return pageFrom(log, offset);
+  if (go === "to") return pageUpTo(log, offset);
+  const line = await (go === "failure" ? findFailure(log) : findWords(log, words, offset, go === "previous"));
+  return line ? pageAround(log, line) : pageUpTo(log, log.size);
+}
+
+/** A whole log, as `drover log` prints it. */
+export function streamLog(context: OpContext, name: LogName): AsyncIterable<string> {
+  const path = pathOf(context, name);
+  return (async function* (): AsyncGenerator<string> {
+    using log = new LogFile(path);
+    for await (const block of log.blocks({ from: 0, to: log.size })) yield log.text(block);
+  })();
 }

@@ -48,8 +48,23 @@ export interface RunSummary {
   sha: string;
   startedAt: number;
   state: string;
-  checks: { name: string; outcome: string; startedMs?: number; durationMs: number }[];
-  logs: { name: string; title: string }[];
+  /** How it ended, in a line, unless that was well. */
+  description?: string;
+  /** What went wrong outside any check. */
+  problem?: string;
+  checks: { name: string; outcome: string; startedMs?: number; durationMs: number; reason?: string }[];
+  logs: { name: string; title: string; failed: boolean }[];
+}
+
+export interface HostedCheckSummary {
+  name: string;
+  state: string;
+  url: string;
+  /** The forge's own line on a failure. */
+  description?: string;
+  step?: string;
+  /** What explains a failure, once drover has read the job's log. */
+  excerpt?: string;
 }
 
 export interface Note {
@@ -88,7 +103,7 @@ export interface Detail {
   tokens: number;
   estimate: number | null;
   items: Item[];
-  hostedChecks: { name: string; state: string; url: string }[];
+  hostedChecks: HostedCheckSummary[];
   runs: RunSummary[];
   history: { at: number; text: string }[];
 }
@@ -104,11 +119,29 @@ export interface Diff {
   findings: Note[];
 }
 
-export interface LogChunk {
+export interface LogName {
+  run: string;
+  name: string;
+}
+
+export const LOG_MOVES = ["from", "to", "failure", "next", "previous"] as const;
+export const LONGEST_SEARCH = 200;
+
+/** The page that starts or ends at `offset`, that has the failure, or that has the nearest line with `words`. */
+export interface LogPlace {
+  go: (typeof LOG_MOVES)[number];
+  /** In bytes. Without it, the log's end. */
+  offset?: number;
+  words?: string;
+}
+
+export interface LogPage {
   text: string;
   from: number;
   to: number;
   size: number;
+  /** The line that was sought: its bytes in the log, and its characters in `text`. */
+  found?: { from: number; to: number; index: number; length: number };
 }
 
 export interface Stats {

@@ -10,7 +10,7 @@ const AFTER = 20;
 const GAP = "[…]";
 
 /** The indexes of the lines that tell of trouble, the most telling kind first. */
-function troubleIn(lines: string[]): number[][] {
+export function troubleIn(lines: string[]): number[][] {
   const [tests, errors, hints]: [number[], number[], number[]] = [[], [], []];
   const seen = new Set<string>();
   lines.forEach((line, at) => {

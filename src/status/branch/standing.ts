@@ -8,6 +8,7 @@ import { currentBranch, remoteNames } from "../../repo/branch.ts";
 import type { Repo } from "../../repo/repo.ts";
 import type { Verdict } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
+import { asItStands } from "../../run/recover.ts";
 import { resultOf } from "../../run/result.ts";
 import { latestRuns } from "../../store/runs.ts";
 import { statusesOf } from "../../store/statuses.ts";
@@ -44,8 +45,8 @@ async function configOf({ clone }: Repo, head: Commit | undefined): Promise<Stan
 function checkOf(repo: Repo, sha: string): Standing["check"] {
   const [run] = latestRuns(repo, "check", sha, 1);
   if (!run) return null;
-  const result = resultOf(run);
-  if (!result) return { state: "unfinished", description: "Running, or it was killed", posted: false };
+  const result = resultOf(asItStands(repo.store, run));
+  if (!result) return { state: "unfinished", description: "Running", posted: false };
   const { state, description } = result;
   const status = statusesOf(repo, sha).find((known) => known.run === run.id);
   const readOnly = status?.failure === "read-only" || undefined;

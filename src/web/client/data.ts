@@ -73,8 +73,18 @@ export async function perform(request: PageRequest): Promise<PageReply> {
   return earlier && reply.repeated ? { ...reply, message: `Your earlier press did it. ${reply.message}` } : reply;
 }
 
-export function pathOf(route: string, query: Record<string, string>): string {
-  return `${route}?${new URLSearchParams(query)}`;
+export function pathOf(route: string, query: Record<string, string | number | undefined>): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return `${route}?${new URLSearchParams(given)}`;
+}
+
+/** Not a link to the route: that would need the token, and a browser notes a file's address in the file. */
+export async function download(path: string, fileName: string): Promise<void> {
+  const answer = await send(path, { headers: {} });
+  if (answer?.status !== 200) throw new Error(answer ? problemIn(answer) : NO_ANSWER);
+  const href = URL.createObjectURL(new Blob([answer.text], { type: "text/plain" }));
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
 }
 
 export interface Loaded<Data> {

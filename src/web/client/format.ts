@@ -23,8 +23,8 @@ export function capitalised(text: string): string {
 
 const TONES: Record<string, string[]> = {
   good: ["passed", "success", "approve", "reused", "done"],
-  bad: ["failed", "failure", "error", "incomplete", "blocked", "changes_requested", "critical", "major"],
-  busy: ["pending", "running", "minor", "awaiting-approval"],
+  bad: ["failed", "failure", "error", "incomplete", "gave_up", "blocked", "changes_requested", "critical", "major"],
+  busy: ["pending", "running", "interrupted", "minor", "awaiting-approval"],
 };
 
 export function toneOf(state: string): string {
