@@ -12,7 +12,9 @@ testWith("chromium")("a failure shows its cause, and its log is read by keyboard
   const filler = "(pass) one more test\n".repeat(120_000);
   const log = `the start\n${filler}(fail) adds up ${HOSTILE}\n${filler}the end\n`;
   const hostedChecks = [{ name: "iOS build", state: "failed", url: "", description: "No signing certificate" }];
-  storeView(db, { number: 1, checks: "failed", hostedChecks });
+  const title = "iOS build fails on main too";
+  const needs = [{ key: "base:a", kind: "notice", title }];
+  storeView(db, { number: 1, state: "needs-you", reason: title, needs, checks: "failed", hostedChecks });
   const problem = `drover.toml:3: there is no check named ${HOSTILE}`;
   storeRun(world, db, {
     id: "a",
@@ -45,7 +47,9 @@ testWith("chromium")("a failure shows its cause, and its log is read by keyboard
       }
     }, words);
 
+  expect(await page.locator(".card").innerText()).toContain(title);
   await page.locator(".card").click();
+  expect(await page.locator("aside").innerText()).toContain(title);
   await page.getByRole("link", { name: "Checks" }).click();
   for (const cause of ["No signing certificate", "it timed out after 2s", "Too hard", "gave up", problem])
     await page.getByText(cause).waitFor();

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Card, COLUMNS, type Column } from "../../ops/dashboard/types.ts";
-import { capitalised, dollars } from "./format.ts";
+import { dollars } from "./format.ts";
 import { Badges, Empty } from "./parts.tsx";
 import { hrefOf } from "./route.ts";
 
@@ -22,7 +22,7 @@ function CardLink({ card }: { card: Card }): VNode {
         {card.costUsd > 0 && <span class="cost">{dollars(card.costUsd)}</span>}
       </span>
       <strong>{card.title}</strong>
-      <span class="status">{capitalised(card.status)}</span>
+      <span class="status">{card.status}</span>
       <span class="badges">
         <Badges card={card} />
       </span>

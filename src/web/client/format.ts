@@ -17,8 +17,9 @@ export function moment(at: number): string {
   return new Date(at).toLocaleString(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 }
 
-export function capitalised(text: string): string {
-  return /^(drover|[0-9a-f]{7})\b/.test(text) ? text : text.replace(/^./, (letter) => letter.toUpperCase());
+/** Only for drover's own words. A status may begin with a name, such as a check's. */
+export function capitalised(word: string): string {
+  return word.replace(/^./, (letter) => letter.toUpperCase());
 }
 
 const TONES: Record<string, string[]> = {

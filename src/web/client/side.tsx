@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Detail } from "../../ops/dashboard/types.ts";
 import { ActionButton, Submit, useAction } from "./acting.tsx";
-import { capitalised, count, dollars } from "./format.ts";
+import { count, dollars } from "./format.ts";
 import { forget, keep, recall, useKept } from "./kept.ts";
 import { hrefOf } from "./route.ts";
 
@@ -83,7 +83,7 @@ export function Side({ detail, shown }: { detail: Detail; shown: OnScreen }): VN
     <aside aria-label="Actions">
       <section class="panel">
         <h3>{card.stopped ? "Stopped" : card.column}</h3>
-        <p class="status">{capitalised(card.status)}</p>
+        <p class="status">{card.status}</p>
         {offers.resume && (
           <>
             <ActionButton
