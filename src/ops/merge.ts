@@ -23,7 +23,7 @@ import type { Store } from "../store/store.ts";
 import { DroverError, ExitCode, messageOf } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
-import { checked, maybeFlag, maybeMs, maybeText } from "./context.ts";
+import { checked, maybeFlag, maybeMs, maybeText, positive } from "./context.ts";
 import type { PullReport } from "./pulls.ts";
 import { gateChoices, noteDifference, reportOn, savedPull, sessionOn, whichPull } from "./pulls.ts";
 
@@ -38,6 +38,8 @@ const mergeInput = v.object({
   method: v.optional(v.picklist(["merge", "squash", "rebase"])),
   /** Approve the pull requests below it too, and land them in order. */
   stack: maybeFlag,
+  /** With `stack`, what the user has seen of each of those. Any other below it is then refused. */
+  below: v.optional(v.array(v.object({ number: positive, sha: v.string(), base: v.string(), since: maybeText }))),
   /** Approve, and leave the rest to whoever takes the next step. */
   detach: maybeFlag,
   timeout: maybeMs,
@@ -45,12 +47,15 @@ const mergeInput = v.object({
 });
 export type MergeInput = v.InferInput<typeof mergeInput>;
 
-/** `approved` describes the approval. `stillStands` is a reminder of one that outlasts this call. */
+/**
+ * `approved` describes the approval, and `stack` is all that it covers, in the order of landing. A refusal's `pull` is the
+ * one that was refused. `stillStands` is a reminder of an approval that outlasts this call.
+ */
 export type MergeResult = { pull: PullReport; stillStands?: string } & (
   | { outcome: "over" | "watched" }
   | { outcome: "refused"; refusal: Refusal }
-  | { outcome: "would-approve"; approved: string }
-  | { outcome: "approved"; approved: string; firstNeeds?: string }
+  | { outcome: "would-approve"; approved: string; stack: PullReport[] }
+  | { outcome: "approved"; approved: string; stack: PullReport[]; firstNeeds?: string }
 );
 
 function reminderOf({ number }: Session, approval: Approval | undefined): string | undefined {
@@ -88,13 +93,20 @@ function shownPull(store: Store, { repo, number, shownGate }: MergeInput): Store
 }
 
 /** `--sha` speaks of the pull request that is named. So does `--base`, unless it names where the whole stack is going. */
-function claimsOn(members: Member[], { base, ...named }: Claim): Approving[] {
+function claimsOn(members: Member[], { base, ...named }: Claim, below: MergeInput["below"]): Approving[] {
   const top = members.at(-1);
   const baseIsOf = base === top?.summary.base ? top : members[0];
   return members.flatMap((member) => {
     const { session, facts } = member;
-    const claim = { ...(member === top && named), base: member === baseIsOf ? base : undefined };
-    return facts ? [{ session, facts, claim }] : [];
+    if (!facts) return [];
+    const shown = below?.find(({ number }) => number === session.number);
+    if (below && !shown && member !== top)
+      throw new DroverError(`Nothing was approved: it is built on #${session.number}, which you were not shown.`);
+    const claim = {
+      ...(member === top ? named : shown),
+      base: (member === baseIsOf ? base : undefined) ?? shown?.base,
+    };
+    return [{ session, facts, claim }];
   });
 }
 
@@ -133,7 +145,7 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
   if (!facts) return { outcome: "over", pull };
   const members = input.stack ? await membersOf(top, dryRun) : [top];
   for (const lower of members.slice(0, -1)) heedStop(lower.session);
-  const stack = claimsOn(members, { sha, base, since, assumedBase });
+  const stack = claimsOn(members, { sha, base, since, assumedBase }, input.below);
   const answer = await approve(stack, { method, dryRun });
   if ("refusal" in answer) {
     const { refusal, of } = answer;
@@ -143,9 +155,10 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
   }
 
   const approved = answer.approvals.map(describeApproval).join(", and ");
+  const reports = members.map((member) => reportOn(store, member));
   if (input.testCmd && hasConfig(facts))
     context.emit({ type: "warning", text: "--test-cmd is not used here: the drover config's checks are the gate." });
-  if (dryRun) return { outcome: "would-approve", pull, approved };
+  if (dryRun) return { outcome: "would-approve", pull, approved, stack: reports };
   if (attended) for (const member of members) markShown(store, member.session.subject, { base: member.summary.base });
   if (input.detach) {
     // The approval stands whether or not the forge answers again.
@@ -153,7 +166,7 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
     // But a stop has withdrawn it.
     session.options.interrupt.stop.throwIfAborted();
     const firstNeeds = looks.find((one) => one?.summary.state === "needs-you")?.summary.reason;
-    return { outcome: "approved", pull, approved, firstNeeds };
+    return { outcome: "approved", pull, approved, stack: reports, firstNeeds };
   }
 
   session.options.say(`You approved ${approved}`);

@@ -11,7 +11,7 @@ import { Tree } from "../git/tree.ts";
 import { builtOn, withMirror } from "../pull/merge/built-on.ts";
 import { amend, findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
-import { rememberParent } from "../pull/observe/stack.ts";
+import { rememberStack } from "../pull/observe/stack.ts";
 import type { Destination } from "../repo/branch.ts";
 import { currentBranch, destinationOf } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
@@ -135,8 +135,8 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   const head = { repo: destination.repo, branch };
   const { pull, created } = await findOrOpen(hosted, { head, base: baseName, title, body }, base);
   if (!created) await amend(hosted, pull, input, base);
-  const [parent] = (await stackOn(hosted, baseName, base.sha)).below;
-  if (parent) rememberParent(hosted, pull.number, parent.number);
+  const { below } = await stackOn(hosted, baseName, { tip: base.sha, child: pull.number });
+  await rememberStack(hosted, pull.number, sha, below, { ...repo.clone, git: withMirror(hosted, repo) });
   if (context.attended)
     markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : input.base });
   rememberOpened(store, repo.id, branch, pull);

@@ -95,7 +95,7 @@ export const pullEventSchema = v.variant("type", [
   }),
   eventSchema("answered", { answers: v.array(answer) }),
   eventSchema("held", { candidate, objections: texts, diff: text }),
-  // With `noCi`, the head under it had no hosted checks and no workflows either.
+  // With `noCi`, the head under it had no hosted checks and no workflows either, nor had a parent that has landed.
   eventSchema("prepared", { candidate, gated: flag, noCi: maybeFlag }),
   eventSchema("pushed", { to: text }),
   eventSchema("refused", { to: text, message: text }),
@@ -114,7 +114,14 @@ export const pullEventSchema = v.variant("type", [
   eventSchema("readied", {}),
   // The result of the checks on the head merged with the base.
   eventSchema("tried", { head: text, base: text, failure: maybeText }),
-  eventSchema("merging", { sha: text, queue: flag, removal: v.nullable(text), untested: maybeFlag }),
+  eventSchema("merging", {
+    sha: text,
+    queue: flag,
+    removal: v.nullable(text),
+    untested: maybeFlag,
+    /** The pull requests that were approved on top of it, and still had its branch for their base. */
+    children: v.optional(v.array(v.number())),
+  }),
   eventSchema("merge-answered", {
     sha: text,
     outcome: v.picklist(["accepted", "head-moved", "try-again", "blocked", "refused"]),

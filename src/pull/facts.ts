@@ -57,7 +57,15 @@ export interface Lower {
   /** Its own base. */
   into: string;
   approved: boolean;
-  mergedByDrover: boolean;
+  /** The approved pull requests that were on its branch when drover asked for it to be merged. */
+  mergedUnder: number[];
+}
+
+export interface Former extends Lower {
+  /** It has merged into the base, or into a pull request that has. */
+  isInBase: boolean;
+  /** A hosted check reported on it. */
+  hadCi: boolean;
 }
 
 export interface Stack {
@@ -65,10 +73,12 @@ export interface Stack {
   root: string;
   /** Nearest first: the base is the branch of the first. */
   below: Lower[];
-  /** Parents from before its base changed. */
-  former: Lower[];
+  /** Those that were below it before its base changed. */
+  former: Former[];
   /** The heads with which parents have landed in the base, where the base has yet to be merged in since. */
   landedHeads: string[];
+  /** The commits that it was built on, where a parent has since been rewritten and has yet to be merged in. */
+  rewrittenHeads: string[];
 }
 
 /** All that is known of a pull request at one moment, as plain data. */

@@ -40,6 +40,10 @@ export interface MergeProblem {
   failedChecks: boolean;
   /** The heads with which its parents have landed in the base. */
   landedHeads?: string[];
+  /** The commits that it was built on, where a parent has since been rewritten. */
+  rewrittenHeads?: string[];
+  /** The commit whose `.gitattributes` count: the base, or in a stack the root's tip. */
+  attributesOf: string;
 }
 
 export type RepairProblem =

@@ -89,14 +89,14 @@ async function describeLosses(clone: Clone, tree: string, losses: Loss[]): Promi
 export async function mergeBaseIn(
   job: RepairJob,
   tools: RepairTools,
-  { failedChecks, landedHeads = [] }: MergeProblem,
+  { failedChecks, landedHeads = [], rewrittenHeads = [], attributesOf }: MergeProblem,
 ): Promise<Edits> {
   const { pull, head, base } = job;
   const { clone } = tools;
   const asCommit = (tree: string): Promise<Commit> => scratchCommit(clone, tree, [head.sha, base.sha]);
 
-  const theirs = (await asIfMerged(clone, base, landedHeads)).sha;
-  const merged = await mergeTrees(clone, head.sha, theirs, { attributesOf: base.sha, unions: true });
+  const theirs = (await asIfMerged(clone, base, [...landedHeads, ...rewrittenHeads])).sha;
+  const merged = await mergeTrees(clone, head.sha, theirs, { attributesOf, unions: true });
   const conflicted = merged.conflicts.map(({ path }) => path);
   const { settled, lockfiles, forAgent } = await sortConflicts(
     clone,
@@ -108,9 +108,10 @@ export async function mergeBaseIn(
   if (forAgent.length > 0) result = await withAgent(job, tools, await asCommit(result.tree), forAgent);
   for (const lockfile of lockfiles) result.tree = await regenerate(job, tools, result.tree, lockfile);
 
-  const sides = { ours: head.sha, theirs };
+  // What a rewritten parent has dropped may have been left for this pull request to bring, so that counts as a loss.
+  const sides = { ours: head.sha, theirs: (await asIfMerged(clone, base, landedHeads)).sha };
   const losses = await lostInMerge(clone, { ...sides, merged: result.tree });
-  losses.push(...(await lostOfBase(clone, { ...sides, merged: result.tree }, conflicted)));
+  losses.push(...(await lostOfBase(clone, { ...sides, theirs, merged: result.tree }, conflicted)));
   if (failedChecks) {
     const { tree, summary, turns } = await withAgent(job, tools, await asCommit(result.tree), []);
     result = { ...result, tree, summary: `${result.summary} ${summary}`, turns: [...result.turns, ...turns] };

@@ -20,10 +20,12 @@ export interface ReviewJob {
   subject: string;
   head: Commit;
   base: Commit;
+  /** Where the guidelines come from: the base, or in a stack the root's tip. */
+  root: Commit;
   /** Where the diff starts, if not at the merge base. */
   since?: string;
   description: string;
-  /** The base's. */
+  /** The root's. */
   policy: ReviewPolicy | undefined;
   /** The fingerprint of the agent that will judge. */
   agent: string;
@@ -64,11 +66,11 @@ export function foregone({ exemption, change }: Brief): { verdict: Verdict; reas
 }
 
 export async function prepareBrief(job: ReviewJob, clone: Clone, memos: Memos): Promise<Brief> {
-  const { head, base, policy } = job;
+  const { head, base, root, policy } = job;
   const from = job.since ?? (await mergeBase(clone, base.sha, head.sha));
   const change = await readChange(clone, from, head.sha);
   const paths = change.files.flatMap(({ path, oldPath }) => (path === oldPath ? [path] : [path, oldPath]));
-  const guidelines = await readGuidelines(new Tree(clone.git, base.tree), paths, policy);
+  const guidelines = await readGuidelines(new Tree(clone.git, root.tree), paths, policy);
   const rubrics = [...JUDGES, "judging", "verify"].map(instructions);
   const brief = {
     job,

@@ -5,7 +5,7 @@ import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
 import { printDifference, printPull } from "../render/pull.ts";
 
-export interface MergeFlags extends Omit<MergeInput, "repo" | "number" | "since" | "shownGate"> {
+export interface MergeFlags extends Omit<MergeInput, "repo" | "number" | "since" | "shownGate" | "below"> {
   cancel?: boolean;
   json?: boolean;
 }

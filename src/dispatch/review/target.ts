@@ -28,7 +28,7 @@ export async function pullTarget(hosted: HostedRepo, pull: PullRequest, baseAt?:
   return {
     repo: hosted,
     ...commits,
-    root: await rootCommit(hosted, pull.base.branch, commits.base),
+    root: await rootCommit(hosted, pull.base.branch, commits.base, pull.number),
     baseName: pull.base.branch,
     subject: pullSubject(hosted.id, pull.number),
     description: `${pull.title}\n\n${pull.body}`,
@@ -60,10 +60,10 @@ export type TargetBrief = Brief & { target: Target };
 
 /** Makes the job, with the base's policy, and reads the change. */
 export async function briefOn(target: Target, agent: Agent, dryRun: boolean = false): Promise<TargetBrief> {
-  const { repo, head, base, since, description } = target;
+  const { repo, head, base, root, since, description } = target;
   const job: ReviewJob = {
-    ...{ repo: repo.id, subject: storedName(target.subject), head, base, since, description },
-    policy: await readReviewPolicy(repo, target.root, dryRun),
+    ...{ repo: repo.id, subject: storedName(target.subject), head, base, root, since, description },
+    policy: await readReviewPolicy(repo, root, dryRun),
     agent: agent.identity.fingerprint,
   };
   return { ...(await prepareBrief(job, repo.clone, repo.store.memos)), target };

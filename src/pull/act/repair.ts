@@ -13,9 +13,9 @@ import type { HostedRepo } from "../../repo/hosted.ts";
 import { Purse } from "../../run/purse.ts";
 import { FolderDeleted, unreachableCase } from "../../system/errors.ts";
 import { type Authorship, authorOfRepair } from "../authorship.ts";
+import { parentOf } from "../decide/stack.ts";
 import type { Action, Attempt } from "../decision.ts";
 import type { Candidate } from "../event-schema.ts";
-import type { Stack } from "../facts.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
 
@@ -23,7 +23,7 @@ type RepairAction = Extract<Action, { attempt: Attempt }>;
 
 const MOST_REPLY = 4000;
 
-function problemOf(action: RepairAction, stack: Stack | undefined): RepairProblem {
+function problemOf(action: RepairAction, { seen: { stack }, root }: FactsInHand): RepairProblem {
   switch (action.type) {
     case "fix":
       return { type: "fix", failures: action.failures, findings: action.findings };
@@ -43,16 +43,20 @@ function problemOf(action: RepairAction, stack: Stack | undefined): RepairProble
         type: "merge-base",
         failedChecks: action.attempt.failedChecks ?? false,
         landedHeads: stack?.landedHeads,
+        rewrittenHeads: stack?.rewrittenHeads,
+        attributesOf: root.sha,
       };
     default:
       return unreachableCase(action);
   }
 }
 
-function jobFor(action: RepairAction, { seen: { pull, stack }, commits: { head, base } }: FactsInHand): RepairJob {
+function jobFor(action: RepairAction, facts: FactsInHand): RepairJob {
+  const { pull } = facts.seen;
+  const { head, base } = facts.commits;
   return {
     pull: { number: pull.number, title: pull.title, branch: pull.head.branch, baseBranch: pull.base.branch },
-    ...{ head, base, problem: problemOf(action, stack), feedback: action.attempt.feedback },
+    ...{ head, base, problem: problemOf(action, facts), feedback: action.attempt.feedback },
   };
 }
 
@@ -86,7 +90,9 @@ async function admit(
   const gate = { kind: seen.gate, checks, base: commits.base };
   const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
   if (screened.type === "failed") throw new TryFailed(screened.reason, screened.feedback, { byChecks: true });
-  const noCi = (!seen.hasWorkflows && seen.checks.length === 0) || undefined;
+  // CI may run only on pull requests into the root, and so have run on the parent alone.
+  const ranOnParent = !parentOf(seen) && seen.stack?.former.some(({ hadCi }) => hadCi);
+  const noCi = (!seen.hasWorkflows && seen.checks.length === 0 && !ranOnParent) || undefined;
   if (screened.type === "passed") session.record({ type: "prepared", candidate, gated: seen.gate !== "none", noCi });
   else session.record({ type: "held", candidate, objections: screened.objections, diff: screened.diff });
 }

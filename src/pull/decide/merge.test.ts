@@ -26,7 +26,15 @@ class Model {
   word;
   calls = [];
   /** The pull request #1, whose branch is `lower`. */
-  parent = { number: 1, state: "open", branch: "lower", head: "lower-0", origin: "lower-0", into: "main" };
+  parent = {
+    number: 1,
+    state: "open",
+    branch: "lower",
+    head: "lower-0",
+    origin: "lower-0",
+    into: "main",
+    mergedUnder: [],
+  };
   wasStacked = false;
   /** The parent has landed, and the base has not been merged in since. */
   owesMerge = false;
@@ -64,7 +72,7 @@ class Model {
   facts(choices) {
     const policy = policyFor(REPO, undefined, {}, choices, approvalIn(this.history)?.gate);
     const { head: sha, labels, draft, baseSha, now, setting } = this;
-    const pull = { state: "open", labels, draft, head: { sha, repo: {} }, base: { branch: this.base } };
+    const pull = { number: 2, state: "open", labels, draft, head: { sha, repo: {} }, base: { branch: this.base } };
     const rules = { requiredChecks: setting.required, approvals: 0, methods: ["merge"], ...setting.rules };
     const review = this.reviewed.get(sha);
     const seen = {
@@ -144,7 +152,7 @@ class Model {
   /** By drover or by hand. A forge may then delete the branch, and retarget. */
   mergeBelow({ good: mergedByDrover, sound: keepsBranch }) {
     if (this.parent.state !== "open") return;
-    Object.assign(this.parent, { state: "merged", mergedByDrover });
+    Object.assign(this.parent, { state: "merged", mergedUnder: mergedByDrover && this.base === "lower" ? [2] : [] });
     this.owesMerge = this.wasStacked;
     this.moveBase();
     if (!keepsBranch && this.base === "lower") this.base = this.parent.into;

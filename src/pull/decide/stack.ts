@@ -57,9 +57,11 @@ function isBaseAsApproved({ seen, history }: Facts, approval: Approval): boolean
   // The retarget may have been recorded and not sent, or sent and not yet show.
   const moves = eventsOf(history, "retargeting").filter(({ id }) => id > approval.id);
   if (parentOf(seen)?.number === parent.number || moves.at(-1)?.to === branch) return true;
-  // A forge that deletes the branch which drover has merged retargets first.
+  // A forge that deletes the branch which drover has merged retargets first, so that retarget is drover's own doing.
   const landed = seen.stack?.former.find(({ number }) => number === parent.number);
-  return landed?.mergedByDrover === true && landed.into === branch && !whatChangedBelow(landed, approval);
+  return (
+    landed?.into === branch && landed.mergedUnder.includes(seen.pull.number) && !whatChangedBelow(landed, approval)
+  );
 }
 
 /** How the way from the pull request to the root differs from the one that the user approved. */

@@ -10,6 +10,7 @@ import type { Action } from "../decision.ts";
 import { approvalIn, eventsOf } from "../events.ts";
 import { type FactsInHand, observe } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
+import { allSummaries, isOpen, pullHistory } from "../stored.ts";
 
 type Merge = Extract<Action, { type: "merge" }>;
 
@@ -51,6 +52,18 @@ async function confirmed(session: Session, { head: sha, into, method }: Merge): 
   return action?.type === "merge" && action.method === method ? facts : undefined;
 }
 
+/** The pull requests that were approved on top of this one, and whose base is still its branch. */
+async function childrenOn({ hosted, store, number }: Session, branch: string): Promise<number[]> {
+  const approved = allSummaries(store).filter(
+    (one) =>
+      one.repo === hosted.id &&
+      isOpen(one) &&
+      approvalIn(pullHistory(store, hosted.id, one.number))?.below?.[0]?.number === number,
+  );
+  const pulls = await Promise.all(approved.map((one) => hosted.forge.pull(one.number)));
+  return pulls.filter(({ base }) => base.branch === branch).map((child) => child.number);
+}
+
 /** Merges or enqueues the approved head, pinned. Merges into one branch take turns, so each is checked against the last. */
 export async function land(session: Session, facts: FactsInHand, action: Merge): Promise<"later" | undefined> {
   const { hosted, forge, options } = session;
@@ -66,6 +79,7 @@ export async function land(session: Session, facts: FactsInHand, action: Merge):
   if (base && !(await passesWithBase(session, facts, base)))
     return session.history().length > facts.history.length ? undefined : "later";
 
+  const children = await childrenOn(session, pull.head.branch);
   // Its turn and the checks may have taken long enough for anything to change.
   const now = await confirmed(session, action);
   if (!now) return undefined;
@@ -73,7 +87,7 @@ export async function land(session: Session, facts: FactsInHand, action: Merge):
   using _call = await lockMergeCall(subject, stop);
   stop.throwIfAborted();
   if (lastEventId(session.store, subject) !== now.history.at(-1)?.id) return undefined;
-  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested });
+  session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested, children });
   const answer = await (method ? forge.merge(number, sha, method) : forge.enqueue(number, sha));
   session.record({ type: "merge-answered", sha, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;

@@ -20,6 +20,10 @@ interface Read {
   baseConfig: BaseConfig | undefined;
 }
 
+function mergeStarts(stack: Stack | undefined): string[] {
+  return stack ? [...stack.landedHeads, ...stack.rewrittenHeads] : [];
+}
+
 const lastRead = new WeakMap<Session, Read>();
 
 /** Fetches the head, the base and the stack's root. What follows from commits alone, a session reads only once. */
@@ -35,11 +39,9 @@ export async function readCommits(
   const commits = same?.commits ?? (await hosted.fetchPull(pull, baseSha));
   const stack = await readStack(session, snapshot, commits, dryRun);
   const root = stack && stack.root !== pull.base.branch ? await hosted.fetchBranch(stack.root) : commits.base;
-  const landedHeads = stack?.landedHeads ?? [];
+  const isShapeKnown = same?.root.sha === root.sha && Bun.deepEquals(mergeStarts(same.stack), mergeStarts(stack));
   const [shape, baseConfig] = await Promise.all([
-    same && Bun.deepEquals(same.stack?.landedHeads ?? [], landedHeads)
-      ? same.shape
-      : readShape(hosted.clone, commits, landedHeads),
+    isShapeKnown ? same.shape : readShape(hosted.clone, commits, root, mergeStarts(stack)),
     last?.root.sha === root.sha ? last.baseConfig : readBaseConfig(hosted, root, dryRun),
   ]);
   const read = { commits, stack, root, shape, baseConfig };
@@ -55,14 +57,15 @@ export interface Shape {
   hasWorkflows: boolean;
 }
 
-async function readShape(clone: Clone, { head, base }: PullCommits, landedHeads: string[]): Promise<Shape> {
+async function readShape(clone: Clone, { head, base }: PullCommits, root: Commit, starts: string[]): Promise<Shape> {
   const tree = new Tree(clone.git, head.tree);
   const [current, config, workflows] = await Promise.all([
     isAncestor(clone, base.sha, head.sha),
     findConfig(tree),
     hasWorkflows(tree),
   ]);
-  const theirs = await asIfMerged(clone, base, landedHeads);
-  const conflicts = current ? [] : (await mergeTrees(clone, head.sha, theirs.sha)).conflicts.map(({ path }) => path);
+  const theirs = await asIfMerged(clone, base, starts);
+  const merged = current ? undefined : await mergeTrees(clone, head.sha, theirs.sha, { attributesOf: root.sha });
+  const conflicts = merged?.conflicts.map(({ path }) => path) ?? [];
   return { behind: !current, conflicts, hasConfig: config !== undefined, hasWorkflows: workflows };
 }
