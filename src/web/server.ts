@@ -45,13 +45,18 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
     entries: Entries,
   ): v.InferOutput<v.ObjectSchema<Entries, undefined>> => checked(v.object(entries), req.query());
 
-  app.get("/api/board", (request) => {
-    // The page asks every second, and while nothing has been written that costs one pragma.
-    const etag = `"${digest(boardVersion(context), [...actions.faults]).slice(0, 16)}"`;
-    if (request.req.header("if-none-match") === etag) return request.body(null, 304);
-    const board = readBoard(context);
-    return request.json({ ...board, cards: board.cards.map(withFault) }, 200, { etag });
-  });
+  // The page asks every second, and while nothing has been written that costs one pragma.
+  const unlessKnown = (request: Exchange, version: unknown[], read: () => object): Response => {
+    const etag = `"${digest(boardVersion(context), version).slice(0, 16)}"`;
+    return request.req.header("if-none-match") === etag ? request.body(null, 304) : request.json(read(), 200, { etag });
+  };
+
+  app.get("/api/board", (request) =>
+    unlessKnown(request, [...actions.faults], () => {
+      const board = readBoard(context);
+      return { ...board, cards: board.cards.map(withFault) };
+    }),
+  );
   app.get("/api/detail", (request) => {
     const detail = readDetail(context, query(request, { key: v.string() }).key);
     return request.json({ ...detail, card: withFault(detail.card) });
@@ -67,7 +72,7 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
     const headers = { "content-type": "text/plain; charset=utf-8", "content-disposition": "attachment" };
     return request.newResponse(new Response(streamLog(context, query(request, LOG_NAME))).body, 200, headers);
   });
-  app.get("/api/stats", (request) => request.json(readStats(context)));
+  app.get("/api/stats", (request) => unlessKnown(request, [new Date().toDateString()], () => readStats(context)));
   // The page sends a press again when the answer is lost, and so may the browser, unasked.
   const presses = new Map<string, Promise<PageReply>>();
   app.post("/api/do", async (request) => {

@@ -42,7 +42,7 @@ inBrowser("New task and Say keep their text and their errors, and a lost answer 
   await page.unroute("**/api/do");
   await reloadAndOpen();
   await button(page, "Plan it").click();
-  await page.getByText("Your earlier press did it. Started task 1.").waitFor();
+  await page.getByText("Your earlier press did it, so nothing was done now. Started task 1.").waitFor();
   expect(await cards()).toHaveLength(1);
   await button(page, "Advance: approve this plan").waitFor();
   await page.keyboard.press("n");

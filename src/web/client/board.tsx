@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Card, COLUMNS, type Column } from "../../ops/dashboard/types.ts";
 import { dollars } from "./format.ts";
-import { Badges, Empty } from "./parts.tsx";
+import { Badges, badgesOf, Empty } from "./parts.tsx";
 import { hrefOf } from "./route.ts";
 
 const NOTHING: Record<Column, string> = {
@@ -53,9 +53,12 @@ export function BoardView({ cards, search, lastKey }: { cards: Card[]; search: s
   }, [lastKey]);
   if (cards.length === 0) return <Welcome />;
   const words = search.toLowerCase().split(/\s+/);
-  const found = cards.filter(({ name, title, status }) =>
-    words.every((word) => `${name} ${title} ${status}`.toLowerCase().includes(word)),
-  );
+  const found = cards.filter((card) => {
+    const shown = [card.name, card.title, card.status, ...badgesOf(card).map(({ text }) => text)]
+      .join(" ")
+      .toLowerCase();
+    return words.every((word) => shown.includes(word));
+  });
   return (
     <div class="board">
       {COLUMNS.map((column, at) => {

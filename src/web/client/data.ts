@@ -70,7 +70,9 @@ export async function perform(request: PageRequest): Promise<PageReply> {
   keep(key, undefined);
   if (answer.status !== 200) throw new Error(problemIn(answer));
   const reply: PageReply = JSON.parse(answer.text);
-  return earlier && reply.repeated ? { ...reply, message: `Your earlier press did it. ${reply.message}` } : reply;
+  return earlier && reply.repeated
+    ? { ...reply, message: `Your earlier press did it, so nothing was done now. ${reply.message}` }
+    : reply;
 }
 
 export function pathOf(route: string, query: Record<string, string | number | undefined>): string {

@@ -7,7 +7,7 @@ export const KEYS: [key: string, does: string][] = [
   ["a", "Show its plan"],
   ["p", "Open its pull request"],
   ["n", "New task"],
-  ["/", "Search"],
+  ["/", "Search: Enter goes to the first match, Esc clears it"],
   ["Esc", "Back to the board"],
   ["?", "These keys"],
 ];
@@ -26,6 +26,10 @@ export function useKeys(route: PageRoute, open: (dialog: "new" | "help") => void
       const typing = target.matches("input, textarea, select");
       if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
       if (typing && event.key === "Escape") target.blur();
+      if (event.key === "Enter" && target.matches("[type=search]")) {
+        event.preventDefault();
+        step(1);
+      }
       if (typing) return;
       const { key, url } =
         (route.key ? document.querySelector<HTMLElement>(".detail") : target.closest<HTMLElement>(".card"))?.dataset ??

@@ -47,6 +47,7 @@ function App(): VNode {
           placeholder="Search  /"
           value={search}
           onInput={(event) => find(event.currentTarget.value)}
+          onKeyDown={({ key }) => key === "Escape" && setSearch("")}
         />
         <button type="button" class="primary" onClick={() => openDialog("new")}>
           New task

@@ -1,5 +1,6 @@
-import { lexer, type MarkedToken, type Token } from "marked";
+import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChild, h, type VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import { webUrl } from "./route.ts";
 
 const TAGS: Record<string, string> = {
@@ -9,9 +10,42 @@ const TAGS: Record<string, string> = {
   em: "em",
   del: "del",
 };
+const ENTITY = /&(#\d{1,7}|#x[\da-f]{1,6}|[a-z][a-z\d]{1,31});/gi;
+const characters = new Map<string, string>();
+
+/** The browser knows every entity's name. It reads one in an attribute as strictly as Markdown does. */
+function characterOf(entity: string): string {
+  const character =
+    characters.get(entity) ?? new DOMParser().parseFromString(`<body title="${entity}">`, "text/html").body.title;
+  characters.set(entity, character);
+  return character;
+}
+
+function decoded(text: string): string {
+  return text.replace(ENTITY, characterOf);
+}
 
 function all(tokens: Token[] = []): ComponentChild[] {
   return (tokens as MarkedToken[]).map(one);
+}
+
+function table({ header, rows }: Tokens.Table): ComponentChild {
+  const row = (cells: Tokens.TableCell[]): ComponentChild =>
+    h(
+      "tr",
+      null,
+      cells.map((cell) => h(cell.header ? "th" : "td", { style: { textAlign: cell.align } }, all(cell.tokens))),
+    );
+  return h("table", null, h("thead", null, row(header)), rows.length > 0 && h("tbody", null, rows.map(row)));
+}
+
+function link({ href, title, text, tokens, autolink, raw }: Tokens.Link): ComponentChild {
+  const [target, label] = autolink ? [href, text] : [decoded(href), all(tokens)];
+  if (webUrl(target) || /^mailto:/i.test(target))
+    return h("a", { href: target, title: title && decoded(title), target: "_blank", rel: "noreferrer" }, label);
+  if (/^[a-z][a-z\d+.-]*:/i.test(target)) return raw;
+  // The page can't open a file of the repository, so it names it.
+  return target === "" || text.includes(target) ? label : [label, " (", h("code", null, target), ")"];
 }
 
 /** Elements are built from tokens and never from HTML, so a model's tags and images stay text. */
@@ -20,27 +54,15 @@ function one(token: MarkedToken): ComponentChild {
     case "heading":
       return h(`h${Math.min(token.depth + 2, 6)}`, null, all(token.tokens));
     case "list":
-      return h(
-        token.ordered ? "ol" : "ul",
-        null,
-        token.items.map((item) => h("li", null, all(item.tokens))),
-      );
+      return h(token.ordered ? "ol" : "ul", token.ordered ? { start: token.start } : null, all(token.items));
+    case "list_item":
+      return h("li", { class: token.task ? "to-do" : undefined }, all(token.tokens));
+    case "checkbox":
+      return h("input", { type: "checkbox", checked: token.checked, disabled: true });
     case "table":
-      return h(
-        "table",
-        null,
-        [token.header, ...token.rows].map((row, at) =>
-          h(
-            "tr",
-            null,
-            row.map((cell) => h(at ? "td" : "th", null, all(cell.tokens))),
-          ),
-        ),
-      );
+      return table(token);
     case "link":
-      return webUrl(token.href)
-        ? h("a", { href: token.href, target: "_blank", rel: "noreferrer" }, all(token.tokens))
-        : token.raw;
+      return link(token);
     case "code":
       return h("pre", null, token.text);
     case "codespan":
@@ -49,9 +71,18 @@ function one(token: MarkedToken): ComponentChild {
     case "br":
       return h(token.type, null);
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : decoded(token.text);
     case "escape":
       return token.text;
+    case "space":
+      return null;
+    case "html":
+      // A table's cell has no other way to break a line.
+      if (/^<br ?\/?>$/i.test(token.raw)) return h("br", null);
+      return token.block ? asWritten(token) : token.raw;
+    case "def":
+      // Markdown hides it, but the agent reads it, so whoever approves the plan has to see it.
+      return asWritten(token);
     default: {
       const tag = TAGS[token.type];
       return tag && "tokens" in token ? h(tag, null, all(token.tokens)) : token.raw;
@@ -59,11 +90,17 @@ function one(token: MarkedToken): ComponentChild {
   }
 }
 
+function asWritten({ raw }: Token): ComponentChild {
+  return h("p", { class: "as-written" }, raw.trim());
+}
+
 export function Markdown({ text }: { text: string }): VNode {
-  try {
-    return <div class="prose">{all(lexer(text))}</div>;
-  } catch {
-    // Deep enough nesting overflows the stack.
-    return <pre class="prose">{text}</pre>;
-  }
+  return useMemo(() => {
+    try {
+      return <div class="prose">{all(lexer(text.replace(/^\uFEFF/, "")))}</div>;
+    } catch {
+      // Deep enough nesting overflows the stack.
+      return <pre class="prose">{text}</pre>;
+    }
+  }, [text]);
 }

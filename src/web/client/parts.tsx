@@ -6,19 +6,30 @@ export function Badge({ state, children }: { state: string; children?: Component
   return <span class={`badge ${toneOf(state)}`}>{children ?? state.replace(/[_-]/g, " ")}</span>;
 }
 
+/** As data, so that Search finds the words that are on screen. */
+export function badgesOf(card: Card): { tone: string; text: string }[] {
+  const { state, checks, review, draft, approved, conflicting } = card;
+  return [
+    state && { tone: "state", text: state.toLowerCase() },
+    checks !== "none" && { tone: toneOf(checks), text: `checks ${checks}` },
+    review && {
+      tone: toneOf(review),
+      text: review === "approve" ? "review passed" : `review: ${review.replace("_", " ")}`,
+    },
+    draft && { tone: toneOf("draft"), text: "draft" },
+    approved && { tone: "good", text: "approved" },
+    conflicting && { tone: "bad", text: "conflicts" },
+  ].flatMap((badge) => badge || []);
+}
+
 export function Badges({ card }: { card: Card }): VNode {
   return (
     <>
-      {card.state && <span class="badge state">{card.state.toLowerCase()}</span>}
-      {card.checks !== "none" && <Badge state={card.checks}>checks {card.checks}</Badge>}
-      {card.review && (
-        <Badge state={card.review}>
-          {card.review === "approve" ? "review passed" : `review: ${card.review.replace("_", " ")}`}
-        </Badge>
-      )}
-      {card.draft && <Badge state="draft" />}
-      {card.approved && <Badge state="approve">approved</Badge>}
-      {card.conflicting && <Badge state="failed">conflicts</Badge>}
+      {badgesOf(card).map(({ tone, text }) => (
+        <span key={text} class={`badge ${tone}`}>
+          {text}
+        </span>
+      ))}
     </>
   );
 }

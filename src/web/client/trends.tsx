@@ -65,7 +65,7 @@ function Columns({
 }
 
 export function TrendsView(): VNode {
-  const { data, problem } = useData<Stats>("stats", false);
+  const { data, problem } = useData<Stats>("stats", true);
   if (!data) return <Empty>{problem ?? "Loading…"}</Empty>;
   const { days, flakes } = data;
   const time: Series[] = [
