@@ -2,7 +2,7 @@ import { expect } from "bun:test";
 import { appendSettings } from "./support/agents.ts";
 import { APP, openedPull, repairing } from "./support/babysit.ts";
 import { configOf, sh } from "./support/checks.ts";
-import { eachForge } from "./support/forges.ts";
+import { eachForge, forgeTest } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
 
@@ -30,6 +30,12 @@ eachForge((kind, test) => {
     expect(await hosted.statuses(await hosted.tip("work"))).toMatchObject([{ state: "success" }]);
     expect(JSON.stringify(pull.agent.calls())).not.toContain(hosted.token);
   });
+});
+
+forgeTest("gitea")("workflows are not waited for where Actions are off", async () => {
+  using world = new World();
+  using pull = await openedPull("gitea", world, { base: { ...APP, ".gitea/workflows/ci.yml": "on: push\n" } });
+  expect((await pull.babysit("--once")).json).toMatchObject({ state: "green" });
 });
 
 test("a hosted failure reaches the agent as its step and a bounded excerpt", async () => {

@@ -49,7 +49,10 @@ eachForge((kind, test) => {
       base: "work",
       title: expect.stringMatching(/^(WIP: )?Second part$/),
     });
-    await stack.open("--base", "main", "--title", "Both parts", "--body", "All of it");
+    expect(await stack.open("--title", " ")).toMatchObject({ code: 2, stderr: expect.stringContaining("--title") });
+    expect((await stack.open("--base", "upper")).stderr).toContain("the branch that you are on");
+    const moved = await stack.open("--base", "origin/main", "--title", "Both parts", "--body", "All of it");
+    expect(moved.output).toContain("which now goes into main");
     const { base, title, body, draft } = await stack.hosted.api("GET", "/pulls/2");
     expect([base.ref, title.replace("WIP: ", ""), body, draft]).toEqual(["main", "Both parts", "All of it", true]);
   });

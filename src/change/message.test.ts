@@ -58,3 +58,8 @@ test.each([
 ])("the template %j is refused", (template, why) => {
   expect(v.safeParse(policyKeys.commit, { template }).issues[0].message).toContain(why);
 });
+
+test("a wrapped line starts with no space, and a line's own indent stays", async () => {
+  const body = await commitBody(`${"a".repeat(71)} cookies\n  indented`, [], holder);
+  expect(body).toBe(`${"a".repeat(71)}\ncookies\n  indented`);
+});

@@ -35,7 +35,11 @@ export async function commitSubject(text: string, secrets: string[], holder: Hol
 export async function commitBody(text: string, secrets: string[], holder: Holder): Promise<string> {
   // Wrapping comes first, since it brings other words to the start of a line. Defusing one takes a column.
   const safe = withoutTrailers(await safeWords(text, secrets, holder));
-  return withoutTrailers(Bun.wrapAnsi(safe, WIDTH - 1, { hard: true, trim: false }).replace(/[ \t]+$/gm, ""));
+  const wrapped = safe.split("\n").map((line) =>
+    // Only a line's own indent stays.
+    Bun.wrapAnsi(line, WIDTH - 1, { hard: true, trim: false }).replace(/[ \t]*\n[ \t]*/g, "\n"),
+  );
+  return withoutTrailers(wrapped.join("\n").replace(/[ \t]+$/gm, ""));
 }
 
 export interface Wording {

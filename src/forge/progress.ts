@@ -81,6 +81,8 @@ export interface Snapshot {
   offDefault?: true;
   /** The user may only read the base repository, so they cannot post a status, re-run a job or merge. */
   readOnly?: true;
+  /** The repository has Actions turned off, so no workflow will start. */
+  actionsOff?: true;
   checks: HostedCheck[];
   discussion: Discussion;
   rules: Rules;

@@ -41,8 +41,8 @@ export const pullJson = v.object({
   head: v.object({ sha: v.string(), ref: v.string(), label: v.nullish(v.string()), repo: v.nullish(repoJson) }),
   base: v.object({
     ref: v.string(),
-    /** Only Gitea has the permissions here. */
-    repo: v.nullish(v.object({ permissions: permissionsJson })),
+    /** Only Gitea has these here. */
+    repo: v.nullish(v.object({ permissions: permissionsJson, has_actions: v.optional(v.boolean()) })),
   }),
 });
 export type PullJson = v.InferOutput<typeof pullJson>;

@@ -40,8 +40,16 @@ export type Opened =
       title: string;
       known?: PullRequest;
     }
-  /** `wasRefused`: the forge did not take the status. */
-  | { outcome: "opened"; pr: number; url: string; sha: string; created: boolean; wasRefused: boolean };
+  /** `movedTo` is its new base. `wasRefused`: the forge did not take the status. */
+  | {
+      outcome: "opened";
+      pr: number;
+      movedTo?: string;
+      url: string;
+      sha: string;
+      created: boolean;
+      wasRefused: boolean;
+    };
 
 /** Throws unless the commit has passed, passes now or has no checks. */
 async function requirePass(context: OpContext, repo: Repo, commit: Commit): Promise<void> {
@@ -91,9 +99,20 @@ async function pullAt({ forge }: HostedRepo, local: string, to: Destination): Pr
   );
 }
 
+/** People often name a base as their clone does: `origin/main`. A branch that really has such a name comes first. */
+async function branchMeant(hosted: HostedRepo, { remotes }: Repo, name: string): Promise<string> {
+  const prefix = `${remotes.base?.name}/`;
+  if (!name.startsWith(prefix)) return name;
+  return hosted.fetchBranch(name).then(
+    () => name,
+    () => name.slice(prefix.length),
+  );
+}
+
 /** Validates HEAD, pushes it, and opens or finds the branch's pull request. */
 export async function openPull(context: OpContext, given: OpenInput): Promise<Opened> {
-  const input = checked(openInput, given);
+  const asked = checked(openInput, given);
+  if (asked.title?.trim() === "") throw new DroverError("--title needs some text.");
   const { store, cwd } = context;
   const repo = await openRepo(store, cwd);
   const [local, commit, hosted] = await Promise.all([
@@ -102,8 +121,11 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
     HostedRepo.of(repo),
   ]);
   const defaultBranch = await hosted.forge.defaultBranch();
-  if (!local || local === input.base || local === defaultBranch)
+  const input = { ...asked, base: asked.base && (await branchMeant(hosted, repo, asked.base)) };
+  if (!local || local === defaultBranch)
     throw new DroverError('Make a branch for the change first, with "git switch -c NAME".');
+  if (local === input.base)
+    throw new DroverError(`--base names ${local}, the branch that you are on. Name the one below it.`);
   const destination = await whereTo(hosted, repo, local, [defaultBranch, input.base ?? defaultBranch]);
   const { branch } = destination;
   const remote = withoutCredentials(destination.remote);
@@ -142,5 +164,6 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   rememberOpened(store, repo.id, branch, pull);
   const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });
   if (!delivery.posted) context.emit({ type: "warning", text: describeDelivery(delivery, sha) });
-  return { outcome: "opened", pr: pull.number, url: pull.url, sha, created, wasRefused: wasRefused(delivery) };
+  const movedTo = !created && pull.base.branch !== baseName ? baseName : undefined;
+  return { outcome: "opened", movedTo, pr: pull.number, url: pull.url, sha, created, wasRefused: wasRefused(delivery) };
 }

@@ -16,13 +16,16 @@ export async function openCommand(flags: OpenFlags): Promise<ExitCode> {
   if (result.outcome === "would-open") {
     const { sha, remote, branch, base, title, known } = result;
     const isChanged = base !== known?.base.branch || title !== known.title || flags.body !== undefined;
-    const then = known ? `${isChanged ? "update" : "keep"} ${known.url}` : `open the draft "${title}" into ${base}`;
+    const moved = base === known?.base.branch ? "" : `, with ${base} as its new base`;
+    const then = known
+      ? `${isChanged ? "update" : "keep"} ${known.url}${moved}`
+      : `open the draft "${title}" into ${base}`;
     context.output.say(`Would validate ${shortSha(sha)}, push it to ${remote}/${branch} and ${then}.`);
     if (flags.json) printJson({ dryRun: true, sha, remote, branch, base, title, pr: known?.number ?? null });
     return ExitCode.ok;
   }
-  const { pr, url, sha, created, wasRefused } = result;
-  context.output.say(`${created ? "Opened" : "Updated"} ${url}`);
+  const { pr, url, sha, created, movedTo, wasRefused } = result;
+  context.output.say(`${created ? "Opened" : "Updated"} ${url}${movedTo ? `, which now goes into ${movedTo}` : ""}`);
   if (flags.json) printJson({ pr, url, sha, created });
   return wasRefused ? ExitCode.couldNotRun : ExitCode.ok;
 }

@@ -50,6 +50,7 @@ export async function snapshotOf(
     baseSha: tip ?? json.merge_base ?? sha,
     offDefault: !isDefault || undefined,
     readOnly: roleIn(json.base.repo?.permissions) === "read" || undefined,
+    actionsOff: json.base.repo?.has_actions === false || undefined,
     ...{ checks, discussion, rules, queue: null, removal: null },
     mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
   };

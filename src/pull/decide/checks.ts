@@ -148,7 +148,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
     const names = someOf(named("pending"));
     const wakeAt = seen.headSince + TAKEN_MS;
     if (age < TAKEN_MS)
-      return { waits: [`a runner to take ${names} (ten minutes at most; --local does not wait)`], wakeAt };
+      return { waits: [`a runner to take ${names} (ten minutes at most; --local has a review in its place)`], wakeAt };
     const remedy = `The required checks have passed, and "drover babysit --local" needs no runner`;
     return { needs: [notice(`untaken:${head}`, `No runner has taken ${names}. ${remedy}`)] };
   }
@@ -190,8 +190,8 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   }
   // Another app's status often arrives before the first job does.
   if (!seen.hasWorkflows || checks.some(({ job }) => job)) return {};
-  if (age < REGISTER_MS) {
-    const waits = ["the commit's workflows to start (two minutes at most; --local does not wait)"];
+  if (age < REGISTER_MS && !seen.actionsOff) {
+    const waits = ["the commit's workflows to start (two minutes at most; --local has a review in its place)"];
     return { waits, wakeAt: seen.headSince + REGISTER_MS };
   }
   // A path filter may be the reason, but with no local checks either, nothing has tested this commit.

@@ -63,6 +63,8 @@ table("hosted checks that have not ended", [
   ["missing for half an hour", { ...REQUIRES_TEST, now: 30 * MINUTE }, asks("Nothing has reported test")],
   ["required by a pattern", { rules: { requiredChecks: ["CI*"] }, checks: [job("passed", { name: "ci / a" })] }, GREEN],
   ["workflows yet to start", { hasWorkflows: true, now: 119 * SECOND }, waits("workflows to start")],
+  ["workflows where Actions are off", { hasWorkflows: true, actionsOff: true }, GREEN],
+  ["those with no local checks", { ...NO_CONFIG, hasWorkflows: true, actionsOff: true }, asks("never started")],
   ["workflows that never start", { hasWorkflows: true, now: 2 * MINUTE }, GREEN],
   ["the same with no local checks", { ...NO_CONFIG, hasWorkflows: true, now: 2 * MINUTE }, asks("never started")],
   ["all skipped", { ...NO_CONFIG, checks: [job("passed", { skipped: true })] }, { state: "untested" }],
