@@ -2,7 +2,8 @@
 import { expect } from "bun:test";
 import { patienceFor } from "../src/forge/http/patience.ts";
 import { connected, failureOf } from "./support/connected.ts";
-import { eachForge, forgeTest } from "./support/forges.ts";
+import { eachForge, forgeTest, loggedInAs } from "./support/forges.ts";
+import { until } from "./support/world.ts";
 
 const LINES = Array.from({ length: 40 }, (_, index) => `line ${index + 1}\n`).join("");
 const bodies = (comments) => comments.map(({ body }) => body);
@@ -23,6 +24,40 @@ async function proposed(kind, options = {}) {
 }
 
 eachForge((kind, test) => {
+  test("a push is credited to the account that made it, not to the commit's author or to whoever opened or retargeted it", async () => {
+    using at = await proposed(kind);
+    const { hosted, pulls, repo, number, sha } = at;
+    const bob = await hosted.person("bob", "write");
+    const pushes = async () => pulls.pushes(await pulls.pull(number));
+    async function pushAsBob(files, ...flags) {
+      const pushed = await repo.commit(files);
+      await repo.git(...loggedInAs(hosted, bob), "push", "-q", ...flags, "origin", "topic");
+      await until(async () => (await pushes()).some((push) => push.sha === pushed));
+      return pushed;
+    }
+    await repo.commit({ "first.txt": "first" });
+    const later = await pushAsBob({ "later.txt": "later" });
+    expect((await pushes()).filter((push) => push.sha !== sha)).toMatchObject([
+      { sha: later, login: "bob", forced: false },
+    ]);
+    expect((await pushes()).map(({ login }) => login)).not.toContain("alice");
+
+    await repo.git("reset", "-q", "--hard", sha);
+    const forced = await pushAsBob({ "other.txt": "other" }, "--force");
+    const ofHead = async () => (await pushes()).filter((push) => push.sha === forced);
+    await until(async () => (await ofHead())[0].forced);
+    expect(await ofHead()).toMatchObject([{ login: "bob", at: expect.closeTo(Date.now(), -6) }]);
+
+    await repo.git("push", "-q", "origin", "main:release");
+    await until(() =>
+      pulls.editPull(number, { base: "release" }).then(
+        () => true,
+        () => false,
+      ),
+    );
+    expect((await ofHead()).map(({ login }) => login)).toEqual(kind === "gitea" ? [] : ["bob"]);
+  });
+
   test("a pull request reads the same, follows a push, and a missing one is named", async () => {
     using at = await proposed(kind, { body: "Why", draft: true });
     const { hosted, pulls, number, url, sha } = at;

@@ -9,7 +9,17 @@ import type {
   Rules,
   Snapshot,
 } from "./progress.ts";
-import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "./pulls.ts";
+import type {
+  Comment,
+  Discussion,
+  NewReview,
+  PullRequest,
+  Push,
+  RepoName,
+  Review,
+  Thread,
+  Withdrawn,
+} from "./pulls.ts";
 
 export type ForgeKind = "github" | "gitea";
 
@@ -112,6 +122,8 @@ export interface Forge {
 
   /** The base that it had before someone last changed that; nothing if nobody has. */
   formerBase(number: number): Promise<string | undefined>;
+  /** The latest pushes to its branch, oldest first. The record may trail a push, and may lack those before it opened. */
+  pushes(pull: PullRequest): Promise<Push[]>;
   /** The pull requests, in any state, that come from this branch of the repository itself with one of `heads` as their head. */
   pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]>;
 

@@ -20,6 +20,17 @@ export interface PullRequest {
   base: { branch: string };
 }
 
+/** A push to a pull request's branch, as the forge recorded it. A commit's own names are only its maker's claim. */
+export interface Push {
+  /** Where it left the branch. */
+  sha: string;
+  /** The account that pushed. */
+  login: string;
+  forced: boolean;
+  /** Epoch milliseconds. */
+  at: number;
+}
+
 export interface Comment {
   /** Unique among all of a pull request's comments, of any kind. */
   id: string;

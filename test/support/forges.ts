@@ -148,3 +148,9 @@ export async function untilMainIsKnown(hosted) {
   await until(() => hosted.api("GET", "/branches/main").catch(() => false));
   await until(async () => !(await hosted.api("GET", "")).empty);
 }
+
+/** Git's arguments for reaching the forge with a person's login, in place of the world's user's. */
+export function loggedInAs({ url }, { login, token }) {
+  const header = `http.${new URL(url).origin}/.extraHeader`;
+  return ["-c", `${header}=`, "-c", `${header}=Authorization: Basic ${btoa(`${login}:${token}`)}`];
+}

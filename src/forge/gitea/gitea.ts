@@ -12,7 +12,7 @@ import type {
   Rules,
   Snapshot,
 } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, Review, Thread, Withdrawn } from "../pulls.ts";
+import type { Discussion, NewReview, PullRequest, Push, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
@@ -21,7 +21,8 @@ import { makeWayForReview, placeOf, readDiscussion } from "./discussion.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readBranch } from "./rules.ts";
-import { numbersAt, readFormerBase, realHead, snapshotOf } from "./snapshot.ts";
+import { numbersAt, realHead, snapshotOf } from "./snapshot.ts";
+import { readFormerBase, readPushes } from "./timeline.ts";
 import { isListedWriter } from "./writers.ts";
 
 const DRAFT_PREFIX = /^(WIP:|\[WIP\])\s*/i;
@@ -133,6 +134,10 @@ export class Gitea extends RestForge implements Forge {
 
   formerBase(number: number): Promise<string | undefined> {
     return readFormerBase(this.gateway, number);
+  }
+
+  pushes(pull: PullRequest): Promise<Push[]> {
+    return readPushes(this.gateway, pull);
   }
 
   async pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]> {

@@ -5,7 +5,6 @@ import type { HostedCheck, Snapshot } from "../progress.ts";
 import type { PullRequest } from "../pulls.ts";
 import { noSuchBranch, roleIn } from "../repository.ts";
 import type { PullJson, RestForge } from "../rest-forge.ts";
-import { ISSUES } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
 import { readBranch } from "./rules.ts";
 
@@ -54,18 +53,6 @@ export async function snapshotOf(
     ...{ checks, discussion, rules, queue: null, removal: null },
     mergedAs: pull.state === "merged" ? (json.merge_commit_sha ?? null) : null,
   };
-}
-
-const eventJson = v.object({
-  type: v.string(),
-  old_ref: v.optional(v.string()),
-});
-
-export async function readFormerBase(gateway: Gateway, number: number): Promise<string | undefined> {
-  const route = `GET ${ISSUES}/{number}/timeline`;
-  // Asked for no page, it answers with all of it.
-  const data = await gateway.read(v.nullish(v.array(eventJson)), route, { number });
-  return data?.findLast(({ type }) => type === "change_target_branch")?.old_ref;
 }
 
 /** The pull requests whose head is one of these. Gitea cannot list them by their branch, but each has a ref. */

@@ -3,7 +3,7 @@ import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forg
 import { answered, unless } from "../http/failures.ts";
 import { incomplete } from "../http/graphql.ts";
 import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
+import type { Discussion, NewReview, PullRequest, Push, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { insteadOfBypass } from "./bypass.ts";
@@ -13,6 +13,7 @@ import { readDiscussion } from "./discussion.ts";
 import { readJobFailure } from "./job-failure.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
+import { readPushes } from "./pushes.ts";
 import { readRules } from "./rules.ts";
 import { listPullsFrom, readFormerBase, readSnapshot } from "./snapshot.ts";
 
@@ -120,6 +121,10 @@ export class GitHub extends RestForge implements Forge {
 
   formerBase(number: number): Promise<string | undefined> {
     return readFormerBase(this.gateway, number);
+  }
+
+  pushes(pull: PullRequest): Promise<Push[]> {
+    return readPushes(this.gateway, pull);
   }
 
   async pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]> {

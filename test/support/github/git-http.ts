@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { now } from "./clock.ts";
 import { SERVER_ENV } from "./repository.ts";
 
 export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
@@ -21,6 +22,27 @@ function refusals(state, repo) {
   };
 }
 
+/** A push begins with a line for each ref that it asks to move. Those that moved are kept. */
+async function recordActivity(repo, user, request) {
+  const asked = request.toString("latin1").split("0000PACK")[0];
+  const isNone = (sha) => /^0+$/.test(sha);
+  const lines = /([\da-f]{64}|[\da-f]{40}) ([\da-f]+) refs\/heads\/([^\0\n]+)/g;
+  for (const [, old, after, branch] of asked.matchAll(lines)) {
+    if ((await repo.tip(branch)) !== (isNone(after) ? undefined : after)) continue;
+    const before = old.slice(-after.length);
+    const type = isNone(after) ? "branch_deletion" : isNone(before) ? "branch_creation" : undefined;
+    repo.activity.push({
+      id: repo.activity.length + 1,
+      ref: `refs/heads/${branch}`,
+      before,
+      after,
+      type,
+      user,
+      at: now(),
+    });
+  }
+}
+
 /** Git's smart HTTP protocol, served by git itself. The password is a token. */
 export async function serveGit(state, request, url) {
   const [, fullName, action] = url.pathname.match(GIT_PATH);
@@ -37,6 +59,7 @@ export async function serveGit(state, request, url) {
   if (action !== "git-receive-pack") return run();
   return repo.changed(async () => {
     const response = await run();
+    await recordActivity(repo, user, stdin);
     for (const pull of state.pulls) if (pull.headRepo === repo) await pull.followBranch();
     return response;
   });

@@ -42,6 +42,8 @@ export class Repository {
   queue = [];
   groupCommits = new Set();
   merges = [];
+  /** What was pushed to its branches, as `{ id, ref, before, after, type, user, at }`, oldest first. */
+  activity = [];
   /** While set, every push is refused with it. */
   pushRefusal = undefined;
   /** Whether two commits conflict, by `<base> <head>`. */

@@ -38,10 +38,25 @@ function permission({ state, repo, user, login }) {
   return { permission: role ?? "none", role_name: role ?? "", user: userJson(asked) };
 }
 
+/** Newest first. */
+function activity({ repo, url }) {
+  const asked = url.searchParams.get("ref");
+  const found = repo.activity.filter(({ ref }) => !asked || ref === asked || ref === `refs/heads/${asked}`);
+  const page = found.reverse().slice(0, Number(url.searchParams.get("per_page") ?? 30));
+  return Promise.all(
+    page.map(async ({ id, ref, before, after, type, user, at }) => {
+      const isForced = !type && (await repo.git("merge-base", before, after)) !== before;
+      const activity_type = type ?? (isForced ? "force_push" : "push");
+      return { id, node_id: `PSH_${id}`, before, after, ref, timestamp: at, activity_type, actor: userJson(user) };
+    }),
+  );
+}
+
 export const repoRoutes = [
   ["GET", "", "read", show],
   ["PATCH", "", "admin", update],
   ["DELETE", "", "admin", remove],
+  ["GET", "/activity", "read", activity],
   ["POST", "/forks", "read", fork],
   ["GET", "/collaborators/:login/permission", "read", permission],
 ];
