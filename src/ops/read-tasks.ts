@@ -8,7 +8,7 @@ import { UNINTERRUPTED } from "../system/interrupt.ts";
 import { describeTaskEvent } from "../task/describe.ts";
 import { noteShown } from "../task/seen.ts";
 import type { Task, TaskHistory } from "../task/task.ts";
-import { allTasks, findTask, historyOf, isOver, lastOf, planPath, pullOf, stateOf } from "../task/task.ts";
+import { allTasks, answerIn, findTask, historyOf, isOver, lastOf, planPath, pullOf, stateOf } from "../task/task.ts";
 import type { OpContext } from "./context.ts";
 import { checked, positive } from "./context.ts";
 
@@ -17,6 +17,9 @@ export const whichTask = { id: v.optional(positive) };
 
 export interface TaskReport {
   row: TaskSummary;
+  request: string;
+  /** To the user's last message, if the agent changed nothing for it. */
+  answer: string | null;
   plan: string | null;
   planFile: string | null;
   history: TaskHistory;
@@ -43,7 +46,16 @@ export function reportOnTask({ store, attended }: OpContext, task: Task): TaskRe
   const plan = lastOf(history, "planned")?.plan ?? null;
   if (attended) noteShown(store, row, history);
   const story = history.map((event) => ({ at: event.at, text: describeTaskEvent(event) }));
-  return { row, plan, planFile: plan && planPath(task), history, story, items: taskItems(row) };
+  return {
+    row,
+    request: task.request,
+    answer: answerIn(history),
+    plan,
+    planFile: plan && planPath(task),
+    history,
+    story,
+    items: taskItems(row),
+  };
 }
 
 /** Asks the forge what has become of the tasks' pull requests. Offline, the store's word has to do. */

@@ -7,8 +7,9 @@ import type { Balance } from "../run/budget.ts";
 import type { TaskSubject } from "../store/subject.ts";
 import { unreachableCase } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
+import { describeEnd } from "./describe.ts";
 import type { TaskFacts } from "./facts.ts";
-import { isOver, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
+import { isOver, lastHeard, lastOf, stateOf, type TaskEventOf, type TaskHistory } from "./task.ts";
 import type { TaskState } from "./task-schema.ts";
 
 const MOST_TRIES = 3;
@@ -72,7 +73,8 @@ function withinLimits(history: TaskHistory, money: Balance[], action: TaskIntent
 /** Nothing, once all that the user has asked for is pushed. */
 function onWork(history: TaskHistory, money: Balance[]): Step | undefined {
   const draft = lastOf(history, "drafted");
-  const later = history.filter(({ id }) => id > (draft?.id ?? 0));
+  const outcome = history.findLast(({ type }) => type === "drafted" || type === "answered");
+  const later = history.filter(({ id }) => id > (outcome?.id ?? 0));
   const implement = (resume?: TaskCandidate): Step =>
     withinLimits(
       history,
@@ -81,8 +83,8 @@ function onWork(history: TaskHistory, money: Balance[]): Step | undefined {
       "the agent is implementing it",
     );
   if (!draft || lastOf(later, "overtaken")) return implement();
-  const unheard = (lastOf(history, "said")?.id ?? 0) > draft.heard;
-  if (lastOf(later, "pushed")) return unheard ? implement() : undefined;
+  const unheard = (lastOf(history, "said")?.id ?? 0) > lastHeard(history);
+  if (outcome?.type === "answered" || lastOf(later, "pushed")) return unheard ? implement() : undefined;
   // A push may have taken effect before it could be recorded, so it is seen through before anything else.
   const refusal = lastOf(sinceUser(later), "refused");
   const passed = lastOf(later, "passed") !== undefined && !(unheard && lastOf(later, "refused"));
@@ -112,7 +114,7 @@ function yourTurn(key: InboxKey, title: string, url?: string): Step {
 function nextStep(history: TaskHistory, { summary, approved, money }: TaskFacts): Step {
   const state = stateOf(history);
   const move = (to: TaskState, why: string): Step => doing({ type: "move", to, why }, why);
-  if (isOver(state)) return { turn: "nobody", reason: lastOf(history, "moved")?.why ?? "", needs: [] };
+  if (isOver(state)) return { turn: "nobody", reason: describeEnd(history), needs: [] };
   if (summary?.state === "merged") return move("COMPLETE", "its pull request has merged");
   if (summary?.state === "closed") return move("DROPPED", "its pull request was closed");
   if (state === "PLANNING") {

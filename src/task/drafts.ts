@@ -49,6 +49,15 @@ async function commitFinished(work: TaskSession, edits: Work, secrets: string[])
   });
 }
 
+/** The agent's words, as they may be stored. */
+export function storable(
+  { hosted }: TaskSession,
+  { summary, from }: { summary: string; from: string },
+  secrets: string[],
+): Promise<string> {
+  return redact(summary.slice(0, 4000), [...secrets, ...hosted.secrets], heldBy(hosted.clone, from));
+}
+
 /** Puts a tree on the task's branch as one commit on top of `from`. */
 export async function draft(
   work: TaskSession,
@@ -57,7 +66,6 @@ export async function draft(
 ): Promise<void> {
   const history = work.history();
   const known = [...secrets, ...work.hosted.secrets];
-  const holder = heldBy(work.hosted.clone, edits.from);
   const about: Pick<Work, "kind" | "subject"> = lastOf(history, "pushed")
     ? { kind: "repair", subject: "Apply feedback" }
     : { kind: "task", subject: titleOf(work.task, history) };
@@ -68,7 +76,7 @@ export async function draft(
     type: "drafted",
     sha,
     from: edits.from,
-    summary: await redact(edits.summary.slice(0, 4000), known, holder),
+    summary: await storable(work, edits, secrets),
     heard: edits.heard,
     unfinished: edits.unfinished,
     objection,

@@ -5,9 +5,9 @@ import { outcomeSchema } from "../repair/job.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { askAgent, messagesIn } from "./ask.ts";
 import type { TaskAction } from "./decide.ts";
-import { carryOver, draft, startingPoint } from "./drafts.ts";
+import { carryOver, draft, startingPoint, storable } from "./drafts.ts";
 import type { TaskSession } from "./session.ts";
-import { lastOf } from "./task.ts";
+import { lastHeard, lastOf } from "./task.ts";
 
 export async function implement(
   work: TaskSession,
@@ -19,8 +19,8 @@ export async function implement(
   const ground = await work.ground();
   const from = await (resume ? resolveCommit(hosted.clone, resume.from) : startingPoint(work, ground.base));
   const last = lastOf(history, "drafted");
-  if (last && (lastOf(history, "overtaken")?.id ?? 0) > last.id && (await carryOver(work, last, from, ground.base)))
-    return;
+  const fate = history.findLast(({ type }) => ["drafted", "overtaken", "answered"].includes(type));
+  if (last && fate?.type === "overtaken" && (await carryOver(work, last, from, ground.base))) return;
   const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
   await using workspace = await work.openWorkspace(start.sha, interrupt);
   await checkOutInstalled(workspace, start, ground);
@@ -49,6 +49,11 @@ export async function implement(
   const heard = messages.at(-1)?.id ?? 0;
   if (answer?.outcome === "done" && tree !== from.tree)
     return draft(work, { tree, from: from.sha, summary: answer.summary, heard }, (await work.agent()).secrets);
+  // With a change on the forge already, the user may only have asked something.
+  if (answer?.outcome === "done" && lastOf(history, "pushed") && heard > lastHeard(history)) {
+    const text = await storable(work, { summary: answer.summary, from: from.sha }, (await work.agent()).secrets);
+    return work.record({ type: "answered", text, heard });
+  }
   if (tree !== start.tree && tree !== from.tree)
     await draft(work, { tree, from: from.sha, summary: "Unfinished work.", heard, unfinished: true });
   if (!answer) return;

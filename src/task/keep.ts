@@ -4,7 +4,7 @@ import { unpushedRepair } from "../pull/events.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { draft } from "./drafts.ts";
 import type { TaskSession } from "./session.ts";
-import { branchOf, lastOf, type TaskHistory } from "./task.ts";
+import { branchOf, lastHeard, lastOf, type TaskHistory } from "./task.ts";
 
 const STOP_WAIT_MS = 30_000;
 
@@ -12,7 +12,8 @@ export const UNFINISHED = { summary: "Unfinished work.", unfinished: true };
 
 /** Whether the agent or the user was let into the worktree, and nothing has been recorded of what came of it. */
 export function hasLooseEdits(history: TaskHistory): boolean {
-  const last = history.findLast(({ type }) => ["asked", "conversed", "planned", "drafted", "failed"].includes(type));
+  const steps = ["asked", "conversed", "planned", "drafted", "answered", "failed"];
+  const last = history.findLast(({ type }) => steps.includes(type));
   return last?.type === "conversed" || (last?.type === "asked" && last.role === "implement");
 }
 
@@ -35,7 +36,7 @@ export async function salvage(work: TaskSession, how: { summary: string; unfinis
   await draft(work, {
     tree,
     from: unpushed?.type === "drafted" ? unpushed.from : start.sha,
-    heard: last?.heard ?? 0,
+    heard: lastHeard(history),
     ...how,
   });
   return true;
@@ -92,5 +93,7 @@ async function keepRepair(work: TaskSession, hasDraft: boolean): Promise<Kept | 
 /** Sees that a dropped task's unpushed work is on a branch, in the user's clone if that is at hand. */
 export async function keepWork(work: TaskSession): Promise<Kept[]> {
   const drafted = await keepDraft(work);
-  return [drafted, await keepRepair(work, drafted !== undefined)].filter((kept) => kept !== undefined);
+  const places = [drafted, await keepRepair(work, drafted !== undefined)].filter((kept) => kept !== undefined);
+  if (!Bun.deepEquals(places, lastOf(work.history(), "kept")?.places ?? [])) work.record({ type: "kept", places });
+  return places;
 }

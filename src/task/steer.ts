@@ -4,6 +4,7 @@ import { recordOnPull } from "../pull/stored.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { checkedText } from "./create.ts";
+import { describeKept } from "./describe.ts";
 import { type Kept, keepWork } from "./keep.ts";
 import { TaskSession } from "./session.ts";
 import { historyOf, isOver, pullOf, record, stateOf, type Task } from "./task.ts";
@@ -63,12 +64,6 @@ export async function back(task: Task, options: SessionOptions): Promise<TaskSes
   });
   report(await leaveQueue(task, stood, options), options);
   return TaskSession.open(task, options);
-}
-
-function describeKept(kept: Kept[]): string {
-  if (kept.length === 0) return "It had no unpushed work.";
-  const places = kept.map(({ branch, repository }) => `the branch ${branch} in ${repository}`);
-  return `Its unpushed work is on ${places.join(" and ")}.`;
 }
 
 export async function drop(

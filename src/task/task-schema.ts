@@ -49,6 +49,8 @@ export const taskEventSchema = v.variant("type", [
     unfinished: maybeFlag,
     objection: maybeText,
   }),
+  // The agent met the user's last word with no change to what is pushed.
+  eventSchema("answered", { text, heard: count }),
   eventSchema("held", { sha: text, objections: v.array(text), diff: text }),
   eventSchema("accepted", { sha: text }),
   eventSchema("passed", { sha: text }),
@@ -59,6 +61,8 @@ export const taskEventSchema = v.variant("type", [
   eventSchema("overtaken", { sha: text }),
   eventSchema("pushed", { sha: text }),
   eventSchema("opened", { number: count, url: text }),
+  // Where its unpushed work was put when the user dropped it.
+  eventSchema("kept", { places: v.array(v.object({ sha: text, branch: text, repository: text })) }),
 ]);
 
 /** `heard` is the id of the last message that the agent had been given. */

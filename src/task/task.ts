@@ -22,6 +22,17 @@ export function stateOf(history: TaskHistory): TaskState {
   return lastOf(history, "moved")?.to ?? "PLANNING";
 }
 
+/** The id of the last message that the agent has acted on, since the plan. */
+export function lastHeard(history: TaskHistory): number {
+  return Math.max(lastOf(history, "drafted")?.heard ?? 0, lastOf(history, "answered")?.heard ?? 0);
+}
+
+/** The agent's answer to the user's last message, if that was all that came of it. */
+export function answerIn(history: TaskHistory): string | null {
+  const last = history.findLast(({ type }) => ["said", "drafted", "answered"].includes(type));
+  return last?.type === "answered" ? last.text : null;
+}
+
 export function isOver(state: TaskState): boolean {
   return state === "COMPLETE" || state === "DROPPED";
 }

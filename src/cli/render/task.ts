@@ -35,15 +35,17 @@ export function taskLines(output: Output, rows: TaskSummary[]): string[] {
   );
 }
 
-/** `whole` adds the plan in any state, and the history. */
-function printTask(output: Output, { row, plan, story, items }: TaskReport, whole: boolean): void {
+/** `whole` adds the request, the plan in any state, and the history. */
+function printTask(output: Output, report: TaskReport, whole: boolean): void {
+  const { row, request, answer, plan, story, items } = report;
   const say = (text: string): void => output.say(text);
+  if (whole) say(`You asked: ${request.trim()}\n`);
   if (plan && (whole || row.state === "PLANNING")) say(`${plan.trim()}\n`);
   if (whole) {
     for (const event of story)
       output.line(`${output.paint("dim", new Date(event.at).toLocaleString())} ${output.paint(undefined, event.text)}`);
     output.line();
-  }
+  } else if (answer !== null) say(`The agent answered: ${answer.trim()}\n`);
   output.line(output.paint("bold", `Task ${row.id}: ${row.title}`));
   say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${turnOf(row)} · `}${row.reason}`);
   output.line(
@@ -69,7 +71,7 @@ export function reportTask(
   flags: { json?: boolean; whole?: boolean },
   more: object = {},
 ): void {
-  const { row, plan, planFile, history } = report;
+  const { row, request, answer, plan, planFile, history } = report;
   printTask(output, report, flags.whole ?? false);
-  if (flags.json) printJson({ ...row, plan, planFile, history, ...more });
+  if (flags.json) printJson({ ...row, request, answer, plan, planFile, history, ...more });
 }
