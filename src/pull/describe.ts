@@ -40,7 +40,7 @@ export function describeEvent(event: PullEvent): string | undefined {
     case "attempted":
       return `Began to ${ARM_WORK[event.arm]}`;
     case "failed":
-      return `Pushed nothing: ${event.reason}`;
+      return `${event.commit ? `Did not push ${shortSha(event.commit)}` : "Pushed nothing"}: ${event.reason}`;
     case "answered":
       return `The agent answered ${plural(event.answers.length, "comment")} with no change`;
     case "held":
@@ -54,11 +54,11 @@ export function describeEvent(event: PullEvent): string | undefined {
     case "dropped":
       return `Gave up on pushing ${shortSha(event.to)}`;
     case "replied":
-      return "Replied to a comment";
+      return event.byUser ? "Your reply was posted" : "Posted the agent's reply to a comment";
     case "accepted":
       return `You accepted ${shortSha(event.to)}`;
     case "released":
-      return "You sent a held reply";
+      return `You said to send this reply: ${event.text}`;
     case "discarded":
       return "You discarded an inbox item";
     case "retry":

@@ -92,6 +92,8 @@ export const pullEventSchema = v.variant("type", [
     feedback: text,
     gaveUp: maybeFlag,
     byChecks: maybeFlag,
+    /** The candidate that failed its checks. */
+    commit: maybeText,
   }),
   eventSchema("answered", { answers: v.array(answer) }),
   eventSchema("held", { candidate, objections: texts, diff: text }),
@@ -101,7 +103,8 @@ export const pullEventSchema = v.variant("type", [
   eventSchema("refused", { to: text, message: text }),
   // The branch moved first, or the commit failed its checks after the user had accepted it.
   eventSchema("dropped", { to: text }),
-  eventSchema("replied", { key: text }),
+  // With `byUser`, the words were the user's, from the inbox.
+  eventSchema("replied", { key: text, byUser: maybeFlag }),
   eventSchema("accepted", { to: text }),
   eventSchema("released", { key: text, text }),
   // `key` is that of an inbox item. With `head`, it is hidden only while that is the head.

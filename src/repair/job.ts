@@ -9,7 +9,7 @@ export class TryFailed extends Error {
   constructor(
     reason: string,
     readonly feedback: string = reason,
-    readonly why: { gaveUp?: boolean; byChecks?: boolean } = {},
+    readonly why: { gaveUp?: boolean; byChecks?: boolean; commit?: string } = {},
   ) {
     super(reason);
   }

@@ -26,7 +26,8 @@ function news(store: Store, repo: string, number: number, event: PullEvent): str
   if (event.type === "merge-answered" && event.outcome === "accepted")
     return `sent ${shortSha(event.sha)} to be merged`;
   if (event.type === "requeue") return `goes back into the merge queue: ${event.why}`;
-  return event.type === "replied" ? "answered a comment" : undefined;
+  if (event.type === "replied") return event.byUser ? "your reply was posted" : "answered a comment";
+  return undefined;
 }
 
 /** From now on, what happens is news. What happened before the first sweep is not. */

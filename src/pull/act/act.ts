@@ -14,7 +14,7 @@ import type { Candidate, Triage } from "../event-schema.ts";
 import { land, markReady } from "../merge/land.ts";
 import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
-import { replyKind } from "../observe/remarks.ts";
+import { AGENTS_SIGNATURE, replyKind } from "../observe/remarks.ts";
 import type { Session } from "../session.ts";
 import { gateAccepted, tryRepair } from "./repair.ts";
 import { reviewCommit } from "./review.ts";
@@ -144,10 +144,10 @@ export async function reply(
       marker(replyKind(remark.key)),
       about,
       commit ? `Fixed in ${commit}.` : "",
-      byUser ? text : `${inert(text)}\n\n<sub>Written by drover's agent</sub>`,
+      byUser ? text : `${inert(text)}\n\n${AGENTS_SIGNATURE}`,
     ]);
     await (thread ? forge.reply(number, thread, body) : hosted.forge.addComment(number, body));
   }
   if (thread && remark.fromBot && !thread.resolved && forge.can.resolveThreads) await forge.resolve(thread);
-  session.record({ type: "replied", key: remark.key });
+  session.record({ type: "replied", key: remark.key, byUser });
 }

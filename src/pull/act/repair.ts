@@ -89,7 +89,8 @@ async function admit(
 ): Promise<void> {
   const gate = { kind: seen.gate, checks, base: commits.base };
   const screened = await screen(session.hosted, candidate.to, { ...session.options, ...made, gate });
-  if (screened.type === "failed") throw new TryFailed(screened.reason, screened.feedback, { byChecks: true });
+  if (screened.type === "failed")
+    throw new TryFailed(screened.reason, screened.feedback, { byChecks: true, commit: candidate.to });
   // CI may run only on pull requests into the root, and so have run on the parent alone.
   const ranOnParent = !parentOf(seen) && seen.stack?.former.some(({ hadCi }) => hadCi);
   const noCi = (!seen.hasWorkflows && seen.checks.length === 0 && !ranOnParent) || undefined;
@@ -209,6 +210,7 @@ export async function gateAccepted(session: Session, facts: FactsInHand, candida
       keys: candidate.keys,
       reason: error.message,
       feedback: error.feedback,
+      commit: candidate.to,
     });
     session.record({ type: "dropped", to: candidate.to });
     session.options.say(`Nothing was pushed: ${error.message}`);

@@ -56,7 +56,7 @@ function describeAction(action: Intent): string {
     case "dequeue":
       return "take it out of the merge queue";
     case "reply":
-      return `reply to ${action.remark.author}`;
+      return `${action.byUser ? "post your reply" : "reply"} to ${action.remark.author}`;
     default:
       return unreachableCase(action);
   }

@@ -1,9 +1,11 @@
 // Whether a pull request is still the change that the user has seen: the same commit, for the same base.
 
+import type { PullRequest } from "../../forge/pulls.ts";
 import { resolveCommit } from "../../git/clone.ts";
 import { mergeBase, patchText } from "../../git/diff.ts";
 import { asIfMerged } from "../../git/history.ts";
 import { currentBranch, publishedNames } from "../../repo/branch.ts";
+import type { HostedRepo } from "../../repo/hosted.ts";
 import { DroverError } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
 import { covers, eventsOf } from "../events.ts";
@@ -37,9 +39,10 @@ export interface Difference {
   cut: boolean;
 }
 
-async function localTip({ hosted: { user } }: Session, { seen: { pull } }: FactsInHand): Promise<string | undefined> {
+type HeadBranch = Omit<PullRequest["head"], "sha">;
+
+async function localTip({ user }: HostedRepo, { branch, repo }: HeadBranch): Promise<string | undefined> {
   if (!user) return undefined;
-  const { branch, repo } = pull.head;
   const isCurrent = (await publishedNames(user)).some(
     (name) => name.branch === branch && name.repo.owner.toLowerCase() === repo?.owner.toLowerCase(),
   );
@@ -51,19 +54,19 @@ async function localTip({ hosted: { user } }: Session, { seen: { pull } }: Facts
 }
 
 /** The commit that the user has seen: the one they name, else their own tip of the branch, else the one last shown. */
-async function seenCommit(
-  session: Session,
-  facts: FactsInHand,
-  named: string | undefined,
+export async function seenCommit(
+  { hosted, number }: Pick<Session, "hosted" | "number">,
+  head: HeadBranch,
+  named?: string,
 ): Promise<{ sha: string; how: string } | undefined> {
   if (named !== undefined) {
     if (!/^[0-9a-f]{7,64}$/i.test(named)) throw new DroverError("--sha takes a commit's id, of at least 7 characters.");
-    const found = await resolveCommit(session.hosted.clone, named.toLowerCase()).catch(() => undefined);
+    const found = await resolveCommit(hosted.clone, named.toLowerCase()).catch(() => undefined);
     return { sha: found?.sha.startsWith(named.toLowerCase()) ? found.sha : named, how: "you named" };
   }
-  const tip = await localTip(session, facts);
+  const tip = await localTip(hosted, head);
   if (tip) return { sha: tip, how: "your branch is at" };
-  const shown = lastShown(session.store, { repo: session.subject.repo, number: session.number }).sha;
+  const shown = lastShown(hosted.store, { repo: hosted.id, number }).sha;
   return shown ? { sha: shown, how: "drover last showed you" } : undefined;
 }
 
@@ -92,7 +95,7 @@ export async function differenceFromSeen(
   const base = await asIfMerged(clone, facts.commits.base, facts.seen.stack?.landedHeads ?? []);
   const { url, base: target } = facts.seen.pull;
   const [commit, branch] = await Promise.all([
-    seenCommit(session, facts, claim.sha),
+    seenCommit(session, facts.seen.pull.head, claim.sha),
     claim.base ?? seenBase(session, session.number, target.branch, claim.assumedBase),
   ]);
   const difference = (explanation: string, diff: string, whole: boolean = false): Difference => {

@@ -1,4 +1,4 @@
-import { isMarked } from "../../forge/markdown.ts";
+import { isMarked, markerOf } from "../../forge/markdown.ts";
 import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
 import type { Remark, Seen } from "../facts.ts";
@@ -14,6 +14,14 @@ export interface Audience {
 
 export function replyKind(key: string): string {
   return `reply:${key}`;
+}
+
+/** Ends each reply whose words are the agent's. */
+export const AGENTS_SIGNATURE = "<sub>Written by drover's agent</sub>";
+
+/** Of a comment that drover posted: whether the user sent it from the inbox. */
+function isUsersReply({ body }: Comment): boolean {
+  return markerOf(body).includes(replyKind("")) && !body.includes(AGENTS_SIGNATURE);
 }
 
 async function standingOf(
@@ -59,7 +67,7 @@ export async function readRemarks(discussion: Discussion, audience: Audience, po
     const messages = comments
       .filter((comment) => trusted.includes(comment) || isDrovers(comment))
       .map((comment) => ({
-        author: isDrovers(comment) ? "drover" : comment.author.login,
+        author: isDrovers(comment) && !isUsersReply(comment) ? "drover" : comment.author.login,
         body: isDrovers(comment) ? comment.body.replace(/^.*\n+/, "") : comment.body,
       }));
     const hasReply = (thread ? comments : discussion.comments).some((comment) => isDrovers(comment, replyKind(key)));
