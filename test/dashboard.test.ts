@@ -17,6 +17,7 @@ test("without the token, or under a foreign host or origin, every request is ref
     "/api/stats",
     "/api/detail",
     "/api/diff",
+    "/api/pushes",
     "/api/log",
     "/api/log/whole",
     "/api/do",

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { followPull } from "../ops/babysit.ts";
 import type { OpContext } from "../ops/context.ts";
+import { noteRead } from "../ops/dashboard/read.ts";
 import { pullOnCard } from "../ops/dashboard/subject.ts";
 import type { PageReply, PageRequest } from "../ops/dashboard/types.ts";
 import { cancelMerge, merge } from "../ops/merge.ts";
@@ -46,6 +47,7 @@ export const requestSchema: v.GenericSchema<unknown, PageRequest> = v.variant("d
     stack: v.optional(v.boolean()),
   }),
   v.object({ do: v.picklist(["withdraw", "follow"]), key: v.string() }),
+  v.object({ do: v.literal("read"), key: v.string(), sha: commitId }),
 ]);
 
 const MOST_AT_ONCE = 16;
@@ -90,6 +92,9 @@ export class Actions {
       case "follow":
         this.follow(request.key);
         return { message: "drover goes on with it while the dashboard runs." };
+      case "read":
+        await noteRead(context, request.key, request.sha);
+        return { message: "" };
       case "withdraw": {
         const cancelled = await cancelMerge(context, pullOnCard(context, request.key));
         return { message: cancelled.map(({ reason }) => reason).join(" ") };

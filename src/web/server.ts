@@ -7,6 +7,7 @@ import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { readDetail } from "../ops/dashboard/detail.ts";
 import { diffOf } from "../ops/dashboard/diff.ts";
 import { readLogPage, streamLog } from "../ops/dashboard/logs.ts";
+import { pushesOf } from "../ops/dashboard/pushes.ts";
 import { type Card, LOG_MOVES, LONGEST_SEARCH, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
@@ -64,6 +65,10 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
   app.get("/api/diff", async (request) => {
     const { key, sha } = query(request, { key: v.string(), sha: commitId });
     return request.json(await diffOf(context, key, sha));
+  });
+  app.get("/api/pushes", async (request) => {
+    const { key, sha, after } = query(request, { key: v.string(), sha: commitId, after: v.optional(commitId) });
+    return request.json(await pushesOf(context, key, sha, after));
   });
   app.get("/api/log", async (request) =>
     request.json(await readLogPage(context, query(request, LOG_NAME), query(request, LOG_PLACE))),

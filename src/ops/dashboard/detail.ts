@@ -1,6 +1,7 @@
 import { describeEvent, describeGate } from "../../pull/describe.ts";
 import type { History } from "../../pull/events.ts";
 import { pullHistory } from "../../pull/stored.ts";
+import { candidatesOf, unpushedDrafts } from "../../status/candidates.ts";
 import { taskItems } from "../../status/inbox.ts";
 import type { PullSummary } from "../../status/pulls.ts";
 import { summarizeTask } from "../../status/tasks.ts";
@@ -8,7 +9,7 @@ import { runsOn } from "../../store/runs.ts";
 import { spentSince } from "../../store/spend.ts";
 import { pullSubject } from "../../store/subject.ts";
 import { describeTaskEvent } from "../../task/describe.ts";
-import { historyOf, lastOf } from "../../task/task.ts";
+import { answerIn, branchOf, historyOf, lastOf } from "../../task/task.ts";
 import type { OpContext } from "../context.ts";
 import { pullCard, taskCard } from "./board.ts";
 import { offersOnPull, offersOnTask } from "./offers.ts";
@@ -32,10 +33,15 @@ export function readDetail({ store }: OpContext, key: string): Detail {
   const plan = lastOf(own, "planned");
   const items = [...(row ? taskItems(row) : []), ...(pull?.needs ?? [])].filter(({ kind }) => kind !== "turn");
   const held = items.find(({ kind }) => kind === "change")?.commit;
-  const sha = held ?? row?.sha ?? pull?.sha ?? null;
+  const candidates = candidatesOf(own, pulls, pull);
+  const head = [row?.sha, pull?.sha].find((one) => one && !candidates.some(({ sha }) => sha === one)) ?? null;
+  // Until a task's own work is pushed, its head cannot be approved.
+  const [draft] = pull?.state === "merged" ? [] : unpushedDrafts(own);
+  const sha = held ?? draft?.sha ?? head;
   const shas = [
     sha ?? "",
     pull?.sha ?? "",
+    ...candidates.map((candidate) => candidate.sha),
     ...commitsIn(pulls),
     ...own.flatMap((event) => (event.type === "drafted" ? [event.sha] : [])),
   ];
@@ -47,6 +53,11 @@ export function readDetail({ store }: OpContext, key: string): Detail {
     card: row ? taskCard(row, pull) : pullCard(pull as PullSummary),
     task: task?.id ?? null,
     sha,
+    head,
+    candidates: candidates.map(({ sha, fate }) => ({ sha, fate })),
+    about: task
+      ? { request: task.request, branch: lastOf(own, "drafted") ? branchOf(task) : null, answer: answerIn(own) }
+      : null,
     offers: row ? offersOnTask(row, plan?.id) : offersOnPull(pull as PullSummary),
     gate: task ? "" : describeGate(pull?.choices),
     plan: plan ? { id: plan.id, text: plan.plan } : null,

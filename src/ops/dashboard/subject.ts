@@ -6,7 +6,7 @@ import { DroverError } from "../../system/errors.ts";
 import { findTask, pullOf, type Task } from "../../task/task.ts";
 import type { OpContext } from "../context.ts";
 
-interface CardSubject {
+export interface CardSubject {
   repo: string;
   address: RepoAddress;
   task?: Task;

@@ -96,6 +96,12 @@ export interface Detail {
   task: number | null;
   /** The commit that there is to look at. */
   sha: string | null;
+  /** The commit on the forge, which alone can be approved. */
+  head: string | null;
+  /** drover's own commits that are not pushed, newest first. */
+  candidates: { sha: string; fate: string }[];
+  /** Of a task. `branch` is set once it has a commit, and `answer` while the agent's last turn was only that. */
+  about: { request: string; branch: string | null; answer: string | null } | null;
   offers: Offers;
   /** The flags of the user's last command, which an approval on the page takes over. */
   gate: string;
@@ -108,15 +114,31 @@ export interface Detail {
   history: { at: number; text: string }[];
 }
 
+export interface DiffFile {
+  path: string;
+  status: string;
+  patch: string;
+  /** The patch is too long to send whole. */
+  cut: boolean;
+}
+
 export interface Diff {
   sha: string;
   /** The commit that it is compared with. */
   since: string;
   /** The branch that it would go into. */
   base?: string;
-  /** `cut` is set when the patch is too long to send whole. */
-  files: { path: string; status: string; patch: string; cut: boolean }[];
+  files: DiffFile[];
+  /** Its difference from the head `after`, which the user knows, or a candidate's own part. No `files`, if git could not tell. */
+  news?: { title: string; after?: string; files: DiffFile[] | null };
   findings: Note[];
+}
+
+export interface Pushes {
+  /** Oldest first. */
+  pushes: { at: number; text: string; byDrover: boolean }[];
+  /** The forge's record reaches the head. */
+  isWhole: boolean;
 }
 
 export interface LogName {
@@ -156,6 +178,7 @@ export type PageRequest =
   | { do: "say"; task: number; text: string }
   | { do: "advance"; task: number; from: string; plan?: number; sha?: string; base?: string; since?: string }
   | { do: "back" | "drop" | "resume"; task: number }
+  | { do: "read"; key: string; sha: string }
   | { do: "merge"; key: string; sha: string; base?: string; since?: string; gate?: string; stack?: boolean }
   | { do: "withdraw" | "follow"; key: string };
 

@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Detail, Diff } from "../../ops/dashboard/types.ts";
-import { type Loaded, pathOf, useData } from "./data.ts";
+import { type Loaded, pathOf, perform, useData } from "./data.ts";
 import { DiffView } from "./diff.tsx";
-import { moment } from "./format.ts";
+import { HistoryView } from "./history.tsx";
 import { Items } from "./items.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Badges, Empty } from "./parts.tsx";
-import { hrefOf, webUrl } from "./route.ts";
+import { go, hrefOf, useRoute, webUrl } from "./route.ts";
 import { RunsView } from "./runs.tsx";
 import { Side } from "./side.tsx";
 
@@ -15,7 +15,7 @@ function Tab({ tab, detail, diff }: { tab: string; detail: Detail; diff: Loaded<
   if (tab === "Checks") return <RunsView detail={detail} />;
   if (tab === "Diff")
     return diff.data ? (
-      <DiffView diff={diff.data} />
+      <DiffView cardKey={detail.card.key} diff={diff.data} />
     ) : (
       <Empty>{detail.sha ? (diff.problem ?? "Loading the diff…") : "There is no commit yet."}</Empty>
     );
@@ -30,31 +30,61 @@ function Tab({ tab, detail, diff }: { tab: string; detail: Detail; diff: Loaded<
       </section>
     );
   }
-  if (detail.history.length === 0) return <Empty>drover has done nothing to it yet.</Empty>;
+  if (tab === "Request" && detail.about) return <p class="panel request">{detail.about.request}</p>;
+  return <HistoryView detail={detail} />;
+}
+
+/**
+ * The commit whose diff to show. One that can be approved or accepted stays while the user is reading it: a newer one
+ * is offered, never swapped in under them. Any other gives way to the next.
+ */
+function useReading(detail: Detail, isReading: boolean): { sha: string | null; catchUp(): void } {
+  const [pinned, pin] = useState<string | null>(null);
+  const stays = (sha: string | null): boolean =>
+    isReading && sha !== null && detail.candidates.every((one) => one.sha !== sha || one.fate === "held");
+  const sha = stays(pinned) ? pinned : detail.sha;
+  const toPin = stays(sha) ? sha : null;
+  useEffect(() => pin(toPin), [toPin, pinned]);
+  return { sha, catchUp: () => pin(null) };
+}
+
+function Commits({ detail: { card, head, candidates }, sha }: { detail: Detail; sha: string | null }): VNode {
+  const commits = [...(head ? [{ sha: head, fate: "on the forge" }] : []), ...candidates];
   return (
-    <ol class="panel history">
-      {detail.history.map(({ at, text }) => (
-        <li key={at + text}>
-          <time class="name">{moment(at)}</time>
-          <span>{text}</span>
-        </li>
+    <nav class="commits" aria-label="Commits">
+      {commits.map((one) => (
+        <a
+          key={one.sha}
+          href={hrefOf({ key: card.key, tab: "Diff", commit: one.sha })}
+          aria-current={one.sha === sha ? "true" : undefined}
+        >
+          <code>{one.sha.slice(0, 7)}</code> {one.fate}
+        </a>
       ))}
-    </ol>
+    </nav>
   );
 }
 
 function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): VNode {
   const { card } = detail;
   const tab = chosenTab ?? (card.state === "PLANNING" ? "Plan" : "Diff");
-  // The diff stays on the commit that the user is reading. A newer one is offered, never swapped in under them.
-  const [pinned, pin] = useState(detail.sha);
+  const { commit: picked } = useRoute();
+  const reading = useReading(detail, tab === "Diff" && !picked);
+  const sha = picked ?? reading.sha;
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => pin((sha) => sha ?? detail.sha), [detail.sha]);
   useEffect(() => heading.current?.focus(), []);
-  const diff = useData<Diff>(pinned && pathOf("diff", { key: card.key, sha: pinned }), false);
+  const isCandidate = detail.candidates.some((one) => one.sha === sha);
+  // Once a candidate is pushed it is loaded again, because what is new in it then takes in other people's pushes.
+  const diff = useData<Diff>(sha && pathOf("diff", { key: card.key, sha, pushed: String(!isCandidate) }), false);
+  const onScreen = tab === "Diff" ? diff.data : undefined;
+  // As for a command, a difference that is cut short has not been seen.
+  const read =
+    onScreen?.sha === detail.head && !onScreen.news?.files?.some(({ cut }) => cut) ? onScreen.sha : undefined;
+  // If this is lost, the next difference only reaches further back.
+  useEffect(() => void (read && perform({ do: "read", key: card.key, sha: read }).catch(() => {})), [card.key, read]);
   const shown = {
     plan: tab === "Plan" ? detail.plan?.id : undefined,
-    sha: tab === "Diff" ? diff.data?.sha : undefined,
+    sha: onScreen?.sha,
     base: diff.data?.base,
     since: diff.data?.since,
   };
@@ -71,6 +101,7 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
           ) : (
             card.name
           )}
+          {detail.about?.branch && ` · branch ${detail.about.branch}`}
         </p>
         <h2 ref={heading} tabIndex={-1}>
           {card.title}
@@ -80,18 +111,25 @@ function Shown({ detail, chosenTab }: { detail: Detail; chosenTab?: string }): V
         </div>
       </header>
       <div class="content">
-        <Items cardKey={card.key} items={detail.items} shownSha={shown.sha} />
+        <Items cardKey={card.key} items={detail.items} shownSha={onScreen?.sha} />
+        {detail.about?.answer && (
+          <section class="panel" aria-label="The agent's answer">
+            <h3>The agent answered, and changed nothing</h3>
+            <Markdown text={detail.about.answer} />
+          </section>
+        )}
         <nav class="tabs" aria-label="Views">
-          {[...(detail.task === null ? [] : ["Plan"]), "Diff", "Checks", "History"].map((name) => (
+          {[...(detail.task === null ? [] : ["Request", "Plan"]), "Diff", "Checks", "History"].map((name) => (
             <a key={name} href={hrefOf({ key: card.key, tab: name })} aria-current={name === tab ? "page" : undefined}>
               {name}
             </a>
           ))}
         </nav>
-        {tab === "Diff" && pinned && detail.sha !== pinned && (
+        {tab === "Diff" && detail.candidates.length > 0 && <Commits detail={detail} sha={sha} />}
+        {tab === "Diff" && sha && sha !== detail.sha && !(picked && (isCandidate || sha === detail.head)) && (
           <p class="panel item" role="status">
-            You are reading {pinned.slice(0, 7)}, and the commit to look at is now another.{" "}
-            <button type="button" onClick={() => pin(detail.sha)}>
+            You are reading {sha.slice(0, 7)}, and the commit to look at is now another.{" "}
+            <button type="button" onClick={picked ? () => go({ key: card.key, tab }) : reading.catchUp}>
               Show {detail.sha?.slice(0, 7)}
             </button>
           </p>

@@ -1,6 +1,7 @@
 import { Fragment, type VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Diff, Note } from "../../ops/dashboard/types.ts";
+import type { Diff, DiffFile, Note } from "../../ops/dashboard/types.ts";
+import { PushesSince } from "./history.tsx";
 import { Badge, Empty } from "./parts.tsx";
 
 const OPEN_LINES = 3000;
@@ -45,7 +46,7 @@ function Finding({ note, placed }: { note: Note; placed?: boolean }): VNode {
   );
 }
 
-function File({ file, notes, startsOpen }: { file: Diff["files"][number]; notes: Note[]; startsOpen: boolean }): VNode {
+function File({ file, notes, startsOpen }: { file: DiffFile; notes: Note[]; startsOpen: boolean }): VNode {
   const [open, setOpen] = useState(startsOpen);
   const rows = useMemo(() => (open ? rowsOf(file.patch) : []), [open, file]);
   return (
@@ -76,24 +77,47 @@ function File({ file, notes, startsOpen }: { file: Diff["files"][number]; notes:
   );
 }
 
-export function DiffView({ diff }: { diff: Diff }): VNode {
-  if (diff.files.length === 0) return <Empty>This commit changes nothing.</Empty>;
-  const paths = new Set(diff.files.map(({ path }) => path));
-  let room = OPEN_LINES;
+function Files({ files, findings, room }: { files: DiffFile[]; findings: Note[]; room: number }): VNode {
+  const paths = new Set(files.map(({ path }) => path));
+  let left = room;
   return (
-    <div key={diff.sha}>
-      {diff.findings
+    <>
+      {findings
         .filter(({ path }) => !paths.has(path))
         .map((note) => (
           <Finding key={note.id} note={note} />
         ))}
-      {diff.files.map((file) => {
-        const notes = diff.findings.filter(({ path }) => path === file.path);
+      {files.map((file) => {
+        const notes = findings.filter(({ path }) => path === file.path);
         const lines = file.patch.split("\n").length;
-        const fits = lines <= room;
-        if (fits) room -= lines;
+        const fits = lines <= left;
+        if (fits) left -= lines;
         return <File key={file.path} file={file} notes={notes} startsOpen={fits || notes.length > 0} />;
       })}
+    </>
+  );
+}
+
+/** What is new comes first. The whole change is always there too, because that is what an approval is of. */
+export function DiffView({ cardKey, diff }: { cardKey: string; diff: Diff }): VNode {
+  const { sha, base, files, news, findings } = diff;
+  const room = news ? OPEN_LINES / 2 : OPEN_LINES;
+  return (
+    <div key={sha}>
+      {news && (
+        <section class="news" aria-label="What is new">
+          <h3>{news.title}</h3>
+          {news.after && <PushesSince cardKey={cardKey} sha={sha} after={news.after} />}
+          {news.files === null && <p>drover's copy of the repository cannot compare the two.</p>}
+          {news.files?.length === 0 && <p>Its own changes are the same.</p>}
+          <Files files={news.files ?? []} findings={[]} room={room} />
+        </section>
+      )}
+      <section aria-label="The whole change">
+        {news && <h3>The whole change</h3>}
+        {files.length === 0 && <Empty>This commit has nothing that {base ?? "its base"} lacks.</Empty>}
+        <Files files={files} findings={findings} room={room} />
+      </section>
     </div>
   );
 }

@@ -5,6 +5,8 @@ export interface PageRoute {
   view?: "trends";
   key?: string;
   tab?: string;
+  /** On the Diff tab, the commit that the user picked. */
+  commit?: string;
 }
 
 export function hrefOf(route: PageRoute): string {
