@@ -1,11 +1,12 @@
 import { expect } from "bun:test";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { appendSettings } from "./support/agents.ts";
 import { openedPull, repairing } from "./support/babysit.ts";
 import { sh, tomlOf } from "./support/checks.ts";
-import { testWith } from "./support/programs.ts";
+import { findProgram, testWith } from "./support/programs.ts";
 import { taskRepo } from "./support/tasks.ts";
-import { World } from "./support/world.ts";
+import { projectRoot, World } from "./support/world.ts";
 
 const test = testWith("bwrap");
 const TESTS = { name: "Tests", run: sh("! grep bug app.txt") };
@@ -105,3 +106,63 @@ test("a task's commit follows the base's convention, is not signed off, and is h
   const { items } = (await work.repo.drover(["inbox", "--json"])).json;
   expect(items.map(({ title }) => title).join()).toContain("(feat: add a feature unsigned)");
 });
+
+test("a check that refuses only drover's message holds the repair, and costs no second try", async () => {
+  using world = new World();
+  const tickets = { name: "Tickets", run: sh("git log -1 --format=%s | grep -qE '^Change|T-1$'") };
+  using pull = await broken(world, { base: app({}, [TESTS, tickets]), message: "Break it for T-1" });
+  const { code, json } = await pull.babysit();
+  expect({ code, reason: json.reason, roles: pull.roles() }).toEqual({
+    code: 3,
+    reason: expect.stringMatching(/Tickets passes its files, but not its message.*commit\.template/),
+    roles: ["fix"],
+  });
+  await pull.repo.drover(["inbox", "accept", (await pull.inbox())[0].id]);
+  expect([(await pull.babysit()).code, await pull.show("app.txt"), pull.roles()]).toEqual([3, "bug", ["fix"]]);
+});
+
+test("a task whose message a check refuses is held too", async () => {
+  using world = new World();
+  const lint = { name: "Lint", run: sh("git log -1 --format=%s | grep -q ^Change") };
+  using work = await taskRepo("github", world, { base: app({}, [lint]) });
+  await work.task("new", "Add a feature");
+  await work.task("advance");
+  const { items } = (await work.repo.drover(["inbox", "--json"])).json;
+  expect([items[0].title, work.roles()]).toEqual([expect.stringContaining("not its message"), ["plan", "implement"]]);
+});
+
+test("a task is signed off where every commit of the base is, and has a type where commitlint wants one", async () => {
+  using world = new World();
+  using work = await taskRepo("github", world);
+  work.repo.write({ ".commitlintrc.json": '{ "extends": ["@commitlint/config-conventional"] }' });
+  await work.repo.git("add", "-A");
+  await work.repo.git("commit", "-q", "--amend", "-m", "Start\n\nSigned-off-by: Other <other@example.com>");
+  await work.repo.git("push", "-qf");
+  await work.task("new", "Add a feature");
+  const { branch } = await work.hosted.pull((await work.task("advance")).pr);
+  await work.repo.git("fetch", "-q");
+  expect(await work.repo.git("log", "-1", "--format=%s%n%(trailers)", `origin/${branch}`)).toBe(
+    `feat: add a feature\nMade-by: drover\n${MINE}`,
+  );
+});
+
+const HUSKY = join(projectRoot, "node_modules/husky/bin.js");
+const STAMP = 'grep -q "^Fix" FILE && echo "Hook: ran" >>FILE';
+
+for (const [tool, needs, files, install] of [
+  ["husky", [], { ".husky/commit-msg": STAMP.replaceAll("FILE", "$1") }, () => ["node", HUSKY]],
+  [
+    "lefthook",
+    ["lefthook"],
+    { "lefthook.yml": `commit-msg:\n  commands:\n    stamp:\n      run: '${STAMP.replaceAll("FILE", "{1}")}'\n` },
+    () => [findProgram("lefthook"), "install"],
+  ],
+]) {
+  testWith("bwrap", ...needs)(`a repair's message goes through the hook that ${tool} has installed`, async () => {
+    using world = new World();
+    using pull = await broken(world, { base: { ...app(), ...files } });
+    await world.run(install(), { cwd: pull.repo.dir });
+    expect(await pull.babysit()).toMatchObject({ code: 0 });
+    expect(await pull.message()).toEndWith("Made-by: drover\nHook: ran");
+  });
+}

@@ -11,6 +11,7 @@ import type { Interrupt } from "../system/interrupt.ts";
 import { sandboxProblem } from "../system/sandbox/sandbox.ts";
 import { oneLine } from "../system/text.ts";
 import type { CommitKind } from "./convention.ts";
+import { lintsForTypes, TEMPLATE_REMEDY } from "./linter.ts";
 import { commitBody, commitSubject, composeMessage } from "./message.ts";
 import { findMessageHook, runMessageHook } from "./message-hook.ts";
 
@@ -46,13 +47,22 @@ export interface Committed {
   objection?: string;
 }
 
-/** A sign-off is a statement of the user's, so drover only repeats one that they have made on this branch. */
-function signOffs({ name, address, email }: Author, commits: Logged[]): string[] {
-  const hasSignedOff = commits.some(
-    ({ author, message }) =>
-      author === email && message.match(SIGN_OFF)?.some((line) => line.toLowerCase().includes(`<${email}>`)),
-  );
-  return hasSignedOff ? [`Signed-off-by: ${name} <${address}>`] : [];
+function byPeople(commits: Logged[]): Logged[] {
+  return commits.filter(({ byDrover }) => !byDrover);
+}
+
+/**
+ * A sign-off is a statement of the user's, so their own commits on the branch decide. With none there, it is made only
+ * where the repository takes no commit without one. Bots sign off everywhere, which shows nothing.
+ */
+function signOffs({ name, address, email }: Author, onBranch: Logged[], onBase: Logged[]): string[] {
+  const linesOf = ({ message }: Logged): string[] => message.match(SIGN_OFF) ?? [];
+  const own = onBranch.filter(({ author }) => author === email);
+  const hasSignedOff = own.flatMap(linesOf).some((line) => line.toLowerCase().includes(`<${email}>`));
+  const telling = onBase.filter(({ author }) => !author.includes("[bot]"));
+  const isRequired = telling.length > 0 && telling.every((commit) => linesOf(commit).length > 0);
+  const hasChosen = own.some(({ isMerge }) => !isMerge);
+  return hasSignedOff || (isRequired && !hasChosen) ? [`Signed-off-by: ${name} <${address}>`] : [];
 }
 
 async function throughHook(
@@ -73,8 +83,7 @@ async function throughHook(
   const safe = (text: string): Promise<string> => redact(text, terms.secrets, heldBy(hosted.clone, root.sha));
   if ("refusal" in answer) {
     const said = oneLine(await safe(answer.refusal), 500);
-    const remedy = `"commit.template" in the base's config sets the message`;
-    return { message, objection: `${hook.path} did not pass its message in the sandbox (${said}). ${remedy}` };
+    return { message, objection: `${hook.path} did not pass its message in the sandbox (${said}). ${TEMPLATE_REMEDY}` };
   }
   // A hook may add to the message, but it cannot sign off for anyone.
   const given = message.split("\n");
@@ -86,23 +95,24 @@ export async function commitWork(hosted: HostedRepo, work: Work, terms: CommitTe
   const { kind, tree, from, merges } = work;
   const { author, base, branch, secrets } = terms;
   const holder = heldBy(clone, from);
-  const [onBranch, onBase, subject, body] = await Promise.all([
-    listCommits(clone, [`${base.sha}..${from}`]),
-    listCommits(clone, [`--max-count=${SAMPLE}`, merges ? "--first-parent" : "--no-merges", base.sha]),
+  const latestOfBase = (selection: string): Promise<Logged[]> =>
+    listCommits(clone, [`--max-count=${SAMPLE}`, selection, base.sha]).then(byPeople);
+  const [onBranch, onBase, mainline, isLinted, subject, body] = await Promise.all([
+    listCommits(clone, [`${base.sha}..${from}`]).then(byPeople),
+    latestOfBase("--no-merges"),
+    merges ? latestOfBase("--first-parent") : undefined,
+    !merges && lintsForTypes(clone, terms.root),
     commitSubject(work.subject, secrets, holder),
     commitBody(work.summary, secrets, holder),
   ]);
-  const byPeople = onBranch.filter(({ byDrover }) => !byDrover);
   // Merges have a convention of their own, which is most often git's.
   const subjectsOf = (commits: Logged[]): string[] =>
-    commits
-      .filter(({ isMerge, byDrover }) => isMerge === Boolean(merges) && !byDrover)
-      .map(({ message }) => message.split("\n", 1)[0] ?? "");
-  const subjects = { ofBranch: subjectsOf(onBranch), ofBase: subjectsOf(onBase) };
+    commits.filter(({ isMerge }) => isMerge === Boolean(merges)).map(({ message }) => message.split("\n", 1)[0] ?? "");
+  const subjects = { ofBranch: subjectsOf(onBranch), ofBase: subjectsOf(mainline ?? onBase), isLinted };
   const composed = composeMessage({ kind, subject, body, branch }, subjects, terms.baseConfig?.policy.commit);
   const { message, objection } = await throughHook(
     hosted,
-    withTrailers(composed, signOffs(author, byPeople)),
+    withTrailers(composed, signOffs(author, onBranch, onBase)),
     work,
     terms,
   );

@@ -17,6 +17,8 @@ const RELEASING: readonly string[] = ["feat", "fix", "perf", "revert"];
 export interface Subjects {
   ofBranch: string[];
   ofBase: string[];
+  /** A linter demands conventional subjects, whatever the history shows. */
+  isLinted?: boolean;
 }
 
 export type CommitKind = "repair" | "merge" | "task";
@@ -57,16 +59,22 @@ function casedLike(examples: string[], prefix: RegExp, words: string): string {
   return mostOf(rests, /^\p{Lu}\p{Ll}/u) ? words : lowerFirst(words);
 }
 
-/** A subject as the branch's commits would have it, or else as the base's would. */
+/** Linters refuse a capital at the start, even an acronym's, and pass over what is quoted. */
+function withoutCapital(words: string): string {
+  return lowerFirst(words).replace(/^\p{Lu}[\p{L}\d]*/u, "`$&`");
+}
+
+/** A subject as a linter or the branch's commits would have it, or else as the base's would. */
 export function inConvention(kind: CommitKind, subject: string, subjects: Subjects): string {
   const { ofBranch, ofBase } = subjects;
   const own = splitType(subject);
   const typedHere = mostOf(ofBranch, TYPED);
+  const prefix = `${typeFor(kind, subject, subjects)}${own.scope || splitType(typedHere?.[0] ?? "").scope}: `;
+  if (subjects.isLinted) return prefix + withoutCapital(own.words);
   const labelled = typedHere || own.type ? undefined : mostOf(ofBranch, LABELLED);
   if (labelled) return LABELLED.exec(labelled[0] ?? "")?.[0] + casedLike(labelled, LABELLED, subject);
 
   const typed = typedHere ?? mostOf(ofBase, TYPED);
   if (!typed && !own.type) return subject;
-  const scope = own.scope || splitType(typedHere?.[0] ?? "").scope;
-  return `${typeFor(kind, subject, subjects)}${scope}: ${typed ? casedLike(typed, TYPED, own.words) : own.words}`;
+  return prefix + (typed ? casedLike(typed, TYPED, own.words) : own.words);
 }

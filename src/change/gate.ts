@@ -3,8 +3,8 @@ import type { BaseConfig } from "../check/config/base.ts";
 import type { RunResult } from "../config/api.ts";
 import { redact } from "../config/mask.ts";
 import { rememberTrial } from "../dispatch/stored.ts";
-import { type CheckDisplay, validateUnattended } from "../dispatch/unattended.ts";
-import type { Validation } from "../dispatch/validate.ts";
+import { type CheckDisplay, tryUnattended, validateUnattended } from "../dispatch/unattended.ts";
+import type { Tried, Validation } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
 import { readDiff } from "../git/diff.ts";
@@ -13,9 +13,12 @@ import { excerptOf } from "../repair/failures/excerpt.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import { logSections } from "../run/logs.ts";
+import { failedIn } from "../run/result.ts";
 import { DroverError, deletedSummary } from "../system/errors.ts";
 import type { Interrupt } from "../system/interrupt.ts";
+import { oneLine, someOf } from "../system/text.ts";
 import { checkGuards } from "./guards/guards.ts";
+import { isMessageAtFault, TEMPLATE_REMEDY } from "./linter.ts";
 
 const MOST_DIFF_SHOWN = 60_000;
 const MOST_FEEDBACK_DIFF = 12_000;
@@ -106,7 +109,7 @@ export async function runChecks(
   commit: Commit,
   { checks: config, base }: Omit<Gate, "kind">,
   { interrupt, say, display }: Pick<Screening, "interrupt" | "say" | "display">,
-): Promise<{ description: string; log: string; isUnclear: boolean } | undefined> {
+): Promise<{ description: string; log: string; isUnclear: boolean; tried: Tried } | undefined> {
   const run = (): Promise<Validation> =>
     validateUnattended(repo, commit, { interrupt, display, config, base, keepGoing: true });
   const first = await run();
@@ -124,6 +127,7 @@ export async function runChecks(
         description: result.description,
         log: await failureText(runId, result),
         isUnclear: result.control?.cause === "unclear",
+        tried: { runId, result },
       };
 }
 
@@ -174,9 +178,20 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
     return held([
       `${failure.description}, as it does on the base, so the sandbox may lack something. "drover check" on the base tells`,
     ]);
-  const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   const secrets = [...how.secrets, ...hosted.secrets];
   const holder = heldBy(hosted.clone, sha);
+  const rerun = (one: Commit, names: string[]): Promise<Tried> =>
+    tryUnattended(hosted, one, names, { interrupt: how.interrupt, config: gate.checks, base: gate.base });
+  const isMessageRefused = await isMessageAtFault(hosted.clone, commit, failure.tried, rerun);
+  how.interrupt.stop.throwIfAborted();
+  if (isMessageRefused) {
+    const said = oneLine(await redact(failure.log, secrets, holder), 500);
+    const remedy = `${TEMPLATE_REMEDY}. Set it, then discard this`;
+    return held([
+      `${someOf(failedIn(failure.tried.result))} passes its files, but not its message (${said}). ${remedy}`,
+    ]);
+  }
+  const change = inspection ? `\n\nThe change was:\n${(await inspection.diff()).slice(0, MOST_FEEDBACK_DIFF)}` : "";
   return {
     type: "failed",
     reason: await redact(`the checks failed on it (${failure.description})`, secrets, holder),

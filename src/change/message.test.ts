@@ -6,8 +6,8 @@ import { commitBody, commitSubject, composeMessage } from "./message.ts";
 const holder = async () => [];
 const TYPED = ["chore: one", "fix(db): two", "Three"];
 
-function compose({ kind = "repair", subject = "Fix Tests", body = "", ofBranch = [], ofBase = [], policy }) {
-  return composeMessage({ kind, subject, body, branch: "me/APP-7-login" }, { ofBranch, ofBase }, policy);
+function compose({ kind = "repair", subject = "Fix Tests", body = "", ofBranch = [], ofBase = [], isLinted, policy }) {
+  return composeMessage({ kind, subject, body, branch: "me/APP-7-login" }, { ofBranch, ofBase, isLinted }, policy);
 }
 
 test.each([
@@ -25,6 +25,9 @@ test.each([
   [{ kind: "task", subject: "Add a login.", ofBase: TYPED }, "feat: add a login"],
   [{ kind: "task", subject: "API keys expire", ofBase: TYPED }, "feat: API keys expire"],
   [{ kind: "task", subject: "docs(cli): Explain it", ofBase: TYPED }, "docs(cli): explain it"],
+  [{ ofBranch: ["[api] Add it"], isLinted: true }, "fix: fix Tests"],
+  [{ ofBranch: ["feat(api): Add it"], isLinted: true }, "fix(api): fix Tests"],
+  [{ kind: "task", subject: "API keys expire", isLinted: true }, "feat: `API` keys expire"],
   [{ kind: "merge", subject: "Merge main into work" }, "Merge main into work"],
   [{ kind: "merge", subject: "Merge main into work", ofBase: TYPED }, "chore: merge main into work"],
   [{ subject: `Fix ${"Tests, ".repeat(20)}`, ofBase: TYPED }, `fix: fix ${"Tests, ".repeat(8)}Tests`],

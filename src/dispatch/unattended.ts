@@ -9,7 +9,7 @@ import { agentsSandbox, loginSandbox, type Sandbox, sandboxFor } from "../run/co
 import type { Interrupt } from "../system/interrupt.ts";
 import { type Suspect, withControl } from "./control.ts";
 import { installSources, trustedCommits } from "./install-sources.ts";
-import { type ValidateOptions, type Validation, validate } from "./validate.ts";
+import { type Tried, type ValidateOptions, type Validation, validate } from "./validate.ts";
 
 const LIMIT_MS = 3_600_000;
 
@@ -71,7 +71,12 @@ function flowFor(
   return { offers: false, sources: installSources(repo, sandbox, trusted, install) };
 }
 
-function controlRunner(repo: Repo, sandbox: Sandbox, options: Options, ownChecks: Options["config"]): Suspect["tryOn"] {
+function controlRunner(
+  repo: Repo,
+  sandbox: Sandbox | undefined,
+  options: Options,
+  ownChecks: Options["config"],
+): Suspect["tryOn"] {
   return (commit, names, ownInstalls) => {
     const isNamed = ({ name }: PlannedCheck): boolean => names?.includes(name) ?? true;
     return validate(repo, commit, {
@@ -79,9 +84,14 @@ function controlRunner(repo: Repo, sandbox: Sandbox, options: Options, ownChecks
       config: ownChecks ?? { from: commit },
       only: isNamed,
       force: (check) => (installsPackages(check) && (ownInstalls || !names) ? ownInstalls : isNamed(check)),
-      flow: flowFor(repo, commit, sandbox, options),
+      flow: sandbox && flowFor(repo, commit, sandbox, options),
     });
   };
+}
+
+/** Runs these checks afresh, as a trial that gives the commit no result. */
+export function tryUnattended(repo: Repo, commit: Commit, names: string[], options: Options): Promise<Tried> {
+  return controlRunner(repo, sandboxFor(repo), options, options.config)(commit, names, false);
 }
 
 function validateConfined(repo: Repo, commit: Commit, options: Options): Promise<Validation> {

@@ -79,6 +79,18 @@ export async function scratchCommit(clone: Clone, tree: string, parents: string[
   return { sha: await commitAs(nobody(clone), { tree, parents, message }), tree };
 }
 
+/** A commit's files and parents, with its first parent's message and author. It only serves to be checked. */
+export async function withMessageOfParent({ git }: Clone, { sha, tree }: Commit): Promise<Commit> {
+  const [parents, described] = await Promise.all([
+    git.run(["rev-parse", `${sha}^@`]),
+    git.run(["log", "-1", "--no-show-signature", "--format=%an%x00%ae%x00%B", `${sha}^`]),
+  ]);
+  const [name, email, stdin] = described.split("\0");
+  const env = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+  const args = ["commit-tree", ...parents.split("\n").flatMap((parent) => ["-p", parent]), tree];
+  return { sha: await git.run(args, { stdin, env }), tree };
+}
+
 /** The base, as if these heads had been merged into it and not squashed or rebased. Merging it then starts from them. */
 export async function asIfMerged(clone: Clone, base: Commit, heads: string[]): Promise<Commit> {
   return heads.length === 0 ? base : scratchCommit(clone, base.tree, [base.sha, ...heads]);
