@@ -1,6 +1,7 @@
 import { expect } from "bun:test";
 import { existsSync } from "node:fs";
 import { APP, openedPull } from "./support/babysit.ts";
+import { sh, tomlOf } from "./support/checks.ts";
 import { testWith } from "./support/programs.ts";
 import { taskRepo } from "./support/tasks.ts";
 import { World } from "./support/world.ts";
@@ -18,6 +19,24 @@ test("a base branch becomes a folder of branches, and a branch again", async () 
     expect({ code, stderr }).toMatchObject({ code: 0 });
     await pull.hosted.api("PATCH", `/pulls/${number}`, { state: "closed" });
     await pull.repo.git("push", "-q", "origin", `:${base}`);
+  }
+});
+
+test("a tag becomes a folder of tags, and a tag again", async () => {
+  using world = new World();
+  const tags = { name: "Tags", run: sh("git tag") };
+  using pull = await openedPull("github", world, { base: tomlOf([tags]) });
+  const other = await world.clone(pull.hosted.url, "other", "-b", "work");
+  for (const tag of ["v1", "v1/rc", "v1"]) {
+    await other.commit({ tag });
+    await other.git("tag", tag);
+    await other.git("push", "-q", "origin", "work", tag);
+    const { code, stderr } = await pull.babysit();
+    expect({ tag, code, stderr }).toMatchObject({ code: 0 });
+    const { json } = await pull.repo.git("pull", "-q", "--no-tags").then(() => pull.repo.drover(["log", "--json"]));
+    expect(json.logs.find(({ title }) => title === "Tags").text.match(/^v1.*/gm)).toEqual([tag]);
+    await other.git("push", "-q", "origin", `:refs/tags/${tag}`);
+    await other.git("tag", "-d", tag);
   }
 });
 

@@ -125,7 +125,8 @@ export class Mirror {
   private async makeRoomFor(refs: string[], known: Iterable<string>): Promise<void> {
     const { git, commonDir } = this.clone;
     const folders = new Set(refs.flatMap(ancestorsOf));
-    const inTheWay = [...known].filter((one) => folders.has(one) || refs.some((ref) => one.startsWith(`${ref}/`)));
+    const wanted = new Set(refs);
+    const inTheWay = [...known].filter((one) => folders.has(one) || ancestorsOf(one).some((up) => wanted.has(up)));
     const stdin = inTheWay.map((ref) => `delete ${ref}\n`).join("");
     if (stdin) await git.run(["update-ref", "--no-deref", "--stdin"], { stdin });
     // A git that was killed leaves these, and each ref has one writer at a time.
@@ -165,7 +166,9 @@ export class Mirror {
     for (const remote of this.remotes) {
       try {
         await fetchFrom(remote).catch(async (error: unknown) => {
-          if (!(error instanceof GitError && (await this.takeHashOf(remote, signal)))) throw error;
+          if (!(error instanceof GitError)) throw error;
+          if (!(await this.takeHashOf(remote, signal)) && !(await this.makeRoomForTags(error, remote, signal)))
+            throw error;
           await fetchFrom(remote);
         });
         return;
@@ -175,6 +178,16 @@ export class Mirror {
       }
     }
     throw new GitError(failures.join(THEN_WITH_TOKEN));
+  }
+
+  /** A fetch brings the tags of its commits along, and fails if one of them clashes. Says whether it is worth another. */
+  private async makeRoomForTags({ message }: GitError, remote: string, signal?: AbortSignal): Promise<boolean> {
+    if (!message.includes("refs/tags/")) return false;
+    const listing = ["ls-remote", "--tags", "--refs", remote];
+    const theirs = (await this.clone.git.run(listing, { signal, timeout: FETCH_LIMIT_MS })).match(/refs\/tags\/\S+/g);
+    const known = await this.tips(["refs/tags"]);
+    await this.makeRoomFor(theirs?.filter((ref) => !known.has(ref)) ?? [], known.keys());
+    return true;
   }
 
   /** A mirror that no clone has seeded starts with SHA-1. Turns it to SHA-256, if it is empty and the remote has that. */
