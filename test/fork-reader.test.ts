@@ -1,7 +1,7 @@
 import { expect } from "bun:test";
 import { commandAgent, passingTo } from "./support/agents.ts";
 import { APP, MENDS } from "./support/babysit.ts";
-import { eachForge, forgeTest, hostRepo, untilMainIsKnown } from "./support/forges.ts";
+import { callApi, eachForge, forgeTest, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { World } from "./support/world.ts";
 
 const github = forgeTest("github");
@@ -51,6 +51,40 @@ github("a reader's repair goes to the fork, and its status is posted once they m
   await hosted.person("contributor", "write");
   await repo.drover(["babysit"]);
   expect(await hosted.statuses(sha)).toMatchObject([{ state: "success" }]);
+});
+
+eachForge((kind, test) => {
+  test("a reader's babysit hears maintainers, and no other reader", async () => {
+    using world = new World();
+    using at = await contributing(kind, world);
+    const { repo, hosted } = at;
+    const [reviewer, merger, former] = await Array.fromAsync(["reviewer", "merger", "former"], (login) =>
+      hosted.person(login, "write"),
+    );
+    const bystander = await hosted.person("bystander", "read");
+    if (kind === "github") {
+      for (const { login, token } of [merger, former]) {
+        await repo.git("checkout", "-qb", login, "main");
+        await repo.commit({ [login]: "" });
+        await repo.git("push", "-q", "upstream", login);
+        const { number } = await hosted.openPull({ branch: login });
+        const { api, owner, name } = hosted.address;
+        await callApi(`${api}/repos/${owner}/${name}/pulls/${number}/merge`, token, "PUT", {});
+      }
+      await repo.git("checkout", "-q", "work");
+    }
+    const { number } = await at.open();
+    await hosted.inlineComment(number, { as: reviewer, path: "new.txt", line: 1, body: "From the reviewer" });
+    await hosted.inlineComment(number, { as: bystander, path: "new.txt", line: 1, body: "From the bystander" });
+    await hosted.comment(number, "From the merger", { as: merger });
+    await hosted.comment(number, "From the former", { as: former });
+    if (kind === "github") hosted.stored.roles.delete("former");
+    else await hosted.api("DELETE", "/collaborators/former");
+    const agent = commandAgent(world, MENDS);
+    await repo.drover(["babysit", "--once", "--only", "comments"]);
+    const heard = new Set(agent.calls()[0].prompt.match(/(?<=From the )(reviewer|bystander|merger|former)/g));
+    expect([...heard].sort()).toEqual(["merger", "reviewer"]);
+  });
 });
 
 github("a re-run, a required status and the merge are left to a maintainer", async () => {

@@ -72,6 +72,8 @@ export interface Discussion {
   comments: Comment[];
   reviews: Review[];
   threads: Thread[];
+  /** Those whom the forge marks here as able to push. Others may be too. */
+  writers?: string[];
 }
 
 /** The most characters that a comment or a description may have. */

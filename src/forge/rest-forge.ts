@@ -75,8 +75,8 @@ export abstract class RestForge {
   /** Open pull requests, among them all that come from this branch. */
   protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
   protected abstract openDraft(pull: NewPull): Promise<PullRequest>;
-  /** A second opinion, when the forge has not named the user as a writer. */
-  protected abstract seemsToWrite(login: string): Promise<boolean>;
+  /** A second opinion, when the forge has not named the user as a writer. `wasTold`: it has named another role. */
+  protected abstract seemsToWrite(login: string, wasTold: boolean): Promise<boolean>;
 
   get address(): RepoAddress {
     return this.gateway.address;
@@ -163,7 +163,10 @@ export abstract class RestForge {
         this.gateway.read(v.object({ permission: v.string() }), route, { login }),
       );
       if (["write", "admin", "owner"].includes(answer?.permission ?? "")) return true;
-      return login.toLowerCase() === this.gateway.address.owner.toLowerCase() || this.seemsToWrite(login);
+      return (
+        login.toLowerCase() === this.gateway.address.owner.toLowerCase() ||
+        this.seemsToWrite(login, answer !== undefined)
+      );
     });
   }
 

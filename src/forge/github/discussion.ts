@@ -6,6 +6,7 @@ import type { Comment, Discussion, Review, Thread } from "../pulls.ts";
 import { type CommentKind, commentId } from "../pulls.ts";
 import { GHOST } from "../rest-forge.ts";
 import { allNodes, connectionOf, type ListField, pageOf, readPullNode } from "./connection.ts";
+import { writersAmong } from "./writers.ts";
 
 const commentNode = v.object({
   fullDatabaseId: v.string(),
@@ -23,6 +24,7 @@ type InlineNode = v.InferOutput<typeof inlineNode>;
 
 const reviewNode = v.object({
   ...inlineNode.entries,
+  authorCanPushToRepository: v.boolean(),
   commit: v.nullable(v.object({ oid: v.string() })),
 });
 type ReviewNode = v.InferOutput<typeof reviewNode>;
@@ -50,7 +52,7 @@ const COMMENTS: ListField<CommentNode> = { on: "PullRequest", name: "comments", 
 const REVIEWS: ListField<ReviewNode> = {
   on: "PullRequest",
   name: "reviews",
-  select: `${COMMENT} state commit { oid }`,
+  select: `${COMMENT} state authorCanPushToRepository commit { oid }`,
   node: reviewNode,
 };
 const INLINE: ListField<InlineNode> = {
@@ -121,5 +123,6 @@ export async function wholeDiscussion(gateway: Gateway, pull: DiscussionNode): P
     comments: comments.map((comment) => toComment("comment", comment)),
     reviews: reviews.filter(submitted).map(toReview),
     threads: threads.filter((thread) => thread.comments.length > 0),
+    writers: writersAmong(reviews),
   };
 }

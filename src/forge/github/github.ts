@@ -16,6 +16,7 @@ import { protect } from "./protect.ts";
 import { readPushes } from "./pushes.ts";
 import { readRules } from "./rules.ts";
 import { listPullsFrom, readFormerBase, readSnapshot } from "./snapshot.ts";
+import { actsAsWriter } from "./writers.ts";
 
 const stateNode = v.object({
   id: v.string(),
@@ -188,9 +189,8 @@ export class GitHub extends RestForge implements Forge {
     }
   }
 
-  /** GitHub tells only those who may push who else may. */
-  protected async seemsToWrite(): Promise<boolean> {
-    return false;
+  protected async seemsToWrite(login: string, wasTold: boolean): Promise<boolean> {
+    return !wasTold && actsAsWriter(this.gateway, login);
   }
 
   private state(number: number): Promise<StateNode> {

@@ -53,7 +53,7 @@ export async function observe(
   const { kind: gate, checks } = gateFor(shape.hasConfig, baseConfig, root, policy.testCmd);
   const audience = {
     viewer,
-    canWrite: (login: string) => forge.canWrite(login),
+    canWrite: async (login: string) => discussion.writers?.includes(login) || forge.canWrite(login),
     marksBots: hosted.forge.can.markBots,
   };
   const candidate = outstanding(history);

@@ -19,7 +19,9 @@ function remarkNode(__typename, prefix, { id, user, body, url, createdAt, update
 export const commentNode = (comment) => remarkNode("IssueComment", "IC", comment);
 
 export function reviewNode(review) {
-  return { ...remarkNode("PullRequestReview", "PRR", review), state: review.state, commit: { oid: review.sha } };
+  const { repo, user, state, sha } = review;
+  const authorCanPushToRepository = Boolean(user && repo?.allows(user, "write"));
+  return { ...remarkNode("PullRequestReview", "PRR", review), state, authorCanPushToRepository, commit: { oid: sha } };
 }
 
 function inlineNode(comment) {

@@ -57,6 +57,7 @@ export function pullNode(pull) {
     body: pull.body,
     state: pull.state.toUpperCase(),
     merged: pull.state === "merged",
+    mergedBy: actorNode(pull.mergedBy),
     isDraft: pull.draft,
     author: actorNode(pull.user),
     createdAt: pull.createdAt,

@@ -17,6 +17,7 @@ async function checkedMerge(pull, user, { sha: pinned, merge_method: method = "m
   if (!methods.includes(method)) throw new ApiError(405, `The ${method} method is not allowed on this repository.`);
   const sha = await mergeNow(pull, method, "api", head);
   if (!sha) throw new ApiError(405, "This branch can't be rebased");
+  pull.mergedBy = user;
   return { sha, merged: true, message: "Pull Request successfully merged" };
 }
 

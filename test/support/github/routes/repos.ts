@@ -52,6 +52,12 @@ function activity({ repo, url }) {
   );
 }
 
+/** Collaborators can be assigned, even those who only read. */
+function assignee({ repo, login }) {
+  if (!repo.roles.has(login)) throw new ApiError(404, "Not Found");
+  return new Response(null, { status: 204 });
+}
+
 export const repoRoutes = [
   ["GET", "", "read", show],
   ["PATCH", "", "admin", update],
@@ -59,4 +65,5 @@ export const repoRoutes = [
   ["GET", "/activity", "read", activity],
   ["POST", "/forks", "read", fork],
   ["GET", "/collaborators/:login/permission", "read", permission],
+  ["GET", "/assignees/:login", "read", assignee],
 ];

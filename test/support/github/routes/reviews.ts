@@ -47,7 +47,7 @@ async function create(call) {
   // Nothing is stored until every comment has its place.
   const places = await Array.fromAsync(comments, (comment) => checkedPlace(pull, sha, comment));
   const remark = pull.remark(state.nextId(), "pullrequestreview-", user, text);
-  const review = { ...remark, sha, state: STATES[body.event] ?? "PENDING" };
+  const review = { ...remark, repo: pull.repo, sha, state: STATES[body.event] ?? "PENDING" };
   pull.reviews.push(review);
   for (const [index, place] of places.entries()) {
     const comment = { ...pull.remark(state.nextId(), "discussion_r", user, comments[index].body), review };
