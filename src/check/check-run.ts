@@ -205,7 +205,7 @@ export class CheckRun {
 
   private sourceIn(tree: Tree): Promise<ConfigSource> | ConfigSource {
     const { config } = this.options;
-    if (!config || "from" in config) return readConfigSource(tree);
+    if (!config || "from" in config) return readConfigSource(tree, this.repo.clone);
     return tomlSource("toml" in config ? config.toml : (Bun.TOML.stringify(config) ?? ""));
   }
 

@@ -6,7 +6,8 @@ import type { PullRequest } from "../forge/pulls.ts";
 import { withoutCredentials } from "../forge/remote-url.ts";
 import type { Commit } from "../git/clone.ts";
 import { resolveCommit } from "../git/clone.ts";
-import type { Git } from "../git/git.ts";
+import { type Git, GitError } from "../git/git.ts";
+import { listCommits, madeHere } from "../git/history.ts";
 import { Tree } from "../git/tree.ts";
 import { builtOn, withMirror } from "../pull/merge/built-on.ts";
 import { amend, findOrOpen } from "../pull/merge/open.ts";
@@ -22,7 +23,7 @@ import { stackOn } from "../repo/stack.ts";
 import { rememberOpened } from "../status/branch/pull.ts";
 import { pullSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
-import { shortSha } from "../system/text.ts";
+import { oneLine, plural, shellWord, shortSha, someOf } from "../system/text.ts";
 import { validateAloud } from "./check.ts";
 import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeText } from "./context.ts";
@@ -109,6 +110,35 @@ async function branchMeant(hosted: HostedRepo, { remotes }: Repo, name: string):
   );
 }
 
+/** What the pull request has that the commit lacks, and what to run. Nothing if that is not why a push failed. */
+async function whyBehind(
+  hosted: HostedRepo,
+  repo: Repo,
+  pull: PullRequest,
+  { local, remote, commit }: { local: string; remote: string; commit: Commit },
+): Promise<string | undefined> {
+  const { head } = await hosted.fetchPull(await hosted.forge.pull(pull.number));
+  const both = { ...repo.clone, git: withMirror(hosted, repo) };
+  const [lacking, own, made] = await Promise.all([
+    listCommits(both, ["--first-parent", `${commit.sha}..${head.sha}`]),
+    listCommits(both, ["--max-count=1", commit.sha, `^${head.sha}`]),
+    madeHere(repo.clone.git, [`refs/heads/${local}`]),
+  ]);
+  if (lacking.length === 0) return undefined;
+  const where = `${shellWord(remote)} ${shellWord(pull.head.branch)}`;
+  const others = lacking.filter(({ sha }) => !made.includes(sha));
+  if (others.length === 0) {
+    const push = `git push --force-with-lease ${shellWord(remote)} HEAD:${shellWord(pull.head.branch)}`;
+    return `Nothing was pushed, because you have rewritten commits of #${pull.number}. To replace them, run "${push}", then "drover open".`;
+  }
+  const who = others.every(({ byDrover }) => byDrover) ? "drover" : "someone";
+  const named = others.map(({ sha, message }) => `${shortSha(sha)} ${oneLine(message.split("\n", 1)[0] ?? "", 72)}`);
+  return (
+    `Nothing was pushed, because ${who} has pushed ${plural(others.length, "commit")} to #${pull.number} that ${local} lacks ` +
+    `(${someOf(named, 3)}). Run "git pull ${own.length > 0 ? "--rebase" : "--ff-only"} ${where}", then "drover open".`
+  );
+}
+
 /** Validates HEAD, pushes it, and opens or finds the branch's pull request. */
 export async function openPull(context: OpContext, given: OpenInput): Promise<Opened> {
   const asked = checked(openInput, given);
@@ -149,7 +179,10 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   if (input.dryRun) return { outcome: "would-open", sha, remote, branch, base: baseName, title, known };
 
   await requirePass(context, repo, commit);
-  await pushOwnCommit(hosted, repo, destination, sha);
+  await pushOwnCommit(hosted, repo, destination, sha).catch(async (error: unknown) => {
+    const why = known && error instanceof GitError && (await whyBehind(hosted, repo, known, { local, remote, commit }));
+    throw why ? new DroverError(why) : error;
+  });
   const { git } = repo.clone;
   // A convenience, which git declines where it keeps no copy of the remote's branch.
   if (!(await git.setting(`branch.${local}.remote`)))

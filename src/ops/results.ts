@@ -1,16 +1,16 @@
 // What is done with a commit's stored results.
 
 import * as v from "valibot";
-import type { RunResult } from "../config/api.ts";
+import type { CheckResult, RunResult } from "../config/api.ts";
 import type { CommitStatus } from "../forge/forge.ts";
 import { resolveCommit } from "../git/clone.ts";
 import type { Delivery } from "../repo/publish.ts";
 import { describeDelivery, Publisher } from "../repo/publish.ts";
-import { openRepo } from "../repo/repo.ts";
-import { logSections } from "../run/logs.ts";
+import { openRepo, type Repo } from "../repo/repo.ts";
+import { type LogSection, logSections, MOST_RUNS } from "../run/logs.ts";
 import { asItStands, recoverDeadRuns } from "../run/recover.ts";
 import { resultOf } from "../run/result.ts";
-import { latestRuns } from "../store/runs.ts";
+import { latestRuns, type RunKind } from "../store/runs.ts";
 import { statusesOf } from "../store/statuses.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
@@ -68,13 +68,33 @@ export async function postResults(
   return { sha, statuses, delivery, message: describeDelivery(delivery, sha) };
 }
 
+const KINDS: readonly RunKind[] = ["check", "trial"];
+
 const logInput = v.object({ revision, check: maybeText });
 
 export interface RunLog {
   sha: string;
   /** Nothing while it is under way. */
   result?: RunResult;
-  logs: { title: string; path: string; text: string }[];
+  /** `reusedFrom` is the commit of the earlier run that wrote it. */
+  logs: { title: string; path: string; text: string; reusedFrom?: string }[];
+}
+
+/** A reused check has no log of its own. It knows how long its pass took, which tells the run that it passed in. */
+function reusedSections(repo: Repo, result: RunResult | undefined): (LogSection & { reusedFrom: string })[] {
+  const reused = result?.checks.filter(({ outcome }) => outcome === "reused") ?? [];
+  if (reused.length === 0) return [];
+  const earlier = KINDS.flatMap((kind) => latestRuns(repo, kind, null, MOST_RUNS)).map((run) => ({
+    run,
+    result: resultOf(run),
+  }));
+  return reused.flatMap(({ name, savedMs }) => {
+    const isThePass = (one: CheckResult): boolean =>
+      one.name === name && one.outcome === "passed" && one.durationMs === savedMs;
+    const source = earlier.find(({ result }) => result?.checks.some(isThePass));
+    const section = source && logSections(source.run.id, source.result).find(({ title }) => title === name);
+    return section ? [{ ...section, reusedFrom: source.run.sha }] : [];
+  });
 }
 
 /** Of the commit's last validation or, with none, its last trial. */
@@ -82,15 +102,17 @@ export async function readRunLog({ store, cwd }: OpContext, input: v.InferInput<
   const { revision, check } = checked(logInput, input);
   const repo = await openRepo(store, cwd);
   const { sha } = await resolveCommit(repo.clone, revision);
-  const [run] = ["check" as const, "trial" as const].flatMap((kind) => latestRuns(repo, kind, sha, 1));
+  const [run] = KINDS.flatMap((kind) => latestRuns(repo, kind, sha, 1));
   if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
   const result = resultOf(asItStands(store, run));
   const names = result?.checks.map(({ name }) => name) ?? [];
   if (check !== undefined && result && !names.includes(check))
     throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);
-  const sections = logSections(run.id, result).filter(({ title }) => check === undefined || title === check);
+  const sections = [...reusedSections(repo, result), ...logSections(run.id, result)].filter(
+    ({ title }) => check === undefined || title === check,
+  );
   const logs = await Promise.all(
-    sections.map(async ({ title, path }) => ({ title, path, text: await Bun.file(path).text() })),
+    sections.map(async ({ index: _, ...section }) => ({ ...section, text: await Bun.file(section.path).text() })),
   );
   return { sha, result, logs };
 }

@@ -15,6 +15,14 @@ export function readStatus({ store }: OpContext): { pulls: PullSummary[]; tasks:
   return { pulls: pullSummaries(store), tasks: taskSummaries(store) };
 }
 
+/** Whether the folder is in a repository that has no remote on a known forge. */
+export async function lacksForge({ store, cwd }: OpContext): Promise<boolean> {
+  const { openRepo } = await import("../repo/repo.ts");
+  // A folder that is no repository, or that does not open, says nothing of the user's forges.
+  const repo = await openRepo(store, cwd).catch(() => undefined);
+  return repo !== undefined && !repo.remotes.base?.address;
+}
+
 export function readInbox({ store }: OpContext): InboxItem[] {
   return inboxItems(store);
 }

@@ -8,7 +8,7 @@ import { stateDir } from "../system/paths.ts";
 
 export const LOST_TEARDOWNS = "Lost teardowns";
 
-const MOST_RUNS = 200;
+export const MOST_RUNS = 200;
 const MOST_BYTES = 512 << 20;
 
 export interface LogSection {

@@ -34,12 +34,15 @@ export async function findConfig(tree: Tree): Promise<TreeEntry | undefined> {
   return (await configsIn(tree))[0];
 }
 
-export async function readConfigSource(tree: Tree): Promise<ConfigSource> {
+/** `clone` is where the user may have a config that the commit lacks. */
+export async function readConfigSource(tree: Tree, clone?: Clone): Promise<ConfigSource> {
   const [root, second] = await configsIn(tree);
   if (!root) {
-    throw new ConfigError(
-      `This commit has no ${CONFIG_FILE} or ${TOML_CONFIG_FILE}. Run "drover init", and commit it.`,
-    );
+    const file = clone && uncommittedConfig(clone);
+    const remedy = file
+      ? `Your worktree has ${file}, but drover reads it from the commit. Check a commit that has it: "git add :/${file} && git commit" makes one.`
+      : 'Run "drover init", and commit it.';
+    throw new ConfigError(`This commit has no ${CONFIG_FILE} or ${TOML_CONFIG_FILE}. ${remedy}`);
   }
   if (root.path === TOML_CONFIG_FILE && second?.path === CONFIG_FILE) {
     throw new ConfigError(`This commit has both ${TOML_CONFIG_FILE} and ${CONFIG_FILE}. Delete one of them.`);

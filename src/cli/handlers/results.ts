@@ -1,6 +1,6 @@
 import { postResults, readRunLog } from "../../ops/results.ts";
 import { ExitCode } from "../../system/errors.ts";
-import { shownLog } from "../../system/text.ts";
+import { shortSha, shownLog } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
 import { checkLine } from "../render/check-progress.ts";
@@ -37,12 +37,13 @@ export async function logCommand(revision: string, flags: LogFlags): Promise<Exi
     printJson({ sha, state: "pending", ...result, logs });
     return ExitCode.ok;
   }
-  for (const { title, text } of logs) {
-    output.say(`── ${title}`, "bold");
+  for (const { title, text, reusedFrom } of logs) {
+    output.say(`── ${title}${reusedFrom ? `, reused from a run on ${shortSha(reusedFrom)}` : ""}`, "bold");
     output.line(shownLog(text));
   }
-  if (flags.check !== undefined) return ExitCode.ok;
-  for (const check of result?.checks ?? []) output.line(checkLine(output, check));
+  if (flags.check !== undefined && logs.length > 0) return ExitCode.ok;
+  for (const check of result?.checks ?? [])
+    if (check.name === (flags.check ?? check.name)) output.line(checkLine(output, check));
   if (result?.problem) output.line(output.paint("red", result.problem));
   output.line(
     output.paint("bold", result ? `${result.context}: ${result.state} · ${result.description}` : "Still running."),

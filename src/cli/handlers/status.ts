@@ -1,5 +1,5 @@
 import ms from "ms";
-import { activityOf, readStatus } from "../../ops/status.ts";
+import { activityOf, lacksForge, readStatus } from "../../ops/status.ts";
 import type { PullSummary } from "../../status/pulls.ts";
 import type { Stage } from "../../status/stage.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
@@ -48,7 +48,15 @@ function cellsOf(row: PullSummary): Cell[] {
   ];
 }
 
-function screen(context: CliContext): string {
+async function whenEmpty(context: CliContext): Promise<string> {
+  const next = (await lacksForge(context))
+    ? 'This repository has no remote on a known forge; "drover" shows where its branch stands.'
+    : '"drover sweep" finds yours.';
+  return `drover has seen no pull request yet. ${next}`;
+}
+
+/** Nothing when there is no pull request and no task. */
+function screen(context: CliContext): string | undefined {
   const { output } = context;
   const { pulls: rows, tasks: all } = readStatus(context);
   const tasks = taskLines(
@@ -56,7 +64,7 @@ function screen(context: CliContext): string {
     all.filter(({ turn }) => turn !== "nobody"),
   );
   if (rows.length === 0 && tasks.length > 0) return tasks.join("\n");
-  if (rows.length === 0) return 'drover has seen no pull request yet. "drover sweep" finds yours.';
+  if (rows.length === 0) return undefined;
   // An age, since loading the locale and the time zone for a date would take a fifth of this command's time.
   const ageMs = Date.now() - Math.max(...rows.map((row) => row.lookedAt));
   const when = ageMs < 60_000 ? "just now" : `${ms(ageMs, { long: true })} ago`;
@@ -74,14 +82,15 @@ export async function statusCommand(flags: StatusFlags): Promise<ExitCode> {
   if (flags.json) {
     const { pulls, tasks } = readStatus(context);
     printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, ...row }) => row), tasks });
-  } else if (!flags.watch) output.line(screen(context));
+  } else if (!flags.watch) output.line(screen(context) ?? (await whenEmpty(context)));
   else {
     const { stop } = context.interrupt();
     const draw = output.isTerminal
       ? (await import("log-update")).createLogUpdate(output.stream, { showCursor: true })
       : output.line.bind(output);
+    const empty = await whenEmpty(context);
     for (let shown = ""; !stop.aborted; await Bun.sleep(REFRESH_MS)) {
-      const text = screen(context);
+      const text = screen(context) ?? empty;
       if (text !== shown) draw(text);
       shown = text;
     }
