@@ -119,10 +119,11 @@ export async function wholeDiscussion(gateway: Gateway, pull: DiscussionNode): P
     allNodes(gateway, pull.id, THREADS, pull.reviewThreads),
   ]);
   const threads = await Promise.all(threadNodes.map((node) => toThread(gateway, node)));
+  const writers = writersAmong(reviews);
   return {
     comments: comments.map((comment) => toComment("comment", comment)),
     reviews: reviews.filter(submitted).map(toReview),
     threads: threads.filter((thread) => thread.comments.length > 0),
-    writers: writersAmong(reviews),
+    ...(writers.length > 0 && { writers }),
   };
 }
