@@ -162,7 +162,7 @@ github("only the newest try of a check counts, on any page, and runs without job
   hosted.awaitApproval(sha, "Deploy");
   const few = ["Deploy awaiting-approval", "last failed", "lint failed", "lint passed"];
   expect(states((await progress.snapshot(at.number)).checks)).toEqual(few);
-  expect(hosted.server.requests).toHaveLength(5);
+  expect(hosted.server.requests).toHaveLength(4);
   for (let n = 0; n < 130; n++)
     await hosted.job(sha, { name: `shard ${n}`, conclusion: n % 2 ? "skipped" : "neutral" });
   const all = states(await progress.checksOn(sha));
@@ -171,7 +171,7 @@ github("only the newest try of a check counts, on any page, and runs without job
   const asksForChecks = ({ body }) => body?.query?.includes("statusCheckRollup");
   hosted.server.fault({ when: asksForChecks, status: 200, body: { data: { repository: null } } });
   expect((await failureOf(progress.snapshot(at.number))).failure).toBe("unavailable");
-  hosted.server.fault({ path: /protection$/, status: 403, headers: { "retry-after": "60" }, times: 2 });
+  hosted.server.fault({ path: /app\/branches\/main$/, status: 403, headers: { "retry-after": "60" }, times: 2 });
   expect((await failureOf(progress.snapshot(at.number))).failure).toBe("unavailable");
 });
 
@@ -190,6 +190,38 @@ github("a failed job gives its step, notes and log, and the token stays on the A
   expect((await failure("expired", { log: null })).log).toBe("");
   const { log } = await failure("huge", { log: `start${"x".repeat(40e6)}end` });
   expect([log.slice(0, 5), log.slice(-3), log.length]).toEqual(["start", "end", 32 * 2 ** 20 + 5]);
+});
+
+eachForge((kind, test) => {
+  test("a watch tells of each red check once, and on GitHub an unchanged answer costs no quota", async () => {
+    using at = await proposed(kind);
+    const { hosted, forge, sha } = at;
+    const watch = forge.watchChecks(sha);
+    async function turnsRed(change) {
+      await change();
+      watch.turnedRed = false;
+      await watch.glance();
+      return watch.turnedRed;
+    }
+    const status = (context, state) => () => hosted.setStatus(sha, { context, state });
+    expect(await turnsRed(() => {})).toBe(false);
+    expect(await turnsRed(status("ci", "pending"))).toBe(false);
+    expect(await turnsRed(status("ci", "failure"))).toBe(true);
+    expect(await turnsRed(status("lint", "success"))).toBe(false);
+    expect(await turnsRed(status("ci", "error"))).toBe(true);
+    if (kind !== "github") return;
+
+    const { quota } = hosted.server.state.user("acme");
+    const { used } = quota;
+    expect(await turnsRed(() => hosted.job(sha, { name: "slow", status: "in_progress" }))).toBe(false);
+    expect(quota.used).toBe(used);
+    for (let n = 0; n < 110; n++) await hosted.job(sha, { name: `shard ${n}` });
+    expect(await turnsRed(() => {})).toBe(false);
+    expect(await turnsRed(() => hosted.job(sha, { name: "slow", conclusion: "cancelled" }))).toBe(true);
+    hosted.server.fault({ path: /check-runs$/, status: 403, message: "Resource not accessible", times: 9 });
+    expect(await turnsRed(status("ci", "failure"))).toBe(true);
+    expect(await watch.glance()).toBe(0);
+  });
 });
 
 github("CI is pending until it answers, a re-run replaces a failure, and a push can be refused", async () => {
@@ -409,7 +441,7 @@ github("a fingerprint changes with each thing that matters, and not by itself", 
   expect(await at.summary()).toMatchObject({ fingerprint: last, conflicting: true });
 });
 
-github("a listing costs 3 points for 100, and says when it is incomplete or rate limited", async () => {
+github("a listing costs a point for 100, and says when it is incomplete or rate limited", async () => {
   using at = await proposed("github");
   const { server } = at.hosted;
   const listed = async () => {
@@ -418,13 +450,13 @@ github("a listing costs 3 points for 100, and says when it is incomplete or rate
     return [pulls.length, complete, server.requests.map(({ points }) => points)];
   };
   const [first] = await at.hosted.seed({ pulls: 49 });
-  expect(await listed()).toEqual([50, true, [3]]);
+  expect(await listed()).toEqual([50, true, [1]]);
   const errors = [{ type: "RESOURCE_LIMITS_EXCEEDED", message: "Resource limits for this query exceeded." }];
   const data = { viewer: { pullRequests: { nodes: [null], pageInfo: { hasNextPage: false, endCursor: null } } } };
   server.fault({ status: 200, body: { data, errors }, times: 2 });
   expect((await listed()).slice(0, 2)).toEqual([50, true]);
   await at.hosted.seed({ prefix: "more", repos: 9, pulls: 50 });
-  expect(await listed()).toEqual([500, true, [3, 3, 3, 3, 3]]);
+  expect(await listed()).toEqual([500, true, [1, 1, 1, 1, 1]]);
   first.saml = true;
   server.fault({ status: 502, when: ({ body }) => body.variables.size === 100, times: 3 });
   expect((await listed()).slice(0, 2)).toEqual([451, false]);

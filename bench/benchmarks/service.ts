@@ -12,35 +12,32 @@ const SWEEPS = 2000;
 const isListing = ({ body }) => body?.query?.includes("pullRequests(");
 
 export const serviceReaction: Benchmark = {
-  about: "from a red check among 50 pull requests to the start of the agent",
+  about: "from a red check among 50 pull requests, ten of them running, to the start of the agent",
   async *run({ world }) {
     using pulls = await manyPulls(world);
     await pulls.add(5, 10);
+    pulls.report(10, "pending");
     const { requests } = pulls.hosted.server;
     const started = world.path("started");
     const agent = ["sh", "-c", `touch '${started}'; echo '{"outcome":"gave_up","summary":""}'`];
     appendSettings(world, `[agent]\nkind = "command"\nsandbox = false\ncommand = ${JSON.stringify(agent)}`);
-    appendSettings(world, '[service]\ninterval = "10s"');
     requests.length = 0;
     const service = world.start([DROVER, "service", "run", "--all-hours"]);
+    let redAt: number;
     try {
-      // The worst moment: a sweep has only just listed it as green.
-      await until(() => requests.find(isListing)?.status, "the first sweep");
+      // The worst moment: the last glance has only just found every check running, and the next sweep is far off.
+      const glances = () => requests.filter(({ path, status }) => status && path.endsWith("/check-runs"));
+      await until(() => glances().length >= 10, "the first glance", 40_000);
       requests.length = 0;
+      redAt = performance.now();
       pulls.report(1, "failure");
-      await until(() => Bun.file(started).exists(), "the agent", 40_000);
+      await until(() => Bun.file(started).exists(), "the agent", 90_000);
     } finally {
       service.child.kill();
     }
-    const [now, listings] = [performance.now(), requests.filter(isListing)];
+    const now = performance.now();
     await service.done;
-    yield { work: "Red check to its repair", unit: "sweeps", drover: [listings.length], target: { atMost: 1 } };
-    yield {
-      work: "Start of that sweep to the agent's",
-      unit: "ms",
-      drover: [now - listings[0].at],
-      target: { atMost: 60_000 },
-    };
+    yield { work: "Red check to its repair", unit: "ms", drover: [now - redAt], target: { atMost: 15_000 } };
   },
 };
 

@@ -1,6 +1,7 @@
 // Each adapter's code is loaded by the command that needs it. A check posts statuses and nothing else.
 
 import type { CommitStatus, Forge, ForgeHost, ForgeKind, RepoAddress } from "./forge.ts";
+import type { KeptAnswers } from "./http/etags.ts";
 import type { Gateway } from "./http/gateway.ts";
 import type { PullListing, Recalled } from "./listing.ts";
 import type { Login } from "./login.ts";
@@ -28,14 +29,17 @@ const ADAPTERS: Record<ForgeKind, Adapter> = {
   },
 };
 
-async function gatewayTo(address: RepoAddress): Promise<Gateway> {
+async function gatewayTo(address: RepoAddress, kept?: KeptAnswers): Promise<Gateway> {
   const [login, { Gateway }] = await Promise.all([findLogin(address), import("./http/gateway.ts")]);
-  return new Gateway(address, login);
+  return new Gateway(address, login, kept);
 }
 
-/** Finds the host's token and sends nothing yet. Keep the result: finding a token may start `gh`. */
-export async function connect(address: RepoAddress): Promise<Forge> {
-  const [gateway, Adapter] = await Promise.all([gatewayTo(address), ADAPTERS[address.kind].forge()]);
+/**
+ * Finds the host's token and sends nothing yet. Keep the result: finding a token may start `gh`.
+ * `kept` lets it reuse the answers that an earlier connection got, once the forge says that they still hold.
+ */
+export async function connect(address: RepoAddress, kept?: KeptAnswers): Promise<Forge> {
+  const [gateway, Adapter] = await Promise.all([gatewayTo(address, kept), ADAPTERS[address.kind].forge()]);
   return new Adapter(gateway);
 }
 

@@ -1,5 +1,6 @@
 import { DroverError } from "../system/errors.ts";
 import type {
+  CheckWatch,
   HostedCheck,
   JobFailure,
   MergeMethod,
@@ -112,6 +113,8 @@ export interface Forge {
 
   snapshot(number: number): Promise<Snapshot>;
   checksOn(sha: string): Promise<HostedCheck[]>;
+  /** A cheap way to ask, again and again, whether a check of this commit has turned red. */
+  watchChecks(sha: string): CheckWatch;
   rules(branch: string): Promise<Rules>;
   jobFailure(check: HostedCheck): Promise<JobFailure>;
   rerunFailedJobs(run: string): Promise<void>;

@@ -116,3 +116,12 @@ export type MergeOutcome =
   /** One of the base's rules is not met, or the forge has yet to see that it is. That may change with no other sign. */
   | { outcome: "blocked"; reason: string }
   | { outcome: "refused"; reason: string };
+
+/** Asks, again and again, about one commit's checks. */
+export interface CheckWatch {
+  readonly sha: string;
+  /** Set when a glance finds a red result that no earlier one did. Whoever acts on it clears it. */
+  turnedRed: boolean;
+  /** Returns how many of its requests got more than a 304. */
+  glance(): Promise<number>;
+}

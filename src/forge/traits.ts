@@ -16,6 +16,10 @@ export interface Traits {
   pageSize: Record<string, number>;
   /** Whether a list with no link to a next page has ended. */
   linksPages: boolean;
+  /** Whether its requests count against an hourly quota. */
+  hasQuota: boolean;
+  /** The most heads that the service glances at between sweeps. */
+  watchedHeads: number;
 }
 
 /** GitHub's own hosts, as opposed to an Enterprise Server. */
@@ -46,6 +50,9 @@ export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
     hasGhLogin: true,
     pageSize: { per_page: 100 },
     linksPages: true,
+    hasQuota: true,
+    // That is 600 requests a minute, of the 900 that its secondary limit allows. A 304 may count there.
+    watchedHeads: 40,
   },
   gitea: {
     apiPath: "api/v1",
@@ -55,5 +62,7 @@ export const FORGE_TRAITS: Record<ForgeKind, Traits> = {
     pageSize: { limit: 50 },
     // It leaves the Link header off some lists, so only an empty page marks the end.
     linksPages: false,
+    hasQuota: false,
+    watchedHeads: 10,
   },
 };

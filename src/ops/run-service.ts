@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { version } from "../../package.json";
 import { loadSettings } from "../config/settings.ts";
 import { log, trimStderr } from "../service/log.ts";
-import { Loop } from "../service/loop.ts";
+import { keepGlancing, Loop } from "../service/loop.ts";
 import { claimService, isRunning } from "../service/presence.ts";
 import { Rounds } from "../service/rounds.ts";
 import { isWorkingTime, scheduleOf } from "../service/schedule.ts";
@@ -46,6 +46,7 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
     if (!isRunning()) await claim();
     return rounds.pass(options);
   };
+  keepGlancing(rounds, interrupt.stop);
   await new Loop({ pass }, schedule, allHours).run(interrupt.stop);
   await rounds.finish();
   log("Stopped.");

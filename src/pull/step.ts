@@ -5,6 +5,7 @@ import { lastEventId, newestEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
 import { attend } from "../system/presence.ts";
 import { oneLine, sentence } from "../system/text.ts";
+import { MINUTE_MS } from "../system/time.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
 import { isReview, requires } from "./decide/checks.ts";
@@ -25,6 +26,9 @@ export interface Decided {
   /** Absent once the pull request is merged or closed. */
   facts?: FactsInHand;
 }
+
+/** Under someone else's pull request, no listing shows that the stack's root has a new policy. */
+const ROOT_CHECK_MS = 60 * MINUTE_MS;
 
 function summaryOf(
   { store, hosted, subject, options }: Session,
@@ -55,8 +59,11 @@ function summaryOf(
     state: decision.state,
     reason: decision.reason,
     needs: decision.needs,
-    // No listing shows that a parent has merged, closed or reopened.
-    wakeAt: seen && parentOf(seen) ? seen.now : decision.wakeAt,
+    builtOn: seen && parentOf(seen) && seen.stack?.below.map(({ number }) => number),
+    wakeAt:
+      seen && parentOf(seen)
+        ? Math.min(decision.wakeAt ?? Number.POSITIVE_INFINITY, seen.now + ROOT_CHECK_MS)
+        : decision.wakeAt,
     lastEvent: facts?.history.at(-1)?.id ?? 0,
     checks: checksSummary(
       // Under `local`, hosted checks that the base does not require are not waited for.

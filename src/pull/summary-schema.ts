@@ -30,6 +30,8 @@ export const summarySchema = v.object({
   base: maybeText,
   /** In a stack: the open pull requests that land before it, nearest first, and the branch that they end up in. */
   stack: v.optional(v.object({ below: v.array(count), root: text })),
+  /** Every pull request below it, open or not. A sweep looks again when one of them changes. */
+  builtOn: v.optional(v.array(count)),
   baseSha: v.optional(text, ""),
   headSince: v.optional(count, Date.now),
   lookedAt: count,

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { GLANCE_EVERY_MS } from "../forge/check-watch.ts";
 import { ForgeError } from "../forge/forge.ts";
+import type { CheckWatch } from "../forge/progress.ts";
 import { GitError } from "../git/git.ts";
 import { PullBusyError } from "../repo/lock.ts";
 import { attend } from "../system/presence.ts";
@@ -8,7 +10,7 @@ import type { Backoff } from "../system/time.ts";
 import { pauseAfter } from "../system/time.ts";
 import type { Session, SessionOptions } from "./session.ts";
 import { advancePull, type Decided } from "./step.ts";
-import { keyOf } from "./stored.ts";
+import { findSummary, keyOf } from "./stored.ts";
 import type { PullState } from "./summary-schema.ts";
 
 const POLL: Backoff = { firstMs: 500, longestMs: 30_000, factor: 1.5 };
@@ -22,6 +24,8 @@ export interface WatchOptions<Seen> {
   isDone(seen: Seen): boolean;
   /** When to give up waiting, in epoch milliseconds. */
   deadline: number;
+  /** Asked during a long pause, which it ends by saying yes. */
+  hasNews(): Promise<boolean>;
 }
 
 export function isOutage(error: unknown): boolean {
@@ -32,10 +36,40 @@ function mayPass(error: unknown): boolean {
   return error instanceof GitError || isOutage(error);
 }
 
+/** Whether a check has turned red on the head that drover last saw, since it was last asked. */
+export function redChecks(sessionOf: () => Session | undefined): () => Promise<boolean> {
+  let watch: CheckWatch | undefined;
+  return async () => {
+    const session = sessionOf();
+    const sha = session && findSummary(session.store, session.subject.repo, session.number)?.sha;
+    if (!session || !sha) return false;
+    if (watch?.sha !== sha) watch = session.forge.watchChecks(sha);
+    try {
+      await watch.glance();
+    } catch (error) {
+      if (!(error instanceof ForgeError)) throw error;
+      // The look that follows waits a rate limit out. Any other trouble is for the next one to report.
+      if (error.retryAt) return true;
+    }
+    const { turnedRed } = watch;
+    watch.turnedRed = false;
+    return turnedRed;
+  };
+}
+
+async function pause(ms: number, signal: AbortSignal, hasNews?: () => Promise<boolean>): Promise<void> {
+  const end = performance.now() + ms;
+  while (hasNews && end - performance.now() > GLANCE_EVERY_MS) {
+    await sleep(GLANCE_EVERY_MS, undefined, { signal });
+    if (await hasNews()) return;
+  }
+  await sleep(Math.max(0, end - performance.now()), undefined, { signal });
+}
+
 /** Acts and waits in turn. Waiting costs no tokens, holds no lock, and rides out a short outage. */
 export async function keepAt<Seen>(
   { say, interrupt }: Pick<SessionOptions, "say" | "interrupt">,
-  { step, reasonOf, isDone, deadline }: WatchOptions<Seen>,
+  { step, reasonOf, isDone, deadline, hasNews }: WatchOptions<Seen>,
 ): Promise<Seen> {
   let last: Seen | undefined;
   let said = "";
@@ -59,13 +93,8 @@ export async function keepAt<Seen>(
       pauses = 0;
     }
     said = reason;
-    await sleep(
-      Math.max(0, Math.min(Math.max(pauseAfter(POLL, pauses), until - Date.now()), deadline - Date.now())),
-      undefined,
-      {
-        signal: interrupt.stop,
-      },
-    );
+    const ms = Math.min(Math.max(pauseAfter(POLL, pauses), until - Date.now()), deadline - Date.now());
+    await pause(ms, interrupt.stop, faults === 0 ? hasNews : undefined);
   }
 }
 
@@ -87,5 +116,6 @@ export async function watch(
     reasonOf: ({ decision }) => decision.reason,
     isDone: (look) => until(look) || !isUnsettled(look.decision),
     deadline,
+    hasNews: redChecks(() => session),
   });
 }

@@ -2,6 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import { loadSettings } from "../config/settings.ts";
 import { connect } from "../forge/connect.ts";
 import { type Forge, identityOf, type RepoAddress } from "../forge/forge.ts";
+import type { KeptAnswers } from "../forge/http/etags.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import type { Remotes } from "../forge/remotes.ts";
 import { baseAddress } from "../forge/remotes.ts";
@@ -59,8 +60,14 @@ export class HostedRepo implements Repo {
     this.publisher = new Publisher(this, forge);
   }
 
-  static async open(store: Store, address: RepoAddress, settings: Settings, user?: Repo): Promise<HostedRepo> {
-    const [forge, gitLogin] = await Promise.all([connect(address), loginEnvironment(address)]);
+  static async open(
+    store: Store,
+    address: RepoAddress,
+    settings: Settings,
+    user?: Repo,
+    kept?: KeptAnswers,
+  ): Promise<HostedRepo> {
+    const [forge, gitLogin] = await Promise.all([connect(address, kept), loginEnvironment(address)]);
     const own = user?.remotes.base && { clone: user.clone, url: user.remotes.base.url };
     const mirror = await Mirror.open(address, settings, gitLogin, own);
     return new HostedRepo(store, settings, forge, mirror, gitLogin, user);

@@ -6,7 +6,6 @@ import { decideTask } from "../task/decide.ts";
 import { taskFactsOf } from "../task/facts.ts";
 import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
 import { pausedUntil } from "./sweep/listing.ts";
-import type { SweepPlan } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
 
 const RETRY_MS = 300_000;
@@ -44,7 +43,7 @@ async function workOn(task: Task, { store, interrupt, say }: Tending): Promise<b
 }
 
 /** Queues what the user has asked for by name, which goes on at any hour and in any repository. */
-export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: SweepPlan): Promise<void> {
+export async function startAskedFor(queue: WorkQueue, tending: Tending, swept: ReadonlySet<string>): Promise<void> {
   for (const task of allTasks(tending.store).filter((one) => isDue(tending, one))) {
     const number = pullOf(tending.store, task);
     // Under its pull request's key, so that the sweep does not start on that as well.
@@ -52,9 +51,6 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
       workOn(task, tending),
     );
   }
-  const swept = new Set(
-    plan.pulls.filter(({ activity }) => activity !== "reported").map(({ summary }) => keyOf(summary)),
-  );
   const merging = allSummaries(tending.store).filter(
     (summary) =>
       (summary.merging || summary.withdrawing) &&
@@ -63,6 +59,6 @@ export async function startAskedFor(queue: WorkQueue, tending: Tending, plan: Sw
       Date.now() >= (summary.fault?.retryAt ?? 0),
   );
   for (const summary of merging) {
-    queue.add(keyOf(summary), async () => (await import("./sweep/tend.ts")).tend(summary, summary.sweptAt, tending));
+    queue.add(keyOf(summary), async () => (await import("./sweep/tend.ts")).tend(summary, tending));
   }
 }

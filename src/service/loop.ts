@@ -1,9 +1,27 @@
 import { loadSettings } from "../config/settings.ts";
+import { GLANCE_EVERY_MS } from "../forge/check-watch.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { localTime, log, safeText } from "./log.ts";
 import { type Heartbeat, writeHeartbeat } from "./presence.ts";
 import type { PassOutcome, Rounds } from "./rounds.ts";
 import { isWorkingTime, nextPassAt, type Schedule, scheduleOf, waitUntil } from "./schedule.ts";
+
+/** Glances until it is stopped, also while a pass lists. One that is slow holds back the next. */
+export function keepGlancing(rounds: Pick<Rounds, "glance">, stop: AbortSignal): void {
+  let _underWay: Promise<void> | undefined;
+  let lastProblem = "";
+  const glance = async (): Promise<void> => {
+    const problem = await rounds.glance().then(() => "", messageOf);
+    if (problem && problem !== lastProblem) log(`Could not watch the running checks: ${problem}`);
+    lastProblem = problem;
+    _underWay = undefined;
+  };
+  const timer = setInterval(() => {
+    _underWay ??= glance();
+  }, GLANCE_EVERY_MS);
+  timer.unref();
+  stop.addEventListener("abort", () => clearInterval(timer));
+}
 
 /** Runs passes, one at a time, until it is stopped. Nothing that goes wrong in one ends it. */
 export class Loop {

@@ -1,5 +1,7 @@
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
+import { allSummaries, isOpen, keyOf } from "../pull/stored.ts";
+import type { StoredSummary } from "../pull/summary-schema.ts";
 import { tidyUp } from "../run/prune.ts";
 import type { Store } from "../store/store.ts";
 import type { Interrupt } from "../system/interrupt.ts";
@@ -8,6 +10,7 @@ import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";
 import { loginRefusal } from "./needs.ts";
+import { RunningHeads } from "./running-heads.ts";
 import type { Filter } from "./sweep/listing.ts";
 import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
@@ -32,10 +35,14 @@ export interface PassOutcome {
 /** Sweeps, one after another. Work that one starts may still be under way during the next, which leaves it be. */
 export class Rounds {
   private readonly queue: WorkQueue;
+  private readonly heads: RunningHeads;
   private settings: Settings = {};
+  /** The pull requests that the last sweep may act on. */
+  private swept = new Set<string>();
 
   constructor(private readonly options: { store: Store; interrupt: Interrupt; say(line: string): void }) {
     this.queue = new WorkQueue(options.interrupt.stop);
+    this.heads = new RunningHeads(options.store);
   }
 
   get tending(): Tending {
@@ -55,9 +62,28 @@ export class Rounds {
     if (options.dryRun) return plan;
     beginAnnouncing(this.options.store);
     this.queue.limit = options.jobs ?? jobs;
-    await startAskedFor(this.queue, this.tending, plan);
+    this.swept = new Set(
+      plan.pulls.filter(({ activity }) => activity !== "reported").map(({ summary }) => keyOf(summary)),
+    );
+    this.heads.countLooks(plan.pulls.filter(({ activity }) => activity === "active").map(({ summary }) => summary));
+    await startAskedFor(this.queue, this.tending, this.swept);
     await startSweep(plan, this.queue, this.tending);
     return plan;
+  }
+
+  /** Between sweeps: starts on each pull request that has a running check which has turned red. */
+  async glance(): Promise<void> {
+    const isTended = (summary: StoredSummary): boolean =>
+      isOpen(summary) && (summary.merging || this.swept.has(keyOf(summary)));
+    await this.heads.glance(allSummaries(this.options.store).filter(isTended), async (summary) => {
+      const { tend } = await import("./sweep/tend.ts");
+      // Bad settings pause this as they do the sweeps, which say so.
+      const settings = await loadSettings().catch(() => undefined);
+      // Work that is under way may have looked before the check ended.
+      if (!settings || this.queue.has(keyOf(summary))) return false;
+      this.queue.add(keyOf(summary), () => tend(summary, this.tending));
+      return true;
+    });
   }
 
   /** Tells Slack and Linear what has happened so far, and returns what went wrong with that. */

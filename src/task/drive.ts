@@ -1,7 +1,7 @@
 import { watchForCallOff } from "../pull/call-off.ts";
 import { advancePull } from "../pull/step.ts";
 import { keyOf } from "../pull/stored.ts";
-import { keepAt } from "../pull/watch.ts";
+import { keepAt, redChecks } from "../pull/watch.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { lastEventId } from "../store/events.ts";
 import { DroverError } from "../system/errors.ts";
@@ -126,7 +126,8 @@ export async function driveTask(work: TaskSession, deadline: number): Promise<Ta
       return { turn: "drover", reason: error.message, needs: [] };
     });
   using _present = attendTask(work);
-  return await keepAt(work.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline });
+  const hasNews = redChecks(() => work.session());
+  return await keepAt(work.options, { step, reasonOf: ({ reason }) => reason, isDone, deadline, hasNews });
 }
 
 /** Notices what has happened to its pull request, and does no work. */

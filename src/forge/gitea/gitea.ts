@@ -1,8 +1,10 @@
 import * as v from "valibot";
+import { ListWatch, STATUSES } from "../check-watch.ts";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { ForgeError } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
 import type {
+  CheckWatch,
   HostedCheck,
   JobFailure,
   MergeMethod,
@@ -108,6 +110,10 @@ export class Gitea extends RestForge implements Forge {
 
   async snapshot(number: number): Promise<Snapshot> {
     return snapshotOf(this.gateway, this, await this.json(number));
+  }
+
+  watchChecks(sha: string): CheckWatch {
+    return new ListWatch(this.gateway, sha, [STATUSES]);
   }
 
   checksOn(sha: string): Promise<HostedCheck[]> {

@@ -22,16 +22,11 @@ const runJson = v.object({
 });
 type RunJson = v.InferOutput<typeof runJson>;
 
+export const rollupNode = v.nullable(v.object({ id: v.string(), contexts: connectionOf(contextNode) }));
+type RollupNode = v.InferOutput<typeof rollupNode>;
+
 const rollupData = v.object({
-  repository: v.nullable(
-    v.object({
-      object: v.nullable(
-        v.object({
-          statusCheckRollup: v.optional(v.nullable(v.object({ id: v.string(), contexts: connectionOf(contextNode) }))),
-        }),
-      ),
-    }),
-  ),
+  repository: v.nullable(v.object({ object: v.nullable(v.object({ statusCheckRollup: v.optional(rollupNode) })) })),
 });
 
 const CONTEXTS: ListField<ContextNode> = {
@@ -41,21 +36,28 @@ const CONTEXTS: ListField<ContextNode> = {
   node: contextNode,
 };
 
+export const ROLLUP = `statusCheckRollup { id ${pageOf(CONTEXTS)} }`;
+
 const QUERY = `query ($owner: String!, $name: String!, $sha: GitObjectID!) {
   repository(owner: $owner, name: $name) {
-    object(oid: $sha) { ... on Commit { statusCheckRollup { id ${pageOf(CONTEXTS)} } } }
+    object(oid: $sha) { ... on Commit { ${ROLLUP} } }
   }
 }`;
 
 /** A scheduled or hand-started run has a commit too, but does not judge it. */
 const JUDGING_EVENTS = /^(push|pull_request|pull_request_target|merge_group)$/;
 
-async function readRollup(gateway: Gateway, sha: string): Promise<ContextNode[]> {
+async function readRollup(gateway: Gateway, sha: string): Promise<RollupNode> {
   const { owner, name } = gateway.address;
   const { repository } = await gateway.graphql(rollupData, QUERY, { owner, name, sha });
   if (!repository) throw incomplete(gateway.address);
   const rollup = repository.object?.statusCheckRollup;
   if (rollup === undefined) throw unknownCommit(gateway, sha);
+  return rollup;
+}
+
+async function readContexts(gateway: Gateway, sha: string, known: RollupNode | undefined): Promise<ContextNode[]> {
+  const rollup = known === undefined ? await readRollup(gateway, sha) : known;
   return rollup ? allNodes(gateway, rollup.id, CONTEXTS, rollup.contexts) : [];
 }
 
@@ -84,9 +86,19 @@ function unlisted(run: RunJson, checks: HostedCheck[]): HostedCheck[] {
   return [{ id, name, workflow: name, state, description, url: run.html_url }];
 }
 
-/** `readyAt` is when the pull request was last marked ready. It is compared only with GitHub's own times. */
-export async function readChecks(gateway: Gateway, sha: string, readyAt?: string): Promise<HostedCheck[]> {
-  const [nodes, runs] = await Promise.all([readRollup(gateway, sha), readRuns(gateway, sha)]);
+interface Known {
+  /** When the pull request was last marked ready. It is compared only with GitHub's own times. */
+  readyAt?: string;
+  /** This commit's, where another query has brought it along. */
+  rollup?: RollupNode;
+}
+
+export async function readChecks(
+  gateway: Gateway,
+  sha: string,
+  { readyAt, rollup }: Known = {},
+): Promise<HostedCheck[]> {
+  const [nodes, runs] = await Promise.all([readContexts(gateway, sha, rollup), readRuns(gateway, sha)]);
   const began = new Map(runs.map(({ id, created_at }) => [id, created_at]));
   // A job that starts late still goes by the event that began its run.
   const isFromDraft = ({ checkSuite: { workflowRun: run }, startedAt }: CheckRunNode): boolean =>

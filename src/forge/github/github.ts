@@ -1,8 +1,18 @@
 import * as v from "valibot";
+import { CHECK_RUNS, ListWatch, STATUSES } from "../check-watch.ts";
 import type { CommitStatus, Forge, ProtectRequest, ProtectResult } from "../forge.ts";
 import { answered, unless } from "../http/failures.ts";
 import { incomplete } from "../http/graphql.ts";
-import type { HostedCheck, JobFailure, MergeMethod, MergeOutcome, NewPull, Rules, Snapshot } from "../progress.ts";
+import type {
+  CheckWatch,
+  HostedCheck,
+  JobFailure,
+  MergeMethod,
+  MergeOutcome,
+  NewPull,
+  Rules,
+  Snapshot,
+} from "../progress.ts";
 import type { Discussion, NewReview, PullRequest, Push, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
@@ -93,6 +103,10 @@ export class GitHub extends RestForge implements Forge {
 
   checksOn(sha: string): Promise<HostedCheck[]> {
     return readChecks(this.gateway, sha);
+  }
+
+  watchChecks(sha: string): CheckWatch {
+    return new ListWatch(this.gateway, sha, [STATUSES, CHECK_RUNS]);
   }
 
   rules(branch: string): Promise<Rules> {

@@ -1,4 +1,5 @@
-// Each list that is read per pull request costs a point for a page of 100, so there are only three.
+// Each list that is read per pull request costs a point for a page of 100, and a count nothing. So the only list
+// is the checks, and threads are read afterwards, for the pull requests that have some.
 
 import * as v from "valibot";
 import type { RepoAddress } from "../forge.ts";
@@ -16,6 +17,7 @@ const rollupNode = v.object({
 });
 
 const pullNode = v.object({
+  id: v.string(),
   number: v.number(),
   title: v.string(),
   url: v.string(),
@@ -37,8 +39,8 @@ const pullNode = v.object({
   statusCheckRollup: v.nullable(rollupNode),
   mergeQueueEntry: v.nullable(v.object({})),
   totalCommentsCount: v.nullable(v.number()),
-  reviewThreads: v.object({}),
-  timelineItems: v.object({}),
+  reviewThreads: v.object({ totalCount: v.number() }),
+  timelineItems: v.object({ totalCount: v.number() }),
 });
 type PullNode = v.InferOutput<typeof pullNode>;
 
@@ -51,7 +53,7 @@ const QUERY = `query ($size: Int!, $after: String) {
     pullRequests(first: $size, after: $after, states: OPEN, orderBy: { field: UPDATED_AT, direction: DESC }) {
       pageInfo { hasNextPage endCursor }
       nodes {
-        number title url isDraft updatedAt headRefOid mergeable totalCommentsCount
+        id number title url isDraft updatedAt headRefOid mergeable totalCommentsCount
         repository { name owner { login } }
         baseRef { target { oid ... on Commit { tree { entries { name } } } } }
         mergeQueueEntry { state headCommit { oid } }
@@ -62,16 +64,22 @@ const QUERY = `query ($size: Int!, $after: String) {
             nodes { ${CONTEXT} }
           }
         }
-        reviewThreads(last: 100) { totalCount nodes { isResolved } }
-        timelineItems(last: 10, itemTypes: [
-          ISSUE_COMMENT, PULL_REQUEST_REVIEW, LABELED_EVENT, UNLABELED_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT
-        ]) {
-          nodes { ... on Node { id } ... on Comment { updatedAt } ... on PullRequestReview { state } }
-        }
+        reviewThreads { totalCount }
+        timelineItems(itemTypes: [
+          ISSUE_COMMENT, PULL_REQUEST_REVIEW, REVIEW_DISMISSED_EVENT, LABELED_EVENT, UNLABELED_EVENT,
+          REMOVED_FROM_MERGE_QUEUE_EVENT
+        ]) { totalCount updatedAt }
       }
     }
   }
 }`;
+
+const THREADS = `query ($ids: [ID!]!) {
+  nodes(ids: $ids) { ... on PullRequest { reviewThreads(last: 100) { nodes { isResolved } } } }
+}`;
+
+const threadsData = v.object({ nodes: v.array(v.unknown()) });
+const threadsNode = v.object({ reviewThreads: v.object({ nodes: v.array(v.object({ isResolved: v.boolean() })) }) });
 
 /** Each is tried when the one before proves too heavy. */
 const PAGE_SIZES: readonly number[] = [100, 20, 4];
@@ -86,7 +94,7 @@ function toSummary(node: PullNode, account: RepoAddress): ListedPull | undefined
   // Past the first 100 checks, only GitHub's own verdict and its counts are known.
   const verdict =
     rollup && counts.totalCount > nodes.length ? overall([{ state: rollupStateOf(rollup.state) }]) : undefined;
-  // Only the update time shows an edit to an inline or an older comment.
+  // Only the update time shows an edit to a comment. The counts show what follows within its second.
   const said = [node.updatedAt, node.totalCommentsCount, node.reviewThreads, node.timelineItems];
   return {
     address: { ...account, owner: node.repository.owner.login, name: node.repository.name },
@@ -118,6 +126,17 @@ function whyHidden({ errors = [], headers }: PartialAnswer<PageData>, { host }: 
   return causes;
 }
 
+/** Resolving a thread changes no time and no count. One whose threads do not come is left out. */
+async function withThreads(gateway: Gateway, pulls: [id: string, ListedPull][]): Promise<Map<string, ListedPull>> {
+  const { data } = await gateway.partialGraphql(threadsData, THREADS, { ids: pulls.map(([id]) => id) });
+  const read = new Map<string, ListedPull>();
+  for (const [index, [id, pull]] of pulls.entries()) {
+    const node = data?.nodes[index];
+    if (v.is(threadsNode, node)) read.set(id, { ...pull, fingerprint: fingerprintOf([], pull.fingerprint, node) });
+  }
+  return read;
+}
+
 export async function listPulls(
   account: RepoAddress,
   login: Login,
@@ -140,16 +159,27 @@ export async function listPulls(
     }
   };
 
-  // By address, because an update during the listing shifts the pages.
+  // By id, because an update during the listing shifts the pages.
   const pulls = new Map<string, ListedPull>();
   let complete = true;
   const hidden = new Set<string>();
-  const listing = (): PullListing => ({
-    pulls: [...pulls.values()],
-    complete,
-    hidden: hidden.size > 0 ? [...hidden] : undefined,
-    pageSize: sizes[0] === largest ? undefined : sizes[0],
-  });
+  const threaded = new Set<string>();
+  const listing = async (): Promise<PullListing> => {
+    const unread = [...pulls].filter(([id]) => threaded.has(id));
+    while (unread.length > 0) {
+      const some = unread.splice(0, sizes[0]);
+      const read = await withThreads(gateway, some);
+      complete &&= read.size === some.length;
+      for (const [id] of some) if (!read.has(id)) pulls.delete(id);
+      for (const [id, pull] of read) pulls.set(id, pull);
+    }
+    return {
+      pulls: [...pulls.values()],
+      complete,
+      hidden: hidden.size > 0 ? [...hidden] : undefined,
+      pageSize: sizes[0] === largest ? undefined : sizes[0],
+    };
+  };
   for (let after: string | null = null; ; ) {
     const answer: PartialAnswer<PageData> = await read(after);
     const { data, errors = [] } = answer;
@@ -162,8 +192,9 @@ export async function listPulls(
       const isWhole = v.is(pullNode, node);
       if (isWhole && Date.parse(node.updatedAt) < since) return listing();
       const summary = isWhole && !spoiled.has(index) && toSummary(node, account);
-      if (summary) pulls.set(summary.url, summary);
+      if (summary) pulls.set(node.id, summary);
       else complete = false;
+      if (summary && node.reviewThreads.totalCount > 0) threaded.add(node.id);
     }
     if (!page.pageInfo.hasNextPage) return listing();
     after = page.pageInfo.endCursor;

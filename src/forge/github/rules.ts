@@ -49,6 +49,9 @@ const ruleJson = v.object({
 });
 type RuleJson = v.InferOutput<typeof ruleJson>;
 
+/** Its `protected` is true under a ruleset too, so that tells nothing of classic protection. */
+const branchJson = v.object({ protection: v.nullish(v.object({ enabled: v.nullish(v.boolean()) })) });
+
 const protectionJson = v.object({
   required_status_checks: v.nullish(v.object({ strict: v.nullish(v.boolean()), contexts: v.array(v.string()) })),
   required_pull_request_reviews: v.nullish(v.object({ required_approving_review_count: v.nullish(v.number()) })),
@@ -80,8 +83,11 @@ export async function readRulesets(gateway: Gateway, branch: string): Promise<Ru
 
 /** An admin may be exempt from classic protection, and drover keeps to it all the same. */
 async function readProtection(gateway: Gateway, branch: string): Promise<ProtectionJson | undefined> {
-  const route = "GET /repos/{owner}/{repo}/branches/{branch}/protection";
-  return unless([403, 404], gateway.read(protectionJson, route, { branch }));
+  const route = "GET /repos/{owner}/{repo}/branches/{branch}";
+  // The 404 for no protection costs quota every time, and the branch only when it has changed.
+  const about = await unless([403, 404], gateway.read(branchJson, route, { branch }));
+  if (about?.protection?.enabled === false) return undefined;
+  return unless([403, 404], gateway.read(protectionJson, `${route}/protection`, { branch }));
 }
 
 /** Adds what only REST tells to what GraphQL has told. */

@@ -1,4 +1,4 @@
-// Two rounds: the pull request with its discussion, then side by side its head's checks and its base's rules.
+// Two rounds: one query for the pull request, its discussion and its checks, then what only REST tells of runs and rules.
 
 import * as v from "valibot";
 import type { Gateway } from "../http/gateway.ts";
@@ -7,7 +7,7 @@ import type { QueueRemoval, Snapshot } from "../progress.ts";
 import type { PullRequest, Review } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { GHOST, PULLS, type PullJson, pullJson } from "../rest-forge.ts";
-import { readChecks } from "./checks.ts";
+import { ROLLUP, readChecks, rollupNode } from "./checks.ts";
 import { allNodes, connectionOf, type ListField, pageOf, readPullNode } from "./connection.ts";
 import { DISCUSSION, discussionNode, wholeDiscussion } from "./discussion.ts";
 import { BRANCH, branchNode, SETTINGS, settingsNode, wholeRules } from "./rules.ts";
@@ -35,6 +35,9 @@ const pullNode = v.object({
   headRefOid: v.string(),
   headRef: v.nullable(v.object({ target: commitNode })),
   headRefName: v.string(),
+  commits: v.object({
+    nodes: v.nullable(v.array(v.object({ commit: v.object({ oid: v.string(), statusCheckRollup: rollupNode }) }))),
+  }),
   headRepository: v.nullable(v.object({ name: v.string(), owner: v.object({ login: v.string() }) })),
   baseRefName: v.string(),
   baseRefOid: v.string(),
@@ -68,6 +71,7 @@ const QUERY = `query ($owner: String!, $name: String!, $number: Int!) {
     pullRequest(number: $number) {
       number url title body state isDraft author { __typename login } ${pageOf(LABELS)}
       headRefOid headRef { target { oid } } headRefName headRepository { name owner { login } }
+      commits(last: 1) { nodes { commit { oid ${ROLLUP} } } }
       baseRefName baseRefOid baseRef { ${BRANCH} }
       mergeStateStatus reviewDecision mergeCommit { oid } isMergeQueueEnabled mergeQueueEntry { headCommit { oid } }
       timelineItems(last: 2, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
@@ -142,10 +146,12 @@ export async function readSnapshot(gateway: Gateway, number: number): Promise<Sn
   if (!settings || !node?.timelineItems.nodes || !node.readied.nodes) throw incomplete(gateway.address);
   const tip = node.baseRef?.target?.oid;
   if (!tip && node.state === "OPEN") throw noSuchBranch(gateway.address, node.baseRefName);
+  const head = headOf(node);
+  const rollup = node.commits.nodes?.find(({ commit }) => commit.oid === head)?.commit.statusCheckRollup;
   const [labels, discussion, checks, rules] = await Promise.all([
     allNodes(gateway, node.id, LABELS, node.labels),
     wholeDiscussion(gateway, node),
-    readChecks(gateway, headOf(node), node.readied.nodes[0]?.createdAt),
+    readChecks(gateway, head, { readyAt: node.readied.nodes[0]?.createdAt, rollup }),
     wholeRules(gateway, node.baseRefName, { settings, node: node.baseRef, mergeQueue: node.isMergeQueueEnabled }),
   ]);
   return {

@@ -5,6 +5,7 @@ import type { RepoAddress } from "../forge.ts";
 import { forgetLogin, type Login } from "../login.ts";
 import { markerOf } from "../markdown.ts";
 import { FORGE_TRAITS } from "../traits.ts";
+import { type KeptAnswers, keptInMemory, keptOrNew } from "./etags.ts";
 import { answerError, type HttpAnswer, parsedAnswer, unreachable } from "./failures.ts";
 import type { PartialAnswer } from "./graphql.ts";
 import { AT_ONCE, type Patience, patienceFor, sendPatiently, UNQUEUED } from "./patience.ts";
@@ -13,6 +14,16 @@ import { transport } from "./transport.ts";
 /** A method and a path, such as `GET /repos/{owner}/{repo}`. The gateway fills in `owner` and `repo`. */
 export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /${string}`;
 export type Parameters = Record<string, unknown>;
+
+/** Asked for again and again, and seldom changed. */
+const KEPT: ReadonlySet<Route> = new Set([
+  "GET /user",
+  "GET /repos/{owner}/{repo}",
+  "GET /repos/{owner}/{repo}/pulls/{number}",
+  "GET /repos/{owner}/{repo}/rules/branches/{branch}",
+  "GET /repos/{owner}/{repo}/branches/{branch}",
+  "GET /repos/{owner}/{repo}/branches/{branch}/protection",
+] as const);
 
 function isJson({ status, data }: HttpAnswer): boolean {
   return status === 204 || (typeof data === "object" && data !== null && !(data instanceof ArrayBuffer));
@@ -36,13 +47,18 @@ export class Gateway {
   constructor(
     readonly address: RepoAddress,
     private readonly login: Login,
+    private readonly kept: KeptAnswers = keptInMemory(),
   ) {
     this.client = new Octokit({ baseUrl: address.api, auth: login.token, userAgent: "drover" });
   }
 
   /** The usual way to ask. */
   request(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
-    return this.send(route, parameters, patienceFor(this.address, route.slice(0, route.indexOf(" "))));
+    const patience = patienceFor(this.address, route.slice(0, route.indexOf(" ")));
+    if (!KEPT.has(route)) return this.send(route, parameters, patience);
+    const { api, owner, name } = this.address;
+    const key = `answer ${JSON.stringify([api, route, route.includes("{repo}") && [owner, name], parameters])}`;
+    return keptOrNew((conditions) => this.send(route, { ...parameters, ...conditions }, patience), this.kept, key);
   }
 
   /** A request whose answer is used. */

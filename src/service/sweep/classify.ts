@@ -21,7 +21,9 @@ export interface Known {
 function whatChanged(listed: ListedPull, summary: StoredSummary): string {
   if (listed.headSha !== summary.sha) return "it has a new commit";
   if (listed.baseSha !== summary.baseSha) return "its base moved";
-  return summary.sweptAt === undefined ? "drover has yet to see it at rest" : "a check, a comment or a label changed";
+  if (summary.sweptAt === undefined) return "drover has yet to see it at rest";
+  const isOwnAsBefore = summary.builtOn && summary.sweptAt.startsWith(listed.fingerprint);
+  return isOwnAsBefore ? "a pull request below it changed" : "a check, a comment or a label changed";
 }
 
 /** Whether a pull request needs a closer look, from the listing and the store alone. */

@@ -31,6 +31,10 @@ export function passes({ owners, repos }: Filter, { owner, name }: RepoAddress):
   return owners.length + repos.length === 0 || has(owners, owner) || has(repos, `${owner}/${name}`) || has(repos, name);
 }
 
+export function memosFor({ memos }: Store, dryRun: boolean): ListingMemos {
+  return dryRun ? { get: memos.get, set: () => {} } : memos;
+}
+
 export function pausedUntil(store: Store, host: string): number | undefined {
   const until = store.memos.get<number>(`paused:${host}`);
   return until !== undefined && until > Date.now() ? until : undefined;
@@ -60,7 +64,7 @@ export async function listEverywhere(
 ): Promise<Listing> {
   const listing: Listing = { pulls: [], completeHosts: [], problems: [], hidden: [] };
   const withLogin: string[] = [];
-  const memos: ListingMemos = dryRun ? { get: store.memos.get, set: () => {} } : store.memos;
+  const memos = memosFor(store, dryRun);
   const listHost = async (forge: ForgeHost): Promise<void> => {
     const { host } = forge;
     const paused = pausedUntil(store, host);

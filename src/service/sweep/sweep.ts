@@ -8,7 +8,8 @@ import { digest } from "../../system/hash.ts";
 import { DAY_MS } from "../../system/time.ts";
 import type { WorkQueue } from "../../system/work-queue.ts";
 import { type Classified, classifyListed, listedSummary } from "./classify.ts";
-import { type Filter, type Listing, listEverywhere, passes } from "./listing.ts";
+import { type Filter, type Listing, listEverywhere, memosFor, passes } from "./listing.ts";
+import { readParents } from "./parents.ts";
 import type { Tending } from "./tend.ts";
 
 /** Raise it when the same facts would come to get another decision, so that sweeps look at everything once more. */
@@ -17,7 +18,8 @@ const DECISION_FORMAT = 3;
 export interface Swept extends Classified {
   /** As it was before the sweep acted. */
   summary: StoredSummary;
-  fingerprint: string;
+  /** What this sweep saw of it, and of the pull requests that a summary has below it. */
+  fingerprintOf(summary: StoredSummary): string;
 }
 
 export interface SweepPlan extends Pick<Listing, "problems" | "hidden" | "retryAt"> {
@@ -31,17 +33,21 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
   const { pulls, completeHosts, ...troubles } = await listEverywhere(store, settings, filter, dryRun);
   const summaries = new Map(allSummaries(store).map((summary) => [keyOf(summary), summary]));
   const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
+  const lastEvents = (repo: string, number: number): number => lastEventId(store, pullSubject(repo, number));
+  const parentsOf = await readParents(pulls, [...summaries.values()], lastEvents, memosFor(store, dryRun));
   const now = Date.now();
 
   const swept = pulls.map((found: ListedPull): Swept => {
     const [repo, { number }] = [identityOf(found.address), found];
     const summary = summaries.get(keyOf({ repo, number }));
     summaries.delete(keyOf({ repo, number }));
-    const fingerprint = `${found.fingerprint} ${rules}`;
-    const known = { summary, lastEvent: lastEventId(store, pullSubject(repo, number)), fingerprint, now };
+    const own = `${found.fingerprint} ${rules}`;
+    const fingerprintOf = (one: StoredSummary): string => own + parentsOf(one);
+    const fingerprint = summary ? fingerprintOf(summary) : own;
+    const known = { summary, lastEvent: lastEvents(repo, number), fingerprint, now };
     const classified = classifyListed(found, known, settings);
     const outdated = classified.activity === "reported" && summary?.sweptAt !== fingerprint;
-    if (summary && !outdated) return { ...classified, summary, fingerprint };
+    if (summary && !outdated) return { ...classified, summary, fingerprintOf };
     // What babysit held there, at the user's own request, stays while the commit does.
     const listed = listedSummary(found, classified.reason);
     const kept =
@@ -50,7 +56,7 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
         : listed;
     const fresh = outdated ? { ...kept, sweptAt: fingerprint } : kept;
     if (outdated && !dryRun) saveSummary(store, fresh);
-    return { ...classified, summary: fresh, fingerprint };
+    return { ...classified, summary: fresh, fingerprintOf };
   });
   const missing = [...summaries.values()].filter(
     (summary) =>
@@ -67,8 +73,8 @@ export async function startSweep(plan: SweepPlan, queue: WorkQueue, tending: Ten
   const active = plan.pulls.filter(({ activity }) => activity === "active");
   if (active.length + plan.missing.length === 0) return;
   const { confirm, tend } = await import("./tend.ts");
-  for (const { summary, fingerprint } of active.toSorted((a, b) => a.summary.lookedAt - b.summary.lookedAt)) {
-    queue.add(keyOf(summary), () => tend(summary, fingerprint, tending));
+  for (const { summary, fingerprintOf } of active.toSorted((a, b) => a.summary.lookedAt - b.summary.lookedAt)) {
+    queue.add(keyOf(summary), () => tend(summary, tending, fingerprintOf));
   }
   for (const summary of plan.missing)
     queue.add(keyOf(summary), () => confirm(tending.store, summary).then(() => false));

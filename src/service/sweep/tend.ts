@@ -13,7 +13,7 @@ import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import type { Backoff } from "../../system/time.ts";
 import { pauseAfter } from "../../system/time.ts";
-import { noteRateLimit, pausedUntil } from "./listing.ts";
+import { memosFor, noteRateLimit, pausedUntil } from "./listing.ts";
 
 const RETRY: Backoff = { firstMs: 30_000, longestMs: 3_600_000 };
 
@@ -26,7 +26,11 @@ export interface Tending {
   contended(): boolean;
 }
 
-async function sessionFor(summary: StoredSummary, { store, settings, interrupt, say }: Tending): Promise<Session> {
+async function sessionFor(
+  summary: StoredSummary,
+  { store, settings, interrupt, say }: Tending,
+  dryRun: boolean,
+): Promise<Session> {
   const options = {
     store,
     command: "sweep",
@@ -34,24 +38,29 @@ async function sessionFor(summary: StoredSummary, { store, settings, interrupt, 
     interrupt,
     say: (line: string) => say(`${nameOf(summary)}: ${line}`),
   };
-  return new Session(await HostedRepo.open(store, summary.address, settings), summary.number, options);
+  const hosted = await HostedRepo.open(store, summary.address, settings, undefined, memosFor(store, dryRun));
+  return new Session(hosted, summary.number, options);
 }
 
 export async function nextAction(summary: StoredSummary, tending: Tending): Promise<StoredSummary> {
-  return (await look(await sessionFor(summary, tending), true)).summary;
+  return (await look(await sessionFor(summary, tending, true), true)).summary;
 }
 
 /** Works on one pull request until it would have to wait, or has had its turn. Returns whether it wants another. */
-export async function tend(known: StoredSummary, fingerprint: string | undefined, tending: Tending): Promise<boolean> {
+export async function tend(
+  known: StoredSummary,
+  tending: Tending,
+  fingerprintOf: (summary: StoredSummary) => string | undefined = () => known.sweptAt,
+): Promise<boolean> {
   const { repo, number, address } = known;
   if (pausedUntil(tending.store, address.host)) return false;
   let [slowSteps, gaveWay] = [0, false];
   try {
-    const { summary } = await advancePull(await sessionFor(known, tending), ({ decision: { action } }) => {
+    const { summary } = await advancePull(await sessionFor(known, tending, false), ({ decision: { action } }) => {
       gaveWay = action !== undefined && isSlow(action) && slowSteps++ > 0 && tending.contended();
       return !gaveWay;
     });
-    saveSummary(tending.store, { ...summary, sweptAt: fingerprint });
+    saveSummary(tending.store, { ...summary, sweptAt: fingerprintOf(summary) });
     return gaveWay;
   } catch (error) {
     if (tending.interrupt.stop.aborted) return false;
@@ -62,7 +71,8 @@ export async function tend(known: StoredSummary, fingerprint: string | undefined
     // The first failure is tried again at the next sweep.
     const retryAt = count === 1 ? 0 : Date.now() + pauseAfter(RETRY, count);
     const fault = { message: messageOf(error), count, retryAt };
-    saveSummary(tending.store, { ...(findSummary(tending.store, repo, number) ?? known), fault, sweptAt: fingerprint });
+    const last = findSummary(tending.store, repo, number) ?? known;
+    saveSummary(tending.store, { ...last, fault, sweptAt: fingerprintOf(last) });
     return false;
   }
 }

@@ -11,7 +11,14 @@ async function dispatch(state, user, call) {
   // Loaded on first use, because building the schema is slow.
   if (isGraphql(call)) return (await import("./graphql/endpoint.ts")).serveGraphql(state, user, call);
   if (!spend(user.quota, 1)) throw new ApiError(403, `API rate limit exceeded for user ID ${user.id}.`);
-  return serveRest(state, user, call);
+  const response = await serveRest(state, user, call);
+  if (call.method !== "GET" || response.status !== 200) return response;
+  // An ETag belongs to one token, and a 304 costs no quota.
+  const etag = `W/"${Bun.SHA256.hash(call.token + (await response.clone().text()), "hex")}"`;
+  response.headers.set("etag", etag);
+  if (call.headers["if-none-match"] !== etag) return response;
+  user.quota.used--;
+  return new Response(null, { status: 304, headers: { etag } });
 }
 
 function responseOf(error) {

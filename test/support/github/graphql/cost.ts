@@ -49,7 +49,8 @@ function count(query, fields, parents, total) {
       total.requests += parents;
       total.nodes += parents * size;
     }
-    count(query, inner, parents * size, total);
+    const ids = field.name === "nodes" ? getArgumentValues(field, node, query.variables).ids : undefined;
+    count(query, inner, parents * (ids?.length ?? size), total);
   }
   return total;
 }

@@ -16,7 +16,8 @@ function timeline(pull, { itemTypes, ...page }, user) {
   ];
   const nodes = items.sort(([a], [b]) => a - b).map(([, node]) => node);
   const listed = nodes.filter((node) => itemTypes?.includes(itemTypeOf(node)) ?? true);
-  return connection(listed, page, (node) => node);
+  const times = listed.map(({ updatedAt, createdAt }) => updatedAt ?? createdAt);
+  return { ...connection(listed, page, (node) => node), updatedAt: times.sort().at(-1) ?? pull.createdAt };
 }
 
 async function mergeable(pull) {

@@ -2,7 +2,7 @@
 
 import { rollupNode } from "./commits.ts";
 import { actorNode, threadNode } from "./discussion.ts";
-import { found } from "./errors.ts";
+import { found, TypedError } from "./errors.ts";
 import { mutations } from "./mutations.ts";
 import { pullConnection, pullNode, repositoryNode } from "./pulls.ts";
 
@@ -36,6 +36,11 @@ export const root = {
     const item = items.find((known) => known.id === Number(number));
     found(item, `a node with the global id of '${id}'`);
     return toNode(item, sha);
+  },
+
+  nodes({ ids }, context) {
+    if (ids.length > 100) throw new TypedError("ARGUMENT_LIMIT", "You may not provide more than 100 node ids.");
+    return ids.map(async (id) => root.node({ id }, context));
   },
 
   rateLimit(_, { user: { graphqlQuota: quota }, points }) {

@@ -1,4 +1,4 @@
-import { currentJobs, passes, rerun, runState } from "../actions.ts";
+import { currentJobs, passes, rerun, runState, runsOn } from "../actions.ts";
 import { ApiError, notFound, paginate } from "../http.ts";
 
 function findJob({ repo, id }) {
@@ -41,6 +41,16 @@ function showCheckRun(call) {
   return { id, name, status, conclusion, output };
 }
 
+/** By default, without the tries that a re-run has replaced. */
+function listCheckRuns({ repo, ref, url }) {
+  const wanted = url.searchParams.get("status");
+  const jobs = runsOn(repo, ref)
+    .flatMap(currentJobs)
+    .filter(({ status }) => !wanted || status === wanted)
+    .map(({ id, name, status, conclusion }) => ({ id, name, status, conclusion }));
+  return paginate(url, jobs.reverse(), (page) => ({ total_count: jobs.length, check_runs: page }));
+}
+
 function listAnnotations(call) {
   const annotations = findJob(call).annotations.map((note) => ({
     ...{ path: ".github", start_line: 1, annotation_level: "failure" },
@@ -63,6 +73,7 @@ export const actionRoutes = [
   ["POST", "/actions/runs/:id/rerun-failed-jobs", "write", rerunFailed],
   ["GET", "/actions/jobs/:id", "read", showJob],
   ["GET", "/actions/jobs/:id/logs", "read", redirectToLog],
+  ["GET", "/commits/:ref/check-runs", "read", listCheckRuns],
   ["GET", "/check-runs/:id", "read", showCheckRun],
   ["GET", "/check-runs/:id/annotations", "read", listAnnotations],
 ];

@@ -37,7 +37,14 @@ function showProtection({ repo, branch }) {
   };
 }
 
+async function showBranch({ repo, branch }) {
+  const sha = await repo.tip(branch);
+  if (!sha) throw notFound();
+  return { name: branch, commit: { sha }, protection: { enabled: repo.protections.has(branch) } };
+}
+
 export const mergeRoutes = [
   ["PUT", "/pulls/:number/merge", "write", merge],
   ["GET", "/branches/:branch+/protection", "admin", showProtection],
+  ["GET", "/branches/:branch+", "read", showBranch],
 ];
