@@ -3,9 +3,10 @@ import { SERVER_ENV } from "./repository.ts";
 
 const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 
+/** By the identity of a test world, since drover repairs only as someone who made the commits. */
 function commit(ref, files, from = "") {
   const changes = Object.entries(files).map(([path, text]) => `M 100644 inline ${path}\n${data(text)}`);
-  return `commit ${ref}\ncommitter Seed <seed@example.com> 1700000000 +0000\n${data(ref)}${from}${changes.join("")}\n`;
+  return `commit ${ref}\ncommitter Test <test@example.com> 1700000000 +0000\n${data(ref)}${from}${changes.join("")}\n`;
 }
 
 /** One `git fast-import` makes the base and every branch. */
