@@ -143,6 +143,19 @@ test("a question to a green task gets its answer, and leaves the same commit to 
   expect(app.roles()).toEqual(["plan", ...Array(4).fill("implement")]);
 });
 
+test("a follow-up that the user has the agent take back leaves the pushed commit to approve", async () => {
+  using world = new World();
+  const script = tasking(`const said = input.messages.at(-1);
+    if (said === "Never mind") fs.rmSync("AGENTS.md");
+    else fs.writeFileSync(said ? "AGENTS.md" : "feature.txt", "made")`);
+  using app = await taskRepo("github", world, { script });
+  await app.task("new", "Add a feature");
+  const { sha } = await app.task("advance");
+  expect(await app.task("say", "1", "Add rules")).toMatchObject({ code: 3, needs: [{ kind: "change" }] });
+  expect(await app.task("say", "1", "Never mind")).toMatchObject({ code: 0, sha, needs: [{ kind: "turn" }] });
+  expect(await app.task("drop", "1")).toMatchObject({ state: "DROPPED", kept: null });
+});
+
 test("a reply that the user sent is theirs, in the history and when the agent reads the thread again", async () => {
   using world = new World();
   const script = `({ input }) => ({ summary: "", threads: input.threads.map(({ id }) => ({ id, decision: "disagree", reply: "No" })) })`;

@@ -4,7 +4,17 @@ import { pullSubject, taskSubject } from "../store/subject.ts";
 import { Presence } from "../system/presence.ts";
 import { decideTask, type TaskDecision } from "../task/decide.ts";
 import { taskFactsOf } from "../task/facts.ts";
-import { allTasks, branchOf, historyOf, lastOf, stateOf, type Task, type TaskHistory, titleOf } from "../task/task.ts";
+import {
+  allTasks,
+  branchOf,
+  historyOf,
+  lastOf,
+  standingDraft,
+  stateOf,
+  type Task,
+  type TaskHistory,
+  titleOf,
+} from "../task/task.ts";
 import type { TaskState } from "../task/task-schema.ts";
 import type { WorkflowName } from "../task/workflows.ts";
 import { summarizePull } from "./pulls.ts";
@@ -65,7 +75,7 @@ export function summarizeTask(
     },
     pr: opened?.number ?? null,
     url: opened?.url ?? null,
-    sha: facts.summary?.sha ?? lastOf(history, "drafted")?.sha ?? null,
+    sha: facts.summary?.sha ?? standingDraft(history)?.sha ?? null,
     tokens: spends.reduce((sum, { tokens }) => sum + tokens, 0),
     estimate: lastOf(history, "planned")?.tokens ?? null,
     costUsd: spends.reduce((sum, { costUsd }) => sum + costUsd, 0),

@@ -6,7 +6,7 @@ import { DroverError } from "../system/errors.ts";
 import { startingPoint } from "./drafts.ts";
 import { salvage, UNFINISHED } from "./keep.ts";
 import type { TaskSession } from "./session.ts";
-import { lastOf, stateOf } from "./task.ts";
+import { lastOf, standingDraft, stateOf } from "./task.ts";
 
 /** Hands the terminal to the agent's conversation, in the task's worktree. Returns whether files were edited there. */
 export async function attachTo(work: TaskSession): Promise<boolean> {
@@ -21,7 +21,7 @@ export async function attachTo(work: TaskSession): Promise<boolean> {
   await salvage(work, UNFINISHED);
   {
     const { base, baseConfig } = await work.ground();
-    const last = lastOf(work.history(), "drafted");
+    const last = standingDraft(work.history());
     const isUnpushed = last && last.sha !== lastOf(history, "pushed")?.sha;
     const start = await (isUnpushed ? resolveCommit(hosted.clone, last.sha) : startingPoint(work, base));
     await using workspace = await work.openWorkspace(start.sha);

@@ -14,7 +14,7 @@ import { implement } from "./implement.ts";
 import { hasLooseEdits, salvage, UNFINISHED } from "./keep.ts";
 import { plan } from "./plan.ts";
 import type { TaskSession } from "./session.ts";
-import { branchOf, isOver, lastOf, pullOf, stateOf, taskKey } from "./task.ts";
+import { branchOf, isOver, lastOf, pullOf, standingDraft, stateOf, taskKey } from "./task.ts";
 
 const DROP_POLL_MS = 250;
 const MOST_STEPS = 200;
@@ -60,7 +60,7 @@ async function perform(work: TaskSession, action: Exclude<TaskAction, { type: "m
 /** A task that ends by itself says where its unpushed work is. */
 function leftBehind(work: TaskSession): string {
   const history = work.history();
-  const last = lastOf(history, "drafted");
+  const last = standingDraft(history);
   if (!last || last.sha === lastOf(history, "pushed")?.sha) return "";
   return `; unpushed work is on the branch ${branchOf(work.task)} in ${work.hosted.clone.commonDir}`;
 }

@@ -51,6 +51,8 @@ export async function implement(
     return draft(work, { tree, from: from.sha, summary: answer.summary, heard }, (await work.agent()).secrets);
   // With a change on the forge already, the user may only have asked something.
   if (answer?.outcome === "done" && lastOf(history, "pushed") && heard > lastHeard(history)) {
+    // It has taken an unpushed draft back, so nothing may go on from that.
+    if (resume) await Promise.all([workspace.checkOut(from), work.setBranch(from.sha)]);
     const text = await storable(work, { summary: answer.summary, from: from.sha }, (await work.agent()).secrets);
     return work.record({ type: "answered", text, heard });
   }

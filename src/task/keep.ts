@@ -4,7 +4,7 @@ import { unpushedRepair } from "../pull/events.ts";
 import { lockPull, PullBusyError } from "../repo/lock.ts";
 import { draft } from "./drafts.ts";
 import type { TaskSession } from "./session.ts";
-import { branchOf, lastHeard, lastOf, type TaskHistory } from "./task.ts";
+import { branchOf, lastHeard, lastOf, standingDraft, type TaskHistory } from "./task.ts";
 
 const STOP_WAIT_MS = 30_000;
 
@@ -20,7 +20,7 @@ export function hasLooseEdits(history: TaskHistory): boolean {
 /** Drafts whatever was edited in the task's worktree and never committed, by a killed agent or by the user. */
 export async function salvage(work: TaskSession, how: { summary: string; unfinished: boolean }): Promise<boolean> {
   const history = work.history();
-  const last = lastOf(history, "drafted");
+  const last = standingDraft(history);
   await using workspace = await work.openWorkspace(last?.sha ?? "");
   if (!workspace.sha) return false;
   const { clone } = work.hosted;
@@ -73,7 +73,7 @@ async function keepDraft(work: TaskSession): Promise<Kept | undefined> {
   if (lastOf(work.history(), "asked")?.role === "implement" || hasLooseEdits(work.history()))
     await salvage(work, UNFINISHED);
   const history = work.history();
-  const [last, pushed] = [lastOf(history, "drafted"), lastOf(history, "pushed")];
+  const [last, pushed] = [standingDraft(history), lastOf(history, "pushed")];
   if (!last || (pushed && (await isAncestor(work.hosted.clone, last.sha, pushed.sha)))) return undefined;
   return copyToUser(work, branchOf(work.task), last.sha);
 }

@@ -22,6 +22,13 @@ export function stateOf(history: TaskHistory): TaskState {
   return lastOf(history, "moved")?.to ?? "PLANNING";
 }
 
+/** The last draft. If the agent has since answered that what is pushed will do, the draft that was pushed. */
+export function standingDraft(history: TaskHistory): TaskEventOf<"drafted"> | undefined {
+  const isAnswered = (lastOf(history, "answered")?.id ?? 0) > (lastOf(history, "drafted")?.id ?? 0);
+  const pushedAt = history.findLastIndex(({ type }) => type === "pushed");
+  return lastOf(isAnswered ? history.slice(0, pushedAt) : history, "drafted");
+}
+
 /** The id of the last message that the agent has acted on, since the plan. */
 export function lastHeard(history: TaskHistory): number {
   return Math.max(lastOf(history, "drafted")?.heard ?? 0, lastOf(history, "answered")?.heard ?? 0);
