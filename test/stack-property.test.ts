@@ -23,6 +23,10 @@ const steps = fc
   .tuple(fc.constantFrom("detach", "read"), fc.array(step, { minLength: 3, maxLength: 6 }))
   .map(([first, rest]) => [[first], ...rest, ["sweep"]]);
 const setting = fc.record({ rules: fc.constantFrom("plain", "upToDate", "queue"), method });
+// The few runs of the default seed have no rewrite that reaches the child.
+const examples = [
+  [{ rules: "plain", method: "squash" }, [["detach"], ["pushToParent"], ["sweep"], ["rewriteParent"], ["sweep"]]],
+];
 
 testWith("bwrap")(
   "nothing of a stack lands unseen, no pull request loses its change, and the child does land",
@@ -40,7 +44,7 @@ testWith("bwrap")(
       }
       expect(model.child.state, model.screen).toBe("merged");
     });
-    await fc.assert(property, { seed: SEED, numRuns: RUNS, endOnFailure: true, unbiased: true });
+    await fc.assert(property, { seed: SEED, numRuns: RUNS, examples, endOnFailure: true, unbiased: true });
   },
   60_000 + RUNS * 30_000,
 );
