@@ -1,7 +1,7 @@
 // What a candidate is due for, whether it is a repair's or a task's. It reads nothing but its argument.
 
 import { shortSha } from "../system/text.ts";
-import type { InboxEntry, InboxKey } from "./inbox-entry.ts";
+import { type InboxEntry, limitReached } from "./inbox-entry.ts";
 
 /** How far a candidate has come, as a history tells it. */
 export interface Passage {
@@ -17,9 +17,21 @@ export interface Passage {
 
 export type NextStep = { step: "gate"; guarded: boolean } | { step: "push" } | { step: "ask"; entry: InboxEntry };
 
-export function heldKey(sha: string): InboxKey {
+export function heldKey(sha: string): `change:${string}` {
   return `change:${sha}`;
 }
+
+export function describeSetback(sha: string, reason: string): string {
+  return `You accepted ${shortSha(sha)}, but ${reason}, so nothing was pushed`;
+}
+
+/** It holds nothing up. It is there so that the user can stop the next try. */
+export function setbackOf(sha: string, { reason, feedback }: { reason: string; feedback: string }): InboxEntry {
+  const note = "Next, the agent tries again at your cost, unless you cancel that in the inbox.";
+  return { key: `setback:${sha}`, kind: "setback", title: describeSetback(sha, reason), note, detail: feedback };
+}
+
+export const HALT: InboxEntry = limitReached("halted", "You stopped the agent before it had mended it");
 
 /** `noun` is what the inbox calls it. */
 export function nextStepOf({ sha, held, accepted, passed, refusal }: Passage, noun: string): NextStep {

@@ -2,7 +2,7 @@ import * as v from "valibot";
 
 const [text, maybeText] = [v.string(), v.optional(v.string())];
 
-type OfChange = "change" | "refused" | "cap" | "conflicts" | "behind" | "fault";
+type OfChange = "change" | "refused" | "cap" | "conflicts" | "behind" | "fault" | "setback";
 type OfChecks = "approval" | "stuck" | "untaken" | "cancelled" | "draft" | "missing" | "unjudged" | "untested";
 type OfFailure = "base" | "billing" | "real" | "runner" | "setup" | "summary" | "suspect";
 type OfReview = "reply" | "review" | "unread" | "unreviewed";
@@ -14,14 +14,19 @@ export type InboxKey = `${OfChange | OfChecks | OfFailure | OfReview | OfMerge |
 
 export const inboxEntrySchema = v.object({
   key: v.custom<InboxKey>((key) => typeof key === "string"),
-  kind: v.picklist(["reply", "change", "refused", "conflict", "cap", "notice", "turn"]),
+  /** `sending`: a reply that drover is to post. `setback`: an accepted change has failed, and the agent is to go on. */
+  kind: v.picklist(["reply", "sending", "setback", "change", "refused", "conflict", "cap", "notice", "turn"]),
   title: text,
   detail: maybeText,
+  /** What has happened, and what drover will do. */
+  note: maybeText,
   url: maybeText,
   /** Of a `reply`: the text that would be sent. */
   draft: maybeText,
   /** Of a `reply`: the id of the thread or comment that it answers. */
   remark: maybeText,
+  /** Of a `reply`: whom it answers. */
+  author: maybeText,
   /** Of a `change` or a `refused` push: the commit that is kept. */
   commit: maybeText,
 });

@@ -9,6 +9,7 @@ const VERBS: Record<InboxVerb, string> = {
   accept: "let a held change through; it is pushed if its checks pass",
   retry: "count tries and time afresh, and try a refused push again",
   raise: "allow more money, where a limit is used up",
+  cancel: "stop a reply that waits to be sent, or the agent's next try after a change that you accepted",
   discard: "drop an item",
 };
 
@@ -32,6 +33,7 @@ export function addInbox(program: Command): void {
     "drover inbox",
     'drover inbox send 1a2b3c --text "Good point, but..."',
     "drover inbox edit 1a2b3c",
+    "drover inbox cancel 1a2b3c",
     "drover inbox show 4d5e6f --json",
     "drover inbox accept 4d5e6f",
     "drover inbox retry 7a8b9c --dry-run",

@@ -223,8 +223,10 @@ export async function cancelMerge(
   for (const pr of numbers) {
     const { state, message } = dryRun
       ? ({ state: "open", message: "would withdraw the approval." } as const)
-      : await finishWithdrawal(stood.includes(pr), () => sessionOn(context, { ...which, number: pr }));
-    if (state === "unknown") throw new DroverError(`#${pr}: ${message}`);
+      : await finishWithdrawal(store, { repo, number: pr }, stood.includes(pr), () =>
+          sessionOn(context, { ...which, number: pr }),
+        );
+    if (state === "unknown" && !findSummary(store, repo, pr)) throw new DroverError(`#${pr}: ${message}`);
     const { url, sha, base } = findSummary(store, repo, pr) ?? {};
     all.push({ repo, pr, url, sha, base, state, reason: message });
   }

@@ -16,8 +16,13 @@ export function watchForCallOff(
     const isOptedOut = pull.labels.length > 0 && optOutAmong(pull.labels, await optOutLabels()) !== undefined;
     if (isOptedOut || pull.state !== "open") calledOff.abort();
   };
+  const known = session.history().length;
+  const askStore = (): void => {
+    const history = session.history();
+    if (isStopped(history) || history.slice(known).some(({ type }) => type === "halted")) calledOff.abort();
+  };
   const polls = [
-    setInterval(() => isStopped(session.history()) && calledOff.abort(), STORE_POLL_MS),
+    setInterval(askStore, STORE_POLL_MS),
     // An outage stops no work. Nothing is pushed without another look.
     setInterval(() => askForge().catch(() => {}), FORGE_POLL_MS),
   ];

@@ -59,6 +59,12 @@ export function describeEvent(event: PullEvent): string | undefined {
       return `You accepted ${shortSha(event.to)}`;
     case "released":
       return `You said to send this reply: ${event.text}`;
+    case "unreplied":
+      return `Your reply ${event.outcome === "unknown" ? "may not have been" : "was not"} posted: ${event.message}`;
+    case "recalled":
+      return "You cancelled your reply";
+    case "halted":
+      return "You stopped the agent";
     case "discarded":
       return "You discarded an inbox item";
     case "retry":
@@ -87,6 +93,7 @@ export function describeEvent(event: PullEvent): string | undefined {
       return "Took it out of the merge queue";
     case "ended":
     case "readying":
+    case "replying":
     case "merging":
     case "resumed":
       return undefined;

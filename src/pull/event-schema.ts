@@ -106,7 +106,18 @@ export const pullEventSchema = v.variant("type", [
   // With `byUser`, the words were the user's, from the inbox.
   eventSchema("replied", { key: text, byUser: maybeFlag }),
   eventSchema("accepted", { to: text }),
-  eventSchema("released", { key: text, text }),
+  // The user's own reply. In these four, `key` is that of its inbox item.
+  eventSchema("released", { key: text, text, author: maybeText, url: maybeText }),
+  eventSchema("replying", { key: text }),
+  // `unasked`: drover did not get as far as the call. `deferred`: a rate limit. `unknown`: it may have taken effect.
+  eventSchema("unreplied", {
+    key: text,
+    outcome: v.picklist(["unasked", "deferred", "refused", "unknown"]),
+    message: text,
+  }),
+  eventSchema("recalled", { key: text }),
+  // The user wants no more repairs of this head, until they retry.
+  eventSchema("halted", { head: text }),
   // `key` is that of an inbox item. With `head`, it is hidden only while that is the head.
   eventSchema("discarded", { key: text, head: maybeText }),
   approval,

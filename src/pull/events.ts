@@ -1,5 +1,4 @@
 import { heldKey } from "../change/decide.ts";
-import type { InboxKey } from "../change/inbox-entry.ts";
 import type { Stored } from "../store/events.ts";
 import type { Candidate, PullEvent } from "./event-schema.ts";
 
@@ -10,7 +9,24 @@ export function eventsOf<Type extends PullEvent["type"]>(history: History, type:
   return history.filter((event): event is EventOf<Type> & History[number] => event.type === type);
 }
 
-export function wasDiscarded(history: History, key: InboxKey): boolean {
+const HEEDED = [
+  "change",
+  "reply",
+  "dead-base",
+  "draft",
+  "unjudged",
+  "untested",
+  "unreviewed",
+  "unapproved",
+  "unposted",
+] as const;
+
+/** Whether discarding that item changes what drover decides. Any other is only hidden, and still holds. */
+export function isHeeded(key: string): boolean {
+  return HEEDED.some((topic) => key.startsWith(`${topic}:`));
+}
+
+export function wasDiscarded(history: History, key: `${(typeof HEEDED)[number]}:${string}`): boolean {
   return eventsOf(history, "discarded").some((event) => event.key === key);
 }
 
@@ -47,6 +63,13 @@ export function unpushedRepair(history: History): string | undefined {
   if (to === undefined) return undefined;
   const isPushed = eventsOf(history, "pushed").some((event) => event.to === to);
   return isPushed || wasDiscarded(history, heldKey(to)) ? undefined : to;
+}
+
+/** How a change that the user accepted failed its checks on this head, until something else has come of it. */
+export function failedAcceptance(history: History, head: string): EventOf<"failed"> | undefined {
+  const last = history.findLast(({ type }) => ["accepted", "held", "prepared", "halted", "retry"].includes(type));
+  if (last?.type !== "accepted") return undefined;
+  return eventsOf(history, "failed").find((event) => event.commit === last.to && event.head === head);
 }
 
 /** The user's approval, unless it has ended. */

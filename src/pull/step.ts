@@ -1,4 +1,5 @@
 import { ARMS } from "../config/names.ts";
+import { isMarked } from "../forge/markdown.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import { lockPull } from "../repo/lock.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
@@ -16,6 +17,7 @@ import { parentOf, rootOf } from "./decide/stack.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
+import { replyKind, unsettledReplies } from "./replies.ts";
 import type { Session } from "./session.ts";
 import { checksSummary, findSummary, keyOf, saveSummary } from "./stored.ts";
 import type { StoredSummary } from "./summary-schema.ts";
@@ -110,11 +112,23 @@ function ended({ pull }: Snapshot, history: History): Decision {
   return { state: "merged", reason, needs: [] };
 }
 
+/** Records each reply of the user's that the forge took without drover hearing so. Returns whether there was one. */
+async function recogniseReplies(session: Session, { discussion }: Snapshot, history: History): Promise<boolean> {
+  const tried = unsettledReplies(history).filter(({ tried, isPosted }) => tried !== undefined && !isPosted);
+  if (tried.length === 0) return false;
+  const viewer = await session.forge.viewer();
+  const comments = [...discussion.comments, ...discussion.threads.flatMap((thread) => thread.comments)];
+  const posted = tried.filter(({ key }) => comments.some((comment) => isMarked(comment, viewer, key)));
+  for (const { key } of posted) session.record({ type: "replied", key: key.slice(replyKind("").length), byUser: true });
+  return posted.length > 0;
+}
+
 /** Observes and decides. Unless it is a dry run, it stores what it saw. */
 export async function look(session: Session, dryRun: boolean = false): Promise<Decided> {
   // Read first: whatever another process records later is then noticed before acting.
   const [asOf, history] = [newestEventId(session.store), session.history()];
   const snapshot = await session.forge.snapshot(session.number);
+  if (!dryRun && (await recogniseReplies(session, snapshot, history))) return look(session);
   const { state } = snapshot.pull;
   // Or reopening it would merge it.
   if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
@@ -125,7 +139,8 @@ export async function look(session: Session, dryRun: boolean = false): Promise<D
     );
   }
   const decision = facts ? decide(facts) : ended(snapshot, history);
-  const summaryWith = (one: Decision): StoredSummary => ({ ...summaryOf(session, snapshot, one, facts), asOf });
+  const known = { asOf, hasUnsettledReply: unsettledReplies(history).length > 0 || undefined };
+  const summaryWith = (one: Decision): StoredSummary => ({ ...summaryOf(session, snapshot, one, facts), ...known });
   const summary = summaryWith(decision);
   const narrowed = facts && session.options.choices.only;
   if (!dryRun) saveSummary(session.store, narrowed ? summaryWith(withEveryArm(facts, decision)) : summary);

@@ -59,6 +59,8 @@ export const summarySchema = v.object({
   merging: maybeFlag,
   /** The approval has ended, and it may still be in the queue. That is seen to at all hours too. */
   withdrawing: maybeFlag,
+  /** A reply of the user's has an inbox item, which comes from the history. */
+  hasUnsettledReply: maybeFlag,
   wakeAt: maybeCount,
   /** The last event that the decision knew of. */
   lastEvent: v.optional(count, 0),

@@ -1,6 +1,6 @@
-import { allSummaries, isOpen, nameOf } from "../pull/stored.ts";
+import { isHeeded } from "../pull/events.ts";
+import { allSummaries, isOpen, nameOf, pullHistory } from "../pull/stored.ts";
 import type { PullState, StoredSummary } from "../pull/summary-schema.ts";
-import { lastEventId } from "../store/events.ts";
 import { type Spend, spendBySubject, spentSince } from "../store/spend.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject, type Subject } from "../store/subject.ts";
@@ -31,7 +31,10 @@ export function summarizePull(
 ): PullSummary {
   const subject = pullSubject(summary.repo, summary.number);
   const needs = itemsOf(store, summary);
-  const hasNews = (): boolean => lastEventId(store, subject) > summary.lastEvent;
+  const hasNews = (): boolean =>
+    pullHistory(store, summary.repo, summary.number).some(
+      (event) => event.id > summary.lastEvent && (event.type !== "discarded" || isHeeded(event.key)),
+    );
   const staged = stageOfPull(summary, { items: needs.map(({ title }) => title), presence, hasNews });
   return {
     ...summary,

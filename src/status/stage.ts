@@ -30,7 +30,7 @@ export interface PullNow {
   /** The titles of its inbox items, less those that the user has discarded. */
   items: string[];
   presence: Presence;
-  /** Whether the user or drover has acted on it since the summary was made. */
+  /** Whether the user or drover has acted on it since the summary was made, other than to hide an item. */
   hasNews(): boolean;
 }
 
@@ -54,8 +54,23 @@ function whenDue(summary: StoredSummary, presence: Presence): Staged {
   return stopped(isWorking ? reason : `merge it, after ${reason}`, resume);
 }
 
-export function stageOfPull(summary: StoredSummary, { items, presence, hasNews }: PullNow): Staged {
-  const { state, reason, number } = summary;
+function whatIsRed({ conflicting, checks, review }: StoredSummary): string | undefined {
+  if (conflicting) return "it conflicts with its base";
+  if (checks === "failed") return "its checks have failed";
+  return review && review !== "approve" ? "its review has not passed" : undefined;
+}
+
+/** All that it needed the user for has gone from the inbox, which does not make it green. */
+function whenDiscarded(summary: StoredSummary, { presence, hasNews }: PullNow): Staged {
+  const red = whatIsRed(summary);
+  if (hasNews())
+    return whenDue({ ...summary, state: "working", reason: `look at it again${red ? `; ${red}` : ""}` }, presence);
+  const reason = `${red ?? "it is not green"}; you discarded its inbox item, so drover does no more until it changes`;
+  return { stage: "left-alone", reason };
+}
+
+export function stageOfPull(summary: StoredSummary, now: PullNow): Staged {
+  const [{ state, reason }, { items, presence }] = [summary, now];
   if (!isOpen(summary)) return { stage: "done", reason };
   if (state === "working" || state === "waiting") {
     const due = whenDue(summary, presence);
@@ -63,11 +78,7 @@ export function stageOfPull(summary: StoredSummary, { items, presence, hasNews }
   }
   if (items.length > 0) return { stage: "needs-you", reason: state === "needs-you" ? items.join("; ") : reason };
   if (state === "left-alone") return { stage: "left-alone", reason };
-  if (isClear(state)) return whenClear(summary);
-  if (!hasNews()) return { stage: "left-alone", reason: "you discarded its inbox item, and nothing has changed since" };
-  return presence.has(keyOf(summary))
-    ? { stage: "working", reason: "look at it again" }
-    : stopped("look at it again", `drover babysit ${number}`);
+  return isClear(state) ? whenClear(summary) : whenDiscarded(summary, now);
 }
 
 const TASK_STEPS: Record<TaskAction["type"], string> = {

@@ -13,6 +13,7 @@ import {
   stateOf,
   type Task,
   type TaskHistory,
+  taskKey,
   titleOf,
 } from "../task/task.ts";
 import type { TaskState } from "../task/task-schema.ts";
@@ -37,6 +38,12 @@ export interface TaskSummary extends Pick<TaskDecision, "turn" | "needs">, Stage
   costUsd: number;
 }
 
+/** A try counts from its start, so the last one that is allowed would read as a limit while it still runs. */
+function withoutRunningTry(history: TaskHistory): TaskHistory {
+  const last = history.findLast(({ type }) => ["asked", "planned", "drafted", "answered", "failed"].includes(type));
+  return last?.type === "asked" ? history.filter((event) => event !== last) : history;
+}
+
 /** A task as the store has it. It asks no forge. */
 export function summarizeTask(
   store: Store,
@@ -46,8 +53,9 @@ export function summarizeTask(
 ): TaskSummary {
   const { id, repo, workflow } = task;
   const facts = taskFactsOf(store, task, history);
-  const decision = decideTask(history, facts);
-  const { turn, needs } = decision;
+  const decision = decideTask(presence.has(taskKey(task)) ? withoutRunningTry(history) : history, facts);
+  const { turn } = decision;
+  const needs = [...decision.needs, ...(decision.asides ?? [])];
   const state = stateOf(history);
   const pull = facts.summary && summarizePull(store, facts.summary, presence);
   const staged = stageOfTask(task, {

@@ -1,5 +1,5 @@
 import { lackOfMoney } from "../change/budget.ts";
-import { nextStepOf } from "../change/decide.ts";
+import { HALT, nextStepOf, setbackOf } from "../change/decide.ts";
 import type { InboxEntry, InboxKey } from "../change/inbox-entry.ts";
 import { limitReached } from "../change/inbox-entry.ts";
 import { isClear } from "../pull/decision.ts";
@@ -33,6 +33,8 @@ export interface TaskDecision<Next = TaskAction> {
   reason: string;
   action?: Next;
   needs: InboxEntry[];
+  /** For the inbox too, but they hold nothing up. */
+  asides?: InboxEntry[];
   /** The task has work of its own that is not on the forge, so its pull request is not the whole story. */
   unpushed?: boolean;
 }
@@ -55,15 +57,27 @@ function sinceUser(history: TaskHistory): TaskHistory {
   return history.slice(history.findLastIndex(isUsers) + 1);
 }
 
+/** How the draft that the user accepted failed its checks, until something else has come of it. */
+export function failedAcceptance(history: TaskHistory): TaskEventOf<"failed"> | undefined {
+  const recent = sinceUser(history);
+  const last = recent.findLast(({ type }) => ["accepted", "held", "drafted", "answered"].includes(type));
+  if (last?.type !== "accepted") return undefined;
+  return recent.find((event): event is TaskEventOf<"failed"> => event.type === "failed" && event.sha === last.sha);
+}
+
 function withinLimits(history: TaskHistory, money: Balance[], action: TaskIntent, reason: string): Step {
   const unpaid = lackOfMoney(money, { kind: "task" });
   if (unpaid) return needing(unpaid, true);
   const recent = sinceUser(history);
+  if (lastOf(recent, "halted")) return needing(HALT, true);
   const failure = lastOf(recent, "failed");
   const tries =
     recent.filter(({ type }) => type === "asked").length -
     recent.filter((event) => event.type === "failed" && event.uncounted).length;
-  if (!failure?.stop && tries < MOST_TRIES) return doing(action, reason);
+  if (!failure?.stop && tries < MOST_TRIES) {
+    const setback = failedAcceptance(history);
+    return { ...doing(action, reason), asides: setback?.sha ? [setbackOf(setback.sha, setback)] : undefined };
+  }
   const title = failure?.stop
     ? failure.reason
     : `Stopped after ${MOST_TRIES} tries${failure ? `; the last time, ${failure.reason}` : ""}`;

@@ -26,6 +26,8 @@ export function describeTaskEvent(event: TaskEvent): string {
       return "You left it to the service";
     case "retry":
       return "You said to try again";
+    case "halted":
+      return "You stopped the agent";
     case "raised":
       return describeRaise(event);
     case "ran-out":

@@ -33,9 +33,13 @@ async function perform(work: TaskSession, action: Exclude<TaskAction, { type: "m
   const session = work.session();
   const labels = async (): Promise<string[]> => (await work.ground()).policy.optOutLabels;
   using callOff = session && watchForCallOff(session, labels);
-  // The user drops a task without its lock, and the agent should stop spending when they do.
+  // The user drops or halts a task without its lock, and the agent should stop spending when they do.
   const dropped = new AbortController();
-  const poll = setInterval(() => isOver(stateOf(work.history())) && dropped.abort(), DROP_POLL_MS);
+  const known = work.history().length;
+  const poll = setInterval(() => {
+    const history = work.history();
+    if (isOver(stateOf(history)) || lastOf(history.slice(known), "halted")) dropped.abort();
+  }, DROP_POLL_MS);
   const unwanted = AbortSignal.any([dropped.signal, ...(callOff ? [callOff.signal] : [])]);
   const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, unwanted]) };
   try {

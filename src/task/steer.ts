@@ -33,6 +33,8 @@ async function leaveQueue(task: Task, stood: boolean, options: SessionOptions): 
   const number = pullOf(options.store, task);
   if (number === undefined) return undefined;
   return finishWithdrawal(
+    options.store,
+    { repo: task.repo, number },
     stood,
     async () => new Session((await TaskSession.open(task, options)).hosted, number, options),
   );

@@ -34,6 +34,8 @@ export const taskEventSchema = v.variant("type", [
   // The service is to drive it.
   eventSchema("detached", {}),
   eventSchema("retry", {}),
+  // The user wants no more of the agent's work, until they speak again.
+  eventSchema("halted", {}),
   // There was no money for the agent, under these settings.
   eventSchema("ran-out", { budgets: v.object({ pull: count, day: count, review: count }) }),
   eventSchema("raised", { limit: v.picklist(LIMIT_NAMES), usd: count }),

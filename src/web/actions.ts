@@ -5,7 +5,8 @@ import { noteRead } from "../ops/dashboard/read.ts";
 import { pullOnCard } from "../ops/dashboard/subject.ts";
 import type { PageReply, PageRequest } from "../ops/dashboard/types.ts";
 import { cancelMerge, merge } from "../ops/merge.ts";
-import { settleItem } from "../ops/settle.ts";
+import { settleItem } from "../ops/settle/settle.ts";
+import { wordSchema } from "../ops/settle/word.ts";
 import { readItem } from "../ops/status.ts";
 import * as tasks from "../ops/tasks.ts";
 import type { Refusal } from "../pull/merge/approve.ts";
@@ -20,13 +21,7 @@ const task = v.pipe(v.number(), v.integer());
 const comparedWith = { base: v.optional(v.string()), since: v.optional(commitId) };
 
 export const requestSchema: v.GenericSchema<unknown, PageRequest> = v.variant("do", [
-  v.object({
-    do: v.literal("inbox"),
-    id: v.string(),
-    verb: v.picklist(["send", "accept", "retry", "raise", "discard"]),
-    text: v.optional(v.string()),
-    usd: v.optional(v.number()),
-  }),
+  v.object({ do: v.literal("inbox"), ...wordSchema.entries }),
   v.object({ do: v.literal("new"), repo: v.string(), workflow: v.string(), text: v.string() }),
   v.object({ do: v.literal("say"), task, text: v.string() }),
   v.object({
@@ -97,7 +92,8 @@ export class Actions {
         return { message: "" };
       case "withdraw": {
         const cancelled = await cancelMerge(context, pullOnCard(context, request.key));
-        return { message: cancelled.map(({ reason }) => reason).join(" ") };
+        const stays = cancelled.some(({ state }) => state !== "open");
+        return { message: cancelled.map(({ reason }) => reason).join(" "), stays };
       }
       case "drop": {
         const result = await tasks.dropTask(context, { id: request.task });
@@ -134,10 +130,14 @@ export class Actions {
 
   private async settle(request: Extract<PageRequest, { do: "inbox" }>): Promise<PageReply> {
     const { item } = await readItem(this.context, request);
-    const { message, next } = await settleItem(this.context, request);
+    const { outcome, message, next } = await settleItem(this.context, request);
+    if (!next) return { message, stays: outcome !== "done" };
+    // The user is told first, if a repair is to be paid for that they have not asked for.
+    if (outcome !== "done" || (item.task === undefined && item.kind === "change" && request.verb === "discard"))
+      return { message: `${message} Resume, or the service, starts that.`, stays: true };
     if (item.task !== undefined) this.drive(item.task);
-    else if (next) this.follow(`${item.repo}#${item.pr}`);
-    return { message };
+    else this.follow(`${item.repo}#${item.pr}`);
+    return { message: `${message} drover goes on with it now.` };
   }
 
   private async merge({

@@ -8,7 +8,8 @@ import { capture } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
 import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
-import { printItem } from "../render/pull.ts";
+import { Output } from "../render/output.ts";
+import { printItem, printVerbs } from "../render/pull.ts";
 
 export type InboxVerb = Verb | "show" | "edit";
 
@@ -18,6 +19,8 @@ export interface InboxFlags {
   dryRun?: boolean;
   json?: boolean;
 }
+
+const EXIT_CODES = { done: ExitCode.ok, unmet: ExitCode.needsYou, blocked: ExitCode.couldNotRun };
 
 export async function inboxCommand(flags: InboxFlags): Promise<ExitCode> {
   const context = contextFor("inbox", flags);
@@ -40,17 +43,24 @@ export async function inboxItemCommand(verb: InboxVerb, id: string, flags: Inbox
     return ExitCode.ok;
   }
   const text = verb === "edit" && item.draft !== undefined ? await edit(item.draft) : flags.text;
-  const { settleItem } = await import("../../ops/settle.ts");
-  const { done, message, next } = await settleItem(context, {
-    id,
-    verb: verb === "edit" ? "send" : verb,
-    text,
-    usd: flags.usd,
+  const { settleItem } = await import("../../ops/settle/settle.ts");
+  const word = { id, verb: verb === "edit" ? "send" : verb, text, usd: flags.usd } as const;
+  const { outcome, message, next } = await settleItem(context, word).catch((error: unknown) => {
+    // The editor's file is gone, and the item may have gone while it was open.
+    if (verb === "edit" && text) output.say(`Your text was:\n${text}`);
+    throw error;
   });
-  output.say(message);
+  const isBlocked = outcome === "blocked";
+  (isBlocked ? new Output(2) : output).say(message);
   if (next) output.line(`The service does that; or run "${next}".`);
-  if (flags.json) printJson({ id, verb, done, message, next });
-  return done ? ExitCode.ok : ExitCode.needsYou;
+  // What is left of a failed send or accept is an item, whose verbs stop or repeat it.
+  const left = readInbox(context).filter(
+    (one) => one.where === item.where && (one.kind === "setback" ? verb === "accept" : isBlocked && one.id === id),
+  );
+  for (const one of left) printVerbs(output, one);
+  if (flags.json)
+    printJson({ id, verb, done: outcome === "done", message, next, error: isBlocked ? message : undefined });
+  return EXIT_CODES[outcome];
 }
 
 /** Lets the user change some text in the editor that git would open. */

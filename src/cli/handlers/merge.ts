@@ -3,6 +3,7 @@ import { ExitCode, unreachableCase } from "../../system/errors.ts";
 import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
+import { Output } from "../render/output.ts";
 import { printDifference, printPull } from "../render/pull.ts";
 
 export interface MergeFlags extends Omit<MergeInput, "repo" | "number" | "since" | "shownGate" | "below"> {
@@ -12,9 +13,13 @@ export interface MergeFlags extends Omit<MergeInput, "repo" | "number" | "since"
 
 async function cancel(context: CliContext, number: number | undefined, flags: MergeFlags): Promise<ExitCode> {
   const all = await cancelMerge(context, { number, dryRun: flags.dryRun });
-  for (const { pr, state, reason } of all)
-    context.output.say(`#${pr}: ${reason}`, state === "open" ? undefined : "yellow");
-  if (flags.json) printJson(all[0]);
+  for (const { pr, state, reason } of all) {
+    const output = state === "unknown" ? new Output(2) : context.output;
+    output.say(`#${pr}: ${reason}`, state === "open" ? undefined : "yellow");
+  }
+  const unasked = all.find(({ state }) => state === "unknown");
+  if (flags.json) printJson({ ...all[0], error: unasked && `#${unasked.pr}: ${unasked.reason}` });
+  if (unasked) return ExitCode.couldNotRun;
   return all.every(({ state }) => state === "open") ? ExitCode.ok : ExitCode.needsYou;
 }
 

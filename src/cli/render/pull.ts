@@ -26,17 +26,22 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
     `${output.paint("yellow", item.id)}  ${output.paint(undefined, item.where)}  ${output.paint("bold", item.title)}`,
   );
   if (item.url || item.prUrl) output.line(output.paint("dim", `    ${item.url || item.prUrl}`));
+  if (item.note) output.line(indented(item.note));
   const lines = item.detail?.trim().split("\n") ?? [];
   const cut = !whole && lines.length > SHORT_DETAIL_LINES;
   // A draft answers the end of its thread.
   const short =
-    item.kind === "reply"
+    item.draft !== undefined
       ? ["...", ...lines.slice(-SHORT_DETAIL_LINES)]
       : [...lines.slice(0, SHORT_DETAIL_LINES), "..."];
   if (lines.length > 0) output.line(indented((cut ? short : lines).join("\n")));
   if (item.draft !== undefined) output.line(indented(`Draft reply: ${item.draft}`));
+  printVerbs(output, item, cut);
+}
+
+export function printVerbs(output: Output, item: InboxItem, hasMore: boolean = false): void {
   const verbs = [
-    ...(cut ? ["show"] : []),
+    ...(hasMore ? ["show"] : []),
     // A raise takes an amount, so the detail has its whole command.
     ...item.verbs.filter((verb) => verb !== "raise").flatMap((verb) => (verb === "send" ? [verb, "edit"] : [verb])),
   ];

@@ -54,6 +54,13 @@ function connectionFix(why: string, host: string, api: string): string {
   return `If it serves plain http, set api = "${api.replace(/^https/, "http")}" under [forges."${host}"] in your settings.`;
 }
 
+/** An error's message for where drover tries again by itself, so that the user must not be told to. */
+export function withoutRetryAdvice(error: unknown): string {
+  return messageOf(error)
+    .replace(/ (Check the connection and try again|Try again later)\.$/, "")
+    .replace("Try again when it resets", "It resets");
+}
+
 /** Only JSON is quoted: an HTML page from a proxy says nothing useful in one line. */
 export function reasonIn(data: unknown, token: string): string {
   const { message, errors } = (data ?? {}) as { message?: unknown; errors?: unknown };

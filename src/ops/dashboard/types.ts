@@ -30,16 +30,20 @@ export interface Board {
   repos: { repo: string; workflows: string[] }[];
 }
 
+export type Verb = "send" | "accept" | "retry" | "raise" | "cancel" | "discard";
+
 export interface Item {
   id: string;
   title: string;
   detail?: string;
+  /** What has happened, and what drover will do. */
+  note?: string;
   draft?: string;
   /** Of a reply: what it answers. Unlike `id`, this outlasts a new comment in the thread. */
   remark?: string;
   /** Of a held change. */
   commit?: string;
-  verbs: string[];
+  verbs: Verb[];
 }
 
 export interface RunSummary {
@@ -173,7 +177,7 @@ export interface Stats {
 
 /** `from`, `plan`, `sha`, `base`, `since` and `gate` say what was on screen, and the server approves nothing else. */
 export type PageRequest =
-  | { do: "inbox"; id: string; verb: "send" | "accept" | "retry" | "raise" | "discard"; text?: string; usd?: number }
+  | { do: "inbox"; id: string; verb: Verb; text?: string; usd?: number }
   | { do: "new"; repo: string; workflow: string; text: string }
   | { do: "say"; task: number; text: string }
   | { do: "advance"; task: number; from: string; plan?: number; sha?: string; base?: string; since?: string }
@@ -187,6 +191,8 @@ export const PRESS_HEADER = "idempotency-key";
 
 export interface PageReply {
   message: string;
+  /** It says more than that all went well, so it stays until it is closed. */
+  stays?: boolean;
   /** It is the answer to an earlier request of the same press. */
   repeated?: boolean;
   /** The card to show next. */

@@ -2,7 +2,6 @@ import { pushCommit } from "../../change/push.ts";
 import { rememberTrial } from "../../dispatch/stored.ts";
 import { validateUnattended } from "../../dispatch/unattended.ts";
 import { ForgeError } from "../../forge/forge.ts";
-import { fitBody, inert, marker } from "../../forge/markdown.ts";
 import { queueFlake } from "../../notify/outbox.ts";
 import { wasRefused } from "../../repo/publish.ts";
 import { recordFlake } from "../../store/flakes.ts";
@@ -14,9 +13,9 @@ import type { Candidate, Triage } from "../event-schema.ts";
 import { land, markReady } from "../merge/land.ts";
 import { fetchQueueCommit, readRemoval } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
-import { AGENTS_SIGNATURE, replyKind } from "../observe/remarks.ts";
 import type { Session } from "../session.ts";
 import { gateAccepted, tryRepair } from "./repair.ts";
+import { reply } from "./reply.ts";
 import { reviewCommit } from "./review.ts";
 import { triage } from "./triage.ts";
 
@@ -129,25 +128,4 @@ export async function act(session: Session, facts: FactsInHand, action: Action):
     default:
       return unreachableCase(action);
   }
-}
-
-/** The reply carries a marker, by which it is recognised if drover stops before it can record the post. */
-export async function reply(
-  session: Session,
-  { remark, text, commit, byUser }: Extract<Action, { type: "reply" }>,
-): Promise<void> {
-  const { hosted, forge, number } = session;
-  const { thread } = remark;
-  if (!remark.hasReply) {
-    const about = thread ? "" : `In reply to ${remark.url}`;
-    const body = fitBody([
-      marker(replyKind(remark.key)),
-      about,
-      commit ? `Fixed in ${commit}.` : "",
-      byUser ? text : `${inert(text)}\n\n${AGENTS_SIGNATURE}`,
-    ]);
-    await (thread ? forge.reply(number, thread, body) : hosted.forge.addComment(number, body));
-  }
-  if (thread && remark.fromBot && !thread.resolved && forge.can.resolveThreads) await forge.resolve(thread);
-  session.record({ type: "replied", key: remark.key, byUser });
 }

@@ -182,7 +182,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   if (policy.local || (approvalIn(facts.history) && seen.rules.requiredChecks.length > 0)) return {};
   const owed = owedOnRepair(facts, checks);
   if (owed.length > 0) {
-    const key: InboxKey = `unjudged:${head}`;
+    const key = `unjudged:${head}` as const;
     if (age < REQUIRED_MS)
       return { waits: [`${someOf(owed)} to judge the repair`], wakeAt: seen.headSince + REQUIRED_MS };
     if (!wasDiscarded(facts.history, key))
@@ -195,7 +195,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
     return { waits, wakeAt: seen.headSince + REGISTER_MS };
   }
   // A path filter may be the reason, but with no local checks either, nothing has tested this commit.
-  const key: InboxKey = `untested:${head}`;
+  const key = `untested:${head}` as const;
   const untested = seen.gate === "none" && checks.length === 0 && !wasDiscarded(facts.history, key);
   return untested
     ? { needs: [notice(key, "Its workflows never started, so nothing has tested it. Discard this to go on")] }

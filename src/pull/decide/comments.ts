@@ -1,8 +1,9 @@
-import type { InboxEntry, InboxKey } from "../../change/inbox-entry.ts";
+import type { InboxEntry } from "../../change/inbox-entry.ts";
 import type { Intent, Opinion } from "../decision.ts";
 import type { RemarkAnswer } from "../event-schema.ts";
 import { eventsOf, pushedCandidates, wasDiscarded } from "../events.ts";
 import type { Facts, Remark } from "../facts.ts";
+import { replyKind, usersReplies } from "../replies.ts";
 import { type Problem, withinLimits } from "./limits.ts";
 
 /** For one run of the agent. A remark is never cut, so a longer one goes alone. */
@@ -56,13 +57,14 @@ export function onReplies(facts: Facts): Opinion {
   const { seen, history } = facts;
   const answers = answersIn(facts);
   const replied = new Set(eventsOf(history, "replied").map(({ key }) => key));
+  const own = usersReplies(history);
   const actions: Intent[] = [];
   const needs: InboxEntry[] = [];
   for (const remark of seen.remarks) {
     const answer = answers.get(remark.key);
     if (!answer || replied.has(remark.key)) continue;
     const { decision, reply, commit } = answer;
-    const key: InboxKey = `reply:${remark.key}`;
+    const key = replyKind(remark.key);
     // A person's comment on a line asks for something, so passing over it is put to the user like a disagreement.
     if (decision === "noted" && !remark.thread) continue;
     if (decision === "fixed" || remark.fromBot) {
@@ -75,9 +77,10 @@ export function onReplies(facts: Facts): Opinion {
       });
       continue;
     }
-    const released = eventsOf(history, "released").findLast((event) => event.key === key);
-    if (released) actions.push({ type: "reply", remark, text: released.text, byUser: true });
-    else if (!wasDiscarded(history, key)) {
+    const released = own.get(key);
+    if (released?.wish === "due") actions.push({ type: "reply", remark, text: released.text, byUser: true });
+    // It stays in the inbox until it is posted.
+    if (!wasDiscarded(history, key)) {
       const detail = remark.messages.map(({ author, body }) => `${author}: ${body}`).join("\n\n");
       needs.push({
         key,
@@ -86,6 +89,7 @@ export function onReplies(facts: Facts): Opinion {
         detail,
         draft: reply,
         remark: remark.id,
+        author: remark.author,
         url: remark.url,
       });
     }

@@ -1,8 +1,9 @@
+import { setbackOf } from "../../change/decide.ts";
 import { ARMS } from "../../config/names.ts";
 import { unreachableCase } from "../../system/errors.ts";
 import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Decision, Intent, Opinion } from "../decision.ts";
-import { approvalIn } from "../events.ts";
+import { approvalIn, failedAcceptance } from "../events.ts";
 import type { Facts } from "../facts.ts";
 import type { PullState } from "../summary-schema.ts";
 import { isUntested } from "./checks.ts";
@@ -86,7 +87,10 @@ function weigh({ subject, seen }: Facts, opinions: Opinion[], otherwise: string)
 
 function combine(facts: Facts, opinions: Opinion[], otherwise: string): Decision {
   const decision = weigh(facts, opinions, otherwise);
-  return { ...decision, needs: [...decision.needs, ...opinions.flatMap(({ asides }) => asides ?? [])] };
+  const goesOn = decision.state === "working" || decision.state === "waiting";
+  const failure = goesOn ? failedAcceptance(facts.history, facts.seen.pull.head.sha) : undefined;
+  const setback = failure?.commit ? [setbackOf(failure.commit, failure)] : [];
+  return { ...decision, needs: [...decision.needs, ...opinions.flatMap(({ asides }) => asides ?? []), ...setback] };
 }
 
 /** The next thing to do for a pull request. It reads nothing but its argument, and changes nothing. */

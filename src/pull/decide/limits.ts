@@ -1,4 +1,5 @@
 import { lackOfMoney } from "../../change/budget.ts";
+import { HALT } from "../../change/decide.ts";
 import type { InboxEntry } from "../../change/inbox-entry.ts";
 import { limitReached } from "../../change/inbox-entry.ts";
 import type { Arm } from "../../config/names.ts";
@@ -87,6 +88,7 @@ export function withinLimits(
   const leftAlone = whyLeftAlone(facts);
   if (leftAlone)
     return { needs: problems.map(({ key, name }) => limitReached(key, `${name}: not repaired, because ${leftAlone}`)) };
+  if (eventsOf(sinceRetry(history), "halted").some(({ head }) => head === seen.pull.head.sha)) return { needs: [HALT] };
   const { origin, attempts, workedMs } = rounds(facts);
   const failures = eventsOf(sinceRetry(history), "failed").filter(({ head }) => head === seen.pull.head.sha);
   const lastFailure = (keys: string[]): EventOf<"failed"> | undefined =>

@@ -1,4 +1,3 @@
-import type { InboxKey } from "../../change/inbox-entry.ts";
 import { ARMS, REVIEW_CONTEXT } from "../../config/names.ts";
 import { digest } from "../../system/hash.ts";
 import { plural, shortSha } from "../../system/text.ts";
@@ -31,7 +30,7 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   const enqueued = history.findLast(({ type }) => type === "merging" || type === "dequeued");
   if (seen.queue && enqueued?.type === "merging" && enqueued.removal === (seen.removal?.id ?? null))
     return { action: { type: "dequeue" } };
-  const key: InboxKey = `unapproved:${ended.id}`;
+  const key = `unapproved:${ended.id}` as const;
   const isAboutHead = ended.head !== undefined && covers(history, ended.head, seen.pull.head.sha);
   const stands = ended.reason && isAboutHead && !wasDiscarded(history, key);
   return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};

@@ -1,17 +1,19 @@
 // Taking an approval back. The store comes first, because every merge goes by it and the forge may be out of reach.
 
+import { withoutRetryAdvice } from "../../forge/http/failures.ts";
 import { lockMergeCall } from "../../repo/lock.ts";
 import type { Store } from "../../store/store.ts";
+import type { PullSubject } from "../../store/subject.ts";
 import { messageOf } from "../../system/errors.ts";
 import { onAbort, UNINTERRUPTED } from "../../system/interrupt.ts";
 import { approvalIn } from "../events.ts";
 import type { Session } from "../session.ts";
 import { look } from "../step.ts";
-import { allSummaries, findSummary, pullHistory, recordOnPull, saveSummary } from "../stored.ts";
+import { allSummaries, findSummary, isOpen, pullHistory, recordOnPull, saveSummary } from "../stored.ts";
 import type { StoredSummary } from "../summary-schema.ts";
 
 export interface Withdrawal {
-  /** `unknown`: the forge may still have it in its queue, or have merged it. */
+  /** `unknown`: the forge could not be asked. */
   state: "open" | "closed" | "merged" | "unknown";
   /** What really happened, in sentences. */
   message: string;
@@ -24,13 +26,21 @@ export function approvedPulls(store: Store, repo: string): StoredSummary[] {
   );
 }
 
+/** Whether the forge may merge it with no further call. */
+function isWithForge(store: Store, repo: string, number: number): boolean {
+  const last = pullHistory(store, repo, number).findLast(({ type }) => type === "merging" || type === "dequeued");
+  return last?.type === "merging" || Boolean(findSummary(store, repo, number)?.queued);
+}
+
 /** Ends the approval at once, without the pull request's lock. Returns whether one stood. */
 export function endApproval(store: Store, repo: string, number: number): boolean {
   if (!approvalIn(pullHistory(store, repo, number))) return false;
   recordOnPull(store, repo, number, { type: "unapproved" });
   const summary = findSummary(store, repo, number);
-  if (summary?.merging)
-    saveSummary(store, { ...summary, merging: false, withdrawing: true, reason: "you withdrew the approval" });
+  const next = isWithForge(store, repo, number) ? "make sure that it is out of the merge queue" : "look at it again";
+  const reason = `${next}, since you withdrew the approval`;
+  if (summary?.merging && isOpen(summary))
+    saveSummary(store, { ...summary, state: "working", reason, merging: false, withdrawing: true });
   return true;
 }
 
@@ -55,7 +65,12 @@ async function leaveQueue(session: Session, lead: string): Promise<Withdrawal> {
 }
 
 /** The forge's part, after `endApproval` has returned `stood`. It does not throw: the service goes on trying. */
-export async function finishWithdrawal(stood: boolean, open: () => Promise<Session>): Promise<Withdrawal> {
+export async function finishWithdrawal(
+  store: Store,
+  { repo, number }: Pick<PullSubject, "repo" | "number">,
+  stood: boolean,
+  open: () => Promise<Session>,
+): Promise<Withdrawal> {
   const lead = stood ? "The approval is withdrawn." : "No approval stood.";
   try {
     const session = await open();
@@ -64,9 +79,16 @@ export async function finishWithdrawal(stood: boolean, open: () => Promise<Sessi
     if (!session.options.interrupt.stop.aborted) await look(session).catch(() => {});
     return withdrawal;
   } catch (error) {
-    if (!stood) return { state: "unknown", message: `${lead} ${messageOf(error)}` };
+    const cause = withoutRetryAdvice(error);
+    const { withdrawing } = findSummary(store, repo, number) ?? {};
+    if (!stood && !withdrawing) return { state: "unknown", message: `${lead} ${messageOf(error)}` };
+    if (!isWithForge(store, repo, number)) {
+      const sure = "drover had not asked the forge to merge it, and now will not. Only a last look at it failed:";
+      return { state: "unknown", message: `${lead} ${sure} ${cause}` };
+    }
     const doubt = "But the forge may have it in its merge queue, or have merged it, and could not be asked.";
-    return { state: "unknown", message: `${lead} ${doubt} ${messageOf(error)}` };
+    const next = "The service or the next sweep takes it out; until then the forge can still merge it.";
+    return { state: "unknown", message: `${lead} ${doubt} ${cause} ${next}` };
   }
 }
 
@@ -85,7 +107,7 @@ export function withdrawWhenStopped(session: Session): AsyncDisposable {
   return {
     async [Symbol.asyncDispose](): Promise<void> {
       listening[Symbol.dispose]();
-      if (stood) say((await finishWithdrawal(true, async () => session)).message);
+      if (stood) say((await finishWithdrawal(store, subject, true, async () => session)).message);
     },
   };
 }

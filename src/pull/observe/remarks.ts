@@ -3,6 +3,7 @@ import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
 import { digest } from "../../system/hash.ts";
 import type { Remark, Seen } from "../facts.ts";
 import type { PullPolicy } from "../policy.ts";
+import { replyKind } from "../replies.ts";
 import { isCommand, substanceOf } from "./notices.ts";
 
 export interface Audience {
@@ -10,10 +11,6 @@ export interface Audience {
   canWrite(login: string): Promise<boolean>;
   /** The forge marks bot accounts, so an unmarked one that has a bot's name is an impostor. */
   marksBots: boolean;
-}
-
-export function replyKind(key: string): string {
-  return `reply:${key}`;
 }
 
 /** Ends each reply whose words are the agent's. */

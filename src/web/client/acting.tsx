@@ -38,8 +38,8 @@ export function useAction(subject = ""): Action {
     setProblem(undefined);
     announce(undefined);
     try {
-      const { message, key } = await perform(request);
-      announce({ text: message });
+      const { message, stays, key } = await perform(request);
+      announce({ text: message, stays });
       if (key) go({ key });
       return true;
     } catch (error) {

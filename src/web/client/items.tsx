@@ -1,11 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Item } from "../../ops/dashboard/types.ts";
+import type { Item, Verb } from "../../ops/dashboard/types.ts";
 import { ActionButton, Submit, useAction } from "./acting.tsx";
 import { capitalised, dollars } from "./format.ts";
 import { forget, keep, keptUnder, recall, useKept } from "./kept.ts";
 
-type Verb = "send" | "accept" | "retry" | "raise" | "discard";
+function labelOf(verb: Verb, { draft, verbs }: Item): string {
+  if (verb === "cancel") return draft === undefined ? "Stop the agent" : "Cancel sending";
+  return verb === "send" && verbs.includes("cancel") ? "Send now" : capitalised(verb);
+}
 
 function Raise({ id }: { id: string }): VNode {
   const [usd, setUsd] = useState("10");
@@ -37,10 +40,11 @@ function ItemPanel({ item, textKey, shownSha }: { item: Item; textKey: string; s
   const typed = recall(textKey);
   const text = typed ?? item.draft;
   const unread = item.verbs.includes("accept") && item.commit !== shownSha;
-  const verbs = (item.verbs as Verb[]).filter((verb) => verb !== "raise" && (!unread || verb !== "accept"));
+  const verbs = item.verbs.filter((verb) => verb !== "raise" && (!unread || verb !== "accept"));
   return (
     <section class="panel item" aria-label="Waits for you">
       <h3>{item.title}</h3>
+      {item.note && <p class="note">{item.note}</p>}
       {item.detail && <pre>{item.detail}</pre>}
       {text !== undefined && (
         <textarea
@@ -56,16 +60,17 @@ function ItemPanel({ item, textKey, shownSha }: { item: Item; textKey: string; s
         {verbs.map((verb) => (
           <ActionButton
             key={verb}
-            kind={verb === "discard" ? undefined : "primary"}
+            kind={verb === "discard" || verb === "cancel" ? undefined : "primary"}
             request={{ do: "inbox", id: item.id, verb, text }}
-            onDone={() => forget(textKey, typed)}
+            // Once it is sent, drover has the text, whatever the forge makes of it.
+            onDone={verb === "send" ? () => forget(textKey, typed) : undefined}
           >
-            {capitalised(verb)}
+            {labelOf(verb, item)}
           </ActionButton>
         ))}
         {typed !== undefined && typed !== item.draft && (
           <button type="button" onClick={() => keep(textKey, undefined)}>
-            {item.draft === undefined ? "Delete my text" : "Use the agent's text"}
+            {item.draft === undefined ? "Delete my text" : item.note ? "Undo my edits" : "Use the agent's text"}
           </button>
         )}
       </div>
