@@ -116,6 +116,27 @@ for (const [words, title] of [
   });
 }
 
+test("a cancel prevents a send that has yet to make its call, and owns up to one that is under way", async () => {
+  using world = new World();
+  using pull = await heldReply(world);
+  const me = user(world);
+  async function cancelDuring(when) {
+    const held = pull.server.hold(when);
+    const sending = me.settle("send", "--text", "Mine");
+    await until(() => held.calls.length > 0, "the call");
+    const { code } = await me.settle("cancel");
+    held.release();
+    await sending;
+    return { code, replies: await pull.replies() };
+  }
+  expect(await cancelDuring(() => true)).toEqual({ code: 0, replies: [] });
+  expect(await cancelDuring(({ method, path }) => method === "POST" && POSTS.path.test(path))).toEqual({
+    code: 3,
+    replies: ["Mine"],
+  });
+  expect(await me.items()).toMatchObject([{ title: saying("had been posted before you cancelled it") }]);
+});
+
 test("the text of a reply outlasts its thread, its pull request and its item", async () => {
   using world = new World();
   using pull = await heldReply(world);
@@ -228,6 +249,20 @@ test("a task's change is discarded offline, and the try after a failed accept ca
   expect(await me.settle("cancel")).toMatchObject({ code: 0 });
   expect((await run.done).code).toBe(3);
   expect(await me.items()).toMatchObject([{ title: saying("You stopped the agent"), verbs: ["retry"] }]);
+});
+
+test("an accept that an outage cuts short says that it stands", async () => {
+  using world = new World();
+  const script = tasking('await Bun.write(".github/workflows/ci.yml", "on: release")');
+  using app = await taskRepo("github", world, { script });
+  await app.task("new", "Add a feature");
+  await app.task("advance");
+  app.hosted.server.fault({ method: "POST", path: /pulls$/, status: 503, times: 99 });
+  expect(await user(world).settle("accept")).toMatchObject({
+    code: 2,
+    message: expect.stringMatching(/^Your accept is recorded.*503 \(Server Error\)\. The rest is still due\.$/),
+    next: "drover task resume 1",
+  });
 });
 
 test("a withdrawal in an outage is no failure on the page, which says whether the forge can still merge", async () => {

@@ -29,7 +29,7 @@ export function entryOfReply(reply: UsersReply, summary: StoredSummary): InboxEn
   if (!held && !isPaused) {
     const why = isOpen(summary) ? "its thread has changed" : `the pull request is ${summary.state}`;
     const title = `${yours} ${doubt ? "may not have been" : "was not"} posted, and ${why}`;
-    return over(title, "drover will not post it. Your text is kept here until you discard it.");
+    return over(title, "As things stand, drover cannot post it. Your text is kept here until you discard it.");
   }
   const entry = { url, ...held, key, draft: text };
   if (wish === "due") {

@@ -34,6 +34,7 @@ export type Verb = "send" | "accept" | "retry" | "raise" | "cancel" | "discard";
 
 export interface Item {
   id: string;
+  kind: string;
   title: string;
   detail?: string;
   /** What has happened, and what drover will do. */

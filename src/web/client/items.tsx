@@ -5,10 +5,10 @@ import { ActionButton, Submit, useAction } from "./acting.tsx";
 import { capitalised, dollars } from "./format.ts";
 import { forget, keep, keptUnder, recall, useKept } from "./kept.ts";
 
-function labelOf(verb: Verb, { draft, verbs }: Item): string {
-  if (verb === "cancel") return draft === undefined ? "Stop the agent" : "Cancel sending";
-  return verb === "send" && verbs.includes("cancel") ? "Send now" : capitalised(verb);
-}
+const LABELS: Record<string, Partial<Record<Verb, string>>> = {
+  sending: { send: "Send now", cancel: "Cancel sending" },
+  setback: { cancel: "Stop the agent", discard: "Leave it to the agent" },
+};
 
 function Raise({ id }: { id: string }): VNode {
   const [usd, setUsd] = useState("10");
@@ -65,7 +65,7 @@ function ItemPanel({ item, textKey, shownSha }: { item: Item; textKey: string; s
             // Once it is sent, drover has the text, whatever the forge makes of it.
             onDone={verb === "send" ? () => forget(textKey, typed) : undefined}
           >
-            {labelOf(verb, item)}
+            {LABELS[item.kind]?.[verb] ?? capitalised(verb)}
           </ActionButton>
         ))}
         {typed !== undefined && typed !== item.draft && (
@@ -80,6 +80,7 @@ function ItemPanel({ item, textKey, shownSha }: { item: Item; textKey: string; s
 
 const UNSENT: Item = {
   id: "",
+  kind: "notice",
   title: "Your text, for a reply that no longer waits for you",
   detail: "If the agent holds another reply in that thread, your text takes its place.",
   verbs: [],
