@@ -99,7 +99,11 @@ eachForge((kind, test) => {
     const headSha = await at.push("my/topic", { "more.txt": "more" });
     expect(await progress.snapshot(number)).toMatchObject({ pull: { head: { sha: headSha } }, baseSha, checks: [] });
     expect(await at.summary()).toMatchObject({ headSha, baseSha, hasConfig: true });
-    expect(await at.list(Date.now() + 60_000)).toEqual({ pulls: [], complete: true });
+    expect(await at.list(Date.now() + 60_000)).toEqual({
+      pulls: [],
+      complete: true,
+      older: [(await at.summary()).url],
+    });
     expect((await failureOf(progress.rules("gone"))).message).toContain("has no branch gone");
     expect((await failureOf(progress.snapshot(99))).message).toContain("no pull request #99");
     expect((await failureOf(progress.checksOn("1".repeat(40)))).failure).toBe("unknown-commit");

@@ -37,6 +37,8 @@ export interface PullListing {
   pulls: ListedPull[];
   /** False when the forge hid some or failed to load them. One that is missing may then still be open. */
   complete: boolean;
+  /** The URLs of open ones that have not been updated since the given time, as far as they came with the others. */
+  older?: string[];
   /** What the token is not shown, each with its remedy. */
   hidden?: string[];
   /** Set when the page size that it began with proved too heavy, to the one that worked. */

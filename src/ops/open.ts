@@ -13,6 +13,7 @@ import { builtOn, withMirror } from "../pull/merge/built-on.ts";
 import { amend, findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
 import { rememberStack } from "../pull/observe/stack.ts";
+import { refreshSummary } from "../pull/refresh.ts";
 import type { Destination } from "../repo/branch.ts";
 import { currentBranch, destinationOf } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
@@ -20,13 +21,13 @@ import { describeDelivery, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
 import { stackOn } from "../repo/stack.ts";
-import { rememberOpened } from "../status/branch/pull.ts";
+import { listedSummary } from "../service/sweep/classify.ts";
 import { pullSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
 import { oneLine, plural, shellWord, shortSha, someOf } from "../system/text.ts";
 import { validateAloud } from "./check.ts";
 import type { OpContext } from "./context.ts";
-import { checked, maybeFlag, maybeText } from "./context.ts";
+import { callerOf, checked, maybeFlag, maybeText } from "./context.ts";
 
 const openInput = v.object({ base: maybeText, title: maybeText, body: maybeText, dryRun: maybeFlag });
 export type OpenInput = v.InferInput<typeof openInput>;
@@ -139,6 +140,18 @@ async function whyBehind(
   );
 }
 
+/** The pull request is open even if this look fails, and `status` then says why it did. */
+async function noteSummary(
+  context: OpContext,
+  hosted: HostedRepo,
+  pull: PullRequest,
+  commits: { headSha: string; baseSha: string },
+): Promise<void> {
+  const listed = { ...pull, ...commits, address: hosted.forge.address, checks: "none", conflicting: null } as const;
+  const known = { ...listedSummary(listed, "drover has yet to look at it"), branch: pull.head.branch };
+  await refreshSummary(known, async () => hosted, callerOf(context)).catch(() => {});
+}
+
 /** Validates HEAD, pushes it, and opens or finds the branch's pull request. */
 export async function openPull(context: OpContext, given: OpenInput): Promise<Opened> {
   const asked = checked(openInput, given);
@@ -194,9 +207,9 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   await rememberStack(hosted, pull.number, sha, below, { ...repo.clone, git: withMirror(hosted, repo) });
   if (context.attended)
     markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : input.base });
-  rememberOpened(store, repo.id, branch, pull);
   const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });
   if (!delivery.posted) context.emit({ type: "warning", text: describeDelivery(delivery, sha) });
   const movedTo = !created && pull.base.branch !== baseName ? baseName : undefined;
+  await noteSummary(context, hosted, pull, { headSha: sha, baseSha: base.sha });
   return { outcome: "opened", movedTo, pr: pull.number, url: pull.url, sha, created, wasRefused: wasRefused(delivery) };
 }

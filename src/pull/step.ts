@@ -1,8 +1,11 @@
 import { ARMS } from "../config/names.ts";
+import { identityOf, type RepoAddress } from "../forge/forge.ts";
 import { isMarked } from "../forge/markdown.ts";
 import type { Snapshot } from "../forge/progress.ts";
+import type { PullRequest } from "../forge/pulls.ts";
 import { lockPull } from "../repo/lock.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
+import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { attend } from "../system/presence.ts";
 import { oneLine, sentence } from "../system/text.ts";
@@ -19,7 +22,7 @@ import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
 import { replyKind, unsettledReplies } from "./replies.ts";
 import type { Session } from "./session.ts";
-import { checksSummary, findSummary, keyOf, saveSummary } from "./stored.ts";
+import { checksSummary, findSummary, keyOf, pullHistory, recordOnPull, saveSummary } from "./stored.ts";
 import type { StoredSummary } from "./summary-schema.ts";
 
 export interface Decided {
@@ -32,21 +35,29 @@ export interface Decided {
 /** Under someone else's pull request, no listing shows that the stack's root has a new policy. */
 const ROOT_CHECK_MS = 60 * MINUTE_MS;
 
+type Outline = Pick<Snapshot, "pull" | "baseSha" | "checks">;
+
 function summaryOf(
-  { store, hosted, subject, options }: Session,
-  { pull, baseSha, checks }: Snapshot,
+  store: Store,
+  address: RepoAddress,
+  { pull, baseSha, checks: all }: Outline,
   decision: Decision,
   facts?: FactsInHand,
 ): StoredSummary {
   const seen = facts?.seen;
-  const { local, testCmd, provider } = options.choices;
-  const before = findSummary(store, subject.repo, pull.number);
+  const repo = identityOf(address);
+  const before = findSummary(store, repo, pull.number);
+  // Nothing looks at one that has ended, so a check that is running would seem to run for ever.
+  const checks = facts ? all : all.filter(({ state }) => state !== "pending");
+  // Under `local`, hosted checks that the base does not require are not waited for.
+  const counted = all.filter((check) => !isReview(check) && (!facts?.policy.local || requires(facts.seen, check.name)));
+  const result = checksSummary(counted, seen?.validation ?? null);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
   const whileOpen = !facts && before?.sha === pull.head.sha ? before : undefined;
   const below = seen?.stack?.below.filter(({ state }) => state === "open").map(({ number }) => number) ?? [];
   return {
-    repo: subject.repo,
-    address: hosted.forge.address,
+    repo,
+    address,
     number: pull.number,
     url: pull.url,
     title: pull.title,
@@ -67,11 +78,7 @@ function summaryOf(
         ? Math.min(decision.wakeAt ?? Number.POSITIVE_INFINITY, seen.now + ROOT_CHECK_MS)
         : decision.wakeAt,
     lastEvent: facts?.history.at(-1)?.id ?? 0,
-    checks: checksSummary(
-      // Under `local`, hosted checks that the base does not require are not waited for.
-      checks.filter((check) => !isReview(check) && (!facts?.policy.local || requires(facts.seen, check.name))),
-      seen?.validation ?? null,
-    ),
+    checks: !facts && result === "pending" ? "none" : result,
     hostedChecks: checks
       .toSorted((a, b) => Number(a.state === "passed") - Number(b.state === "passed"))
       .slice(0, 30)
@@ -93,9 +100,13 @@ function summaryOf(
     queued: Boolean(seen?.queue) || undefined,
     merging: facts && approvalIn(facts.history) !== undefined,
     withdrawing: decision.action?.type === "dequeue" || undefined,
-    clone: hosted.user?.clone.worktree ?? before?.clone,
-    choices: hosted.user ? { local, testCmd, provider } : before?.choices,
+    clone: before?.clone,
+    choices: before?.choices,
   };
+}
+
+function fromHistory(history: History): Pick<StoredSummary, "hasUnsettledReply"> {
+  return { hasUnsettledReply: unsettledReplies(history).length > 0 || undefined };
 }
 
 /** What `--only` leaves out still counts in the status table and the inbox. */
@@ -105,7 +116,7 @@ function withEveryArm(facts: FactsInHand, narrow: Decision): Decision {
   return { ...(isClear(narrow.state) ? whole : narrow), needs };
 }
 
-function ended({ pull }: Snapshot, history: History): Decision {
+function ended({ pull }: Outline, history: History): Decision {
   if (pull.state !== "merged") return { state: "closed", reason: "it is closed", needs: [] };
   const call = eventsOf(history, "merging").findLast(({ sha }) => sha === pull.head.sha);
   const reason = `it is merged into ${pull.base.branch}${call?.untested ? `, though ${NOTHING_RAN}` : ""}`;
@@ -123,15 +134,32 @@ async function recogniseReplies(session: Session, { discussion }: Snapshot, hist
   return posted.length > 0;
 }
 
-/** Observes and decides. Unless it is a dry run, it stores what it saw. */
-export async function look(session: Session, dryRun: boolean = false): Promise<Decided> {
+/** Or reopening it would merge it. */
+function endApprovalIfClosed(store: Store, repo: string, { state, number }: PullRequest, history: History): void {
+  if (state === "closed" && approvalIn(history)) recordOnPull(store, repo, number, { type: "unapproved" });
+}
+
+/** Stores what a look would of a pull request that has merged or closed. It needs no copy of the repository. */
+export function noteEnded(store: Store, address: RepoAddress, outline: Outline): void {
+  const repo = identityOf(address);
+  const history = pullHistory(store, repo, outline.pull.number);
+  endApprovalIfClosed(store, repo, outline.pull, history);
+  saveSummary(store, { ...summaryOf(store, address, outline, ended(outline, history)), ...fromHistory(history) });
+}
+
+/** Observes and decides. Unless it is a dry run, it hands what it saw to `save`. */
+export async function look(
+  session: Session,
+  dryRun: boolean = false,
+  save: (store: Store, summary: StoredSummary) => void = saveSummary,
+): Promise<Decided> {
+  const { store, hosted, subject } = session;
   // Read first: whatever another process records later is then noticed before acting.
-  const [asOf, history] = [newestEventId(session.store), session.history()];
+  const [asOf, history] = [newestEventId(store), session.history()];
   const snapshot = await session.forge.snapshot(session.number);
-  if (!dryRun && (await recogniseReplies(session, snapshot, history))) return look(session);
+  if (!dryRun && (await recogniseReplies(session, snapshot, history))) return look(session, false, save);
   const { state } = snapshot.pull;
-  // Or reopening it would merge it.
-  if (state === "closed" && !dryRun && approvalIn(history)) session.record({ type: "unapproved" });
+  if (!dryRun) endApprovalIfClosed(store, subject.repo, snapshot.pull, history);
   const facts = state === "open" ? await observe(session, snapshot, history, dryRun) : undefined;
   if (session.options.choices.local && facts?.seen.gate === "none") {
     throw new DroverError(
@@ -139,11 +167,17 @@ export async function look(session: Session, dryRun: boolean = false): Promise<D
     );
   }
   const decision = facts ? decide(facts) : ended(snapshot, history);
-  const known = { asOf, hasUnsettledReply: unsettledReplies(history).length > 0 || undefined };
-  const summaryWith = (one: Decision): StoredSummary => ({ ...summaryOf(session, snapshot, one, facts), ...known });
+  const { local, testCmd, provider } = session.options.choices;
+  const asked = hosted.user && { clone: hosted.user.clone.worktree, choices: { local, testCmd, provider } };
+  const summaryWith = (one: Decision): StoredSummary => ({
+    ...summaryOf(store, hosted.forge.address, snapshot, one, facts),
+    ...asked,
+    ...fromHistory(history),
+    asOf,
+  });
   const summary = summaryWith(decision);
   const narrowed = facts && session.options.choices.only;
-  if (!dryRun) saveSummary(session.store, narrowed ? summaryWith(withEveryArm(facts, decision)) : summary);
+  if (!dryRun) save(store, narrowed ? summaryWith(withEveryArm(facts, decision)) : summary);
   return { decision, summary, facts };
 }
 

@@ -18,6 +18,18 @@ export function findSummary(store: Store, repo: string, number: number): StoredS
   return selectSummary(store, repo, number, summarySchema);
 }
 
+/** Nothing else writes between the reading and the writing. A `change` that gives nothing leaves it as it is. */
+export function changeSummary(
+  store: Store,
+  { repo, number }: Pick<StoredSummary, "repo" | "number">,
+  change: (stored: StoredSummary | undefined) => StoredSummary | undefined,
+): void {
+  store.transaction(() => {
+    const changed = change(findSummary(store, repo, number));
+    if (changed) saveSummary(store, changed);
+  });
+}
+
 export function allSummaries(store: Store): StoredSummary[] {
   return selectSummaries(store, summarySchema);
 }
@@ -31,7 +43,7 @@ export function noteSetback(
 ): void {
   const obstacle = { reason: result.review ? "its review has not passed" : "its checks have failed", isUsers: true };
   for (const summary of allSummaries(store).filter((one) => one.repo === repo && one.sha === sha && isOpen(one)))
-    saveSummary(store, { ...summary, ...result, obstacle, sweptAt: undefined });
+    saveSummary(store, { ...summary, ...result, obstacle, sweptAt: undefined, refreshed: undefined });
 }
 
 export function checksSummary(checks: HostedCheck[], validation: Seen["validation"]): StoredSummary["checks"] {

@@ -68,9 +68,11 @@ export const summarySchema = v.object({
   asOf: maybeCount,
   /** The listing's fingerprint when a sweep last brought it to rest. */
   sweptAt: maybeText,
+  /** The listing's fingerprint at a look that was not to be acted on. To a sweep that may act, it means nothing. */
+  refreshed: v.optional(v.object({ fingerprint: text, failedAt: maybeCount })),
   /** When drover last asked about it because the listing lacked it. */
   confirmedAt: maybeCount,
-  /** Why sweeps have been failing on it. */
+  /** Why drover has been failing on it. Only sweeps add to the count. */
   fault: v.optional(v.object({ message: text, count, retryAt: count })),
   /** The user's clone and flags at the last command, so that the inbox can carry on in the same way. */
   clone: maybeText,

@@ -78,7 +78,9 @@ export function stageOfPull(summary: StoredSummary, now: PullNow): Staged {
   }
   if (items.length > 0) return { stage: "needs-you", reason: state === "needs-you" ? items.join("; ") : reason };
   if (state === "left-alone") return { stage: "left-alone", reason };
-  return isClear(state) ? whenClear(summary) : whenDiscarded(summary, now);
+  if (!isClear(state)) return whenDiscarded(summary, now);
+  // After a look that failed, nothing is known to be ready.
+  return summary.fault ? whenDue({ ...summary, state: "working", reason: "look at it again" }, presence) : whenClear(summary);
 }
 
 const TASK_STEPS: Record<TaskAction["type"], string> = {

@@ -81,7 +81,7 @@ export async function statusCommand(flags: StatusFlags): Promise<ExitCode> {
   const { output } = context;
   if (flags.json) {
     const { pulls, tasks } = readStatus(context);
-    printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, ...row }) => row), tasks });
+    printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, refreshed: ___, ...row }) => row), tasks });
   } else if (!flags.watch) output.line(screen(context) ?? (await whenEmpty(context)));
   else {
     const { stop } = context.interrupt();

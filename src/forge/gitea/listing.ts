@@ -17,6 +17,7 @@ import { snapshotOf } from "./snapshot.ts";
 const foundJson = v.object({
   id: v.number(),
   number: v.number(),
+  html_url: v.string(),
   updated_at: v.string(),
   // A deleted comment and a renamed label show only in these.
   comments: v.number(),
@@ -74,7 +75,7 @@ async function readInFull(
       checks: overall(checks),
       conflicting: json.mergeable ? false : unmergeable,
       hasConfig: await once(configs, baseSha, () => hasConfig(gateway, baseSha)),
-      fingerprint: fingerprintOf(checks, head.sha, baseSha, draft, labels.toSorted(), discussion),
+      fingerprint: fingerprintOf(checks, head.sha, pull.base.branch, baseSha, draft, labels.toSorted(), discussion),
     },
   };
 }
@@ -92,10 +93,14 @@ export async function listPulls(
 ): Promise<PullListing> {
   const now = Date.now();
   const last = recall(memos, account.host);
-  const search = { type: "pulls", state: "open", created: true, since: new Date(Math.max(0, since)).toISOString() };
+  const search = { type: "pulls", state: "open", created: true };
   const route = "GET /repos/issues/search";
   const { items, serverTime } = await listCounted(new Gateway(account, login), v.array(foundJson), route, search);
-  const found = new Map(items.map((item) => [item.id, item]));
+  // The server's times are whole seconds.
+  const { recent = [], old } = Object.groupBy(items, ({ updated_at }) =>
+    Date.parse(updated_at) + 1000 > since ? "recent" : "old",
+  );
+  const found = new Map(recent.map((item) => [item.id, item]));
   const round: Round = { now, serverTime, configs: new Map() };
 
   const current = new Set<KnownPull>();
@@ -143,5 +148,9 @@ export async function listPulls(
     address: { ...account, owner, name },
     ...listed,
   }));
-  return { pulls: all.sort((a, b) => b.updatedAt - a.updatedAt), complete };
+  return {
+    pulls: all.sort((a, b) => b.updatedAt - a.updatedAt),
+    complete,
+    older: old?.map(({ html_url }) => html_url),
+  };
 }

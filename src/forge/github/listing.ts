@@ -164,6 +164,7 @@ export async function listPulls(
   let complete = true;
   const hidden = new Set<string>();
   const threaded = new Set<string>();
+  const older: string[] = [];
   const listing = async (): Promise<PullListing> => {
     const unread = [...pulls].filter(([id]) => threaded.has(id));
     while (unread.length > 0) {
@@ -176,6 +177,7 @@ export async function listPulls(
     return {
       pulls: [...pulls.values()],
       complete,
+      older: older.length > 0 ? older : undefined,
       hidden: hidden.size > 0 ? [...hidden] : undefined,
       pageSize: sizes[0] === largest ? undefined : sizes[0],
     };
@@ -190,13 +192,14 @@ export async function listPulls(
     complete &&= errors.length === 0;
     for (const [index, node] of page.nodes.entries()) {
       const isWhole = v.is(pullNode, node);
-      if (isWhole && Date.parse(node.updatedAt) < since) return listing();
+      if (isWhole && Date.parse(node.updatedAt) < since) older.push(node.url);
+      if (older.length > 0) continue;
       const summary = isWhole && !spoiled.has(index) && toSummary(node, account);
       if (summary) pulls.set(node.id, summary);
       else complete = false;
       if (summary && node.reviewThreads.totalCount > 0) threaded.add(node.id);
     }
-    if (!page.pageInfo.hasNextPage) return listing();
+    if (older.length > 0 || !page.pageInfo.hasNextPage) return listing();
     after = page.pageInfo.endCursor;
   }
 }

@@ -18,7 +18,10 @@ export interface Known {
   now: number;
 }
 
+const REOPENED = "it was reopened";
+
 function whatChanged(listed: ListedPull, summary: StoredSummary): string {
+  if (summary.reason === REOPENED) return REOPENED;
   if (listed.headSha !== summary.sha) return "it has a new commit";
   if (listed.baseSha !== summary.baseSha) return "its base moved";
   if (summary.sweptAt === undefined) return "drover has yet to see it at rest";
@@ -50,8 +53,20 @@ export function classifyListed(
   return quiet(summary.reason);
 }
 
+/** Whether the summary is still what a look would give, be there work due or not. */
+export function isCurrent(listed: ListedPull, { summary, lastEvent, fingerprint, now }: Known): boolean {
+  if (!summary || listed.headSha !== summary.sha) return false;
+  const { refreshed, sweptAt, fault, wakeAt = Number.POSITIVE_INFINITY } = summary;
+  const isAsListed =
+    (refreshed?.fingerprint === fingerprint && !refreshed.failedAt) || (sweptAt === fingerprint && !fault);
+  return isAsListed && lastEvent <= summary.lastEvent && now < wakeAt;
+}
+
 /** A summary from the listing alone, for a pull request that drover has not looked into. */
-export function listedSummary(listed: ListedPull, reason: string): StoredSummary {
+export function listedSummary(
+  listed: Omit<ListedPull, "updatedAt" | "hasConfig" | "fingerprint">,
+  reason: string,
+): StoredSummary {
   const { address, number, url, title, draft, headSha: sha, baseSha, checks, conflicting } = listed;
   const now = Date.now();
   const facts = {
@@ -76,4 +91,17 @@ export function listedSummary(listed: ListedPull, reason: string): StoredSummary
     review: null,
     lastEvent: 0,
   };
+}
+
+/** Whether drover has looked into it, as opposed to only listing it. */
+export function isLookedInto({ state, branch }: StoredSummary): boolean {
+  return state !== "left-alone" || branch !== undefined;
+}
+
+/** What a listing tells with no look: that it is open, and its title. */
+export function asListed(summary: StoredSummary, listed: ListedPull): StoredSummary {
+  const { state, clone, choices, hasUnsettledReply } = summary;
+  return state === "closed"
+    ? { ...listedSummary(listed, REOPENED), clone, choices, hasUnsettledReply }
+    : { ...summary, title: listed.title, confirmedAt: undefined };
 }

@@ -16,8 +16,10 @@ export interface Filter {
 
 export interface Listing {
   pulls: ListedPull[];
-  /** The hosts that listed everything, so that a pull request which is missing has closed or grown old. */
-  completeHosts: string[];
+  /** The URLs of some that are open, and too old to be listed. */
+  older: string[];
+  /** The hosts that listed all that they will, so that a pull request which is missing is worth asking for. */
+  answered: string[];
   problems: string[];
   /** What a token is not shown. The rest was listed, so this is no failure. */
   hidden: string[];
@@ -62,7 +64,7 @@ export async function listEverywhere(
   filter: Filter,
   dryRun: boolean,
 ): Promise<Listing> {
-  const listing: Listing = { pulls: [], completeHosts: [], problems: [], hidden: [] };
+  const listing: Listing = { pulls: [], older: [], answered: [], problems: [], hidden: [] };
   const withLogin: string[] = [];
   const memos = memosFor(store, dryRun);
   const listHost = async (forge: ForgeHost): Promise<void> => {
@@ -74,10 +76,17 @@ export async function listEverywhere(
           "unavailable",
           `${host} is paused until its rate limit resets, at ${new Date(paused).toTimeString().slice(0, 5)}.`,
         );
-      const { pulls, complete, hidden = [] } = await listInPagesThatWork(memos, forge, Date.now() - filter.sinceMs);
+      const {
+        pulls,
+        complete,
+        older = [],
+        hidden = [],
+      } = await listInPagesThatWork(memos, forge, Date.now() - filter.sinceMs);
       listing.hidden.push(...hidden);
       listing.pulls.push(...pulls.filter(({ address }) => passes(filter, address)));
-      if (complete) listing.completeHosts.push(host);
+      listing.older.push(...older);
+      // What is hidden stays so, and waiting for a complete listing would be in vain.
+      if (complete || hidden.length > 0) listing.answered.push(host);
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error;
       if (error.failure === "no-login" && !isChosen(host, settings)) return;

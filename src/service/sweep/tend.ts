@@ -1,9 +1,10 @@
 import type { Settings } from "../../config/settings.ts";
 import { connect } from "../../forge/connect.ts";
 import { isSlow } from "../../pull/decision.ts";
-import { Session } from "../../pull/session.ts";
-import { advancePull, look } from "../../pull/step.ts";
-import { findSummary, nameOf, saveSummary } from "../../pull/stored.ts";
+import { refreshSummary, withFailedLook } from "../../pull/refresh.ts";
+import { Session, type SessionOptions } from "../../pull/session.ts";
+import { advancePull, look, noteEnded } from "../../pull/step.ts";
+import { changeSummary, findSummary, keyOf, nameOf, saveSummary } from "../../pull/stored.ts";
 import type { StoredSummary } from "../../pull/summary-schema.ts";
 import { isOutage } from "../../pull/watch.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
@@ -11,6 +12,7 @@ import { PullBusyError } from "../../repo/lock.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
+import { Presence } from "../../system/presence.ts";
 import type { Backoff } from "../../system/time.ts";
 import { pauseAfter } from "../../system/time.ts";
 import { memosFor, noteRateLimit, pausedUntil } from "./listing.ts";
@@ -26,20 +28,16 @@ export interface Tending {
   contended(): boolean;
 }
 
-async function sessionFor(
-  summary: StoredSummary,
-  { store, settings, interrupt, say }: Tending,
-  dryRun: boolean,
-): Promise<Session> {
-  const options = {
-    store,
-    command: "sweep",
-    choices: {},
-    interrupt,
-    say: (line: string) => say(`${nameOf(summary)}: ${line}`),
-  };
-  const hosted = await HostedRepo.open(store, summary.address, settings, undefined, memosFor(store, dryRun));
-  return new Session(hosted, summary.number, options);
+function hostedFor({ address }: StoredSummary, { store, settings }: Tending, dryRun: boolean): Promise<HostedRepo> {
+  return HostedRepo.open(store, address, settings, undefined, memosFor(store, dryRun));
+}
+
+function optionsFor(summary: StoredSummary, { store, interrupt, say }: Tending): SessionOptions {
+  return { store, command: "sweep", choices: {}, interrupt, say: (line) => say(`${nameOf(summary)}: ${line}`) };
+}
+
+async function sessionFor(summary: StoredSummary, tending: Tending, dryRun: boolean): Promise<Session> {
+  return new Session(await hostedFor(summary, tending, dryRun), summary.number, optionsFor(summary, tending));
 }
 
 export async function nextAction(summary: StoredSummary, tending: Tending): Promise<StoredSummary> {
@@ -77,18 +75,44 @@ export async function tend(
   }
 }
 
+/** Looks at one pull request, and does nothing about it. One that a process is at work on is kept up to date by that. */
+export async function refresh(
+  known: StoredSummary,
+  tending: Tending,
+  fingerprintOf: (summary: StoredSummary) => string,
+): Promise<false> {
+  const { store } = tending;
+  const { host } = known.address;
+  if (pausedUntil(store, host) || new Presence().has(keyOf(known))) return false;
+  await refreshSummary(known, () => hostedFor(known, tending, false), optionsFor(known, tending), fingerprintOf).catch(
+    (error: unknown) => noteRateLimit(store, host, error),
+  );
+  return false;
+}
+
 /** Asks what became of a pull request that the listing no longer has. Missing is never taken for closed. */
 export async function confirm(store: Store, summary: StoredSummary): Promise<void> {
-  const pull = await connect(summary.address)
-    .then(async (forge) => forge.pull(summary.number))
-    .catch((error: unknown) => (isOutage(error) ? null : undefined));
-  // The next sweep asks again, rather than tomorrow's.
-  if (pull === null) return;
-  const ended = pull &&
-    pull.state !== "open" && { state: pull.state, reason: `it is ${pull.state}`, needs: [], fault: undefined };
-  saveSummary(store, {
-    ...(findSummary(store, summary.repo, summary.number) ?? summary),
-    ...ended,
-    confirmedAt: Date.now(),
-  });
+  const { address, number, baseSha } = summary;
+  if (pausedUntil(store, address.host)) return;
+  const keepOpen = (change: (stored: StoredSummary) => StoredSummary): void =>
+    changeSummary(store, summary, (stored) => stored && { ...change(stored), confirmedAt: Date.now() });
+  try {
+    const forge = await connect(address);
+    const pull = await forge.pull(number);
+    if (pull.state === "open")
+      return keepOpen((stored) => ({
+        ...stored,
+        title: pull.title,
+        fault: stored.fault?.count ? stored.fault : undefined,
+      }));
+    // A token that may not read its checks still shows that it has ended.
+    const outline = await forge
+      .snapshot(number)
+      .catch((error: unknown) => (isOutage(error) ? Promise.reject(error) : { pull, baseSha, checks: [] }));
+    if (outline.pull.state !== "open") noteEnded(store, address, outline);
+  } catch (error) {
+    noteRateLimit(store, address.host, error);
+    // After an outage the next sweep asks again, rather than tomorrow's.
+    if (!isOutage(error)) keepOpen((stored) => withFailedLook(stored, error));
+  }
 }
