@@ -1,5 +1,6 @@
 // These read the store, and ask no forge.
 import * as v from "valibot";
+import { type ForgeHealth, forgeHealth } from "../status/freshness.ts";
 import { findItem, inboxItems } from "../status/inbox.ts";
 import type { InboxItem } from "../status/items.ts";
 import type { PullSummary } from "../status/pulls.ts";
@@ -11,8 +12,12 @@ import { checked } from "./context.ts";
 
 export { activityOf } from "../status/pulls.ts";
 
-export function readStatus({ store }: OpContext): { pulls: PullSummary[]; tasks: TaskSummary[] } {
-  return { pulls: pullSummaries(store), tasks: taskSummaries(store) };
+export function readStatus({ store }: OpContext): {
+  pulls: PullSummary[];
+  tasks: TaskSummary[];
+  forges: ForgeHealth[];
+} {
+  return { pulls: pullSummaries(store), tasks: taskSummaries(store), forges: forgeHealth(store) };
 }
 
 /** Whether the folder is in a repository that has no remote on a known forge. */

@@ -32,6 +32,11 @@ export interface PassOutcome {
   retryAt?: number;
 }
 
+function filterFor({ sweep }: Settings, asked: Partial<Filter>): Filter {
+  const { owners = [], repos = [] } = asked.owners || asked.repos ? asked : (sweep ?? {});
+  return { owners, repos, sinceMs: asked.sinceMs ?? sweep?.since ?? 7 * DAY_MS };
+}
+
 /** Sweeps, one after another. Work that one starts may still be under way during the next, which leaves it be. */
 export class Rounds {
   private readonly queue: WorkQueue;
@@ -52,16 +57,11 @@ export class Rounds {
   /** Lists and starts the work, without waiting for it. */
   async start(options: PassOptions): Promise<SweepPlan> {
     this.settings = await loadSettings();
-    const { since = 7 * DAY_MS, owners = [], repos = [], jobs = DEFAULT_JOBS } = this.settings.sweep ?? {};
-    const chosen =
-      options.owners || options.repos
-        ? { owners: options.owners ?? [], repos: options.repos ?? [] }
-        : { owners, repos };
-    const filter = { ...chosen, sinceMs: options.sinceMs ?? since };
+    const filter = filterFor(this.settings, options);
     const plan = options.workingHours ? await planSweep(this.tending, filter, options.dryRun ?? false) : NOTHING;
     if (options.dryRun) return plan;
     beginAnnouncing(this.options.store);
-    this.queue.limit = options.jobs ?? jobs;
+    this.queue.limit = options.jobs ?? this.settings.sweep?.jobs ?? DEFAULT_JOBS;
     this.swept = new Set(
       plan.pulls.filter(({ activity }) => activity !== "reported").map(({ summary }) => keyOf(summary)),
     );
@@ -69,6 +69,15 @@ export class Rounds {
     await startAskedFor(this.queue, this.tending, this.swept);
     await startSweep(plan, this.queue, this.tending);
     return plan;
+  }
+
+  /** Brings the summaries up to date as a sweep would, and acts on nothing. */
+  async refresh(settings: Settings, skippedHosts: string[]): Promise<void> {
+    this.settings = settings;
+    const plan = await planSweep(this.tending, { ...filterFor(settings, {}), skippedHosts }, false);
+    this.queue.limit = settings.sweep?.jobs ?? DEFAULT_JOBS;
+    await startSweep(plan, this.queue, this.tending, false);
+    await this.finish();
   }
 
   /** Between sweeps: starts on each pull request that has a running check which has turned red. */

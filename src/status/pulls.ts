@@ -6,6 +6,7 @@ import type { Store } from "../store/store.ts";
 import { pullSubject, type Subject } from "../store/subject.ts";
 import { Presence } from "../system/presence.ts";
 import { DAY_MS } from "../system/time.ts";
+import { seenTimes } from "./freshness.ts";
 import { type InboxItem, itemsOf } from "./items.ts";
 import type { Staged } from "./stage.ts";
 import { stageOfPull } from "./stage.ts";
@@ -15,6 +16,8 @@ export interface PullSummary extends Omit<StoredSummary, "needs" | "state">, Sta
   name: string;
   stackedOn?: string;
   costUsd: number;
+  /** When all this was last known to be true. */
+  seenAt: number;
   needs: InboxItem[];
 }
 
@@ -28,6 +31,7 @@ export function summarizePull(
   summary: StoredSummary,
   presence: Presence = new Presence(),
   spend: (subject: Subject) => Spend = (subject) => spentSince(store, 0, subject),
+  seenAt: (summary: StoredSummary) => number = seenTimes(store),
 ): PullSummary {
   const subject = pullSubject(summary.repo, summary.number);
   const needs = itemsOf(store, summary);
@@ -43,6 +47,7 @@ export function summarizePull(
     name: nameOf(summary),
     stackedOn: isOpen(summary) ? describeStack(summary) : undefined,
     costUsd: spend(subject).costUsd,
+    seenAt: seenAt(summary),
     needs,
   };
 }
@@ -59,8 +64,8 @@ export function activityOf({ stage, state, reason, resume, fault }: PullSummary)
 
 /** The open pull requests and those that ended in the last day, as drover last saw them. */
 export function pullSummaries(store: Store, presence: Presence = new Presence()): PullSummary[] {
-  const spend = spendBySubject(store);
+  const [spend, seenAt] = [spendBySubject(store), seenTimes(store)];
   return allSummaries(store)
     .filter((summary) => isOpen(summary) || Date.now() - (summary.confirmedAt ?? summary.lookedAt) < DAY_MS)
-    .map((summary) => summarizePull(store, summary, presence, spend));
+    .map((summary) => summarizePull(store, summary, presence, spend, seenAt));
 }

@@ -8,6 +8,7 @@ import { readDetail } from "../ops/dashboard/detail.ts";
 import { diffOf } from "../ops/dashboard/diff.ts";
 import { readLogPage, streamLog } from "../ops/dashboard/logs.ts";
 import { pushesOf } from "../ops/dashboard/pushes.ts";
+import { Refresher } from "../ops/dashboard/refresh.ts";
 import { type Card, LOG_MOVES, LONGEST_SEARCH, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
@@ -117,6 +118,9 @@ export async function serveDashboard(port: number, context: OpContext): Promise<
     app.get(`/${name}`, (request) => request.body(body, 200, { "content-type": type }));
   }
   addApi(app, context, actions);
+  // Only a page that is visible asks, so a dashboard that nobody looks at costs no quota.
+  const refresher = new Refresher(context);
+  app.post("/api/refresh", (request) => refresher.refresh().then(() => request.json({})));
 
   // Accepting a held change runs its checks before it answers, so a request may take long.
   const server: Bun.Server<undefined> = Bun.serve({
@@ -131,6 +135,9 @@ export async function serveDashboard(port: number, context: OpContext): Promise<
   return {
     url: `${origin}/?token=${access.token}`,
     ticketUrl: () => `${origin}/?ticket=${access.issueTicket()}`,
-    close: () => server.stop(true).then(() => actions.queue.idle()),
+    async close(): Promise<void> {
+      await server.stop(true);
+      await Promise.all([actions.queue.idle(), refresher.idle()]);
+    },
   };
 }

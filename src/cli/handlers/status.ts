@@ -1,12 +1,15 @@
 import ms from "ms";
+import { OLD_AFTER_MS } from "../../ops/dashboard/types.ts";
 import { activityOf, lacksForge, readStatus } from "../../ops/status.ts";
+import type { ForgeHealth } from "../../status/freshness.ts";
 import type { PullSummary } from "../../status/pulls.ts";
 import type { Stage } from "../../status/stage.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
+import { printable } from "../../system/text.ts";
 import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
-import type { Style } from "../render/output.ts";
+import type { Output, Style } from "../render/output.ts";
 import { type Cell, tableLines } from "../render/table.ts";
 import { taskLines } from "../render/task.ts";
 
@@ -34,7 +37,19 @@ const STAGE_STYLES: Record<Stage, Style> = {
   done: "dim",
 };
 
-function cellsOf(row: PullSummary): Cell[] {
+/** An age, since loading the locale and the time zone for a date would take a fifth of this command's time. */
+function ago(time: number): string {
+  const ageMs = Date.now() - time;
+  return ageMs < 60_000 ? "just now" : `${ms(ageMs, { long: true })} ago`;
+}
+
+/** The age of a row that is older than its forge's line says. */
+function ageOf({ address, stage, seenAt }: PullSummary, forges: ForgeHealth[]): string {
+  const lookedAt = forges.find(({ host }) => host === address.host)?.lookedAt ?? Date.now();
+  return stage !== "done" && lookedAt - seenAt > OLD_AFTER_MS ? ` (seen ${ago(seenAt)})` : "";
+}
+
+function cellsOf(row: PullSummary, forges: ForgeHealth[]): Cell[] {
   const { name, stackedOn, title, checks, review, conflicting, stage, fault, costUsd, needs } = row;
   return [
     [stackedOn ? `${name} ${stackedOn}` : name, "bold"],
@@ -42,7 +57,7 @@ function cellsOf(row: PullSummary): Cell[] {
     [checks, CHECK_STYLES[checks]],
     review ? [review.replace("_", " "), review === "approve" ? "green" : "red"] : "-",
     conflicting ? ["yes", "red"] : "-",
-    [activityOf(row), fault ? "red" : STAGE_STYLES[stage]],
+    [activityOf(row) + ageOf(row, forges), fault ? "red" : STAGE_STYLES[stage]],
     costUsd > 0 ? `$${costUsd.toFixed(2)}` : "-",
     [needs.map((need) => need.title).join("; ") || "-", needs.length > 0 ? "yellow" : undefined],
   ];
@@ -56,22 +71,39 @@ async function whenEmpty(context: CliContext): Promise<string> {
 }
 
 /** Nothing when there is no pull request and no task. */
-function screen(context: CliContext): string | undefined {
+function forgeLines(output: Output, { host, lookedAt, triedAt, problem, hidden }: ForgeHealth): string[] {
+  const looked =
+    lookedAt === null ? `drover has yet to list your pull requests on ${host}.` : `Looked at ${host} ${ago(lookedAt)}.`;
+  return [
+    problem === null
+      ? output.paint("dim", looked)
+      : output.paint("red", printable(`${looked} The last try, ${ago(triedAt)}, failed: ${problem}`)),
+    ...hidden.map((cause) => output.paint("yellow", printable(cause))),
+  ];
+}
+
+function screen(context: CliContext): string {
   const { output } = context;
-  const { pulls: rows, tasks: all } = readStatus(context);
+  const { pulls: rows, tasks: all, forges } = readStatus(context);
   const tasks = taskLines(
     output,
     all.filter(({ turn }) => turn !== "nobody"),
   );
-  if (rows.length === 0 && tasks.length > 0) return tasks.join("\n");
-  if (rows.length === 0) return undefined;
-  // An age, since loading the locale and the time zone for a date would take a fifth of this command's time.
-  const ageMs = Date.now() - Math.max(...rows.map((row) => row.lookedAt));
-  const when = ageMs < 60_000 ? "just now" : `${ms(ageMs, { long: true })} ago`;
+  const health = forges.flatMap((forge) => forgeLines(output, forge));
+  if (rows.length === 0)
+    return [
+      ...(tasks.length > 0 ? tasks : ['drover has seen no pull request yet. "drover sweep" finds yours.']),
+      ...health,
+    ].join("\n");
   return [
-    ...tableLines(output, HEADER, rows.map(cellsOf)),
+    ...tableLines(
+      output,
+      HEADER,
+      rows.map((row) => cellsOf(row, forges)),
+    ),
     ...(tasks.length > 0 ? ["", ...tasks] : []),
-    output.paint("dim", `Last change seen ${when}. "drover sweep" looks again.`),
+    ...health,
+    output.paint("dim", '"drover sweep" looks again.'),
   ].join("\n");
 }
 
@@ -80,8 +112,8 @@ export async function statusCommand(flags: StatusFlags): Promise<ExitCode> {
   const context = contextFor("status", flags);
   const { output } = context;
   if (flags.json) {
-    const { pulls, tasks } = readStatus(context);
-    printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, refreshed: ___, ...row }) => row), tasks });
+    const { pulls, ...rest } = readStatus(context);
+    printJson({ pulls: pulls.map(({ choices: _, sweptAt: __, refreshed: ___, ...row }) => row), ...rest });
   } else if (!flags.watch) output.line(screen(context) ?? (await whenEmpty(context)));
   else {
     const { stop } = context.interrupt();

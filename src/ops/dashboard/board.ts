@@ -1,4 +1,5 @@
 import { keyOf } from "../../pull/stored.ts";
+import { forgeHealth } from "../../status/freshness.ts";
 import { type PullSummary, pullSummaries } from "../../status/pulls.ts";
 import type { Stage } from "../../status/stage.ts";
 import { type TaskSummary, taskSummaries } from "../../status/tasks.ts";
@@ -25,10 +26,17 @@ const COLUMN_OF: Record<Stage, Column> = {
 
 function badgesOf(
   pull: PullSummary | undefined,
-): Pick<Card, "checks" | "review" | "conflicting" | "approved" | "draft"> {
+): Pick<Card, "checks" | "review" | "conflicting" | "approved" | "draft" | "seenAt"> {
   const { checks = "none", review = null, conflicting = false, merging = false, draft = false } = pull ?? {};
   const open = pull?.stage !== "done";
-  return { checks, review, conflicting, approved: merging && open, draft: draft && open };
+  return {
+    checks,
+    review,
+    conflicting,
+    approved: merging && open,
+    draft: draft && open,
+    seenAt: open ? pull?.seenAt : undefined,
+  };
 }
 
 export function pullCard(row: PullSummary): Card {
@@ -68,7 +76,7 @@ export function readBoard({ store }: OpContext): Board {
     repo,
     workflows: workflows.toReversed(),
   }));
-  return { cards: [...cards, ...[...pulls.values()].map(pullCard)], repos };
+  return { cards: [...cards, ...[...pulls.values()].map(pullCard)], repos, forges: forgeHealth(store) };
 }
 
 export function readStats({ store }: OpContext): Stats {

@@ -3,6 +3,9 @@
 export const COLUMNS = ["Needs you", "Working", "Waiting", "Ready to merge", "Done", "Left alone"] as const;
 export type Column = (typeof COLUMNS)[number];
 
+/** Knowledge that is older than this shows its age. */
+export const OLD_AFTER_MS = 300_000;
+
 export interface Card {
   /** `task:3`, or `host/owner/name#12`. */
   key: string;
@@ -21,11 +24,15 @@ export interface Card {
   draft: boolean;
   /** Work is due, and nothing is doing it. */
   stopped: boolean;
+  /** Of an open pull request: when all this was last known to be true. */
+  seenAt?: number;
   costUsd: number;
 }
 
 export interface Board {
   cards: Card[];
+  /** How the last try at listing each went. `lookedAt` is when one last worked. */
+  forges: { host: string; lookedAt: number | null; triedAt: number; problem: string | null; hidden: string[] }[];
   /** Where a task can be started. */
   repos: { repo: string; workflows: string[] }[];
 }

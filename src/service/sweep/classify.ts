@@ -59,7 +59,7 @@ export function isCurrent(listed: ListedPull, { summary, lastEvent, fingerprint,
   const { refreshed, sweptAt, fault, wakeAt = Number.POSITIVE_INFINITY } = summary;
   const isAsListed =
     (refreshed?.fingerprint === fingerprint && !refreshed.failedAt) || (sweptAt === fingerprint && !fault);
-  return isAsListed && lastEvent <= summary.lastEvent && now < wakeAt;
+  return isAsListed && (lastEvent <= summary.lastEvent || !isLookedInto(summary)) && now < wakeAt;
 }
 
 /** A summary from the listing alone, for a pull request that drover has not looked into. */

@@ -3,6 +3,8 @@ import { listMyPulls } from "../../forge/connect.ts";
 import { ForgeError, type ForgeHost, type RepoAddress } from "../../forge/forge.ts";
 import { isChosen, knownHosts } from "../../forge/hosts.ts";
 import type { ListedPull, ListingMemos, PullListing } from "../../forge/listing.ts";
+import { allSummaries, isOpen } from "../../pull/stored.ts";
+import { type ForgeHealth, noteTries } from "../../status/freshness.ts";
 import { usedRepos } from "../../store/pulls.ts";
 import type { Store } from "../../store/store.ts";
 import { DAY_MS } from "../../system/time.ts";
@@ -12,6 +14,8 @@ export interface Filter {
   owners: string[];
   /** `owner/name`. */
   repos: string[];
+  /** Forges that are not to be asked this time. */
+  skippedHosts?: string[];
 }
 
 export interface Listing {
@@ -57,6 +61,14 @@ async function listInPagesThatWork(memos: ListingMemos, forge: ForgeHost, since:
   return listing;
 }
 
+/** `used` saves reading every summary for a forge that has none. */
+function hasOpenPulls(store: Store, used: string[], host: string): boolean {
+  return (
+    used.some((repo) => repo.startsWith(`${host}/`)) &&
+    allSummaries(store).some((one) => one.address.host === host && isOpen(one))
+  );
+}
+
 /** The user's open pull requests on every forge. One forge's trouble does not hide the others'. */
 export async function listEverywhere(
   store: Store,
@@ -66,6 +78,8 @@ export async function listEverywhere(
 ): Promise<Listing> {
   const listing: Listing = { pulls: [], older: [], answered: [], problems: [], hidden: [] };
   const withLogin: string[] = [];
+  const tries: Omit<ForgeHealth, "lookedAt">[] = [];
+  const [triedAt, used, { skippedHosts = [] }] = [Date.now(), usedRepos(store), filter];
   const memos = memosFor(store, dryRun);
   const listHost = async (forge: ForgeHost): Promise<void> => {
     const { host } = forge;
@@ -82,6 +96,7 @@ export async function listEverywhere(
         older = [],
         hidden = [],
       } = await listInPagesThatWork(memos, forge, Date.now() - filter.sinceMs);
+      tries.push({ host, triedAt, problem: null, hidden });
       listing.hidden.push(...hidden);
       listing.pulls.push(...pulls.filter(({ address }) => passes(filter, address)));
       listing.older.push(...older);
@@ -89,13 +104,23 @@ export async function listEverywhere(
       if (complete || hidden.length > 0) listing.answered.push(host);
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error;
-      if (error.failure === "no-login" && !isChosen(host, settings)) return;
+      const isUnwanted = error.failure === "no-login" && !isChosen(host, settings);
+      if (!isUnwanted || hasOpenPulls(store, used, host))
+        tries.push({ host, triedAt, problem: error.message, hidden: [] });
+      if (isUnwanted) return;
       if (!dryRun) noteRateLimit(store, host, error);
       listing.problems.push(error.message);
     }
     withLogin.push(host);
   };
-  await Promise.all(knownHosts(settings, usedRepos(store)).map(listHost));
+  const hosts = knownHosts(settings, used);
+  await Promise.all(hosts.filter(({ host }) => !skippedHosts.includes(host)).map(listHost));
+  if (!dryRun)
+    noteTries(
+      store,
+      tries,
+      skippedHosts.filter((one) => hosts.some(({ host }) => host === one)),
+    );
   if (withLogin.length === 0)
     listing.problems.push('There is no forge login. Run "gh auth login", or add a forge to your settings.');
   const pauses = withLogin.map((host) => pausedUntil(store, host) ?? 0);

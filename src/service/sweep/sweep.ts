@@ -2,6 +2,7 @@ import { identityOf } from "../../forge/forge.ts";
 import type { ListedPull } from "../../forge/listing.ts";
 import { allSummaries, changeSummary, isOpen, keyOf } from "../../pull/stored.ts";
 import type { StoredSummary } from "../../pull/summary-schema.ts";
+import { noteUnchanged } from "../../status/freshness.ts";
 import { lastEventId } from "../../store/events.ts";
 import type { Store } from "../../store/store.ts";
 import { pullSubject } from "../../store/subject.ts";
@@ -57,6 +58,7 @@ function isDueForLook(listed: ListedPull, known: Known): boolean {
 
 /** Lists and classifies. It starts no git and no model, and in a dry run it writes nothing. */
 export async function planSweep({ store, settings }: Tending, filter: Filter, dryRun: boolean): Promise<SweepPlan> {
+  const startedAt = Date.now();
   const { pulls, older, answered, ...troubles } = await listEverywhere(store, settings, filter, dryRun);
   const summaries = new Map(allSummaries(store).map((summary) => [keyOf(summary), summary]));
   const rules = digest(DECISION_FORMAT, settings.repos, settings.babysit).slice(0, 8);
@@ -64,6 +66,8 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
   const parentsOf = await readParents(pulls, [...summaries.values()], lastEvents, memosFor(store, dryRun));
   const now = Date.now();
 
+  const open = new Set([...summaries.values()].filter(isOpen).map(keyOf));
+  const current: string[] = [];
   const swept = pulls.map((found: ListedPull): Swept => {
     const [repo, { number }] = [identityOf(found.address), found];
     const stored = summaries.get(keyOf({ repo, number }));
@@ -73,6 +77,7 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
     const fingerprintOf = (one: StoredSummary): string => own + parentsOf(one);
     const fingerprint = summary ? fingerprintOf(summary) : own;
     const known = { summary, lastEvent: lastEvents(repo, number), fingerprint, now };
+    if (isCurrent(found, known)) current.push(keyOf({ repo, number }));
     const classified = { ...classifyListed(found, known, settings), fingerprintOf };
     if (classified.activity !== "reported" || (summary && isLookedInto(summary)))
       return {
@@ -85,6 +90,7 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
     if (!dryRun) changeSummary(store, listed, (one) => (one && isLookedInto(one) ? undefined : { ...listed, hasUnsettledReply: one?.hasUnsettledReply }));
     return { ...classified, summary: listed, needsLook: false };
   });
+  if (!dryRun) noteUnchanged(store, current, open, startedAt);
 
   const stillOpen = new Set(older);
   const unlisted = [...summaries.values()].filter(

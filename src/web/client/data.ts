@@ -5,6 +5,7 @@ import { keep, recall } from "./kept.ts";
 
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const LIVE_MS = 1000;
+const REFRESH_MS = 5000;
 const LIVE_TIMEOUT_MS = 10_000;
 const LONGEST_PAUSE_MS = 30_000;
 /** Before each new try of a request that got no answer. The user hears of it only once these are used up. */
@@ -87,6 +88,30 @@ export async function download(path: string, fileName: string): Promise<void> {
   const href = URL.createObjectURL(new Blob([answer.text], { type: "text/plain" }));
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
+}
+
+/** Has the server look at the forges, when that is due, while the page is visible. Gives why it could not. */
+export function useRefresh(): string | undefined {
+  const [problem, setProblem] = useState<string>();
+  useEffect(() => {
+    let isAsking = false;
+    async function ask(): Promise<void> {
+      if (document.hidden || isAsking) return;
+      isAsking = true;
+      const answer = await send("refresh", { method: "POST", headers: {} });
+      isAsking = false;
+      // A dashboard that is gone, or is another, is reported by whatever is on screen.
+      setProblem(answer && answer.status !== 200 && answer.status !== 401 ? problemIn(answer) : undefined);
+    }
+    void ask();
+    const timer = setInterval(ask, REFRESH_MS);
+    document.addEventListener("visibilitychange", ask);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", ask);
+    };
+  }, []);
+  return problem;
 }
 
 export interface Loaded<Data> {

@@ -5,6 +5,7 @@ import { BoardView } from "./board.tsx";
 import { useData } from "./data.ts";
 import { DetailView } from "./detail.tsx";
 import { Help, NewTaskDialog } from "./dialogs.tsx";
+import { Freshness, useAgeing } from "./freshness.tsx";
 import { useKeys } from "./keys.ts";
 import { Notices, OutdatedNotice } from "./notices.tsx";
 import { go, hrefOf, useRoute } from "./route.ts";
@@ -18,6 +19,7 @@ function App(): VNode {
   const lastKey = useRef<string | undefined>(undefined);
   lastKey.current = route.key ?? lastKey.current;
   useKeys(route, openDialog);
+  useAgeing();
   const waiting = board?.cards.filter(({ column }) => column === "Needs you").length;
   document.title = waiting ? `(${waiting}) drover` : "drover";
   const close = (): void => openDialog(undefined);
@@ -58,6 +60,7 @@ function App(): VNode {
       </header>
       <main>
         <OutdatedNotice />
+        <Freshness forges={board?.forges ?? []} />
         {problem && !board && (
           <p class="panel item" role="alert">
             {problem}

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Card } from "../../ops/dashboard/types.ts";
-import { toneOf } from "./format.ts";
+import { type Card, OLD_AFTER_MS } from "../../ops/dashboard/types.ts";
+import { ago, toneOf } from "./format.ts";
 
 export function Badge({ state, children }: { state: string; children?: ComponentChildren }): VNode {
   return <span class={`badge ${toneOf(state)}`}>{children ?? state.replace(/[_-]/g, " ")}</span>;
@@ -8,7 +8,7 @@ export function Badge({ state, children }: { state: string; children?: Component
 
 /** As data, so that Search finds the words that are on screen. */
 export function badgesOf(card: Card): { tone: string; text: string }[] {
-  const { state, checks, review, draft, approved, conflicting } = card;
+  const { state, checks, review, draft, approved, conflicting, seenAt = Date.now() } = card;
   return [
     state && { tone: "state", text: state.toLowerCase() },
     checks !== "none" && { tone: toneOf(checks), text: `checks ${checks}` },
@@ -19,6 +19,7 @@ export function badgesOf(card: Card): { tone: string; text: string }[] {
     draft && { tone: toneOf("draft"), text: "draft" },
     approved && { tone: "good", text: "approved" },
     conflicting && { tone: "bad", text: "conflicts" },
+    Date.now() - seenAt > OLD_AFTER_MS && { tone: "busy", text: `seen ${ago(seenAt)}` },
   ].flatMap((badge) => badge || []);
 }
 
