@@ -3,7 +3,7 @@ import { expect } from "bun:test";
 import { join } from "node:path";
 import { appendSettings } from "./support/agents.ts";
 import { openedPull } from "./support/babysit.ts";
-import { startDashboard } from "./support/dashboard.ts";
+import { startDashboard, untilRefreshed } from "./support/dashboard.ts";
 import { testWith } from "./support/programs.ts";
 import { projectRoot, until, World } from "./support/world.ts";
 
@@ -24,21 +24,14 @@ const writesTo = ({ requests }) =>
 const ask = (dashboard) => dashboard.api("refresh", { method: "POST" });
 const boardOf = async (dashboard) => (await dashboard.api("board")).json();
 
-/** Asks as a page would, until the dashboard has tried the forge once more. */
-async function refreshed(dashboard) {
-  const start = Date.now();
-  await until(
-    async () => (await ask(dashboard)) && (await boardOf(dashboard)).forges[0]?.triedAt >= start,
-    "a refresh",
-  );
-  return boardOf(dashboard);
-}
-
 test("status says when it last looked at a forge, what is wrong, and which row is older", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { base: NO_CONFIG, script: null });
   const { server } = pull.hosted;
   appendSettings(world, '[repos."acme/*"]');
+  server.fault({ status: 401 });
+  await world.drover(["sweep"]);
+  expect((await world.drover(["status"])).stdout).toMatch(/^drover has yet to list .* failed: .*401/);
   await world.drover(["sweep"]);
   await world.drover(["sweep"]);
   const good = await status(world);
@@ -77,7 +70,7 @@ test("a refresh shows the work that is due, does none of it, and leaves it to th
   await using dashboard = await startDashboard(world);
   server.requests.length = 0;
   expect((await boardOf(dashboard)).cards, "before a page asks").toEqual([]);
-  const { cards } = await refreshed(dashboard);
+  const { cards } = await untilRefreshed(dashboard);
   expect(cards).toMatchObject([{ column: "Needs you", stopped: true, status: saying("next is to run the checks") }]);
   const detail = await (await dashboard.api(`detail?key=${encodeURIComponent(cards[0].key)}`)).json();
   expect({ runs: detail.runs, writes: writesTo(server), agents: pull.roles() }).toEqual({
@@ -87,7 +80,7 @@ test("a refresh shows the work that is due, does none of it, and leaves it to th
   });
 
   server.requests.length = 0;
-  expect((await refreshed(dashboard)).cards[0].seenAt).toBeGreaterThan(cards[0].seenAt);
+  expect((await untilRefreshed(dashboard)).cards[0].seenAt).toBeGreaterThan(cards[0].seenAt);
   expect(server.requests, "while nothing changes").toHaveLength(1);
   expect((await world.drover(["sweep", "--json"])).json.pulls).toMatchObject([{ activity: "active", state: "green" }]);
   expect(pull.roles()).toEqual(["fix"]);
@@ -103,14 +96,16 @@ test("a refresh neither merges nor ends an approval, unless the pull request has
   await using dashboard = await startDashboard(world);
   await hosted.job(sha);
   hosted.server.requests.length = 0;
-  expect((await refreshed(dashboard)).cards).toMatchObject([{ approved: true, status: saying("next is to merge it") }]);
+  expect((await untilRefreshed(dashboard)).cards).toMatchObject([
+    { approved: true, status: saying("next is to merge it") },
+  ]);
   await pull.pushTo("work", { "more.txt": "more\n" });
-  expect((await refreshed(dashboard)).cards).toMatchObject([
+  expect((await untilRefreshed(dashboard)).cards).toMatchObject([
     { approved: true, status: saying("next is to end the approval") },
   ]);
   await pull.repo.git("push", "-qf", "origin", "work");
   await hosted.close(number);
-  expect((await refreshed(dashboard)).cards).toMatchObject([{ column: "Done" }]);
+  expect((await untilRefreshed(dashboard)).cards).toMatchObject([{ column: "Done" }]);
   expect(writesTo(hosted.server)).toEqual([]);
 
   await hosted.api("PATCH", `/pulls/${number}`, { state: "open" });
@@ -132,14 +127,14 @@ test("a refresh reports an outage and bad settings, and honours the interval and
   expect((await (await ask(dashboard)).json()).message).toContain("config.toml");
   world.settings(`${settings}\n${OFTEN}`);
   server.fault({ status: 401 });
-  expect((await refreshed(dashboard)).forges).toMatchObject([{ problem: saying("401") }]);
-  expect((await refreshed(dashboard)).forges).toMatchObject([{ problem: null }]);
+  expect((await untilRefreshed(dashboard)).forges).toMatchObject([{ problem: saying("401") }]);
+  expect((await untilRefreshed(dashboard)).forges).toMatchObject([{ problem: null }]);
 
   const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(Math.floor(Date.now() / 1000) + 3600) };
   server.fault({ status: 403, headers, message: "API rate limit exceeded" });
-  await refreshed(dashboard);
+  await untilRefreshed(dashboard);
   server.requests.length = 0;
-  expect((await refreshed(dashboard)).forges).toMatchObject([{ problem: saying("paused") }]);
+  expect((await untilRefreshed(dashboard)).forges).toMatchObject([{ problem: saying("paused") }]);
   expect(server.requests).toEqual([]);
 });
 

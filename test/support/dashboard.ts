@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { findProgram } from "./programs.ts";
-import { projectRoot, writeFiles } from "./world.ts";
+import { projectRoot, until, writeFiles } from "./world.ts";
 
 /** Starts `drover dashboard`. Use with `await using`. */
 export async function startDashboard(world) {
@@ -47,6 +47,16 @@ export async function startDashboard(world) {
       await child.exited;
     },
   };
+}
+
+/** Asks as a page would, until the dashboard has tried the forge once more. Gives the board. */
+export function untilRefreshed({ api }) {
+  const start = Date.now();
+  return until(async () => {
+    await api("refresh", { method: "POST" });
+    const board = await (await api("board")).json();
+    return board.forges[0]?.triedAt >= start && board;
+  }, "a refresh");
 }
 
 export async function openStore(world) {

@@ -82,7 +82,7 @@ function forgeLines(output: Output, { host, lookedAt, triedAt, problem, hidden }
   ];
 }
 
-function screen(context: CliContext): string {
+function screen(context: CliContext): string | undefined {
   const { output } = context;
   const { pulls: rows, tasks: all, forges } = readStatus(context);
   const tasks = taskLines(
@@ -90,11 +90,10 @@ function screen(context: CliContext): string {
     all.filter(({ turn }) => turn !== "nobody"),
   );
   const health = forges.flatMap((forge) => forgeLines(output, forge));
-  if (rows.length === 0)
-    return [
-      ...(tasks.length > 0 ? tasks : ['drover has seen no pull request yet. "drover sweep" finds yours.']),
-      ...health,
-    ].join("\n");
+  if (rows.length === 0) {
+    const isAmiss = forges.some(({ problem, hidden }) => problem !== null || hidden.length > 0);
+    return tasks.length > 0 || isAmiss ? [...tasks, ...health].join("\n") : undefined;
+  }
   return [
     ...tableLines(
       output,
