@@ -97,7 +97,13 @@ async function follow(world, model, how, history) {
   for (const round of [[], ...history]) await play(round);
   // Or few histories would end ready.
   const { pull } = model;
-  const mends = [!model.isOpen && "reopen", pull.labels.includes(OPT_OUT) && "label", pull.draft && "draft", "pass", "approve"];
+  const mends = [
+    !model.isOpen && "reopen",
+    pull.labels.includes(OPT_OUT) && "label",
+    pull.draft && "draft",
+    "pass",
+    "approve",
+  ];
   for (const name of mends) if (name && summary.stage !== "ready" && pull.state !== "merged") await play([name]);
   if (summary.stage !== "ready") return summary.stage;
   await expectToMerge(model, summary);
