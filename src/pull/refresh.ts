@@ -35,7 +35,7 @@ export async function refreshSummary(
   const { clone, choices, fault } = before ?? {};
   const marked = (summary: StoredSummary, failedAt?: number): StoredSummary => ({
     ...summary,
-    refreshed: fingerprintOf && { fingerprint: fingerprintOf(summary), failedAt },
+    refreshed: { fingerprint: fingerprintOf?.(summary), failedAt },
   });
   // Whoever has looked or acted meanwhile knows better.
   const keep = (summary: StoredSummary): void =>

@@ -68,8 +68,11 @@ export const summarySchema = v.object({
   asOf: maybeCount,
   /** The listing's fingerprint when a sweep last brought it to rest. */
   sweptAt: maybeText,
-  /** The listing's fingerprint at a look that was not to be acted on. To a sweep that may act, it means nothing. */
-  refreshed: v.optional(v.object({ fingerprint: text, failedAt: maybeCount })),
+  /**
+   * The last look was not to be acted on, so to a sweep that may act it means nothing.
+   * The fingerprint is that of the listing which prompted it. `open`'s has none.
+   */
+  refreshed: v.optional(v.object({ fingerprint: maybeText, failedAt: maybeCount })),
   /** When drover last asked about it because the listing lacked it. */
   confirmedAt: maybeCount,
   /** Why drover has been failing on it. Only sweeps add to the count. */

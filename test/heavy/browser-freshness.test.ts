@@ -38,8 +38,6 @@ testWith("chromium")(
     const alert = page.getByRole("alert").filter({ hasText: `drover last looked at ${server.host} 2 h ago` });
     expect(await alert.textContent()).toMatch(/503.*<b>Down<\/b>/);
     await page.locator(".card").getByText("seen 2 h ago").waitFor();
-    await page.screenshot({ path: "/tmp/fresh-light.png" });
-    await page.emulateMedia({ colorScheme: "dark" });
 
     server.faults.length = 0;
     await pull.hosted.close(pull.number);

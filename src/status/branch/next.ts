@@ -40,7 +40,8 @@ function towardsMerge({ sha, review, pull }: Standing): Next {
     return next("drover babysit --local", "repair what the review found");
   }
   if (pull.resume) return next(pull.resume, "go on with it");
-  if ((pull.state === "green" || pull.state === "untested") && pull.sha === sha) return next(merge, pull.reason);
+  const isClear = pull.state === "green" || pull.state === "untested";
+  if (isClear && pull.sha === sha && !pull.justOpened) return next(merge, pull.reason);
   if (review?.verdict !== "approve") return next("drover review", "review this commit");
   return next("drover babysit", "repair it until it is green");
 }

@@ -15,6 +15,8 @@ export interface BranchPull {
   resume?: string;
   reason: string;
   merging?: boolean;
+  /** Only `open` has looked at this head, a moment after the push. */
+  justOpened: boolean;
   stack?: StoredSummary["stack"];
 }
 
@@ -26,5 +28,6 @@ export function pullOfBranch(store: Store, repo: string, branch: string, tips: s
   const summary = own.findLast(isOpen) ?? own.findLast(({ sha }) => tips.includes(sha));
   if (!summary) return null;
   const { number, url, sha, state, stage, reason, resume, merging, stack } = summarizePull(store, summary);
-  return { number, url, sha, state, stage, reason, resume, merging, stack };
+  const justOpened = summary.refreshed !== undefined && summary.refreshed.fingerprint === undefined;
+  return { number, url, sha, state, stage, reason, resume, merging, justOpened, stack };
 }
