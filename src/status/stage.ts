@@ -80,7 +80,9 @@ export function stageOfPull(summary: StoredSummary, now: PullNow): Staged {
   if (state === "left-alone") return { stage: "left-alone", reason };
   if (!isClear(state)) return whenDiscarded(summary, now);
   // After a look that failed, nothing is known to be ready.
-  return summary.fault ? whenDue({ ...summary, state: "working", reason: "look at it again" }, presence) : whenClear(summary);
+  return summary.fault
+    ? whenDue({ ...summary, state: "working", reason: "look at it again" }, presence)
+    : whenClear(summary);
 }
 
 const TASK_STEPS: Record<TaskAction["type"], string> = {

@@ -87,7 +87,10 @@ export async function planSweep({ store, settings }: Tending, filter: Filter, dr
       };
     if (summary?.sweptAt === fingerprint) return { ...classified, summary, needsLook: false };
     const listed = { ...listedSummary(found, classified.reason), sweptAt: fingerprint };
-    if (!dryRun) changeSummary(store, listed, (one) => (one && isLookedInto(one) ? undefined : { ...listed, hasUnsettledReply: one?.hasUnsettledReply }));
+    if (!dryRun)
+      changeSummary(store, listed, (one) =>
+        one && isLookedInto(one) ? undefined : { ...listed, hasUnsettledReply: one?.hasUnsettledReply },
+      );
     return { ...classified, summary: listed, needsLook: false };
   });
   if (!dryRun) noteUnchanged(store, current, open, startedAt);
