@@ -18,13 +18,17 @@ export interface Defect {
   path: string;
   line: number;
   about: string;
+  /** Of a real change: the commit that mended it. */
+  fix?: { sha: string; patch: string };
 }
 
 export interface Case {
   name: string;
   title: string;
-  before: Record<string, string>;
-  after: Record<string, string>;
+  /** The files on each side, or two commits of a repository. */
+  source:
+    | { before: Record<string, string>; after: Record<string, string> }
+    | { repository: string; before: string; after: string };
   defects: Defect[];
 }
 
@@ -47,7 +51,7 @@ function parseCase(name: string, text: string): Case {
     if (rest.length !== 1) throw new Error(`"${at}" must occur once in the new ${path}, not ${rest.length} times`);
     return { path, line: above.split("\n").length, about };
   });
-  return { name, title, before: sideOf(files, "+"), after, defects };
+  return { name, title, source: { before: sideOf(files, "+"), after }, defects };
 }
 
 /** Reads them all first, so that a mistake in one shows before any money is spent. */

@@ -1,3 +1,4 @@
+import { blocks } from "../src/review/findings.ts";
 import type { Defect } from "./case.ts";
 import type { Review } from "./review.ts";
 
@@ -25,7 +26,7 @@ function withRates(counts: Counts): Score {
 }
 
 export function score(defects: Defect[], { findings, usage }: Review): Score {
-  const reported = findings.filter(({ severity }) => severity === "critical" || severity === "major");
+  const reported = findings.filter(blocks);
   const matches = (finding: Review["findings"][number], defect: Defect): boolean =>
     finding.path === defect.path && Math.abs(finding.line - defect.line) <= LINE_TOLERANCE;
   return withRates({

@@ -64,7 +64,10 @@ test("a label that points nowhere stops the run", async () => {
 test("every label of the shipped cases is on an added line", async () => {
   const cases = await loadCases(join(projectRoot, "eval/cases"));
   expect(cases.filter(({ defects }) => defects.length === 0)).toHaveLength(5);
-  for (const { before, after, defects } of cases) {
+  for (const {
+    source: { before, after },
+    defects,
+  } of cases) {
     for (const { path, line } of defects) expect(before[path] ?? "").not.toContain(after[path].split("\n")[line - 1]);
   }
 });

@@ -124,6 +124,8 @@ export type Teardown = () => unknown;
 export type Setup = (ctx: Context) => MaybePromise<Teardown | undefined | void>;
 
 export interface ReviewPolicy {
+  /** From 0 to 100; 30 by default. A major finding that scores under it does not block, and lesser ones are folded. */
+  cutoff?: number;
   /** Given to the judges when a changed file matches. */
   instructions?: readonly { paths: readonly string[]; text: string }[];
   /** For `--dynamic-skip`: a judge is never skipped when it is `always` on, or when a file in its `paths` changed. */

@@ -89,7 +89,7 @@ export interface ProtectResult {
 /** One repository on one forge. Every method throws a `ForgeError` when it fails. */
 export interface Forge {
   readonly address: RepoAddress;
-  readonly can: { rerun: boolean; resolveThreads: boolean; markBots: boolean };
+  readonly can: { rerun: boolean; resolveThreads: boolean; markBots: boolean; suggest: boolean };
 
   /** Takes one request when it succeeds. The description is cut to what the forge accepts. */
   postStatus(sha: string, status: CommitStatus): Promise<void>;

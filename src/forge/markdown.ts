@@ -16,6 +16,16 @@ export function inertLine(text: string): string {
   return inert(text.replace(/\s+/g, " ").trim());
 }
 
+/**
+ * A model's code, exactly, in a fence that it cannot close. Nothing if that would not be inert, since a bot obeys a
+ * mention or a command even there, and a reader cannot see a character that has no shape.
+ */
+export function fenced(kind: string, code: string): string | undefined {
+  if (/@\w|^\s*\/\w|<!--|[^\P{C}\n\t]/mu.test(code)) return undefined;
+  const fence = "`".repeat(Math.max(2, ...[...code.matchAll(/`+/g)].map(([run]) => run.length)) + 1);
+  return `${fence}${kind}\n${code}\n${fence}`;
+}
+
 /** A hidden first line by which drover knows its own comments. It counts only in one by the user's own login. */
 export function marker(kind: string): string {
   return `<!-- drover:${kind} -->`;

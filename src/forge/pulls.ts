@@ -60,8 +60,8 @@ export interface NewReview {
   sha: string;
   event: "comment" | "approve";
   body: string;
-  /** On lines of the new side of the diff. */
-  comments: { path: string; line: number; body: string }[];
+  /** On lines of the new side of the diff. `endLine` is for a forge that takes suggestions. */
+  comments: { path: string; line: number; endLine?: number; body: string }[];
 }
 
 /** How approvals were taken back. `overruled`: by a request for changes from the same account. */

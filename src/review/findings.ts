@@ -38,17 +38,33 @@ export interface Finding {
   fix: string;
   anchor: Anchor;
   judges: JudgeName[];
-  /** The verifier has looked at it in this diff, and let it stand. */
+  /** What to put in place of its lines. `replaces` is their digest, for it fits no other text. */
+  suggestion?: { replacement: string; replaces: string };
+  /** The editor has looked at it, and let it stand. */
   verified?: boolean;
-  /** The verifier's reason for dropping it. */
+  /** The editor's reason for dropping it. */
   rejected?: string;
+  /** The same for all that the editor found to have one cause: the id of the clearest. */
+  cause?: string;
+  /** The editor's, from 0 to 100. */
+  score?: number;
+  /** It has kept a review from passing. */
+  hasBlocked?: boolean;
 }
 
-export function blocks({ severity }: Pick<Finding, "severity">): boolean {
-  return severity === "critical" || severity === "major";
+/** One defect, as the user is shown it. */
+export interface MergedFinding extends Finding {
+  /** It scored too low to block, or to be put before the author. */
+  folded?: boolean;
+  /** The other reports of it. */
+  duplicates?: Finding[];
 }
 
-export function verdictOf(findings: Finding[]): Verdict {
+export function blocks({ severity, folded }: Pick<MergedFinding, "severity" | "folded">): boolean {
+  return severity === "critical" || (severity === "major" && !folded);
+}
+
+export function verdictOf(findings: MergedFinding[]): Verdict {
   if (findings.some(({ severity }) => severity === "critical")) return "blocked";
   return findings.some(blocks) ? "changes_requested" : "approve";
 }
@@ -71,40 +87,6 @@ export function sameDefect(one: Finding, other: Finding): boolean {
   return (
     one.id === other.id || (one.path === other.path && Math.abs(one.line - other.line) <= 1 && alikeTitles(one, other))
   );
-}
-
-/** A judge says each thing once, so two of its findings are two defects, however alike. */
-function groupFor<Group extends [Finding, ...Finding[]]>(finding: Finding, groups: Group[]): Group | undefined {
-  const bySameJudge = ({ judges }: Finding): boolean => judges.some((name) => finding.judges.includes(name));
-  const alike = groups.filter((group) => sameDefect(group[0], finding) && !group.some(bySameJudge));
-  return (
-    groups.find((group) => group.some(({ id }) => id === finding.id)) ??
-    alike.find(([{ line }]) => line === finding.line) ??
-    alike[0]
-  );
-}
-
-/** Groups the reports of each defect, the gravest first in each group and among the groups. */
-export function groupDuplicates(findings: Finding[]): [Finding, ...Finding[]][] {
-  const gravity = (finding: Finding): number => SEVERITIES.indexOf(finding.severity);
-  const groups: [Finding, ...Finding[]][] = [];
-  const byPath = new Map<string, typeof groups>();
-  for (const finding of findings.toSorted(
-    (a, b) => gravity(a) - gravity(b) || a.path.localeCompare(b.path) || a.line - b.line,
-  )) {
-    const inFile = byPath.get(finding.path) ?? [];
-    const group = groupFor(finding, inFile);
-    if (group) group.push(finding);
-    else {
-      groups.push([finding]);
-      byPath.set(finding.path, [...inFile, ...groups.slice(-1)]);
-    }
-  }
-  return groups;
-}
-
-export function merged(group: [Finding, ...Finding[]]): Finding {
-  return { ...group[0], judges: JUDGES.filter((name) => group.some(({ judges }) => judges.includes(name))) };
 }
 
 export interface Dismissal {

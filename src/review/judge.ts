@@ -22,6 +22,7 @@ const reported = v.object({
   title: v.string(),
   scenario: v.string(),
   fix: v.string(),
+  suggestion: v.nullish(v.string()),
   id: v.nullish(v.string()),
 });
 const answerSchema = v.object({
@@ -45,6 +46,10 @@ export function shown({ id, path, line, severity, title, scenario, fix }: Findin
   return { id, path, line, severity, title, scenario, fix };
 }
 
+export function describedByAuthor({ job }: Brief): string {
+  return section("What the author says", quotedForPrompt("description", job.description.slice(0, MOST_DESCRIPTION)));
+}
+
 interface Round {
   open: Finding[];
   /** Set in a later round, which reads only these. */
@@ -58,13 +63,13 @@ interface NumberedPart extends DiffPart {
 
 function promptFor(name: JudgeName, brief: Brief, round: Round, part: NumberedPart): string {
   const place = part.of > 1 ? `, part ${part.number} of ${part.of}` : "";
-  const { job, change, guidelines } = brief;
+  const { change, guidelines } = brief;
   const listed = (paths: string[]): string => quotedForPrompt("paths", someOf(paths, MOST_LISTED_PATHS));
   return assemble(
     instructions(name),
     instructions("judging"),
     section("The repository's guidelines, from the base branch", guidelines),
-    section("What the author says", quotedForPrompt("description", job.description.slice(0, MOST_DESCRIPTION))),
+    describedByAuthor(brief),
     section("All the files that the change touches", listed(change.files.map(({ path }) => path))),
     section("Changed, but not shown to you", change.unread.length > 0 && listed(change.unread.map(({ path }) => path))),
     section(
@@ -101,6 +106,7 @@ async function toFinding(
     fix,
     anchor,
     judges: [name],
+    suggestion: await sources.suggestion({ path, line, endLine }, given.suggestion ?? ""),
   };
 }
 
@@ -149,6 +155,17 @@ function keepIds(findings: Finding[], open: Finding[]): void {
   }
 }
 
+/** What the editor made of a finding holds while its line stays and its judge rates it no worse. That it blocked, always. */
+function remembering(finding: Finding, old: Finding | undefined, afresh: boolean): Finding {
+  if (!old) return finding;
+  const { cause, score, hasBlocked } = old;
+  const isWorse = SEVERITIES.indexOf(finding.severity) < SEVERITIES.indexOf(old.severity);
+  if (afresh || isWorse || finding.anchor.text !== old.anchor.text)
+    return { ...finding, hasBlocked, verified: false, cause: undefined, score: undefined };
+  // The fix for one that blocks may lie on another line, so the editor checks it again.
+  return { ...finding, cause, score, hasBlocked, verified: score !== undefined && !hasBlocked };
+}
+
 /**
  * Asks one judge about what it has not seen. An open finding ends only when the judge says it is fixed, or when its
  * code has changed and the judge, shown it, does not raise it again. Forgetting it changes nothing.
@@ -186,11 +203,12 @@ export async function judge(
   const resolved = new Set(answers.flatMap((answer) => answer.resolved));
   keepIds(findings, open);
   const standing = followed.flatMap((old) =>
-    old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [{ ...old, verified: false }] : [],
+    old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [old] : [],
   );
+  const before = new Map(earlier.map((old) => [old.id, old]));
   return {
     summary: clipped([...summaries].join(" "), 2000),
-    findings: [...findings, ...standing],
+    findings: [...findings, ...standing].map((one) => remembering(one, before.get(one.id), readAll)),
     policyKey,
     digests: change.digests,
   };

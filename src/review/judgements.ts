@@ -34,7 +34,11 @@ export class Judgements {
     if (!last) return known;
     const { files, digests } = this.brief.change;
     const isNews = (finding: Finding): boolean =>
-      blocks(finding) && !finding.rejected && !known.findings.some(({ id }) => id === finding.id);
+      blocks(finding) &&
+      !finding.rejected &&
+      !known.findings.some(
+        ({ id, hasBlocked, score }) => id === finding.id && (hasBlocked || score === undefined || !finding.hasBlocked),
+      );
     const isHere = ({ path, anchor }: Finding): boolean =>
       files.some(
         (file) => file.path === path && (digests[path] === last.digests[path] || file.patch.includes(anchor.text)),

@@ -19,7 +19,13 @@ const finding = {
   judges: v.array(judge),
   verified: v.optional(v.boolean()),
   rejected: maybeText,
+  suggestion: v.optional(v.object({ replacement: text, replaces: text })),
+  cause: maybeText,
+  score: v.optional(count),
+  hasBlocked: v.optional(v.boolean()),
 };
+
+const merged = { ...finding, folded: v.optional(v.boolean()), duplicates: v.optional(v.array(v.object(finding))) };
 
 const judgeReport = v.object({
   name: judge,
@@ -47,12 +53,13 @@ const report = v.object({
   /** Only some judges were asked, so this is never an approval of the commit. */
   partial: v.boolean(),
   judges: v.array(judgeReport),
-  findings: v.array(v.object({ ...finding, code: v.object({ firstLine: count, lines: v.array(text) }) })),
+  /** The best first. */
+  findings: v.array(v.object({ ...merged, code: v.object({ firstLine: count, lines: v.array(text) }) })),
   /** Those that the verifier rejected or the user dismissed. */
-  dropped: v.array(v.object({ ...finding, droppedBy: v.picklist(["verifier", "user"]), reason: text })),
+  dropped: v.array(v.object({ ...merged, droppedBy: v.picklist(["verifier", "user"]), reason: text })),
   unread: v.array(v.object({ path: text, reason: text, textId: maybeText, accepted: maybeText })),
   exemption: maybeText,
-  /** Why the blocking findings stand unverified. */
+  /** Why the findings stand unedited. */
   verifyProblem: maybeText,
   withdrawal: v.optional(withdrawal),
   agent: v.object({ kind: v.picklist(["claude", "codex", "command"]), provider: text, model: text, billed: text }),

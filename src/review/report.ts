@@ -6,7 +6,7 @@ import type { JudgeReport, ReviewReport } from "./report-schema.ts";
 /** One line, with none of a model's words in it. */
 export function headline(report: ReviewReport): string {
   const counts = SEVERITIES.flatMap((severity) => {
-    const count = report.findings.filter((finding) => finding.severity === severity).length;
+    const count = report.findings.filter((finding) => finding.severity === severity && !finding.folded).length;
     return count > 0 ? [`${count} ${severity}`] : [];
   });
   const named = (status: JudgeReport["status"]): string =>
@@ -14,6 +14,7 @@ export function headline(report: ReviewReport): string {
       .filter((judge) => judge.status === status)
       .map(({ name }) => name)
       .join(", ");
+  const folded = report.findings.filter((finding) => finding.folded).length;
   const dismissed = report.dropped.filter(({ droppedBy }) => droppedBy === "user").length;
   const accepted = report.unread.filter((file) => file.accepted !== undefined).length;
   const notes = [
@@ -24,6 +25,7 @@ export function headline(report: ReviewReport): string {
       `${plural(report.unread.length, "file")} not read${accepted > 0 ? ` (${accepted} accepted)` : ""}`,
     !report.exemption && report.verdict !== "incomplete" && named("skipped") && `skipped ${named("skipped")}`,
     counts.join(", "),
+    folded > 0 && `${folded} folded`,
     dismissed > 0 && `${dismissed} dismissed`,
   ].filter(Boolean);
   return VERDICT_NAMES[report.verdict] + (notes.length > 0 ? `: ${notes.join("; ")}` : "");

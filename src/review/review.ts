@@ -1,12 +1,13 @@
 import { type Brief, foregone } from "./brief.ts";
 import type { Dismissal } from "./findings.ts";
-import { dismissalReasons, type Finding, groupDuplicates, type JudgeName, merged, verdictOf } from "./findings.ts";
+import { blocks, dismissalReasons, type Finding, type JudgeName, verdictOf } from "./findings.ts";
+import { bestFirst, DEFAULT_CUTOFF, groupDuplicates, merged } from "./groups.ts";
 import type { Judges } from "./judge.ts";
 import { judge, NoAnswerError } from "./judge.ts";
 import { type Judgement, Judgements } from "./judgements.ts";
 import type { JudgeReport, ReviewReport } from "./report-schema.ts";
 import { chooseSkips } from "./skip.ts";
-import { unverified, verify } from "./verify.ts";
+import { needsEditor, verify } from "./verify.ts";
 
 export type ReviewEvent =
   | { type: "asking"; role: JudgeName | "verify"; part: number; parts: number }
@@ -76,7 +77,20 @@ async function gatherOpinions(
   return Promise.all(opinions);
 }
 
-/** Asks the judges side by side, has what would block verified, and computes the verdict from what stands. */
+/** The user's reasons. A dismissal covers other wordings at its place, but not all that the editor later puts with it. */
+function dismissedAmong(findings: Finding[], dismissals: Dismissal[]): Map<Finding, string> {
+  const reasonFor = dismissalReasons(dismissals);
+  const dismissed = new Map<Finding, string>();
+  for (const group of groupDuplicates(findings.filter(({ rejected }) => !rejected))) {
+    for (const finding of group) {
+      const reason = reasonFor(finding) ?? (finding.cause ? undefined : reasonFor(group[0]));
+      if (reason !== undefined) dismissed.set(finding, reason);
+    }
+  }
+  return dismissed;
+}
+
+/** Asks the judges side by side, has their findings edited, and computes the verdict from what stands. */
 export async function reachVerdict(brief: Brief, judging: Judges, options: JudgingOptions): Promise<Decision> {
   const { sources } = brief;
   const known = foregone(brief);
@@ -92,41 +106,53 @@ export async function reachVerdict(brief: Brief, judging: Judges, options: Judgi
   const stored = new Judgements(brief);
   const opinions = await gatherOpinions(brief, judging, stored, options);
   const failed = opinions.some(({ status }) => status === "error");
-  const groups = groupDuplicates(
-    opinions.flatMap(({ judgement }) => judgement?.findings ?? []).filter(({ rejected }) => !rejected),
-  );
-  const dismissalOf = dismissalReasons(options.dismissals());
-  // The user dismissed the merged finding, and with it each judge's own wording of it.
-  const dismissed = new Map(
-    groups.flatMap((group) => group.map((finding) => [finding, dismissalOf(group[0])] as const)),
-  );
-  const stands = (finding: Finding): boolean => !finding.rejected && dismissed.get(finding) === undefined;
+  const all = opinions.flatMap(({ judgement }) => judgement?.findings ?? []);
+  const dismissed = dismissedAmong(all, options.dismissals());
+  const stands = (finding: Finding): boolean => !finding.rejected && !dismissed.has(finding);
+  const cutoff = brief.job.policy?.cutoff ?? DEFAULT_CUTOFF;
 
-  const doubtful = failed ? [] : unverified(groups.flat().filter(stands));
-  let verifyProblem: string | undefined;
-  if (doubtful.length > 0) {
-    options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });
-    verifyProblem = await verify(doubtful, brief, judging);
-    const findings = doubtful.filter((group) => group.some(stands)).length;
-    options.emit({ type: "answered", role: "verify", status: verifyProblem ? "error" : "judged", findings });
-  }
+  const isEdited = !failed && needsEditor(all.filter(stands));
+  if (isEdited) options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });
+  const verifyProblem = isEdited ? await verify(all.filter(stands), brief, judging) : undefined;
+  const groups = groupDuplicates(all.filter(stands));
+  if (isEdited)
+    options.emit({
+      type: "answered",
+      role: "verify",
+      status: verifyProblem ? "error" : "judged",
+      findings: groups.length,
+    });
+
+  const blockers = new Set(
+    groups
+      .filter((group) => blocks(merged(group, cutoff)))
+      .flat()
+      .filter(blocks),
+  );
+  // A review in which a judge failed has no verdict, and its findings have yet to be edited.
+  if (!failed) for (const finding of blockers) finding.hasBlocked = true;
   for (const { name, status, judgement } of opinions) {
     if (judgement && (status === "judged" || status === "cached")) stored.save(name, judgement);
   }
 
-  const all = opinions.flatMap(({ judgement }) => judgement?.findings ?? []);
-  const open = groupDuplicates(all.filter(stands)).map(merged);
   const judges = opinions.map(({ name, status, summary, judgement }): JudgeReport => {
-    const own = status === "skipped" ? null : verdictOf(judgement?.findings.filter(stands) ?? []);
+    const own = status === "skipped" ? null : verdictOf(judgement?.findings.filter((one) => blockers.has(one)) ?? []);
     return { name, status, summary, verdict: status === "error" ? "error" : own };
   });
-  const dropped = groupDuplicates(all.filter((finding) => !stands(finding))).map((group) => ({
-    ...merged(group),
-    droppedBy: group[0].rejected ? ("verifier" as const) : ("user" as const),
-    reason: group[0].rejected ?? dismissed.get(group[0]) ?? "",
-  }));
+  const dropped = [true, false].flatMap((byEditor) =>
+    groupDuplicates(all.filter((one) => !stands(one) && Boolean(one.rejected) === byEditor)).map((group) => ({
+      ...merged(group, 0),
+      droppedBy: byEditor ? ("verifier" as const) : ("user" as const),
+      reason: group[0].rejected ?? dismissed.get(group[0]) ?? "",
+    })),
+  );
+  const open = groups.map((group) => merged(group, cutoff)).sort(bestFirst);
   const findings = await Promise.all(
-    open.map(async (finding) => ({ ...finding, code: await sources.excerpt(finding) })),
+    open.map(async (one) => ({
+      ...one,
+      suggestion: await sources.suggestedFor(one),
+      code: await sources.excerpt(one),
+    })),
   );
   return { verdict: failed ? "error" : verdictOf(open), judges, findings, dropped, verifyProblem };
 }

@@ -1,6 +1,7 @@
 import { normalize } from "node:path";
 import type { FileDiff } from "../git/diff.ts";
 import { Mode, type Tree } from "../git/tree.ts";
+import { digest } from "../system/hash.ts";
 import type { Anchor, Finding } from "./findings.ts";
 
 interface Source {
@@ -15,6 +16,10 @@ export interface Excerpt {
 
 const ABSENT: Source = { oid: "absent", lines: [] };
 const EXCERPT_MARGIN = 2;
+const MOST_SUGGESTED_LINES = 10;
+const MOST_SUGGESTED_CHARACTERS = 2000;
+
+type Place = Pick<Finding, "path" | "line" | "endLine">;
 
 /** The reviewed commit's files, read from git, so that a path from a model can name nothing else. */
 export class Sources {
@@ -56,6 +61,29 @@ export class Sources {
       return { ...finding, path, line: at + 1, endLine };
     }
     return undefined;
+  }
+
+  /** Nothing unless it is a few lines that differ from a few that are there. It is never cut. */
+  async suggestion(place: Place, given: string): Promise<Finding["suggestion"]> {
+    const text = given.replaceAll("\r\n", "\n").replace(/\n$/, "");
+    const old = await this.linesAt(place);
+    const isShort =
+      Math.max(old.length, text.split("\n").length) <= MOST_SUGGESTED_LINES && text.length <= MOST_SUGGESTED_CHARACTERS;
+    return isShort && old.length > 0 && text.trim() && text !== old.join("\n")
+      ? { replacement: text, replaces: digest(old) }
+      : undefined;
+  }
+
+  /** Its suggestion, if the lines that it is for are still as they were. */
+  async suggestedFor(finding: Finding): Promise<Finding["suggestion"]> {
+    const { suggestion } = finding;
+    return suggestion?.replaces === digest(await this.linesAt(finding)) ? suggestion : undefined;
+  }
+
+  /** None if the file ends before they do. */
+  private async linesAt({ path, line, endLine = line }: Place): Promise<string[]> {
+    const { lines } = await this.source(path);
+    return endLine > lines.length ? [] : lines.slice(line - 1, endLine).map((text) => text.replace(/\r$/, ""));
   }
 
   async excerpt({ path, line }: Finding): Promise<Excerpt> {

@@ -37,6 +37,7 @@ export const policyKeys = {
   ),
   review: v.optional(
     typedObject({
+      cutoff: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(100))),
       instructions: v.optional(v.array(typedObject({ paths: globs, text: v.string() }))),
       judges: v.optional(typedObject({ review: judge, security: judge, maintenance: judge })),
     }),

@@ -45,10 +45,15 @@ export class ReviewProgress {
 }
 
 function printFinding(output: Output, finding: ReviewReport["findings"][number]): void {
-  const { severity, title, path, line, id, judges, code } = finding;
+  const { severity, title, path, line, id, judges, code, score, suggestion, duplicates = [] } = finding;
   const indented = (text: string): string => output.paint(undefined, text.replace(/^/gm, "  "));
   output.line(`\n${output.paint(blocks(finding) ? "red" : "yellow", severity)} ${output.paint("bold", title)}`);
-  output.line(output.paint("dim", `  ${path}:${line} · ${judges.join(", ")} · ${id}`));
+  output.line(
+    output.paint(
+      "dim",
+      `  ${path}:${line} · ${judges.join(", ")} · ${id}${score === undefined ? "" : ` · score ${score}`}`,
+    ),
+  );
   for (const [at, text] of code.lines.entries()) {
     const number = code.firstLine + at;
     output.line(
@@ -60,11 +65,17 @@ function printFinding(output: Output, finding: ReviewReport["findings"][number])
   }
   output.line(indented(finding.scenario));
   output.line(indented(`Fix: ${finding.fix}`));
+  if (suggestion) output.line(output.paint("green", suggestion.replacement.replace(/^/gm, "  + ")));
+  for (const one of duplicates)
+    output.line(output.paint("dim", `  Also reported at ${one.path}:${one.line}: ${one.title}`));
 }
 
 export function printReport(output: Output, report: ReviewReport, logDir: string): void {
-  for (const finding of report.findings) printFinding(output, finding);
+  const shown = report.findings.filter(({ folded }) => !folded);
+  for (const finding of shown) printFinding(output, finding);
   output.line();
+  const folded = report.findings.length - shown.length;
+  if (folded > 0) output.line(output.paint("dim", `${plural(folded, "more finding")} scored low; --json has all.`));
   for (const { droppedBy, title, id, reason } of report.dropped) {
     output.line(output.paint("dim", `${droppedBy === "user" ? "Dismissed" : "Rejected"}: ${title} (${id}): ${reason}`));
   }

@@ -10,22 +10,22 @@ function message(text: string): object {
   return { text: text.replace(/[\\[\]]/g, "\\$&") };
 }
 
-export function toSarif(report: ReviewReport): object {
-  const results = report.findings.map(({ id, judges, severity, title, scenario, fix, path, line, endLine }) => ({
+function resultOf(finding: ReviewReport["findings"][number]): object {
+  const { id, judges, severity, title, scenario, fix, path, line, endLine, score, folded } = finding;
+  const artifactLocation = { uri: path.toWellFormed().split("/").map(encodeURIComponent).join("/") };
+  return {
     ruleId: judges[0],
-    level: LEVELS[severity],
+    level: folded ? "note" : LEVELS[severity],
+    rank: score,
     message: message(`${title}\n\n${scenario}\n\nFix: ${fix}`),
-    locations: [
-      {
-        physicalLocation: {
-          artifactLocation: { uri: path.toWellFormed().split("/").map(encodeURIComponent).join("/") },
-          region: { startLine: line, endLine },
-        },
-      },
-    ],
+    locations: [{ physicalLocation: { artifactLocation, region: { startLine: line, endLine } } }],
     partialFingerprints: { "drover/v1": id },
-    properties: { severity },
-  }));
+    properties: { severity, folded },
+  };
+}
+
+export function toSarif(report: ReviewReport): object {
+  const results = report.findings.map(resultOf);
   const driver = { name: "drover", version, rules: JUDGES.map((id) => ({ id })) };
   const toolExecutionNotifications = report.unread.map((file) => ({
     level: needsUser(file) ? "error" : "note",

@@ -1,4 +1,6 @@
-import { fitBody, inert, inertLine, marker } from "../../forge/markdown.ts";
+import { fenced, fitBody, inert, inertLine, marker } from "../../forge/markdown.ts";
+import type { NewReview } from "../../forge/pulls.ts";
+import type { MergedFinding } from "../../review/findings.ts";
 import { type Finding, VERDICT_NAMES } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
 import type { JudgeReport, ReviewReport } from "../../review/report-schema.ts";
@@ -20,13 +22,33 @@ function place({ path, line, endLine, id }: Finding): string {
   return `${inertLine(path)}:${line}${endLine ? `-${endLine}` : ""} · \`${id}\``;
 }
 
-function details({ scenario, fix }: Finding): string {
-  return `${inert(scenario)}\n\n**Fix:** ${inert(fix)}`;
+function details({ scenario, fix, duplicates = [] }: MergedFinding): string {
+  const others = duplicates.map((one) => `- ${inertLine(one.title)} · ${place(one)}`);
+  return [
+    inert(scenario),
+    `**Fix:** ${inert(fix)}`,
+    ...(others.length > 0 ? [`Also reported as:\n${others.join("\n")}`] : []),
+  ].join("\n\n");
 }
 
-export function inlineComment(finding: Finding): string {
-  const footer = `_${finding.judges.join(", ")}_ · to dismiss: \`drover review dismiss ${finding.id} --reason "..."\``;
-  return fitBody([marker(findingKind(finding)), heading(finding), details(finding), footer]);
+function inFull(finding: MergedFinding): string {
+  return `${heading(finding)}\n${place(finding)}\n\n${details(finding)}`;
+}
+
+/** `canApply`: the forge has a button for a suggestion. Any other shows it as code. */
+export function inlineComment(finding: MergedFinding, canApply: boolean): NewReview["comments"][number] {
+  const { path, line, endLine, id, judges, suggestion } = finding;
+  const footer = `_${judges.join(", ")}_ · to dismiss: \`drover review dismiss ${id} --reason "..."\``;
+  const code = suggestion && fenced(canApply ? "suggestion" : "", suggestion.replacement);
+  const lines = endLine ? `lines ${line} to ${endLine}` : `line ${line}`;
+  const offer = code && (canApply ? code : `In place of ${lines}:\n\n${code}`);
+  const body = fitBody([
+    marker(findingKind(finding)),
+    heading(finding),
+    offer ? `${details(finding)}\n\n${offer}` : details(finding),
+    footer,
+  ]);
+  return { path, line, endLine: code && canApply ? endLine : undefined, body };
 }
 
 function judgeRow({ name, status, verdict, summary }: JudgeReport): string {
@@ -48,6 +70,7 @@ function unreadParagraphs(unread: Unread[]): string[] {
 /** The one comment that records a review. `inline` holds the ids of the findings that have a comment of their own. */
 export function auditComment(report: ReviewReport, inline: Set<string>): string {
   const { agent, usage, findings, dropped, unread } = report;
+  const { shown = [], folded = [] } = Object.groupBy(findings, (one) => (one.folded ? "folded" : "shown"));
   const cached = report.judges.filter(({ status }) => status === "cached").length;
   const cost = `$${usage.costUsd.toFixed(2)}${cached > 0 ? ` (${plural(cached, "judge")} had already seen this diff)` : ""}`;
   const [firstUnread = "", ...moreUnread] = unreadParagraphs(unread);
@@ -62,16 +85,20 @@ export function auditComment(report: ReviewReport, inline: Set<string>): string 
       : "",
     report.withdrawal?.state === "failed" ? "An earlier approval by drover could not be withdrawn." : "",
     report.verifyProblem ? "The verifier gave no answer, so the findings stand unverified." : "",
-    ...findings
-      .filter(({ id }) => !inline.has(id))
-      .map((finding) => `${heading(finding)}\n${place(finding)}\n\n${details(finding)}`),
-    ...findings
-      .filter(({ id }) => inline.has(id))
-      .map((finding) => `- ${heading(finding)} · ${place(finding)} · inline`),
+    ...shown.filter(({ id }) => !inline.has(id)).map(inFull),
+    ...shown.filter(({ id }) => inline.has(id)).map((finding) => `- ${heading(finding)} · ${place(finding)} · inline`),
     ...dropped.map(
       (finding) =>
         `- ${finding.droppedBy === "user" ? "Dismissed" : "Rejected by the verifier"}: ${inertLine(finding.title)} · ${place(finding)} · ${inertLine(finding.reason)}`,
     ),
     ...moreUnread,
+    // Last, so that they are the first to be cut, and an end tag that is cut with them hides nothing else.
+    ...(folded.length > 0
+      ? [
+          `<details><summary>${plural(folded.length, "finding")} that scored low</summary>`,
+          ...folded.map(inFull),
+          "</details>",
+        ]
+      : []),
   ]);
 }

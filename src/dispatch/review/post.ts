@@ -2,7 +2,7 @@ import { ForgeError } from "../../forge/forge.ts";
 import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
-import type { Finding } from "../../review/findings.ts";
+import type { Finding, MergedFinding } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
 import { withoutSecrets } from "./without-secrets.ts";
@@ -30,16 +30,18 @@ export async function postReview(
     withoutSecrets(given, hosted.clone, [...secrets, ...hosted.secrets]),
   ]);
   const onLines = discussion.threads.flatMap(({ comments }) => comments);
-  const isPosted = (finding: Finding): boolean =>
-    onLines.some((comment) => isMarked(comment, viewer, findingKind(finding)));
+  const isPosted = (finding: MergedFinding): boolean =>
+    [finding, ...(finding.duplicates ?? [])].some((one) =>
+      onLines.some((comment) => isMarked(comment, viewer, findingKind(one))),
+    );
   const inline = new Set(report.findings.filter(isPosted).map(({ id }) => id));
   const fresh = report.findings
-    .filter((finding) => isInDiff(finding, files))
+    .filter((finding) => !finding.folded && isInDiff(finding, files))
     .slice(0, MOST_INLINE)
     .filter(({ id }) => !inline.has(id));
 
   if (fresh.length > 0) {
-    const comments = fresh.map((finding) => ({ path: finding.path, line: finding.line, body: inlineComment(finding) }));
+    const comments = fresh.map((finding) => inlineComment(finding, forge.can.suggest));
     const body = `${marker("findings")}\nFindings on ${report.sha}.`;
     try {
       await forge.addReview(number, { sha: report.sha, event: "comment", body, comments });

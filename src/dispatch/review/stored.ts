@@ -1,4 +1,4 @@
-import type { Dismissal, Finding } from "../../review/findings.ts";
+import type { Dismissal, Finding, MergedFinding } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { findingSchema, reviewRunSchema } from "../../review/report-schema.ts";
 import { saveAcceptance } from "../../review/unread.ts";
@@ -26,12 +26,17 @@ export function storedReports(repo: RepoInStore, sha: string | null): ReviewRepo
   return latestRuns(repo, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
 }
 
+/** A merged finding's id dismisses each report that was shown with it. */
 export function dismiss(repo: RepoInStore, id: string, reason: string): Finding {
   const reports = storedReports(repo, null);
-  const finding = reports.flatMap((report) => [...report.findings, ...report.dropped]).find((known) => known.id === id);
+  const shown = reports.flatMap((report): MergedFinding[] => [...report.findings, ...report.dropped]);
+  const finding: MergedFinding | undefined = shown
+    .flatMap((one) => [one, ...(one.duplicates ?? [])])
+    .find((one) => one.id === id);
   if (!finding)
     throw new DroverError(`No recent review of this repository has a finding "${id}". "drover review" prints the ids.`);
-  saveDismissal(repo, finding, reason);
+  const { duplicates = [], ...own } = finding;
+  for (const one of [own, ...duplicates]) saveDismissal(repo, one, reason);
   return finding;
 }
 

@@ -33,7 +33,7 @@ const NOTICES_A_BRANCH_WITHIN_MS = 4000;
 
 /** Gitea and Forgejo. */
 export class Gitea extends RestForge implements Forge {
-  readonly can = { rerun: false, resolveThreads: false, markBots: false };
+  readonly can = { rerun: false, resolveThreads: false, markBots: false, suggest: false };
 
   postStatus(sha: string, status: CommitStatus): Promise<void> {
     return postStatus(this.gateway, sha, status);

@@ -57,7 +57,7 @@ function wasBlocked(error: unknown, { mergeStateStatus }: StateNode): boolean {
 
 /** github.com, GitHub Enterprise Cloud and Enterprise Server. */
 export class GitHub extends RestForge implements Forge {
-  readonly can = { rerun: true, resolveThreads: true, markBots: true };
+  readonly can = { rerun: true, resolveThreads: true, markBots: true, suggest: true };
 
   postStatus(sha: string, status: CommitStatus): Promise<void> {
     return postStatus(this.gateway, sha, status);
@@ -76,7 +76,10 @@ export class GitHub extends RestForge implements Forge {
       commit_id: sha,
       event: event === "approve" ? "APPROVE" : "COMMENT",
       body,
-      comments: comments.map(({ path, line, body }) => ({ path, line, body, side: "RIGHT" })),
+      comments: comments.map(({ path, line, endLine, body }) => ({
+        ...{ path, body, side: "RIGHT", line: endLine ?? line },
+        ...(endLine && { start_line: line, start_side: "RIGHT" }),
+      })),
     };
     await this.about(number, this.gateway.request(`POST ${PULLS}/{number}/reviews`, { number, ...review }));
   }

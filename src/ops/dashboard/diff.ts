@@ -97,6 +97,9 @@ export async function diffOf({ store }: OpContext, key: string, sha: string): Pr
     base: pull ? pull.base : task?.base,
     files,
     news,
-    findings: storedReports(hosted, sha).find(({ partial }) => !partial)?.findings ?? [],
+    findings:
+      storedReports(hosted, sha)
+        .find(({ partial }) => !partial)
+        ?.findings.filter(({ folded }) => !folded) ?? [],
   };
 }
