@@ -33,7 +33,8 @@ function isFix(change: Change): boolean {
 
 function isReviewable({ sourceLines, allLines, message }: Change): boolean {
   const fits = sourceLines >= LEAST_LINES && sourceLines <= MOST_SOURCE_LINES && allLines <= MOST_LINES;
-  return fits && !/^(Revert|Merge (remote-tracking )?branch|Merge tag)/.test(message);
+  // Chores would make the changes with no known defect easier than the others.
+  return fits && !/^(Revert|Merge (remote-tracking )?branch|Merge tag|(docs?|tests?|ci|chore|style)\b)/i.test(message);
 }
 
 /** By id, which is as good as at random and the same every time. */
