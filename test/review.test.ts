@@ -9,7 +9,8 @@ const JUDGES = ["maintenance", "review", "security"];
 const titles = ({ json }) => json.findings.map(({ title }) => title);
 
 test.each([
-  ["FLAG review nit Spelling\nFLAG security minor Loose mode", "approve", 0, JUDGES],
+  ["FLAG security minor Loose mode", "approve", 0, JUDGES],
+  ["FLAG review nit Spelling\nFLAG security minor Loose mode", "approve", 0, [...JUDGES, "verify"]],
   ["FLAG maintenance major Copied code", "changes_requested", 1, [...JUDGES, "verify"]],
   ["FLAG review major Off by one\n\n\nFLAG security critical Injection", "blocked", 1, [...JUDGES, "verify"]],
   ["FLAG security critical A bogus hole", "approve", 0, [...JUDGES, "verify"]],
