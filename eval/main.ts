@@ -75,7 +75,8 @@ function fateOfDefect(one: Labelled): string {
 async function evaluateHistory(changes: Case[], json: boolean): Promise<number> {
   const cases = await reviewEach(changes, async (change, result, scratch) => {
     const unlabelled = (error: unknown): undefined => void console.error(messageOf(error));
-    const labels = result.verdict === "error" ? undefined : await label(change, result, scratch).catch(unlabelled);
+    const isWhole = result.verdict !== "error" && !result.verifyProblem;
+    const labels = !isWhole ? undefined : await label(change, result, scratch).catch(unlabelled);
     return { ...described(change), isBlamed: change.defects.length > 0, review: result, labels };
   });
   const labelled = cases.flatMap(({ labels, ...rest }) => (labels ? [{ ...rest, labels }] : []));
@@ -96,7 +97,9 @@ Changes with a known defect that severity alone would block, and that are blocke
 Cost: ${dollars(costUsd)}`);
   }
   if (labelled.length < cases.length)
-    console.error(`${cases.length - labelled.length} got no verdict or no labels, and count nowhere.`);
+    console.error(
+      `${cases.length - labelled.length} lack an answer from a judge, the editor or the labeller, and count nowhere.`,
+    );
   return labelled.length < cases.length ? 2 : 0;
 }
 

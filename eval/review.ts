@@ -10,6 +10,7 @@ export interface Review {
   verdict: string;
   findings: MergedFinding[];
   dropped: MergedFinding[];
+  verifyProblem?: string;
   usage?: { costUsd?: number | null };
 }
 
