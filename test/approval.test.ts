@@ -160,11 +160,16 @@ eachForge((kind, test) => {
     expect(json.reason).toContain(`its base, work, has merged already as #${lower.number}`);
     expect({ code, tip: await hosted.tip("work") }).toEqual({ code: 3, tip: lower.sha });
 
-    // A branch that goes on after its merge is in use.
+    // A branch that goes on after its merge is in use, though not by what was built on its pull request.
     await repo.git("checkout", "-q", "work");
     await repo.commit({ "more.txt": "" });
     await repo.git("push", "-q");
-    const isMerged = async () => (await merge(upper, String(upper.number))).json.state === "merged";
+    await repo.git("checkout", "-qb", "later");
+    await repo.commit({ "later.txt": "" });
+    await repo.git("push", "-qu", "origin", "later");
+    const later = { repo, hosted, ...(await hosted.openPull({ branch: "later", base: "work" })) };
+    expect((await merge(upper, String(upper.number))).json.reason).toContain("has merged already");
+    const isMerged = async () => (await merge(later)).json.state === "merged";
     await until(isMerged, "the merge");
   });
 });

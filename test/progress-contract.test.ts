@@ -54,6 +54,8 @@ eachForge((kind, test) => {
     const rules = { requiredChecks: [], upToDate: false, approvals: 0, resolvedThreads: false, mergeQueue: false };
     expect(await progress.snapshot(number)).toEqual({
       ...{ pull: await pulls.pull(number), baseSha: at.base, checks: [], queue: null, removal: null, mergedAs: null },
+      // The tests' Gitea has no Actions.
+      actionsOff: kind === "gitea" || undefined,
       discussion: { comments: [], reviews: [], threads: [] },
       rules: { ...rules, methods: ["merge", "squash", "rebase"] },
     });

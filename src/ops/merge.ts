@@ -21,7 +21,7 @@ import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError, ExitCode, messageOf } from "../system/errors.ts";
-import { shortSha } from "../system/text.ts";
+import { sentence, shortSha } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeMs, maybeText, positive } from "./context.ts";
 import type { PullReport } from "./pulls.ts";
@@ -123,7 +123,7 @@ async function landInOrder(store: Store, stack: Approving[], top: Session, timeo
   for (const { session } of stack.slice(0, -1)) {
     const last = await seeItMerged(session, deadline);
     if (last.summary.state !== "merged") return result(session, last);
-    session.options.say(`#${session.number}: ${last.summary.reason}`);
+    session.options.say(sentence(last.summary.reason));
   }
   return result(top, await seeItMerged(top, deadline));
 }

@@ -121,11 +121,13 @@ export async function lookToApprove(session: Session, dryRun: boolean = false): 
 
 /** The pull request and the open ones below it, in the order in which they would land. */
 export async function membersOf(top: Member, dryRun: boolean = false): Promise<Member[]> {
+  const { hosted, options } = top.session;
   const members = [top];
   for (let upper = top; ; ) {
     const parent = upper.facts && parentOf(upper.facts.seen);
     if (parent?.state !== "open" || members.some(({ session }) => session.number === parent.number)) return members;
-    upper = await lookToApprove(new Session(top.session.hosted, parent.number, top.session.options), dryRun);
+    const say = (line: string): void => options.say(`#${parent.number}: ${line}`);
+    upper = await lookToApprove(new Session(hosted, parent.number, { ...options, say }), dryRun);
     members.unshift(upper);
   }
 }
