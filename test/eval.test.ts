@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { loadCases } from "../eval/case.ts";
 import { total } from "../eval/score.ts";
+import { commandAgent } from "./support/agents.ts";
 import { projectRoot, World, writeFiles } from "./support/world.ts";
 
 const lines = Array.from({ length: 30 }, (_, index) => `+<${index + 1}>\n`).join("");
@@ -70,4 +71,75 @@ test("every label of the shipped cases is on an added line", async () => {
   } of cases) {
     for (const { path, line } of defects) expect(before[path] ?? "").not.toContain(after[path].split("\n")[line - 1]);
   }
+});
+
+const source = (name, bad = "") => ({
+  [`src/${name}.js`]: Array.from({ length: 20 }, (_, at) => `${name}(${at})${at === 9 ? bad : ""};\n`).join(""),
+});
+
+async function history(world) {
+  const repo = await world.repo("app", { "README.md": "" });
+  const commit = async (day, files, message) => {
+    world.env.GIT_COMMITTER_DATE = new Date(Date.UTC(2020, 0, day)).toISOString();
+    return (await repo.commit(files, message)).slice(0, 7);
+  };
+  const ids = {
+    blamed: await commit(1, source("blamed", " + 1"), "Add the first"),
+    named: await commit(2, source("named"), "Add the second (#12)"),
+    clean: await commit(3, source("clean"), "Add the third"),
+    retouched: await commit(4, source("retouched", " /* teh */"), "Add the fourth"),
+  };
+  await commit(10, source("blamed"), "Fix an off-by-one");
+  await commit(11, { "src/guard.js": "guard();\n" }, "Fix a crash\n\nA regression introduced in #12.");
+  await commit(12, source("retouched", " /* the */"), "Fix a typo");
+  await commit(400, source("recent"), "Add what has had no time to fail");
+  return { repo, ids };
+}
+
+const mining = (world, ...args) =>
+  world.run(["sh", "scripts/bun.sh", "eval/main.ts", "--json", ...args], { cwd: projectRoot });
+
+test("a history gives the changes that a fix blames or names, and those that none touched", async () => {
+  using world = new World();
+  const { repo, ids } = await history(world);
+  const { json } = await mining(world, "--repo", repo.dir, "--dry-run");
+  expect(Object.fromEntries(json.cases.map(({ name, fixedBy }) => [name, fixedBy.slice(8)]))).toEqual({
+    [`app-${ids.blamed}`]: "Fix an off-by-one",
+    [`app-${ids.named}`]: "Fix a crash",
+    [`app-${ids.clean}`]: "",
+  });
+  expect(await mining(world, "--repo", world.home)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("git repository"),
+  });
+  expect((await mining(world, "--repo", repo.dir, "--count", "0")).stderr).toContain("--count takes a whole number");
+});
+
+test("a mined change is reviewed with nothing that came later, and measured by the labels", async () => {
+  using world = new World();
+  const { repo } = await history(world);
+  const agent = commandAgent(
+    world,
+    `({ role, prompt, input }) => {
+      const ids = (input.findings ?? []).map(({ id }) => id);
+      if (input.labelling) return { duplicates: [ids], isDefect: true, matches: prompt.includes("Fix an off-by-one") ? ids : [] };
+      if (role === "verify") return { rejected: [], duplicates: [], scores: ids.map((id) => ({ id, score: prompt.includes("clean(") ? 5 : 80 })) };
+      if (Bun.spawnSync(["git", "log", "--all", "-p"]).stdout.includes("Fix")) throw new Error("It can see the future");
+      const at = (line) => ({ path: input.files[0], line, severity: "major", title: "At " + line, scenario: "S", fix: "F" });
+      return { summary: "", findings: role === "review" ? [at(1), at(10)] : [] };
+    }`,
+  );
+  const { code, json } = await mining(world, "--repo", repo.dir);
+  expect(code).toBe(0);
+  expect(json.measures).toEqual({
+    ...{ duplicatesShown: { count: 2, of: 4 }, medianShown: 2, medianReported: 2 },
+    ...{
+      defectsFound: { count: 1, of: 2 },
+      foundAndShown: { count: 1, of: 1 },
+      faultyStillBlocked: { count: 2, of: 2 },
+    },
+    ...{ cleanBlocked: { count: 0, of: 1 }, cleanBlockedUnscored: { count: 1, of: 1 } },
+  });
+  const reviewing = agent.calls().filter(({ input }) => !input.labelling);
+  expect(reviewing.map(({ prompt }) => prompt).join()).not.toContain("Fix an off-by-one");
 });

@@ -206,3 +206,26 @@ test("a task at its limit offers no Resume", async () => {
   await using dashboard = await startDashboard(world);
   expect((await shown(dashboard)).offers).toEqual({ withdraw: false, back: false, steer: true });
 });
+
+test("the page merges a stack in order, and names a lower pull request that the user has not seen", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const { repo, hosted } = pull;
+  await repo.git("checkout", "-qb", "upper");
+  await repo.commit({ "upper.txt": "" });
+  await repo.drover(["open"]);
+  await pull.pushTo("work", { "unseen.txt": "" });
+  await pull.babysit();
+  await using dashboard = await startDashboard(world);
+  const key = `${hosted.address.host}/acme/app#2`;
+  async function press() {
+    const { offers } = await (await dashboard.api(`detail?key=${encodeURIComponent(key)}`)).json();
+    const body = JSON.stringify({ do: "merge", key, sha: offers.commit.sha, stack: offers.commit.stack });
+    return (await (await dashboard.api("do", { method: "POST", body })).json()).message;
+  }
+  expect(await press()).toContain("because of #1, below it");
+
+  await repo.git("fetch", "-q", "origin", "work:work");
+  expect(await press()).toContain("You approved");
+  await until(() => hosted.merges.length === 2, "both merges");
+});

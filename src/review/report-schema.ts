@@ -55,7 +55,7 @@ const report = v.object({
   judges: v.array(judgeReport),
   /** The best first. */
   findings: v.array(v.object({ ...merged, code: v.object({ firstLine: count, lines: v.array(text) }) })),
-  /** Those that the verifier rejected or the user dismissed. */
+  /** Those that the editor rejected or the user dismissed. */
   dropped: v.array(v.object({ ...merged, droppedBy: v.picklist(["verifier", "user"]), reason: text })),
   unread: v.array(v.object({ path: text, reason: text, textId: maybeText, accepted: maybeText })),
   exemption: maybeText,

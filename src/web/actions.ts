@@ -150,9 +150,15 @@ export class Actions {
   }: Extract<PageRequest, { do: "merge" }>): Promise<PageReply> {
     const input = { ...pullOnCard(this.context, key), sha, base, since, stack, shownGate: gate, detach: true };
     const result = await merge(this.context, input);
+    if (result.outcome === "refused" && result.pull.pr !== input.number) {
+      const lower = `#${result.pull.pr}, below it`;
+      throw new DroverError(
+        `Nothing was approved, because of ${lower}: ${result.refusal.why}. Merge that from its own card first.`,
+      );
+    }
     if (result.outcome !== "approved")
       refuse(result.outcome === "refused" ? result.refusal : { why: result.pull.reason });
-    this.follow(key);
+    for (const { repo, pr } of result.stack) this.follow(`${repo}#${pr}`);
     return { message: `You approved ${result.approved}.` };
   }
 

@@ -84,12 +84,12 @@ export function auditComment(report: ReviewReport, inline: Set<string>): string 
       ? `No judge was asked. Once you have checked that text yourself, run \`${acceptHint(report.sha)}\` and review again.`
       : "",
     report.withdrawal?.state === "failed" ? "An earlier approval by drover could not be withdrawn." : "",
-    report.verifyProblem ? "The verifier gave no answer, so the findings stand unverified." : "",
+    report.verifyProblem ? "The editor gave no answer, so the findings stand unverified." : "",
     ...shown.filter(({ id }) => !inline.has(id)).map(inFull),
     ...shown.filter(({ id }) => inline.has(id)).map((finding) => `- ${heading(finding)} · ${place(finding)} · inline`),
     ...dropped.map(
       (finding) =>
-        `- ${finding.droppedBy === "user" ? "Dismissed" : "Rejected by the verifier"}: ${inertLine(finding.title)} · ${place(finding)} · ${inertLine(finding.reason)}`,
+        `- ${finding.droppedBy === "user" ? "Dismissed" : "Rejected by the editor"}: ${inertLine(finding.title)} · ${place(finding)} · ${inertLine(finding.reason)}`,
     ),
     ...moreUnread,
     // Last, so that they are the first to be cut, and an end tag that is cut with them hides nothing else.
