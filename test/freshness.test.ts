@@ -157,3 +157,23 @@ test("a refresh is skipped while the service sweeps, and goes on once that has s
   await ask(dashboard);
   expect(server.requests).toHaveLength(1);
 });
+
+test("a slow refresh does not hide an approval that came while it looked", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { base: NO_CONFIG, script: null });
+  const { hosted } = pull;
+  await pull.babysit();
+  await using dashboard = await startDashboard(world);
+  let approved;
+  hosted.server.intercept = async (request, serve) => {
+    const isSnapshot = (await request.clone().text()).includes("mergeStateStatus");
+    if (isSnapshot && !approved) {
+      approved = pull.repo.drover(["merge", "--detach"]);
+      await approved;
+    }
+    return serve();
+  };
+  expect((await untilRefreshed(dashboard)).cards).toMatchObject([{ approved: true }]);
+  await world.drover(["sweep"]);
+  expect(hosted.merges).toMatchObject([{ head: pull.sha }]);
+});
