@@ -1,6 +1,6 @@
 import { expect } from "bun:test";
 import { bunCommand } from "../src/system/exec.ts";
-import { openedPull } from "./support/babysit.ts";
+import { APP, openedPull } from "./support/babysit.ts";
 import { eachForge } from "./support/forges.ts";
 import { testWith } from "./support/programs.ts";
 import { projectRoot, until, World, writeFiles } from "./support/world.ts";
@@ -369,4 +369,16 @@ test("a front end with no clone at hand approves a stack by naming what it showe
     outcome: "approved",
     stack: [{ pr: 1 }, { pr: 2 }],
   });
+});
+
+test("one sweep carries a push to the bottom all the way up", async () => {
+  using world = new World();
+  using stack = await stacked("github", world, { base: APP });
+  await stack.repo.git("checkout", "-qb", "top");
+  await stack.repo.commit({ "top.txt": "" });
+  await stack.open();
+  await world.drover(["sweep"]);
+  await stack.pushTo("work", { "fix.txt": "" });
+  await world.drover(["sweep"]);
+  expect(await stack.filesOn("top")).toContain("fix.txt");
 });

@@ -1,6 +1,6 @@
 import { identityOf } from "../../forge/forge.ts";
 import type { ListedPull } from "../../forge/listing.ts";
-import { allSummaries, changeSummary, isOpen, keyOf } from "../../pull/stored.ts";
+import { allSummaries, changeSummary, findSummary, isOpen, keyOf } from "../../pull/stored.ts";
 import type { StoredSummary } from "../../pull/summary-schema.ts";
 import { noteUnchanged } from "../../status/freshness.ts";
 import { lastEventId } from "../../store/events.ts";
@@ -118,9 +118,22 @@ export async function startSweep(
   const due = pulls.filter((one) => isTended(one) || isRefreshed(one));
   if (due.length + missing.length === 0) return;
   const { confirm, refresh, tend } = await import("./tend.ts");
+  const headOf = (repo: string, number: number | undefined): string | undefined =>
+    number === undefined ? undefined : findSummary(tending.store, repo, number)?.sha;
+  // What drover pushes to one pull request goes on up its stack in the same sweep.
+  const queueTending = ({ summary, fingerprintOf }: Swept): void =>
+    queue.add(keyOf(summary), async () => {
+      const { repo, number, stack } = summary;
+      const [own, parents] = [headOf(repo, number), headOf(repo, stack?.below[0])];
+      const again = await tend(summary, tending, fingerprintOf);
+      const isChild = ({ activity, summary: other }: Swept): boolean =>
+        activity !== "reported" && other.repo === repo && other.stack?.below[0] === number;
+      if (headOf(repo, number) !== own) pulls.filter(isChild).forEach(queueTending);
+      return again || headOf(repo, stack?.below[0]) !== parents;
+    });
   for (const one of due.toSorted((a, b) => a.summary.lookedAt - b.summary.lookedAt)) {
-    const { summary, fingerprintOf } = one;
-    queue.add(keyOf(summary), () => (isTended(one) ? tend : refresh)(summary, tending, fingerprintOf));
+    if (isTended(one)) queueTending(one);
+    else queue.add(keyOf(one.summary), () => refresh(one.summary, tending, one.fingerprintOf));
   }
   for (const summary of missing) queue.add(keyOf(summary), () => confirm(tending.store, summary).then(() => false));
 }
