@@ -106,6 +106,20 @@ test("under local = true, a hosted check that is not waited for does not show as
   expect((await status(world)).pulls[0]).toMatchObject({ state: "green", checks: "passed", stage: "ready" });
 });
 
+test("its checks have not passed while the local ones, or one that the base requires, have yet to begin", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  await pull.hosted.job(pull.sha);
+  await pull.babysit("--only", "conflicts");
+  expect((await status(world)).pulls[0]).toMatchObject({ stage: "stopped", checks: "pending" });
+  pull.hosted.require(["hosted"]);
+  await pull.babysit("--once");
+  expect((await status(world)).pulls[0]).toMatchObject({ stage: "waiting", checks: "pending" });
+  await pull.hosted.setStatus(pull.sha, { context: "hosted", state: "success" });
+  await pull.babysit("--once");
+  expect((await status(world)).pulls[0]).toMatchObject({ stage: "ready", checks: "passed" });
+});
+
 test("a repair is working while its sweep lives, stopped once that is killed, and goes on at Resume", async () => {
   using world = new World();
   const script = repairing(`${holding(world)} fs.writeFileSync("app.txt", "mended")`);

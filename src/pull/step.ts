@@ -12,7 +12,7 @@ import { oneLine, sentence } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
-import { isReview, requires } from "./decide/checks.ts";
+import { hasChecksToCome, isReview, requires } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { optOutLabel } from "./decide/limits.ts";
 import { obstacleToMerge } from "./decide/readiness.ts";
@@ -51,7 +51,8 @@ function summaryOf(
   const checks = facts ? all : all.filter(({ state }) => state !== "pending");
   // Under `local`, hosted checks that the base does not require are not waited for.
   const counted = all.filter((check) => !isReview(check) && (!facts?.policy.local || requires(facts.seen, check.name)));
-  const result = checksSummary(counted, seen?.validation ?? null);
+  const hasMoreToCome = facts !== undefined && decision.state !== "left-alone" && hasChecksToCome(facts);
+  const result = checksSummary(counted, seen?.validation ?? null, hasMoreToCome);
   // Once it has merged the base holds it, and only the base from before shows what it changed.
   const whileOpen = !facts && before?.sha === pull.head.sha ? before : undefined;
   const below = seen?.stack?.below.filter(({ state }) => state === "open").map(({ number }) => number) ?? [];

@@ -46,9 +46,15 @@ export function noteSetback(
     saveSummary(store, { ...summary, ...result, obstacle, sweptAt: undefined, refreshed: undefined });
 }
 
-export function checksSummary(checks: HostedCheck[], validation: Seen["validation"]): StoredSummary["checks"] {
+/** With `hasMoreToCome`, it is too early to say that they have passed. */
+export function checksSummary(
+  checks: HostedCheck[],
+  validation: Seen["validation"],
+  hasMoreToCome: boolean,
+): StoredSummary["checks"] {
   const local = { running: "pending", success: "passed", failure: "failed", error: "failed" } as const;
-  return overall([...checks, ...(validation ? [{ state: local[validation.state] }] : [])]);
+  const soFar = overall([...checks, ...(validation ? [{ state: local[validation.state] }] : [])]);
+  return soFar === "passed" && hasMoreToCome ? "pending" : soFar;
 }
 
 export function isOpen({ state }: { state: PullState | "stopped" }): boolean {

@@ -48,6 +48,18 @@ function ownContexts(facts: Facts): string[] {
   ];
 }
 
+/** What the base requires, and neither drover nor any of `checks` stands for. */
+function unreported(facts: Facts, checks: HostedCheck[]): string[] {
+  const reported = [...checks.map(({ name }) => name), ...ownContexts(facts)];
+  return facts.seen.rules.requiredChecks.filter((required) => !reported.some((name) => satisfies(name, required)));
+}
+
+/** Whether the local checks, or one that the base requires, have yet to begin. */
+export function hasChecksToCome(facts: Facts): boolean {
+  const { gate, validation, checks } = facts.seen;
+  return (gate !== "none" && !validation) || unreported(facts, checks).length > 0;
+}
+
 export function hostedChecks(facts: Facts): HostedCheck[] {
   const own = ownContexts(facts).map((name) => name.toLowerCase());
   const { checks, rules } = facts.seen;
@@ -138,8 +150,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   const draft = draftRuns(facts, checks);
   const pending = [...new Set([...named("pending"), ...draft.running])];
   const [cancelled, unapproved] = [named("cancelled"), named("awaiting-approval")];
-  const reported = [...checks.map(({ name }) => name), ...ownContexts(facts)];
-  const missing = seen.rules.requiredChecks.filter((required) => !reported.some((name) => satisfies(name, required)));
+  const missing = unreported(facts, checks);
   const age = seen.now - seen.headSince;
 
   if (unapproved.length > 0)
