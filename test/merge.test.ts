@@ -168,6 +168,7 @@ for (const [what, log, failures, expected] of [
     pull.hosted.requireQueue(["test"]);
     pull.hosted.ci((sha) => [sha !== pull.sha && ++tries <= failures ? { conclusion: "failure", log } : {}]);
     expect({ code: (await merge(pull)).code, tries }).toEqual(expected);
+    if (log !== RESET) expect(await pull.inbox()).toMatchObject([{ detail: `test:\n${log}` }]);
   });
 }
 

@@ -79,8 +79,10 @@ export function describeEvent(event: PullEvent): string | undefined {
       return "Marked it ready for review";
     case "tried":
       return `Checked it merged with ${shortSha(event.base)}: ${event.failure ?? "it passed"}`;
-    case "merge-answered":
-      return `Asked the forge to merge ${shortSha(event.sha)}: ${event.reason ?? event.outcome}`;
+    case "merge-answered": {
+      const asked = event.queue ? `add ${shortSha(event.sha)} to its merge queue` : `merge ${shortSha(event.sha)}`;
+      return `Asked the forge to ${asked}: ${event.reason ?? event.outcome}`;
+    }
     case "retargeting":
       return `Asked the forge to change its base to ${event.to}, where #${event.parent} has merged`;
     case "requeue":

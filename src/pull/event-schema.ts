@@ -121,8 +121,8 @@ export const pullEventSchema = v.variant("type", [
   // `key` is that of an inbox item. With `head`, it is hidden only while that is the head.
   eventSchema("discarded", { key: text, head: maybeText }),
   approval,
-  // With a `reason`, drover ended the approval at the head `head`; without, the user did.
-  eventSchema("unapproved", { reason: maybeText, head: maybeText }),
+  // With a `reason`, drover ended the approval at the head `head`; without, the user did. `detail` is from logs.
+  eventSchema("unapproved", { reason: maybeText, head: maybeText, detail: maybeText }),
   // `runs` are those that it had as a draft.
   eventSchema("readying", { head: text, runs: texts }),
   eventSchema("readied", {}),
@@ -138,6 +138,7 @@ export const pullEventSchema = v.variant("type", [
   }),
   eventSchema("merge-answered", {
     sha: text,
+    queue: maybeFlag,
     outcome: v.picklist(["accepted", "head-moved", "try-again", "blocked", "refused"]),
     reason: maybeText,
     /** What the forge's answer may have depended on. */

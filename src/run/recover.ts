@@ -8,7 +8,7 @@ import { remove } from "../system/files.ts";
 import { lockPath, tryLock } from "../system/lock.ts";
 import { endProcesses, markerVariable } from "../system/processes.ts";
 import { logDirOf } from "./logs.ts";
-import { INTERRUPTED, resultOf } from "./result.ts";
+import { INTERRUPTED, REVIEW_INTERRUPTED, resultOf } from "./result.ts";
 import { noteLostTeardowns } from "./teardowns.ts";
 
 /** Held for as long as the run's process lives. */
@@ -37,7 +37,7 @@ export function markInterrupted(store: Store, run: RunRow): void {
       setStatus(store, run, {
         ...status,
         ...INTERRUPTED,
-        ...(run.kind === "review" && { description: "The review was interrupted" }),
+        ...(run.kind === "review" && { description: REVIEW_INTERRUPTED }),
       });
     saveResult(store, run.id, interruptedResult(run, pending));
   });

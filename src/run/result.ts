@@ -48,3 +48,9 @@ export function failedIn({ checks }: Pick<RunResult, "checks">): string[] {
 }
 
 export const INTERRUPTED = { state: "error", description: "Validation was interrupted" } as const;
+export const REVIEW_INTERRUPTED = "The review was interrupted";
+
+/** Whether a status's description says only that drover was stopped, and so nothing about the commit. */
+export function tellsOfInterruption(description: string): boolean {
+  return description === INTERRUPTED.description || description === REVIEW_INTERRUPTED;
+}

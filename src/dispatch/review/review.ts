@@ -6,6 +6,7 @@ import { headline, statusStateOf } from "../../review/report.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { type JudgingOptions, reachVerdict } from "../../review/review.ts";
 import type { Purse } from "../../run/purse.ts";
+import { REVIEW_INTERRUPTED } from "../../run/result.ts";
 import { Run } from "../../run/run.ts";
 import { AgentJudges } from "./judges.ts";
 import { dismissalsIn } from "./stored.ts";
@@ -54,9 +55,7 @@ export async function review(brief: TargetBrief, agent: Agent, options: ReviewOp
     agent: identity,
     usage: judging.usage,
   };
-  run.finish(
-    report,
-    publisher && { context: REVIEW_CONTEXT, state: statusStateOf(report), description: headline(report) },
-  );
+  const description = options.signal.aborted && report.verdict === "error" ? REVIEW_INTERRUPTED : headline(report);
+  run.finish(report, publisher && { context: REVIEW_CONTEXT, state: statusStateOf(report), description });
   return { report, logDir: run.logDir, delivery: publisher ? await run.deliver(publisher) : NOT_SENT };
 }

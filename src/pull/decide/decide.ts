@@ -4,7 +4,7 @@ import { unreachableCase } from "../../system/errors.ts";
 import { plural, shortSha, someOf } from "../../system/text.ts";
 import type { Decision, Intent, Opinion } from "../decision.ts";
 import { approvalIn, failedAcceptance } from "../events.ts";
-import type { Facts } from "../facts.ts";
+import type { Facts, Seen } from "../facts.ts";
 import type { PullState } from "../summary-schema.ts";
 import { isUntested } from "./checks.ts";
 import { onReplies } from "./comments.ts";
@@ -17,12 +17,14 @@ import { onParent } from "./stack.ts";
 
 export const NOTHING_RAN = "nothing ran to test it";
 
-function describeAction(action: Intent): string {
+function describeAction(action: Intent, { queueCommit }: Seen): string {
+  const commit = (sha: string): string =>
+    `${sha === queueCommit?.sha ? "the merge queue's commit " : ""}${shortSha(sha)}`;
   switch (action.type) {
     case "validate":
-      return `run the checks on ${shortSha(action.sha)}`;
+      return `run the checks on ${commit(action.sha)}`;
     case "review":
-      return `review ${shortSha(action.sha)}`;
+      return `review ${commit(action.sha)}`;
     case "publish":
       return "post the stored status";
     case "triage":
@@ -74,7 +76,7 @@ function weigh({ subject, seen }: Facts, opinions: Opinion[], otherwise: string)
   const waits = opinions.flatMap((opinion) => opinion.waits ?? []);
   const intent = opinions.find((opinion) => opinion.action)?.action;
   const action = intent && { ...intent, subject, head: seen.pull.head.sha, base: seen.baseSha };
-  if (action) return { state: "working", reason: describeAction(action), action, needs };
+  if (action) return { state: "working", reason: describeAction(action, seen), action, needs };
   const wakes = opinions.flatMap((opinion) => opinion.wakeAt ?? []);
   const wakeAt = wakes.length > 0 ? Math.min(...wakes) : undefined;
   // A held reply stops nothing, so checks that are still running are seen to their end first.

@@ -33,7 +33,7 @@ export function onWithdrawal({ seen, history }: Facts): Opinion {
   const key = `unapproved:${ended.id}` as const;
   const isAboutHead = ended.head !== undefined && covers(history, ended.head, seen.pull.head.sha);
   const stands = ended.reason && isAboutHead && !wasDiscarded(history, key);
-  return stands ? { asides: [notice(key, `Not merged: ${ended.reason}`)] } : {};
+  return stands ? { asides: [{ ...notice(key, `Not merged: ${ended.reason}`), detail: ended.detail }] } : {};
 }
 
 /** Why it is no longer what the user approved. Only drover's clean merge of the base may come on top. */

@@ -89,7 +89,7 @@ export async function land(session: Session, facts: FactsInHand, action: Merge):
   if (lastEventId(session.store, subject) !== now.history.at(-1)?.id) return undefined;
   session.record({ type: "merging", sha, queue: !method, removal: now.seen.removal?.id ?? null, untested, children });
   const answer = await (method ? forge.merge(number, sha, method) : forge.enqueue(number, sha));
-  session.record({ type: "merge-answered", sha, ...answer, conditions });
+  session.record({ type: "merge-answered", sha, queue: !method, ...answer, conditions });
   return answer.outcome === "try-again" || answer.outcome === "head-moved" ? "later" : undefined;
 }
 

@@ -1,9 +1,12 @@
+import { redact } from "../../config/mask.ts";
 import type { HostedCheck, QueueRemoval } from "../../forge/progress.ts";
 import { type Clone, type Commit, resolveCommit } from "../../git/clone.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { type Logged, listCommits } from "../../git/history.ts";
+import { heldBy } from "../../git/holder.ts";
 import { signatureOf } from "../../repair/failures/signature.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
+import { tellsOfInterruption } from "../../run/result.ts";
 import { isKnownFlake } from "../../store/flakes.ts";
 import { messageOf } from "../../system/errors.ts";
 import { someOf } from "../../system/text.ts";
@@ -11,6 +14,8 @@ import { type Evidence, hostedEvidence } from "../act/triage.ts";
 import { isSameRun } from "../decide/checks.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import type { Session } from "../session.ts";
+
+const MOST_LOGS = 3;
 
 export async function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
   await hosted.mirror.fetch({ [`refs/drover/queue/${number}`]: sha });
@@ -57,9 +62,12 @@ export async function readRemoval(
     session.record({ type: "requeue", removal: id, why });
     session.options.say(`It left the merge queue because ${why}`);
   };
-  const handBack = (why: string): void => void session.record({ type: "unapproved", reason: why, head: head.sha });
+  const handBack = (why: string, detail?: string): void =>
+    void session.record({ type: "unapproved", reason: why, head: head.sha, detail });
   if (reason === "conflict") return requeue("it conflicted with what was ahead of it");
-  const failed = sha ? (await session.forge.checksOn(sha)).filter(({ state }) => state === "failed") : [];
+  const red = sha ? (await session.forge.checksOn(sha)).filter(({ state }) => state === "failed") : [];
+  const failed = red.filter((check) => check.job || !tellsOfInterruption(check.description));
+  if (failed.length === 0 && red.length > 0) return requeue("drover was stopped while it checked the queue's commit");
   if (!sha || failed.length === 0) {
     return reason === "timed-out"
       ? requeue("its checks timed out")
@@ -71,16 +79,21 @@ export async function readRemoval(
     ({ path }) => path,
   );
   const ahead = await checksAhead(session, facts, sha);
-  const own: string[] = [];
+  const own: { name: string; excerpt: string }[] = [];
   const read: (Evidence & { check: HostedCheck })[] = [];
   for (const check of failed) read.push({ ...(await hostedEvidence(session, check, ahead ?? [], changed)), check });
   const leaders = read.filter(({ cause }) => cause !== "summary").map(({ check }) => check);
   for (const { cause, excerpt, check } of read) {
     if (cause === "summary" && leaders.some((leader) => isSameRun(leader, check))) continue;
     const isFlake = isKnownFlake(session.store, session.subject.repo, signatureOf(check.name, excerpt).id);
-    if (["billing", "setup", "summary"].includes(cause) || (cause === "real" && !isFlake)) own.push(check.name);
+    if (["billing", "setup", "summary"].includes(cause) || (cause === "real" && !isFlake))
+      own.push({ name: check.name, excerpt });
   }
+  const namesOf = (checks: { name: string }[]): string => someOf(checks.map(({ name }) => name));
+  if (own.length === 0) return requeue(`${namesOf(failed)} flaked, or failed for the pull request ahead of it`);
   const doubt = ahead ? "" : ", on a commit that is gone, so it may have been the fault of the one ahead";
-  if (own.length > 0) handBack(`${someOf(own)} failed in the merge queue${doubt}`);
-  else requeue(`${someOf(failed.map(({ name }) => name))} flaked, or failed for the pull request ahead of it`);
+  // The queue's commit is not the head, so no list of the pull request's checks shows these.
+  const logs = own.slice(0, MOST_LOGS).map(({ name, excerpt }) => `${name}:\n${excerpt}`);
+  const detail = await redact(logs.join("\n\n"), session.hosted.secrets, heldBy(clone, head.sha));
+  handBack(`${namesOf(own)} failed in the merge queue${doubt}`, detail);
 }
