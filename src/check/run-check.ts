@@ -64,8 +64,7 @@ export class CheckRunner {
       durationMs: Math.round(performance.now() - startedAt),
     });
     const job = jobs.of(check.job);
-    if (!runner || !job || !reuse.mayRun.includes(check))
-      return timed({ outcome: "reused", savedMs: reuse.saved(check) });
+    if (!runner || !job || !reuse.mayRun.includes(check)) return timed({ outcome: "reused", ...reuse.saved(check) });
 
     const attempt: Attempt = {};
     this.active.add(check);
@@ -94,7 +93,7 @@ export class CheckRunner {
     const isNotJustFiles = attempt.lingers || (check.services.length > 0 && check.inputs !== "install");
     const more = check.outputs === "auto" && isNotJustFiles;
     const left = { outputs: job.files.outputs, before: attempt.before, changed, more };
-    if (turn.onKey && result.outcome === "passed") await reuse.passed(check, result.durationMs, left);
+    if (turn.onKey && result.outcome === "passed") result.key = await reuse.passed(check, result.durationMs, left);
     if (turn.onKey && result.outcome === "failed") await reuse.failed(check);
     return result;
   }
@@ -107,8 +106,8 @@ export class CheckRunner {
       const reason = await runner.call("skip", request, limit.signal);
       if (reason) return { outcome: "skipped", reason };
     }
-    const savedMs = turn.onKey ? await reuse.claim(check, job.files.outputs, job.rewrites) : undefined;
-    if (savedMs !== undefined) return { outcome: "reused", savedMs };
+    if (turn.onKey && (await reuse.claim(check, job.files.outputs, job.rewrites)))
+      return { outcome: "reused", ...reuse.saved(check) };
     if (turn.onKey && (await reuse.takeOver(check, job.files.outputs))) return { outcome: "reused" };
 
     emit({ type: "started", index: check.index });

@@ -252,6 +252,8 @@ export interface CheckResult {
   reason?: string;
   /** For a reused check, how long it took when it passed. */
   savedMs?: number;
+  /** The key of the pass that it made, or that was reused. */
+  key?: string;
   /** The tracked files that it changed, in a job that may. */
   rewrote?: string[];
   /** Tracked files outside its written `inputs` that it opened, and that count from now on. */

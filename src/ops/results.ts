@@ -80,17 +80,16 @@ export interface RunLog {
   logs: { title: string; path: string; text: string; reusedFrom?: string }[];
 }
 
-/** A reused check has no log of its own. It knows how long its pass took, which tells the run that it passed in. */
+/** A reused check has no log of its own. Its key tells the run that it passed in. */
 function reusedSections(repo: Repo, result: RunResult | undefined): (LogSection & { reusedFrom: string })[] {
-  const reused = result?.checks.filter(({ outcome }) => outcome === "reused") ?? [];
+  const reused = result?.checks.filter(({ outcome, key }) => outcome === "reused" && key) ?? [];
   if (reused.length === 0) return [];
   const earlier = KINDS.flatMap((kind) => latestRuns(repo, kind, null, MOST_RUNS)).map((run) => ({
     run,
     result: resultOf(run),
   }));
-  return reused.flatMap(({ name, savedMs }) => {
-    const isThePass = (one: CheckResult): boolean =>
-      one.name === name && one.outcome === "passed" && one.durationMs === savedMs;
+  return reused.flatMap(({ name, key }) => {
+    const isThePass = (one: CheckResult): boolean => one.name === name && one.outcome === "passed" && one.key === key;
     const source = earlier.find(({ result }) => result?.checks.some(isThePass));
     const section = source && logSections(source.run.id, source.result).find(({ title }) => title === name);
     return section ? [{ ...section, reusedFrom: source.run.sha }] : [];

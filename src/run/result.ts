@@ -13,6 +13,7 @@ export const checkResultSchema: v.GenericSchema<unknown, CheckResult> = v.looseO
   durationMs: count,
   reason: maybeText,
   savedMs: maybeCount,
+  key: v.optional(v.string()),
   rewrote: maybeTexts,
   alsoRead: maybeTexts,
 });

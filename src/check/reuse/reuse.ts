@@ -1,3 +1,4 @@
+import type { CheckResult } from "../../config/api.ts";
 import { HISTORY } from "../../git/checkout/watch.ts";
 import type { Passes } from "../../store/passes.ts";
 import type { PlannedCheck } from "../config/plan.ts";
@@ -57,18 +58,18 @@ export class Reuse {
     return new Reuse(checks, keys, reads, firstKeys, passes, savedMs, scope);
   }
 
-  /** How long it took when it passed on its key. */
-  saved(check: PlannedCheck): number | undefined {
-    return this.savedMs[check.index];
+  /** Its key, and how long it took when it passed on that. */
+  saved({ index }: PlannedCheck): Pick<CheckResult, "key" | "savedMs"> {
+    return { key: this.firstKeys[index], savedMs: this.savedMs[index] };
   }
 
-  /** The time saved when the check's pass stands in for running it; nothing when it has to run. */
-  async claim(check: PlannedCheck, outputs: Outputs, mayRewrite: boolean): Promise<number | undefined> {
-    const savedMs = this.saved(check);
-    if (savedMs === undefined || !this.needed.has(check.index)) return savedMs;
+  /** Whether the check's pass stands in for running it. */
+  async claim(check: PlannedCheck, outputs: Outputs, mayRewrite: boolean): Promise<boolean> {
+    if (this.savedMs[check.index] === undefined) return false;
+    if (!this.needed.has(check.index)) return true;
     // Only a run in this checkout can show that it leaves tracked files alone.
-    if (check.outputs?.length === 0 && !mayRewrite) return savedMs;
-    return (await outputs.restore(check, this.firstKeys[check.index] as string)) ? savedMs : undefined;
+    if (check.outputs?.length === 0 && !mayRewrite) return true;
+    return outputs.restore(check, this.firstKeys[check.index] as string);
   }
 
   /** Puts an install from outside the sandbox in place of running the check. Returns whether there was one. */
@@ -138,14 +139,14 @@ export class Reuse {
     if (check.inputs && paths.length > 0) this.reads.add(check, { opened: paths });
   }
 
-  /** `more` says that it left what `outputs` cannot bring back. */
+  /** Returns its key, if it has one. `more` says that it left what `outputs` cannot bring back. */
   async passed(
     check: PlannedCheck,
     durationMs: number,
     left: Leavings & { outputs: Outputs; more: boolean },
-  ): Promise<void> {
+  ): Promise<string | undefined> {
     const { inputs, index, waitsFor, job } = check;
-    if (!inputs) return;
+    if (!inputs) return undefined;
     const key = await this.keys.of(check);
     const rivals = this.checks.filter(
       (other) =>
@@ -161,6 +162,7 @@ export class Reuse {
       await left.outputs.record(check, key, rivals, { ...left, offer });
     }
     await this.passes.set(key, durationMs);
+    return key;
   }
 
   async failed(check: PlannedCheck): Promise<void> {
