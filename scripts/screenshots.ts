@@ -1,5 +1,8 @@
 // Draws the dashboard over made-up data: `sh scripts/bun.sh scripts/screenshots.ts FOLDER`.
 import { join } from "node:path";
+import { noteTries } from "../src/status/freshness.ts";
+import { Store } from "../src/store/store.ts";
+import { attend } from "../src/system/presence.ts";
 import { appendSettings } from "../test/support/agents.ts";
 import { configOf, sh } from "../test/support/checks.ts";
 import { openStore, startDashboard, storeView } from "../test/support/dashboard.ts";
@@ -35,6 +38,7 @@ const ANSWERS = {
   },
 };
 const need = (kind: string, title: string) => ({ state: "needs-you", needs: [{ key: title, kind, title }] });
+const MERGED = { state: "merged", reason: "it is merged into main" };
 const PULLS = [
   {
     name: "api",
@@ -73,11 +77,13 @@ const PULLS = [
     title: "Rate-limit password resets",
     state: "waiting",
     reason: "waiting for the merge queue",
+    merging: true,
+    queued: true,
     review: "approve",
   },
   { name: "cli", number: 86, title: "Drop the legacy flags", review: "approve" },
-  { name: "web", number: 1280, title: "Fix the focus trap in dialogs", state: "merged", reason: "it is merged" },
-  { name: "api", number: 471, title: "Index events by tenant", state: "merged", reason: "it is merged" },
+  { name: "web", number: 1280, title: "Fix the focus trap in dialogs", ...MERGED },
+  { name: "api", number: 471, title: "Index events by tenant", ...MERGED },
 ];
 
 const folder = process.argv[2] ?? ".";
@@ -114,6 +120,13 @@ for (const [at, pull] of PULLS.entries()) {
     Date.now(),
   ]);
 }
+
+// This process plays the service: it is at work on the working cards, and has just looked at the forge.
+process.env.XDG_STATE_HOME = world.env.XDG_STATE_HOME;
+using atWork = new DisposableStack();
+for (const { name, number, state } of PULLS)
+  if (state === "working") atWork.use(attend(`example.test/acme/${name}#${number}`));
+noteTries(new Store(), [{ host: "example.test", triedAt: Date.now(), problem: null, hidden: [] }], []);
 
 await using dashboard = await startDashboard(world);
 const views = {
