@@ -70,6 +70,50 @@ test("a green pull request is ready only when a merge would go through", async (
   });
 });
 
+test("a request for changes that holds nothing is named, and the button says that it merges anyway", async () => {
+  using world = new World();
+  const script = `({ input }) => ({ summary: "", threads: input.threads.map(({ id }) => ({ id, decision: "disagree", reply: "No" })) })`;
+  using pull = await openedPull("github", world, { script });
+  const { hosted, number } = pull;
+  await hosted.review(number, { event: "request_changes", body: "No", as: await hosted.person("ann", "write") });
+  await pull.babysit();
+  await using dashboard = await startDashboard(world);
+  expect(await shown(dashboard), "beside a held reply").toMatchObject({ objector: "ann" });
+  await world.drover(["inbox", "discard", (await pull.inbox())[0].id]);
+  await pull.babysit();
+  expect(await shown(dashboard)).toMatchObject({
+    ...{ column: "Needs you", objector: "ann" },
+    offers: { commit: { verb: "Merge anyway", notes: [saying("at once"), saying("by ann will not hold")] } },
+  });
+  expect((await pull.repo.drover(["merge", "--dry-run"])).output).toContain("ann has requested changes on #1");
+});
+
+test("the error of a press leaves the card at the next look, and an agent's install is no verdict", async () => {
+  using world = new World();
+  const base = tomlOf([
+    { name: "Install", run: sh("touch made"), inputs: ["app.txt"], outputs: ["made"] },
+    { name: "Tests", run: sh("! grep bug app.txt") },
+  ]);
+  using pull = await openedPull("github", world, {
+    base: { ...base, "app.txt": "", ".gitignore": "made" },
+    change: BUG,
+  });
+  await pull.babysit("--only", "comments");
+  await using dashboard = await startDashboard(world);
+  const { key } = await shown(dashboard);
+  pull.hosted.server.fault({ status: 401, times: 999 });
+  await dashboard.api("do", { method: "POST", body: JSON.stringify({ do: "follow", key }) });
+  await untilShown(dashboard, ({ status }) => /next is to .* The last try ended with: .*401/.test(status));
+
+  pull.hosted.server.faults.length = 0;
+  await pull.babysit("--only", "comments");
+  expect((await shown(dashboard)).status).toMatch(/^stopped; next is to run the checks on \w+$/);
+  await pull.babysit();
+  const { runs } = await (await dashboard.api(`detail?key=${encodeURIComponent(key)}`)).json();
+  const passes = runs.filter(({ sha, state }) => sha === pull.sha && state === "success");
+  expect(passes.map(({ kind }) => kind)).toEqual(["install"]);
+});
+
 test("a failed review keeps it out of Ready, also once its item is discarded", async () => {
   using world = new World();
   const finding = { path: "new.txt", line: 1, severity: "critical", title: "Wrong", scenario: "s", fix: "f" };

@@ -61,7 +61,9 @@ function statusOf({
 export async function validate(repo: Repo, commit: Commit, options: ValidateOptions): Promise<Validation> {
   const publisher = options.config ? undefined : options.publisher;
   publisher?.connectAhead();
-  using run = await Run.start(options.config ? "trial" : "check", repo, commit.sha);
+  // In an agent's workspace only installs run, which say nothing of the commit.
+  const kind = options.workspace ? "install" : options.config ? "trial" : "check";
+  using run = await Run.start(kind, repo, commit.sha);
   const emit: Emit = (event) => {
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");
     options.emit(event);

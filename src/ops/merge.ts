@@ -156,6 +156,12 @@ export async function merge(context: OpContext, given: MergeInput): Promise<Merg
 
   const approved = answer.approvals.map(describeApproval).join(", and ");
   const reports = members.map((member) => reportOn(store, member));
+  for (const {
+    summary: { number, objection },
+  } of members) {
+    const text = `${objection?.login} has requested changes on #${number}. Its base requires no approval, so that does not hold the merge.`;
+    if (objection?.holds === false) context.emit({ type: "warning", text });
+  }
   if (input.testCmd && hasConfig(facts))
     context.emit({ type: "warning", text: "--test-cmd is not used here: the drover config's checks are the gate." });
   if (dryRun) return { outcome: "would-approve", pull, approved, stack: reports };

@@ -4,6 +4,7 @@ import { isMarked } from "../forge/markdown.ts";
 import type { Snapshot } from "../forge/progress.ts";
 import type { PullRequest } from "../forge/pulls.ts";
 import { lockPull } from "../repo/lock.ts";
+import type { Verdict } from "../review/findings.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
@@ -15,10 +16,12 @@ import { watchForCallOff } from "./call-off.ts";
 import { hasChecksToCome, isReview, requires } from "./decide/checks.ts";
 import { decide, NOTHING_RAN } from "./decide/decide.ts";
 import { optOutLabel } from "./decide/limits.ts";
-import { obstacleToMerge } from "./decide/readiness.ts";
+import { isReviewRed } from "./decide/local.ts";
+import { objectionIn, obstacleToMerge } from "./decide/readiness.ts";
 import { parentOf, rootOf } from "./decide/stack.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
+import type { Facts } from "./facts.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
 import { replyKind, unsettledReplies } from "./replies.ts";
 import type { Session } from "./session.ts";
@@ -36,6 +39,12 @@ export interface Decided {
 const ROOT_CHECK_MS = 60 * MINUTE_MS;
 
 type Outline = Pick<Snapshot, "pull" | "baseSha" | "checks">;
+
+/** What the forge shows of a review that has no standing verdict here, such as one whose blockers were dismissed. */
+function shownVerdict(facts: Facts | undefined): Verdict | null {
+  if (!facts || !isReviewRed(facts)) return null;
+  return facts.seen.reviewUnfinished ? "error" : "changes_requested";
+}
 
 function summaryOf(
   store: Store,
@@ -90,13 +99,14 @@ function summaryOf(
         url,
         description: oneLine(description, 300),
       })),
-    review: seen?.review?.verdict ?? whileOpen?.review ?? null,
+    review: seen?.review?.verdict ?? whileOpen?.review ?? shownVerdict(facts),
     conflicting: Boolean(seen?.conflicts.length),
     optedOut: facts && optOutLabel(facts),
     approvedBy: facts?.seen.verdicts
       .filter(({ approves, sha }) => approves && covers(facts.history, sha, pull.head.sha))
       .map(({ login }) => login),
-    obstacle: facts && isClear(decision.state) ? obstacleToMerge(facts) : undefined,
+    obstacle: facts && !approvalIn(facts.history) ? obstacleToMerge(facts) : undefined,
+    objection: seen && objectionIn(seen),
     readOnly: seen?.readOnly || undefined,
     queued: Boolean(seen?.queue) || undefined,
     merging: facts && approvalIn(facts.history) !== undefined,

@@ -49,8 +49,10 @@ export const summarySchema = v.object({
   optedOut: maybeText,
   /** The reviewers who have approved this head. */
   approvedBy: v.optional(v.array(text)),
-  /** Of one that is green: what a merge would run into, apart from its being a draft. `isUsers`: it is theirs to mend. */
+  /** Of one that is not approved: what a merge would run into, apart from its being a draft. `isUsers`: it is theirs to mend. */
   obstacle: v.optional(v.object({ reason: text, isUsers: flag })),
+  /** A reviewer has requested changes. Unless that `holds` a merge, the forge would let one through. */
+  objection: v.optional(v.object({ login: text, holds: flag })),
   /** The user can only read its repository. */
   readOnly: maybeFlag,
   /** It is in the forge's merge queue. */

@@ -53,7 +53,11 @@ export function summarizePull(
 }
 
 /** What drover is doing about a pull request, in a few words. */
-export function activityOf({ stage, state, reason, resume, fault }: PullSummary): string {
+export function activityOf(pull: PullSummary): string {
+  return `${pull.merging && isOpen(pull) ? "you approved the merge; " : ""}${doingOf(pull)}`;
+}
+
+function doingOf({ stage, state, reason, resume, fault }: PullSummary): string {
   if (fault) return `failed: ${fault.message}`;
   if (resume) return `${reason} (${resume})`;
   if (stage === "left-alone") return `left alone: ${reason}`;

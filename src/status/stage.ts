@@ -34,7 +34,8 @@ export interface PullNow {
   hasNews(): boolean;
 }
 
-function whenClear({ state, reason, obstacle, draft }: StoredSummary): Staged {
+function whenClear({ state, reason, obstacle, objection, draft }: StoredSummary): Staged {
+  if (objection) return { stage: "needs-you", reason: `${objection.login} has requested changes` };
   if (obstacle?.isUsers) return { stage: "needs-you", reason: obstacle.reason };
   if (draft)
     return { stage: "waiting", reason: `it is a draft${state === "green" ? ", and green" : `, and ${reason}`}` };

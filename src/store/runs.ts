@@ -2,7 +2,7 @@ import { OF_REPO, type RepoInStore, repoParameters } from "./repo.ts";
 import type { Store } from "./store.ts";
 
 /** A `check` is of a commit by its own config. A `trial` runs other checks on it, and never stands in for one. */
-export type RunKind = "check" | "trial" | "review" | "agent";
+export type RunKind = "check" | "trial" | "install" | "review" | "agent";
 
 export interface RunRow {
   id: string;

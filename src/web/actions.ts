@@ -57,7 +57,7 @@ function refuse({ why, difference }: Refusal): never {
 /** Turns a click into the operation that the command line would call, and drives the result for as long as it runs. */
 export class Actions {
   /** By card: why the work that a click began has stopped. */
-  readonly faults = new Map<string, string>();
+  readonly faults = new Map<string, { message: string; at: number }>();
   readonly queue: WorkQueue;
   private readonly due = new Map<string, () => Promise<unknown>>();
 
@@ -177,7 +177,7 @@ export class Actions {
       using _present = attend(key);
       const latest = this.due.get(key);
       this.due.delete(key);
-      await latest?.().catch((error) => this.faults.set(key, messageOf(error)));
+      await latest?.().catch((error) => this.faults.set(key, { message: messageOf(error), at: Date.now() }));
       // A click may have come just as that work was ending.
       return this.due.has(key);
     });

@@ -40,7 +40,9 @@ const LOG_PLACE = {
 function addApi(app: Hono, context: OpContext, actions: Actions): void {
   const withFault = (card: Card): Card => {
     const fault = card.stopped || card.column === "Waiting" ? actions.faults.get(card.key) : undefined;
-    return fault ? { ...card, column: "Needs you", status: `Stopped: ${fault}` } : card;
+    // A later look knows better.
+    if (!fault || fault.at < (card.lookedAt ?? 0)) return card;
+    return { ...card, column: "Needs you", status: `${card.status}. The last try ended with: ${fault.message}` };
   };
   const query = <Entries extends v.ObjectEntries>(
     { req }: Exchange,

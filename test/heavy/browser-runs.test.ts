@@ -47,7 +47,7 @@ testWith("chromium")("a failure shows its cause, and its log is read by keyboard
       }
     }, words);
 
-  expect(await page.locator(".card").innerText()).toContain(title);
+  expect(await page.locator(".card").textContent()).toContain(title);
   await page.locator(".card").click();
   expect(await page.locator("aside").innerText()).toContain(title);
   await page.getByRole("link", { name: "Checks" }).click();

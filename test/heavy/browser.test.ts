@@ -27,7 +27,7 @@ inBrowser("the board updates live, is driven by keys, and keeps other people's w
   });
   storeView(db, { number: 2, title: "Speed up the search" });
   await page.getByRole("region", { name: "Ready to merge" }).getByText("Speed up the search").waitFor();
-  expect(await page.getByRole("region", { name: "Needs you" }).locator("strong").innerText()).toBe(HOSTILE);
+  expect(await page.getByRole("region", { name: "Needs you" }).locator("strong").textContent()).toBe(HOSTILE);
 
   const focused = () => page.evaluate(() => document.activeElement.dataset.key);
   for (const key of "jjkp") await page.keyboard.press(key);

@@ -26,7 +26,7 @@ const COLUMN_OF: Record<Stage, Column> = {
 
 function badgesOf(
   pull: PullSummary | undefined,
-): Pick<Card, "checks" | "review" | "conflicting" | "approved" | "draft" | "seenAt"> {
+): Pick<Card, "checks" | "review" | "conflicting" | "approved" | "draft" | "seenAt" | "objector" | "lookedAt"> {
   const { checks = "none", review = null, conflicting = false, merging = false, draft = false } = pull ?? {};
   const open = pull?.stage !== "done";
   return {
@@ -35,6 +35,8 @@ function badgesOf(
     conflicting,
     approved: merging && open,
     draft: draft && open,
+    objector: open ? pull?.objection?.login : undefined,
+    lookedAt: pull?.lookedAt,
     seenAt: open ? pull?.seenAt : undefined,
   };
 }

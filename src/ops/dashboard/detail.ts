@@ -58,7 +58,7 @@ export function readDetail({ store }: OpContext, key: string): Detail {
     about: task
       ? { request: task.request, branch: lastOf(own, "drafted") ? branchOf(task) : null, answer: answerIn(own) }
       : null,
-    offers: row ? offersOnTask(row, plan?.id) : offersOnPull(pull as PullSummary),
+    offers: row ? offersOnTask(row, pull, plan?.id) : offersOnPull(pull as PullSummary),
     gate: task ? "" : describeGate(pull?.choices),
     plan: plan ? { id: plan.id, text: plan.plan } : null,
     tokens: row?.tokens ?? spentSince(store, 0, subject).tokens,

@@ -1,10 +1,11 @@
-import { storedReports } from "../../dispatch/review/stored.ts";
+import { dismissalsIn, storedReports } from "../../dispatch/review/stored.ts";
 import type { Clone } from "../../git/clone.ts";
 import { type FileDiff, mergeBase, readDiff } from "../../git/diff.ts";
 import { isAncestor, listCommits, mergeTrees } from "../../git/history.ts";
 import { covers } from "../../pull/events.ts";
 import { pullHistory } from "../../pull/stored.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
+import { dismissalReasons } from "../../review/findings.ts";
 import { candidatesOf } from "../../status/candidates.ts";
 import { shortSha } from "../../system/text.ts";
 import { historyOf } from "../../task/task.ts";
@@ -91,6 +92,7 @@ export async function diffOf({ store }: OpContext, key: string, sha: string): Pr
   const base = pull?.baseSha ?? `refs/remotes/origin/${task?.base}`;
   const from = await (pull?.state === "merged" ? forkPoint : mergeBase)(clone, base, sha);
   const [files, news] = await Promise.all([filesBetween(clone, from, sha), whatIsNew(hosted, subject, from, sha)]);
+  const isDismissed = dismissalReasons(dismissalsIn(hosted));
   return {
     sha,
     since: from,
@@ -100,6 +102,6 @@ export async function diffOf({ store }: OpContext, key: string, sha: string): Pr
     findings:
       storedReports(hosted, sha)
         .find(({ partial }) => !partial)
-        ?.findings.filter(({ folded }) => !folded) ?? [],
+        ?.findings.filter((one) => !one.folded && !isDismissed(one)) ?? [],
   };
 }

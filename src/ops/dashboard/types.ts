@@ -22,6 +22,10 @@ export interface Card {
   /** The user's approval to merge it stands. */
   approved: boolean;
   draft: boolean;
+  /** Who has requested changes. */
+  objector?: string;
+  /** When drover last took a close look at it. */
+  lookedAt?: number;
   /** Work is due, and nothing is doing it. */
   stopped: boolean;
   /** Of an open pull request: when all this was last known to be true. */
@@ -93,8 +97,8 @@ export interface Note {
 export interface Offers {
   /** The plan that Advance would approve. */
   plan?: number;
-  /** The commit that Merge or Advance would approve. `isMain`: nothing else is known to stand in its way. */
-  commit?: { sha: string; isMain: boolean; stack: boolean };
+  /** The commit that Merge or Advance would approve. `isMain`: all is well with it. `notes` say what the press does. */
+  commit?: { sha: string; isMain: boolean; stack: boolean; verb: string; notes: string[] };
   withdraw: boolean;
   /** The command that does the same. */
   resume?: string;

@@ -20,7 +20,7 @@ test.each([
     { rules: { approvals: 1 }, verdicts: [verdict(false)] },
     users("ann has requested changes"),
   ],
-  ["the same, though the base would allow it", { verdicts: [verdict(false)] }, users("ann has requested changes")],
+  ["the same, where the base requires no approval", { verdicts: [verdict(false)] }, undefined],
   ["a thread has to be resolved", { rules: { resolvedThreads: true }, openThreads: 1 }, users("1 open thread")],
   ["the config's method is not allowed", { policy: { mergeMethod: "rebase" } }, users("not rebase")],
   ["the user can only read", { readOnly: true }, others("a maintainer has to merge")],

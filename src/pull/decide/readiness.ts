@@ -1,5 +1,5 @@
 // Whether a merge would go through now. It asks `decide`, so that no rule about merging is written twice.
-import type { Facts } from "../facts.ts";
+import type { Facts, Seen } from "../facts.ts";
 import type { StoredSummary } from "../summary-schema.ts";
 import { decide } from "./decide.ts";
 import { parentOf } from "./stack.ts";
@@ -20,15 +20,18 @@ function asIfApproved({ seen, history, ...facts }: Facts): Facts {
   };
 }
 
-/** What stands between a green pull request and its merge, apart from the user's approval and from being a draft. */
+/** What stands between a pull request and its merge, apart from the user's approval and from being a draft. */
 export function obstacleToMerge(facts: Facts): StoredSummary["obstacle"] {
-  // The forge may let it merge all the same, but nobody would call it ready.
-  const objector = facts.seen.verdicts.find(({ approves }) => !approves);
-  if (objector) return { reason: `${objector.login} has requested changes`, isUsers: true };
   const { state, action, reason } = decide(asIfApproved(facts));
   if (action?.type === "end-approval") return { reason: action.reason, isUsers: !facts.seen.readOnly };
   if (action && action.type !== "merge") return { reason: `drover has yet to ${reason}`, isUsers: false };
   if (!action) return { reason, isUsers: state === "needs-you" };
   const parent = parentOf(facts.seen);
   return parent && { reason: `waiting for #${parent.number} to merge first`, isUsers: false };
+}
+
+/** A request for changes. It `holds` a merge only where the base requires approvals. */
+export function objectionIn({ verdicts, rules }: Seen): StoredSummary["objection"] {
+  const objector = verdicts.find(({ approves }) => !approves);
+  return objector && { login: objector.login, holds: rules.approvals > 0 };
 }

@@ -8,7 +8,7 @@ export function Badge({ state, children }: { state: string; children?: Component
 
 /** As data, so that Search finds the words that are on screen. */
 export function badgesOf(card: Card): { tone: string; text: string }[] {
-  const { state, checks, review, draft, approved, conflicting, seenAt = Date.now() } = card;
+  const { state, checks, review, draft, approved, objector, conflicting, seenAt = Date.now() } = card;
   return [
     state && { tone: "state", text: state.toLowerCase() },
     checks !== "none" && { tone: toneOf(checks), text: `checks ${checks}` },
@@ -17,7 +17,8 @@ export function badgesOf(card: Card): { tone: string; text: string }[] {
       text: review === "approve" ? "review passed" : `review: ${review.replace("_", " ")}`,
     },
     draft && { tone: toneOf("draft"), text: "draft" },
-    approved && { tone: "good", text: "approved" },
+    approved && { tone: "good", text: "merge approved" },
+    objector && { tone: "bad", text: "changes requested" },
     conflicting && { tone: "bad", text: "conflicts" },
     Date.now() - seenAt > OLD_AFTER_MS && { tone: "busy", text: `seen ${ago(seenAt)}` },
   ].flatMap((badge) => badge || []);

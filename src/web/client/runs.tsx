@@ -6,7 +6,13 @@ import { Log } from "./log.tsx";
 import { Badge, Empty } from "./parts.tsx";
 import { webUrl } from "./route.ts";
 
-const KINDS: Record<string, string> = { check: "Checks", trial: "Trial run", review: "Review", agent: "Agent" };
+const KINDS: Record<string, string> = {
+  check: "Checks",
+  trial: "Trial run",
+  install: "Install for the agent",
+  review: "Review",
+  agent: "Agent",
+};
 
 function CheckRow({ check, span }: { check: RunSummary["checks"][number]; span: number }): VNode {
   const { name, outcome, startedMs = 0, durationMs, reason } = check;
@@ -39,7 +45,8 @@ function Run({ run, isLatest }: { run: RunSummary; isLatest: boolean }): VNode {
   return (
     <section class="panel run">
       <h3>
-        {KINDS[run.kind]} <code>{run.sha.slice(0, 7)}</code> <Badge state={run.state} />{" "}
+        {KINDS[run.kind]} <code>{run.sha.slice(0, 7)}</code>{" "}
+        <Badge state={run.kind === "install" && run.state === "success" ? "installed" : run.state} />{" "}
         <time class="name">{moment(run.startedAt)}</time>
       </h3>
       {run.description && <p>{run.description}</p>}

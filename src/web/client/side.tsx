@@ -50,11 +50,10 @@ function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode
     );
   }
   if (!offers.commit) return null;
-  const { sha, isMain, stack } = offers.commit;
+  const { sha, isMain, stack, verb, notes } = offers.commit;
   const { base, since } = shown;
   if (shown.sha !== sha)
     return <a href={hrefOf({ key, tab: "Diff" })}>Read the diff of {sha.slice(0, 7)} to approve it</a>;
-  const verb = task !== null ? "Advance" : stack ? "Merge the stack" : isMain ? "Merge" : "Merge once it can";
   return (
     <>
       <ActionButton
@@ -68,9 +67,8 @@ function Approval({ detail, shown }: { detail: Detail; shown: OnScreen }): VNode
         {verb}: approve {sha.slice(0, 7)}
       </ActionButton>
       <p class="name">
-        {base && `Into ${base}`}
-        {gate && `, with ${gate}`}
-        {card.draft && ". That marks it ready for review"}
+        {base && `Into ${base}${gate && `, with ${gate}`}. `}
+        {notes.join(" ")}
       </p>
     </>
   );
