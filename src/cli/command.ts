@@ -20,18 +20,6 @@ export function addExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
 }
 
-let printedJson = false;
-
-export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
-  printedJson = true;
-}
-
-/** Stdout holds one value, so a command that has printed its own keeps it. */
-export function printJsonError(error: string): void {
-  if (!printedJson) printJson({ error });
-}
-
 export function wholeNumber(least: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);

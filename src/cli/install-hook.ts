@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { HookReport } from "../setup/hook/install.ts";
 import { ExitCode } from "../system/errors.ts";
-import { addExamples, handler, printJson } from "./command.ts";
+import { addExamples, handler } from "./command.ts";
+import { printJson } from "./json.ts";
 
 interface Options {
   dryRun?: boolean;

@@ -1,8 +1,12 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
-import { DroverError, ExitCode, firstError, isStoreDamage, messageOf } from "../system/errors.ts";
-import { printJsonError } from "./command.ts";
+import { ExitCode } from "../system/errors.ts";
 import { describeProgram, styleHelp } from "./help.ts";
+
+export interface CommandFailure {
+  exitCode: ExitCode;
+  message: string;
+}
 
 /** Declares a command. Its handler imports what it needs, so that help stays quick. */
 type AddCommand = (program: Command) => void;
@@ -49,39 +53,14 @@ export async function buildProgram(wanted?: string): Promise<Command> {
   return program;
 }
 
-export async function runProgram(args: string[]): Promise<void> {
-  const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
-  const first = args.findIndex((arg) => arg !== "--json");
+/** Commander has told the user of its own errors already. */
+export async function runProgram(args: string[]): Promise<CommandFailure | undefined> {
   try {
-    if (first < 0) return await (await import("./overview.ts")).overview(json);
-    // A --json before the command is meant for the command.
-    const ordered = [...args.slice(first), ...args.slice(0, first)];
-    await (await buildProgram(ordered[0])).parseAsync(ordered, { from: "user" });
-    if (json && process.exitCode) printJsonError("It did not finish; stderr says why.");
+    await (await buildProgram(args[0])).parseAsync(args, { from: "user" });
+    return undefined;
   } catch (error) {
-    const { exitCode, message } = reportFailure(error);
-    if (json && exitCode !== ExitCode.ok) printJsonError(message);
-    process.exitCode = exitCode;
-  }
-}
-
-export interface CommandFailure {
-  exitCode: ExitCode;
-  message: string;
-}
-
-/** Tells the user what went wrong, unless commander already has. */
-function reportFailure(thrown: unknown): CommandFailure {
-  const error = firstError(thrown);
-  if (error instanceof CommanderError) {
+    if (!(error instanceof CommanderError)) throw error;
     const message = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
     return { exitCode: error.exitCode === 0 ? ExitCode.ok : ExitCode.couldNotRun, message };
   }
-  if (error instanceof Error && error.name === "AbortError") {
-    return { exitCode: ExitCode.interrupted, message: "Interrupted." };
-  }
-  // An error with a code comes from the system (a full disk, say); any other is a bug and keeps its stack.
-  const expected = error instanceof DroverError || isStoreDamage(error) || (error instanceof Error && "code" in error);
-  console.error(expected ? `drover: ${messageOf(error)}` : error);
-  return { exitCode: error instanceof DroverError ? error.exitCode : ExitCode.couldNotRun, message: messageOf(error) };
 }

@@ -3,6 +3,6 @@ export async function run(args: string[]): Promise<void> {
   if (args[0] === "hook" && args[1] === "pre-push" && !args.includes("--help") && !args.includes("-h")) {
     await (await import("./pre-push.ts")).prePush(args[3]);
   } else {
-    await (await import("./program.ts")).runProgram(args);
+    await (await import("./run-command.ts")).runCommand(args);
   }
 }

@@ -1,7 +1,8 @@
 import { Argument, type Command } from "commander";
 import type { CodingAgent, SkillsReport } from "../setup/skills.ts";
 import { ExitCode } from "../system/errors.ts";
-import { addExamples, handler, printJson } from "./command.ts";
+import { addExamples, handler } from "./command.ts";
+import { printJson } from "./json.ts";
 
 const VERBS = [
   ["install", "link drover's skills into the agent's skills folder"],

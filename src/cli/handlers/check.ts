@@ -1,9 +1,9 @@
 import { type CheckInput, check as checkCommit, previewCheck } from "../../ops/check.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
-import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { showingChecks } from "../render/check-summary.ts";
 
 export interface CheckFlags extends Omit<CheckInput, "revision"> {

@@ -1,8 +1,8 @@
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { onAbort } from "../../system/interrupt.ts";
 import { serveDashboard } from "../../web/server.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 
 export interface DashboardFlags {
   port?: number;

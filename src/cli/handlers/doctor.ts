@@ -2,8 +2,8 @@ import { examineSetup, mendStore } from "../../ops/doctor.ts";
 import type { ReportLine } from "../../setup/doctor/diagnose.ts";
 import type { StoreRepair } from "../../setup/doctor/store.ts";
 import { ExitCode } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import type { Output, Style } from "../render/output.ts";
 import { labelled } from "../render/table.ts";
 

@@ -6,8 +6,8 @@ import type { Verb } from "../../status/items.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { capture } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { Output } from "../render/output.ts";
 import { printItem, printVerbs } from "../render/pull.ts";
 

@@ -6,8 +6,8 @@ import { adviseOnProtection, nextCommands, proposeConfig, saveConfig, tryConfig 
 import { installPrePushHook } from "../../ops/install.ts";
 import type { Doubt } from "../../setup/init/draft.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { showingChecks } from "../render/check-summary.ts";
 import {
   describeDoubt,

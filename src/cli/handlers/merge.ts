@@ -1,8 +1,8 @@
 import { cancelMerge, type MergeInput, merge as mergePull } from "../../ops/merge.ts";
 import { ExitCode, unreachableCase } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { Output } from "../render/output.ts";
 import { printDifference, printPull } from "../render/pull.ts";
 

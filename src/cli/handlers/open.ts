@@ -2,8 +2,8 @@ import type { OpenInput } from "../../ops/open.ts";
 import { openPull } from "../../ops/open.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { shortSha } from "../../system/text.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { showingChecks } from "../render/check-summary.ts";
 
 export interface OpenFlags extends OpenInput {

@@ -1,7 +1,7 @@
 import { chooseProvider } from "../../ops/provider.ts";
 import { ExitCode } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 
 export interface ProviderFlags {
   dryRun?: boolean;

@@ -1,8 +1,8 @@
 import { postResults, readRunLog } from "../../ops/results.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { shortSha, shownLog } from "../../system/text.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { checkLine } from "../render/check-progress.ts";
 
 export interface PostFlags {

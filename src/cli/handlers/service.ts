@@ -12,8 +12,8 @@ import type { Health } from "../../service/health.ts";
 import type { ServiceVerb } from "../../service/units/unit.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { formatDuration } from "../../system/text.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 
 export interface ServiceFlags {
   dryRun?: boolean;

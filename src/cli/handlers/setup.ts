@@ -3,8 +3,8 @@ import { connectNotices, readNoticeServices } from "../../ops/notices.ts";
 import { controlService } from "../../ops/service.ts";
 import type { NoticeConnection } from "../../setup/notices/connect.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { describeServiceChange } from "./service.ts";
 
 export interface SetupFlags {

@@ -1,8 +1,8 @@
 import { sweepOnce } from "../../ops/sweep.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { printTable } from "../render/table.ts";
 
 export interface SweepFlags {

@@ -1,7 +1,7 @@
 import * as tasks from "../../ops/read-tasks.ts";
 import { ExitCode } from "../../system/errors.ts";
-import { printJson } from "../command.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { reportTask, taskLines } from "../render/task.ts";
 
 interface Flags {

@@ -2,9 +2,9 @@ import * as tasks from "../../ops/tasks.ts";
 import { ExitCode } from "../../system/errors.ts";
 import { UNINTERRUPTED } from "../../system/interrupt.ts";
 import type { WorkflowName } from "../../task/workflows.ts";
-import { printJson } from "../command.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
+import { printJson } from "../json.ts";
 import { printDifference } from "../render/pull.ts";
 import { reportTask } from "../render/task.ts";
 

@@ -3,7 +3,7 @@ import type { Difference } from "../../pull/merge/seen.ts";
 import type { PullState } from "../../pull/summary-schema.ts";
 import type { InboxItem } from "../../status/items.ts";
 import { shellWord, shortSha } from "../../system/text.ts";
-import { printJson } from "../command.ts";
+import { printJson } from "../json.ts";
 import type { Output, Style } from "./output.ts";
 
 export const STATE_STYLES: Record<PullState | "stopped", Style> = {

@@ -1,7 +1,7 @@
 import type { TaskReport } from "../../ops/read-tasks.ts";
 import type { TaskSummary } from "../../status/tasks.ts";
 import { shortSha } from "../../system/text.ts";
-import { printJson } from "../command.ts";
+import { printJson } from "../json.ts";
 import type { Output } from "./output.ts";
 import { printItem } from "./pull.ts";
 import { tableLines } from "./table.ts";
