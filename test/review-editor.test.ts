@@ -1,5 +1,6 @@
 // The editor: groups, scores and the cut-off, over rounds and on the pull request.
 import { expect, test } from "bun:test";
+import { fenced } from "../src/forge/markdown.ts";
 import { appendSettings } from "./support/agents.ts";
 import { APP, openedPull } from "./support/babysit.ts";
 import { sh, tomlOf } from "./support/checks.ts";
@@ -128,6 +129,90 @@ test("a group ends only when each member that blocks has", async () => {
   await repo.commit(flagged(other, one, third));
   expect((await review()).json.findings, "a new member is not").toMatchObject([{ title: "Hole #x =80" }]);
 });
+
+/** The review judge reports the findings in SAID, and with FIXED calls every open one fixed. */
+const TOLD = `({ role, input }) => ({ summary: "", resolved: process.env.FIXED ? input.open.map(({ id }) => id) : [],
+  findings: role !== "review" ? [] : JSON.parse(process.env.SAID).map(({ again, ...given }) =>
+    ({ path: "a.js", line: 1, severity: "major", scenario: "S", fix: "F", id: again && input.open[0].id, ...given })) })`;
+const BUG = { "a.js": "bug\n" };
+const GROWN = { "a.js": "bug\n// more\n" };
+
+// Each round is the files, what the judge says, and the editor's score.
+test.each(
+  [
+    [
+      "a new defect with an alike title takes no score from a fixed one",
+      [BUG, [{ title: "Missing null check on user" }], 10],
+      [GROWN, [{ title: "Missing permission check on user" }], 95, { FIXED: "1" }],
+    ],
+    [
+      "a blocker whose line is touched, and which comes back with no id, is not scored away",
+      [BUG, [{ title: "Crash" }], 80],
+      [{ "a.js": "// fine\nbug;\n" }, [{ title: "Crash", line: 2 }], 20],
+    ],
+    [
+      "a return to a diff in which a critical finding was only minor asks again",
+      [BUG, [{ title: "Crash", severity: "minor" }], 90],
+      [GROWN, [{ title: "Crash", severity: "critical" }], 90],
+      [BUG, [{ title: "Crash", severity: "critical" }], 90],
+    ],
+    ["a score from 0 to 1 folds nothing", [BUG, [{ title: "Crash" }], 0.95]],
+  ].map(([name, ...rounds]) => [name, rounds]),
+)("%s", async (_, rounds) => {
+  using world = new World();
+  const { repo, review } = await changedRepo(world, BUG, { script: editing(TOLD) });
+  let last;
+  for (const [files, said, score, env] of rounds) {
+    await repo.commit(files);
+    last = await review([], { env: { SAID: JSON.stringify(said), SCORE: String(score), ...env } });
+  }
+  expect(last.code).toBe(1);
+});
+
+test("two findings that a judge gives one open id stay two", async () => {
+  using world = new World();
+  const { repo, review } = await changedRepo(world, BUG, { script: editing(TOLD) });
+  const saying = (...said) => review([], { env: { SAID: JSON.stringify(said), SCORE: "80" } });
+  await saying({ title: "Crash" });
+  await repo.commit({ "b.js": "other\n" });
+  const { json } = await saying({ title: "Crash", again: true }, { title: "Other", path: "b.js", again: true });
+  expect(json.findings.map(({ title }) => title)).toEqual(["Crash", "Other"]);
+});
+
+test("with a judge skipped, the same diff pays for the editor once", async () => {
+  using world = new World();
+  const { repo, review, asked } = await changed(world, ["maintenance minor Lone =50"]);
+  await review();
+  await repo.commit({ "b.js": "FLAG review major Real =80\n" });
+  await review(["--dynamic-skip"]);
+  asked();
+  expect((await review(["--dynamic-skip"])).code).toBe(1);
+  expect(asked()).toEqual([]);
+});
+
+test("a blocker that joins a posted remark gets a comment, and the remark's dismissal does not clear it", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world, { change: flagged("review minor Clear #x =60"), script: editing() });
+  const { hosted, number, repo } = pull;
+  const review = () => repo.drover(["review", "--json"]);
+  const [{ id }] = (await review()).json.findings;
+  await pull.pushTo("work", { "b.js": "FLAG security critical Remote hole #x =90\n" });
+  await review();
+  await review();
+  expect(await hosted.inlineComments(number)).toMatchObject([
+    {},
+    { body: expect.stringMatching(/critical.*Remote hole/s) },
+  ]);
+  await repo.drover(["review", "dismiss", id, "--reason", "Small"]);
+  expect((await review()).json).toMatchObject({ verdict: "blocked", findings: [{ title: "Remote hole #x =90" }] });
+});
+
+test.each(["\u3164", "\ufe0f", "\u{e0100}", "\u2028", "\u202e", "\n/deploy", "<!--"])(
+  "code with %j is not posted",
+  (text) => {
+    expect(fenced("suggestion", `a${text}b`)).toBeUndefined();
+  },
+);
 
 const SUGGESTING = String.raw`({ role }) => ({ summary: "", findings: role !== "review" ? [] : [
   ["Applicable =90", 1, 2, "one\n${"`".repeat(3)}\ntwo\n"],

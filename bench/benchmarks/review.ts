@@ -8,10 +8,12 @@ import { interleave, timed, timedInOrder } from "../harness/measure.ts";
 const JUDGES = ["maintenance", "review", "security"];
 const JUDGE_SECONDS = 2;
 
-/** Reads its prompt, waits, and reports a nit that names its role and the revision in its checkout. */
+/** Reads its prompt, waits, and reports a nit that names its role and the revision in its checkout. As the editor it answers at once. */
 function useAgent(world: World, seconds: number): string[] {
   const finding = `{"path":"%s","line":1,"severity":"nit","title":"%s %s","scenario":"None","fix":"None"}`;
-  const script = `cat >/dev/null; ${seconds ? `sleep ${seconds};` : ""}
+  const script = `cat >/dev/null
+    [ $DROVER_ROLE = verify ] && echo '{"rejected":[]}' && exit
+    ${seconds ? `sleep ${seconds};` : ""}
     case $DROVER_ROLE in review) file=${sourcePath(0)};; security) file=${sourcePath(1)};; *) file=${sourcePath(2)};; esac
     read -r line <$file
     printf '{"summary":"Read","findings":[${finding}]}' $file $DROVER_ROLE "\${line##* }"`;

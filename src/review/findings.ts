@@ -78,7 +78,7 @@ export function findingId(path: string, anchor: Anchor, title: string): string {
 }
 
 /** Judges word one defect differently, so titles count as the same when they share most of their words. */
-function alikeTitles(one: Finding, other: Finding): boolean {
+export function alikeTitles(one: Finding, other: Finding): boolean {
   const [ours, theirs] = [wordsOf(one.title), wordsOf(other.title)];
   return ours.intersection(theirs).size > ours.union(theirs).size / 2;
 }

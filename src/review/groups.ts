@@ -69,6 +69,8 @@ export function merged(group: Group, cutoff: number): MergedFinding {
     ...clearest,
     severity: group[0].severity,
     judges: JUDGES.filter((name) => group.some(({ judges }) => judges.includes(name))),
+    // The mending of a lesser remark may not be that of the defect.
+    suggestion: clearest.severity === group[0].severity ? clearest.suggestion : undefined,
     score: scoreOf(group),
     folded: isFolded(group, cutoff) || undefined,
     duplicates: others.length > 0 ? others : undefined,

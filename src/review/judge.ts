@@ -5,9 +5,10 @@ import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { someOf } from "../system/text.ts";
 import type { Brief } from "./brief.ts";
-import { blocks, clipped, type Finding, findingId, type JudgeName, SEVERITIES, sameDefect } from "./findings.ts";
+import { clipped, type Finding, findingId, type JudgeName, SEVERITIES } from "./findings.ts";
 import { changedSince, type Judgement, type Judgements, type PartAnswer } from "./judgements.ts";
 import { type DiffPart, splitIntoParts } from "./parts.ts";
+import { carriedOver } from "./rounds.ts";
 
 const MOST_FINDINGS = 500;
 const MOST_LISTED_PATHS = 300;
@@ -106,7 +107,10 @@ async function toFinding(
     fix,
     anchor,
     judges: [name],
-    suggestion: await sources.suggestion({ path, line, endLine }, given.suggestion ?? ""),
+    suggestion: await sources.suggestion(
+      { path, line, endLine },
+      (given.endLine ?? line) < line ? "" : (given.suggestion ?? ""),
+    ),
   };
 }
 
@@ -140,30 +144,6 @@ async function askAbout(
     findings.push({ ...finding, id: known?.id ?? finding.id });
   }
   return { summary: reply.answer.summary, findings, resolved: reply.answer.resolved ?? [] };
-}
-
-/** Gives an open finding's id to one that rewords it on its line. A lesser remark does not replace a blocker. */
-function keepIds(findings: Finding[], open: Finding[]): void {
-  const unnamed = new Set(findings.filter(({ id }) => !open.some((old) => old.id === id)));
-  for (const old of open.filter(({ id }) => !findings.some((finding) => finding.id === id))) {
-    const heir = [...unnamed].find(
-      (finding) => finding.line === old.line && sameDefect(old, finding) && (blocks(finding) || !blocks(old)),
-    );
-    if (!heir) continue;
-    heir.id = old.id;
-    unnamed.delete(heir);
-  }
-}
-
-/** What the editor made of a finding holds while its line stays and its judge rates it no worse. That it blocked, always. */
-function remembering(finding: Finding, old: Finding | undefined, afresh: boolean): Finding {
-  if (!old) return finding;
-  const { cause, score, hasBlocked } = old;
-  const isWorse = SEVERITIES.indexOf(finding.severity) < SEVERITIES.indexOf(old.severity);
-  if (afresh || isWorse || finding.anchor.text !== old.anchor.text)
-    return { ...finding, hasBlocked, verified: false, cause: undefined, score: undefined };
-  // The fix for one that blocks may lie on another line, so the editor checks it again.
-  return { ...finding, cause, score, hasBlocked, verified: score !== undefined && !hasBlocked };
 }
 
 /**
@@ -201,14 +181,9 @@ export async function judge(
   const findings = answers.flatMap((answer) => answer.findings);
   const summaries = new Set(answers.map(({ summary }) => summary));
   const resolved = new Set(answers.flatMap((answer) => answer.resolved));
-  keepIds(findings, open);
-  const standing = followed.flatMap((old) =>
-    old && !resolved.has(old.id) && !findings.some(({ id }) => id === old.id) ? [old] : [],
-  );
-  const before = new Map(earlier.map((old) => [old.id, old]));
   return {
     summary: clipped([...summaries].join(" "), 2000),
-    findings: [...findings, ...standing].map((one) => remembering(one, before.get(one.id), readAll)),
+    findings: carriedOver(findings, { earlier, followed, resolved, afresh: readAll }),
     policyKey,
     digests: change.digests,
   };

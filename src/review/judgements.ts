@@ -1,7 +1,7 @@
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
 import { changeDigest } from "./change.ts";
-import { blocks, type Finding, type JudgeName } from "./findings.ts";
+import { blocks, type Finding, type JudgeName, SEVERITIES } from "./findings.ts";
 
 /** One judge's standing view of one diff, with what it carried over from earlier rounds. */
 export interface Judgement {
@@ -33,12 +33,15 @@ export class Judgements {
     const last = known && this.ofLastRound(judge);
     if (!last) return known;
     const { files, digests } = this.brief.change;
-    const isNews = (finding: Finding): boolean =>
-      blocks(finding) &&
-      !finding.rejected &&
-      !known.findings.some(
-        ({ id, hasBlocked, score }) => id === finding.id && (hasBlocked || score === undefined || !finding.hasBlocked),
+    const isKnown = (finding: Finding): boolean =>
+      known.findings.some(
+        ({ id, rejected, severity, hasBlocked, score }) =>
+          id === finding.id &&
+          !rejected &&
+          SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(finding.severity) &&
+          (hasBlocked || score === undefined || !finding.hasBlocked),
       );
+    const isNews = (finding: Finding): boolean => blocks(finding) && !finding.rejected && !isKnown(finding);
     const isHere = ({ path, anchor }: Finding): boolean =>
       files.some(
         (file) => file.path === path && (digests[path] === last.digests[path] || file.patch.includes(anchor.text)),
@@ -54,6 +57,12 @@ export class Judgements {
   save(judge: JudgeName, judgement: Judgement): void {
     this.brief.memos.set(this.keyOf(judge), judgement);
     this.brief.memos.set(this.roundKey(judge), this.keyOf(judge));
+  }
+
+  /** For a judge that was skipped: its last round stays its last, with what the editor has made of it since. */
+  amendLastRound(judge: JudgeName, judgement: Judgement): void {
+    const key = this.brief.memos.get<string>(this.roundKey(judge));
+    if (key !== undefined) this.brief.memos.set(key, judgement);
   }
 
   /** `question` identifies the part, and what the judge was told of earlier rounds. */

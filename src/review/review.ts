@@ -133,6 +133,7 @@ export async function reachVerdict(brief: Brief, judging: Judges, options: Judgi
   if (!failed) for (const finding of blockers) finding.hasBlocked = true;
   for (const { name, status, judgement } of opinions) {
     if (judgement && (status === "judged" || status === "cached")) stored.save(name, judgement);
+    else if (judgement && status === "skipped") stored.amendLastRound(name, judgement);
   }
 
   const judges = opinions.map(({ name, status, summary, judgement }): JudgeReport => {

@@ -69,7 +69,7 @@ export class Sources {
     const old = await this.linesAt(place);
     const isShort =
       Math.max(old.length, text.split("\n").length) <= MOST_SUGGESTED_LINES && text.length <= MOST_SUGGESTED_CHARACTERS;
-    return isShort && old.length > 0 && text.trim() && text !== old.join("\n")
+    return isShort && old.length > 0 && text.trim() && !text.startsWith("```") && text !== old.join("\n")
       ? { replacement: text, replaces: digest(old) }
       : undefined;
   }

@@ -57,7 +57,8 @@ export function applyAnswer(findings: Finding[], { rejected, duplicates, scores 
   // A rejected finding says nothing of the others in its group, and nor does its score.
   const standing = findings.filter((finding) => !finding.rejected);
   if (duplicates) setCauses(standing, duplicates);
-  if (scores) setScores(standing, scores);
+  // Chances from 0 to 1 would fold everything.
+  if (scores && !scores.some(({ score }) => score > 0 && score < 1)) setScores(standing, scores);
 }
 
 /** In the order of their places, so that the reports of one defect come in one call. */

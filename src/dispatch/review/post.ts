@@ -3,6 +3,7 @@ import { isMarked, marker } from "../../forge/markdown.ts";
 import { type FileDiff, hunksOf } from "../../git/diff.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
 import type { Finding, MergedFinding } from "../../review/findings.ts";
+import { blocks } from "../../review/findings.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { AUDIT, auditComment, findingKind, inlineComment } from "./comments.ts";
 import { withoutSecrets } from "./without-secrets.ts";
@@ -30,10 +31,12 @@ export async function postReview(
     withoutSecrets(given, hosted.clone, [...secrets, ...hosted.secrets]),
   ]);
   const onLines = discussion.threads.flatMap(({ comments }) => comments);
-  const isPosted = (finding: MergedFinding): boolean =>
-    [finding, ...(finding.duplicates ?? [])].some((one) =>
-      onLines.some((comment) => isMarked(comment, viewer, findingKind(one))),
-    );
+  const posted = onLines.filter((comment) => isMarked(comment, viewer));
+  const isNamed = (one: Finding): boolean =>
+    posted.some((comment) => isMarked(comment, viewer, findingKind(one)) || comment.body.includes(`\`${one.id}\``));
+  // A report that blocks is news, even when it joins one that has its comment.
+  const isPosted = ({ duplicates = [], ...own }: MergedFinding): boolean =>
+    [own, ...duplicates].some(isNamed) && [own, ...duplicates].filter(blocks).every(isNamed);
   const inline = new Set(report.findings.filter(isPosted).map(({ id }) => id));
   const fresh = report.findings
     .filter((finding) => !finding.folded && isInDiff(finding, files))

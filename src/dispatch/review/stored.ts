@@ -26,7 +26,7 @@ export function storedReports(repo: RepoInStore, sha: string | null): ReviewRepo
   return latestRuns(repo, "review", sha, 100).flatMap((run) => reportOf(run) ?? []);
 }
 
-/** A merged finding's id dismisses each report that was shown with it. */
+/** A merged finding's id dismisses the reports that have always been shown with it. */
 export function dismiss(repo: RepoInStore, id: string, reason: string): Finding {
   const reports = storedReports(repo, null);
   const shown = reports.flatMap((report): MergedFinding[] => [...report.findings, ...report.dropped]);
@@ -36,7 +36,10 @@ export function dismiss(repo: RepoInStore, id: string, reason: string): Finding 
   if (!finding)
     throw new DroverError(`No recent review of this repository has a finding "${id}". "drover review" prints the ids.`);
   const { duplicates = [], ...own } = finding;
-  for (const one of [own, ...duplicates]) saveDismissal(repo, one, reason);
+  // The user may have the id from any review that showed it.
+  const wasAlwaysShown = (other: Finding): boolean =>
+    shown.every((one) => one.id !== id || one.duplicates?.some((known) => known.id === other.id));
+  for (const one of [own, ...duplicates.filter(wasAlwaysShown)]) saveDismissal(repo, one, reason);
   return finding;
 }
 
