@@ -115,7 +115,7 @@ inBrowser(
     await page.locator(".card").click();
     async function approve() {
       await button(page, new RegExp(`^Merge.*: approve ${sha.slice(0, 7)}`)).click();
-      await page.says(/^Waiting: waiting for the merge queue \[checks passed, approved\]/);
+      await page.says(/^Waiting: waiting for the merge queue \[checks passed, merge approved\]/);
       expect(hosted.queue()).toMatchObject([{ number: pull.number }]);
     }
 
@@ -185,7 +185,7 @@ inBrowser(
       await tab(page, "Diff");
       await page.locator(".line.added").getByText("built").waitFor();
       await button(page, /^Advance: approve/).click();
-      await page.says(/the merge queue.*\[merging, checks passed, approved\]/);
+      await page.says(/the merge queue.*\[merging, checks passed, merge approved\]/);
       expect(page.shown.filter((text) => /^(Needs you|Stopped)/.test(text))).toEqual([]);
     }
     // Closing the dashboard withdraws nothing, even if it was checking the queue's commit.
