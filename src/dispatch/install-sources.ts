@@ -12,6 +12,7 @@ import type { Repo } from "../repo/repo.ts";
 import { rootCommit, stackOn } from "../repo/stack.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { hasRegistryLogin } from "../run/grants.ts";
+import { MOST_RUNS } from "../run/logs.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
 import { clonesOf, latestRuns } from "../store/runs.ts";
 import { capture } from "../system/exec.ts";
@@ -21,8 +22,6 @@ import { isInside, stateDir } from "../system/paths.ts";
 /** In a sandbox's caches, the packages that an install leaves outside the checkout. None of these holds a login. */
 const DOWNLOADS = `cargo/registry cargo/git go/pkg/mod maven gradle/caches nuget yarn-global/cache corepack/v1
   cache/Cypress cache/ms-playwright home/.cache/puppeteer`.split(/\s+/);
-
-const MOST_RUNS = 200;
 
 function workspacesOf(commonDir: string, use: WorkspaceUse): string[] {
   return workspacesIn(join(checkoutsDir(), cloneName(commonDir, use))).map(physical);

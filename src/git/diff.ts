@@ -1,6 +1,6 @@
 import { DroverError } from "../system/errors.ts";
 import type { Clone } from "./clone.ts";
-import type { RunOptions } from "./git.ts";
+import type { Git, RunOptions } from "./git.ts";
 
 export interface ChangedFile {
   path: string;
@@ -97,9 +97,14 @@ export function linesOf(patch: string, sign: "+" | "-"): string[] {
   return lines.filter((line) => line[0] === sign).map((line) => line.slice(1));
 }
 
+/** The newest commit that both have, if they have one. */
+export async function sharedCommit(git: Git, one: string, other: string): Promise<string | undefined> {
+  return (await git.attempt(["merge-base", one, other])).stdout.trim() || undefined;
+}
+
 export async function mergeBase({ git }: Clone, one: string, other: string): Promise<string> {
-  const found = await git.attempt(["merge-base", one, other]);
-  if (found.exitCode === 0) return found.stdout.trim();
+  const shared = await sharedCommit(git, one, other);
+  if (shared) return shared;
   throw new DroverError(
     `${one.slice(0, 7)} and ${other.slice(0, 7)} share no history here. In a shallow clone, run "git fetch --unshallow".`,
   );

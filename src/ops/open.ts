@@ -119,7 +119,7 @@ async function whyBehind(
   { local, remote, commit }: { local: string; remote: string; commit: Commit },
 ): Promise<string | undefined> {
   const { head } = await hosted.fetchPull(await hosted.forge.pull(pull.number));
-  const both = { ...repo.clone, git: withMirror(hosted, repo) };
+  const both = withMirror(hosted, repo);
   const [lacking, own, made] = await Promise.all([
     listCommits(both, ["--first-parent", `${commit.sha}..${head.sha}`]),
     listCommits(both, ["--max-count=1", commit.sha, `^${head.sha}`]),
@@ -180,7 +180,7 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
     defaultBranch;
 
   const base = await hosted.fetchBranch(baseName);
-  const messages = await messagesSince(withMirror(hosted, repo), base, commit);
+  const messages = await messagesSince(withMirror(hosted, repo).git, base, commit);
   if (messages.length === 0 && known?.base.branch !== baseName)
     throw new DroverError(`${local} has no commit that ${baseName} lacks.`);
   const subjects = messages.map((message) => message.split("\n")[0]);
@@ -204,7 +204,7 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   const { pull, created } = await findOrOpen(hosted, { head, base: baseName, title, body }, base);
   if (!created) await amend(hosted, pull, input, base);
   const { below } = await stackOn(hosted, baseName, { tip: base.sha, child: pull.number });
-  await rememberStack(hosted, pull.number, sha, below, { ...repo.clone, git: withMirror(hosted, repo) });
+  await rememberStack(hosted, pull.number, sha, below, withMirror(hosted, repo));
   if (context.attended)
     markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : input.base });
   const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });

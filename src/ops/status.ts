@@ -1,4 +1,5 @@
 // These read the store, and ask no forge.
+
 import * as v from "valibot";
 import { type ForgeHealth, forgeHealth } from "../status/freshness.ts";
 import { findItem, inboxItems } from "../status/inbox.ts";
@@ -7,6 +8,7 @@ import type { PullSummary } from "../status/pulls.ts";
 import { pullSummaries } from "../status/pulls.ts";
 import type { TaskSummary } from "../status/tasks.ts";
 import { taskSummaries } from "../status/tasks.ts";
+import { Presence } from "../system/presence.ts";
 import type { OpContext } from "./context.ts";
 import { checked } from "./context.ts";
 
@@ -17,7 +19,8 @@ export function readStatus({ store }: OpContext): {
   tasks: TaskSummary[];
   forges: ForgeHealth[];
 } {
-  return { pulls: pullSummaries(store), tasks: taskSummaries(store), forges: forgeHealth(store) };
+  const presence = new Presence();
+  return { pulls: pullSummaries(store, presence), tasks: taskSummaries(store, presence), forges: forgeHealth(store) };
 }
 
 /** Whether the folder is in a repository that has no remote on a known forge. */

@@ -66,7 +66,7 @@ export interface Opinion {
   wakeAt?: number;
 }
 
-export function isClear(state: PullState | undefined): boolean {
+export function isClear(state: PullState | "stopped" | undefined): boolean {
   return state === "green" || state === "untested";
 }
 

@@ -118,7 +118,7 @@ export function stageOfTask(task: Task, now: TaskNow): Staged {
   if (needs.length > 0) return whenUsersTurn(task, now);
   // Its own work is held back by a label on its pull request.
   if (turn === "user" && decision.unpushed) return { stage: "left-alone", reason };
-  const isGreen = pull?.state === "green" || pull?.state === "untested";
+  const isGreen = pull !== undefined && isClear(pull.state);
   if (turn === "user" && isGreen && pull.stage !== "needs-you") return { stage: "waiting", reason };
   // With nothing of its own to do, it stands where its pull request does.
   const asPull = action || (isGreen && turn === "drover") ? undefined : pull;

@@ -70,7 +70,6 @@ async function whenEmpty(context: CliContext): Promise<string> {
   return `drover has seen no pull request yet. ${next}`;
 }
 
-/** Nothing when there is no pull request and no task. */
 function forgeLines(output: Output, { host, lookedAt, triedAt, problem, hidden }: ForgeHealth): string[] {
   const looked =
     lookedAt === null ? `drover has yet to list your pull requests on ${host}.` : `Looked at ${host} ${ago(lookedAt)}.`;
@@ -82,6 +81,7 @@ function forgeLines(output: Output, { host, lookedAt, triedAt, problem, hidden }
   ];
 }
 
+/** Nothing when there is no pull request and no task. */
 function screen(context: CliContext): string | undefined {
   const { output } = context;
   const { pulls: rows, tasks: all, forges } = readStatus(context);

@@ -1,6 +1,7 @@
 // Gitea has only statuses. Actions posts one for each job, which links to that job's page.
 
 import * as v from "valibot";
+import { STATUSES } from "../check-watch.ts";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import { itemsUnder } from "../http/pages.ts";
@@ -19,8 +20,7 @@ const statusJson = v.object({
 });
 type StatusJson = v.InferOutput<typeof statusJson>;
 
-const STATUSES = "GET /repos/{owner}/{repo}/commits/{sha}/status";
-const statusesJson = itemsUnder("statuses", statusJson);
+const statusesJson = itemsUnder(STATUSES.key, statusJson);
 
 const jobJson = v.object({
   id: v.number(),
@@ -66,7 +66,7 @@ function toCheck(json: StatusJson, all: StatusJson[], api: string): HostedCheck 
 }
 
 export async function readChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
-  const statuses = await unless([404], gateway.list(statusesJson, STATUSES, { sha }));
+  const statuses = await unless([404], gateway.list(statusesJson, STATUSES.route, { sha }));
   if (statuses) return statuses.map((json) => toCheck(json, statuses, gateway.address.api));
   await readRepository(gateway);
   throw unknownCommit(gateway, sha);
@@ -74,7 +74,7 @@ export async function readChecks(gateway: Gateway, sha: string): Promise<HostedC
 
 /** One request fewer than `readChecks`, for telling whether they have changed. */
 export async function glanceAtChecks(gateway: Gateway, sha: string): Promise<HostedCheck[]> {
-  const { items } = await listCounted(gateway, statusesJson, STATUSES, { sha });
+  const { items } = await listCounted(gateway, statusesJson, STATUSES.route, { sha });
   return items.map((json) => toCheck(json, items, gateway.address.api));
 }
 

@@ -1,4 +1,5 @@
 // Which of a card's buttons can work. The operations judge each click again.
+import { isClear } from "../../pull/decision.ts";
 
 import { isOpen } from "../../pull/stored.ts";
 import type { PullSummary } from "../../status/pulls.ts";
@@ -17,9 +18,8 @@ function notesOn({ draft, objection }: PullSummary): string[] {
 
 function mergeOffer(pull: PullSummary): Offers["commit"] {
   const { sha, stage, state, obstacle, stack } = pull;
-  const isGreen = state === "green" || state === "untested";
   // Approving marks a draft ready.
-  const isMain = stage === "ready" || (stage === "waiting" && isGreen && !obstacle);
+  const isMain = stage === "ready" || (stage === "waiting" && isClear(state) && !obstacle);
   const verb = stack ? "Merge the stack" : isMain ? "Merge" : obstacle ? "Merge once it can" : "Merge anyway";
   const atOnce = isMain || obstacle ? [] : ["Nothing that the base requires is missing, so it merges at once."];
   return { sha, isMain, stack: stack !== undefined, verb, notes: [...atOnce, ...notesOn(pull)] };

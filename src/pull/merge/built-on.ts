@@ -1,7 +1,8 @@
 // Which open pull request a branch of the user's is built on.
 
 import type { PullRequest } from "../../forge/pulls.ts";
-import type { Commit } from "../../git/clone.ts";
+import type { Clone, Commit } from "../../git/clone.ts";
+import { sharedCommit } from "../../git/diff.ts";
 import { Git, outsideAnyRepository } from "../../git/git.ts";
 import { madeHere } from "../../git/history.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
@@ -17,9 +18,10 @@ export interface Branch {
 }
 
 /** The user's clone, reading drover's mirror too. It gains no object. */
-export function withMirror(hosted: HostedRepo, { clone }: Repo): Git {
+export function withMirror(hosted: HostedRepo, { clone }: Repo): Clone {
   const mirror = JSON.stringify(`${hosted.clone.commonDir}/objects`);
-  return new Git(clone.git.cwd, { ...outsideAnyRepository(), GIT_ALTERNATE_OBJECT_DIRECTORIES: mirror });
+  const git = new Git(clone.git.cwd, { ...outsideAnyRepository(), GIT_ALTERNATE_OBJECT_DIRECTORIES: mirror });
+  return { ...clone, git };
 }
 
 async function lines(git: Git, args: string[]): Promise<string[]> {
@@ -50,9 +52,9 @@ async function distanceFrom(
   if (names.includes(pull.base.branch)) return undefined;
   const theirs = await hosted.fetchPull(pull);
   const own = await lines(git, ["rev-list", `${theirs.base.sha}..${theirs.head.sha}`]);
-  const fork = (await git.attempt(["merge-base", head.sha, theirs.head.sha])).stdout.trim();
+  const fork = await sharedCommit(git, head.sha, theirs.head.sha);
   // Otherwise it is beside this branch, or above it.
-  if (fork === head.sha || !own.includes(fork)) return undefined;
+  if (!fork || fork === head.sha || !own.includes(fork)) return undefined;
   if (fork !== theirs.head.sha) {
     // Both have gone on from that commit, and it belongs to the branch on which it was made.
     if ((await madeHere(git, [`refs/heads/${names[0]}`])).includes(fork)) return undefined;
@@ -68,7 +70,7 @@ export async function builtOn(
   defaultBranch: string,
 ): Promise<PullRequest | undefined> {
   const { forge } = hosted;
-  const git = withMirror(hosted, repo);
+  const { git } = withMirror(hosted, repo);
   const base = await hosted.fetchBranch(defaultBranch);
   const candidates = (await branchesSharing(git, repo.remotes.base?.name ?? "origin", base, branch.head))
     .filter((name) => ![...branch.names, defaultBranch, "HEAD"].includes(name))

@@ -1,6 +1,7 @@
 import type { Snapshot } from "../../forge/progress.ts";
 import type { PullRequest } from "../../forge/pulls.ts";
 import type { Clone } from "../../git/clone.ts";
+import { sharedCommit } from "../../git/diff.ts";
 import { isAncestor } from "../../git/history.ts";
 import type { HostedRepo, PullCommits } from "../../repo/hosted.ts";
 import { rememberBelow, stackOn } from "../../repo/stack.ts";
@@ -28,10 +29,6 @@ function rememberParents(hosted: HostedRepo, number: number, parents: number[]):
 
 function forkKey({ id }: HostedRepo, number: number, parent: PullRequest): string {
   return `fork ${id}#${number} from ${parent.number}`;
-}
-
-async function sharedCommit({ git }: Clone, one: string, other: string): Promise<string | undefined> {
-  return (await git.attempt(["merge-base", one, other])).stdout.trim() || undefined;
 }
 
 /** The commit of the parent's that `head` is built on, if the parent has since been rebased or amended. */
@@ -63,7 +60,7 @@ export async function rememberStack(
   if (parentsOf(hosted, number).length > 0) rememberBelow(hosted, number, below);
   const [parent] = below;
   if (parent?.state !== "open" || (await rewrittenHead(hosted, number, head, parent, clone))) return;
-  const fork = await sharedCommit(clone, head, parent.head.sha);
+  const fork = await sharedCommit(clone.git, head, parent.head.sha);
   if (fork) hosted.store.memos.keep(forkKey(hosted, number, parent), fork);
 }
 
@@ -132,7 +129,7 @@ async function arrivalsIn(hosted: HostedRepo, tip: string, former: Ended[]): Pro
 
 /** Whether the head has commits that were this parent's own. */
 async function sharesWork(clone: Clone, head: string, { pull, mergedAs }: Ended): Promise<boolean> {
-  const shared = await sharedCommit(clone, head, pull.head.sha);
+  const shared = await sharedCommit(clone.git, head, pull.head.sha);
   return shared !== undefined && !(await isAncestor(clone, shared, `${mergedAs}^`));
 }
 

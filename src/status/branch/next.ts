@@ -1,3 +1,4 @@
+import { isClear } from "../../pull/decision.ts";
 import { shellWord } from "../../system/text.ts";
 import type { Standing } from "./standing.ts";
 
@@ -40,8 +41,7 @@ function towardsMerge({ sha, review, pull }: Standing): Next {
     return next("drover babysit --local", "repair what the review found");
   }
   if (pull.resume) return next(pull.resume, "go on with it");
-  const isClear = pull.state === "green" || pull.state === "untested";
-  if (isClear && pull.sha === sha && !pull.justOpened) return next(merge, pull.reason);
+  if (isClear(pull.state) && pull.sha === sha && !pull.justOpened) return next(merge, pull.reason);
   if (review?.verdict !== "approve") return next("drover review", "review this commit");
   return next("drover babysit", "repair it until it is green");
 }
