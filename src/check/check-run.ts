@@ -45,6 +45,8 @@ export interface LoadedConfig {
   /** It and all that it imports. */
   files: string[];
   plan: Plan;
+  /** Of its checks as they are written, before any is split into parts. */
+  writtenNames: string[];
   /** Of the config and all that it imports. */
   digest: string;
   /** The text of one that is only data. */
@@ -137,7 +139,14 @@ export class CheckRun {
     const own = await configDigest(tree, source, plan.loadedFiles);
     // What another commit's config reads as it loads is not watched.
     const whole = tree === this.tree || source.selfContained ? own : digest(own, tree.treeish);
-    return { file: source.file, files, plan, toml, digest: whole };
+    return {
+      file: source.file,
+      files,
+      plan,
+      writtenNames: written.checks.map(({ name }) => name),
+      toml,
+      digest: whole,
+    };
   }
 
   /** The runner, which a config that is only data does not need until a check has to run. */

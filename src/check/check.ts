@@ -20,6 +20,8 @@ import { unblamed, verdictOnChecks, verdictOnError, withTools } from "./verdict.
 export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" | "config" | "workspace"> {
   repo: JobRepo;
   commit: Commit;
+  /** The names of the only checks to run, with what they need. */
+  named?: string[];
   onPlan?(plan: Plan): void;
 }
 
@@ -48,11 +50,12 @@ export async function checkCommit(given: CheckJob, run: RunHandle, memory: Memor
   try {
     const config = await checkRun.loadConfig();
     job.onPlan?.(config.plan);
+    const wanted = job.named && (await import("./config/named.ts")).isNamedIn(config, job.named);
     toml = config.toml;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
     emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name) });
-    ({ checks, tools } = await runPlan(checkRun, config, memory, job));
+    ({ checks, tools } = await runPlan(checkRun, config, memory, { ...job, wanted }));
     verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
   } catch (error) {
     verdict = verdictOnError(await (await import("../check/config/toml.ts")).withLines(error, toml));

@@ -4,7 +4,7 @@ import type { Passes } from "../store/passes.ts";
 import { digest } from "../system/hash.ts";
 import { after, type Interrupt, onAbort } from "../system/interrupt.ts";
 import type { CheckRun, LoadedConfig } from "./check-run.ts";
-import { turnsBefore } from "./config/graph.ts";
+import { turnsBefore, withGivers } from "./config/graph.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
@@ -27,6 +27,8 @@ export interface PlanOptions {
   force: boolean | ((check: PlannedCheck) => boolean);
   /** The others are skipped, unless one of these waits for them. */
   only?(check: PlannedCheck): boolean;
+  /** The same, where nobody goes on to use what they leave in the checkout. */
+  wanted?(check: PlannedCheck): boolean;
   flow?: FlowOptions;
   /** The caches have been emptied, so what checks were seen to open is learnt afresh. */
   cold?: boolean;
@@ -103,10 +105,8 @@ function answersOf({ runner, env }: CheckRun, plan: Plan, jobs: Jobs, signal: Ab
   return Promise.all(plan.checks.map(answerOf));
 }
 
-function scopeOf({ checks }: Plan, { only, force }: PlanOptions): RunScope {
-  const wanted = new Set(checks.filter((check) => only?.(check) ?? true).map(({ index }) => index));
-  for (const at of wanted)
-    for (const giver of [...(checks[at]?.waitsFor ?? []), ...(checks[at]?.mayUse ?? [])]) wanted.add(giver);
+function scopeOf({ checks }: Plan, { only, wanted: isWanted = only, force }: PlanOptions): RunScope {
+  const wanted = withGivers(checks, isWanted);
   return {
     wants: ({ index }) => wanted.has(index),
     asksFor: only ?? (() => false),

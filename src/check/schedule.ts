@@ -79,7 +79,7 @@ export async function schedule(
 
 /** What a run tells whoever is watching. The terminal, a pipe and the service's log each render these. */
 export type CheckEvent =
-  | { type: "planned"; sha: string; context: string; names: string[] }
+  | { type: "planned"; sha: string; context: string; names: string[]; dirty?: true }
   | { type: "phase"; phase: "checkout" | "setup" | "checks" | "teardown" }
   | { type: "started"; index: number }
   | { type: "finished"; index: number; result: CheckResult };

@@ -7,7 +7,13 @@ export function addCheck(program: Command): void {
   const command = program
     .command("check")
     .description("validate a commit and post its status")
-    .argument("[commit]", "the commit to validate; uncommitted changes are never part of it", "HEAD")
+    .argument("[commit]", "the commit to validate; uncommitted changes are not part of it", "HEAD")
+    .option("--dirty", "validate the working tree as it is; post nothing")
+    .option(
+      "--only <name>",
+      "run this check and what it needs; post nothing (repeatable)",
+      (name: string, names: string[] = []) => [...names, name],
+    )
     .option("--clean", "empty this clone's checkouts and caches first, and reuse nothing")
     .option("--force", "run every check, reusing nothing")
     .option("-j, --jobs <n>", "how many checks may run at once (default: one per core)", wholeNumber(1))
@@ -19,7 +25,13 @@ export function addCheck(program: Command): void {
         (await import("./handlers/check.ts")).checkCommand(commit, flags),
       ),
     );
-  addExamples(command, "drover check", "drover check HEAD~1 --keep-going", "drover check --force --json");
+  addExamples(
+    command,
+    "drover check",
+    "drover check --dirty --only Tests",
+    "drover check HEAD~1 --keep-going",
+    "drover check --force --json",
+  );
 }
 
 export function addPost(program: Command): void {

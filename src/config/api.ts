@@ -283,6 +283,10 @@ export interface RunResult {
   durationMs: number;
   checks: CheckResult[];
   tools?: ToolResult[];
+  /** It is of a working tree, and `sha` may be a commit that only drover has. It is no verdict on any commit. */
+  dirty?: true;
+  /** Only these checks were asked for. It is no verdict on the commit. */
+  only?: string[];
   /** After a failure in the sandbox: what the same checks did there on a commit that should pass. */
   control?: {
     sha: string;

@@ -2,7 +2,6 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CheckRun, type LoadedConfig } from "../check/check-run.ts";
-import type { Plan } from "../check/config/plan.ts";
 import { findConfig } from "../check/config/source.ts";
 import { splitPlan } from "../check/config/split.ts";
 import { withLines } from "../check/config/toml.ts";
@@ -37,9 +36,9 @@ export async function readPlan(repo: Repo, commit: Commit, sandbox?: Sandbox): P
 }
 
 /** The checks as a run would have them. Nothing is stored. */
-export async function previewPlan(repo: Repo, commit: Commit): Promise<Plan> {
-  const { plan } = await readPlan(repo, commit);
-  return splitPlan(plan, new Measurer(new Tree(repo.clone.git, commit.tree)));
+export async function previewPlan(repo: Repo, commit: Commit): Promise<LoadedConfig> {
+  const config = await readPlan(repo, commit);
+  return { ...config, plan: await splitPlan(config.plan, new Measurer(new Tree(repo.clone.git, commit.tree))) };
 }
 
 /** The name of the status that validating HEAD would post. */

@@ -5,6 +5,8 @@ import type { RunResult } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
 import { type Delivery, NOT_SENT, type Publisher } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
+import type { DirtyWork } from "../run/dirty.ts";
+import { withDirtyWork } from "../run/dirty.ts";
 import { stepLogsIn } from "../run/logs.ts";
 import { Run } from "../run/run.ts";
 import { passesIn } from "../store/passes.ts";
@@ -14,6 +16,8 @@ import { emptyFolder } from "../system/files.ts";
 export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
   publisher?: Publisher;
+  /** The commit is that of this uncommitted work. */
+  dirty?: DirtyWork;
   /** Looks into a failure before it is stored. With `again`, the checks run once more, on installs of their own. */
   explain?(failure: Tried, mayRunAgain: boolean): Promise<RunResult | "again">;
 }
@@ -57,23 +61,28 @@ function statusOf({
     : { context, state, description };
 }
 
-/** Runs checks on one commit and stores the result. Only a run of the commit's own config gives it a status. */
+/** Runs checks on one commit and stores the result. Only a whole run of a real commit's own config gives it a status. */
 export async function validate(repo: Repo, commit: Commit, options: ValidateOptions): Promise<Validation> {
-  const publisher = options.config ? undefined : options.publisher;
+  const { dirty, named } = options;
+  const marks = { ...(dirty && { dirty: true as const }), ...(named && { only: named }) };
+  const isVerdict = !options.config && !dirty && !named;
+  const publisher = isVerdict ? options.publisher : undefined;
   publisher?.connectAhead();
   // In an agent's workspace only installs run, which say nothing of the commit.
-  const kind = options.workspace ? "install" : options.config ? "trial" : "check";
+  const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
   const emit: Emit = (event) => {
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");
-    options.emit(event);
+    options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };
   const flow = { offers: !options.sandbox, sources: [] };
-  const result = await reachResult({ flow, ...options, repo, commit, emit }, run, repo, true);
+  const job = { flow, ...options, repo: { ...repo, clone: withDirtyWork(repo.clone, dirty?.gitDir) }, commit, emit };
+  const result = { ...(await reachResult(job, run, repo, true)), ...marks };
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;
-  run.finish(result, options.config || unnamed ? undefined : statusOf(result));
+  run.finish(result, isVerdict && !unnamed ? statusOf(result) : undefined);
   // Later runs then spend no request on it until it has been pushed.
-  if (!publisher) for (const status of statusesOf(repo, commit.sha)) markFailed(repo.store, status, "unknown-commit");
+  if (!publisher && !dirty && !named)
+    for (const status of statusesOf(repo, commit.sha)) markFailed(repo.store, status, "unknown-commit");
   return { runId: run.id, result, delivery: publisher && !unnamed ? await run.deliver(publisher) : NOT_SENT };
 }

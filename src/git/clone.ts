@@ -15,6 +15,8 @@ export interface Clone {
   worktree?: string;
   /** How to try a submodule's URL, in order, where that is not just as git is set up to. */
   waysToFetch?: (url: string) => WayToFetch[];
+  /** drover's bare repositories of this clone's uncommitted work. `current` has the commit that is being checked. */
+  dirty?: { all: string[]; current?: string };
 }
 
 export interface WayToFetch {
@@ -52,6 +54,17 @@ export async function openClone(cwd: string): Promise<Clone> {
   if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
   const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };
   return { git: new Git(cwd, env), gitDir, commonDir, worktree: worktree || undefined };
+}
+
+/** The environment in which git also reads these folders of objects. */
+export function borrowing(objectDirs: string[], env: Env = {}): Env {
+  return { ...env, GIT_ALTERNATE_OBJECT_DIRECTORIES: objectDirs.map((dir) => JSON.stringify(dir)).join(":") };
+}
+
+/** Only for reading: git would not write an object that it finds there. */
+export function withDirtyObjects(clone: Clone, dirty: Clone["dirty"]): Clone {
+  if (!dirty) return clone;
+  return { ...clone, dirty, git: clone.git.with(borrowing(dirty.all.map((gitDir) => join(gitDir, "objects")))) };
 }
 
 export async function resolveCommit(clone: Clone, revision: string): Promise<Commit> {

@@ -58,6 +58,10 @@ export class Git {
     private readonly env: Env = outsideAnyRepository(),
   ) {}
 
+  with(env: Env): Git {
+    return new Git(this.cwd, { ...this.env, ...env });
+  }
+
   /** For commands whose exit code is an answer. */
   attempt(args: readonly string[], options: RunOptions = {}): Promise<Captured> {
     // A replace ref would let another commit's files stand in for the one that was asked for.

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { withGivers } from "../check/config/graph.ts";
 import type { CheckEvent } from "../check/schedule.ts";
 import { DEFAULT_JOBS } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
@@ -9,8 +10,11 @@ import { resolveCommit } from "../git/clone.ts";
 import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
+import type { DirtyWork } from "../run/dirty.ts";
+import { commitDirtyWork, withDirtyWork } from "../run/dirty.ts";
 import { LOST_TEARDOWNS, lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
+import { DroverError } from "../system/errors.ts";
 import { shortSha } from "../system/text.ts";
 import type { CheckSummary, OpContext } from "./context.ts";
 import { checked, maybeFlag, positive } from "./context.ts";
@@ -19,6 +23,13 @@ const TAIL_LINES = 40;
 
 const checkInput = v.object({
   revision: v.optional(v.string(), "HEAD"),
+  /** The working tree as it is, in place of a commit. */
+  dirty: maybeFlag,
+  /** The names of the checks to run, with what they need. An empty list is all of them. */
+  only: v.pipe(
+    v.optional(v.array(v.string()), []),
+    v.transform((names) => (names.length > 0 ? [...new Set(names)] : undefined)),
+  ),
   clean: maybeFlag,
   force: maybeFlag,
   keepGoing: maybeFlag,
@@ -72,17 +83,35 @@ export async function validateAloud(
   }
 }
 
-/** Validates a commit and posts its status, and then those that earlier runs could not. */
+async function dirtyWorkOf(context: OpContext, { clone }: Repo, revision: string): Promise<DirtyWork> {
+  if (revision !== "HEAD")
+    throw new DroverError(`A dirty check is of the working tree, so it takes no commit; got "${revision}".`);
+  return commitDirtyWork(clone, context.interrupt().stop);
+}
+
+/**
+ * Validates a commit and posts its status, and then those that earlier runs could not. With `dirty` or `only`, it posts
+ * nothing and gives no commit a result.
+ */
 export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
-  const { revision, clean, force, keepGoing = false, jobs = DEFAULT_JOBS } = checked(checkInput, input);
+  const {
+    revision,
+    dirty: isDirty,
+    only,
+    clean,
+    force,
+    keepGoing = false,
+    jobs = DEFAULT_JOBS,
+  } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
-  const commit = await resolveCommit(repo.clone, revision);
+  await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
+  const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));
   if (clean) emptyWorkspaces(repo.clone.commonDir);
   const publisher = new Publisher(repo);
-  const options = { publisher, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
+  const options = { publisher, dirty, named: only, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
   const validation = await validateAloud(context, repo, commit, options);
   const { result, delivery } = validation;
-  if (result.state === "failure")
+  if (result.state === "failure" && !dirty && !only)
     (await import("../pull/stored.ts")).noteSetback(context.store, repo.id, commit.sha, { checks: "failed" });
   const wasInterrupted = context.interrupt().stop.aborted && result.state === "error";
   if (!wasInterrupted && (delivery.posted || delivery.failure === "unknown-commit")) {
@@ -92,15 +121,22 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
   return { ...validation, wasInterrupted, wasRefused: wasRefused(delivery) };
 }
 
-export async function previewCheck({ store, cwd }: OpContext, input: CheckInput): Promise<CheckPreview> {
-  const repo = await openRepo(store, cwd);
-  const commit = await resolveCommit(repo.clone, checked(checkInput, input).revision);
-  const { context, checks } = await (await import("../dispatch/read-plan.ts")).previewPlan(repo, commit);
+export async function previewCheck(context: OpContext, input: CheckInput): Promise<CheckPreview> {
+  const { revision, dirty: isDirty, only } = checked(checkInput, input);
+  const repo = await openRepo(context.store, context.cwd);
+  await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
+  const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));
+  const clone = withDirtyWork(repo.clone, dirty?.gitDir);
+  const config = await (await import("../dispatch/read-plan.ts")).previewPlan({ ...repo, clone }, commit);
+  const { checks } = config.plan;
+  const wanted = withGivers(checks, only && (await import("../check/config/named.ts")).isNamedIn(config, only));
   const { base } = repo.remotes;
   return {
     sha: commit.sha,
-    context,
-    postTo: base?.address ? base.identity : null,
-    checks: checks.map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.flatMap((at) => checks[at]?.name ?? []) })),
+    context: config.plan.context,
+    postTo: base?.address && !dirty && !only ? base.identity : null,
+    checks: checks
+      .filter(({ index }) => wanted.has(index))
+      .map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.flatMap((at) => checks[at]?.name ?? []) })),
   };
 }

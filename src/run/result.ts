@@ -28,6 +28,8 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   finishedAt: text,
   durationMs: count,
   checks: v.array(checkResultSchema),
+  dirty: v.optional(v.literal(true)),
+  only: maybeTexts,
   control: v.optional(
     v.object({
       sha: text,

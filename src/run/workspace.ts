@@ -18,7 +18,7 @@ export interface WorkspaceRecord {
 }
 
 /** Each use has workspaces of its own, so nothing that sandboxed code wrote is ever run as the user. */
-export type WorkspaceUse = "check" | "confined" | "login" | "review" | "agent" | `agent-${string}`;
+export type WorkspaceUse = "check" | "confined" | "login" | "review" | "dirty" | "agent" | `agent-${string}`;
 
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");
@@ -132,5 +132,7 @@ function withAlternates(objects: string): string[] {
 
 /** The folders outside a checkout that git, inside it, reads. */
 export function borrowedBy(repo: JobRepo, workspace: Workspace): string[] {
-  return [...withAlternates(join(repo.clone.commonDir, "objects")), ...recordsOfSubmodules(workspace)];
+  const { commonDir, dirty } = repo.clone;
+  const uncommitted = dirty?.current ? [join(dirty.current, "objects")] : [];
+  return [...withAlternates(join(commonDir, "objects")), ...uncommitted, ...recordsOfSubmodules(workspace)];
 }

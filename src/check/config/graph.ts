@@ -74,6 +74,14 @@ export function withMayUse(checks: Omit<PlannedCheck, "mayUse">[]): PlannedCheck
   });
 }
 
+/** The indexes of the checks that are wanted, by default all, and of those that they wait for or may use. */
+export function withGivers(checks: PlannedCheck[], isWanted?: (check: PlannedCheck) => boolean): Set<number> {
+  const wanted = new Set(checks.filter((check) => isWanted?.(check) ?? true).map(({ index }) => index));
+  for (const at of wanted)
+    for (const giver of [...(checks[at]?.waitsFor ?? []), ...(checks[at]?.mayUse ?? [])]) wanted.add(giver);
+  return wanted;
+}
+
 /**
  * Jobs whose services have the same fixed port take turns, in the config's order. Returns the checks of earlier jobs
  * that have to end before this one starts. A job that needs a later one can't go first, and is left out.

@@ -13,8 +13,8 @@ export interface CheckFlags extends Omit<CheckInput, "revision"> {
 
 async function dryRun(context: CliContext, revision: string, flags: CheckFlags): Promise<ExitCode> {
   const { output } = context;
-  const { sha, context: status, postTo, checks } = await previewCheck(context, { revision });
-  output.line(`Would validate ${shortSha(sha)} with:`);
+  const { sha, context: status, postTo, checks } = await previewCheck(context, { ...flags, revision });
+  output.line(`Would validate ${flags.dirty ? "the working tree" : shortSha(sha)} with:`);
   for (const { name, waitsFor } of checks) {
     output.line(output.paint(undefined, `  ${name}${waitsFor.length > 0 ? `, after ${waitsFor.join(", ")}` : ""}`));
   }

@@ -53,7 +53,7 @@ export class CheckProgress {
         this.names = event.names.map((name) => output.paint(undefined, name));
         this.waiting = new Set(event.names.keys());
         this.live.print(
-          `Validating ${output.paint("bold", shortSha(event.sha))}: ${plural(event.names.length, "check")}`,
+          `Validating ${output.paint("bold", event.dirty ? "the working tree" : shortSha(event.sha))}: ${plural(event.names.length, "check")}`,
         );
         return;
       case "phase":

@@ -1,4 +1,4 @@
-import type { ToolResult } from "../../config/api.ts";
+import type { RunResult, ToolResult } from "../../config/api.ts";
 import type { CheckSummary, OpEvent } from "../../ops/context.ts";
 import { shortSha } from "../../system/text.ts";
 import type { CliContext } from "../context.ts";
@@ -18,18 +18,25 @@ function describeTools(output: Output, tools: ToolResult[]): string {
   return [...lines, ...[...new Set(warnings)].map((line) => output.paint("yellow", line))].join("\n");
 }
 
+/** The status's name goes only to a result that is a commit's verdict. */
+export function resultTitle({ context, dirty, only }: Pick<RunResult, "context" | "dirty" | "only">): string {
+  if (only) return `Only ${only.join(", ")}${dirty ? ", in the working tree" : ""}`;
+  return dirty ? "The working tree" : context;
+}
+
 function printSummary(output: Output, { result, delivery, failing }: CheckSummary): void {
   for (const { title, lines } of failing) {
     output.line(`\n${output.paint("bold", `Last lines of ${title}:`)}`);
     output.line(output.paint(undefined, lines.map((line) => `  ${line}`).join("\n")));
   }
-  if (failing.length > 0) output.line(output.paint("dim", `The whole log: drover log ${shortSha(result.sha)}`));
+  const log = result.dirty || result.only ? "drover log" : `drover log ${shortSha(result.sha)}`;
+  if (failing.length > 0) output.line(output.paint("dim", `The whole log: ${log}`));
   if (result.problem) output.line(`\n${output.paint("red", result.problem)}`);
   if (result.lostTeardowns) output.line(`\n${output.paint("yellow", result.lostTeardowns)}`);
   if (result.tools) output.line(`\n${describeTools(output, result.tools)}`);
   const style = result.state === "success" ? "green" : "red";
   output.line(
-    `\n${output.paint(style, `${result.context}: ${result.state}`)} · ${output.paint(undefined, result.description)}`,
+    `\n${output.paint(style, `${resultTitle(result)}: ${result.state}`)} · ${output.paint(undefined, result.description)}`,
   );
   output.line(output.paint(delivery.posted ? "dim" : "yellow", delivery.text));
 }

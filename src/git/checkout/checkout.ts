@@ -52,7 +52,7 @@ export class Checkout {
     this.repo = new PrivateRepo(
       join(place.recordsDir, "repo"),
       place.worktree,
-      place.source.commonDir,
+      place.source,
       place.env ?? {},
       place.inert ?? false,
     );

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove, writeText } from "../../system/files.ts";
+import type { Clone } from "../clone.ts";
 import { configEnvironment, Git, withoutVariables } from "../git.ts";
 
 export const REFRESH: readonly string[] = ["update-index", "-q", "--ignore-submodules", "--refresh"];
@@ -20,7 +21,7 @@ export class PrivateRepo {
   constructor(
     folder: string,
     readonly worktree: string,
-    private readonly sourceDir: string,
+    private readonly source: Pick<Clone, "commonDir" | "dirty">,
     extraEnv: Env,
     inert: boolean,
   ) {
@@ -38,7 +39,8 @@ export class PrivateRepo {
       "lfs.fetchinclude": "",
       "lfs.fetchexclude": "",
       "lfs.skipdownloaderrors": "false",
-      "lfs.storage": join(sourceDir, "lfs"),
+      // Git LFS finds the user's own files beside the objects that are borrowed.
+      "lfs.storage": join(source.dirty?.current ?? source.commonDir, "lfs"),
       ...(inert && { "core.symlinks": "false", "filter.lfs.process": "", "filter.lfs.required": "false" }),
     });
     this.git = new Git(worktree, {
@@ -87,8 +89,12 @@ export class PrivateRepo {
 
   /** Lets the repository at `gitDir` read the source's objects. */
   borrowObjects(gitDir: string = this.gitDir): void {
-    writeText(join(gitDir, "objects/info/alternates"), `${join(this.sourceDir, "objects")}\n`);
-    const shallow = readText(join(this.sourceDir, "shallow"));
+    const { commonDir, dirty } = this.source;
+    // Only drover's own needs the earlier uncommitted work, to move on from it.
+    const more = (gitDir === this.gitDir ? dirty?.all : dirty?.current && [dirty.current]) || [];
+    const lines = [commonDir, ...more].map((lender) => `${join(lender, "objects")}\n`);
+    writeText(join(gitDir, "objects/info/alternates"), lines.join(""));
+    const shallow = readText(join(commonDir, "shallow"));
     if (shallow) writeText(join(gitDir, "shallow"), shallow);
     else remove(join(gitDir, "shallow"));
   }

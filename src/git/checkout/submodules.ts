@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { DroverError } from "../../system/errors.ts";
 import type { Env } from "../../system/exec.ts";
 import type { Clone } from "../clone.ts";
+import { withDirtyObjects } from "../clone.ts";
 import { Git, outsideAnyRepository, type RunOptions } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
 
@@ -65,7 +66,7 @@ export async function sourceOf(
     ? []
     : [parent.gitDir, parent.commonDir].map((dir) => join(dir, "modules", name));
   for (const gitDir of [...named, ...(top ? [join(top, entry.path, ".git")] : []), mirrorDir]) {
-    const copy = repositoryAt(gitDir, parent);
+    const copy = withDirtyObjects(repositoryAt(gitDir, parent), parent.dirty);
     if (existsSync(join(gitDir, "objects")) && (await holds(copy, entry.oid))) return copy;
   }
 
