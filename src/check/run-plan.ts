@@ -8,6 +8,7 @@ import { turnsBefore, withGivers } from "./config/graph.ts";
 import type { Plan, PlannedCheck } from "./config/plan.ts";
 import { historyDigest } from "./history.ts";
 import { Jobs } from "./jobs.ts";
+import { inStartingOrder, lastTimesIn, noteLastTimes } from "./order.ts";
 import type { Flow, FlowOptions } from "./reuse/flow.ts";
 import { installsPackages } from "./reuse/installs.ts";
 import type { KeySources } from "./reuse/keys.ts";
@@ -194,13 +195,15 @@ export async function runPlan(
     });
     const runCheck: RunCheck = async (check, turn) =>
       scope.wants(check) ? checkRunner.runCheck(check, turn) : { name: check.name, outcome: "skipped", durationMs: 0 };
-    const results = await schedule(checks, runCheck, {
+    const ordered = inStartingOrder(plan, lastTimesIn(memos, owner), reuse.mayRun);
+    const results = await schedule(ordered, runCheck, {
       ...options,
       signal: interrupt.stop,
       turnsBefore: (check) => turnsBefore(plan, check),
       allowsBoth: (one, other) =>
         ![one, other].every((check) => reuse.mayRun.includes(check)) || jobs.allowsBoth(one, other),
     });
+    noteLastTimes(memos, owner, results);
     if (!results.some(({ outcome }) => outcome === "failed")) {
       await runner?.call("ping", {}, interrupt.hurry).catch(async (error) => {
         for (const check of checks) await reuse.failed(check);

@@ -33,7 +33,7 @@ export function cancelled({ name }: PlannedCheck, reason?: string): CheckResult 
   return { name, outcome: "cancelled", durationMs: 0, reason };
 }
 
-/** Starts each check once all that it waits for have ended, up to `jobs` at a time, in the config's order. */
+/** Starts each check once all that it waits for have ended, up to `jobs` at a time, in the order given. */
 export async function schedule(
   checks: PlannedCheck[],
   runCheck: RunCheck,
