@@ -1,4 +1,5 @@
 // A commit of the working tree as it is. It lives in a repository of drover's own, which borrows the user's objects.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
@@ -7,7 +8,8 @@ import { newId } from "../system/hash.ts";
 import { borrowing, type Clone, type Commit, resolveCommit } from "./clone.ts";
 import { configEnvironment, Git, inGitFolder } from "./git.ts";
 import { Mode } from "./tree.ts";
-import { ABSENT, gitForLooking, pathOf, readStatus, type Uncommitted } from "./uncommitted.ts";
+import type { WorktreePlace } from "./uncommitted.ts";
+import { ABSENT, gitForLooking, pathOf, placeInside, readStatus, type Uncommitted } from "./uncommitted.ts";
 
 export interface DirtyPlace {
   /** The bare repository that takes the new objects. It is made if it is not there. */
@@ -42,18 +44,17 @@ class Worktree {
   private readonly git: Git;
 
   constructor(
-    private readonly dir: string,
-    gitDir: string,
+    private readonly source: WorktreePlace,
     private readonly place: DirtyPlace,
   ) {
-    this.git = gitForLooking(dir, gitDir, join(place.gitDir, "lfs"));
+    this.git = gitForLooking(source);
   }
 
   /** Its HEAD, and the commit of its uncommitted work if there is any. */
   async commit(): Promise<{ head?: string; made?: Commit }> {
     const { git, place } = this;
     const [{ head, changes }, paths, time] = await Promise.all([
-      readStatus(git, "all", { signal: place.signal }),
+      readStatus(this.source, "all", { signal: place.signal }),
       git.run([
         "rev-parse",
         "--show-object-format",
@@ -118,8 +119,7 @@ class Worktree {
 
   /** As with `git add`, a repository that is no submodule stands for its HEAD, and its files are not looked at. */
   private async commitIn(change: Uncommitted): Promise<string | undefined> {
-    const dir = join(this.dir, pathOf(change));
-    const inner = new Worktree(dir, join(dir, ".git"), this.place);
+    const inner = new Worktree(placeInside(this.source, change), this.place);
     if (change.hasChangesInside) return inner.commit().then(({ made, head }) => made?.sha ?? head);
     return (await inner.git.attempt(["rev-parse", "--quiet", "--verify", "HEAD"])).stdout.trim() || change.staged?.oid;
   }
@@ -151,6 +151,7 @@ class Worktree {
 /** What `git add --all && git commit` would commit, and the uncommitted work in submodules too. */
 export async function commitWorktree(clone: Clone, place: DirtyPlace): Promise<DirtyCommit> {
   if (!clone.worktree) throw new DroverError("There is no working tree here to check.");
-  const { head, made } = await new Worktree(clone.worktree, clone.gitDir, place).commit();
+  const source = { dir: clone.worktree, gitDir: clone.gitDir, lfsDir: join(place.gitDir, "lfs") };
+  const { head, made } = await new Worktree(source, place).commit();
   return { ...(made ?? (await resolveCommit(clone, head ?? "HEAD"))), head };
 }

@@ -6,12 +6,14 @@ import type { RunResult } from "../config/api.ts";
 import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
 import { validate } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
-import { resolveCommit } from "../git/clone.ts";
+import { commitAt, resolveCommit } from "../git/clone.ts";
 import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
 import type { DirtyWork } from "../run/dirty.ts";
 import { commitDirtyWork, withDirtyWork } from "../run/dirty.ts";
+import type { LeftOut } from "../run/left-out.ts";
+import { LookAtWorktree } from "../run/left-out.ts";
 import { LOST_TEARDOWNS, lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { DroverError } from "../system/errors.ts";
@@ -41,6 +43,8 @@ export interface Checked extends Validation {
   wasInterrupted: boolean;
   /** The forge answered, and did not take the status. */
   wasRefused: boolean;
+  /** What the working tree has and the checked commit, its HEAD, has not. */
+  uncommitted?: LeftOut;
 }
 
 export interface CheckPreview {
@@ -106,6 +110,9 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
   const repo = await openRepo(context.store, context.cwd);
   await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
   const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));
+  const { clone } = repo;
+  const isHead = !dirty && (revision === "HEAD" || (await commitAt(clone, "HEAD"))?.sha === commit.sha);
+  using look = isHead && clone.worktree ? new LookAtWorktree(clone, clone.worktree) : undefined;
   if (clean) emptyWorkspaces(repo.clone.commonDir);
   const publisher = new Publisher(repo);
   const options = { publisher, dirty, named: only, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
@@ -118,7 +125,8 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
     const sent = (await publisher.catchUp([commit.sha])).map(shortSha);
     if (sent.length > 0) context.emit({ type: "notice", text: `Also posted the results of ${sent.join(", ")}.` });
   }
-  return { ...validation, wasInterrupted, wasRefused: wasRefused(delivery) };
+  const uncommitted = wasInterrupted ? undefined : await look?.leftOut();
+  return { ...validation, uncommitted, wasInterrupted, wasRefused: wasRefused(delivery) };
 }
 
 export async function previewCheck(context: OpContext, input: CheckInput): Promise<CheckPreview> {

@@ -14,6 +14,8 @@ export interface CaptureOptions {
   timeout?: number;
   /** The program is killed once it has printed this many bytes. */
   maxBuffer?: number;
+  /** It gets only the time that other programs leave. */
+  lowPriority?: boolean;
 }
 
 /** The shell's exit code for a program that cannot be started. */
@@ -21,9 +23,9 @@ export const NOT_STARTED = 127;
 
 /** Runs a program to its end. It never throws: a program that cannot be started gives 127. */
 export async function capture(argv: readonly string[], options: CaptureOptions = {}): Promise<Captured> {
-  const { stdin, env = process.env, ...rest } = options;
+  const { stdin, env = process.env, lowPriority, ...rest } = options;
   try {
-    const child = Bun.spawn([...argv], {
+    const child = Bun.spawn([...(lowPriority ? ["nice", "-n", "19"] : []), ...argv], {
       ...rest,
       env,
       stdin: stdin === undefined ? "ignore" : Buffer.from(stdin),

@@ -4,7 +4,7 @@ import { shortSha } from "../../system/text.ts";
 import type { CliContext } from "../context.ts";
 import { contextFor } from "../context.ts";
 import { printJson } from "../json.ts";
-import { showingChecks } from "../render/check-summary.ts";
+import { describeLeftOut, showingChecks } from "../render/check-summary.ts";
 
 export interface CheckFlags extends Omit<CheckInput, "revision"> {
   dryRun?: boolean;
@@ -26,9 +26,18 @@ async function dryRun(context: CliContext, revision: string, flags: CheckFlags):
 export async function checkCommand(revision: string, flags: CheckFlags): Promise<ExitCode> {
   const context = showingChecks(contextFor("check", flags));
   if (flags.dryRun) return dryRun(context, revision, flags);
-  const { result, delivery, wasInterrupted, wasRefused } = await checkCommit(context, { ...flags, revision });
+  const { result, delivery, uncommitted, wasInterrupted, wasRefused } = await checkCommit(context, {
+    ...flags,
+    revision,
+  });
+  if (uncommitted) context.output.say(describeLeftOut(uncommitted), "yellow");
   if (flags.json)
-    printJson({ ...result, posted: delivery.posted, notPosted: delivery.posted ? undefined : delivery.failure });
+    printJson({
+      ...result,
+      uncommitted,
+      posted: delivery.posted,
+      notPosted: delivery.posted ? undefined : delivery.failure,
+    });
   if (wasInterrupted) return ExitCode.interrupted;
   if (wasRefused || result.state === "error") return ExitCode.couldNotRun;
   return result.state === "success" ? ExitCode.ok : ExitCode.failed;

@@ -1,6 +1,7 @@
 import type { RunResult, ToolResult } from "../../config/api.ts";
 import type { CheckSummary, OpEvent } from "../../ops/context.ts";
-import { shortSha } from "../../system/text.ts";
+import type { LeftOut } from "../../run/left-out.ts";
+import { oneLine, shortSha } from "../../system/text.ts";
 import type { CliContext } from "../context.ts";
 import { CheckProgress } from "./check-progress.ts";
 import type { Output } from "./output.ts";
@@ -22,6 +23,14 @@ function describeTools(output: Output, tools: ToolResult[]): string {
 export function resultTitle({ context, dirty, only }: Pick<RunResult, "context" | "dirty" | "only">): string {
   if (only) return `Only ${only.join(", ")}${dirty ? ", in the working tree" : ""}`;
   return dirty ? "The working tree" : context;
+}
+
+export function describeLeftOut(uncommitted: LeftOut): string {
+  const what =
+    uncommitted === "unknown"
+      ? "Uncommitted changes, if there are any, were left out"
+      : `Uncommitted changes were left out: ${oneLine(uncommitted.slice(0, 5).join(", "))}${uncommitted.length > 5 ? " and more" : ""}`;
+  return `${what}. "drover check --dirty" includes them.`;
 }
 
 function printSummary(output: Output, { result, delivery, failing }: CheckSummary): void {
