@@ -54,13 +54,14 @@ export function addLog(program: Command): void {
   const command = program
     .command("log")
     .description("show the log of a commit's latest validation")
-    .argument("[commit]", "a commit that has been validated", "HEAD")
+    .argument("[commit]", "a commit that has been validated (default: HEAD, or a later --dirty or --only run here)")
+    .option("-f, --follow", "show a run's output as it comes, until the run ends")
     .option("--check <name>", "only this check's output")
     .option("--json", "print the result and the logs as JSON")
     .action(
-      handler(async (commit: string, flags: LogFlags) =>
+      handler(async (commit: string | undefined, flags: LogFlags) =>
         (await import("./handlers/results.ts")).logCommand(commit, flags),
       ),
     );
-  addExamples(command, "drover log", "drover log HEAD~1 --check Tests | less");
+  addExamples(command, "drover log", "drover log --follow", "drover log HEAD~1 --check Tests | less");
 }

@@ -3,11 +3,13 @@ import { checkCommit } from "../check/check.ts";
 import type { Emit } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
+import { commitAt } from "../git/clone.ts";
 import { type Delivery, NOT_SENT, type Publisher } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import type { DirtyWork } from "../run/dirty.ts";
 import { withDirtyWork } from "../run/dirty.ts";
 import { stepLogsIn } from "../run/logs.ts";
+import { noteWorktreeRun, saveOutline } from "../run/outline.ts";
 import { Run } from "../run/run.ts";
 import { passesIn } from "../store/passes.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
@@ -71,7 +73,12 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
+  if (dirty || named) {
+    saveOutline(run.id, { ...marks, checks: [] });
+    noteWorktreeRun(repo, run.id, dirty ? dirty.commit.head : (await commitAt(repo.clone, "HEAD"))?.sha);
+  }
   const emit: Emit = (event) => {
+    if (event.type === "planned") saveOutline(run.id, { ...marks, checks: event.names.map((name) => ({ name })) });
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");
     options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };

@@ -3,13 +3,18 @@
 import * as v from "valibot";
 import type { CheckResult, RunResult } from "../config/api.ts";
 import type { CommitStatus } from "../forge/forge.ts";
-import { resolveCommit } from "../git/clone.ts";
+import { commitAt, resolveCommit } from "../git/clone.ts";
 import type { Delivery } from "../repo/publish.ts";
 import { describeDelivery, Publisher } from "../repo/publish.ts";
 import { openRepo, type Repo } from "../repo/repo.ts";
+import type { LogLines } from "../run/follow.ts";
+import { followLogs } from "../run/follow.ts";
 import { type LogSection, logSections, MOST_RUNS } from "../run/logs.ts";
+import type { Outline } from "../run/outline.ts";
+import { outlineOf, worktreeRun } from "../run/outline.ts";
 import { asItStands, recoverDeadRuns } from "../run/recover.ts";
 import { resultOf } from "../run/result.ts";
+import type { RunRow } from "../store/runs.ts";
 import { latestRuns, type RunKind } from "../store/runs.ts";
 import { statusesOf } from "../store/statuses.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
@@ -70,9 +75,15 @@ export async function postResults(
 
 const KINDS: readonly RunKind[] = ["check", "trial"];
 
-const logInput = v.object({ revision, check: maybeText });
+const logInput = v.object({ revision: maybeText, check: maybeText });
 
-export interface RunLog {
+type LogInput = v.InferInput<typeof logInput>;
+
+const POLL_MS = 100;
+/** For a run that was started in the background just now, as after a commit. */
+const START_MS = 1500;
+
+export interface RunLog extends Pick<RunResult, "dirty" | "only"> {
   sha: string;
   /** Nothing while it is under way. */
   result?: RunResult;
@@ -96,22 +107,63 @@ function reusedSections(repo: Repo, result: RunResult | undefined): (LogSection 
   });
 }
 
-/** Of the commit's last validation or, with none, its last trial. */
-export async function readRunLog({ store, cwd }: OpContext, input: v.InferInput<typeof logInput>): Promise<RunLog> {
+/** A commit's last validation or, with none, its last trial. With no revision, a later run of this worktree's counts too. */
+async function runToShow(repo: Repo, revision: string | undefined, waitMs: number = 0): Promise<RunRow> {
+  const sha = (await (revision === undefined ? commitAt(repo.clone, "HEAD") : resolveCommit(repo.clone, revision)))
+    ?.sha;
+  for (let waited = 0; ; waited += POLL_MS) {
+    const [ofCommit] = sha ? KINDS.flatMap((kind) => latestRuns(repo, kind, sha, 1)) : [];
+    const here = revision === undefined ? worktreeRun(repo, sha) : null;
+    const run = here && here.started_at >= (ofCommit?.started_at ?? 0) ? here : ofCommit;
+    if (run) return run;
+    if (waited >= waitMs) break;
+    await Bun.sleep(POLL_MS);
+  }
+  if (!sha) throw new DroverError("This branch has no commit yet.");
+  throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
+}
+
+function requireCheck(check: string | undefined, { checks }: Pick<Outline, "checks">): void {
+  const names = checks.map(({ name }) => name);
+  if (check !== undefined && !names.includes(check))
+    throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);
+}
+
+export async function readRunLog({ store, cwd }: OpContext, input: LogInput): Promise<RunLog> {
   const { revision, check } = checked(logInput, input);
   const repo = await openRepo(store, cwd);
-  const { sha } = await resolveCommit(repo.clone, revision);
-  const [run] = KINDS.flatMap((kind) => latestRuns(repo, kind, sha, 1));
-  if (!run) throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
-  const result = resultOf(asItStands(store, run));
-  const names = result?.checks.map(({ name }) => name) ?? [];
-  if (check !== undefined && result && !names.includes(check))
-    throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);
-  const sections = [...reusedSections(repo, result), ...logSections(run.id, result)].filter(
+  return logOf(repo, await runToShow(repo, revision), check);
+}
+
+/** The same, once the run has ended. The lines of one that is under way are emitted as they come. */
+export async function followRunLog(
+  context: OpContext<{ type: "lines"; lines: LogLines }>,
+  input: LogInput,
+): Promise<RunLog & { wasFollowed: boolean }> {
+  const { revision, check } = checked(logInput, input);
+  const { store } = context;
+  const repo = await openRepo(store, context.cwd);
+  const run = await runToShow(repo, revision, START_MS);
+  const wasFollowed = asItStands(store, run).result === null;
+  if (wasFollowed) {
+    const outline = outlineOf(run.id);
+    if (outline.checks.length > 0) requireCheck(check, outline);
+    for await (const lines of followLogs(store, run, context.interrupt().stop))
+      if (lines.title === (check ?? lines.title)) context.emit({ type: "lines", lines });
+  }
+  return { ...(await logOf(repo, run, check)), wasFollowed };
+}
+
+async function logOf(repo: Repo, run: RunRow, check: string | undefined): Promise<RunLog> {
+  const result = resultOf(asItStands(repo.store, run));
+  // The result of a run that was killed knows none of this.
+  const outline = result?.checks.length ? result : outlineOf(run.id);
+  if (result || outline.checks.length > 0) requireCheck(check, outline);
+  const sections = [...reusedSections(repo, result), ...logSections(run.id, outline)].filter(
     ({ title }) => check === undefined || title === check,
   );
   const logs = await Promise.all(
     sections.map(async ({ index: _, ...section }) => ({ ...section, text: await Bun.file(section.path).text() })),
   );
-  return { sha, result, logs };
+  return { sha: run.sha, dirty: outline.dirty, only: outline.only, result, logs };
 }

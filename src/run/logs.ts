@@ -1,6 +1,5 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import type { RunResult } from "../config/api.ts";
 import { findRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { namesIn, remove } from "../system/files.ts";
@@ -35,8 +34,8 @@ export function lostTeardownsLog(logDir: string): string {
   return join(logDir, "lost-teardowns.log");
 }
 
-/** A run's log files, in reading order. A run under way has no result yet, and so no names. */
-export function logSections(runId: string, result: Pick<RunResult, "checks"> | undefined): LogSection[] {
+/** A run's log files, in reading order. */
+export function logSections(runId: string, result: { checks: { name: string }[] } | undefined): LogSection[] {
   const dir = stepLogsIn(logDirOf(runId));
   const indexes = namesIn(dir).flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []));
   const checks = indexes
