@@ -23,6 +23,7 @@ test.each([
     { a: free({ ms: 900 }), b: free({ outputs: "auto" }), c: free({ failed: true }) },
     "abc",
   ],
+  ["nor do outputs overtake", { a: free(), b: free({ outputs: ["dist"], ms: 900 }) }, "ab"],
   ["another job's may", { a: free({ outputs: "auto" }), b: free({ job: "other", failed: true }) }, "ba"],
   ["a job that rewrites", { a: free({ job: "rewrites" }), b: free({ job: "rewrites", failed: true }) }, "ab"],
   ["a reused check costs nothing", { a: free({ ms: 100 }), b: free({ ms: 200 }), c: free({ reused: true }) }, "cba"],

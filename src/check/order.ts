@@ -45,7 +45,7 @@ function followersIn(plan: Plan): PlannedCheck[][] {
     // One of these may see what the other leaves in their checkout, so they keep the config's order.
     const neighbours = checks
       .slice(0, check.index)
-      .filter(({ job, outputs }) => job === check.job && (rewrites || [outputs, check.outputs].includes("auto")))
+      .filter(({ job, outputs }) => job === check.job && (rewrites || outputs?.length || check.outputs?.length))
       .filter(({ waitsFor, after }) => !waitsFor.includes(check.index) && !after.includes(check.index))
       .map(({ index }) => index);
     for (const at of new Set([...check.waitsFor, ...check.after, ...turnsBefore(plan, check), ...neighbours]))
