@@ -204,7 +204,11 @@ test.concurrent("a slow pass does not outlive a failure that came after it began
   const repo = await world.repo("app", { ...configOf([own("a", { run })]), "a/1": "" });
   const slow = repo.start(["check"]);
   await until(() => existsSync(join(world.home, "up")));
+  // Only a suspended run lets another have its key.
+  slow.child.kill("SIGSTOP");
+  world.hurry();
   await check(repo, [], { FAIL: "1" });
+  slow.child.kill("SIGCONT");
   await Bun.write(join(world.home, "go"), "");
   await slow.done;
   expect((await repo.drover(["post", "HEAD", "--dry-run", "--json"])).json.statuses[0].state).toBe("failure");

@@ -181,7 +181,12 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
   const secrets = [...how.secrets, ...hosted.secrets];
   const holder = heldBy(hosted.clone, sha);
   const rerun = (one: Commit, names: string[]): Promise<Tried> =>
-    tryUnattended(hosted, one, names, { interrupt: how.interrupt, config: gate.checks, base: gate.base });
+    tryUnattended(hosted, one, names, {
+      interrupt: how.interrupt,
+      display: how.display,
+      config: gate.checks,
+      base: gate.base,
+    });
   const isMessageRefused = await isMessageAtFault(hosted.clone, commit, failure.tried, rerun);
   how.interrupt.stop.throwIfAborted();
   if (isMessageRefused) {

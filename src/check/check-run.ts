@@ -101,6 +101,10 @@ export class CheckRun {
     return this.started;
   }
 
+  get runId(): string {
+    return this.run.id;
+  }
+
   /** Where a sandbox has its caches. */
   get toolsDir(): string {
     return this.workspace.path("tools");

@@ -1,5 +1,6 @@
 import type { CheckResult } from "../config/api.ts";
 import { HISTORY } from "../git/checkout/watch.ts";
+import type { Queue, QueueRequest } from "../run/queue/queue.ts";
 import { DroverError } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
 import { formatDuration, someOf } from "../system/text.ts";
@@ -14,6 +15,7 @@ import { cancelled, type Turn } from "./schedule.ts";
 export interface Surrounds {
   /** Nothing when every check is reused, and the config is only data. */
   runner: Runner | undefined;
+  queue: Queue;
   jobs: Jobs;
   reuse: Reuse;
   hasProcessesOf(check: PlannedCheck): boolean;
@@ -24,6 +26,10 @@ type Ending = Omit<CheckResult, "name" | "durationMs">;
 
 /** What is learnt of a check as it runs. */
 interface Attempt {
+  /** Its share of the machine and its key, which it keeps until its result is on record. */
+  held: DisposableStack;
+  /** After any wait for those. */
+  startedAt: number;
   began?: boolean;
   before?: Before;
   noteUsedOutputs?: (wasSeen: boolean) => void;
@@ -56,17 +62,17 @@ export class CheckRunner {
 
   async runCheck(check: PlannedCheck, turn: Turn): Promise<CheckResult> {
     const { runner, jobs, reuse } = this.stage;
-    const startedAt = performance.now();
+    using held = new DisposableStack();
+    const attempt: Attempt = { held, startedAt: performance.now() };
     const timed = (ending: Ending): CheckResult => ({
       name: check.name,
       ...ending,
-      startedMs: Math.round(startedAt - this.firstAt),
-      durationMs: Math.round(performance.now() - startedAt),
+      startedMs: Math.round(attempt.startedAt - this.firstAt),
+      durationMs: Math.round(performance.now() - attempt.startedAt),
     });
     const job = jobs.of(check.job);
     if (!runner || !job || !reuse.mayRun.includes(check)) return timed({ outcome: "reused", ...reuse.saved(check) });
 
-    const attempt: Attempt = {};
     this.active.add(check);
     const result = timed(
       await this.attempt(check, turn, runner, job, attempt).catch((error) => {
@@ -106,9 +112,8 @@ export class CheckRunner {
       const reason = await runner.call("skip", request, limit.signal);
       if (reason) return { outcome: "skipped", reason };
     }
-    if (turn.onKey && (await reuse.claim(check, job.files.outputs, job.rewrites)))
-      return { outcome: "reused", ...reuse.saved(check) };
-    if (turn.onKey && (await reuse.takeOver(check, job.files.outputs))) return { outcome: "reused" };
+    const reused = await this.reuseOrQueue(check, turn, job, so);
+    if (reused) return reused;
 
     emit({ type: "started", index: check.index });
     const { outputs, pythonProjects } = job.files;
@@ -138,6 +143,45 @@ export class CheckRunner {
     });
     reuse.imported(check, imported);
     return { outcome: "passed" };
+  }
+
+  /** Returns nothing once it is the check's turn to run. */
+  private async reuseOrQueue(check: PlannedCheck, turn: Turn, job: ReadyJob, so: Attempt): Promise<Ending | undefined> {
+    const { reuse } = this.stage;
+    const { outputs } = job.files;
+    const claim = async (): Promise<Ending | undefined> =>
+      (await reuse.claim(check, outputs, job.rewrites)) ? { outcome: "reused", ...reuse.saved(check) } : undefined;
+    const hasNews = async (): Promise<boolean> => turn.onKey && (await reuse.lookAgain(check));
+    if (turn.onKey) {
+      const reused = (await claim()) ?? ((await hasNews()) ? await claim() : undefined);
+      if (reused) return reused;
+      // Before the queue: it may start a run of its own, which needs a share.
+      if (await reuse.takeOver(check, outputs)) return { outcome: "reused" };
+    }
+    for (const since = Date.now(); ; ) {
+      const key = turn.onKey ? reuse.saved(check).key : undefined;
+      const share = so.held.use(await this.wait(check, { key, since, signal: turn.signal }, so));
+      if (!(await hasNews()) && share) return undefined;
+      share?.[Symbol.dispose]();
+      const reused = await claim();
+      if (reused) return reused;
+    }
+  }
+
+  private async wait(
+    check: PlannedCheck,
+    request: Omit<QueueRequest, "index" | "onWait">,
+    so: Attempt,
+  ): Promise<Disposable | undefined> {
+    const { queue, emit } = this.stage;
+    const { index } = check;
+    this.active.delete(check);
+    try {
+      return await queue.take({ ...request, index, onWait: (wait) => emit({ type: "waiting", index, wait }) });
+    } finally {
+      this.active.add(check);
+      so.startedAt = performance.now();
+    }
   }
 
   /** The tracked files that it changed, and those that it was seen to open for the first time. */

@@ -1,4 +1,5 @@
 import type { CheckResult, ToolResult } from "../config/api.ts";
+import { DEFAULT_LIMIT, Queue } from "../run/queue/queue.ts";
 import type { Memos } from "../store/memos.ts";
 import type { Passes } from "../store/passes.ts";
 import { digest } from "../system/hash.ts";
@@ -22,7 +23,10 @@ import type { Emit, RunCheck } from "./schedule.ts";
 import { schedule } from "./schedule.ts";
 
 export interface PlanOptions {
-  jobs: number;
+  /** How many checks may run at once. Above the machine's limit, it lifts that for this run. */
+  jobs?: number;
+  /** Nobody waits for it, so its checks start after those that somebody does wait for. `raiseRun` undoes it. */
+  background?: boolean;
   keepGoing: boolean;
   /** For every check, or for those that it accepts. */
   force: boolean | ((check: PlannedCheck) => boolean);
@@ -186,8 +190,12 @@ export async function runPlan(
 
     emit({ type: "phase", phase: "checks" });
     const { runner } = checkRun;
+    const limit = repo.settings.check?.jobs ?? DEFAULT_LIMIT;
+    const background = options.background ?? false;
+    using queue = new Queue(checkRun.runId, { limit: Math.max(limit, options.jobs ?? 0), background });
     const checkRunner = new CheckRunner({
       runner,
+      queue,
       jobs,
       reuse,
       emit,
@@ -198,6 +206,8 @@ export async function runPlan(
     const ordered = inStartingOrder(plan, lastTimesIn(memos, owner), reuse.mayRun);
     const results = await schedule(ordered, runCheck, {
       ...options,
+      // A second one has to be in the queue, in case the first waits for it.
+      jobs: options.jobs ?? Math.max(2, limit),
       signal: interrupt.stop,
       turnsBefore: (check) => turnsBefore(plan, check),
       allowsBoth: (one, other) =>

@@ -1,7 +1,6 @@
 import type { CheckResult } from "../config/api.ts";
+import type { Wait } from "../run/queue/order.ts";
 import type { PlannedCheck } from "./config/plan.ts";
-
-export const DEFAULT_JOBS: number = Math.max(2, navigator.hardwareConcurrency);
 
 export interface ScheduleOptions {
   jobs: number;
@@ -81,6 +80,7 @@ export async function schedule(
 export type CheckEvent =
   | { type: "planned"; sha: string; context: string; names: string[]; dirty?: true }
   | { type: "phase"; phase: "checkout" | "setup" | "checks" | "teardown" }
+  | { type: "waiting"; index: number; wait: Wait }
   | { type: "started"; index: number }
   | { type: "finished"; index: number; result: CheckResult };
 

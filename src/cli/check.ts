@@ -16,7 +16,11 @@ export function addCheck(program: Command): void {
     )
     .option("--clean", "empty this clone's checkouts and caches first, and reuse nothing")
     .option("--force", "run every check, reusing nothing")
-    .option("-j, --jobs <n>", "how many checks may run at once (default: one per core)", wholeNumber(1))
+    .option(
+      "-j, --jobs <n>",
+      "how many checks may run at once (default: one per core, for all runs together)",
+      wholeNumber(1),
+    )
     .option("-k, --keep-going", "go on after a check fails")
     .option("--dry-run", "list the checks and where the status would go; run and post nothing")
     .option("--json", "print the result as JSON")

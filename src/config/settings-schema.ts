@@ -11,6 +11,7 @@ const forge = typedObject({
 });
 
 const dollars = v.optional(v.pipe(v.number(), v.gtValue(0)));
+const atOnce = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
 
 const repo = typedObject({
   sandbox: v.optional(v.boolean()),
@@ -28,7 +29,7 @@ export const settingsSchema = typedObject({
   sweep: v.optional(
     typedObject({
       since: v.optional(anyDuration),
-      jobs: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1))),
+      jobs: atOnce,
       owners: v.optional(v.array(v.string())),
       repos: v.optional(v.array(v.string())),
     }),
@@ -50,7 +51,11 @@ export const settingsSchema = typedObject({
   providers: v.optional(providersSettings),
   forges: v.optional(v.record(v.string(), forge)),
   check: v.optional(
-    typedObject({ pass_env: v.optional(v.array(v.string())), cache_gb: v.optional(v.pipe(v.number(), v.minValue(0))) }),
+    typedObject({
+      pass_env: v.optional(v.array(v.string())),
+      cache_gb: v.optional(v.pipe(v.number(), v.minValue(0))),
+      jobs: atOnce,
+    }),
   ),
 });
 

@@ -2,13 +2,14 @@
 
 import type { PlannedCheck } from "../check/config/plan.ts";
 import { installsPackages } from "../check/reuse/installs.ts";
-import { type CheckEvent, DEFAULT_JOBS } from "../check/schedule.ts";
+import type { CheckEvent } from "../check/schedule.ts";
 import type { Commit } from "../git/clone.ts";
 import type { Repo } from "../repo/repo.ts";
 import { agentsSandbox, loginSandbox, type Sandbox, sandboxFor } from "../run/confinement.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import { type Suspect, withControl } from "./control.ts";
 import { installSources, trustedCommits } from "./install-sources.ts";
+import { timeLimit } from "./time-limit.ts";
 import { type Tried, type ValidateOptions, type Validation, validate } from "./validate.ts";
 
 const LIMIT_MS = 3_600_000;
@@ -24,16 +25,28 @@ type Options = {
   interrupt: Interrupt;
   /** The branch that the commit is for. Without it there is no control, and no install with a login. */
   base?: Commit;
-} & Partial<Pick<ValidateOptions, "config" | "publisher" | "keepGoing" | "workspace">>;
+} & Partial<Pick<ValidateOptions, "config" | "publisher" | "keepGoing" | "workspace" | "background">>;
 
-function usual(interrupt: Interrupt, sandbox: Sandbox | undefined): ValidateOptions {
-  const stop = AbortSignal.any([interrupt.stop, AbortSignal.timeout(LIMIT_MS)]);
+/** A sweep shows its checks to nobody, so nobody waits for them. */
+function withPriority(options: Options): Options {
+  return { background: !options.display, ...options };
+}
+
+function usual(
+  { interrupt, background }: Pick<Options, "interrupt" | "background">,
+  sandbox: Sandbox | undefined,
+  display?: CheckDisplay,
+): ValidateOptions {
+  const limit = timeLimit(LIMIT_MS);
   return {
-    jobs: DEFAULT_JOBS,
+    background,
     keepGoing: true,
     force: false,
-    emit: () => {},
-    interrupt: { ...interrupt, stop },
+    emit(event) {
+      limit.emit(event);
+      display?.emit(event);
+    },
+    interrupt: { ...interrupt, stop: AbortSignal.any([interrupt.stop, limit.signal]) },
     sandbox,
   };
 }
@@ -47,7 +60,7 @@ export function installIn(
 ): Promise<Validation> {
   const flow = { offers: sandbox.use === "login", sources: [] };
   return validate(repo, commit, {
-    ...usual(interrupt, sandbox),
+    ...usual({ interrupt }, sandbox),
     config: { from: commit },
     only: installsPackages,
     flow,
@@ -59,13 +72,13 @@ function flowFor(
   repo: Repo,
   commit: Commit,
   sandbox: Sandbox,
-  { base, interrupt }: Options,
+  { base, interrupt, background }: Options,
   failedLogins: string[] = [],
 ): ValidateOptions["flow"] {
   let asked: Promise<Commit[]> | undefined;
   const trusted = (): Promise<Commit[]> => (asked ??= base ? trustedCommits(repo, commit, base) : Promise.resolve([]));
   const install = async (one: Commit): Promise<void> => {
-    const { runId, result } = await installIn(loginSandbox(repo), repo, one, { interrupt });
+    const { runId, result } = await installIn(loginSandbox(repo), repo, one, { interrupt, background });
     if (result.checks.some(({ outcome }) => outcome === "failed")) failedLogins.push(runId);
   };
   return { offers: false, sources: installSources(repo, sandbox, trusted, install) };
@@ -80,7 +93,7 @@ function controlRunner(
   return (commit, names, ownInstalls) => {
     const isNamed = ({ name }: PlannedCheck): boolean => names?.includes(name) ?? true;
     return validate(repo, commit, {
-      ...usual(options.interrupt, sandbox),
+      ...usual(options, sandbox),
       config: ownChecks ?? { from: commit },
       only: isNamed,
       force: (check) => (installsPackages(check) && (ownInstalls || !names) ? ownInstalls : isNamed(check)),
@@ -91,14 +104,14 @@ function controlRunner(
 
 /** Runs these checks afresh, as a trial that gives the commit no result. */
 export function tryUnattended(repo: Repo, commit: Commit, names: string[], options: Options): Promise<Tried> {
-  return controlRunner(repo, sandboxFor(repo), options, options.config)(commit, names, false);
+  return controlRunner(repo, sandboxFor(repo), withPriority(options), options.config)(commit, names, false);
 }
 
 function validateConfined(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
   const { interrupt, base, display, ...given } = options;
   const { config, workspace } = given;
   const sandbox = workspace ? agentsSandbox(repo) : sandboxFor(repo);
-  const all = { ...usual(interrupt, sandbox), keepGoing: false, ...(display && { emit: display.emit }), ...given };
+  const all = { ...usual(options, sandbox, display), keepGoing: false, ...given };
   if (!sandbox) return validate(repo, commit, all);
 
   const failedLogins: string[] = [];
@@ -120,5 +133,5 @@ function validateConfined(repo: Repo, commit: Commit, options: Options): Promise
 }
 
 export function validateUnattended(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
-  return validateConfined(repo, commit, options).finally(() => options.display?.end());
+  return validateConfined(repo, commit, withPriority(options)).finally(() => options.display?.end());
 }

@@ -1,7 +1,6 @@
 import * as v from "valibot";
 import { withGivers } from "../check/config/graph.ts";
 import type { CheckEvent } from "../check/schedule.ts";
-import { DEFAULT_JOBS } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
 import { validate } from "../dispatch/validate.ts";
@@ -75,7 +74,7 @@ export async function validateAloud(
   options: Partial<ValidateOptions>,
   isNews: (result: RunResult) => boolean = () => true,
 ): Promise<Validation> {
-  const usual = { jobs: DEFAULT_JOBS, keepGoing: false, force: false, interrupt: context.interrupt() };
+  const usual = { keepGoing: false, force: false, interrupt: context.interrupt() };
   const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
   let summary: CheckSummary | undefined;
   try {
@@ -98,15 +97,7 @@ async function dirtyWorkOf(context: OpContext, { clone }: Repo, revision: string
  * nothing and gives no commit a result.
  */
 export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
-  const {
-    revision,
-    dirty: isDirty,
-    only,
-    clean,
-    force,
-    keepGoing = false,
-    jobs = DEFAULT_JOBS,
-  } = checked(checkInput, input);
+  const { revision, dirty: isDirty, only, clean, force, keepGoing = false, jobs } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
   await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
   const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));

@@ -49,21 +49,35 @@ function isZombie(pid: number): boolean {
   return /^State:\tZ.*^Threads:\t1$/ms.test(readProc(pid, "status"));
 }
 
+const stampedWith = (marker: string): RegExp => new RegExp(`^Max file locks +${stampOf(marker)}`, "m");
+
+/** Whether this very process has it. */
+export function hasMarker(marker: string): boolean {
+  const isSet = Object.entries(process.env).some((entry) => entry.join("=").startsWith(marker));
+  return isSet || stampedWith(marker).test(readProc(process.pid, "limits"));
+}
+
 function markedOnLinux(marker: string): number[] {
-  const stamped = new RegExp(`^Max file locks +${stampOf(marker)}`, "m");
+  const stamped = stampedWith(marker);
   const isMarked = (pid: number): boolean =>
     readProc(pid, "environ").includes(marker) || (stamped.test(readProc(pid, "limits")) && !isZombie(pid));
   return allProcesses().filter(isMarked).toArray();
 }
 
-function markedOnMac(marker: string): number[] {
+function linesOfPs(...args: string[]): string[] {
   try {
-    const lines = Bun.spawnSync(["/bin/ps", "-xEww", "-o", "pid=,command="]).stdout.toString().split("\n");
-    return lines.filter((line) => line.includes(marker)).map((line) => Number.parseInt(line, 10));
+    return Bun.spawnSync(["/bin/ps", ...args])
+      .stdout.toString()
+      .split("\n");
   } catch {
     // `ps` is setuid, so it cannot start in the sandbox. drover, outside it, ends what the runner cannot find.
     return [];
   }
+}
+
+function markedOnMac(marker: string): number[] {
+  const lines = linesOfPs("-xEww", "-o", "pid=,command=");
+  return lines.filter((line) => line.includes(marker)).map((line) => Number.parseInt(line, 10));
 }
 
 export function markedProcesses(marker: string): number[] {
@@ -71,10 +85,29 @@ export function markedProcesses(marker: string): number[] {
   return found.filter((pid) => pid > 1 && pid !== process.pid);
 }
 
+/** From the third field on, since the second, a name, can hold anything. Times are in hundredths of a second. */
+function statFieldsOf(pid: number): string[] {
+  return readProc(pid, "stat").split(") ").at(-1)?.split(" ") ?? [];
+}
+
 function startOf(pid: number): number {
-  // Its 22nd field counts hundredths of a second since the boot. The second, a name, can hold anything.
-  const ticks = Number(readProc(pid, "stat").split(") ").at(-1)?.split(" ")[19]);
-  return Date.now() - uptime() * 1000 + ticks * 10;
+  return Date.now() - uptime() * 1000 + Number(statFieldsOf(pid)[19]) * 10;
+}
+
+/** As by Ctrl-Z. */
+export function isSuspended(pid: number): boolean {
+  const [state = ""] = process.platform === "linux" ? statFieldsOf(pid) : linesOfPs("-o", "state=", "-p", `${pid}`);
+  return state.startsWith("T");
+}
+
+/** The processor time that these have used, with their children that have ended. */
+export function cpuMsOf(pids: number[]): number {
+  const inMs = (time: string): number => time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0) * 1000;
+  const times =
+    process.platform === "linux"
+      ? pids.flatMap((pid) => statFieldsOf(pid).slice(11, 15)).map((ticks) => Number(ticks) * 10)
+      : linesOfPs("-S", "-o", "time=", "-p", pids.join()).map(inMs);
+  return times.reduce((sum, time) => sum + time, 0);
 }
 
 /** Of a process that began after `since`. Nothing if it has gone, or is another user's. */

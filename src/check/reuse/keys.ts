@@ -57,11 +57,12 @@ function namesTheCommit({ command, definition, variables, cwd, inputs }: Planned
 
 /** Changes a day after it was first asked for. */
 function dayOf(memos: Memos, key: string): number {
-  const since = memos.get<number>(digest("day", key));
-  if (since !== undefined && since <= Date.now() && Date.now() - since < DAY_MS) return since;
-  const now = Date.now();
-  memos.set(digest("day", key), now);
-  return now;
+  const isRecent = (since?: number): since is number =>
+    since !== undefined && since <= Date.now() && Date.now() - since < DAY_MS;
+  const known = memos.get<number>(digest("day", key));
+  if (isRecent(known)) return known;
+  // Runs that begin together have to agree on it.
+  return memos.update<number>(digest("day", key), (since) => (isRecent(since) ? since : Date.now()));
 }
 
 /** Each check's key, by all that it has been seen to open so far. */

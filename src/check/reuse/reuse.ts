@@ -26,6 +26,8 @@ export class Reuse {
   readonly mayRun: PlannedCheck[];
   /** The checks that something which may run waits for: what they leave behind has to be in the checkout. */
   private readonly needed: Set<number>;
+  /** By check: the key under which its pass was last looked for. */
+  private readonly soughtKeys: (string | undefined)[];
 
   /** `firstKeys` and `savedMs` are by check: its key as the run began, and how long it took when it passed on that. */
   private constructor(
@@ -37,6 +39,7 @@ export class Reuse {
     private readonly savedMs: (number | undefined)[],
     private readonly scope: RunScope,
   ) {
+    this.soughtKeys = [...firstKeys];
     const maySkip = (index: number): boolean => checks[index]?.hasSkip === true;
     const givers = ({ waitsFor, mayUse }: PlannedCheck): number[] => [...waitsFor, ...mayUse];
     const unsettled = checks.filter(
@@ -60,7 +63,7 @@ export class Reuse {
 
   /** Its key, and how long it took when it passed on that. */
   saved({ index }: PlannedCheck): Pick<CheckResult, "key" | "savedMs"> {
-    return { key: this.firstKeys[index], savedMs: this.savedMs[index] };
+    return { key: this.soughtKeys[index], savedMs: this.savedMs[index] };
   }
 
   /** Whether the check's pass stands in for running it. */
@@ -69,7 +72,19 @@ export class Reuse {
     if (!this.needed.has(check.index)) return true;
     // Only a run in this checkout can show that it leaves tracked files alone.
     if (check.outputs?.length === 0 && !mayRewrite) return true;
-    return outputs.restore(check, this.firstKeys[check.index] as string);
+    return outputs.restore(check, this.soughtKeys[check.index] as string);
+  }
+
+  /** Takes in what other runs have learnt of the check meanwhile. Returns whether that gave it a new key, or a pass. */
+  async lookAgain(check: PlannedCheck): Promise<boolean> {
+    if (!check.inputs) return false;
+    const before = this.saved(check);
+    this.reads.add(check, {});
+    const key = await this.keys.of(check);
+    const savedMs = this.scope.forces(check) ? undefined : await this.passes.get(key);
+    this.soughtKeys[check.index] = key;
+    this.savedMs[check.index] = savedMs;
+    return key !== before.key || (savedMs !== undefined && savedMs !== before.savedMs);
   }
 
   /** Puts an install from outside the sandbox in place of running the check. Returns whether there was one. */
@@ -111,7 +126,7 @@ export class Reuse {
     const holders = this.checksAt([...this.needed]).filter(
       (other) => other.job === check.job && this.saved(other) !== undefined && !begun.has(other),
     );
-    const projects = holders.flatMap((other) => outputs.projectsOf(other, this.firstKeys[other.index]));
+    const projects = holders.flatMap((other) => outputs.projectsOf(other, this.soughtKeys[other.index]));
     return projects.length > 0 && (await this.keys.traitsOf(check)).includes("copiesProject") ? [] : projects;
   }
 
@@ -166,7 +181,8 @@ export class Reuse {
   }
 
   async failed(check: PlannedCheck): Promise<void> {
-    const first = this.firstKeys[check.index];
-    if (first) for (const key of new Set([first, await this.keys.of(check)])) await this.passes.set(key, null);
+    if (!check.inputs) return;
+    const keys = [this.firstKeys[check.index], this.soughtKeys[check.index], await this.keys.of(check)];
+    for (const key of new Set(keys)) if (key) await this.passes.set(key, null);
   }
 }

@@ -15,6 +15,11 @@ const MARKS: Record<Outcome, [mark: string, style: Style]> = {
 
 const PHASES = { checkout: "Checking out", setup: "Setting up", checks: undefined, teardown: "Tearing down" };
 
+const WAITS = {
+  share: "waits for other checks on this machine",
+  key: "waits for the same check in another run",
+};
+
 function detailOf({ outcome, durationMs, reason, savedMs = 0 }: CheckResult): string {
   if (outcome === "passed") return `passed in ${formatDuration(durationMs)}`;
   if (outcome === "reused") return `reused, saving ${formatDuration(savedMs)}`;
@@ -38,6 +43,8 @@ export function checkLine(output: Output, result: CheckResult): string {
 export class CheckProgress {
   private readonly live: LiveLines;
   private readonly running = new Map<number, number>();
+  /** Why a check that is ready has not started. */
+  private readonly held = new Map<number, string>();
   private names: string[] = [];
   private waiting = new Set<number>();
   private phase: string | undefined;
@@ -52,12 +59,17 @@ export class CheckProgress {
       case "planned":
         this.names = event.names.map((name) => output.paint(undefined, name));
         this.waiting = new Set(event.names.keys());
+        this.held.clear();
         this.live.print(
           `Validating ${output.paint("bold", event.dirty ? "the working tree" : shortSha(event.sha))}: ${plural(event.names.length, "check")}`,
         );
         return;
       case "phase":
         this.phase = PHASES[event.phase];
+        return;
+      case "waiting":
+        this.held.set(event.index, WAITS[event.wait]);
+        if (!output.isTerminal) this.live.print(`> ${this.names[event.index]} ${WAITS[event.wait]}`);
         return;
       case "started":
         this.waiting.delete(event.index);
@@ -83,7 +95,9 @@ export class CheckProgress {
     const running = [...this.running].map(
       ([index, since]) => `${spinner} ${this.names[index]} ${dim(formatDuration(performance.now() - since))}`,
     );
-    const waiting = [...this.waiting].map((index) => dim(`  ${this.names[index]}`));
+    const waiting = [...this.waiting]
+      .sort((a, b) => Number(this.held.has(b)) - Number(this.held.has(a)))
+      .map((index) => dim(`  ${this.names[index]} ${this.held.get(index) ?? ""}`.trimEnd()));
     return [...(this.phase ? [`${spinner} ${this.phase}`] : []), ...running, ...waiting.slice(0, 8)];
   }
 }
