@@ -4,6 +4,7 @@ import { commits } from "./benchmarks/commits.ts";
 import { dashboard } from "./benchmarks/dashboard.ts";
 import { history } from "./benchmarks/history.ts";
 import { hook } from "./benchmarks/hook.ts";
+import { innerLoop } from "./benchmarks/inner-loop.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
@@ -21,6 +22,7 @@ export const benchmarks: Record<string, Benchmark> = {
   "reuse-large": reuseLarge,
   "reuse-small": reuseSmall,
   commits,
+  "inner-loop": innerLoop,
   history,
   hook,
   requests,
