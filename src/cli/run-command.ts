@@ -3,13 +3,15 @@ import { DroverError, ExitCode, firstError, isStoreDamage, messageOf } from "../
 import { printJsonError } from "./json.ts";
 import type { CommandFailure } from "./program.ts";
 
-/** The listings have nothing to parse, and the parser would take a fifth of their time. */
+/** These have nothing to parse, and the parser would take up to a fifth of their time. */
 async function start(args: string[], json: boolean): Promise<CommandFailure | undefined> {
   const words = args.filter((arg) => arg !== "--json");
   const only = words.length === 1 ? words[0] : undefined;
   if (words.length === 0) await (await import("./overview.ts")).overview(json);
   else if (only === "status") process.exitCode = await (await import("./handlers/status.ts")).statusCommand({ json });
   else if (only === "inbox") process.exitCode = await (await import("./handlers/inbox.ts")).inboxCommand({ json });
+  else if (only === "check")
+    process.exitCode = await (await import("./handlers/check.ts")).checkCommand("HEAD", { json });
   else {
     // A --json before the command is meant for the command.
     const first = args.findIndex((arg) => arg !== "--json");
