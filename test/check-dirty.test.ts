@@ -229,3 +229,13 @@ test("it takes no commit and needs a working tree, and a dry run reads the uncom
   const { output } = await repo.drover(["check", "--dirty", "--dry-run"]);
   expect(output).toBe("Would validate the working tree with:\n  Value\nWould post nothing.\n");
 });
+
+test("--clean also empties what is kept of uncommitted work", async () => {
+  using world = new World();
+  const repo = await world.repo("app", { ...tomlOf([valueCheck()]), value: "bad\n" });
+  repo.write({ value: "good\n" });
+  await repo.drover(["check", "--dirty"]);
+  const damage = "for file in */0/records/objects/??/*; do rm -f $file; echo torn >$file; done";
+  await shell(world, join(world.env.XDG_CACHE_HOME, "drover/checkouts"), damage);
+  expect((await repo.drover(["check", "--dirty", "--clean"])).code).toBe(0);
+});

@@ -99,12 +99,13 @@ async function dirtyWorkOf(context: OpContext, { clone }: Repo, revision: string
 export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
   const { revision, dirty: isDirty, only, clean, force, keepGoing = false, jobs } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
-  await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
-  const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));
   const { clone } = repo;
+  if (clean && isDirty) emptyWorkspaces(clone.commonDir, "dirty");
+  await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
+  const commit = dirty?.commit ?? (await resolveCommit(clone, revision));
+  if (clean) emptyWorkspaces(clone.commonDir);
   const isHead = !dirty && (revision === "HEAD" || (await commitAt(clone, "HEAD"))?.sha === commit.sha);
   using look = isHead && clone.worktree ? new LookAtWorktree(clone, clone.worktree) : undefined;
-  if (clean) emptyWorkspaces(repo.clone.commonDir);
   const publisher = new Publisher(repo);
   const options = { publisher, dirty, named: only, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
   const validation = await validateAloud(context, repo, commit, options);

@@ -61,8 +61,8 @@ export function readWorkspaceRecord(dir: string): WorkspaceRecord | undefined {
 }
 
 /** Empties the clone's workspaces, but for those in use. */
-export function emptyWorkspaces(commonDir: string): void {
-  for (const dir of workspacesIn(join(checkoutsDir(), cloneName(commonDir)))) {
+export function emptyWorkspaces(commonDir: string, use?: WorkspaceUse): void {
+  for (const dir of workspacesIn(join(checkoutsDir(), cloneName(commonDir, use)))) {
     using lock = lockWorkspace(dir);
     if (lock) remove(dir);
   }
