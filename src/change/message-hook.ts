@@ -41,8 +41,8 @@ export interface MessageHook {
 async function hookOfClone({ git }: Author): Promise<{ path: string; tracked?: string } | undefined> {
   const [folders, settings] = await Promise.all([
     // The last of these fails in a bare repository.
-    git.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]),
-    git.attempt(["config", "--null", "--type=path", "--get-all", "core.hooksPath"]),
+    git.askUnshielded(["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"]),
+    git.askUnshielded(["config", "--null", "--type=path", "--get-all", "core.hooksPath"]),
   ]);
   const [commonDir, top] = folders.stdout.split("\n");
   if (!commonDir) return undefined;
@@ -53,14 +53,16 @@ async function hookOfClone({ git }: Author): Promise<{ path: string; tracked?: s
   return { path, tracked: isInWorktree ? relative(physical(top), file) : undefined };
 }
 
+/** What a sandbox has to show for a hook. Hooks load their neighbours, but a folder by another name may hold anything. */
+export function pathsOfHook(path: string): string[] {
+  return /hooks/i.test(basename(dirname(path))) ? [dirname(path), path] : [path];
+}
+
 /** The hook of the author's clone, or else the one that the base ships. One in the worktree counts as the base has it. */
 export async function findMessageHook(base: Tree, author: Author): Promise<MessageHook | undefined> {
   const own = await hookOfClone(author);
-  if (own && !own.tracked && isExecutable(own.path)) {
-    // Hooks load their neighbours, but a folder by another name may hold anything.
-    const shown = /hooks/i.test(basename(dirname(own.path))) ? [dirname(own.path)] : [];
-    return { path: own.path, command: [own.path], readable: [...shown, own.path] };
-  }
+  if (own && !own.tracked && isExecutable(own.path))
+    return { path: own.path, command: [own.path], readable: pathsOfHook(own.path) };
   const places = [...(own?.tracked ? [own.tracked] : []), ...USUAL_PLACES];
   const entries = await base.at(places);
   const path = places.find((place) =>

@@ -4,6 +4,7 @@ import { identityOf } from "../forge/forge.ts";
 import type { RepoName } from "../forge/pulls.ts";
 import { RemoteConfig } from "../forge/remote-config.ts";
 import { pushRemotes } from "../forge/remotes.ts";
+import { borrowing, type Clone } from "../git/clone.ts";
 import { configEnvironment, Git, GitError, inGitFolder } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
 import type { Published } from "../repo/branch.ts";
@@ -11,8 +12,10 @@ import { cloneUrl, orWithToken, sshUrlsOf, tokenUrl } from "../repo/git-login.ts
 import type { HostedRepo } from "../repo/hosted.ts";
 import type { Repo } from "../repo/repo.ts";
 import type { Captured } from "../system/exec.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { masked } from "../system/redact.ts";
 import { printable } from "../system/text.ts";
+import { objectionOfHook } from "./in-agents-clone.ts";
 
 export interface Push {
   repo: RepoName;
@@ -20,6 +23,8 @@ export interface Push {
   /** The head that was observed; none for a branch that must not exist yet. */
   from: string | undefined;
   to: string;
+  /** The user's clone, if it has the commit and the mirror may not. */
+  lender?: Clone;
 }
 
 export type PushOutcome = { outcome: "pushed" } | { outcome: "moved" } | { outcome: "refused"; message: string };
@@ -28,13 +33,17 @@ const LIMIT_MS = 1_800_000;
 const PASSING_FAULT =
   /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
 
-/** From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no ref. */
+/**
+ * From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no
+ * ref. An agent could have changed where that clone pushes to, and by what means, so for one it is from the mirror.
+ */
 async function route(
   { user, mirror, forge, gitLogin }: HostedRepo,
   repo: RepoName,
+  inMirror: Git,
 ): Promise<{ git: Git; url: string }> {
   const onTheWeb = cloneUrl(forge.address, repo);
-  if (!user) return { git: mirror.clone.git, url: onTheWeb };
+  if (!user || isForAgent()) return { git: inMirror, url: onTheWeb };
   const identity = identityOf({ ...forge.address, ...repo });
   const remotes = [
     ...(await pushRemotes(user.clone, user.settings, await RemoteConfig.read(user.clone.git))),
@@ -48,16 +57,16 @@ async function route(
 }
 
 /** Fast-forwards a branch from the very head that was observed, or leaves it as it is. */
-export async function pushCommit(
-  hosted: HostedRepo,
-  { repo, branch, from, to }: Push,
-  signal: AbortSignal,
-): Promise<PushOutcome> {
+export async function pushCommit(hosted: HostedRepo, push: Push, signal: AbortSignal): Promise<PushOutcome> {
+  const { repo, branch, from, to, lender } = push;
   if (hosted.cloneFault) return { outcome: "refused", message: hosted.cloneFault };
-  const { clone } = hosted.mirror;
+  const own = hosted.mirror.clone;
+  const clone = lender ? { ...own, git: own.git.with(borrowing([join(lender.commonDir, "objects")])) } : own;
   if (from && !(await isAncestor(clone, from, to))) throw new Error(`${to} does not descend from ${from}`);
-  const { git, url } = await route(hosted, repo);
+  const { git, url } = await route(hosted, repo, clone.git);
   const ref = `refs/heads/${branch}`;
+  const objection = isForAgent() && (await objectionOfHook(hosted, { url, ref, from, to }, signal));
+  if (objection) return { outcome: "refused", message: objection };
   const attempt = (using: Git, args: (url: string) => string[]): Promise<Captured> =>
     orWithToken(using, url, (useToken) =>
       using.attempt(args(useToken ? tokenUrl(hosted.forge.address, repo) : url), { signal, timeout: LIMIT_MS }),
@@ -67,7 +76,9 @@ export async function pushCommit(
     signal.throwIfAborted();
     return using.outputOf(args(url), result);
   };
-  if (existsSync(join(clone.commonDir, "lfs/objects"))) await run(clone.git, (at) => ["lfs", "push", at, to]);
+  const lfs = join((lender ?? clone).commonDir, "lfs");
+  if (existsSync(join(lfs, "objects")))
+    await run(clone.git, (at) => ["-c", `lfs.storage=${lfs}`, "lfs", "push", at, to]);
   const flags = [
     "--porcelain",
     "--no-follow-tags",

@@ -287,6 +287,8 @@ export interface RunResult {
   dirty?: true;
   /** Only these checks were asked for. It is no verdict on the commit. */
   only?: string[];
+  /** A coding agent asked for it, so it does not show that the user trusts the commit. */
+  forAgent?: true;
   /** After a failure in the sandbox: what the same checks did there on a commit that should pass. */
   control?: {
     sha: string;

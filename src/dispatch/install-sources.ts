@@ -13,10 +13,12 @@ import { rootCommit, stackOn } from "../repo/stack.ts";
 import type { Sandbox } from "../run/confinement.ts";
 import { hasRegistryLogin } from "../run/grants.ts";
 import { MOST_RUNS } from "../run/logs.ts";
+import { resultOf } from "../run/result.ts";
 import { checkoutsDir, cloneName, type WorkspaceUse, workspacesIn } from "../run/workspace.ts";
 import { clonesOf, latestRuns } from "../store/runs.ts";
 import { capture } from "../system/exec.ts";
 import { physical } from "../system/files.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { isInside, stateDir } from "../system/paths.ts";
 
 /** In a sandbox's caches, the packages that an install leaves outside the checkout. None of these holds a login. */
@@ -57,16 +59,17 @@ async function trustedBase(repo: Repo, base: Commit): Promise<Commit> {
 /**
  * The commits whose install may have the login: the newest under `commit` that has nothing but the base, what the user
  * has checked as themselves and what they committed on this machine, and the base itself. An address alone proves
- * nothing, since anyone can write it.
+ * nothing, since anyone can write it. An agent can write all that a clone holds, so for one only the forge's base counts.
  */
 export async function trustedCommits(repo: Repo, commit: Commit, target: Commit): Promise<Commit[]> {
   const { clone } = repo;
   const base = await trustedBase(repo, target);
+  if (isForAgent()) return repo instanceof HostedRepo ? [base] : [];
   const range = `${base.sha}..${commit.sha}`;
-  // Those in the state folder are of drover's own copy, and were sandboxed.
+  // Those in the state folder are of drover's own copy, and were sandboxed, as an agent's are.
   const ranHere = new Set(
     latestRuns(repo, "check", null, MOST_RUNS).flatMap((run) =>
-      isInside(run.clone, physical(stateDir())) ? [] : run.sha,
+      isInside(run.clone, physical(stateDir())) || resultOf(run)?.forAgent ? [] : run.sha,
     ),
   );
   const checked = (await clone.git.run(["rev-list", "--topo-order", range]))

@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { storedSecrets } from "../config/secrets.ts";
 import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
+import { IN_A_SHELL } from "../run/confinement.ts";
 import { hasRegistryLogin, registryLogin, settingsPlaceOf, ungrantable } from "../run/grants.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { cacheDir, configDir, isInside, packageRoot, stateDir } from "../system/paths.ts";
 import { isHarmless } from "../system/sandbox/harmless.ts";
 import { coveredFolders } from "../system/sandbox/private-paths.ts";
@@ -94,7 +96,7 @@ function listSetting(key: string, granted: string[], wanted: string[]): string[]
 export function remedyFor(repo: JobRepo, { text, install }: Symptoms): string | undefined {
   const { grant_env = [], grant_files = [] } = repoSettings(repo.settings, repo.id) ?? {};
   const place = settingsPlaceOf(repo);
-  if (CANNOT_BE_CONFINED.test(text)) return `Set sandbox = false ${place}.`;
+  if (CANNOT_BE_CONFINED.test(text)) return isForAgent() ? `${sentence(IN_A_SHELL)}.` : `Set sandbox = false ${place}.`;
   const files = filesIn(repo, text);
   const variables = variablesIn(repo, text);
   const login = registryLogin(repo);
@@ -116,7 +118,7 @@ export function remedyFor(repo: JobRepo, { text, install }: Symptoms): string | 
 export function generalRemedy(repo: JobRepo, mentioned: string[] = []): string {
   const place = settingsPlaceOf(repo);
   const [guess] = listSetting("grant_env", repoSettings(repo.settings, repo.id)?.grant_env ?? [], mentioned);
-  const general = "name what it needs in grant_env or grant_files, or set sandbox = false";
+  const general = `name what it needs in grant_env or grant_files${isForAgent() ? "" : ", or set sandbox = false"}`;
   return guess
     ? `Its log does not say what it lacks. Only if that is a variable which its files name, set ${guess} ${place}; else ${general} there.`
     : `${sentence(general)}, ${place}.`;

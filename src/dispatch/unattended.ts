@@ -25,7 +25,7 @@ type Options = {
   interrupt: Interrupt;
   /** The branch that the commit is for. Without it there is no control, and no install with a login. */
   base?: Commit;
-} & Partial<Pick<ValidateOptions, "config" | "publisher" | "keepGoing" | "workspace" | "background">>;
+} & Partial<Omit<ValidateOptions, "emit" | "sandbox" | "flow" | "onPlan" | "explain">>;
 
 /** A sweep shows its checks to nobody, so nobody waits for them. */
 function withPriority(options: Options): Options {

@@ -14,12 +14,15 @@ import { Run } from "../run/run.ts";
 import { passesIn } from "../store/passes.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { emptyFolder } from "../system/files.ts";
+import { isForAgent } from "../system/for-agent.ts";
 
 export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
   publisher?: Publisher;
   /** The commit is that of this uncommitted work. */
   dirty?: DirtyWork;
+  /** It leaves the commit's result as it is. */
+  trial?: boolean;
   /** Looks into a failure before it is stored. With `again`, the checks run once more, on installs of their own. */
   explain?(failure: Tried, mayRunAgain: boolean): Promise<RunResult | "again">;
 }
@@ -65,15 +68,19 @@ function statusOf({
 
 /** Runs checks on one commit and stores the result. Only a whole run of a real commit's own config gives it a status. */
 export async function validate(repo: Repo, commit: Commit, options: ValidateOptions): Promise<Validation> {
-  const { dirty, named } = options;
-  const marks = { ...(dirty && { dirty: true as const }), ...(named && { only: named }) };
-  const isVerdict = !options.config && !dirty && !named;
+  const { dirty, named, trial } = options;
+  const marks = {
+    ...(dirty && { dirty: true as const }),
+    ...(named && { only: named }),
+    ...(isForAgent() && { forAgent: true as const }),
+  };
+  const isVerdict = !options.config && !dirty && !named && !trial;
   const publisher = isVerdict ? options.publisher : undefined;
   publisher?.connectAhead();
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
-  if (dirty || named) {
+  if (dirty || named || trial) {
     saveOutline(run.id, { ...marks, checks: [] });
     noteWorktreeRun(repo, run.id, dirty ? dirty.commit.head : (await commitAt(repo.clone, "HEAD"))?.sha);
   }
@@ -89,7 +96,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, isVerdict && !unnamed ? statusOf(result) : undefined);
   // Later runs then spend no request on it until it has been pushed.
-  if (!publisher && !dirty && !named)
+  if (!publisher && !dirty && !named && !trial)
     for (const status of statusesOf(repo, commit.sha)) markFailed(repo.store, status, "unknown-commit");
   return { runId: run.id, result, delivery: publisher && !unnamed ? await run.deliver(publisher) : NOT_SENT };
 }

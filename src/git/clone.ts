@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { type Env, NOT_STARTED } from "../system/exec.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { Git, outsideAnyRepository } from "./git.ts";
 
 /** A repository on this machine, as seen from one of its worktrees. */
@@ -53,7 +54,8 @@ export async function openClone(cwd: string): Promise<Clone> {
   }
   if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
   const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };
-  return { git: new Git(cwd, env), gitDir, commonDir, worktree: worktree || undefined };
+  const shared = isForAgent() ? (await import("./shield.ts")).servedBehind(commonDir) : commonDir;
+  return { git: new Git(cwd, env), gitDir, commonDir: shared, worktree: worktree || undefined };
 }
 
 /** The environment in which git also reads these folders of objects. */

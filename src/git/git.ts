@@ -1,5 +1,6 @@
 import { DroverError } from "../system/errors.ts";
 import { type Captured, type CaptureOptions, capture, type Env, NOT_STARTED } from "../system/exec.ts";
+import { isForAgent } from "../system/for-agent.ts";
 
 // Git exports these to its hooks. Inherited, they would aim every git command at the user's repository.
 const REPOSITORY_VARIABLES =
@@ -52,6 +53,7 @@ const MOST_RECALLED = 1 << 16;
 /** Runs git in one folder with one environment. */
 export class Git {
   private readonly answers = new Map<string, Promise<Captured>>();
+  private shield: Promise<Env> | undefined;
 
   constructor(
     readonly cwd: string,
@@ -63,10 +65,14 @@ export class Git {
   }
 
   /** For commands whose exit code is an answer. */
-  attempt(args: readonly string[], options: RunOptions = {}): Promise<Captured> {
-    // A replace ref would let another commit's files stand in for the one that was asked for.
-    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1", ...options.env };
+  async attempt(args: readonly string[], options: RunOptions = {}): Promise<Captured> {
+    const env = { ...this.plainEnv, ...(isForAgent() && (await this.shieldOf(args))), ...options.env };
     return capture(["git", ...args], { ...options, cwd: this.cwd, env });
+  }
+
+  /** For a question about settings or paths, which starts no program. It sees the clone's own, also in work for an agent. */
+  askUnshielded(args: readonly ["config" | "rev-parse", ...string[]]): Promise<Captured> {
+    return capture(["git", ...args], { cwd: this.cwd, env: this.plainEnv });
   }
 
   /** An attempt at a question that `objects` alone settle. Where they are ids, git is not asked what it has answered. */
@@ -103,7 +109,7 @@ export class Git {
 
   /** For output that is not text. */
   async bytes(args: readonly string[], stdin: string): Promise<Buffer> {
-    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1" };
+    const env = { ...this.plainEnv, ...(isForAgent() && (await this.shieldOf(args))) };
     const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: Buffer.from(stdin), stderr: "pipe" });
     const [stdout, stderr] = await Promise.all([new Response(child.stdout).arrayBuffer(), child.stderr.text()]);
     if ((await child.exited) !== 0) throw new GitError(`git ${args[0]} failed: ${stderr.trim()}`);
@@ -113,5 +119,17 @@ export class Git {
   /** For commands given `-z`. */
   async list(args: readonly string[], options: RunOptions = {}): Promise<string[]> {
     return (await this.run(args, options)).split("\0").filter(Boolean);
+  }
+
+  private get plainEnv(): Env {
+    // A replace ref would let another commit's files stand in for the one that was asked for.
+    return { ...this.env, GIT_NO_REPLACE_OBJECTS: "1" };
+  }
+
+  private async shieldOf([command]: readonly string[]): Promise<Env> {
+    // It reads no repository, and would make its own in the shield.
+    if (command === "init") return {};
+    this.shield ??= import("./shield.ts").then(({ shieldFor }) => shieldFor(this.cwd, this.env));
+    return this.shield;
   }
 }

@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { ARMS } from "../config/names.ts";
 import { isClear } from "../pull/decision.ts";
-import { isStopped, originOf } from "../pull/events.ts";
+import { approvalIn, isStopped, originOf } from "../pull/events.ts";
+import { agentsSession } from "../pull/for-agent.ts";
 import { markNamed } from "../pull/merge/shown.ts";
 import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
@@ -9,12 +10,13 @@ import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
 import { withCounterpart } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject } from "../store/subject.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import type { OpContext } from "./context.ts";
 import { checked, maybeFlag, maybeMs, maybeText } from "./context.ts";
 import type { PullReport, WhichPull } from "./pulls.ts";
 import { gateChoices, reportOn, sessionOn, whichPull } from "./pulls.ts";
 
-const babysitInput = v.object({
+export const babysitInput = v.object({
   ...whichPull,
   ...gateChoices,
   only: v.optional(v.array(v.picklist(ARMS))),
@@ -33,7 +35,9 @@ const APPROVED = {
 } as const;
 
 /** An approval may stand from an earlier command, but babysit itself never merges or marks ready. */
-function mergesNext({ decision }: Decided): boolean {
+function isLeftToUser({ decision, facts }: Decided): boolean {
+  // One that is given while an agent waits.
+  if (isForAgent() && facts && approvalIn(facts.history)) return true;
   return decision.action?.type === "merge" || decision.action?.type === "mark-ready";
 }
 
@@ -49,16 +53,17 @@ function noteNamed(store: Store, { summary, facts }: Decided): void {
 export async function babysit(context: OpContext, given: BabysitInput): Promise<PullReport & { isClear: boolean }> {
   const input = checked(babysitInput, given);
   const { dryRun = false } = input;
-  const session = await sessionOn(context, input, input);
+  const asked = await sessionOn(context, input, input);
+  const session = isForAgent() ? agentsSession(asked) : asked;
   if (input.provider) await session.agent();
   if (!dryRun && isStopped(session.history())) session.record({ type: "resumed" });
   const deadline = input.once ? 0 : Date.now() + (input.timeout ?? DEFAULT_WAIT_MS);
-  const last = dryRun ? await look(session, true) : await watch(session, deadline, mergesNext);
+  const last = dryRun ? await look(session, true) : await watch(session, deadline, isLeftToUser);
   if (context.attended && !dryRun) noteNamed(context.store, last);
   const { state } = last.decision;
   return {
     ...reportOn(context.store, last),
-    ...(mergesNext(last) && APPROVED),
+    ...(isLeftToUser(last) && APPROVED),
     isClear: isClear(state) || state === "merged",
   };
 }

@@ -16,13 +16,14 @@ import { LookAtWorktree } from "../run/left-out.ts";
 import { LOST_TEARDOWNS, lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { DroverError } from "../system/errors.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { shortSha } from "../system/text.ts";
 import type { CheckSummary, OpContext } from "./context.ts";
 import { checked, maybeFlag, positive } from "./context.ts";
 
 const TAIL_LINES = 40;
 
-const checkInput = v.object({
+export const checkInput = v.object({
   revision: v.optional(v.string(), "HEAD"),
   /** The working tree as it is, in place of a commit. */
   dirty: maybeFlag,
@@ -78,7 +79,8 @@ export async function validateAloud(
   const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
   let summary: CheckSummary | undefined;
   try {
-    const validation = await validate(repo, commit, { ...usual, emit, ...options });
+    const run = isForAgent() ? (await import("../dispatch/for-agent.ts")).validateForAgent : validate;
+    const validation = await run(repo, commit, { ...usual, emit, ...options });
     if (isNews(validation.result)) summary = await summaryOf(validation);
     return validation;
   } finally {

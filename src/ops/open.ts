@@ -9,6 +9,7 @@ import { resolveCommit } from "../git/clone.ts";
 import { type Git, GitError } from "../git/git.ts";
 import { listCommits, madeHere } from "../git/history.ts";
 import { Tree } from "../git/tree.ts";
+import { pushForAgent, requireAgentMayPush } from "../pull/for-agent.ts";
 import { builtOn, withMirror } from "../pull/merge/built-on.ts";
 import { amend, findOrOpen } from "../pull/merge/open.ts";
 import { markShown } from "../pull/merge/shown.ts";
@@ -24,12 +25,13 @@ import { stackOn } from "../repo/stack.ts";
 import { listedSummary } from "../service/sweep/classify.ts";
 import { pullSubject } from "../store/subject.ts";
 import { DroverError, ExitCode } from "../system/errors.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { oneLine, plural, shellWord, shortSha, someOf } from "../system/text.ts";
 import { validateAloud } from "./check.ts";
 import type { OpContext } from "./context.ts";
 import { callerOf, checked, maybeFlag, maybeText } from "./context.ts";
 
-const openInput = v.object({ base: maybeText, title: maybeText, body: maybeText, dryRun: maybeFlag });
+export const openInput = v.object({ base: maybeText, title: maybeText, body: maybeText, dryRun: maybeFlag });
 export type OpenInput = v.InferInput<typeof openInput>;
 
 export type Opened =
@@ -140,6 +142,15 @@ async function whyBehind(
   );
 }
 
+async function pushAsUser(hosted: HostedRepo, repo: Repo, to: Destination, local: string, sha: string): Promise<void> {
+  await pushOwnCommit(hosted, repo, to, sha);
+  const { git } = repo.clone;
+  const upstream = `${withoutCredentials(to.remote)}/${to.branch}`;
+  // A convenience, which git declines where it keeps no copy of the remote's branch.
+  if (!(await git.setting(`branch.${local}.remote`)))
+    await git.attempt(["branch", "--quiet", `--set-upstream-to=${upstream}`, "--", local]);
+}
+
 /** The pull request is open even if this look fails, and `status` then says why it did. */
 async function noteSummary(
   context: OpContext,
@@ -191,15 +202,15 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
   const { sha } = commit;
   if (input.dryRun) return { outcome: "would-open", sha, remote, branch, base: baseName, title, known };
 
+  if (isForAgent()) await requireAgentMayPush(hosted, repo, destination, known);
   await requirePass(context, repo, commit);
-  await pushOwnCommit(hosted, repo, destination, sha).catch(async (error: unknown) => {
+  const pushing = isForAgent()
+    ? pushForAgent(hosted, repo, { destination, local, known, sha }, context.interrupt().stop)
+    : pushAsUser(hosted, repo, destination, local, sha);
+  await pushing.catch(async (error: unknown) => {
     const why = known && error instanceof GitError && (await whyBehind(hosted, repo, known, { local, remote, commit }));
     throw why ? new DroverError(why) : error;
   });
-  const { git } = repo.clone;
-  // A convenience, which git declines where it keeps no copy of the remote's branch.
-  if (!(await git.setting(`branch.${local}.remote`)))
-    await git.attempt(["branch", "--quiet", `--set-upstream-to=${remote}/${branch}`, "--", local]);
   const head = { repo: destination.repo, branch };
   const { pull, created } = await findOrOpen(hosted, { head, base: baseName, title, body }, base);
   if (!created) await amend(hosted, pull, input, base);

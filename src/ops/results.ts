@@ -75,7 +75,7 @@ export async function postResults(
 
 const KINDS: readonly RunKind[] = ["check", "trial"];
 
-const logInput = v.object({ revision: maybeText, check: maybeText });
+export const logInput = v.object({ revision: maybeText, check: maybeText });
 
 type LogInput = v.InferInput<typeof logInput>;
 
@@ -114,7 +114,9 @@ async function runToShow(repo: Repo, revision: string | undefined, waitMs: numbe
   for (let waited = 0; ; waited += POLL_MS) {
     const [ofCommit] = sha ? KINDS.flatMap((kind) => latestRuns(repo, kind, sha, 1)) : [];
     const here = revision === undefined ? worktreeRun(repo, sha) : null;
-    const run = here && here.started_at >= (ofCommit?.started_at ?? 0) ? here : ofCommit;
+    // A later trial of the commit may be no more than this run's control.
+    const isOvertaken = here && ofCommit?.kind === "check" && ofCommit.started_at > here.started_at;
+    const run = here && !isOvertaken ? here : ofCommit;
     if (run) return run;
     if (waited >= waitMs) break;
     await Bun.sleep(POLL_MS);

@@ -35,7 +35,7 @@ export { blocks, JUDGES } from "../review/findings.ts";
 export { headline, statusStateOf } from "../review/report.ts";
 export { acceptHint, needsUser, whyUnread } from "../review/unread.ts";
 
-const reviewInput = v.object({
+export const reviewInput = v.object({
   pr: v.optional(positive),
   /** Reviews HEAD against this ref, and posts nothing. */
   base: maybeText,

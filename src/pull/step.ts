@@ -8,6 +8,7 @@ import type { Verdict } from "../review/findings.ts";
 import { lastEventId, newestEventId } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { attend } from "../system/presence.ts";
 import { oneLine, sentence } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
@@ -179,7 +180,9 @@ export async function look(
   }
   const decision = facts ? decide(facts) : ended(snapshot, history);
   const { local, testCmd, provider } = session.options.choices;
-  const asked = hosted.user && { clone: hosted.user.clone.worktree, choices: { local, testCmd, provider } };
+  // The service goes on with these, so an agent's call leaves them as the user's last command did.
+  const usersClone = isForAgent() ? undefined : hosted.user?.clone;
+  const asked = usersClone && { clone: usersClone.worktree, choices: { local, testCmd, provider } };
   const summaryWith = (one: Decision): StoredSummary => ({
     ...summaryOf(store, hosted.forge.address, snapshot, one, facts),
     ...asked,

@@ -46,6 +46,13 @@ export async function currentBranch({ git }: Clone): Promise<string | undefined>
   return branchIn(stdout);
 }
 
+/** Where the clone may have the default branch, the likeliest first. */
+export function defaultBranchRefs({ remotes }: Pick<Repo, "remotes">): string[] {
+  const prefix = `refs/remotes/${remotes.base?.name}/`;
+  // Only `git clone` records the remote's HEAD, so the usual names stand in for it.
+  return [`${prefix}HEAD`, `${prefix}main`, `${prefix}master`, "refs/heads/main", "refs/heads/master"];
+}
+
 async function readPushSettings({ clone, settings, remotes: { base } }: Repo, local: string): Promise<PushSettings> {
   const { git } = clone;
   const [config, mapped] = await Promise.all([

@@ -11,6 +11,7 @@ import { type Commit, holdsRepository, resolveCommit } from "../git/clone.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError, FolderDeleted, messageOf } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { stateDir } from "../system/paths.ts";
 import { publishedNames } from "./branch.ts";
 import { cloneUrl, loginEnvironment } from "./git-login.ts";
@@ -68,7 +69,8 @@ export class HostedRepo implements Repo {
     kept?: KeptAnswers,
   ): Promise<HostedRepo> {
     const [forge, gitLogin] = await Promise.all([connect(address, kept), loginEnvironment(address)]);
-    const own = user?.remotes.base && { clone: user.clone, url: user.remotes.base.url };
+    // The mirror serves the user's own commands too, so it takes neither objects nor settings on an agent's word.
+    const own = user?.remotes.base && !isForAgent() ? { clone: user.clone, url: user.remotes.base.url } : undefined;
     const mirror = await Mirror.open(address, settings, gitLogin, own);
     return new HostedRepo(store, settings, forge, mirror, gitLogin, user);
   }
@@ -105,6 +107,8 @@ export class HostedRepo implements Repo {
 
   /** Fetches a branch: afresh, or at the commit that the forge has just said it is at. */
   async fetchBranch(branch: string, at?: string): Promise<Commit> {
+    // Its name becomes part of a path and of a refspec.
+    if (/(^|\/)\.|[\p{Cc} ~^:?*[\\]/u.test(branch)) throw new DroverError(`"${branch}" is not the name of a branch.`);
     const ref = `refs/remotes/origin/${branch}`;
     await this.mirror.fetch({ [ref]: at ?? `refs/heads/${branch}` });
     return resolveCommit(this.mirror.clone, at ?? ref);

@@ -2,9 +2,13 @@ import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { confine, confinedEnvironment, type PathRules, sandboxProblem } from "../system/sandbox/sandbox.ts";
 import type { GrantedFile, Grants } from "./grants.ts";
 import { grantsOf, registryLogin, settingsPlaceOf } from "./grants.ts";
+
+/** What is left to an agent for whom the sandbox will not do. */
+export const IN_A_SHELL = `run "drover check" in a shell, where the agent's own permissions apply`;
 
 export interface Sandbox {
   /** The workspaces that it has to itself. */
@@ -25,15 +29,18 @@ function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
   };
 }
 
-/** The sandbox for code that drover starts by itself; nothing when the user has turned it off for this repository. */
+/**
+ * The sandbox for code that drover starts by itself; nothing when the user has turned it off for this repository. That
+ * does not hold for an agent, whose own sandbox it would undo.
+ */
 export function sandboxFor(repo: JobRepo): Sandbox | undefined {
-  if (repoSettings(repo.settings, repo.id)?.sandbox === false) return undefined;
+  if (!isForAgent() && repoSettings(repo.settings, repo.id)?.sandbox === false) return undefined;
   const problem = sandboxProblem();
   if (!problem) return sandboxWith("confined", grantsOf(repo));
-  throw new DroverError(
-    `drover runs this repository's code only in a sandbox. ${problem}\n` +
-      `To run it as you instead, set sandbox = false ${settingsPlaceOf(repo)}.`,
-  );
+  const otherwise = isForAgent()
+    ? `Until then, ${IN_A_SHELL}.`
+    : `To run it as you instead, set sandbox = false ${settingsPlaceOf(repo)}.`;
+  throw new DroverError(`drover runs this repository's code only in a sandbox. ${problem}\n${otherwise}`);
 }
 
 /** The same with no grant, since the agent can read all that is left in its checkout. */

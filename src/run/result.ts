@@ -30,6 +30,7 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
   checks: v.array(checkResultSchema),
   dirty: v.optional(v.literal(true)),
   only: maybeTexts,
+  forAgent: v.optional(v.literal(true)),
   control: v.optional(
     v.object({
       sha: text,

@@ -1,7 +1,8 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { JobRepo } from "../repo/repo.ts";
-import { namesIn, readCached, readText, remove, writeText } from "../system/files.ts";
+import { namesIn, physical, readCached, readText, remove, writeText } from "../system/files.ts";
+import { isForAgent } from "../system/for-agent.ts";
 import { digest } from "../system/hash.ts";
 import { tryLock } from "../system/lock.ts";
 import { cacheDir } from "../system/paths.ts";
@@ -121,13 +122,18 @@ export function recordsOfSubmodules(workspace: Workspace): string[] {
   return ["submodules", "jobs"].map((name) => join(workspace.path("records"), name));
 }
 
+function holdsObjects(folder: string): boolean {
+  return basename(physical(folder)) === "objects";
+}
+
 /** A clone that was made with `--reference` or `--shared` has objects in other clones too. */
 function withAlternates(objects: string): string[] {
   const folders = new Set([objects]);
   for (const folder of folders)
     for (const line of readText(join(folder, "info/alternates"))?.match(/^[^#\n].*/gm) ?? [])
       folders.add(resolve(folder, line));
-  return [...folders];
+  // A sandbox is shown these, and an agent can write any path there.
+  return [...folders].filter((folder) => !isForAgent() || holdsObjects(folder));
 }
 
 /** The folders outside a checkout that git, inside it, reads. */

@@ -4,7 +4,7 @@ import { storedReports } from "../../dispatch/review/stored.ts";
 import type { Commit } from "../../git/clone.ts";
 import { commitAt } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
-import { currentBranch, remoteNames } from "../../repo/branch.ts";
+import { currentBranch, defaultBranchRefs, remoteNames } from "../../repo/branch.ts";
 import type { Repo } from "../../repo/repo.ts";
 import type { Verdict } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
@@ -60,8 +60,7 @@ function reviewOf(repo: Repo, sha: string): Standing["review"] {
 
 async function defaultBranchOf({ clone, remotes }: Repo): Promise<string> {
   const prefix = `refs/remotes/${remotes.base?.name}/`;
-  // Only `git clone` records the remote's HEAD, so the usual names stand in for it.
-  const refs = [`${prefix}HEAD`, `${prefix}main`, `${prefix}master`, "refs/heads/main", "refs/heads/master"];
+  const refs = defaultBranchRefs({ remotes });
   const lines = (await clone.git.run(["for-each-ref", "--format=%(refname) %(symref)", ...refs])).split("\n");
   const found = refs.flatMap((ref) => lines.filter((line) => line.startsWith(`${ref} `)))[0];
   return found?.trim().split(" ").at(-1)?.replace(prefix, "").replace("refs/heads/", "") ?? "main";
