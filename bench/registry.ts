@@ -5,6 +5,7 @@ import { dashboard } from "./benchmarks/dashboard.ts";
 import { history } from "./benchmarks/history.ts";
 import { hook } from "./benchmarks/hook.ts";
 import { innerLoop } from "./benchmarks/inner-loop.ts";
+import { mcp } from "./benchmarks/mcp.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
@@ -38,4 +39,5 @@ export const benchmarks: Record<string, Benchmark> = {
   endurance: serviceEndurance,
   dashboard,
   commands,
+  mcp,
 };

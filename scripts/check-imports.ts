@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 
 /** From the top down. Folders of one layer may use each other, in one direction. */
 const LAYERS: string[][] = [
-  ["cli", "web"],
+  ["cli", "web", "mcp"],
   ["ops"],
   ["service", "setup"],
   ["status"],
@@ -77,8 +77,8 @@ function layerProblems(graph: Graph): string[] {
   });
 }
 
-const FRONT_ENDS = ["cli", "web"];
-const OPEN_TO_FRONT_ENDS = /^(cli|web|ops|system)\/|^config\/names\.ts$|^\.\.\//;
+const FRONT_ENDS = ["cli", "web", "mcp"];
+const OPEN_TO_FRONT_ENDS = /^(cli|web|mcp|ops|system)\/|^config\/names\.ts$|^\.\.\//;
 /** What only a front end may do. */
 const OF_THE_PROCESS = /\b(console\.\w+\(|process\.(on|cwd|stdout|stderr|stdin|exit)\b|watchSignals)/;
 

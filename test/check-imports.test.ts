@@ -4,6 +4,8 @@ import { projectRoot, World, writeFiles } from "./support/world.ts";
 
 test.each([
   ["calls only ops/", 1, { "cli/a.ts": 'import { b } from "../git/b.ts"; b();' }],
+  ["calls only ops/", 1, { "mcp/a.ts": 'import { b } from "../store/b.ts"; b();' }],
+  ["higher layer", 1, { "ops/a.ts": 'import "../mcp/b.ts";' }],
   ["for front ends", 1, { "ops/a.ts": "process.cwd();" }],
   ["point down", 0, { "web/a.ts": 'import type { B } from "../git/b.ts"; import "../ops/c.ts";' }],
   ["point down", 0, { "ops/a.ts": 'import "../git/b.ts";', "git/b.ts": 'import "../system/c.ts";' }],

@@ -33,6 +33,7 @@ const COMMANDS: Record<string, () => Promise<AddCommand>> = {
   protect: async () => (await import("./protect.ts")).addProtect,
   doctor: async () => (await import("./machine.ts")).addDoctor,
   skills: async () => (await import("./skills.ts")).addSkills,
+  mcp: async () => (await import("./mcp.ts")).addMcp,
   completion: async () => (await import("./machine.ts")).addCompletion,
 };
 
