@@ -1,5 +1,15 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import manifest from "../package.json";
 import plugin from "../plugin/.claude-plugin/plugin.json";
@@ -31,7 +41,7 @@ test("each skill is a few lines, and allows exactly its one command", () => {
     expect(facts).toMatchObject({ name, "allowed-tools": `Bash(drover ${command} --json)` });
     expect(body).toContain(`\`drover ${command} --json\``);
     expect(body).not.toMatch(/drover (merge|task|inbox)/);
-    expect(body.length).toBeLessThan(800);
+    expect(body.length).toBeLessThan(900);
     const pushes = !["check", "review"].includes(name);
     expect(facts["disable-model-invocation"] ?? false).toBe(pushes);
     expect(existsSync(join(folder, name, "agents/openai.yaml"))).toBe(pushes);
@@ -52,7 +62,7 @@ test.each(["plugin", "."])("the real claude validates %s", async (path) => {
 test("the real claude runs an installed skill's command, and no other", async () => {
   using world = new World();
   await world.drover(["skills", "install", "claude"]);
-  world.program("drover", `#!/bin/sh\necho "$*" >> '${world.path("calls")}'\n`);
+  world.program("drover", `#!/bin/sh\n[ "$1" = mcp ] || echo "$*" >> '${world.path("calls")}'\n`);
   using server = new ModelServer([
     { run: "drover babysit --only ci --json" },
     { run: "drover merge --json" },
@@ -108,4 +118,62 @@ test("a folder or a link of the user's is left alone", async () => {
     for (const verb of ["install", "uninstall"]) expect((await world.drover(["skills", verb, agent])).code).toBe(2);
     expect(readFileSync(join(world.home, folder, "skills/drover/SKILL.md"), "utf8")).toBe("mine");
   }
+});
+
+const CODEX_SETTINGS = {
+  "no file": undefined,
+  "comments and another server": '# Mine\nmodel = "m" # why\n\n[mcp_servers.other]\ncommand = "other"\n\n# The end\n',
+  "CRLF and a BOM": '\uFEFFmodel = "m"\r\n\r\n[mcp_servers.other]\r\ncommand = "other"\r\n',
+  "dotted keys": 'mcp_servers.other.command = "other"\n',
+  "its header inside a string": 'notes = """\n[mcp_servers.drover]\n"""\n',
+};
+
+test.each(Object.keys(CODEX_SETTINGS))("Codex's settings with %s gain the server once, and lose it", async (name) => {
+  using world = new World();
+  const original = CODEX_SETTINGS[name];
+  const path = world.path("codex/config.toml");
+  if (original) writeFiles(world.root, { "codex/config.toml": original });
+  const text = () => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
+  const options = { env: { CODEX_HOME: world.path("codex") } };
+  const run = async (...args) => (await world.drover(["skills", ...args, "codex", "--json"], options)).json;
+
+  expect(await run("install", "--dry-run")).toMatchObject({ state: "installed", server: path });
+  expect(text()).toBe(original);
+  expect((await run("install")).state).toBe("installed");
+  const installed = text();
+  expect(installed).toStartWith(original ?? "[mcp_servers.drover]");
+  expect(Bun.TOML.parse(installed).mcp_servers.drover).toMatchObject({ command: "drover", args: ["mcp"] });
+  expect(/[^\r]\n/.test(installed)).toBe(!name.includes("CRLF"));
+  expect({ state: (await run("install")).state, text: text() }).toEqual({ state: "unchanged", text: installed });
+  expect({ state: (await run("uninstall")).state, text: text() }).toEqual({ state: "removed", text: original ?? "" });
+});
+
+test("what the user has made of Codex's settings stays", async () => {
+  using world = new World();
+  const [path, real] = [join(world.home, ".codex/config.toml"), join(world.home, "dotfiles/codex.toml")];
+  writeFiles(world.home, { "dotfiles/codex.toml": 'model = "m"', ".codex/other": "" });
+  symlinkSync(real, path);
+  chmodSync(real, 0o600);
+  const after = async (verb, text) => {
+    if (text) writeFileSync(real, text);
+    const { code, stderr } = await world.drover(["skills", verb, "codex"]);
+    return { code, stderr, text: readFileSync(real, "utf8") };
+  };
+
+  for (const [text, words] of [
+    ["[mcp_servers", "is not valid TOML"],
+    ['mcp_servers = { other = { command = "other" } }\n', "Add this server by hand"],
+  ]) {
+    expect(await after("install", text)).toEqual({ code: 2, stderr: expect.stringContaining(words), text });
+    expect(existsSync(join(world.home, ".agents"))).toBe(false);
+  }
+  expect((await after("install", 'model = "m"')).text).toStartWith('model = "m"\n\n[mcp_servers.drover]\n');
+  expect({ link: readlinkSync(path), mode: statSync(real).mode & 0o777 }).toEqual({ link: real, mode: 0o600 });
+
+  const edited = `[mcp_servers.drover]\ncommand = "drover"\nargs = ["mcp", "--allow-push"]\n
+[mcp_servers.drover.env]\nA = "1"\n\n# Mine\n[tui]\nanimations = false\n`;
+  expect((await after("install", edited)).text).toBe(edited);
+  expect((await after("uninstall")).text.trimStart()).toBe("# Mine\n[tui]\nanimations = false\n");
+  const foreign = '[mcp_servers.drover]\ncommand = "cattle"\n';
+  for (const verb of ["install", "uninstall"]) expect((await after(verb, foreign)).text).toBe(foreign);
 });

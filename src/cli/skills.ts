@@ -5,15 +5,19 @@ import { addExamples, handler } from "./command.ts";
 import { printJson } from "./json.ts";
 
 const VERBS = [
-  ["install", "link drover's skills into the agent's skills folder"],
-  ["uninstall", "remove that link"],
+  ["install", "link drover's skills into the agent's skills folder, and register its MCP server"],
+  ["uninstall", "remove that link and that server"],
 ] as const;
 
-function wording(installing: boolean, { agent, state, path, skills, dryRun }: SkillsReport): string {
+function wording(installing: boolean, { agent, state, path, skills, server, dryRun }: SkillsReport): string {
   if (state === "unchanged") return installing ? `${path} is already installed.` : `${path} is not installed.`;
-  if (state === "removed") return `${dryRun ? "Would remove" : "Removed"} ${path}.`;
+  if (state === "removed") return `${dryRun ? "Would remove" : "Removed"} ${path}, and drover's MCP server.`;
   const names = skills.map((name) => `  ${agent === "claude" ? "/" : "$"}${name}`);
-  return [`${dryRun ? "Would link" : "Linked"} ${path}, which gives new ${agent} sessions:`, ...names].join("\n");
+  return [
+    `${dryRun ? "Would link" : "Linked"} ${path}, which gives new ${agent} sessions:`,
+    ...names,
+    `They ${dryRun ? "would " : ""}also get the tools of "drover mcp", from ${server}.`,
+  ].join("\n");
 }
 
 export function addSkills(program: Command): void {

@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { namesIn, readCached } from "../system/files.ts";
 import { packageRoot } from "../system/paths.ts";
+import { changeCodexServer, type ServerChange } from "./codex-server.ts";
 
 export type CodingAgent = "claude" | "codex";
 
@@ -14,6 +15,8 @@ export interface SkillsReport {
   /** The link. */
   path: string;
   skills: string[];
+  /** The file that registers `drover mcp`. Claude Code's is part of the plugin. */
+  server: string;
   dryRun: boolean;
 }
 
@@ -46,6 +49,8 @@ export function changeSkills(verb: "install" | "uninstall", agent: CodingAgent, 
   const path = linkPath(agent);
   const current = installedTarget(path, agent);
   const wanted = verb === "install" ? join(packageRoot, TARGETS[agent]) : undefined;
+  const server: ServerChange = agent === "codex" ? changeCodexServer(verb) : { path: join(path, ".mcp.json") };
+  if (!dryRun) server.save?.();
   if (current !== wanted && !dryRun) {
     if (current) unlinkSync(path);
     if (wanted) {
@@ -53,7 +58,7 @@ export function changeSkills(verb: "install" | "uninstall", agent: CodingAgent, 
       symlinkSync(wanted, path);
     }
   }
-  const state = current === wanted ? "unchanged" : wanted ? "installed" : "removed";
+  const state = current === wanted && !server.save ? "unchanged" : wanted ? "installed" : "removed";
   const skills = namesIn(join(packageRoot, "plugin/skills")).map((name) => `drover:${name}`);
-  return { agent, state, path, skills: skills.sort(), dryRun };
+  return { agent, state, path, skills: skills.sort(), server: server.path, dryRun };
 }

@@ -39,7 +39,15 @@ export function messagesStream(step, id, model) {
 function responseItems(step, id) {
   if (step.run || step.tool) {
     const [name, input] = step.run ? ["exec_command", { cmd: step.run }] : [step.tool, step.input];
-    return [{ type: "function_call", call_id: `call_${id}`, name, arguments: JSON.stringify(input) }];
+    return [
+      {
+        type: "function_call",
+        call_id: `call_${id}`,
+        name,
+        namespace: step.namespace,
+        arguments: JSON.stringify(input),
+      },
+    ];
   }
   return [step.text ?? JSON.stringify(step.answer)].flat().map((text, index) => ({
     type: "message",

@@ -8,7 +8,7 @@ import { messagesStream, responsesStream } from "./model-server-streams.ts";
  *   { answer }         the structured answer
  *   { text }           prose, or several messages if it is an array
  *   { run }            a shell command
- *   { tool, input }    any tool call
+ *   { tool, input }    any tool call; Codex has an MCP server's tools in a `namespace`
  *   { status }         an HTTP error
  * and may add `usage: { input, output }`. An array stands for a script that gives one step each turn.
  */
