@@ -57,12 +57,37 @@ function responseItems(step, id) {
   }));
 }
 
+function itemEvents(item, output_index) {
+  const delta = item.content?.[0].text;
+  const start = item.content ? { ...item, content: [] } : item;
+  const text = { type: "response.output_text.delta", item_id: item.id, output_index, content_index: 0, delta };
+  return [
+    { type: "response.output_item.added", output_index, item: start },
+    ...(item.content ? [text] : []),
+    { type: "response.output_item.done", output_index, item },
+  ];
+}
+
 export function responsesStream(step, id) {
   const { input, output } = step.usage;
   const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+  const items = responseItems(step, id);
   return [
     { type: "response.created", response: { id: `resp_${id}` } },
-    ...responseItems(step, id).map((item) => ({ type: "response.output_item.done", item })),
-    { type: "response.completed", response: { id: `resp_${id}`, usage } },
+    ...items.flatMap(itemEvents),
+    { type: "response.completed", response: { id: `resp_${id}`, status: "completed", output: items, usage } },
+  ];
+}
+
+export function geminiStream(step) {
+  const { input, output } = step.usage;
+  const part = step.tool
+    ? { functionCall: { name: step.tool, args: step.input } }
+    : { text: [step.text].flat().join("\n") };
+  return [
+    {
+      candidates: [{ content: { role: "model", parts: [part] }, finishReason: "STOP" }],
+      usageMetadata: { promptTokenCount: input, candidatesTokenCount: output, totalTokenCount: input + output },
+    },
   ];
 }

@@ -1,7 +1,9 @@
-import { messagesStream, responsesStream } from "./model-server-streams.ts";
+import { geminiStream, messagesStream, responsesStream } from "./model-server-streams.ts";
+
+const STREAMS = { messages: messagesStream, responses: responsesStream, streamGenerateContent: geminiStream };
 
 /**
- * A scripted model on loopback that speaks Anthropic's Messages API and OpenAI's Responses API. Use with `using`.
+ * A scripted model on loopback that speaks Anthropic's Messages API, OpenAI's Responses API and Gemini's. Use with `using`.
  *
  * `script(request)` gets `{ turn, prompt, results, text, body, headers }`: how many replies this conversation has had,
  * the user's text, the output of each tool call so far, and the raw body. It returns one of
@@ -28,11 +30,11 @@ export class ModelServer {
 
   async serve(http) {
     const { pathname } = new URL(http.url);
-    const stream = { messages: messagesStream, responses: responsesStream }[pathname.split("/").at(-1)];
+    const stream = STREAMS[pathname.split(/[/:]/).at(-1)];
     if (!stream || http.method !== "POST") return new Response("not found", { status: 404 });
     const text = await http.text();
     const body = JSON.parse(text);
-    const request = { ...conversation(body), text, body, headers: Object.fromEntries(http.headers) };
+    const request = { ...conversation(body), path: pathname, text, body, headers: Object.fromEntries(http.headers) };
     this.requests.push(request);
     const { script } = this;
     const step = Array.isArray(script) ? (script[request.turn] ?? script.at(-1)) : await script(request);
@@ -44,7 +46,9 @@ export class ModelServer {
     }
     const usage = { input: 1000, output: 100, ...step.usage };
     const events = stream({ ...step, usage }, `${this.requests.length}`, body.model);
-    const lines = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    const lines = events.map(
+      (event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`,
+    );
     return new Response(lines.join(""), { headers: { "content-type": "text/event-stream" } });
   }
 
@@ -57,7 +61,19 @@ function textOf(content) {
   return typeof content === "string" ? content : (content ?? []).map((block) => block.text ?? "").join("\n");
 }
 
+function geminiConversation({ contents }) {
+  const said = contents.filter(({ role }) => role === "user").flatMap(({ parts }) => parts);
+  return {
+    turn: contents.filter(({ role }) => role === "model").length,
+    prompt: textOf(said),
+    results: said.flatMap(({ functionResponse }) =>
+      functionResponse ? JSON.stringify(functionResponse.response) : [],
+    ),
+  };
+}
+
 function conversation(body) {
+  if (body.contents) return geminiConversation(body);
   const items = body.messages ?? body.input;
   const said = items.filter(({ role }) => role === "user");
   const blocks = [...items, ...said.flatMap(({ content }) => content)];
