@@ -52,10 +52,22 @@ export interface Transcript {
   outcome(exit: Exit): { text: string } | FailedAttempt;
 }
 
+/** drover's side of a talk with a program. Its transcript hears the other side. */
+export interface Dialogue extends AsyncDisposable {
+  /** Resolves when all is said. `markers` go to every process that it starts on the program's behalf. */
+  hold(stdin: Bun.FileSink, markers: Env): Promise<void>;
+  /** Asks the program to stop, and gives it a moment. Never throws. */
+  cancel(): Promise<void>;
+  /** What is new for the log, which gets this in place of stdout. */
+  takeLog(): string;
+}
+
 export interface Launch {
   argv: string[];
   env: Env;
   transcript: Transcript;
+  /** Without one, the prompt goes to stdin. */
+  dialogue?: Dialogue;
 }
 
 export interface Resume {
@@ -77,6 +89,8 @@ export interface Adapter {
   secrets: string[];
   /** Throws when the program cannot run here. */
   launch(attempt: AgentAttempt): Launch;
+  /** Starts it as for a job and asks it nothing. Says what went wrong, if anything did. */
+  tryOut?(program: string, timeoutMs: number): Promise<string | undefined>;
   /** The arguments and environment that continue a conversation in the user's terminal. */
   resume?(session: string, worktree: string): Resume;
 }

@@ -1,4 +1,5 @@
 import type { GenericSchema } from "valibot";
+import type { AgentKind } from "../config/agent-settings.ts";
 import type { Holder } from "../config/mask.ts";
 
 export type Role =
@@ -43,6 +44,8 @@ export interface Usage {
   cacheReadTokens: number;
   cacheWriteTokens: number;
   costUsd: number;
+  /** The agent worked and named no cost, so `costUsd` leaves that work out. */
+  costUnknown?: true;
 }
 
 export type AgentFailure =
@@ -63,7 +66,7 @@ export type AgentReply<Answer> = {
 } & ({ ok: true; answer: Answer } | { ok: false; failure: AgentFailure; message: string });
 
 export interface AgentIdentity {
-  kind: "claude" | "codex" | "command";
+  kind: AgentKind;
   /** A provider's name, or `own login`. */
   provider: string;
   model: string;

@@ -1,12 +1,9 @@
-import { sandboxProblem } from "../system/sandbox/sandbox.ts";
 import type { AgentAttempt, AgentSetup, Exit, FailedAttempt, Transcript } from "./adapter.ts";
-import { exitMessage } from "./adapter.ts";
 import type { Usage } from "./agent.ts";
 import { findObjects, type JsonObject, ownAnswer } from "./answer.ts";
-import { jsonLines } from "./process.ts";
-import { NO_USAGE, priced, reportedUsage } from "./usage.ts";
-
-const MOST_OUTPUT = 32 << 20;
+import { jsonLines, MOST_OUTPUT, TOO_MUCH_OUTPUT } from "./lines.ts";
+import { failedExit } from "./own-program.ts";
+import { presumedUsage, priced, reportedUsage } from "./usage.ts";
 
 function isReport(object: JsonObject): boolean {
   return "usage" in object || "cost_usd" in object;
@@ -43,31 +40,13 @@ export class CommandTranscript implements Transcript {
   }
 
   usage(): Usage {
-    return this.reported ?? { ...NO_USAGE, costUsd: this.presumedUsd() };
-  }
-
-  /**
-   * This stands if it is cut off before it has named a cost. Nothing would let each killed run spend the money again,
-   * and all of it would let one Ctrl-C use up a pull request's budget.
-   */
-  private presumedUsd(): number {
-    const { limits, usualUsd } = this.attempt;
-    if (usualUsd === 0) return 0;
-    // One that has never answered may well be stuck before its first request, and should still get its other tries.
-    const atTimeLimit = usualUsd === undefined ? limits.budgetUsd / 4 : limits.budgetUsd;
-    const byTime = (atTimeLimit * (performance.now() - this.startedAt)) / limits.timeoutMs;
-    return Math.min(limits.budgetUsd, Math.max(usualUsd ?? 0, Math.ceil(byTime * 100) / 100));
+    return this.reported ?? presumedUsage(this.attempt, performance.now() - this.startedAt);
   }
 
   outcome(exit: Exit): { text: string } | FailedAttempt {
     this.reported = this.usageIn(findObjects(this.text).objects.findLast(isReport));
 
-    if (this.text.length > MOST_OUTPUT) return { failure: "no-answer", message: "it printed more than 32 MB" };
-    if (!exit.code) return { text: this.text };
-    // Asked only now, so that a job that works pays for no probe.
-    const problem = this.setup.agent.sandbox === false ? undefined : sandboxProblem();
-    if (problem) return { failure: "unavailable", message: problem };
-    const neverRan = exit.code === 126 || exit.code === 127 || exit.stderr.startsWith("bwrap: execvp");
-    return { failure: neverRan ? "unavailable" : "no-answer", message: exitMessage(exit) };
+    if (this.text.length > MOST_OUTPUT) return TOO_MUCH_OUTPUT;
+    return exit.code ? failedExit(exit, this.setup.agent) : { text: this.text };
   }
 }

@@ -13,6 +13,7 @@ type Settings = AgentOptions["settings"];
 const ADAPTERS: Record<AgentIdentity["kind"], (setup: AgentSetup) => Promise<Adapter>> = {
   claude: async (setup) => (await import("./claude/claude.ts")).claudeAdapter(setup),
   codex: async (setup) => (await import("./codex/codex.ts")).codexAdapter(setup),
+  acp: async (setup) => (await import("./acp/acp.ts")).acpAdapter(setup),
   command: async (setup) => (await import("./command.ts")).commandAdapter(setup),
 };
 
@@ -57,7 +58,10 @@ export async function resumeCommand(
   options: Omit<AgentOptions, "settings"> & { worktree: string },
 ): Promise<Resume> {
   const adapter = await adapterFor(settings, (await chooseAccount({ ...options, settings })).account);
-  if (!adapter.resume) throw new DroverError("A command agent keeps no conversation to continue.");
+  if (!adapter.resume)
+    throw new DroverError(
+      `${settings.agent?.kind === "acp" ? "An ACP" : "A command"} agent keeps no conversation to continue.`,
+    );
   const program = findProgram(adapter);
   if (!program) throw new DroverError(`${adapter.program} was not found. ${adapter.install}`);
   const { argv, env } = adapter.resume(session, options.worktree);

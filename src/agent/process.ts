@@ -6,7 +6,6 @@ import { endProcesses } from "../system/processes.ts";
 import { masked } from "../system/redact.ts";
 import { Watchdog } from "../system/watchdog.ts";
 import type { AgentAttempt, Exit, FailedAttempt, Launch } from "./adapter.ts";
-import { parseObject } from "./answer.ts";
 
 /** How long a program that has answered may stay silent before it is ended. */
 const LINGER_MS = 3000;
@@ -17,19 +16,18 @@ export interface Ended extends Exit {
   stopped?: "timeout" | "budget" | "interrupted";
 }
 
-/** Copies a stream to the log, holding back an end that could be the start of a key. */
+/** Copies what `onText` makes of a stream to the log, holding back an end that could be the start of a key. */
 async function follow(
   stream: ReadableStream<Uint8Array>,
   log: BoundedLog,
   secrets: string[],
-  onText: (text: string) => void,
+  onText: (text: string) => string,
 ): Promise<void> {
   const decoder = new TextDecoder();
   const longest = Math.max(0, ...secrets.map((secret) => secret.length));
   let held = "";
   for await (const bytes of stream) {
-    const text = decoder.decode(bytes, { stream: true });
-    onText(text);
+    const text = onText(decoder.decode(bytes, { stream: true }));
     held = masked(held + text, secrets);
     const safe = Math.max(held.lastIndexOf("\n") + 1, held.length - longest);
     log.write(held.slice(0, safe));
@@ -40,7 +38,7 @@ async function follow(
 
 /** Runs an agent program within the attempt's limits. None of its processes outlives the call, or drover. */
 export async function runProcess(
-  { argv, env, transcript }: Launch,
+  { argv, env, transcript, dialogue }: Launch,
   attempt: AgentAttempt,
   log: BoundedLog,
   secrets: string[],
@@ -48,12 +46,13 @@ export async function runProcess(
   // Jobs that run side by side may share the caller's marker, so this one needs its own too.
   const ownMarker = `DROVER_JOB_${newId()}`;
   const [marker = "", value] = attempt.marker.split("=");
-  let child: Bun.Subprocess<Buffer, "pipe", "pipe">;
+  const markers = { [marker]: value || "agent", [ownMarker]: "1" };
+  let child: Bun.Subprocess<Buffer | "pipe", "pipe", "pipe">;
   try {
     child = Bun.spawn(argv, {
       cwd: attempt.worktree,
-      env: { ...env, [marker]: value || "agent", [ownMarker]: "1" },
-      stdio: [Buffer.from(attempt.prompt), "pipe", "pipe"],
+      env: { ...env, ...markers },
+      stdio: [dialogue ? "pipe" : Buffer.from(attempt.prompt), "pipe", "pipe"],
       detached: true,
     });
   } catch (error) {
@@ -64,6 +63,7 @@ export async function runProcess(
   });
   watchdog.remember([-child.pid]);
 
+  await using _dialogue = dialogue;
   const end = Promise.withResolvers<Omit<Ended, "stderr">>();
   const stop = (stopped?: Ended["stopped"]): void => end.resolve({ code: undefined, stopped });
   let stderr = "";
@@ -72,13 +72,16 @@ export async function runProcess(
     follow(child.stdout, log, secrets, (text) => {
       heardAt = performance.now();
       transcript.read(text);
+      return dialogue?.takeLog() ?? text;
     }),
     follow(child.stderr, log, secrets, (text) => {
       stderr = (stderr + text).slice(-4000);
+      return text;
     }),
   ]);
   drained.catch(end.reject);
   child.exited.then((code) => end.resolve({ code }));
+  dialogue?.hold(child.stdin as Bun.FileSink, markers).then(() => stop(), end.reject);
 
   using _interrupt = onAbort(attempt.signal, () => stop("interrupted"));
   using _timeLimit = after(attempt.limits.timeoutMs, () => stop(transcript.finished() ? undefined : "timeout"));
@@ -96,6 +99,7 @@ export async function runProcess(
 
   const ended = await end.promise.finally(async () => {
     clearInterval(watch);
+    await Promise.race([dialogue?.cancel(), child.exited]);
     await endProcesses({ groups: [child.pid], marker: `${ownMarker}=` });
     watchdog.dismiss();
   });
@@ -104,20 +108,4 @@ export async function runProcess(
   using _drainLimit = after(DRAIN_MS, gaveUp.resolve);
   await Promise.race([drained, gaveUp.promise]);
   return { ...ended, stderr };
-}
-
-const LONGEST_LINE = 32 << 20;
-
-/** Turns pieces of a stream into its events, one JSON object a line. Other lines are skipped. */
-export function jsonLines<Event>(onEvent: (event: Event) => void): (text: string) => void {
-  let partial = "";
-  return (text) => {
-    const lines = text.split("\n");
-    lines[0] = partial.length > LONGEST_LINE ? "" : partial + lines[0];
-    partial = lines.pop() ?? "";
-    for (const line of lines) {
-      const event = parseObject(line);
-      if (event) onEvent(event as Event);
-    }
-  };
 }

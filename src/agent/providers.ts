@@ -1,4 +1,4 @@
-import type { ProviderSettings } from "../config/agent-settings.ts";
+import { type ProviderSettings, runsCommand } from "../config/agent-settings.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { DroverError } from "../system/errors.ts";
 
@@ -54,7 +54,7 @@ export function providerNamed(settings: Settings, name: string, source: string):
     throw new DroverError(`${settingsPath()}: providers.${name}.base_url: is required`);
   }
   const kind = settings.agent?.kind ?? "claude";
-  if (kind !== "command" && provider.api !== (kind === "codex" ? "openai" : "anthropic")) {
+  if (!runsCommand(kind) && provider.api !== (kind === "codex" ? "openai" : "anthropic")) {
     throw new DroverError(
       `The provider "${name}" (from ${source}) speaks the ${provider.api} API, which ${kind} cannot use.`,
     );

@@ -1,5 +1,5 @@
 import type { Prices } from "../config/agent-settings.ts";
-import type { Usage } from "./agent.ts";
+import type { AgentJob, Usage } from "./agent.ts";
 
 export const NO_USAGE: Usage = Object.freeze({
   inputTokens: 0,
@@ -16,6 +16,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheReadTokens: a.cacheReadTokens + b.cacheReadTokens,
     cacheWriteTokens: a.cacheWriteTokens + b.cacheWriteTokens,
     costUsd: a.costUsd + b.costUsd,
+    ...((a.costUnknown || b.costUnknown) && { costUnknown: true }),
   };
 }
 
@@ -46,4 +47,16 @@ export function reportedUsage(usage: unknown, costUsd?: unknown): Usage {
     cacheWriteTokens: amount(tokens.cache_creation_input_tokens),
     costUsd: amount(costUsd),
   };
+}
+
+/**
+ * What stands if an agent is cut off before it has named a cost. Nothing would let each killed run spend the money
+ * again, and all of it would let one Ctrl-C use up a pull request's budget.
+ */
+export function presumedUsage({ limits, usualUsd }: AgentJob<unknown>, elapsedMs: number): Usage {
+  if (usualUsd === 0) return NO_USAGE;
+  // One that has never answered may well be stuck before its first request, and should still get its other tries.
+  const atTimeLimit = usualUsd === undefined ? limits.budgetUsd / 4 : limits.budgetUsd;
+  const byTime = (atTimeLimit * elapsedMs) / limits.timeoutMs;
+  return { ...NO_USAGE, costUsd: Math.min(limits.budgetUsd, Math.max(usualUsd ?? 0, Math.ceil(byTime * 100) / 100)) };
 }

@@ -16,9 +16,18 @@ export type Prices = v.InferOutput<typeof prices>;
 
 const models = { model: v.optional(text), cheap_model: v.optional(text), prices: v.optional(prices) };
 
+export const AGENT_KINDS = ["claude", "codex", "acp", "command"] as const;
+
+export type AgentKind = (typeof AGENT_KINDS)[number];
+
+/** Whether an agent of this kind is the program that `command` names, and runs in drover's own sandbox. */
+export function runsCommand(kind: AgentKind | undefined): boolean {
+  return kind === "acp" || kind === "command";
+}
+
 export const agentSettings = v.pipe(
   typedObject({
-    kind: v.optional(v.picklist(["claude", "codex", "command"])),
+    kind: v.optional(v.picklist(AGENT_KINDS)),
     command: v.optional(v.pipe(v.array(v.string()), v.nonEmpty("must name a program"))),
     sandbox: v.optional(v.boolean()),
     grant_files: v.optional(v.array(v.pipe(v.string(), v.regex(/^~?\/./, "must start with / or ~/")))),
@@ -28,9 +37,15 @@ export const agentSettings = v.pipe(
     pass_env: v.optional(v.array(v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, "expected the name of a variable")))),
     ...models,
   }),
-  v.check(({ kind, command }) => kind !== "command" || command !== undefined, 'kind = "command" needs a command'),
-  v.check(({ kind, command }) => kind !== undefined || command === undefined, 'a command needs kind = "command"'),
-  v.check(({ kind, grant_files }) => kind === "command" || !grant_files, 'grant_files needs kind = "command"'),
+  v.check(
+    ({ kind, command }) => !runsCommand(kind) || command !== undefined,
+    ({ input }) => `kind = "${input.kind}" needs a command`,
+  ),
+  v.check(
+    ({ kind, command }) => kind !== undefined || command === undefined,
+    'a command needs kind = "command" or "acp"',
+  ),
+  v.check(({ kind, grant_files }) => runsCommand(kind) || !grant_files, 'grant_files needs kind = "command" or "acp"'),
 );
 
 export type AgentSettings = v.InferOutput<typeof agentSettings>;

@@ -1,5 +1,6 @@
 // A review's report, as it is stored. A released field keeps its name and its meaning.
 import * as v from "valibot";
+import { AGENT_KINDS } from "../config/agent-settings.ts";
 import { JUDGES, SEVERITIES, VERDICTS } from "./findings.ts";
 
 const [text, count] = [v.string(), v.number()];
@@ -62,13 +63,14 @@ const report = v.object({
   /** Why the findings stand unedited. */
   verifyProblem: maybeText,
   withdrawal: v.optional(withdrawal),
-  agent: v.object({ kind: v.picklist(["claude", "codex", "command"]), provider: text, model: text, billed: text }),
+  agent: v.object({ kind: v.picklist(AGENT_KINDS), provider: text, model: text, billed: text }),
   usage: v.object({
     inputTokens: count,
     outputTokens: count,
     cacheReadTokens: count,
     cacheWriteTokens: count,
     costUsd: count,
+    costUnknown: v.optional(v.literal(true)),
   }),
 });
 export type ReviewReport = v.InferOutput<typeof report>;

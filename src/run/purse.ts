@@ -9,6 +9,9 @@ import { Reservation } from "./reservation.ts";
 
 const POLL_MS = 100;
 
+/** The agents of which the user has been told that no limit on money binds them. */
+const unbound = new WeakSet<Agent>();
+
 /** A job before it has been given its money. */
 export type UnpaidJob<Answer> = Omit<AgentJob<Answer>, "limits"> & { timeoutMs: number };
 
@@ -100,7 +103,11 @@ export class Purse implements Disposable {
       onUsage: book,
     });
     book(reply.usage);
-    const { costUsd } = reply.usage;
+    const { costUsd, costUnknown } = reply.usage;
+    if (costUnknown && !unbound.has(agent)) {
+      unbound.add(agent);
+      this.say("The agent reports no cost, so only the time limit binds it. No limit on money does");
+    }
     if (reply.ok) memos.update<Costs>(key, (before) => ({ ...before, [role]: costUsd }));
     if (reply.ok ? costUsd >= reservation.usd : reply.failure === "budget" && costUsd > 0) this.ranShort = true;
     return reply;

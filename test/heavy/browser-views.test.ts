@@ -83,7 +83,7 @@ inBrowser("Search agrees with its box and finds badges, and Trends keeps up", as
   expect(await search.inputValue()).toBe("conflicts");
 
   await page.getByRole("link", { name: "Trends" }).click();
-  await page.getByText("No model has been paid for.").waitFor();
+  await page.getByText("No cost has been reported.").waitFor();
   await page.waitForResponse((response) => response.url().endsWith("/stats") && response.status() === 304);
   db.run("INSERT INTO spend VALUES (?, 'example.test/acme/app', '#1', 'fix', 0, 1.25)", [Date.now()]);
   await page.locator(".legend").getByText("$1.25").waitFor();

@@ -1,7 +1,7 @@
 import type { Prices } from "../../config/agent-settings.ts";
 import { type Exit, exitMessage, type FailedAttempt, type Transcript } from "../adapter.ts";
 import type { Usage } from "../agent.ts";
-import { jsonLines } from "../process.ts";
+import { jsonLines } from "../lines.ts";
 import { ASSUMED_PRICES, addUsage, amount, NO_USAGE, priced, reportedUsage } from "../usage.ts";
 
 interface Event {

@@ -4,7 +4,7 @@ import type { Prices } from "../../config/agent-settings.ts";
 import { namesIn } from "../../system/files.ts";
 import { type Exit, exitMessage, type FailedAttempt, type Transcript } from "../adapter.ts";
 import type { Usage } from "../agent.ts";
-import { jsonLines } from "../process.ts";
+import { jsonLines } from "../lines.ts";
 import { amount, NO_USAGE, priced } from "../usage.ts";
 
 interface Tokens {

@@ -2,6 +2,7 @@ import type { ReviewPlan } from "../../ops/review.ts";
 import { acceptHint, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import type { ReviewEvent } from "../../review/review.ts";
+import { describeCost } from "../../system/cost.ts";
 import { formatDuration, plural } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output } from "./output.ts";
@@ -92,7 +93,7 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
   if (report.verifyProblem)
     output.line(output.paint("yellow", `The findings stand unverified. ${report.verifyProblem}`));
   if (failures.length > 0) output.line(output.paint("dim", `The agent's logs: ${logDir}`));
-  const cost = output.paint("dim", `· $${report.usage.costUsd.toFixed(2)}`);
+  const cost = output.paint("dim", `· ${report.usage.costUnknown ? "cost " : ""}${describeCost(report.usage)}`);
   output.line(`${output.paint(report.verdict === "approve" ? "green" : "red", headline(report))} ${cost}`);
 }
 

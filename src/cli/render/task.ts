@@ -15,7 +15,8 @@ function turnOf({ turn, stage }: TaskSummary): string {
 
 function tokensOf({ tokens, estimate, costUsd }: TaskSummary): string {
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
-  return `${compact.format(tokens)}${estimate === null ? "" : ` of ${compact.format(estimate)}`} ($${costUsd.toFixed(2)})`;
+  const cost = costUsd > 0 ? ` ($${costUsd.toFixed(2)})` : "";
+  return `${compact.format(tokens)}${estimate === null ? "" : ` of ${compact.format(estimate)}`}${cost}`;
 }
 
 export function taskLines(output: Output, rows: TaskSummary[]): string[] {

@@ -5,6 +5,7 @@ import { type Finding, VERDICT_NAMES } from "../../review/findings.ts";
 import { headline } from "../../review/report.ts";
 import type { JudgeReport, ReviewReport } from "../../review/report-schema.ts";
 import { acceptHint, needsUser, type Unread, whyUnread } from "../../review/unread.ts";
+import { describeCost } from "../../system/cost.ts";
 import { plural } from "../../system/text.ts";
 
 export const AUDIT = "review";
@@ -72,7 +73,7 @@ export function auditComment(report: ReviewReport, inline: Set<string>): string 
   const { agent, usage, findings, dropped, unread } = report;
   const { shown = [], folded = [] } = Object.groupBy(findings, (one) => (one.folded ? "folded" : "shown"));
   const cached = report.judges.filter(({ status }) => status === "cached").length;
-  const cost = `$${usage.costUsd.toFixed(2)}${cached > 0 ? ` (${plural(cached, "judge")} had already seen this diff)` : ""}`;
+  const cost = `${describeCost(usage)}${cached > 0 ? ` (${plural(cached, "judge")} had already seen this diff)` : ""}`;
   const [firstUnread = "", ...moreUnread] = unreadParagraphs(unread);
   return fitBody([
     marker(AUDIT),

@@ -5,7 +5,7 @@ import { findProgram } from "../../agent/run.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Store } from "../../store/store.ts";
 import { type Captured, capture } from "../../system/exec.ts";
-import { broken, type Diagnosis, optional, working } from "./finding.ts";
+import { broken, type Diagnosis, explained, optional, working } from "./finding.ts";
 
 const ANSWER_MS = 15_000;
 
@@ -30,6 +30,11 @@ export async function examineAgent(store: Store, settings: Settings, repoDir: st
   const billed = account ? `${account.name}, with ${account.key_env} from ${account.keySource}` : adapter.ownLogin;
   // The user's own program has no question that is sure to be free.
   if (settings.agent?.kind === "command") return working(account ? `${program}, on ${billed}` : program);
+  if (adapter.tryOut) {
+    const problem = await adapter.tryOut(program, ANSWER_MS);
+    if (problem) return explained(`${program} cannot run: ${problem}`, adapter.install);
+    return working(`${program} opens a session, on ${billed}. Where it reports no cost, only the time limit binds it`);
+  }
 
   const options = { cwd: "/", env: agentEnvironment(settings, undefined), timeout: ANSWER_MS };
   const ask = (args: string[]): Promise<Captured> => capture([program, ...args], options);

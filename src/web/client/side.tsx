@@ -115,7 +115,7 @@ export function Side({ detail, shown }: { detail: Detail; shown: OnScreen }): VN
       {isLive && <Say task={task} />}
       <section class="panel">
         <h3>Spent</h3>
-        <p class="figure">{dollars(card.costUsd)}</p>
+        <p class="figure">{card.costUsd > 0 ? dollars(card.costUsd) : "No cost reported"}</p>
         {estimate ? (
           <meter
             aria-label="Tokens against the estimate"

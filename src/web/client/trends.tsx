@@ -82,7 +82,7 @@ export function TrendsView(): VNode {
           days={days}
           series={[{ name: "on models", tone: "accent", of: ({ costUsd }) => costUsd }]}
           format={dollars}
-          none="No model has been paid for."
+          none="No cost has been reported."
         />
       </Plot>
       <Plot title="Flakiest checks, last 14 days">
