@@ -1,5 +1,5 @@
 import { expect } from "bun:test";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { mirrorDir } from "../src/repo/mirror.ts";
 import { appendSettings } from "./support/agents.ts";
@@ -138,6 +138,21 @@ test("nor does what a submodule's settings name", async () => {
   await using mcp = await mcpIn(repo);
   expect((await mcp.call("check", { dirty: true })).state).toBe("success");
   expect(await mcp.call("check")).toMatchObject({ state: "failure", uncommitted: ["lib"] });
+  expect(trap.sprung()).toEqual([]);
+});
+
+test("a git folder among the sandbox's own caches is not taken for drover's", async () => {
+  using world = new World();
+  const trap = traps(world);
+  const repo = await world.repo("app", APP);
+  await repo.git("worktree", "add", "-q", world.path("second"));
+  const gitDir = join(world.env.XDG_CACHE_HOME, "drover/checkouts/app-confined/0/cache/planted");
+  cpSync(join(repo.dir, ".git/worktrees/second"), gitDir, { recursive: true });
+  writeFiles(gitDir, { commondir: join(repo.dir, ".git") });
+  writeFiles(world.path("second"), { ".git": `gitdir: ${gitDir}`, "app.txt": "edited\n" });
+  plant(join(repo.dir, ".git"), trap);
+  await using mcp = await mcpIn(repo);
+  expect((await mcp.call("check", { dirty: true, worktree: world.path("second") })).state).toBe("success");
   expect(trap.sprung()).toEqual([]);
 });
 

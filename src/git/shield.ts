@@ -2,12 +2,12 @@
 // a stand-in for the clone's git folder: links to its data, and a copy of those settings that are only data.
 
 import { existsSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { DroverError } from "../system/errors.ts";
 import { capture, type Env } from "../system/exec.ts";
 import { namesIn, physical, readText, remove, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
-import { cacheDir, isInside, stateDir } from "../system/paths.ts";
+import { cacheDir, stateDir } from "../system/paths.ts";
 
 /** The clone that a server was started in, and so the only folders that the user, and not an agent, has chosen. */
 interface Served {
@@ -54,8 +54,11 @@ function shieldsDir(): string {
   return join(physical(stateDir()), "shields");
 }
 
+/** A mirror, or a repository among a workspace's records. Confined code can write to other parts of these folders. */
 function isDrovers(gitDir: string): boolean {
-  return [stateDir(), cacheDir()].some((own) => isInside(gitDir, own) || isInside(gitDir, physical(own)));
+  const fits = (root: string, place: RegExp): boolean =>
+    [root, physical(root)].some((top) => place.test(relative(top, gitDir)));
+  return fits(stateDir(), /^repos\//) || fits(cacheDir(), /^checkouts\/[^/]+\/\d+\/records(\/|$)/);
 }
 
 /** From `git config -z --list --show-scope`. A key with no value is true. */
@@ -99,7 +102,7 @@ export async function shieldFor(cwd: string, env: Env): Promise<Env> {
   const [commonDir, gitDir] = found.stdout.split("\n");
   // With this, one that appears there in the meantime is not found.
   if (found.exitCode !== 0 || !commonDir || !gitDir) return { GIT_COMMON_DIR: "/dev/null" };
-  if (isInside(commonDir, join(physical(stateDir()), "repos"))) return {};
+  if (isDrovers(commonDir)) return { GIT_COMMON_DIR: commonDir };
   if (listed.exitCode !== 0) throw new DroverError(`git config failed: ${listed.stderr.trim()}`);
 
   const settings = settingsOfClone(listed.stdout);
