@@ -8,7 +8,7 @@ import { sh, tomlOf } from "./support/checks.ts";
 import { openStore } from "./support/dashboard.ts";
 import { eachForge, hostRepo, untilMainIsKnown } from "./support/forges.ts";
 import { mcpIn } from "./support/mcp.ts";
-import { testWith } from "./support/programs.ts";
+import { describeWith, testWith } from "./support/programs.ts";
 import { taskRepo } from "./support/tasks.ts";
 import { World, writeFiles } from "./support/world.ts";
 
@@ -191,31 +191,33 @@ test("an agent's check does not earn a commit the registry login", async () => {
   expect((await mcp.call("check")).problem).toContain("Your registry login is withheld");
 }, 60_000);
 
-eachForge((kind, forgeTest) => {
-  (Bun.which("bwrap") ? forgeTest : test)("open pushes only what passes, and shows the user nothing", async () => {
-    using world = new World();
-    using work = await onBranch(kind, world);
-    const { repo, hosted } = work;
-    await using mcp = await mcpIn(repo, PUSH);
-    await repo.commit({ "app.txt": "a bug\n" });
-    expect(await mcp.call("open")).toMatchObject({
-      ...{ isError: true, error: "Nothing was pushed.", next: expect.stringContaining("Fix it") },
-      failures: [{ name: "Tests", excerpt: expect.stringContaining("a bug") }],
+describeWith("bwrap")("open", () => {
+  eachForge((kind, test) => {
+    test("it pushes only what passes, and shows the user nothing", async () => {
+      using world = new World();
+      using work = await onBranch(kind, world);
+      const { repo, hosted } = work;
+      await using mcp = await mcpIn(repo, PUSH);
+      await repo.commit({ "app.txt": "a bug\n" });
+      expect(await mcp.call("open")).toMatchObject({
+        ...{ isError: true, error: "Nothing was pushed.", next: expect.stringContaining("Fix it") },
+        failures: [{ name: "Tests", excerpt: expect.stringContaining("a bug") }],
+      });
+      expect(await hosted.tip("work")).toBeUndefined();
+
+      const sha = await repo.commit({ "app.txt": "mended\n" });
+      expect(await mcp.call("open", { title: "--help" })).toMatchObject({ pr: 1, sha, created: true });
+      expect(await hosted.pull(1)).toMatchObject({ sha, draft: true, title: expect.stringContaining("--help") });
+      expect((await hosted.statuses(sha)).at(-1).state).toBe("success");
+      expect(await repo.git("rev-parse", "@{upstream}")).toBe(sha);
+      for (const tool of ["babysit", "status", "inbox"]) expect((await mcp.call(tool)).isError, tool).toBe(false);
+
+      await repo.git("checkout", "-q", "main");
+      await repo.git("branch", "-qD", "work");
+      const merge = await repo.drover(["merge", "1"]);
+      expect(merge.output).toContain("you have not been shown its head");
+      expect((await hosted.pull(1)).state).toBe("open");
     });
-    expect(await hosted.tip("work")).toBeUndefined();
-
-    const sha = await repo.commit({ "app.txt": "mended\n" });
-    expect(await mcp.call("open", { title: "--help" })).toMatchObject({ pr: 1, sha, created: true });
-    expect(await hosted.pull(1)).toMatchObject({ sha, draft: true, title: expect.stringContaining("--help") });
-    expect((await hosted.statuses(sha)).at(-1).state).toBe("success");
-    expect(await repo.git("rev-parse", "@{upstream}")).toBe(sha);
-    for (const tool of ["babysit", "status", "inbox"]) expect((await mcp.call(tool)).isError, tool).toBe(false);
-
-    await repo.git("checkout", "-q", "main");
-    await repo.git("branch", "-qD", "work");
-    const merge = await repo.drover(["merge", "1"]);
-    expect(merge.output).toContain("you have not been shown its head");
-    expect((await hosted.pull(1)).state).toBe("open");
   });
 });
 
@@ -303,6 +305,16 @@ test("open pushes to no branch but a new one or the user's own pull request's", 
   await repo.git("config", "branch.work.pushRemote", elsewhere.url);
   expect((await mcp.call("open")).error).toContain("none of the remotes");
   expect(await repo.git("ls-remote", "origin")).toBe(before);
+});
+
+test("open does not push over someone's commit, and says what to run", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  const theirs = await pull.pushTo("work", { "theirs.txt": "theirs\n" });
+  await pull.repo.commit({ "mine.txt": "mine\n" });
+  await using mcp = await mcpIn(pull.repo, PUSH);
+  expect((await mcp.call("open")).error).toContain('Run "git pull --rebase origin work"');
+  expect(await pull.hosted.tip("work")).toBe(theirs);
 });
 
 test("no tool carries out the user's approval, or changes what they approved", async () => {

@@ -138,13 +138,17 @@ test("a review gives its findings and the next step", async () => {
   expect((await mcp.call("review", { base: "--all" })).error).toBe('"--all" is not a commit.');
 });
 
-test("a cancelled review ends its judges, and leaves no pending status", async () => {
+test("a silent review still reports progress; cancelled, it ends its judges and leaves no pending status", async () => {
   using world = new World();
   using pull = await openedPull("github", world, { script: "() => Bun.sleep(60_000)" });
+  world.hurry();
   await using mcp = await mcpIn(pull.repo);
-  const stopper = new AbortController();
-  const called = mcp.call("review", {}, { signal: stopper.signal }).catch(() => "no answer");
+  const [stopper, told] = [new AbortController(), []];
+  const how = { signal: stopper.signal, onprogress: ({ message }) => told.push(message) };
+  const called = mcp.call("review", {}, how).catch(() => "no answer");
   await until(() => pull.roles().length === 3, "the judges to start");
+  const before = told.length;
+  await until(() => told.length > before + 1, "the last step to be told again");
   stopper.abort();
   expect(await called).toBe("no answer");
   await until(async () => (await statesOf(pull.hosted, pull.sha)).at(-1) === "error", "the status");

@@ -52,7 +52,7 @@ export function nextAfter({ result }: CheckSummary): string | undefined {
   const again = JSON.stringify({ dirty: true, only: failed && [failed.name] });
   const doubt =
     control?.cause === "unclear" &&
-    ` ${shortSha(control.sha)} fails there too, so the sandbox may be the cause; "drover check" in a shell runs outside it.`;
+    ` No commit is known to pass it in the sandbox, so that may be the cause; "drover check" in a shell runs outside it.`;
   const old = control?.cause === "base" && ` ${shortSha(control.sha)} fails too, so the fault is not new.`;
   return `Fix it, then call check with ${again}. For more output, call log.${doubt || old || ""}`;
 }

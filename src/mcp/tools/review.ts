@@ -42,7 +42,15 @@ export const reviewTool = defineTool(
       );
       const refusal = wasRefused ? "The forge did not take the review's result." : undefined;
       return {
-        ...{ verdict, description: headline(report), sha, base, pr, partial, costUsd: usage.costUsd },
+        ...{
+          verdict,
+          description: headline(report),
+          sha,
+          base,
+          pr,
+          partial,
+          costUsd: usage.costUnknown ? undefined : usage.costUsd,
+        },
         findings: shown.map((finding) => {
           const { id, severity, path, line, title, scenario, fix } = finding;
           return { id, severity, blocks: blocks(finding), path, line, title, scenario, fix };
