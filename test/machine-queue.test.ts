@@ -3,7 +3,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { timeLimit } from "../src/dispatch/time-limit.ts";
 import { admit } from "../src/run/queue/order.ts";
+import { sandboxProblem } from "../src/system/sandbox/sandbox.ts";
 import { outcomes, sh, tomlOf } from "./support/checks.ts";
+import { checkConfined } from "./support/machine.ts";
 import { linesOf, untilNoted } from "./support/running.ts";
 import { projectRoot, until, World, writeFiles } from "./support/world.ts";
 
@@ -133,6 +135,16 @@ describe("one limit for the machine", () => {
     const run = sh(`cd ${inner.dir} && ${prefix(world)} ${projectRoot}/bin/drover check`);
     expect(await (await start(world, "outer", [{ name: "Outer", run }])).done).toMatchObject({ code: 0 });
     expect(notes(world).sort()).toEqual(["A", "B"]);
+  });
+
+  test.skipIf(sandboxProblem())("lets a check in the sandbox run drover", async () => {
+    using world = machine(1);
+    const inner =
+      "git init -q inner && cd inner && cp ../inner.toml drover.toml && git add . && git -c user.name=T -c user.email=t@example.com commit -qm Add";
+    const run = sh(`${inner} && ${projectRoot}/bin/drover check`);
+    const files = { "inner.toml": tomlOf([{ name: "A", run: ["true"] }])["drover.toml"] };
+    const repo = await world.repo("app", { ...files, ...tomlOf([{ name: "Outer", run }]) });
+    expect(await checkConfined(repo)).toMatchObject({ state: "success" });
   });
 
   test("starts one more check when those that run sit idle, since they may wait for it", async () => {

@@ -114,6 +114,11 @@ export class CheckRun {
     return this.options.sandbox;
   }
 
+  /** Neither confined code nor an agent has been in its workspace. */
+  get isUsersOwn(): boolean {
+    return !this.options.sandbox && !this.options.workspace;
+  }
+
   /** The sandbox then mounts the main checkout's .git read-only, where access times stand still. */
   get guardsGit(): boolean {
     return this.options.sandbox !== undefined && this.workspace.isAgents;

@@ -42,7 +42,7 @@ export class JobCheckout {
     this.shelves = job ? join(own, "outputs") : workspace.path("outputs");
     this.outputs = new Outputs(
       this.checkout,
-      { workspace: workspace.dir, shelves: this.shelves, beside: this.beside },
+      { workspace: workspace.dir, shelves: this.shelves, beside: this.beside, cache: this.cacheDir },
       tree,
     );
   }

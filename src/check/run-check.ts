@@ -150,7 +150,9 @@ export class CheckRunner {
     const { reuse } = this.stage;
     const { outputs } = job.files;
     const claim = async (): Promise<Ending | undefined> =>
-      (await reuse.claim(check, outputs, job.rewrites)) ? { outcome: "reused", ...reuse.saved(check) } : undefined;
+      (await reuse.claim(check, outputs, job.rewrites, turn.signal))
+        ? { outcome: "reused", ...reuse.saved(check) }
+        : undefined;
     const hasNews = async (): Promise<boolean> => turn.onKey && (await reuse.lookAgain(check));
     if (turn.onKey) {
       const reused = (await claim()) ?? ((await hasNews()) ? await claim() : undefined);

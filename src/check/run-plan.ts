@@ -110,7 +110,10 @@ function answersOf({ runner, env }: CheckRun, plan: Plan, jobs: Jobs, signal: Ab
   return Promise.all(plan.checks.map(answerOf));
 }
 
-function scopeOf({ checks }: Plan, { only, wanted: isWanted = only, force }: PlanOptions): RunScope {
+function scopeOf(
+  { checks }: Plan,
+  { only, wanted: isWanted = only, force }: PlanOptions,
+): Omit<RunScope, "shares" | "flow"> {
   const wanted = withGivers(checks, isWanted);
   return {
     wants: ({ index }) => wanted.has(index),
@@ -181,7 +184,8 @@ export async function runPlan(
     let asked: Promise<string> | undefined;
     const history = (): Promise<string> => (asked ??= historyDigest(repo, commit.sha));
     const sources = { checks, measurer, memos, reads, common: [owner, digest], surroundings, history };
-    const scope = { ...scopeOf(plan, options), flow: flowOf(checkRun, config, sources, own, options.flow) };
+    const flow = flowOf(checkRun, config, sources, own, options.flow);
+    const scope = { ...scopeOf(plan, options), shares: checkRun.isUsersOwn, flow };
     const reuse = await Reuse.open(checks, new Keys(sources), reads, passes, scope);
     if (reuse.mayRun.length > 0) {
       const observing = jobs.makeReady(reuse.mayRun.map(({ job }) => job)).then(() => jobs.observe(reuse, reads));

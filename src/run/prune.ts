@@ -10,7 +10,7 @@ import { stateDir } from "../system/paths.ts";
 import { DAY_MS } from "../system/time.ts";
 import { startInBackground } from "./background.ts";
 import { pruneLogs } from "./logs.ts";
-import { checkoutsDir, lockWorkspace, readWorkspaceRecord, workspacesIn } from "./workspace.ts";
+import { allWorkspaces, lockWorkspace } from "./workspace.ts";
 
 const DEFAULT_CACHE_GB = 30;
 
@@ -29,11 +29,7 @@ export async function pruneCaches(store: Store): Promise<void> {
   await pruneMirrors(RESULT_DAYS);
 
   let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
-  const workspaces = namesIn(checkoutsDir())
-    .flatMap((name) => workspacesIn(join(checkoutsDir(), name)))
-    .map((dir) => ({ dir, usedAt: 0, clone: "", ...readWorkspaceRecord(dir) }))
-    .sort((a, b) => b.usedAt - a.usedAt);
-  for (const [age, { dir, usedAt, clone }] of workspaces.entries()) {
+  for (const [age, { dir, usedAt, clone }] of allWorkspaces().entries()) {
     const wanted = existsSync(clone) && Date.now() - usedAt < UNUSED_DAYS * DAY_MS;
     if (wanted) kilobytesLeft -= Number.parseInt((await capture(["du", "-sk", dir])).stdout, 10) || 0;
     if (wanted && (kilobytesLeft >= 0 || age === 0)) continue;

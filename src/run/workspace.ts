@@ -57,7 +57,22 @@ export function workspacesIn(cloneDir: string): string[] {
     .map((name) => join(cloneDir, name));
 }
 
-export function readWorkspaceRecord(dir: string): WorkspaceRecord | undefined {
+/** Those of every clone in which checks run as the user, the last used first. Never a sandbox's or an agent's. */
+export function usersWorkspaces(): string[] {
+  return allWorkspaces()
+    .filter(({ dir, clone }) => basename(dirname(dir)) === cloneName(clone))
+    .map(({ dir }) => physical(dir));
+}
+
+/** The last used first. */
+export function allWorkspaces(): { dir: string; clone: string; usedAt: number }[] {
+  return namesIn(checkoutsDir())
+    .flatMap((name) => workspacesIn(join(checkoutsDir(), name)))
+    .map((dir) => ({ dir, usedAt: 0, clone: "", ...readWorkspaceRecord(dir) }))
+    .sort((a, b) => b.usedAt - a.usedAt);
+}
+
+function readWorkspaceRecord(dir: string): WorkspaceRecord | undefined {
   return readCached<WorkspaceRecord>(join(dir, "slot.json"));
 }
 

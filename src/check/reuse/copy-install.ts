@@ -13,7 +13,6 @@ import { dirname, resolve } from "node:path";
 import { isInside } from "../../system/paths.ts";
 import { statOf } from "../../system/user-paths.ts";
 import { blankSecrets, isText, type SecretTrace } from "./credentials.ts";
-import { type FileManifest, isAsRecorded } from "./manifest.ts";
 
 export interface InstallCopy {
   /** The workspace that it was made in. */
@@ -58,23 +57,4 @@ export function copyEntry(source: string, target: string, path: string, copy: In
     utimesSync(target, stats.atime, stats.mtime);
   }
   return true;
-}
-
-/** Only what the install itself made at `root`, and only if all of that is as it left it. It now lies at `source`. */
-export function copyRoot(
-  root: string,
-  manifest: FileManifest,
-  source: string,
-  target: string,
-  copy: InstallCopy,
-): boolean {
-  mkdirSync(dirname(target), { recursive: true });
-  // A folder comes before what is in it, so no link is followed.
-  return Object.entries(manifest).every(([path, signature]) => {
-    if (path !== root && !path.startsWith(`${root}/`)) return true;
-    const below = path.slice(root.length);
-    return (
-      isAsRecorded(source + below, signature, path === root) && copyEntry(source + below, target + below, path, copy)
-    );
-  });
 }

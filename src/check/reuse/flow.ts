@@ -1,18 +1,17 @@
 // An install that was made with the user's login stands in for the sandbox's own. Nothing flows the other way.
 
-import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { lockWorkspace } from "../../run/workspace.ts";
-import { namesIn, readCached } from "../../system/files.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import { copyEntry, copyRoot, type InstallCopy, moved } from "./copy-install.ts";
+import { copyEntry, type InstallCopy, moved } from "./copy-install.ts";
 import { traceSecrets } from "./credentials.ts";
 import { type KeySources, Keys } from "./keys.ts";
-import type { FileManifest } from "./manifest.ts";
-import type { Offer, Outputs, Produced } from "./outputs.ts";
+import type { Outputs } from "./outputs.ts";
 import type { Reads, SeenReads } from "./reads.ts";
 import { NOTHING_READ } from "./reads.ts";
 import { ruleFor } from "./rules.ts";
+import type { Copier, Offer, Produced, Shelf } from "./shelf.ts";
+import { copyShelf, holdsFiles, producedOn, shelvesIn } from "./shelf.ts";
 
 /** Where a sandboxed run may get its installs. */
 export interface InstallSource {
@@ -27,17 +26,6 @@ export interface FlowOptions {
   offers: boolean;
   /** Asked in order. */
   sources: InstallSource[];
-}
-
-function shelvesIn(workspace: string): string[] {
-  const jobs = namesIn(join(workspace, "jobs")).map((job) => join(workspace, "jobs", job));
-  return [workspace, ...jobs]
-    .map((folder) => join(folder, "outputs"))
-    .flatMap((shelves) => namesIn(shelves).map((name) => join(shelves, name)));
-}
-
-function producedOn(shelf: string): Produced | undefined {
-  return readCached<Produced>(join(shelf, "shelf.json"));
 }
 
 /** One run's side of it. */
@@ -73,13 +61,13 @@ export class Flow {
     for (const source of this.options.sources) {
       for (const workspace of await source.workspaces()) {
         for (const shelf of shelvesIn(workspace)) {
-          const produced = producedOn(shelf);
-          if (!produced?.offer || !(await this.fits(check, produced, source))) continue;
+          const { produced } = shelf;
+          if (!produced.offer || !(await this.fits(check, produced, source))) continue;
           // What it opened there counts here, where nobody will see it run.
           this.reads.add(check, produced.offer.reads[check.name] ?? {});
           using lock = lockWorkspace(workspace);
-          if (!lock || producedOn(shelf)?.key !== produced.key) continue;
-          if (!(await this.copy(check, await keyNow(), { workspace, shelf }, produced, outputs))) continue;
+          if (!lock || producedOn(shelf.folder)?.key !== produced.key) continue;
+          if (!(await this.copy(check, await keyNow(), shelf, outputs))) continue;
           await source.shareDownloads?.(workspace, this.options.toolsDir);
           return true;
         }
@@ -100,37 +88,21 @@ export class Flow {
   private async fits(check: PlannedCheck, { offer, paths }: Produced, source: InstallSource): Promise<boolean> {
     if (!offer || !Object.hasOwn(offer.reads, check.name)) return false;
     if (this.options.handsOn && offer.index !== check.index) return false;
-    const leftFiles = paths.some((path) => !/\/scratch\/handover(\/|$)/.test(path));
-    return (leftFiles || source.shareDownloads !== undefined) && offer.key === (await this.keyOf(check, offer));
+    return (holdsFiles(paths) || source.shareDownloads !== undefined) && offer.key === (await this.keyOf(check, offer));
   }
 
-  private copy(
-    check: PlannedCheck,
-    key: string,
-    { workspace, shelf }: { workspace: string; shelf: string },
-    { offer, paths, rewritten = [] }: Produced,
-    outputs: Outputs,
-  ): Promise<boolean> {
+  private async copy(check: PlannedCheck, key: string, shelf: Shelf, outputs: Outputs): Promise<boolean> {
+    const { workspace } = shelf;
+    const { offer, paths, rewritten = [] } = shelf.produced;
     const moves = (offer?.folders ?? []).flatMap((folder, at): InstallCopy["moves"] => {
       const own = outputs.folders[at];
       return own ? [[join(workspace, folder), join(outputs.workspace, own)]] : [];
     });
     const copy = { from: workspace, moves, secrets: offer?.secrets ?? [] };
     const here = (path: string): string => relative(outputs.workspace, moved(join(workspace, path), copy));
-    const manifest = readCached<FileManifest>(join(shelf, "manifest.json"));
     const produced = { key, paths: paths.map(here), rewritten: rewritten.map(here) };
-
-    return outputs.shelve(check, produced, (stage) => {
-      if (!manifest || [...produced.paths, ...produced.rewritten].some((path) => path.startsWith("../"))) return false;
-      // Between runs they lie on the shelf or in their place.
-      const lying = (path: string, at: number): string =>
-        existsSync(join(shelf, `${at}`)) ? join(shelf, `${at}`) : join(workspace, path);
-      return (
-        paths.every((path, at) => copyRoot(path, manifest, lying(path, at), join(stage, here(path)), copy)) &&
-        rewritten.every((path, at) =>
-          copyEntry(join(shelf, `rewritten-${at}`), join(stage, `rewritten-${at}`), path, copy),
-        )
-      );
-    });
+    if ([...produced.paths, ...produced.rewritten].some((path) => path.startsWith("../"))) return false;
+    const copier: Copier = { here, copy: (source, target, path) => copyEntry(source, target, path, copy) };
+    return outputs.shelve(check, produced, (stage) => copyShelf(shelf, stage, copier));
   }
 }

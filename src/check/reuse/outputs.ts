@@ -6,37 +6,10 @@ import { ancestorsOf, type Tree } from "../../git/tree.ts";
 import { namesIn, readCached, remove, writeText } from "../../system/files.ts";
 import { digest, newId } from "../../system/hash.ts";
 import type { PlannedCheck } from "../config/plan.ts";
-import type { SecretTrace } from "./credentials.ts";
 import { addedSince, armFiles, type FileManifest, takeManifest } from "./manifest.ts";
 import { projectsInstalledBy } from "./python-projects.ts";
-import type { SeenReads } from "./reads.ts";
-
-/** What an install's shelf says for other workspaces. */
-export interface Offer {
-  /** Its key, less all that tells a sandbox from the user's own run. */
-  key: string;
-  /** By name, for it and the checks before it. */
-  reads: Record<string, SeenReads>;
-  /** They count too, and were not watched. */
-  configFiles: string[];
-  /** Its place in the plan, by which what it hands on is filed. */
-  index: number;
-  /** Its checkout and the folders beside that, from its workspace. */
-  folders: string[];
-  secrets: SecretTrace[];
-}
-
-export interface Produced {
-  key: string;
-  /** Relative to the workspace. */
-  paths: string[];
-  /** The folders of the Python projects that are installed in them. */
-  projects?: string[];
-  /** The tracked files that it rewrote, relative to the workspace. The shelf has a copy of each. */
-  rewritten?: string[];
-  /** Of an install that other workspaces may take. */
-  offer?: Offer;
-}
+import type { Offer, Produced, Shared } from "./shelf.ts";
+import { holdsFiles, producedOn } from "./shelf.ts";
 
 /** All that lay outside git's files when a check began. */
 export interface Before {
@@ -49,6 +22,8 @@ export interface Leavings {
   /** The tracked files that it changed. */
   changed: string[];
   offer?: Offer;
+  /** Nothing is known of the check that would keep other workspaces from taking its outputs. */
+  mayShare?: boolean;
 }
 
 export interface OutputPlaces {
@@ -57,6 +32,8 @@ export interface OutputPlaces {
   shelves: string;
   /** The job's other folders, which are emptied for each run. One may hold the checkout. */
   beside: string[];
+  /** The job's folder that is kept between runs. */
+  cache: string;
 }
 
 /**
@@ -67,6 +44,7 @@ export class Outputs {
   private readonly base: string;
   /** The checkout, from the workspace. */
   private readonly home: string;
+  private keep: readonly string[] = [];
 
   constructor(
     private readonly checkout: Checkout,
@@ -88,7 +66,7 @@ export class Outputs {
     check: PlannedCheck,
     key: string,
     rivals: PlannedCheck[],
-    { before, changed, offer }: Leavings,
+    { before, changed, offer, mayShare }: Leavings,
   ): Promise<void> {
     const paths = before ? await this.addedAfter(before) : this.declaredBy(check, rivals);
     const rewritten = changed.map((path) => join(this.home, path));
@@ -99,11 +77,8 @@ export class Outputs {
     const projects = projectsInstalledBy(this.base, Object.keys(manifest));
     writeText(join(shelf, "manifest.json"), JSON.stringify(manifest));
     for (const [at, path] of rewritten.entries()) copyFileSync(join(this.base, path), join(shelf, `rewritten-${at}`));
-    writeText(
-      join(shelf, "shelf.json"),
-      JSON.stringify({ key, paths, projects, rewritten, offer } satisfies Produced),
-      0o600,
-    );
+    const shared = mayShare && (await this.areWhole(check, paths, before)) ? await this.sharing(paths) : undefined;
+    this.label(check, { key, paths, projects, rewritten, offer, shared });
   }
 
   /** The checkout, the scratch folder and any folder around the checkout, from the workspace. */
@@ -116,11 +91,11 @@ export class Outputs {
   }
 
   /** Shelves outputs that were made elsewhere. `fill` lays them out in a folder as in a workspace, or returns false. */
-  async shelve(check: PlannedCheck, produced: Produced, fill: (stage: string) => boolean): Promise<boolean> {
+  async shelve(check: PlannedCheck, produced: Produced, fill: (stage: string) => Promise<boolean>): Promise<boolean> {
     const stage = join(this.places.shelves, `new-${newId()}`);
     using _stage = { [Symbol.dispose]: () => remove(stage) };
     mkdirSync(stage, { recursive: true });
-    if (!fill(stage)) return false;
+    if (!(await fill(stage))) return false;
     const manifest = await takeManifest(stage, produced.paths);
     const projects = projectsInstalledBy(stage, Object.keys(manifest));
 
@@ -130,8 +105,17 @@ export class Outputs {
     for (const [at, path] of produced.paths.entries()) renameSync(join(stage, path), join(shelf, `${at}`));
     for (const at of produced.rewritten?.keys() ?? [])
       renameSync(join(stage, `rewritten-${at}`), join(shelf, `rewritten-${at}`));
-    writeText(join(shelf, "shelf.json"), JSON.stringify({ ...produced, projects } satisfies Produced));
+    this.label(check, { ...produced, projects });
     return true;
+  }
+
+  shelfInWorkspace(check: PlannedCheck): string {
+    return relative(this.base, this.shelfOf(check));
+  }
+
+  /** Whether nothing stands where these would go. */
+  hasRoomFor(paths: string[]): boolean {
+    return paths.every((path) => this.isInside(path) && !this.stands(path));
   }
 
   /** For outputs that are in place. The result tells whether one has been opened since. Nothing if none are on record. */
@@ -161,15 +145,14 @@ export class Outputs {
 
   /** Call it before the checkout is cleaned. What `keep` matches stays where it is. */
   async setAside(keep: readonly string[]): Promise<void> {
+    this.keep = keep;
     const items = namesIn(this.places.shelves).flatMap((name) => {
       const shelf = join(this.places.shelves, name);
-      const paths = readCached<Produced>(join(shelf, "shelf.json"))?.paths ?? [];
+      const paths = producedOn(shelf)?.paths ?? [];
       return paths.map((path, at) => ({ path, to: join(shelf, `${at}`) }));
     });
     if (items.length === 0) return;
-    const kept = (await import("ignore")).default({ ignorecase: false }).add(keep);
-    const stays = (path: string): boolean =>
-      kept.ignores(path) || kept.ignores(`${path}/`) || keep.some((pattern) => pattern.includes(`${path}/`));
+    const stays = await this.keptTest();
     // One check's outputs may lie inside another's.
     for (const { path, to } of items.sort((a, b) => b.path.length - a.path.length)) {
       if (this.inCheckout([path]).some(stays) || !this.stands(path) || existsSync(to)) continue;
@@ -214,6 +197,38 @@ export class Outputs {
     for (const shelf of shelves) if (!wanted.has(shelf)) remove(shelf);
   }
 
+  /** Tells whether a path in the checkout is kept, or holds what is. */
+  private async keptTest(): Promise<(path: string) => boolean> {
+    const { keep } = this;
+    const kept = (await import("ignore")).default({ ignorecase: false }).add(keep);
+    return (path) =>
+      kept.ignores(path) || kept.ignores(`${path}/`) || keep.some((pattern) => pattern.includes(`${path}/`));
+  }
+
+  /** What a check added is not all that it would leave elsewhere, if it may count on what this workspace keeps. */
+  private async areWhole({ inputs }: PlannedCheck, paths: string[], before: Before | undefined): Promise<boolean> {
+    if (!before) return true;
+    if (namesIn(this.places.cache).length > 0 || (inputs === "install" && !holdsFiles(paths))) return false;
+    return this.keep.length === 0 || !this.inCheckout(Object.keys(before.manifest)).some(await this.keptTest());
+  }
+
+  private async sharing(paths: string[]): Promise<Shared | undefined> {
+    const { hashOfFile } = await import("./copy-exact.ts");
+    const files = paths.filter((path) => this.isFile(path));
+    try {
+      const hashes = Object.fromEntries(files.map((path) => [path, hashOfFile(join(this.base, path))]));
+      return { folders: this.folders, hashes };
+    } catch {
+      // One cannot be read, or is another user's, as a container leaves them.
+      return undefined;
+    }
+  }
+
+  /** Last, since it makes the shelf count. */
+  private label(check: PlannedCheck, produced: Produced): void {
+    writeText(join(this.shelfOf(check), "shelf.json"), JSON.stringify(produced), 0o600);
+  }
+
   private async roots(): Promise<string[]> {
     const untracked = (await this.checkout.untrackedRoots()).map((path) => join(this.home, path));
     const beside = this.places.beside.flatMap((dir) =>
@@ -245,7 +260,7 @@ export class Outputs {
   }
 
   private producedBy(check: PlannedCheck): Produced | undefined {
-    return readCached<Produced>(join(this.shelfOf(check), "shelf.json"));
+    return producedOn(this.shelfOf(check));
   }
 
   private shelfOf({ name, outputs }: PlannedCheck): string {

@@ -16,6 +16,8 @@ export interface RunScope {
   asksFor(check: PlannedCheck): boolean;
   /** Whether it has to run even if it has passed. */
   forces(check: PlannedCheck): boolean;
+  /** Whether it runs as the user in a checkout of its own, so that it gives and takes outputs. */
+  shares: boolean;
   /** Nothing for a check that is no install. */
   flow?(check: PlannedCheck): Promise<Flow> | undefined;
 }
@@ -67,12 +69,16 @@ export class Reuse {
   }
 
   /** Whether the check's pass stands in for running it. */
-  async claim(check: PlannedCheck, outputs: Outputs, mayRewrite: boolean): Promise<boolean> {
+  async claim(check: PlannedCheck, outputs: Outputs, mayRewrite: boolean, signal: AbortSignal): Promise<boolean> {
     if (this.savedMs[check.index] === undefined) return false;
     if (!this.needed.has(check.index)) return true;
     // Only a run in this checkout can show that it leaves tracked files alone.
     if (check.outputs?.length === 0 && !mayRewrite) return true;
-    return outputs.restore(check, this.soughtKeys[check.index] as string);
+    const key = this.soughtKeys[check.index] as string;
+    if (await outputs.restore(check, key)) return true;
+    if (!this.scope.shares || check.outputs === undefined) return false;
+    const { copyShared } = await import("./share.ts");
+    return (await copyShared(check, key, outputs, signal)) && outputs.restore(check, key);
   }
 
   /** Takes in what other runs have learnt of the check meanwhile. Returns whether that gave it a new key, or a pass. */
@@ -174,10 +180,16 @@ export class Reuse {
     if (left.more || !canRewrite) left.outputs.forget(check);
     else {
       const offer = await (await this.scope.flow?.(check))?.offerOf(check, left.outputs);
-      await left.outputs.record(check, key, rivals, { ...left, offer });
+      await left.outputs.record(check, key, rivals, { ...left, offer, mayShare: await this.mayShare(check) });
     }
     await this.passes.set(key, durationMs);
     return key;
+  }
+
+  /** Outputs that are written down are the user's word. Others miss what a function or a tool keeps for one checkout. */
+  private async mayShare(check: PlannedCheck): Promise<boolean> {
+    if (!this.scope.shares || check.outputs !== "auto") return this.scope.shares;
+    return check.command !== undefined && !(await this.keys.traitsOf(check)).includes("keepsByPath");
   }
 
   async failed(check: PlannedCheck): Promise<void> {

@@ -1,4 +1,5 @@
 // Which files count in a check's key.
+
 import { dirname } from "node:path";
 import { HISTORY } from "../../git/checkout/watch.ts";
 import { Mode, type TreeEntry } from "../../git/tree.ts";
@@ -8,7 +9,7 @@ import { isKnownLockfile, isPackageJson, looksFurther, steersInstalls } from "./
 import type { Measure } from "./measure.ts";
 import { ownFilesOf } from "./own-manifest.ts";
 import { compile, mayReachInto, selects, within } from "./patterns.ts";
-import { holdsScripts, scriptsIn, type Trait, traitsIn } from "./traits.ts";
+import { holdsScripts, scriptsIn, TRAITS, type Trait, traitsIn } from "./traits.ts";
 
 /** Raise it when a rule of the same id would come to give other answers. */
 const RULE_FORMAT = 2;
@@ -45,7 +46,7 @@ const whole = ({ mode, oid, path }: TreeEntry): string => `${mode} ${oid} ${path
 
 /** Every name and mode. It notes the lockfiles, and what the repository's scripts do. */
 export const NAMES: Measure = {
-  id: `names ${RULE_FORMAT}`,
+  id: `names ${RULE_FORMAT} ${TRAITS.length}`,
   wantsBlob: holdsScripts,
   weigh: ({ mode, path }) => `${mode} ${path}`,
   notes: ({ path }, blob) => {

@@ -20,6 +20,8 @@ const PATTERNS = {
   ...RESOLVES,
   fetchesNewest:
     /\b(npx|bunx|uvx|dlx|(pipx|uv tool) run|tox|nox|hatch|(pip[3x]?|gem|cargo|uv tool) install|uv run .*--with)\b|\b(npm|pnpm|yarn|bun|uv|cargo) (add|update|upgrade)\b|@(latest|next)\b/,
+  /** It keeps an environment outside the checkout, under a name that it makes from the checkout's path. */
+  keepsByPath: /\b(poetry|pipenv|hatch|pdm|bazel(isk)?)\b/,
   /** It has uv install a copy of a local project, whether or not the project's own environment holds it. */
   copiesProject: /--no-editable\b|\bUV_NO_EDITABLE\b|\b(uvx|uv tool)\b.*[ ="']\.(?!\w)|--with[ ="']+\./,
 };
