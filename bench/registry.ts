@@ -15,6 +15,7 @@ import { sandbox } from "./benchmarks/sandbox.ts";
 import { serviceEndurance, serviceReaction } from "./benchmarks/service.ts";
 import { sweepQuiet, sweepScale } from "./benchmarks/sweep.ts";
 import { sweepGitea } from "./benchmarks/sweep-gitea.ts";
+import { worktrees } from "./benchmarks/worktrees.ts";
 import type { Benchmark } from "./harness/benchmark.ts";
 
 /** By the name that selects it, in the order of the table. */
@@ -24,6 +25,7 @@ export const benchmarks: Record<string, Benchmark> = {
   "reuse-small": reuseSmall,
   commits,
   "inner-loop": innerLoop,
+  worktrees,
   history,
   hook,
   requests,
