@@ -117,7 +117,7 @@ test("a setup still runs, and can fail, when every check could be reused", async
 async function installThenTest(world, { outputs, testScript = "true", config = {} }) {
   const checks = [
     { name: "before", run: sh(config.worktree ? "true" : "test ! -e deps") },
-    own("lock", { outputs, run: sh("echo install >> $TRACE; mkdir -p deps; cp lock/1 deps/lib") }),
+    own("lock", { outputs, after: ["before"], run: sh("echo install >> $TRACE; mkdir -p deps; cp lock/1 deps/lib") }),
     own("src", { needs: ["lock"], run: sh(`cat deps/* >> $TRACE; ${testScript}`) }),
   ];
   const repo = await world.repo("app", { ...configOf(checks, config), "lock/1": "v1\n", "src/1": "" });
