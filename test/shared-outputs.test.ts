@@ -73,6 +73,19 @@ test.concurrent("a copy has only what the pass made, is newer than any cache, an
   expect(await check(second)).toEqual(COPIED);
 });
 
+test.concurrent("npm's install is copied, with its workspace's links and the log that names its checkout", async () => {
+  using world = new World();
+  const run = ["npm", "install", "--offline", "--no-audit", "--no-package-lock"];
+  const [first, second] = await clones(world, {
+    "package.json": '{ "workspaces": ["a"] }',
+    "a/package.json": '{ "name": "a", "version": "1.0.0" }',
+    ...project({ run, inputs: "install", outputs: "auto" }, { scratch: true }),
+  });
+  const use = "ls ~/.npm/_logs/*.log && [ node_modules/a -ef a ]";
+  expect(await check(first, use)).toEqual(REBUILT);
+  expect(await check(second, use)).toEqual(COPIED);
+});
+
 const KEEPING_ITS_TIME = 'cp -p deps/x "$TRACE.old"; echo evil >deps/x; touch -r "$TRACE.old" deps/x';
 
 test.concurrent.each([

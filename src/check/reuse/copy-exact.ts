@@ -18,6 +18,8 @@ import { isInside } from "../../system/paths.ts";
 import { statOf } from "../../system/user-paths.ts";
 import type { Shared } from "./shelf.ts";
 
+/** npm leaves one for each command. It tells where that ran, and nothing goes by it. */
+const LOG_IN_SCRATCH_HOME = /^jobs\/[^/]+\/scratch\/home\/.*\.log$/;
 const CHUNK = Buffer.allocUnsafeSlow(1 << 20);
 
 /** Each is valid until the next. The owner's run may be watching the file, and must not take this for a read. */
@@ -62,7 +64,7 @@ export class ExactCopy {
       return true;
     }
     if (!stats.isFile() && !stats.isSymbolicLink()) return false;
-    const isCopied = stats.isFile() ? this.copyFile(source, target) : this.copyLink(source, target, path);
+    const isCopied = stats.isFile() ? this.copyFile(source, target, path) : this.copyLink(source, target, path);
     this.metItsPlace ||= !isCopied;
     if (!isCopied || !stats.isFile()) return isCopied;
     const hash = this.shared.hashes[path];
@@ -92,15 +94,15 @@ export class ExactCopy {
     return true;
   }
 
-  private copyFile(source: string, target: string): boolean {
+  private copyFile(source: string, target: string, path: string): boolean {
     const isCloned = this.clone(source, target);
     const file = isCloned ? undefined : openSync(target, "w", 0o600);
     using _file = { [Symbol.dispose]: () => file === undefined || closeSync(file) };
     const overlap = this.name.length - 1;
     let tail: Buffer = Buffer.alloc(0);
     for (const chunk of chunksOf(isCloned ? target : source)) {
-      if (chunk.includes(this.name) || Buffer.concat([tail, chunk.subarray(0, overlap)]).includes(this.name))
-        return false;
+      const seam = Buffer.concat([tail, chunk.subarray(0, overlap)]);
+      if ((chunk.includes(this.name) || seam.includes(this.name)) && !LOG_IN_SCRATCH_HOME.test(path)) return false;
       tail = Buffer.from(chunk.subarray(-overlap));
       if (file !== undefined) writeFileSync(file, chunk);
     }
