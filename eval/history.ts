@@ -6,6 +6,7 @@ const SOURCE =
   /^\.([cm]?[jt]sx?|vue|svelte|py|rb|go|rs|java|kt|scala|swift|m|cs|php|exs?|c|h|cc|cpp|hpp|sh|lua|dart|zig)$/;
 const NOT_PRODUCT =
   /(^|\/)(tests?|specs?|__tests__|testdata|fixtures?|examples?|docs?|website|benchmarks?|vendor|dist|scripts?)\/|[._-](test|spec)\.\w+$|(^|\/)test_|\.(d\.ts|min\.js)$/;
+const PROSE = /\.(mdx?|rst|txt)$/;
 
 export interface Change {
   sha: string;
@@ -16,6 +17,9 @@ export interface Change {
   /** The product's source files that it changed, and how many lines of them. */
   sources: string[];
   sourceLines: number;
+  /** Those, and the other files that a defect can be in, such as templates, settings and workflows. */
+  working: string[];
+  workingLines: number;
   allLines: number;
 }
 
@@ -37,11 +41,13 @@ export async function readHistory(git: Git, depth: number): Promise<Change[]> {
       path,
       lines: Number(added) + Number(removed),
     }));
-    const sources = files.filter(({ path }) => SOURCE.test(extname(path)) && !NOT_PRODUCT.test(path));
+    const working = files.filter(({ path }) => !NOT_PRODUCT.test(path) && !PROSE.test(path));
+    const sources = working.filter(({ path }) => SOURCE.test(extname(path)));
     const linesOf = (some: typeof files): number => some.reduce((sum, { lines }) => sum + lines, 0);
     return {
       ...{ sha, parent, at: Number(seconds) * 1000, message: message.trim() },
       ...{ sources: sources.map(({ path }) => path), sourceLines: linesOf(sources), allLines: linesOf(files) },
+      ...{ working: working.map(({ path }) => path), workingLines: linesOf(working) },
     };
   });
 }

@@ -31,6 +31,12 @@ function isFix(change: Change): boolean {
   return change.sources.length > 0 && FIXES.test(headingOf(change));
 }
 
+/** Many a fix has a title such as "Fall back to the current time", so any small change soon afterwards may be one. */
+function mayMend(later: Change, change: Change): boolean {
+  const isFollowUp = later.workingLines <= MOST_FIX_LINES && later.at - change.at < FOUND_WITHIN_MS;
+  return isFollowUp || FIXES.test(headingOf(later));
+}
+
 function isReviewable({ sourceLines, allLines, message }: Change): boolean {
   const fits = sourceLines >= LEAST_LINES && sourceLines <= MOST_SOURCE_LINES && allLines <= MOST_LINES;
   // Chores would make the changes with no known defect easier than the others.
@@ -87,10 +93,10 @@ class Mine {
   /** It has had time to be found wrong, and no fix of any kind names it, or edits its lines or those beside them. */
   async isUntouched(change: Change): Promise<boolean> {
     if ((this.history[0]?.at ?? 0) - change.at < FOUND_WITHIN_MS) return false;
-    const fixes = this.history.slice(0, this.history.indexOf(change)).filter(isFix).reverse();
+    const fixes = this.history.slice(0, this.history.indexOf(change)).filter((later) => mayMend(later, change));
     if (fixes.some((fix) => this.namedBy(fix).includes(change))) return false;
-    for (const fix of fixes) {
-      for (const path of fix.sources.filter((one) => change.sources.includes(one)))
+    for (const fix of fixes.reverse()) {
+      for (const path of fix.working.filter((one) => change.working.includes(one)))
         if ((await this.origins(fix, path, 1)).some(({ sha }) => sha === change.sha)) return false;
     }
     return true;

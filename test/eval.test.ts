@@ -89,9 +89,14 @@ async function history(world) {
     clean: await commit(3, source("clean"), "Add the third"),
     retouched: await commit(4, source("retouched", " /* teh */"), "Add the fourth"),
   };
+  await commit(5, source("followed", " + 1"), "Add the fifth");
+  await commit(6, { ...source("scheduled"), "config/jobs.yml": "command: Sync\n" }, "Add the sixth");
+  await commit(7, source("followed"), "Count from zero");
   await commit(10, source("blamed"), "Fix an off-by-one");
   await commit(11, { "src/guard.js": "guard();\n" }, "Fix a crash\n\nA regression introduced in #12.");
   await commit(12, source("retouched", " /* the */"), "Fix a typo");
+  await commit(300, { "config/jobs.yml": "class: Sync\n" }, "Fix the schedule");
+  await commit(301, source("clean", " * 2"), "Double the tenth, much later");
   await commit(400, source("recent"), "Add what has had no time to fail");
   return { repo, ids };
 }
