@@ -7,6 +7,7 @@ import { hook } from "./benchmarks/hook.ts";
 import { innerLoop } from "./benchmarks/inner-loop.ts";
 import { mcp } from "./benchmarks/mcp.ts";
 import { memory } from "./benchmarks/memory.ts";
+import { onCommit } from "./benchmarks/on-commit.ts";
 import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
@@ -28,6 +29,7 @@ export const benchmarks: Record<string, Benchmark> = {
   worktrees,
   history,
   hook,
+  "on-commit": onCommit,
   requests,
   memory,
   "review-judges": reviewJudges,

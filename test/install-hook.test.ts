@@ -338,6 +338,99 @@ describeWith("pre-commit")("with pre-commit", () => {
   });
 });
 
+describe("with --on-commit", () => {
+  const husky = (repo) => repo.world.run(["node", join(projectRoot, "node_modules/husky/bin.js")], { cwd: repo.dir });
+  const old = (world) => `#!/bin/sh\necho ran >>"${world.path("old-commit.log")}"\n`;
+
+  async function expectCommitReaches(repo, ranBefore) {
+    const { world } = repo;
+    // It leaves its input unread, which under lefthook is a terminal.
+    world.program("told", `#!/bin/sh\necho "$*" >>"${world.path("drover.log")}"\n`);
+    await repo.git("config", "drover.bin", world.path("bin/told"));
+    await repo.commit();
+    expect(read(world.path("drover.log"))).toBe("hook post-commit\n");
+    expect(read(world.path("old-commit.log"))).toBe(ranBefore ? "ran\n" : undefined);
+  }
+
+  const setups = {
+    "no hooks": () => false,
+    husky: (repo) => husky(repo).then(() => false),
+    "hooks in .git/hooks": (repo) => {
+      const { world } = repo;
+      repo.write({ ".git/hooks/post-commit": old(world), ".git/hooks/pre-push": recorder(world, "old.log") });
+      return true;
+    },
+    "only a post-commit in .git/hooks": (repo) => {
+      repo.write({ ".git/hooks/post-commit": old(repo.world) });
+      return true;
+    },
+    "a global core.hooksPath": async (repo) => {
+      writeFiles(repo.world.home, { "my hooks/post-commit": old(repo.world) });
+      await repo.git("config", "--global", "core.hooksPath", "~/my hooks");
+      return true;
+    },
+  };
+  const rows = Object.keys(setups).flatMap((name) => [false, true].map((isLater) => [name, isLater]));
+
+  test.concurrent.each(rows)("%s: every hook runs once (added later: %p)", async (name, isLater) => {
+    using world = new World();
+    const repo = await project(world);
+    const ranBefore = await setups[name](repo);
+    if (isLater) await install(repo);
+    const { changes } = await install(repo, "--on-commit", "--dry-run");
+    const report = await install(repo, "--on-commit");
+    expect(report.onCommit.state).toBe("installed");
+    expect(report.changes.toSorted()).toEqual(changes.toSorted());
+    expect(await install(repo)).toMatchObject({ changes: [], onCommit: { state: "unchanged" } });
+    await expectCommitReaches(repo, ranBefore);
+    await expectPushReaches(repo);
+  });
+
+  test("a committed hook does nothing for someone who did not ask for it", async () => {
+    using world = new World();
+    const repo = await project(world);
+    await install(repo, "--on-commit");
+    await repo.git("config", "drover.bin", world.path("stand in/drover"));
+    await repo.commit();
+    const clone = await world.clone(repo.dir, "theirs");
+    expect(await install(clone)).not.toHaveProperty("onCommit");
+    await clone.git("config", "drover.bin", world.path("stand in/drover"));
+    writeFiles(world.root, { "drover.log": null });
+    await clone.commit();
+    expect(read(world.path("drover.log"))).toBeUndefined();
+  });
+
+  test("the project's own post-commit gets a line to add", async () => {
+    using world = new World();
+    const repo = await project(world, { ".husky/post-commit": old(world) });
+    await husky(repo);
+    const { state, line } = (await install(repo, "--on-commit")).onCommit;
+    expect(state).toBe("manual");
+    repo.write({ ".husky/post-commit": `${line}\n${old(world)}` });
+    await expectCommitReaches(repo, true);
+  });
+
+  testWith("lefthook")("the lines for lefthook work in its config", async () => {
+    using world = new World();
+    const repo = await project(world, { "lefthook.yml": "" });
+    const { line, onCommit } = await install(repo, "--on-commit");
+    repo.write({ "lefthook.yml": `${line}\n${onCommit.line}\n` });
+    await world.run([findProgram("lefthook"), "install"], { cwd: repo.dir });
+    await expectCommitReaches(repo, false);
+  });
+
+  testWith("pre-commit")("it stays on when pre-commit is adopted later", async () => {
+    using world = new World();
+    const repo = await project(world);
+    await install(repo, "--on-commit");
+    repo.write({ ".pre-commit-config.yaml": "repos: []\n" });
+    await install(repo);
+    const command = [findProgram("pre-commit"), "install", "-t", "post-commit"];
+    expect(await world.run(command, { cwd: repo.dir })).toMatchObject({ code: 0 });
+    await expectCommitReaches(repo, false);
+  });
+});
+
 describe("from a prepare script", () => {
   test("outside a repository it succeeds and writes nothing", async () => {
     using world = new World();

@@ -80,7 +80,11 @@ export function addHook(program: Command): void {
     .description("post the results of the commits being pushed; it never blocks a push")
     .arguments("[remote] [url]")
     .action(async (_remote?: string, url?: string) => (await import("./pre-push.ts")).prePush(url));
-  addExamples(hook, 'drover hook pre-push "$@"');
+  hook
+    .command("post-commit")
+    .description("start a background check of the commit just made; it never delays a commit")
+    .action(async () => (await import("./post-commit.ts")).postCommit());
+  addExamples(hook, 'drover hook pre-push "$@"', "drover hook post-commit");
 }
 
 export function addCompletion(program: Command): void {

@@ -1,8 +1,7 @@
 export async function run(args: string[]): Promise<void> {
-  // Every push waits for the hook, so it skips the argument parser.
-  if (args[0] === "hook" && args[1] === "pre-push" && !args.includes("--help") && !args.includes("-h")) {
-    await (await import("./pre-push.ts")).prePush(args[3]);
-  } else {
-    await (await import("./run-command.ts")).runCommand(args);
-  }
+  // Every push and every commit waits for its hook, so those skip the argument parser.
+  const hook = args[0] === "hook" && !args.includes("--help") && !args.includes("-h") ? args[1] : undefined;
+  if (hook === "pre-push") await (await import("./pre-push.ts")).prePush(args[3]);
+  else if (hook === "post-commit") await (await import("./post-commit.ts")).postCommit();
+  else await (await import("./run-command.ts")).runCommand(args);
 }

@@ -23,6 +23,7 @@ export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   dirty?: DirtyWork;
   /** It leaves the commit's result as it is. */
   trial?: boolean;
+  onRun?(runId: string): void;
   /** Looks into a failure before it is stored. With `again`, the checks run once more, on installs of their own. */
   explain?(failure: Tried, mayRunAgain: boolean): Promise<RunResult | "again">;
 }
@@ -66,7 +67,12 @@ function statusOf({
     : { context, state, description };
 }
 
-/** Runs checks on one commit and stores the result. Only a whole run of a real commit's own config gives it a status. */
+/** Only a whole run of a real commit's own config gives it a status. */
+export function givesVerdict({ config, dirty, named, trial }: ValidateOptions): boolean {
+  return !config && !dirty && !named && !trial;
+}
+
+/** Runs checks on one commit and stores the result. */
 export async function validate(repo: Repo, commit: Commit, options: ValidateOptions): Promise<Validation> {
   const { dirty, named, trial } = options;
   const marks = {
@@ -74,7 +80,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     ...(named && { only: named }),
     ...(isForAgent() && { forAgent: true as const }),
   };
-  const isVerdict = !options.config && !dirty && !named && !trial;
+  const isVerdict = givesVerdict(options);
   const publisher = isVerdict ? options.publisher : undefined;
   publisher?.connectAhead();
   // In an agent's workspace only installs run, which say nothing of the commit.
@@ -84,6 +90,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     saveOutline(run.id, { ...marks, checks: [] });
     noteWorktreeRun(repo, run.id, dirty ? dirty.commit.head : (await commitAt(repo.clone, "HEAD"))?.sha);
   }
+  options.onRun?.(run.id);
   const emit: Emit = (event) => {
     if (event.type === "planned") saveOutline(run.id, { ...marks, checks: event.names.map((name) => ({ name })) });
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");

@@ -2,8 +2,8 @@ import * as v from "valibot";
 import { withGivers } from "../check/config/graph.ts";
 import type { CheckEvent } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
+import { validateOrJoin } from "../dispatch/join.ts";
 import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
-import { validate } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { commitAt, resolveCommit } from "../git/clone.ts";
 import { describeDelivery, Publisher, wasRefused } from "../repo/publish.ts";
@@ -16,7 +16,6 @@ import { LookAtWorktree } from "../run/left-out.ts";
 import { LOST_TEARDOWNS, lastLines, logSections } from "../run/logs.ts";
 import { emptyWorkspaces } from "../run/workspace.ts";
 import { DroverError } from "../system/errors.ts";
-import { isForAgent } from "../system/for-agent.ts";
 import { shortSha } from "../system/text.ts";
 import type { CheckSummary, OpContext } from "./context.ts";
 import { checked, maybeFlag, positive } from "./context.ts";
@@ -35,6 +34,8 @@ export const checkInput = v.object({
   clean: maybeFlag,
   force: maybeFlag,
   keepGoing: maybeFlag,
+  /** Nobody waits for it, so other runs go first. */
+  background: maybeFlag,
   jobs: v.optional(positive),
 });
 export type CheckInput = v.InferInput<typeof checkInput>;
@@ -79,8 +80,7 @@ export async function validateAloud(
   const emit = (event: CheckEvent): void => context.emit({ type: "check", event });
   let summary: CheckSummary | undefined;
   try {
-    const run = isForAgent() ? (await import("../dispatch/for-agent.ts")).validateForAgent : validate;
-    const validation = await run(repo, commit, { ...usual, emit, ...options });
+    const validation = await validateOrJoin(repo, commit, { ...usual, emit, ...options });
     if (isNews(validation.result)) summary = await summaryOf(validation);
     return validation;
   } finally {
@@ -99,7 +99,7 @@ async function dirtyWorkOf(context: OpContext, { clone }: Repo, revision: string
  * nothing and gives no commit a result.
  */
 export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
-  const { revision, dirty: isDirty, only, clean, force, keepGoing = false, jobs } = checked(checkInput, input);
+  const { revision, dirty: isDirty, only, clean, force, keepGoing = false, ...pace } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
   const { clone } = repo;
   if (clean && isDirty) emptyWorkspaces(clone.commonDir, "dirty");
@@ -107,9 +107,9 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
   const commit = dirty?.commit ?? (await resolveCommit(clone, revision));
   if (clean) emptyWorkspaces(clone.commonDir);
   const isHead = !dirty && (revision === "HEAD" || (await commitAt(clone, "HEAD"))?.sha === commit.sha);
-  using look = isHead && clone.worktree ? new LookAtWorktree(clone, clone.worktree) : undefined;
+  using look = isHead && !pace.background && clone.worktree ? new LookAtWorktree(clone, clone.worktree) : undefined;
   const publisher = new Publisher(repo);
-  const options = { publisher, dirty, named: only, jobs, keepGoing, force: Boolean(force || clean), cold: clean };
+  const options = { ...pace, publisher, dirty, named: only, keepGoing, force: Boolean(force || clean), cold: clean };
   const validation = await validateAloud(context, repo, commit, options);
   const { result, delivery } = validation;
   if (result.state === "failure" && !dirty && !only)

@@ -2,16 +2,18 @@
 
 import * as v from "valibot";
 import type { HookReport } from "../setup/hook/install.ts";
-import { installHook } from "../setup/hook/install.ts";
+import { installHooks } from "../setup/hook/install.ts";
 import type { SkillsReport } from "../setup/skills.ts";
 import { changeSkills } from "../setup/skills.ts";
 import type { OpContext } from "./context.ts";
-import { checked } from "./context.ts";
+import { checked, maybeFlag } from "./context.ts";
 
 const dryRun = v.optional(v.boolean(), false);
 
-export function installPrePushHook({ cwd }: OpContext, input: { dryRun?: boolean }): Promise<HookReport> {
-  return installHook(cwd, checked(v.object({ dryRun }), input).dryRun);
+const hooksInput = v.object({ dryRun, onCommit: maybeFlag });
+
+export function installGitHooks({ cwd }: OpContext, input: v.InferInput<typeof hooksInput>): Promise<HookReport> {
+  return installHooks(cwd, checked(hooksInput, input));
 }
 
 const skillsInput = v.object({

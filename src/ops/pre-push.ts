@@ -1,11 +1,16 @@
 // Every push waits for this, so it loads little: no schema, and nothing more unless a result is owed.
-import { destinationsOf } from "../store/statuses.ts";
+import { destinationsOf, type Status } from "../store/statuses.ts";
 import type { Store } from "../store/store.ts";
 import type { OpContext } from "./context.ts";
 
 export interface PushedTip {
   sha: string;
   branch: string;
+}
+
+/** A tip that has no result, or one that is not good and that the forge has yet to show. */
+export interface DoubtfulTip extends PushedTip {
+  setback?: string;
 }
 
 /** Git sends "<local ref> <local sha> <remote ref> <remote sha>" for each ref. Tags and deletions have no result. */
@@ -21,8 +26,8 @@ function plainlyNames(url: string, identity: string | null): boolean {
   return identity === plain || identity === plain.replace(":", "/");
 }
 
-/** Hands the results that are still owed to a poster that outlives the push, and returns the commits that have one. */
-async function postLater(store: Store, cwd: string, shas: string[]): Promise<string[]> {
+/** Hands the results that are still owed to a poster that outlives the push, and returns all their statuses. */
+async function postLater(store: Store, cwd: string, shas: string[]): Promise<Status[]> {
   const [{ openRepo }, { startInBackground }, { statusesOf }] = await Promise.all([
     import("../repo/repo.ts"),
     import("../run/background.ts"),
@@ -30,22 +35,26 @@ async function postLater(store: Store, cwd: string, shas: string[]): Promise<str
   ]);
   const repo = await openRepo(store, cwd);
   const { clone, remotes } = repo;
-  const validated = shas.filter((sha) => statusesOf(repo, sha).length > 0);
-  const owed = validated.filter((sha) => statusesOf(repo, sha).some((status) => status.posted_to !== repo.id));
+  const statuses = shas.flatMap((sha) => statusesOf(repo, sha));
+  const owed = [...new Set(statuses.filter((status) => status.posted_to !== repo.id).map(({ sha }) => sha))];
   if (owed.length > 0 && remotes.base?.address) startInBackground("post", clone.commonDir, ...owed);
-  return validated;
+  return statuses;
 }
 
-/** Sees to the results of the commits that git is about to push to `url`. Returns the tips that have none. */
+/** Sees to the results of the commits that git is about to push to `url`. */
 export async function beforePush(
   { store, cwd }: Pick<OpContext, "store" | "cwd">,
   url: string,
   fromGit: string,
-): Promise<PushedTip[]> {
+): Promise<DoubtfulTip[]> {
   const tips = pushedTips(fromGit)
     .map((tip) => ({ ...tip, sentTo: destinationsOf(store, tip.sha) }))
     .filter(({ sentTo }) => sentTo.length === 0 || !sentTo.every((identity) => plainlyNames(url, identity)));
   const known = [...new Set(tips.filter(({ sentTo }) => sentTo.length > 0).map(({ sha }) => sha))];
-  const validated = known.length > 0 ? await postLater(store, cwd, known) : [];
-  return tips.filter((tip) => !validated.includes(tip.sha));
+  const statuses = known.length > 0 ? await postLater(store, cwd, known) : [];
+  return tips.flatMap(({ sha, branch }) => {
+    const own = statuses.filter((status) => status.sha === sha);
+    const setback = own.find(({ state }) => state === "failure" || state === "error")?.description;
+    return own.length === 0 || setback ? { sha, branch, setback } : [];
+  });
 }

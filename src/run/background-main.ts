@@ -1,7 +1,5 @@
 // Work that outlives the command which asked for it. See `startInBackground`.
 
-import { appendFileSync, mkdirSync, renameSync } from "node:fs";
-import { join } from "node:path";
 import { Publisher } from "../repo/publish.ts";
 import { openRepo } from "../repo/repo.ts";
 import { findRun } from "../store/runs.ts";
@@ -9,24 +7,15 @@ import { Store } from "../store/store.ts";
 import { messageOf } from "../system/errors.ts";
 import { remove } from "../system/files.ts";
 import { waitForLock } from "../system/lock.ts";
-import { stateDir } from "../system/paths.ts";
 import { endProcesses, eventually, markedProcesses, markerVariable } from "../system/processes.ts";
-import type { BackgroundJob } from "./background.ts";
+import { type BackgroundJob, logInBackground as log } from "./background.ts";
 import { pruneCaches } from "./prune.ts";
 import { markInterrupted, recordLostTeardowns, runLockPath } from "./recover.ts";
 
 const POST_WAIT_MS = 120_000;
 const TEARDOWN_WAIT_MS = 15_000;
-const LOG_BYTES = 1 << 20;
 
 const store = new Store();
-
-function log(line: string): void {
-  const path = join(stateDir(), "logs", "background.log");
-  mkdirSync(join(path, ".."), { recursive: true });
-  if (Bun.file(path).size > LOG_BYTES) renameSync(path, `${path}.1`);
-  appendFileSync(path, `${new Date().toISOString()} ${line}\n`);
-}
 
 async function post(clone: string, shas: string[], retryOn: string[]): Promise<void> {
   const publisher = new Publisher(await openRepo(store, clone));

@@ -15,7 +15,7 @@ export interface LogLines {
 }
 
 /** Held open, because a failed run's log is replaced by a masked copy of another length. */
-class Tail {
+export class Tail {
   private readonly file: number;
   private offset = 0;
   private rest: Buffer = Buffer.alloc(0);

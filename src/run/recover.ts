@@ -23,7 +23,7 @@ function isAlive(runId: string): boolean {
   return lock === undefined;
 }
 
-function interruptedResult({ sha }: RunRow, pending: { context: string }[]): RunResult {
+export function interruptedResult({ sha }: RunRow, pending: { context: string }[]): RunResult {
   const context = pending[0]?.context ?? DEFAULT_CONTEXT;
   return { sha, context, ...INTERRUPTED, finishedAt: new Date().toISOString(), durationMs: 0, checks: [] };
 }

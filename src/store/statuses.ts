@@ -69,6 +69,11 @@ export function markPosted(store: Store, status: StatusRow, repo: string): void 
   );
 }
 
+/** For a run that was called off. */
+export function forgetUnposted(store: Store, run: string): void {
+  store.db.run("DELETE FROM statuses WHERE run = ? AND posted_to IS NULL", [run]);
+}
+
 export function markFailed(store: Store, status: StatusRow, failure: string): void {
   store.db.run("UPDATE statuses SET failure = ? WHERE version = ?", [failure, status.version]);
 }

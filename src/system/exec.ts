@@ -43,3 +43,8 @@ export async function capture(argv: readonly string[], options: CaptureOptions =
 export function bunCommand(script: string, ...args: string[]): string[] {
   return [process.execPath, "--no-env-file", "--no-install", "--config=/dev/null", script, ...args];
 }
+
+/** Starts a program that outlives this process, its terminal and its pipes. */
+export function startDetached(argv: string[], place: { cwd: string; env: Env }): void {
+  Bun.spawn(argv, { ...place, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
+}

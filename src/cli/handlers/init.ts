@@ -3,7 +3,7 @@ import { DEFAULT_CONTEXT } from "../../config/names.ts";
 import type { ProtectResult } from "../../forge/forge.ts";
 import type { OpContext } from "../../ops/context.ts";
 import { adviseOnProtection, nextCommands, proposeConfig, saveConfig, tryConfig } from "../../ops/init.ts";
-import { installPrePushHook } from "../../ops/install.ts";
+import { installGitHooks } from "../../ops/install.ts";
 import type { Doubt } from "../../setup/init/draft.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
 import { contextFor } from "../context.ts";
@@ -110,11 +110,11 @@ export async function initCommand(flags: InitFlags): Promise<ExitCode> {
   const tried = wantsTrial && text ? await tryConfig(context, { text }) : undefined;
 
   const offersHook =
-    asks && flags.hook === undefined && (await installPrePushHook(context, { dryRun: true })).state !== "unchanged";
+    asks && flags.hook === undefined && (await installGitHooks(context, { dryRun: true })).state !== "unchanged";
   const wantsHook = offersHook
     ? await confirm("Install the pre-push hook, which posts results when you push?", true)
     : (flags.hook ?? yes);
-  const hook = wantsHook ? await installPrePushHook(context, { dryRun }) : undefined;
+  const hook = wantsHook ? await installGitHooks(context, { dryRun }) : undefined;
   if (hook) say(hook.line ? `${hook.message}\n\n${hook.line}` : hook.message);
 
   const advice = adviseOnProtection(proposed, tried);

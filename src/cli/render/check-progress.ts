@@ -58,10 +58,16 @@ export class CheckProgress {
     switch (event.type) {
       case "planned":
         this.names = event.names.map((name) => output.paint(undefined, name));
+        this.running.clear();
         this.waiting = new Set(event.names.keys());
         this.held.clear();
         this.live.print(
           `Validating ${output.paint("bold", event.dirty ? "the working tree" : shortSha(event.sha))}: ${plural(event.names.length, "check")}`,
+        );
+        return;
+      case "joined":
+        this.live.print(
+          `Joining the run of this commit that began ${formatDuration(Date.now() - event.startedAt)} ago.`,
         );
         return;
       case "phase":

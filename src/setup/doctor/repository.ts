@@ -19,7 +19,7 @@ import { UNINTERRUPTED } from "../../system/interrupt.ts";
 import { sandboxProblem } from "../../system/sandbox/sandbox.ts";
 import { plural, someOf } from "../../system/text.ts";
 import { planHook } from "../hook/plan.ts";
-import { callsDrover } from "../hook/scripts.ts";
+import { callsDrover, PRE_PUSH } from "../hook/scripts.ts";
 import { surveyHooks } from "../hook/survey.ts";
 import { broken, type Diagnosis, notChecked, optional, working } from "./finding.ts";
 
@@ -43,9 +43,10 @@ export async function examineConfig(repo: Repo): Promise<Diagnosis & { context: 
 export async function examineHook({ git }: Clone): Promise<Diagnosis> {
   const setup = await surveyHooks(git);
   if (typeof setup === "string") return optional("There is no worktree here.", "Run this in a worktree.");
-  const { hook, changes, manual } = planHook(setup);
+  const { file: hook, changes, manual } = planHook(PRE_PUSH, setup);
   const fix = "Run: drover install-hook";
-  if (manual && callsDrover(readText(hook))) return broken(manual.instruction.replace(/ Run:$/, ""), manual.line);
+  if (manual && callsDrover(PRE_PUSH, readText(hook)))
+    return broken(manual.instruction.replace(/ Run:$/, ""), manual.line);
   if (manual || changes.length > 0) return optional("Not installed. It posts stored results when you push.", fix);
   const places = [join(setup.top, "node_modules/.bin/drover"), setup.recordedBin, Bun.which("drover") ?? ""];
   return places.some(isExecutable) ? working(hook) : broken(`${hook} cannot find drover.`, fix);

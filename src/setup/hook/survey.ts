@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Git } from "../../git/git.ts";
 import { isExecutable, physical } from "../../system/files.ts";
-import { LOCATION_KEY } from "./scripts.ts";
+import { LOCATION_KEY, ON_COMMIT_KEY } from "./scripts.ts";
 
 /** How one worktree's hooks are set up. Every path is absolute, with its links resolved. */
 export interface HookSetup {
@@ -17,6 +17,7 @@ export interface HookSetup {
   repo: string;
   /** Where an earlier install found drover. */
   recordedBin: string;
+  checksOnCommit: boolean;
 }
 
 export function sortedNamesIn(folder: string): string[] {
@@ -34,9 +35,10 @@ export async function surveyHooks(git: Git): Promise<HookSetup | string> {
   const found = await git.attempt(["rev-parse", "--path-format=absolute", ...folders]);
   const [top, gitDir, commonDir] = found.stdout.split("\n");
   if (found.exitCode !== 0 || !top || !commonDir) return found.stderr.trim().replace(/^fatal: /, "");
-  const [listed, recordedBin] = await Promise.all([
+  const [listed, recordedBin, onCommit] = await Promise.all([
     git.attempt(["config", "--null", "--show-scope", "--type=path", "--get-all", "core.hooksPath"]),
     git.attempt(["config", "--local", LOCATION_KEY]),
+    git.attempt(["config", "--local", "--bool", ON_COMMIT_KEY]),
   ]);
   const settings = [...listed.stdout.matchAll(/([^\0]+)\0([^\0]*)\0/g)].map(([, repo, path]) => ({ repo, path }));
   const inherited = settings.findLast(({ repo }) => repo === "global" || repo === "system");
@@ -49,5 +51,6 @@ export async function surveyHooks(git: Git): Promise<HookSetup | string> {
     inheritedHooksDir: folderOf(inherited?.path),
     repo: settings.at(-1)?.repo ?? "",
     recordedBin: recordedBin.stdout.trim(),
+    checksOnCommit: onCommit.stdout.trim() === "true",
   };
 }
