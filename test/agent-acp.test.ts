@@ -9,7 +9,7 @@ import { acpAgent } from "./support/acp.ts";
 import { AgentWorld, ANSWER } from "./support/agent-job.ts";
 import { APP, openedPull } from "./support/babysit.ts";
 import { testWith } from "./support/programs.ts";
-import { until, World, writeFiles } from "./support/world.ts";
+import { projectRoot, until, World, writeFiles } from "./support/world.ts";
 
 const sandboxed = testWith("bwrap");
 const answer = JSON.stringify(JSON.stringify(ANSWER));
@@ -380,4 +380,14 @@ test("a command that is missing is named", async () => {
     failure: "unavailable",
     message: expect.stringContaining("no-such-agent"),
   });
+});
+
+test("the service looks for the program that the command names", async () => {
+  using world = new World();
+  world.settings('[agent]\nkind = "acp"\ncommand = ["no-such-agent", "--acp"]');
+  const script = `import { unmetNeeds } from "${projectRoot}/src/service/needs.ts";
+    import { Store } from "${projectRoot}/src/store/store.ts";
+    console.log(JSON.stringify(await unmetNeeds(new Store())));`;
+  const { json } = await world.run([process.execPath, "-e", script]);
+  expect(json).toContain("The agent, no-such-agent, was not found.");
 });

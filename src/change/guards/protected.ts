@@ -15,7 +15,8 @@ const DEFAULTS: string[] = [
   "**/{codeowners,.gitmodules,.gitattributes,.lfsconfig}",
   "**/{agents,agents.override,claude,claude.local,gemini}.md",
   "**/{.claude,.codex,.agents,.cursor,.gemini,.windsurf,.mcp.json,.cursorrules,.windsurfrules,.clinerules}",
-  ".github/{copilot-instructions.md,instructions}",
+  "**/{.opencode,opencode.json,opencode.jsonc}",
+  ".github/{copilot-instructions.md,instructions,copilot,hooks,agents,skills,extensions,mcp.json,lsp.json}",
 ];
 
 const SUBMODULE = "160000";

@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { runsCommand } from "../../config/agent-settings.ts";
 import { secretsPath } from "../../config/secrets.ts";
 import { type Settings, settingsPath } from "../../config/settings.ts";
 import { serviceHealth } from "../../service/health.ts";
@@ -33,8 +34,8 @@ export function examineSandbox(settings: Settings | undefined): Diagnosis {
   if (!problem) return working(process.platform === "darwin" ? "sandbox-exec" : "bubblewrap");
   const { detail, fix } = explained(problem, "See docs/agents.md.");
   const { kind, sandbox = true } = settings?.agent ?? {};
-  const state = kind === "command" && sandbox ? broken : optional;
-  return state(`${detail} Repairs, tasks and a confined command agent need one.`, fix ?? "");
+  const state = runsCommand(kind) && sandbox ? broken : optional;
+  return state(`${detail} Repairs, tasks and a confined acp or command agent need one.`, fix ?? "");
 }
 
 export async function examineMergiraf(): Promise<Diagnosis> {
