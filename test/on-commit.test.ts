@@ -130,7 +130,9 @@ describe("the post-commit hook", () => {
   test("a commit is made though drover is gone, or its config is broken", async () => {
     using world = new World();
     const repo = await hooked(world);
-    expect(await endOf(world, await repo.commit({ "drover.toml": "checks = [" }))).toContain("config is missing or invalid");
+    expect(await endOf(world, await repo.commit({ "drover.toml": "checks = [" }))).toContain(
+      "config is missing or invalid",
+    );
     await repo.git("config", "drover.bin", "/gone");
     const env = { PATH: "/usr/bin:/bin" };
     const made = await world.run(["git", "commit", "--allow-empty", "-qm", "More"], { cwd: repo.dir, env });
