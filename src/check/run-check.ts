@@ -1,5 +1,6 @@
 import type { CheckResult } from "../config/api.ts";
 import { HISTORY } from "../git/checkout/watch.ts";
+import type { Wait } from "../run/queue/order.ts";
 import type { Queue, QueueRequest } from "../run/queue/queue.ts";
 import { DroverError } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
@@ -160,9 +161,15 @@ export class CheckRunner {
       // Before the queue: it may start a run of its own, which needs a share.
       if (await reuse.takeOver(check, outputs)) return { outcome: "reused" };
     }
+    const { index } = check;
+    const onWait = (wait: Wait): void => {
+      this.stage.emit({ type: "waiting", index, wait });
+      // They are about to be replaced, and deleting an install takes a while.
+      if (wait === "key") outputs.forget(check);
+    };
     for (const since = Date.now(); ; ) {
       const key = turn.onKey ? reuse.saved(check).key : undefined;
-      const share = so.held.use(await this.wait(check, { key, since, signal: turn.signal }, so));
+      const share = so.held.use(await this.wait(check, { index, key, since, signal: turn.signal, onWait }, so));
       if (!(await hasNews()) && share) return undefined;
       share?.[Symbol.dispose]();
       const reused = await claim();
@@ -170,16 +177,10 @@ export class CheckRunner {
     }
   }
 
-  private async wait(
-    check: PlannedCheck,
-    request: Omit<QueueRequest, "index" | "onWait">,
-    so: Attempt,
-  ): Promise<Disposable | undefined> {
-    const { queue, emit } = this.stage;
-    const { index } = check;
+  private async wait(check: PlannedCheck, request: QueueRequest, so: Attempt): Promise<Disposable | undefined> {
     this.active.delete(check);
     try {
-      return await queue.take({ ...request, index, onWait: (wait) => emit({ type: "waiting", index, wait }) });
+      return await this.stage.queue.take(request);
     } finally {
       this.active.add(check);
       so.startedAt = performance.now();

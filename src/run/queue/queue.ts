@@ -1,5 +1,5 @@
 import { readCached } from "../../system/files.ts";
-import { onAbort } from "../../system/interrupt.ts";
+import { after, onAbort } from "../../system/interrupt.ts";
 import { tryLock } from "../../system/lock.ts";
 import { cpuMsOf, hasMarker, isSuspended, markedProcesses, markerVariable } from "../../system/processes.ts";
 import { dropDeadEntries, lockQueue, queueFile, readEntries, removeEntry, writeEntry } from "./entries.ts";
@@ -31,7 +31,7 @@ export class Queue {
   private alive: Disposable | undefined;
   private isServing = false;
   private wake: (() => void) | undefined;
-  private suspended = new Set<string>();
+  private suspended: Entry[] = [];
   private usage: { at: number; cpuMs: number; idleSurveys: number } | undefined;
 
   constructor(run: string, { limit, background }: Pick<Entry, "limit" | "background">) {
@@ -77,10 +77,10 @@ export class Queue {
         if (this.waiters.size === 0) return;
         if (!this.alive) this.join();
         this.poll();
-        await new Promise<void>((resolve) => {
-          this.wake = resolve;
-          setTimeout(resolve, POLL_MS);
-        });
+        const pause = Promise.withResolvers<void>();
+        this.wake = pause.resolve;
+        using _timer = after(POLL_MS, pause.resolve);
+        await pause.promise;
       }
     } catch (error) {
       for (const { settled } of this.waiters.values()) settled.reject(error);
@@ -98,6 +98,7 @@ export class Queue {
 
   private poll(): void {
     this.save();
+    this.suspended = this.suspended.filter(({ pid }) => isSuspended(pid));
     const verdicts = this.verdicts();
     const mayStart = [...verdicts.values()].includes("start");
     using lock = mayStart ? lockQueue() : undefined;
@@ -107,7 +108,7 @@ export class Queue {
   /** On this run's own claims. */
   private verdicts(): Map<Claim, Wait | "start"> {
     const { run, claims } = this.entry;
-    const entries = readEntries().filter((entry) => !this.suspended.has(entry.run));
+    const entries = readEntries().filter((entry) => !this.suspended.some((other) => other.run === entry.run));
     const own = entries.find((entry) => entry.run === run);
     if (own) own.claims = claims;
     const isIdle = (this.usage?.idleSurveys ?? 0) >= IDLE_SURVEYS;
@@ -148,7 +149,7 @@ export class Queue {
 
   /** Looks for what would make a wait endless: a drover stopped by Ctrl-Z, or own checks that wait for one in the queue. */
   private survey(): void {
-    this.suspended = new Set(readEntries().flatMap(({ run, pid }) => (isSuspended(pid) ? run : [])));
+    this.suspended = readEntries().filter(({ pid }) => isSuspended(pid));
     const before = this.usage;
     this.usage = undefined;
     if (!this.entry.claims.some(({ running }) => running)) return;
