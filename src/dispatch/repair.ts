@@ -24,11 +24,16 @@ export interface BaseBranch {
   baseConfig: BaseConfig | undefined;
 }
 
+interface InstallTerms extends BaseBranch {
+  /** Nobody waits for it. */
+  background?: boolean;
+}
+
 /** Checks out with dependencies, so that the agent can run tests. They may be what is broken, so failing is no error. */
 export async function checkOutInstalled(
   place: AgentWorkspace,
   commit: Commit,
-  { base, baseConfig: config }: BaseBranch,
+  { base, baseConfig: config, background = false }: InstallTerms,
 ): Promise<void> {
   const installs = await installsFor(new Tree(place.repo.clone.git, commit.tree), config);
   if (installs.length === 0) return place.checkOut(commit);
@@ -40,6 +45,7 @@ export async function checkOutInstalled(
     base,
     workspace: place.workspace,
     keepGoing: true,
+    background,
   };
   const { result } = await validateUnattended(place.repo, commit, options);
   if (result.checks.at(-1)?.outcome !== "passed") return place.checkOut(commit);
@@ -64,7 +70,7 @@ function runTool(place: AgentWorkspace, { command, folder, env: extra }: ToolCal
   });
 }
 
-export interface RepairTerms extends CallTerms, BaseBranch {
+export interface RepairTerms extends CallTerms, InstallTerms {
   interrupt: Interrupt;
   agent(): Promise<Agent>;
 }

@@ -23,7 +23,7 @@ export async function implement(
   if (last && fate?.type === "overtaken" && (await carryOver(work, last, from, ground.base))) return;
   const start = resume ? await resolveCommit(hosted.clone, resume.sha) : from;
   await using workspace = await work.openWorkspace(start.sha, interrupt);
-  await checkOutInstalled(workspace, start, ground);
+  await checkOutInstalled(workspace, start, { ...ground, background: !work.options.display });
 
   const approved = lastOf(history, "planned");
   const messages = messagesIn(history);

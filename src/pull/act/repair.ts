@@ -174,6 +174,7 @@ export async function tryRepair(session: Session, facts: FactsInHand, action: Re
   const workspace = new RepairWorkspace(hosted, head, {
     ...{ purse, base: facts.commits.base, baseConfig: facts.baseConfig, interrupt: options.interrupt },
     timeoutMs: facts.policy.agentTimeoutMs,
+    background: !options.display,
     agent: () => session.agent(),
   });
   let uncounted = false;
