@@ -50,17 +50,34 @@ async function* onFiles({ world, forge }: Stage, count: number): AsyncGenerator<
     };
   }
 
-  const samples = await interleave(
-    { drover: () => drover.check(["reused"]), node: async () => (await timed(repo, ["node", "-e", ""])).ms },
-    { rounds: 15, before: () => onAnEdit(dirty).then(() => drover.commit()) },
+  async function againstNode(work: string, check: () => Promise<number>, before: () => unknown): Promise<Row> {
+    const node = async () => (await timed(repo, ["node", "-e", ""])).ms;
+    const samples = await interleave({ check, node }, { rounds: 15, before });
+    const baseline = { name: "empty Node start", samples: samples.node };
+    return { work: `${work}, ${files}`, unit: "ms", drover: samples.check, baseline, target: { atMost: 3 } };
+  }
+  yield await againstNode(
+    "The commit's check after `--dirty`",
+    () => drover.check(["reused"]),
+    () => onAnEdit(dirty).then(() => drover.commit()),
   );
-  yield {
-    work: `The commit's check after \`--dirty\`, ${files}`,
-    unit: "ms",
-    drover: samples.drover,
-    baseline: { name: "empty Node start", samples: samples.node },
-    target: { atMost: 3 },
-  };
+
+  // These commits are not pushed: the pre-push hook's poster would run beside what is timed.
+  await timed(repo, [DROVER, "install-hook", "--on-commit"]);
+  async function commitAndWait(): Promise<number> {
+    await repo.commit();
+    return (await timed(repo, [DROVER, "log", "--follow"])).ms;
+  }
+  async function afterHook(): Promise<number> {
+    const { ms, json } = await timed(repo, [DROVER, "check", "--json"]);
+    assert.deepEqual([json.sha, json.checks[0].outcome], [await repo.git("rev-parse", "HEAD"), "reused"]);
+    return ms;
+  }
+  yield await againstNode("The commit's check after the hook's run", afterHook, async () => {
+    await onAnEdit(commitAndWait);
+    // The hook's process outlives its result by a moment.
+    await Bun.sleep(200);
+  });
 }
 
 export const innerLoop: Benchmark = {
