@@ -41,7 +41,7 @@ test("each skill is a few lines, and allows exactly its one command", () => {
     expect(facts).toMatchObject({ name, "allowed-tools": `Bash(drover ${command} --json)` });
     expect(body).toContain(`\`drover ${command} --json\``);
     expect(body).not.toMatch(/drover (merge|task|inbox)/);
-    expect(body.length).toBeLessThan(900);
+    expect(body.length).toBeLessThan(800);
     const pushes = !["check", "review"].includes(name);
     expect(facts["disable-model-invocation"] ?? false).toBe(pushes);
     expect(existsSync(join(folder, name, "agents/openai.yaml"))).toBe(pushes);
