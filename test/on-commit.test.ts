@@ -162,6 +162,19 @@ describe("a check of a commit that is being checked", () => {
     expect(await hosted.statuses(two.json.sha)).toMatchObject([{ state: "success" }]);
   });
 
+  test("a run that is suspended, as by Ctrl-Z, is not waited for", async () => {
+    using world = new World();
+    const { repo, first } = await running(world);
+    world.hurry();
+    const second = await joining(repo);
+    first.child.kill("SIGSTOP");
+    go(world);
+    expect(await second.done).toMatchObject({ code: 0, json: { state: "success" } });
+    expect(starts(world)).toEqual(["first", "first"]);
+    first.child.kill("SIGCONT");
+    await first.done;
+  });
+
   test("three that start at once make one run", async () => {
     using world = new World();
     const repo = await project(world, [

@@ -12,14 +12,15 @@ import { raiseRun } from "../run/queue/entries.ts";
 import { asItStands, interruptedResult } from "../run/recover.ts";
 import { resultOf } from "../run/result.ts";
 import { findRun, latestRuns, type RunRow } from "../store/runs.ts";
-import { remove } from "../system/files.ts";
+import { readText, remove, writeText } from "../system/files.ts";
 import { isForAgent } from "../system/for-agent.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { attend } from "../system/presence.ts";
-import { hasMarker, markerVariable } from "../system/processes.ts";
+import { hasMarker, isSuspended, markerVariable } from "../system/processes.ts";
 import { givesVerdict, type ValidateOptions, type Validation, validate } from "./validate.ts";
 
 const POLL_MS = 25;
+const POLLS_BETWEEN_LOOKS = 40;
 const MOST_RUNS = 10;
 
 /** The key under which someone shows that they wait for this commit's run. */
@@ -32,6 +33,16 @@ function feedOf(runId: string): string {
   return join(logDirOf(runId), "events.jsonl");
 }
 
+function pidFileOf(runId: string): string {
+  return join(logDirOf(runId), "pid");
+}
+
+/** A run stopped by Ctrl-Z may never end. */
+function isPaused(runId: string): boolean {
+  const pid = readText(pidFileOf(runId));
+  return pid !== undefined && isSuspended(Number(pid));
+}
+
 interface Running {
   row: RunRow;
   events: Tail;
@@ -41,6 +52,7 @@ function findRunning(repo: Repo, { sha }: Commit): Running | undefined {
   for (const row of latestRuns(repo, "check", sha, MOST_RUNS)) {
     // A check that runs drover would wait for itself.
     if (asItStands(repo.store, row).result !== null || hasMarker(`${markerVariable(row.id)}=`)) continue;
+    if (isPaused(row.id)) continue;
     try {
       return { row, events: new Tail(feedOf(row.id)) };
     } catch {
@@ -54,6 +66,7 @@ async function lead(repo: Repo, commit: Commit, options: ValidateOptions, onFind
   using ending = new DisposableStack();
   let feed: number | undefined;
   function onRun(runId: string): void {
+    writeText(pidFileOf(runId), `${process.pid}`);
     const path = feedOf(runId);
     feed = ending.adopt(openSync(path, "a"), closeSync);
     // Unlike the logs, it is never masked.
@@ -67,7 +80,7 @@ async function lead(repo: Repo, commit: Commit, options: ValidateOptions, onFind
   return await validate(repo, commit, { ...options, onRun, emit });
 }
 
-/** Passes on the run's events, from its first. Gives its result, or nothing if the caller stops before that. */
+/** Passes on the run's events, from its first. Gives its result, or nothing if it is paused or the caller stops. */
 async function watch(
   { store }: Repo,
   { row, events }: Running,
@@ -77,10 +90,12 @@ async function watch(
   using _waiting = options.background ? undefined : attend(joinersOf(row.sha));
   if (!options.background) raiseRun(row.id);
   options.emit({ type: "joined", startedAt: row.started_at });
-  for (; !options.interrupt.stop.aborted; await Bun.sleep(POLL_MS)) {
+  for (let polls = 1; !options.interrupt.stop.aborted; polls++) {
     const result = resultOf(asItStands(store, findRun(store, row.id) ?? row));
     for (const line of events.read(false).split("\n").filter(Boolean)) options.emit(JSON.parse(line) as CheckEvent);
     if (result) return result;
+    if (polls % POLLS_BETWEEN_LOOKS === 0 && isPaused(row.id)) break;
+    await Bun.sleep(POLL_MS);
   }
   return undefined;
 }
@@ -109,9 +124,10 @@ export async function validateOrJoin(repo: Repo, commit: Commit, options: Valida
     door.dispose();
     const runId = running.row.id;
     const result = await watch(repo, running, options);
-    if (!result) return { runId, result: interruptedResult(running.row, []), delivery: NOT_SENT };
-    if (answers(result, options))
+    if (result && answers(result, options))
       return { runId, result, delivery: (await options.publisher?.publish(commit.sha)) ?? NOT_SENT };
+    if (options.interrupt.stop.aborted)
+      return { runId, result: interruptedResult(running.row, []), delivery: NOT_SENT };
   }
   return validateAlone(repo, commit, options);
 }
