@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { beforeGit, commitJustMade } from "../ops/post-commit.ts";
 import { messageOf } from "../system/errors.ts";
 import { bunCommand, startDetached } from "../system/exec.ts";
@@ -9,7 +8,7 @@ export async function postCommit(): Promise<void> {
     const cwd = process.cwd();
     const made = await commitJustMade(cwd);
     if (!made) return;
-    const command = bunCommand(join(import.meta.dir, "on-commit-main.ts"), made.sha, made.ref);
+    const command = bunCommand(`${import.meta.dir}/on-commit-main.ts`, made.sha, made.ref);
     startDetached(command, { cwd, env: beforeGit(process.env) });
   } catch (error) {
     console.warn(`drover: no check was started: ${messageOf(error)}`);

@@ -1,6 +1,4 @@
-// Every commit waits for this, so it loads little and asks git once.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+// Every commit waits for this, so it asks git once, and loads little: not even `node:fs` or `node:path`.
 import { Git, outsideAnyRepository, withoutVariables } from "../git/git.ts";
 import type { Env } from "../system/exec.ts";
 
@@ -11,13 +9,13 @@ export interface NewCommit {
 }
 
 /** What git has in its folder while it rebases, or picks or reverts a series. */
-const REPLAYING = ["rebase-merge", "rebase-apply", "sequencer"];
+const REPLAYING = ["rebase-merge/head-name", "rebase-apply/next", "sequencer/head"];
 
 /** The commit that git has just made, unless it is one of a series that git is replaying. */
 export async function commitJustMade(cwd: string): Promise<NewCommit | undefined> {
   const answer = await new Git(cwd).run(["rev-parse", "--absolute-git-dir", "HEAD", "--symbolic-full-name", "HEAD"]);
   const [gitDir = "", sha = "", ref = ""] = answer.split("\n");
-  return REPLAYING.some((name) => existsSync(join(gitDir, name))) ? undefined : { sha, ref };
+  return REPLAYING.some((name) => Bun.file(`${gitDir}/${name}`).size > 0) ? undefined : { sha, ref };
 }
 
 const OF_THE_COMMIT = /^GIT_(AUTHOR_(NAME|EMAIL|DATE)|EDITOR|EXEC_PATH|REFLOG_ACTION|CONFIG_PARAMETERS)$/;
