@@ -89,7 +89,7 @@ export class CheckRun {
       slot: this.workspace.number,
       logDir: stepLogsIn(run.logDir),
     };
-    this.tree = new Tree(repo.clone.git, commit.tree);
+    this.tree = new Tree(repo.clone.git, commit.tree, options.memos);
     this.measurer = new Measurer(this.tree, { memos: options.memos, clone: repo.clone.commonDir });
     this.env = runnerEnvironment(repo, this.workspace, options.sandbox);
     this.confine = options.sandbox && confinerFor(repo, this.workspace, options.sandbox, []);

@@ -1,3 +1,4 @@
+import { digest } from "../system/hash.ts";
 import { type Git, WITHOUT_INDEX } from "./git.ts";
 
 export const Mode = { folder: "040000", symlink: "120000", submodule: "160000" } as const;
@@ -19,16 +20,30 @@ export function ancestorsOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map((slash) => path.slice(0, slash.index));
 }
 
+/** Where a tree that is named by its id may keep its short listings, which never change. */
+export interface Listings {
+  get(key: string): TreeEntry[] | undefined;
+  set(key: string, entries: TreeEntry[]): void;
+}
+
+const MOST_KEPT = 32;
+
 /** Reads a commit's files from git's objects, with no checkout. Paths are literal, and relative to the root. */
 export class Tree {
   constructor(
     private readonly git: Git,
     readonly treeish: string,
+    private readonly listings?: Listings,
   ) {}
 
   /** The entries at these paths, and the folders that lead to them. "dir/" gives that folder's children. */
-  at(paths: readonly string[]): Promise<TreeEntry[]> {
-    return paths.length > 0 ? this.entries(["-t"], paths) : Promise.resolve([]);
+  async at(paths: readonly string[]): Promise<TreeEntry[]> {
+    if (paths.length === 0) return [];
+    const key = `at ${digest(this.treeish, paths)}`;
+    const kept = this.listings?.get(key);
+    const entries = kept ?? (await this.entries(["-t"], paths));
+    if (!kept && entries.length <= MOST_KEPT) this.listings?.set(key, entries);
+    return entries;
   }
 
   async entry(path: string): Promise<TreeEntry | undefined> {

@@ -9,6 +9,7 @@ export const LOST_TEARDOWNS = "Lost teardowns";
 
 export const MOST_RUNS = 200;
 const MOST_BYTES = 512 << 20;
+const LIGHT_BYTES = 16 * 1024;
 
 export interface LogSection {
   title: string;
@@ -67,14 +68,21 @@ export async function lastLines(path: string, count: number): Promise<string[]> 
   return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1));
 }
 
+function bytesOf(runId: string): number {
+  const folders = [logDirOf(runId), stepLogsIn(logDirOf(runId))];
+  const files = folders.flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
+  return files.reduce((sum, path) => sum + Bun.file(path).size, 0);
+}
+
 /** Keeps the logs of the newest runs, and of any still under way. */
-export function pruneLogs(store: Store): void {
+export function pruneLogs(store: Store, lastRun?: string): void {
+  // Weighing them all would be a tenth of a quick run's time.
+  const weighs = lastRun === undefined || bytesOf(lastRun) > LIGHT_BYTES;
   let bytes = 0;
   // Ids begin with the time, so they sort by age.
   for (const [age, runId] of namesIn(logsDir()).sort().reverse().entries()) {
-    const dir = logDirOf(runId);
-    for (const folder of [dir, stepLogsIn(dir)])
-      for (const name of namesIn(folder)) bytes += Bun.file(join(folder, name)).size;
-    if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(store, runId)?.result !== null) remove(dir);
+    if (weighs) bytes += bytesOf(runId);
+    if (age > 0 && (age >= MOST_RUNS || bytes > MOST_BYTES) && findRun(store, runId)?.result !== null)
+      remove(logDirOf(runId));
   }
 }

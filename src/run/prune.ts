@@ -15,8 +15,8 @@ import { allWorkspaces, lockWorkspace } from "./workspace.ts";
 const DEFAULT_CACHE_GB = 30;
 
 /** After each run. Measuring caches is slow, so that happens once a day, in the background. */
-export function tidyUp(store: Store): void {
-  pruneLogs(store);
+export function tidyUp(store: Store, runId?: string): void {
+  pruneLogs(store, runId);
   const prunedAt = store.memos.get<number>("pruned-at");
   if (prunedAt !== undefined && Math.abs(Date.now() - prunedAt) < DAY_MS) return;
   store.memos.keep("pruned-at", Date.now());

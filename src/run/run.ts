@@ -103,7 +103,7 @@ export class Run {
     }
     this.watchdog.dismiss();
     remove(runLockPath(this.id));
-    tidyUp(this.repo.store);
+    tidyUp(this.repo.store, this.id);
   }
 
   /** A store that has been deleted knows nothing of this run, or of the `pending` that the forge shows. */
