@@ -32,7 +32,7 @@ const SHARED_FOLDER = "+shared";
 export interface CheckRunOptions {
   signal: AbortSignal;
   emit: Emit;
-  memos: Memos;
+  memos?: Memos;
   sandbox?: Sandbox;
   /** Checks to run in place of the commit's own: another commit's, ones that are plain data, or a `drover.toml`'s. */
   config?: { from: Commit } | { checks: Check[]; tools?: Tools; split?: boolean } | { toml: string };
@@ -89,8 +89,9 @@ export class CheckRun {
       slot: this.workspace.number,
       logDir: stepLogsIn(run.logDir),
     };
-    this.tree = new Tree(repo.clone.git, commit.tree, options.memos);
-    this.measurer = new Measurer(this.tree, { memos: options.memos, clone: repo.clone.commonDir });
+    const { memos } = options;
+    this.tree = new Tree(repo.clone.git, commit.tree, memos);
+    this.measurer = new Measurer(this.tree, memos && { memos, clone: repo.clone.commonDir });
     this.env = runnerEnvironment(repo, this.workspace, options.sandbox);
     this.confine = options.sandbox && confinerFor(repo, this.workspace, options.sandbox, []);
     this.sharedDir = join(this.workspace.path("jobs"), SHARED_FOLDER);

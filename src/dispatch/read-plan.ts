@@ -17,10 +17,10 @@ import { newId } from "../system/hash.ts";
 
 const LOAD_LIMIT_MS = 300_000;
 
-/** Loads a commit's config and runs nothing else of it. */
+/** Loads a commit's config and runs nothing else of it. Nothing is stored. */
 export async function readPlan(repo: Repo, commit: Commit, sandbox?: Sandbox): Promise<LoadedConfig> {
   const run = { id: newId(), logDir: mkdtempSync(join(tmpdir(), "drover-")) };
-  const options = { signal: AbortSignal.timeout(LOAD_LIMIT_MS), emit: () => {}, memos: repo.store.memos, sandbox };
+  const options = { signal: AbortSignal.timeout(LOAD_LIMIT_MS), emit: () => {}, sandbox };
   const checkRun = new CheckRun(repo, commit, run, options);
   try {
     const config = await checkRun.loadConfig(false);
@@ -35,7 +35,7 @@ export async function readPlan(repo: Repo, commit: Commit, sandbox?: Sandbox): P
   }
 }
 
-/** The checks as a run would have them. Nothing is stored. */
+/** The checks as a run would have them. */
 export async function previewPlan(repo: Repo, commit: Commit): Promise<LoadedConfig> {
   const config = await readPlan(repo, commit);
   return { ...config, plan: await splitPlan(config.plan, new Measurer(new Tree(repo.clone.git, commit.tree))) };
