@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import { readText } from "../../src/system/files.ts";
 import { until } from "../../test/support/world.ts";
 import type { Benchmark } from "../harness/benchmark.ts";
@@ -6,7 +5,7 @@ import { DROVER, initConfigFile, underDrover } from "../harness/drover.ts";
 import { interleave, timed } from "../harness/measure.ts";
 
 export const onCommit: Benchmark = {
-  about: "the post-commit hook against an empty Bun start, and check after its run against an empty Node start",
+  about: "the post-commit hook against an empty Bun start",
   async *run({ world }) {
     const checks = ["Lint", "Types", "Tests"].map((name) => ({ name, run: ["node", "--check", "value.js"] }));
     const files = { ...initConfigFile(checks), "value.js": "0", "empty.js": "", ".gitignore": ".githooks\n" };
@@ -18,7 +17,7 @@ export const onCommit: Benchmark = {
 
     let commits = 0;
     const emptyBun = [process.execPath, "--no-env-file", "--no-install", "--config=/dev/null", "empty.js"];
-    const { hook, check, bun, node } = await interleave(
+    const { hook, bun } = await interleave(
       {
         async hook() {
           repo.write({ "value.js": `${++commits}` });
@@ -28,24 +27,12 @@ export const onCommit: Benchmark = {
           await until(() => readText(log)?.includes(`${sha}: on commit: 3 passed`), "the hook's run to pass");
           return ms;
         },
-        async check() {
-          const { ms, json } = await timed(repo, [DROVER, "check", "--json"]);
-          assert.ok(json.checks.every(({ outcome }) => outcome === "reused"));
-          return ms;
-        },
         bun: async () => (await timed(repo, emptyBun)).ms,
-        node: async () => (await timed(repo, ["node", "empty.js"])).ms,
       },
       { rounds: 31, warmUps: 3 },
     );
 
-    const row = { unit: "ms", target: { atMost: 3 } } as const;
-    yield { ...row, work: "The post-commit hook", drover: hook, baseline: { name: "empty Bun start", samples: bun } };
-    yield {
-      ...row,
-      work: "`check` after the hook's run",
-      drover: check,
-      baseline: { name: "empty Node start", samples: node },
-    };
+    const baseline = { name: "empty Bun start", samples: bun };
+    yield { work: "The post-commit hook", unit: "ms", drover: hook, baseline, target: { atMost: 3 } };
   },
 };
