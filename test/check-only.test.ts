@@ -40,6 +40,10 @@ test("an unknown name is an error that gives the nearest, and nothing runs", asy
     });
   }
   expect(trace.take()).toEqual([]);
+
+  await repo.drover(["check"]);
+  await repo.drover(["check", "--only", "test"]);
+  expect((await repo.drover(["log", "--json"])).json.state).toBe("success");
 });
 
 test("a check that is split is named as it is written, or by one part", async () => {
@@ -53,4 +57,9 @@ test("a check that is split is named as it is written, or by one part", async ()
   expect(parts).toHaveLength(2);
   expect(await listed("--only", "All")).toEqual(parts);
   expect(await listed("--only", parts[0])).toEqual([parts[0]]);
+
+  await repo.drover(["check", "--keep-going"]);
+  const logged = async (name) =>
+    (await repo.drover(["log", "--check", name, "--json"])).json.logs.map(({ title }) => title);
+  expect([await logged("All"), await logged(parts[1])]).toEqual([parts, [parts[1]]]);
 });

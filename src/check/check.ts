@@ -54,7 +54,8 @@ export async function checkCommit(given: CheckJob, run: RunHandle, memory: Memor
     toml = config.toml;
     context = config.plan.context;
     checks = config.plan.checks.map((check) => cancelled(check));
-    emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name) });
+    const writtenNames = config.plan.checks.map(({ written, name }) => config.writtenNames[written] ?? name);
+    emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name), writtenNames });
     ({ checks, tools } = await runPlan(checkRun, config, memory, { ...job, wanted }));
     verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
   } catch (error) {

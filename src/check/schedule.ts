@@ -78,7 +78,8 @@ export async function schedule(
 
 /** What a run tells whoever is watching. The terminal, a pipe and the service's log each render these. */
 export type CheckEvent =
-  | { type: "planned"; sha: string; context: string; names: string[]; dirty?: true }
+  /** `writtenNames` are those of the config's checks that each is, or is a part of. */
+  | { type: "planned"; sha: string; context: string; names: string[]; writtenNames: string[]; dirty?: true }
   /** The events that follow are those of another process, which was checking this commit already. */
   | { type: "joined"; startedAt: number }
   | { type: "phase"; phase: "checkout" | "setup" | "checks" | "teardown" }

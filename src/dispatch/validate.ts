@@ -86,13 +86,18 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
-  if (dirty || named || trial) {
-    saveOutline(run.id, { ...marks, checks: [] });
-    noteWorktreeRun(repo, run.id, dirty ? dirty.commit.head : (await commitAt(repo.clone, "HEAD"))?.sha);
-  }
+  const isWorktrees = Boolean(dirty || named || trial);
+  const head = isWorktrees ? (dirty ? dirty.commit.head : (await commitAt(repo.clone, "HEAD"))?.sha) : undefined;
+  if (isWorktrees) saveOutline(run.id, { ...marks, checks: [] });
+  // A name that no check has must not hide the last real run, so one with names waits for its plan.
+  if (isWorktrees && !named) noteWorktreeRun(repo, run.id, head);
   options.onRun?.(run.id);
   const emit: Emit = (event) => {
-    if (event.type === "planned") saveOutline(run.id, { ...marks, checks: event.names.map((name) => ({ name })) });
+    if (event.type === "planned") {
+      const { names, writtenNames } = event;
+      saveOutline(run.id, { ...marks, checks: names.map((name) => ({ name })), writtenNames });
+      if (named) noteWorktreeRun(repo, run.id, head);
+    }
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");
     options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };
@@ -103,7 +108,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, isVerdict && !unnamed ? statusOf(result) : undefined);
   // Later runs then spend no request on it until it has been pushed.
-  if (!publisher && !dirty && !named && !trial)
+  if (!publisher && !isWorktrees)
     for (const status of statusesOf(repo, commit.sha)) markFailed(repo.store, status, "unknown-commit");
   return { runId: run.id, result, delivery: publisher && !unnamed ? await run.deliver(publisher) : NOT_SENT };
 }

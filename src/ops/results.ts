@@ -125,10 +125,14 @@ async function runToShow(repo: Repo, revision: string | undefined, waitMs: numbe
   throw new DroverError(`${shortSha(sha)} has not been validated. Run "drover check ${shortSha(sha)}".`);
 }
 
-function requireCheck(check: string | undefined, { checks }: Pick<Outline, "checks">): void {
+/** Tells the logs of the check that has this name, or of its parts. With no name, all are wanted. */
+function titledAs(check: string | undefined, { checks, writtenNames }: Outline): (title: string) => boolean {
+  if (check === undefined) return () => true;
+  if (checks.length === 0) return (title) => title === check;
   const names = checks.map(({ name }) => name);
-  if (check !== undefined && !names.includes(check))
-    throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);
+  const wanted = names.filter((name, at) => name === check || writtenNames?.[at] === check);
+  if (wanted.length === 0) throw new DroverError(`No check is named "${check}". This run had: ${names.join(", ")}.`);
+  return (title) => wanted.includes(title);
 }
 
 export async function readRunLog({ store, cwd }: OpContext, input: LogInput): Promise<RunLog> {
@@ -148,10 +152,11 @@ export async function followRunLog(
   const run = await runToShow(repo, revision, START_MS);
   const wasFollowed = asItStands(store, run).result === null;
   if (wasFollowed) {
-    const outline = outlineOf(run.id);
-    if (outline.checks.length > 0) requireCheck(check, outline);
+    // Now, so that a wrong name is an error at once, and again later, since the plan may be yet to come.
+    const filter = (): ((title: string) => boolean) => titledAs(check, outlineOf(run.id));
+    filter();
     for await (const lines of followLogs(store, run, context.interrupt().stop))
-      if (lines.title === (check ?? lines.title)) context.emit({ type: "lines", lines });
+      if (filter()(lines.title)) context.emit({ type: "lines", lines });
   }
   return { ...(await logOf(repo, run, check)), wasFollowed };
 }
@@ -159,10 +164,10 @@ export async function followRunLog(
 async function logOf(repo: Repo, run: RunRow, check: string | undefined): Promise<RunLog> {
   const result = resultOf(asItStands(repo.store, run));
   // The result of a run that was killed knows none of this.
-  const outline = result?.checks.length ? result : outlineOf(run.id);
-  if (result || outline.checks.length > 0) requireCheck(check, outline);
-  const sections = [...reusedSections(repo, result), ...logSections(run.id, outline)].filter(
-    ({ title }) => check === undefined || title === check,
+  const outline = { ...outlineOf(run.id), ...(result?.checks.length ? result : {}) };
+  const isWanted = titledAs(check, outline);
+  const sections = [...reusedSections(repo, result), ...logSections(run.id, outline)].filter(({ title }) =>
+    isWanted(title),
   );
   const logs = await Promise.all(
     sections.map(async ({ index: _, ...section }) => ({ ...section, text: await Bun.file(section.path).text() })),

@@ -10,6 +10,8 @@ import { logDirOf } from "./logs.ts";
 
 export interface Outline extends Pick<RunResult, "dirty" | "only"> {
   checks: { name: string }[];
+  /** By check: its name in the config, which the parts of one share. */
+  writtenNames?: string[];
   /** It changes when the run starts its checks, and their logs, afresh. */
   attempt?: string;
 }

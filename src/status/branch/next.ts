@@ -17,7 +17,7 @@ function towardsPass({ config, check }: Standing): Next | undefined {
     return next(`git add :/${config.file} && git commit -m "Add drover"`, "drover reads the config from the commit");
   }
   if (check?.state === "failure") return next("drover log", "see what failed");
-  if (check?.state === "unfinished") return next("drover log", "see how far it has come");
+  if (check?.state === "unfinished") return next("drover log --follow", "see how far it has come");
   return check?.state === "success" ? undefined : next("drover check", "validate this commit");
 }
 

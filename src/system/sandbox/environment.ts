@@ -11,7 +11,6 @@ const CACHES: Record<string, string> = {
   XDG_CACHE_HOME: "cache",
   XDG_STATE_HOME: "state",
   npm_config_cache: "npm",
-  npm_config_devdir: "node-gyp",
   npm_config_store_dir: "pnpm",
   pnpm_config_store_dir: "pnpm",
   COREPACK_HOME: "corepack",
