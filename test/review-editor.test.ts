@@ -85,6 +85,19 @@ test("a finding that has blocked is not scored away, in a later round or by forc
   expect((await review(["--force"], { env })).json.verdict).toBe("changes_requested");
   await repo.commit({ "a.js": `// above\n${flagged("review major Real =80")["a.js"]}` });
   expect((await review([], { env })).json.verdict).toBe("changes_requested");
+  expect((await review(["--force"], { env })).stderr).toContain(
+    "whatever its score, as it blocked in an earlier round",
+  );
+});
+
+test("an answer about no finding that the editor was shown is said to be none, and is not remembered", async () => {
+  using world = new World();
+  const { review, asked } = await changed(world, ["review minor One =90", "review minor Other =10"]);
+  const { stderr } = await review([], { env: { ANSWER: '{"rejected":[],"scores":[{"id":"x","score":1}]}' } });
+  expect(stderr).toContain("The findings stand unverified. The editor's answer names none of them.");
+  asked();
+  expect((await review()).json.findings).toMatchObject([{ score: 90 }, { folded: true }]);
+  expect(rolesOf(asked())).toEqual(["verify"]);
 });
 
 test("a later round remembers groups and scores, and needs no editor when nothing is new", async () => {

@@ -56,6 +56,8 @@ export interface Finding {
 export interface MergedFinding extends Finding {
   /** It scored too low to block, or to be put before the author. */
   folded?: boolean;
+  /** Why a low score did not fold it. */
+  blocksDespiteScore?: "critical" | "security" | "earlier";
   /** The other reports of it. */
   duplicates?: Finding[];
 }

@@ -51,12 +51,16 @@ function scoreOf(group: Finding[]): number | undefined {
 }
 
 /** A score can only stop a major finding from blocking, and not if it is about security or has blocked before. */
-function isFolded(group: Group, cutoff: number): boolean {
-  const score = scoreOf(group);
+function whyFirm(group: Group): MergedFinding["blocksDespiteScore"] {
   const [{ severity }] = group;
-  if (score === undefined || severity === "critical") return false;
-  if (severity !== "major") return score <= cutoff;
-  return score < cutoff && !group.some(({ judges, hasBlocked }) => hasBlocked || judges.includes("security"));
+  if (severity !== "major") return severity === "critical" ? severity : undefined;
+  if (group.some(({ judges }) => judges.includes("security"))) return "security";
+  return group.some(({ hasBlocked }) => hasBlocked) ? "earlier" : undefined;
+}
+
+function scoresLow(group: Group, cutoff: number): boolean {
+  const score = scoreOf(group);
+  return score !== undefined && (blocks(group[0]) ? score < cutoff : score <= cutoff);
 }
 
 /** One finding with the worst severity, the clearest wording and all the judges. */
@@ -65,6 +69,7 @@ export function merged(group: Group, cutoff: number): MergedFinding {
   const others = [...Map.groupBy(group, ({ id }) => id)].flatMap(([id, [one]]) =>
     one && id !== clearest.id ? [one] : [],
   );
+  const isLow = scoresLow(group, cutoff);
   return {
     ...clearest,
     severity: group[0].severity,
@@ -72,7 +77,8 @@ export function merged(group: Group, cutoff: number): MergedFinding {
     // The mending of a lesser remark may not be that of the defect.
     suggestion: clearest.severity === group[0].severity ? clearest.suggestion : undefined,
     score: scoreOf(group),
-    folded: isFolded(group, cutoff) || undefined,
+    folded: (isLow && !whyFirm(group)) || undefined,
+    blocksDespiteScore: isLow ? whyFirm(group) : undefined,
     duplicates: others.length > 0 ? others : undefined,
   };
 }

@@ -26,7 +26,12 @@ const finding = {
   hasBlocked: v.optional(v.boolean()),
 };
 
-const merged = { ...finding, folded: v.optional(v.boolean()), duplicates: v.optional(v.array(v.object(finding))) };
+const merged = {
+  ...finding,
+  folded: v.optional(v.boolean()),
+  blocksDespiteScore: v.optional(v.picklist(["critical", "security", "earlier"])),
+  duplicates: v.optional(v.array(v.object(finding))),
+};
 
 const judgeReport = v.object({
   name: judge,

@@ -45,6 +45,12 @@ export class ReviewProgress {
   }
 }
 
+const DESPITE_SCORE = {
+  critical: "It blocks whatever its score, as it is critical.",
+  security: "It blocks whatever its score, as the security judge raised it.",
+  earlier: "It blocks whatever its score, as it blocked in an earlier round.",
+};
+
 function printFinding(output: Output, finding: ReviewReport["findings"][number]): void {
   const { severity, title, path, line, id, judges, code, score, suggestion, duplicates = [] } = finding;
   const indented = (text: string): string => output.paint(undefined, text.replace(/^/gm, "  "));
@@ -55,6 +61,7 @@ function printFinding(output: Output, finding: ReviewReport["findings"][number])
       `  ${path}:${line} · ${judges.join(", ")} · ${id}${score === undefined ? "" : ` · score ${score}`}`,
     ),
   );
+  if (finding.blocksDespiteScore) output.line(output.paint("dim", `  ${DESPITE_SCORE[finding.blocksDespiteScore]}`));
   for (const [at, text] of code.lines.entries()) {
     const number = code.firstLine + at;
     output.line(
