@@ -258,6 +258,8 @@ export interface CheckResult {
   rewrote?: string[];
   /** Tracked files outside its written `inputs` that it opened, and that count from now on. */
   alsoRead?: string[];
+  /** The pool's worker that ran it, or whose pass was reused, with the tools that it had. */
+  worker?: { name: string; tools: ToolResult[] };
 }
 
 /** A tool that a config names, as this machine has it. */

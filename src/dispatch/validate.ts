@@ -23,6 +23,8 @@ export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   dirty?: DirtyWork;
   /** It leaves the commit's result as it is. */
   trial?: boolean;
+  /** Someone with write access pushed or allowed the commit. Without it, only a run as the user is trusted by a worker. */
+  isVouchedFor?: boolean;
   onRun?(runId: string): void;
   /** Looks into a failure before it is stored. With `again`, the checks run once more, on installs of their own. */
   explain?(failure: Tried, mayRunAgain: boolean): Promise<RunResult | "again">;

@@ -101,8 +101,7 @@ async function askEditor(batch: Finding[], brief: Brief, judging: Judges): Promi
   if (!reply.ok) return reply.message;
   const { rejected, duplicates, scores } = reply.answer;
   const named = [...[...rejected, ...(scores ?? [])].map(({ id }) => id), ...(duplicates ?? []).flat()];
-  if (named.length > 0 && !batch.some(({ id }) => named.includes(id)))
-    return "The editor's answer names none of them.";
+  if (named.length > 0 && !batch.some(({ id }) => named.includes(id))) return "The editor's answer names none of them.";
   applyAnswer(batch, reply.answer);
   return undefined;
 }

@@ -1,10 +1,14 @@
 import * as v from "valibot";
-import type { CheckResult, RunResult } from "../config/api.ts";
+import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
 import { parseStored } from "../store/parse.ts";
 import type { RunRow } from "../store/runs.ts";
 
 const [text, count] = [v.string(), v.number()];
 const [maybeText, maybeCount, maybeTexts] = [v.optional(text), v.optional(count), v.optional(v.array(text))];
+
+export const toolsSchema: v.GenericSchema<unknown, ToolResult[]> = v.array(
+  v.object({ name: text, wanted: text, version: maybeText, matches: v.boolean() }),
+);
 
 export const checkResultSchema: v.GenericSchema<unknown, CheckResult> = v.looseObject({
   name: text,
@@ -16,6 +20,7 @@ export const checkResultSchema: v.GenericSchema<unknown, CheckResult> = v.looseO
   key: v.optional(v.string()),
   rewrote: maybeTexts,
   alsoRead: maybeTexts,
+  worker: v.optional(v.object({ name: text, tools: toolsSchema })),
 });
 
 const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
@@ -39,7 +44,7 @@ const resultSchema: v.GenericSchema<unknown, RunResult> = v.looseObject({
       grants: text,
     }),
   ),
-  tools: v.optional(v.array(v.object({ name: text, wanted: text, version: maybeText, matches: v.boolean() }))),
+  tools: v.optional(toolsSchema),
 });
 
 /** Of a check or a trial. Nothing while it is under way. */
