@@ -23,6 +23,8 @@ export interface Suspect extends Tried {
   base: Commit;
   /** It ran a test command, of which no stored result says anything. */
   ownChecks?: unknown;
+  /** It ran without the grants, so a control that passed with them shows nothing. */
+  isStrangers?: boolean;
   /** The runs in which an install had the login, and failed. */
   failedLogins: string[];
   /** Its checks, by name. */
@@ -168,7 +170,8 @@ export async function withControl(suspect: Suspect, mayRunAgain: boolean): Promi
   const plain = plainFromLog(suspect, own);
   if (plain) return blamed(plain);
   if (!known && failsOutside(suspect, names)) return blamed({ cause: "base", failed: names });
-  const passKey = digest("control", repo.id, commit.sha, names, result.problem, suspect.ownChecks, grants);
+  const kind = suspect.isStrangers ? "stranger's control" : "control";
+  const passKey = digest(kind, repo.id, commit.sha, names, result.problem, suspect.ownChecks, grants);
   const passedAt = repo.store.memos.get<number>(passKey);
   if (passedAt !== undefined && Math.abs(Date.now() - passedAt) < PASS_COUNTS_MS) return blamed(THE_COMMIT);
 

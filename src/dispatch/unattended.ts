@@ -25,6 +25,8 @@ type Options = {
   interrupt: Interrupt;
   /** The branch that the commit is for. Without it there is no control, and no install with a login. */
   base?: Commit;
+  /** Nobody with write access pushed it. It and its control each get a `strangersSandbox`, and no install of the user's. */
+  isStrangers?: boolean;
 } & Partial<Omit<ValidateOptions, "emit" | "sandbox" | "flow" | "onPlan" | "explain">>;
 
 /** A sweep shows its checks to nobody, so nobody waits for them. */
@@ -75,6 +77,7 @@ function flowFor(
   { base, interrupt, background }: Options,
   failedLogins: string[] = [],
 ): ValidateOptions["flow"] {
+  if (sandbox.isThrowaway) return undefined;
   let asked: Promise<Commit[]> | undefined;
   const trusted = (): Promise<Commit[]> => (asked ??= base ? trustedCommits(repo, commit, base) : Promise.resolve([]));
   const install = async (one: Commit): Promise<void> => {
@@ -84,15 +87,21 @@ function flowFor(
   return { offers: false, sources: installSources(repo, sandbox, trusted, install) };
 }
 
+async function throwawayFor(repo: Repo, { isStrangers }: Options): Promise<(Sandbox & Disposable) | undefined> {
+  return isStrangers ? (await import("../run/strangers-sandbox.ts")).strangersSandbox(repo) : undefined;
+}
+
 function controlRunner(
   repo: Repo,
-  sandbox: Sandbox | undefined,
+  suspects: Sandbox | undefined,
   options: Options,
   ownChecks: Options["config"],
 ): Suspect["tryOn"] {
-  return (commit, names, ownInstalls) => {
+  return async (commit, names, ownInstalls) => {
+    using throwaway = await throwawayFor(repo, options);
+    const sandbox = throwaway ?? suspects;
     const isNamed = ({ name }: PlannedCheck): boolean => names?.includes(name) ?? true;
-    return validate(repo, commit, {
+    return await validate(repo, commit, {
       ...usual(options, sandbox),
       config: ownChecks ?? { from: commit },
       only: isNamed,
@@ -107,10 +116,11 @@ export function tryUnattended(repo: Repo, commit: Commit, names: string[], optio
   return controlRunner(repo, sandboxFor(repo), withPriority(options), options.config)(commit, names, false);
 }
 
-function validateConfined(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
-  const { interrupt, base, display, ...given } = options;
+async function validateConfined(repo: Repo, commit: Commit, options: Options): Promise<Validation> {
+  const { interrupt, base, display, isStrangers, ...given } = options;
   const { config, workspace } = given;
-  const sandbox = workspace ? agentsSandbox(repo) : sandboxFor(repo);
+  using throwaway = await throwawayFor(repo, options);
+  const sandbox = throwaway ?? (workspace ? agentsSandbox(repo) : sandboxFor(repo));
   const all = { ...usual(options, sandbox, display), keepGoing: false, ...given };
   if (!sandbox) return validate(repo, commit, all);
 
@@ -118,7 +128,7 @@ function validateConfined(repo: Repo, commit: Commit, options: Options): Promise
   const planned = new Map<string, PlannedCheck>();
   const ownChecks = config && !("from" in config) ? config : undefined;
   const tryOn = controlRunner(repo, sandbox, options, ownChecks);
-  return validate(repo, commit, {
+  return await validate(repo, commit, {
     ...all,
     flow: flowFor(repo, commit, sandbox, options, failedLogins),
     onPlan: ({ checks }) => {
@@ -127,7 +137,10 @@ function validateConfined(repo: Repo, commit: Commit, options: Options): Promise
     explain:
       base && !workspace
         ? (tried, mayRunAgain) =>
-            withControl({ ...tried, repo, commit, base, ownChecks, planned, failedLogins, tryOn }, mayRunAgain)
+            withControl(
+              { ...tried, repo, commit, base, ownChecks, isStrangers, planned, failedLogins, tryOn },
+              mayRunAgain,
+            )
         : undefined,
   });
 }

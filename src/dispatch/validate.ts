@@ -11,7 +11,7 @@ import { withDirtyWork } from "../run/dirty.ts";
 import { stepLogsIn } from "../run/logs.ts";
 import { noteWorktreeRun, saveOutline } from "../run/outline.ts";
 import { Run } from "../run/run.ts";
-import { passesIn } from "../store/passes.ts";
+import { NO_PASSES, passesIn } from "../store/passes.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { emptyFolder } from "../system/files.ts";
 import { isForAgent } from "../system/for-agent.ts";
@@ -47,7 +47,8 @@ async function reachResult(
 ): Promise<RunResult> {
   // A pass from the sandbox, where a stranger's code may have run, is never reused outside it.
   const owner = job.sandbox ? `${repo.id} ${job.sandbox.use}` : repo.id;
-  const checked = await checkCommit(job, run, { owner, memos: repo.store.memos, passes: passesIn(repo.store) });
+  const passes = job.sandbox?.isThrowaway ? NO_PASSES : passesIn(repo.store);
+  const checked = await checkCommit(job, run, { owner, memos: repo.store.memos, passes });
   if (checked.state === "success") return checked;
   const result = await (await import("./mask-run.ts")).maskRun(repo.clone, run.id, checked);
   if (result.state !== "failure" || !job.explain) return result;
@@ -58,7 +59,7 @@ async function reachResult(
 }
 
 /** Red means that the commit is at fault, which nothing shows when the base fails in the same way. */
-function statusOf({
+export function statusOf({
   context,
   state,
   description,

@@ -14,8 +14,10 @@ import type {
   Comment,
   Discussion,
   NewReview,
+  OpenPull,
   PullRequest,
   Push,
+  QueuedCommit,
   RepoName,
   Review,
   Thread,
@@ -48,6 +50,11 @@ export interface CommitStatus {
   context: string;
   state: StatusState;
   description: string;
+}
+
+export interface DatedStatus extends CommitStatus {
+  /** When it was posted, in epoch milliseconds. */
+  at: number;
 }
 
 export type ForgeFailure =
@@ -95,6 +102,8 @@ export interface Forge {
   postStatus(sha: string, status: CommitStatus): Promise<void>;
   /** The newest status of each context. */
   statuses(sha: string): Promise<CommitStatus[]>;
+  /** The newest status of one context. */
+  status(sha: string, context: string): Promise<DatedStatus | undefined>;
   /** Requires a status on the default branch, or stops requiring it, and leaves every other rule alone. */
   protect(request: ProtectRequest): Promise<ProtectResult>;
 
@@ -103,6 +112,8 @@ export interface Forge {
   pull(number: number): Promise<PullRequest>;
   /** The open pull request whose head is this branch of this repository, which may be a fork. */
   findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
+  /** Everyone's, drafts too. */
+  openPulls(): Promise<OpenPull[]>;
   discussion(number: number): Promise<Discussion>;
   addComment(number: number, body: string): Promise<void>;
   /** Takes one of a discussion's `comments`, not a review or a thread's comment. */
@@ -131,6 +142,8 @@ export interface Forge {
   pullsFrom(branch: string, heads: string[]): Promise<PullRequest[]>;
 
   defaultBranch(): Promise<string>;
+  /** The commit that a branch of the repository itself is at; nothing if it has no such branch. */
+  branchTip(branch: string): Promise<string | undefined>;
   issue(number: number): Promise<{ title: string; body: string; url: string; author: string }>;
   /** Opens it as a draft, or as an ordinary one where the repository's plan has no drafts. */
   openPull(pull: NewPull): Promise<PullRequest>;
@@ -143,4 +156,6 @@ export interface Forge {
   enqueue(number: number, sha: string): Promise<MergeOutcome>;
   /** Not being in the queue counts as done. */
   dequeue(number: number): Promise<void>;
+  /** What the merge queues of all branches have built, in no particular order. */
+  queuedCommits(): Promise<QueuedCommit[]>;
 }

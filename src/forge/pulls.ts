@@ -20,6 +20,19 @@ export interface PullRequest {
   base: { branch: string };
 }
 
+export interface OpenPull extends PullRequest {
+  /** Changes with a push or a comment, but only to the second. */
+  updatedAt: string;
+}
+
+/** The commit that a merge queue has built for a pull request. */
+export interface QueuedCommit {
+  number: number;
+  /** The branch that it is to land on. */
+  base: string;
+  sha: string;
+}
+
 /** A push to a pull request's branch, as the forge recorded it. A commit's own names are only its maker's claim. */
 export interface Push {
   /** Where it left the branch. */
@@ -38,6 +51,8 @@ export interface Comment {
   author: { login: string; bot: boolean };
   body: string;
   url: string;
+  /** Set on a discussion's own comment that was changed after it was posted. Gitea tells only after a second. */
+  edited?: true;
 }
 
 export interface Thread {

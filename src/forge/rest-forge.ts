@@ -1,13 +1,13 @@
 // What the two forges' APIs have in common.
 
 import * as v from "valibot";
-import type { CommitStatus, Forge, RepoAddress } from "./forge.ts";
+import type { CommitStatus, DatedStatus, Forge, RepoAddress } from "./forge.ts";
 import { ForgeError } from "./forge.ts";
 import { AnswerError, answered, unless } from "./http/failures.ts";
 import type { Gateway } from "./http/gateway.ts";
 import { latestStatuses } from "./latest-statuses.ts";
 import type { MergeOutcome, NewPull, PullEdit } from "./progress.ts";
-import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
+import type { Comment, Discussion, NewReview, OpenPull, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
 import { permissionsJson, readRepository, userJson } from "./repository.ts";
 import { once } from "./requests.ts";
@@ -47,6 +47,11 @@ export const pullJson = v.object({
 });
 export type PullJson = v.InferOutput<typeof pullJson>;
 
+const openPullJson = v.object({ ...pullJson.entries, updated_at: v.string() });
+
+export const refJson = v.object({ ref: v.string(), object: v.object({ sha: v.string() }) });
+export type RefJson = v.InferOutput<typeof refJson>;
+
 const issueJson = v.object({
   title: v.string(),
   body: v.nullish(v.string()),
@@ -82,8 +87,13 @@ export abstract class RestForge {
     return this.gateway.address;
   }
 
-  statuses(sha: string): Promise<CommitStatus[]> {
-    return latestStatuses(this.gateway, sha);
+  async statuses(sha: string): Promise<CommitStatus[]> {
+    return (await latestStatuses(this.gateway, sha)).map(({ at: _at, ...status }) => status);
+  }
+
+  async status(sha: string, context: string): Promise<DatedStatus | undefined> {
+    // Neither forge tells contexts apart by case.
+    return (await latestStatuses(this.gateway, sha)).find((one) => one.context.toLowerCase() === context.toLowerCase());
   }
 
   viewer(): Promise<string> {
@@ -114,6 +124,13 @@ export abstract class RestForge {
     // A remote keeps working under a repository's former name, but pull requests carry the present one.
     const present = await this.presentName(head);
     return sameRepo(head, present) ? undefined : this.newestFrom(present, branch);
+  }
+
+  async openPulls(): Promise<OpenPull[]> {
+    const all = await this.gateway.list(v.array(openPullJson), `GET ${PULLS}`, { state: "open" }, true);
+    // One that is opened meanwhile moves another on to the next page.
+    const distinct = new Map(all.map((json) => [json.number, json]));
+    return [...distinct.values()].map((json) => ({ ...this.toPull(json), updatedAt: json.updated_at }));
   }
 
   async addComment(number: number, body: string): Promise<void> {

@@ -12,13 +12,15 @@ export const IN_A_SHELL = `run "drover check" in a shell, where the agent's own 
 
 export interface Sandbox {
   /** The workspaces that it has to itself. */
-  use: "confined" | "login";
+  use: "confined" | "login" | `stranger-${string}`;
+  /** It is a stranger's: no run in it may use, leave or cancel a pass. */
+  isThrowaway?: true;
   granted: GrantedFile[];
   confine(argv: string[], policy: PathRules): string[];
   confinedEnvironment(toolsDir: string): Env;
 }
 
-function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
+export function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
   const granted = grants.flatMap(({ files }) => files);
   return {
     use,

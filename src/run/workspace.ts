@@ -19,7 +19,8 @@ export interface WorkspaceRecord {
 }
 
 /** Each use has workspaces of its own, so nothing that sandboxed code wrote is ever run as the user. */
-export type WorkspaceUse = "check" | "confined" | "login" | "review" | "dirty" | "agent" | `agent-${string}`;
+export type WorkspaceUse =
+  "check" | "confined" | "login" | "review" | "dirty" | "agent" | `agent-${string}` | `stranger-${string}`;
 
 export function checkoutsDir(): string {
   return join(cacheDir(), "checkouts");

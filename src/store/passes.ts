@@ -8,6 +8,9 @@ export interface Passes {
   set(key: string, durationMs: number | null): Promise<void>;
 }
 
+/** For a run that is to reuse nothing, and of which nothing is to be reused. */
+export const NO_PASSES: Passes = { get: async () => undefined, set: async () => {} };
+
 /** Call it as the run begins. */
 export function passesIn({ db }: Store): Passes {
   // A failure leaves a new row with no duration, so later ones have higher rows, whatever the clock says.

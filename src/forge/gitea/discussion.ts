@@ -15,6 +15,8 @@ const commentJson = v.object({
 });
 type CommentJson = v.InferOutput<typeof commentJson>;
 
+const datedJson = v.object({ ...commentJson.entries, created_at: v.string(), updated_at: v.string() });
+
 const reviewJson = v.object({
   ...commentJson.entries,
   state: v.string(),
@@ -128,11 +130,14 @@ export async function readDiscussion(gateway: Gateway, number: number): Promise<
   // First, because only this list answers 404 for a number that is no pull request.
   const reviews = await listReviews(gateway, number);
   const [comments, inline] = await Promise.all([
-    gateway.read(v.array(commentJson), `GET ${ISSUES}/{number}/comments`, { number }),
+    gateway.read(v.array(datedJson), `GET ${ISSUES}/{number}/comments`, { number }),
     inlineComments(gateway, number, reviews),
   ]);
   return {
-    comments: oldestFirst(comments).map((json) => toComment("comment", json)),
+    comments: oldestFirst(comments).map((json) => ({
+      ...toComment("comment", json),
+      ...(json.updated_at !== json.created_at && { edited: true }),
+    })),
     reviews: oldestFirst(reviews).flatMap(toReviews),
     threads: toThreads(inline),
   };

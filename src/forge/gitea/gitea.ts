@@ -14,7 +14,7 @@ import type {
   Rules,
   Snapshot,
 } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, Push, Review, Thread, Withdrawn } from "../pulls.ts";
+import type { Discussion, NewReview, PullRequest, Push, QueuedCommit, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
@@ -23,7 +23,7 @@ import { makeWayForReview, placeOf, readDiscussion } from "./discussion.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readBranch } from "./rules.ts";
-import { numbersAt, realHead, snapshotOf } from "./snapshot.ts";
+import { numbersAt, readRef, realHead, snapshotOf } from "./snapshot.ts";
 import { readFormerBase, readPushes } from "./timeline.ts";
 import { isListedWriter } from "./writers.ts";
 
@@ -151,6 +151,10 @@ export class Gitea extends RestForge implements Forge {
     return pulls.filter(({ head }) => head.branch === branch && sameRepo(this.gateway.address, head.repo));
   }
 
+  branchTip(branch: string): Promise<string | undefined> {
+    return readRef(this.gateway, `heads/${branch}`);
+  }
+
   override async editPull(number: number, edit: PullEdit): Promise<void> {
     const staysDraft = edit.title !== undefined && (await this.pull(number)).draft;
     await super.editPull(number, staysDraft ? { ...edit, title: `WIP: ${edit.title}` } : edit);
@@ -185,6 +189,10 @@ export class Gitea extends RestForge implements Forge {
 
   /** With no queue, nothing is ever in it. */
   async dequeue(): Promise<void> {}
+
+  async queuedCommits(): Promise<QueuedCommit[]> {
+    return [];
+  }
 
   /** Gitea learns of a pushed branch a moment after the push has ended. */
   protected async openDraft(pull: NewPull): Promise<PullRequest> {

@@ -2,16 +2,20 @@ import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, Snapshot } from "../progress.ts";
-import type { PullRequest } from "../pulls.ts";
+import type { PullRequest, RepoName } from "../pulls.ts";
 import { noSuchBranch, roleIn } from "../repository.ts";
-import type { PullJson, RestForge } from "../rest-forge.ts";
+import { type PullJson, type RestForge, refJson } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
 import { readBranch } from "./rules.ts";
 
-const refJson = v.object({
-  ref: v.string(),
-  object: v.object({ sha: v.string() }),
-});
+/** The commit that a ref such as `heads/main` is at, in this repository or in `from`. */
+export async function readRef(gateway: Gateway, ref: string, from?: RepoName): Promise<string | undefined> {
+  const parameters = { ref, ...(from && { owner: from.owner, repo: from.name }) };
+  const route = "GET /repos/{owner}/{repo}/git/refs/{ref}";
+  const answer = await unless([404], gateway.read(v.union([refJson, v.array(refJson)]), route, parameters));
+  // The answer holds every ref that starts that way.
+  return [answer].flat().find((known) => known?.ref === `refs/${ref}`)?.object.sha;
+}
 
 /**
  * Asks git, because Gitea's own record trails a push. Once a pull request has ended its head is its own ref,
@@ -20,11 +24,7 @@ const refJson = v.object({
 export async function realHead(gateway: Gateway, { number, state, head }: PullRequest): Promise<string> {
   const from = state === "open" && head.repo;
   const ref = from ? `heads/${head.branch}` : `pull/${number}/head`;
-  const parameters = { ref, ...(from && { owner: from.owner, repo: from.name }) };
-  const route = "GET /repos/{owner}/{repo}/git/refs/{ref}";
-  const answer = await unless([404], gateway.read(v.union([refJson, v.array(refJson)]), route, parameters));
-  // The answer holds every ref that starts that way.
-  return [answer].flat().find((known) => known?.ref === `refs/${ref}`)?.object.sha ?? head.sha;
+  return (await readRef(gateway, ref, from || undefined)) ?? head.sha;
 }
 
 async function headWithChecks(gateway: Gateway, pull: PullRequest): Promise<[sha: string, checks: HostedCheck[]]> {

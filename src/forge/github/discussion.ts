@@ -16,6 +16,9 @@ const commentNode = v.object({
 });
 type CommentNode = v.InferOutput<typeof commentNode>;
 
+const datedNode = v.object({ ...commentNode.entries, lastEditedAt: v.nullish(v.string()) });
+type DatedNode = v.InferOutput<typeof datedNode>;
+
 const inlineNode = v.object({
   ...commentNode.entries,
   state: v.string(),
@@ -41,14 +44,19 @@ type ThreadNode = v.InferOutput<typeof threadNode>;
 
 export const discussionNode = v.object({
   id: v.string(),
-  comments: connectionOf(commentNode),
+  comments: connectionOf(datedNode),
   reviews: v.nullable(connectionOf(reviewNode)),
   reviewThreads: connectionOf(threadNode),
 });
 type DiscussionNode = v.InferOutput<typeof discussionNode>;
 
 const COMMENT = "fullDatabaseId author { __typename login } body url";
-const COMMENTS: ListField<CommentNode> = { on: "PullRequest", name: "comments", select: COMMENT, node: commentNode };
+const COMMENTS: ListField<DatedNode> = {
+  on: "PullRequest",
+  name: "comments",
+  select: `${COMMENT} lastEditedAt`,
+  node: datedNode,
+};
 const REVIEWS: ListField<ReviewNode> = {
   on: "PullRequest",
   name: "reviews",
@@ -121,7 +129,7 @@ export async function wholeDiscussion(gateway: Gateway, pull: DiscussionNode): P
   const threads = await Promise.all(threadNodes.map((node) => toThread(gateway, node)));
   const writers = writersAmong(reviews);
   return {
-    comments: comments.map((comment) => toComment("comment", comment)),
+    comments: comments.map((node) => ({ ...toComment("comment", node), ...(node.lastEditedAt && { edited: true }) })),
     reviews: reviews.filter(submitted).map(toReview),
     threads: threads.filter((thread) => thread.comments.length > 0),
     ...(writers.length > 0 && { writers }),

@@ -13,7 +13,17 @@ import type {
   Rules,
   Snapshot,
 } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, Push, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
+import type {
+  Discussion,
+  NewReview,
+  PullRequest,
+  Push,
+  QueuedCommit,
+  RepoName,
+  Review,
+  Thread,
+  Withdrawn,
+} from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
 import { insteadOfBypass } from "./bypass.ts";
@@ -24,6 +34,7 @@ import { readJobFailure } from "./job-failure.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readPushes } from "./pushes.ts";
+import { readBranchTip, readQueuedCommits } from "./refs.ts";
 import { readRules } from "./rules.ts";
 import { listPullsFrom, readFormerBase, readSnapshot } from "./snapshot.ts";
 import { actsAsWriter } from "./writers.ts";
@@ -149,6 +160,10 @@ export class GitHub extends RestForge implements Forge {
     return (await listPullsFrom(this.gateway, branch, heads)).map((json) => this.toPull(json));
   }
 
+  branchTip(branch: string): Promise<string | undefined> {
+    return readBranchTip(this.gateway, branch);
+  }
+
   async markReady(number: number): Promise<void> {
     const { id, isDraft } = await this.state(number);
     if (!isDraft) return;
@@ -190,6 +205,10 @@ export class GitHub extends RestForge implements Forge {
     await this.mutate("dequeuePullRequest", { id }).catch(async (error) => {
       if ((await this.state(number)).isInMergeQueue) throw error;
     });
+  }
+
+  queuedCommits(): Promise<QueuedCommit[]> {
+    return readQueuedCommits(this.gateway);
   }
 
   protected async openDraft(pull: NewPull): Promise<PullRequest> {

@@ -21,6 +21,7 @@ const KEPT: ReadonlySet<Route> = new Set([
   "GET /repos/{owner}/{repo}",
   "GET /repos/{owner}/{repo}/pulls/{number}",
   "GET /repos/{owner}/{repo}/rules/branches/{branch}",
+  "GET /repos/{owner}/{repo}/git/matching-refs/{ref}",
   "GET /repos/{owner}/{repo}/branches/{branch}",
   "GET /repos/{owner}/{repo}/branches/{branch}/protection",
 ] as const);
@@ -52,10 +53,10 @@ export class Gateway {
     this.client = new Octokit({ baseUrl: address.api, auth: login.token, userAgent: "drover" });
   }
 
-  /** The usual way to ask. */
-  request(route: Route, parameters: Parameters = {}): Promise<HttpAnswer> {
+  /** The usual way to ask. An answer that is kept costs no quota the next time, unless it has changed. */
+  request(route: Route, parameters: Parameters = {}, keep: boolean = KEPT.has(route)): Promise<HttpAnswer> {
     const patience = patienceFor(this.address, route.slice(0, route.indexOf(" ")));
-    if (!KEPT.has(route)) return this.send(route, parameters, patience);
+    if (!keep) return this.send(route, parameters, patience);
     const { api, owner, name } = this.address;
     const key = `answer ${JSON.stringify([api, route, route.includes("{repo}") && [owner, name], parameters])}`;
     return keptOrNew((conditions) => this.send(route, { ...parameters, ...conditions }, patience), this.kept, key);
@@ -105,11 +106,16 @@ export class Gateway {
   }
 
   /** The items of every page. `page` is the schema of an answer, and gives its items. */
-  async list<Item>(page: GenericSchema<unknown, Item[]>, route: Route, parameters: Parameters = {}): Promise<Item[]> {
+  async list<Item>(
+    page: GenericSchema<unknown, Item[]>,
+    route: Route,
+    parameters: Parameters = {},
+    keep?: boolean,
+  ): Promise<Item[]> {
     const { pageSize, linksPages } = FORGE_TRAITS[this.address.kind];
     const all: Item[] = [];
     for (let number = 1; ; number++) {
-      const { data, headers } = await this.request(route, { ...parameters, ...pageSize, page: number });
+      const { data, headers } = await this.request(route, { ...parameters, ...pageSize, page: number }, keep);
       const items = parsedAnswer(page, data, this.address, route);
       all.push(...items);
       if (items.length === 0 || (linksPages && !String(headers.link).includes('rel="next"'))) return all;

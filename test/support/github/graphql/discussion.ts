@@ -6,12 +6,13 @@ export function actorNode(user) {
   return user && { __typename: user.type, id: `U_${user.id}`, name: null, login: user.login.replace(/\[bot\]$/, "") };
 }
 
-function remarkNode(__typename, prefix, { id, user, body, url, createdAt, updatedAt }) {
+function remarkNode(__typename, prefix, { id, user, body, url, createdAt, updatedAt, editedAt }) {
   const author = actorNode(user);
   return {
     ...{ __typename, id: `${prefix}_${id}`, fullDatabaseId: String(id), author, body, url, createdAt, updatedAt },
     ...{ includesCreatedEdit: updatedAt !== createdAt, submittedAt: createdAt, authorAssociation: "NONE" },
     ...{ isMinimized: false, minimizedReason: null, reactionGroups: [] },
+    lastEditedAt: editedAt ?? null,
     viewerDidAuthor: (_, context) => context.user === user,
   };
 }

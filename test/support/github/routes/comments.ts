@@ -24,7 +24,7 @@ function changing({ repo, user, id }) {
 }
 
 function update(call) {
-  return commentJson(Object.assign(changing(call).comment, { body: textOf(call), updatedAt: now() }));
+  return commentJson(Object.assign(changing(call).comment, { body: textOf(call), updatedAt: now(), editedAt: now() }));
 }
 
 function remove(call) {

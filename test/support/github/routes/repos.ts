@@ -52,6 +52,15 @@ function activity({ repo, url }) {
   );
 }
 
+/** Every ref that starts that way, all on one page. */
+async function matchingRefs({ repo, ref: start }) {
+  const listed = await repo.git("for-each-ref", "--format=%(refname) %(objectname)");
+  if (!listed) throw new ApiError(409, "Git Repository is empty.");
+  return [...listed.matchAll(/^(\S+) (\w+)$/gm)]
+    .filter(([, ref]) => ref.startsWith(`refs/${start}`))
+    .map(([, ref, sha]) => ({ ref, object: { type: "commit", sha } }));
+}
+
 /** Collaborators can be assigned, even those who only read. */
 function assignee({ repo, login }) {
   if (!repo.roles.has(login)) throw new ApiError(404, "Not Found");
@@ -63,6 +72,7 @@ export const repoRoutes = [
   ["PATCH", "", "admin", update],
   ["DELETE", "", "admin", remove],
   ["GET", "/activity", "read", activity],
+  ["GET", "/git/matching-refs/:ref(.*)", "read", matchingRefs],
   ["POST", "/forks", "read", fork],
   ["GET", "/collaborators/:login/permission", "read", permission],
   ["GET", "/assignees/:login", "read", assignee],
