@@ -12,6 +12,7 @@ const LAYERS: string[][] = [
   ["pull"],
   ["change"],
   ["dispatch"],
+  ["pool"],
   ["check", "review", "repair"],
   ["run"],
   ["repo"],

@@ -4,13 +4,13 @@ import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
 import { DEFAULT_CONTEXT } from "../config/names.ts";
 import type { Commit } from "../git/clone.ts";
 import type { JobRepo } from "../repo/repo.ts";
-import { INTERRUPTED } from "../run/result.ts";
+import { failedIn, INTERRUPTED } from "../run/result.ts";
 import { noteLostTeardowns } from "../run/teardowns.ts";
 import type { Interrupt } from "../system/interrupt.ts";
 import type { CheckRunOptions } from "./check-run.ts";
 import { CheckRun } from "./check-run.ts";
 import type { Plan } from "./config/plan.ts";
-import type { Memory, PlanOptions } from "./run-plan.ts";
+import type { Memory, PlanOptions, RunPlan } from "./run-plan.ts";
 import { runPlan } from "./run-plan.ts";
 import type { RunHandle } from "./runner/launch.ts";
 import { cancelled } from "./schedule.ts";
@@ -23,6 +23,8 @@ export interface CheckJob extends PlanOptions, Pick<CheckRunOptions, "sandbox" |
   /** The names of the only checks to run, with what they need. */
   named?: string[];
   onPlan?(plan: Plan): void;
+  /** In place of running every check on this machine. */
+  runPlan?: RunPlan;
 }
 
 function whyCutShort({ hurry }: Interrupt, runnerEnded: boolean): string {
@@ -56,8 +58,11 @@ export async function checkCommit(given: CheckJob, run: RunHandle, memory: Memor
     checks = config.plan.checks.map((check) => cancelled(check));
     const writtenNames = config.plan.checks.map(({ written, name }) => config.writtenNames[written] ?? name);
     emit({ type: "planned", sha: commit.sha, context, names: checks.map(({ name }) => name), writtenNames });
-    ({ checks, tools } = await runPlan(checkRun, config, memory, { ...job, wanted }));
-    verdict = await withTools(verdictOnChecks(checks, elapsed()), checks, tools);
+    const ran = await (job.runPlan ?? runPlan)(checkRun, config, memory, { ...job, wanted });
+    ({ checks, tools } = ran);
+    const allTools = [...tools, ...checks.flatMap(({ worker }) => worker?.tools ?? [])];
+    const setback = failedIn(ran).length === 0 && ran.setback;
+    verdict = setback || (await withTools(verdictOnChecks(checks, elapsed()), checks, allTools));
   } catch (error) {
     verdict = verdictOnError(await (await import("../check/config/toml.ts")).withLines(error, toml));
   } finally {

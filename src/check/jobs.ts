@@ -49,8 +49,9 @@ export class Jobs {
     private readonly signal: AbortSignal,
   ) {}
 
-  static async open(plan: Plan, checkRun: CheckRun, signal: AbortSignal): Promise<Jobs> {
-    const used = plan.jobs.filter(({ name }) => plan.checks.some(({ job }) => job === name));
+  static async open(plan: Plan, wanted: PlannedCheck[], checkRun: CheckRun, signal: AbortSignal): Promise<Jobs> {
+    const having = (name: string): PlannedCheck[] => (name === "" && plan.hasSetup ? plan.checks : wanted);
+    const used = plan.jobs.filter(({ name }) => having(name).some(({ job }) => job === name));
     const alike = Map.groupBy(used, ({ tools }) => JSON.stringify(tools));
     const resolved = [...alike.values()].map(async (jobs) => {
       const toolchain = await toolchainOf(jobs[0] as PlannedJob, checkRun, signal);

@@ -1,4 +1,4 @@
-import type { CheckResult, ToolResult } from "../config/api.ts";
+import type { CheckResult, RunResult, ToolResult } from "../config/api.ts";
 import { DEFAULT_LIMIT, Queue } from "../run/queue/queue.ts";
 import type { Memos } from "../store/memos.ts";
 import type { Passes } from "../store/passes.ts";
@@ -52,7 +52,13 @@ export interface Memory {
 export interface PlanResult {
   checks: CheckResult[];
   tools: ToolResult[];
+  /** What the checks that ran here were seen to open. */
+  reads?: Reads;
+  /** Why there is no pass, where no check's result tells it. */
+  setback?: Pick<RunResult, "state" | "description" | "problem">;
 }
+
+export type RunPlan = typeof runPlan;
 
 /** A setup or a `key` function failed, so no check could start. */
 export class PreparationError extends StepError {
@@ -99,9 +105,15 @@ async function identityOf({ env }: CheckRun): Promise<string> {
 }
 
 /** For each check, a digest of its `env` values and of what its `key` function says. */
-function answersOf({ runner, env }: CheckRun, plan: Plan, jobs: Jobs, signal: AbortSignal): Promise<unknown[]> {
+function answersOf(
+  { runner, env }: CheckRun,
+  plan: Plan,
+  jobs: Jobs,
+  { wants }: Pick<RunScope, "wants">,
+  signal: AbortSignal,
+): Promise<unknown[]> {
   async function answerOf(check: PlannedCheck): Promise<unknown> {
-    if (!check.hasKey && check.env.length === 0) return null;
+    if (!wants(check) || (!check.hasKey && check.env.length === 0)) return null;
     if (!runner) return digest(check.env.map((name) => env[name] ?? null));
     using limit = limited(check, signal);
     const answer = runner.call("key", { index: check.index, place: jobs.of("")?.place }, limit.signal);
@@ -162,8 +174,9 @@ export async function runPlan(
   const reads = new Reads(memos, owner, checks, files, options.cold ?? false);
   reads.addForAll(checkRun.openedByConfig());
   const measure = (): Promise<void> => measureInputs(checks, measurer, file, (check) => reads.rule(check));
+  const asking = scopeOf(plan, options);
   const [opened, , machine] = await Promise.all([
-    Jobs.open(plan, checkRun, interrupt.stop),
+    Jobs.open(plan, checks.filter(asking.wants), checkRun, interrupt.stop),
     measure(),
     checks.some(isWorkedOut) ? identityOf(checkRun) : undefined,
   ]);
@@ -173,7 +186,7 @@ export async function runPlan(
     if (plan.hasSetup || checks.some((check) => check.hasKey)) await jobs.makeReady([""]);
     reads.addForAll(await setUp(checkRun, plan, jobs, options));
     if (plan.hasSetup) await measure();
-    const answers = await answersOf(checkRun, plan, jobs, interrupt.stop);
+    const answers = await answersOf(checkRun, plan, jobs, asking, interrupt.stop);
     const own = checks.map(({ index, job }) => [answers[index], jobs.toolsOf(job)]);
     // What a check hands on lies in files that are named by its place in the plan.
     const surroundings = checks.map((check) => [
@@ -185,7 +198,7 @@ export async function runPlan(
     const history = (): Promise<string> => (asked ??= historyDigest(repo, commit.sha));
     const sources = { checks, measurer, memos, reads, common: [owner, digest], surroundings, history };
     const flow = flowOf(checkRun, config, sources, own, options.flow);
-    const scope = { ...scopeOf(plan, options), shares: checkRun.isUsersOwn, flow };
+    const scope = { ...asking, shares: checkRun.isUsersOwn, flow };
     const reuse = await Reuse.open(checks, new Keys(sources), reads, passes, scope);
     if (reuse.mayRun.length > 0) {
       const observing = jobs.makeReady(reuse.mayRun.map(({ job }) => job)).then(() => jobs.observe(reuse, reads));
@@ -224,7 +237,7 @@ export async function runPlan(
         failingAs("The config threw an error that no check awaited")(error);
       });
     }
-    return { checks: results, tools: jobs.tools };
+    return { checks: results, tools: jobs.tools, reads };
   } finally {
     await tearDown(checkRun, plan, options);
   }

@@ -83,8 +83,10 @@ export type CheckEvent =
   /** The events that follow are those of another process, which was checking this commit already. */
   | { type: "joined"; startedAt: number }
   | { type: "phase"; phase: "checkout" | "setup" | "checks" | "teardown" }
-  | { type: "waiting"; index: number; wait: Wait }
-  | { type: "started"; index: number }
+  | { type: "waiting"; index: number; wait: Wait | "worker" }
+  | { type: "started"; index: number; worker?: string }
+  /** Of the pool, such as that it can't be reached. */
+  | { type: "notice"; text: string }
   | { type: "finished"; index: number; result: CheckResult };
 
 export type Emit = (event: CheckEvent) => void;

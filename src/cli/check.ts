@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addExamples, handler, wholeNumber } from "./command.ts";
+import { addExamples, handler, repeated, wholeNumber } from "./command.ts";
 import type { CheckFlags } from "./handlers/check.ts";
 import type { LogFlags, PostFlags } from "./handlers/results.ts";
 
@@ -9,11 +9,7 @@ export function addCheck(program: Command): void {
     .description("validate a commit and post its status")
     .argument("[commit]", "the commit to validate; uncommitted changes are not part of it", "HEAD")
     .option("--dirty", "validate the working tree as it is; post nothing")
-    .option(
-      "--only <name>",
-      "run this check and what it needs; post nothing (repeatable)",
-      (name: string, names: string[] = []) => [...names, name],
-    )
+    .option("--only <name>", "run this check and what it needs; post nothing (repeatable)", repeated)
     .option("--clean", "empty this clone's checkouts and caches first, and reuse nothing")
     .option("--force", "run every check, reusing nothing")
     .option(
@@ -21,6 +17,7 @@ export function addCheck(program: Command): void {
       "how many checks may run at once (default: one per core, for all runs together)",
       wholeNumber(1),
     )
+    .option("--pool", "send every check to the pool's workers")
     .option("-k, --keep-going", "go on after a check fails")
     .option("--dry-run", "list the checks and where the status would go; run and post nothing")
     .option("--json", "print the result as JSON")

@@ -7,6 +7,7 @@ const GROUPS: Record<string, string[]> = {
   "Validate a commit:": ["check", "log", "post"],
   "Land a pull request:": ["open", "review", "babysit", "merge", "task"],
   "Keep track:": ["status", "inbox", "dashboard", "sweep", "service"],
+  "Work as a team:": ["pool", "worker"],
   "Set up your tools:": ["setup", "provider", "skills", "mcp", "completion", "hook"],
 };
 const LEAST_ROOM = 30;

@@ -23,6 +23,8 @@ const COMMANDS: Record<string, () => Promise<AddCommand>> = {
   inbox: async () => (await import("./inbox.ts")).addInbox,
   dashboard: async () => (await import("./status.ts")).addDashboard,
   service: async () => (await import("./service.ts")).addService,
+  pool: async () => (await import("./pool.ts")).addPool,
+  worker: async () => (await import("./pool.ts")).addWorker,
   setup: async () => (await import("./machine.ts")).addSetup,
   open: async () => (await import("./pulls.ts")).addOpen,
   merge: async () => (await import("./pulls.ts")).addMerge,

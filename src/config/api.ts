@@ -76,6 +76,7 @@ export interface Job {
   tools?: Tools;
   services?: readonly string[];
   ignore?: readonly string[];
+  runs_on?: readonly string[];
 }
 
 export interface Check {
@@ -91,6 +92,8 @@ export interface Check {
   variables?: Variables;
   /** The names of the services that it uses. */
   services?: readonly string[];
+  /** The labels that a machine needs for it, such as `"darwin"`. Where this one lacks any, a worker of the pool runs it. */
+  runs_on?: readonly string[];
   /** Returns a reason to skip the check, or nothing to run it. */
   skip?: (ctx: Context) => unknown;
   /** The checks to wait for. Without it, the check waits for all that come before it. */

@@ -91,6 +91,14 @@ export function newlyWithheldIn(text: string, holder: Holder = async () => []): 
   return unlessHeld(sightings(text), holder);
 }
 
+/** A log without the withheld values. Nothing where it has none. */
+export async function maskedLog(log: string, holder: Holder): Promise<string | undefined> {
+  // A colour may change in the middle of a value.
+  const text = Bun.stripANSI(log);
+  const found = await withheldIn(text, holder);
+  return found.length > 0 ? masked(text, found) : undefined;
+}
+
 /** For the last step out, where there is no commit to ask. Plain words were judged where the text was made. */
 export function mask(text: string, known: readonly string[] = []): string {
   const found = sightings(text).filter(({ plain }) => !plain);

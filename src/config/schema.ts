@@ -70,3 +70,11 @@ export const httpUrl = v.pipe(
   v.regex(/^https?:\/\/[^\s/@]+(\/\S*)?$/, "expected an http or https URL with no login in it"),
   v.transform((url) => url.replace(/\/+$/, "")),
 );
+
+/** What a machine has or a check asks for, such as `darwin` or `xcode-16.2`. */
+export const machineLabel = v.pipe(
+  v.string(),
+  v.trim(),
+  v.toLowerCase(),
+  v.regex(/^\w[\w.-]{0,39}$/, "expected a label of up to 40 letters, digits, dots, _ and -"),
+);

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { agentSettings, providersSettings } from "./agent-settings.ts";
 import { anyDuration, duration } from "./duration.ts";
-import { httpUrl, secretVariable, typedObject } from "./schema.ts";
+import { httpUrl, machineLabel, secretVariable, typedObject } from "./schema.ts";
 import { linearSettings, serviceSettings, slackSettings } from "./service-settings.ts";
 
 const forge = typedObject({
@@ -25,6 +25,23 @@ const repo = typedObject({
   local: v.optional(v.boolean()),
 });
 
+export const poolUrl = v.pipe(
+  v.string(),
+  v.trim(),
+  v.regex(
+    /^((nats|tls):\/\/)?([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?\/?$/i,
+    'expected an address such as "nats://pool.example.com:4222", with no login in it',
+  ),
+  v.transform((url) => `nats://${url.replace(/^\w+:\/\/|\/$/g, "").toLowerCase()}`),
+  v.check((url) => URL.canParse(url), "expected a host and a port"),
+);
+
+const pool = typedObject({
+  url: poolUrl,
+  labels: v.optional(v.array(machineLabel)),
+  lost_after: v.optional(v.pipe(duration, v.minValue(2000, 'expected two seconds or more, such as "15s"'))),
+});
+
 export const settingsSchema = typedObject({
   sweep: v.optional(
     typedObject({
@@ -43,6 +60,7 @@ export const settingsSchema = typedObject({
     }),
   ),
   service: v.optional(serviceSettings),
+  pool: v.optional(pool),
   slack: v.optional(slackSettings),
   linear: v.optional(linearSettings),
   repos: v.optional(v.record(v.string(), repo)),

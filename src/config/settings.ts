@@ -47,3 +47,8 @@ export function repoSettings(settings: Settings, identity: string): RepoSettings
   const found = names.flatMap((wanted) => entries.filter(([key]) => key.toLowerCase() === wanted));
   return found.length > 0 ? Object.assign({}, ...found.map(([, entry]) => entry)) : undefined;
 }
+
+/** What a check's `runs_on` may ask of this machine. */
+export function labelsHere({ pool }: Settings, more: readonly string[] = []): string[] {
+  return [...new Set([process.platform, process.arch, ...(pool?.labels ?? []), ...more])];
+}

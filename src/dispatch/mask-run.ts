@@ -1,11 +1,10 @@
 import { renameSync, writeFileSync } from "node:fs";
 import type { RunResult } from "../config/api.ts";
-import { maskData, withheldIn } from "../config/mask.ts";
+import { maskData, maskedLog } from "../config/mask.ts";
 import type { Clone } from "../git/clone.ts";
 import { heldBy } from "../git/holder.ts";
 import { logSections } from "../run/logs.ts";
 import { newId } from "../system/hash.ts";
-import { masked } from "../system/redact.ts";
 
 /**
  * Takes withheld values out of the logs and the result of a run that did not pass. Only this process knows them: the
@@ -14,12 +13,10 @@ import { masked } from "../system/redact.ts";
 export async function maskRun(clone: Clone, runId: string, result: RunResult): Promise<RunResult> {
   const holder = heldBy(clone, result.sha);
   for (const { path } of logSections(runId, result)) {
-    // A colour may change in the middle of a value.
-    const text = Bun.stripANSI(await Bun.file(path).text());
-    const found = await withheldIn(text, holder);
-    if (found.length === 0) continue;
+    const text = await maskedLog(await Bun.file(path).text(), holder);
+    if (text === undefined) continue;
     const draft = `${path}.${newId()}`;
-    writeFileSync(draft, masked(text, found), { flag: "wx" });
+    writeFileSync(draft, text, { flag: "wx" });
     renameSync(draft, path);
   }
   return maskData(result, { holder, keys: ["description", "problem", "reason"] });

@@ -35,13 +35,16 @@ function withPriority(options: Options): Options {
 }
 
 function usual(
-  { interrupt, background }: Pick<Options, "interrupt" | "background">,
+  { interrupt, background, sends, isVouchedFor }: Pick<Options, "interrupt" | "background" | "sends" | "isVouchedFor">,
   sandbox: Sandbox | undefined,
   display?: CheckDisplay,
 ): ValidateOptions {
   const limit = timeLimit(LIMIT_MS);
   return {
     background,
+    sends,
+    isVouchedFor,
+    isUnattended: true,
     keepGoing: true,
     force: false,
     emit(event) {

@@ -4,6 +4,7 @@ import type { Emit } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import type { Commit } from "../git/clone.ts";
 import { commitAt } from "../git/clone.ts";
+import type { Placing } from "../pool/placed-run.ts";
 import { type Delivery, NOT_SENT, type Publisher } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import type { DirtyWork } from "../run/dirty.ts";
@@ -15,6 +16,7 @@ import { NO_PASSES, passesIn } from "../store/passes.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { emptyFolder } from "../system/files.ts";
 import { isForAgent } from "../system/for-agent.ts";
+import { placerFor } from "./placing.ts";
 
 export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   /** Without it the result is only stored, as for a commit that has yet to be pushed. */
@@ -23,8 +25,12 @@ export interface ValidateOptions extends Omit<CheckJob, "repo" | "commit"> {
   dirty?: DirtyWork;
   /** It leaves the commit's result as it is. */
   trial?: boolean;
-  /** Someone with write access pushed or allowed the commit. Without it, only a run as the user is trusted by a worker. */
+  /** Someone with write access pushed or allowed the commit. Without it, a worker trusts no unattended run. */
   isVouchedFor?: boolean;
+  /** The user did not ask about this commit. */
+  isUnattended?: boolean;
+  /** Checks that could run here go to the pool too. */
+  sends?: Placing["sends"];
   onRun?(runId: string): void;
   /** Looks into a failure before it is stored. With `again`, the checks run once more, on installs of their own. */
   explain?(failure: Tried, mayRunAgain: boolean): Promise<RunResult | "again">;
@@ -86,6 +92,9 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   const isVerdict = givesVerdict(options);
   const publisher = isVerdict ? options.publisher : undefined;
   publisher?.connectAhead();
+  const trusted = options.isVouchedFor || !options.isUnattended;
+  const staysHere = options.workspace !== undefined || options.sandbox?.use === "login";
+  await using placer = placerFor(repo, { sends: options.sends, trusted, otherConfig: options.config }, staysHere);
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
@@ -105,7 +114,8 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };
   const flow = { offers: !options.sandbox, sources: [] };
-  const job = { flow, ...options, repo: { ...repo, clone: withDirtyWork(repo.clone, dirty?.gitDir) }, commit, emit };
+  const clone = withDirtyWork(repo.clone, dirty?.gitDir);
+  const job = { flow, ...options, repo: { ...repo, clone }, commit, emit, runPlan: placer.runPlan(run.logDir) };
   const result = { ...(await reachResult(job, run, repo, true)), ...marks };
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;

@@ -107,13 +107,27 @@ export class Git {
     return this.run(["config", "--default=", "--get", key]);
   }
 
+  /** For input or output that may be too large to hold. `ended` throws when git has failed. */
+  async stream(
+    args: readonly string[],
+    stdin: string | ReadableStream<Uint8Array>,
+  ): Promise<{ stdout: ReadableStream<Uint8Array>; ended(): Promise<void> }> {
+    const env = { ...this.plainEnv, ...(isForAgent() && (await this.shieldOf(args))) };
+    const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
+    const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: input, stderr: "pipe" });
+    const stderr = child.stderr.text();
+    async function ended(): Promise<void> {
+      if ((await child.exited) !== 0) throw new GitError(`git ${args[0]} failed: ${(await stderr).trim()}`);
+    }
+    return { stdout: child.stdout, ended };
+  }
+
   /** For output that is not text. */
   async bytes(args: readonly string[], stdin: string): Promise<Buffer> {
-    const env = { ...this.plainEnv, ...(isForAgent() && (await this.shieldOf(args))) };
-    const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: Buffer.from(stdin), stderr: "pipe" });
-    const [stdout, stderr] = await Promise.all([new Response(child.stdout).arrayBuffer(), child.stderr.text()]);
-    if ((await child.exited) !== 0) throw new GitError(`git ${args[0]} failed: ${stderr.trim()}`);
-    return Buffer.from(stdout);
+    const { stdout, ended } = await this.stream(args, stdin);
+    const bytes = await new Response(stdout).arrayBuffer();
+    await ended();
+    return Buffer.from(bytes);
   }
 
   /** For commands given `-z`. */

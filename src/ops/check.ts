@@ -3,6 +3,7 @@ import { withGivers } from "../check/config/graph.ts";
 import type { CheckEvent } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import { validateOrJoin } from "../dispatch/join.ts";
+import { requirePool } from "../dispatch/placing.ts";
 import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
 import type { Commit } from "../git/clone.ts";
 import { commitAt, resolveCommit } from "../git/clone.ts";
@@ -34,6 +35,8 @@ export const checkInput = v.object({
   clean: maybeFlag,
   force: maybeFlag,
   keepGoing: maybeFlag,
+  /** Every check goes to a worker. */
+  pool: maybeFlag,
   /** Nobody waits for it, so other runs go first. */
   background: maybeFlag,
   jobs: v.optional(positive),
@@ -99,9 +102,10 @@ async function dirtyWorkOf(context: OpContext, { clone }: Repo, revision: string
  * nothing and gives no commit a result.
  */
 export async function check(context: OpContext, input: CheckInput): Promise<Checked> {
-  const { revision, dirty: isDirty, only, clean, force, keepGoing = false, ...pace } = checked(checkInput, input);
+  const { revision, dirty: isDirty, only, clean, force, keepGoing = false, pool, ...pace } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
   const { clone } = repo;
+  if (pool) requirePool(repo);
   if (clean && isDirty) emptyWorkspaces(clone.commonDir, "dirty");
   await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
   const commit = dirty?.commit ?? (await resolveCommit(clone, revision));
@@ -110,7 +114,7 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
   using look = isHead && !pace.background && clone.worktree ? new LookAtWorktree(clone, clone.worktree) : undefined;
   const publisher = new Publisher(repo);
   const options = { ...pace, publisher, dirty, named: only, keepGoing, force: Boolean(force || clean), cold: clean };
-  const validation = await validateAloud(context, repo, commit, options);
+  const validation = await validateAloud(context, repo, commit, { ...options, sends: pool ? "all" : undefined });
   const { result, delivery } = validation;
   if (result.state === "failure" && !dirty && !only)
     (await import("../pull/stored.ts")).noteSetback(context.store, repo.id, commit.sha, { checks: "failed" });

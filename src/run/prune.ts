@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { loadSettings } from "../config/settings.ts";
+import { loadSettings, type Settings } from "../config/settings.ts";
 import { Git } from "../git/git.ts";
 import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
@@ -14,6 +14,10 @@ import { allWorkspaces, lockWorkspace } from "./workspace.ts";
 
 const DEFAULT_CACHE_GB = 30;
 
+export function cacheKilobytes({ check }: Settings): number {
+  return (check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
+}
+
 /** After each run. Measuring caches is slow, so that happens once a day, in the background. */
 export function tidyUp(store: Store, runId?: string): void {
   pruneLogs(store, runId);
@@ -24,11 +28,11 @@ export function tidyUp(store: Store, runId?: string): void {
 }
 
 /** Drops old results, and the checkouts that are unused, orphaned or past the size limit, oldest first. */
-export async function pruneCaches(store: Store): Promise<void> {
+export async function pruneCaches(store: Store, takenKilobytes: number = 0): Promise<void> {
   pruneStore(store);
   await pruneMirrors(RESULT_DAYS);
 
-  let kilobytesLeft = ((await loadSettings()).check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
+  let kilobytesLeft = cacheKilobytes(await loadSettings()) - takenKilobytes;
   for (const [age, { dir, usedAt, clone }] of allWorkspaces().entries()) {
     const wanted = existsSync(clone) && Date.now() - usedAt < UNUSED_DAYS * DAY_MS;
     if (wanted) kilobytesLeft -= Number.parseInt((await capture(["du", "-sk", dir])).stdout, 10) || 0;

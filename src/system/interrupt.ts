@@ -33,3 +33,11 @@ export function after(delayMs: number, action: () => void): Disposable {
   const timer = setTimeout(action, delayMs);
   return { [Symbol.dispose]: () => clearTimeout(timer) };
 }
+
+/** Ends early, and quietly, when the signal fires. */
+export async function pause(delayMs: number, signal: AbortSignal): Promise<undefined> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  using _timer = after(delayMs, resolve);
+  using _early = onAbort(signal, () => resolve());
+  await promise;
+}

@@ -7,11 +7,20 @@ interface Node {
   job?: string;
   needs?: readonly string[];
   after?: readonly string[];
+  runsOn?: readonly string[];
 }
 
-type Edges = Pick<PlannedCheck, "requires" | "waitsFor" | "after">;
+type Edges = Pick<PlannedCheck, "requires" | "waitsFor" | "after" | "runsOn">;
 
-/** Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it in its job. */
+/** Whether a machine with these labels can run it. */
+export function fits({ runsOn }: Pick<PlannedCheck, "runsOn">, labels: readonly string[]): boolean {
+  return runsOn.every((label) => labels.includes(label));
+}
+
+/**
+ * Resolves each check's `needs` to all that it waits for. Without `needs`, that is every check before it in its job. One
+ * of those that asks more of its machine only has to end first, where both run on the same one.
+ */
 export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
   const names = checks.map((check) => check.name);
   const resolved = new Map<number, Edges>();
@@ -34,18 +43,23 @@ export function resolveNeeds(checks: readonly Node[], file: string): Edges[] {
       throw new KeyError(file, [{ path: ["checks", index, "needs"], message }]);
     }
     const named = checks[index]?.needs?.map((name) => indexOf(name, index, "needs"));
-    const [requires, waitsFor] = [new Set<number>(), new Set<number>()];
+    const after = checks[index]?.after?.map((name) => indexOf(name, index, "after")) ?? [];
+    const [requires, waitsFor, labels] = [new Set<number>(), new Set<number>(), new Set(checks[index]?.runsOn)];
     const earlier = Array(index)
       .keys()
       .filter((at) => checks[at]?.job === checks[index]?.job);
     for (const need of named ?? earlier) {
       const theirs = edgesOf(need, [...path, index]);
+      if (!named && !fits(theirs, [...labels])) {
+        after.push(need);
+        continue;
+      }
+      for (const label of theirs.runsOn) labels.add(label);
       for (const at of [...theirs.waitsFor, need]) waitsFor.add(at);
       if (named) for (const at of [...theirs.requires, need]) requires.add(at);
     }
-    const after = checks[index]?.after?.map((name) => indexOf(name, index, "after")) ?? [];
     for (const other of after) edgesOf(other, [...path, index]);
-    const edges = { requires: [...requires], waitsFor: [...waitsFor], after };
+    const edges = { requires: [...requires], waitsFor: [...waitsFor], after, runsOn: [...labels].sort() };
     resolved.set(index, edges);
     return edges;
   }
@@ -68,7 +82,8 @@ export function withMayUse(checks: Omit<PlannedCheck, "mayUse">[]): PlannedCheck
   return checks.map((check) => {
     const makers = earlierThan(check.index).flatMap((at) => {
       const other = checks[at];
-      return other?.job === check.job && other.outputs === "auto" ? [...other.waitsFor, at] : [];
+      const isMaker = other?.job === check.job && other.outputs === "auto" && fits(other, check.runsOn);
+      return isMaker ? [...other.waitsFor, at] : [];
     });
     return { ...check, mayUse: [...new Set(makers).difference(new Set(check.waitsFor))] };
   });

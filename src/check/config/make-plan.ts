@@ -32,7 +32,7 @@ function unknownAmong(names: string[] = [], known: object = {}, noun: string): s
 function planCheck(
   check: ValidCheck,
   config: ValidConfig,
-): Omit<PlannedCheck, "index" | "written" | "requires" | "waitsFor" | "after" | "mayUse"> {
+): Omit<PlannedCheck, "index" | "written" | "requires" | "waitsFor" | "after" | "mayUse" | "runsOn"> {
   const job = check.job ? config.jobs?.[check.job] : undefined;
   const run = check.run ?? ["bash", "-e", "-c", check.script ?? ""];
   return {
@@ -75,7 +75,11 @@ export function makePlan(config: ValidConfig, file: string, loadedFiles: string[
     const [key, message] = mistakeIn(check, config) ?? [];
     if (key && message) throw new KeyError(file, [{ path: ["checks", index, key], message }]);
   }
-  const edges = resolveNeeds(config.checks, file);
+  const labelled = config.checks.map((check) => ({
+    ...check,
+    runsOn: [...(config.jobs?.[check.job ?? ""]?.runs_on ?? []), ...(check.runs_on ?? [])],
+  }));
+  const edges = resolveNeeds(labelled, file);
   const checks = edges.map((edge, index) => ({
     index,
     written: index,

@@ -54,6 +54,8 @@ export interface PlannedCheck {
   variables: [config: Variables, job: Variables, own: Variables];
   /** With its job's. */
   services: string[];
+  /** The labels that its machine needs, sorted: its own, its job's, and those of the checks that it needs. */
+  runsOn: string[];
   /** The checks that it names in `needs`, and those that they name. It cannot run once one of them has failed. */
   requires: number[];
   /** Every check that it waits for, directly or not, each after its own. */

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { duration } from "../../config/duration.ts";
 import { LOCAL_CHECK_CONFIG_FILE, REVIEW_CONTEXT, TOML_CONFIG_FILE } from "../../config/names.ts";
-import { meantBy, parseWith, typedObject } from "../../config/schema.ts";
+import { machineLabel, meantBy, parseWith, typedObject } from "../../config/schema.ts";
 import { KeyError } from "./plan.ts";
 import { policyKeys } from "./policy-schema.ts";
 
@@ -39,6 +39,9 @@ const variables = v.optional(v.record(variableName, scalar));
 // As a number, Python's 3.10 would be 3.1.
 const tools = v.optional(v.record(label, v.pipe(v.string('expected a version in quotes, such as "22"'), text)));
 const ignore = list(repoPath);
+const runs_on = v.optional(
+  v.array(machineLabel, (issue) => `expected labels such as ["darwin"], got ${issue.received}`),
+);
 
 const inputGlobs = v.pipe(
   v.array(repoPath, (issue) => `expected "auto", "install" or a list of globs, got ${issue.received}`),
@@ -57,6 +60,7 @@ const checkKeys = {
   cwd: v.optional(text),
   variables,
   services: list(label),
+  runs_on,
   skip: v.optional(v.function()),
   needs: list(text),
   after: list(text),
@@ -77,6 +81,7 @@ const jobKeys = {
   tools,
   services: list(label),
   ignore,
+  runs_on,
 };
 
 const serviceKeys = {

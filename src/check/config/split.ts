@@ -8,7 +8,7 @@ import type { Piece } from "../../scripts/split/order.ts";
 import { digest } from "../../system/hash.ts";
 import type { Measure, Measurer } from "../reuse/measure.ts";
 import { NAMES } from "../reuse/rules.ts";
-import { resolveNeeds, withMayUse } from "./graph.ts";
+import { fits, resolveNeeds, withMayUse } from "./graph.ts";
 import type { Plan, PlannedCheck } from "./plan.ts";
 
 /** Raise it when commands would come to be taken apart in another way. */
@@ -83,14 +83,15 @@ function skippingPrepare(cwd: string): Variables {
 }
 
 export function withPieces(plan: Plan, pieces: Piece[]): Plan {
-  const nodes = pieces.map(({ needs, after }, at) => ({
-    name: String(at),
-    needs: needs.map(String),
-    after: after.map(String),
-  }));
+  const wholeOf = (at: number): PlannedCheck => plan.checks[pieces[at]?.step ?? 0] as PlannedCheck;
+  const nodes = pieces.map(({ needs, after }, at) => {
+    const { runsOn } = wholeOf(at);
+    const { near = [], far = [] } = Object.groupBy(needs, (need) => (fits(wholeOf(need), runsOn) ? "near" : "far"));
+    return { name: String(at), needs: near.map(String), after: [...after, ...far].map(String), runsOn };
+  });
   const edges = resolveNeeds(nodes, "");
-  const checks = pieces.map(({ step, part, outputs }, index): Omit<PlannedCheck, "mayUse"> => {
-    const whole = plan.checks[step] as PlannedCheck;
+  const checks = pieces.map(({ part, outputs }, index): Omit<PlannedCheck, "mayUse"> => {
+    const whole = wholeOf(index);
     const check = { ...whole, index, ...edges[index], outputs: outputs ?? whole.outputs };
     if (!part) return check;
     const { name, argv, cwd, inputs, ignore = [], preparesLater, inScript } = part;

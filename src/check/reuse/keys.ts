@@ -27,6 +27,8 @@ export interface KeySources {
   surroundings: unknown[];
   /** The commit and the refs, for a check that reads git's history. */
   history(): Promise<unknown>;
+  /** Every machine is to come to the same keys. */
+  portable?: boolean;
 }
 
 function rejectEmptyGlobs({ inputs, written }: PlannedCheck, { notes }: Measured, file: string): void {
@@ -82,7 +84,8 @@ export class Keys {
     // Nobody has looked whether a check without inputs reads the history.
     const unwatched = typeof check.inputs === "string" && chain.some(({ inputs }) => !inputs);
     const history = unwatched && (await this.sources.history());
-    return digest(KEY_FORMAT, process.platform, process.arch, this.sources.common, parts, manifests, history);
+    const machine = this.sources.portable ? [] : [process.platform, process.arch];
+    return digest(KEY_FORMAT, ...machine, this.sources.common, parts, manifests, history);
   }
 
   /** Whether its install runs the repository's own code, or builds from its files. Known once it has a key. */
@@ -133,7 +136,7 @@ export class Keys {
   }
 
   private async makePart(check: PlannedCheck, rule: Rule): Promise<string> {
-    const { checks, surroundings, measurer, history, common, memos } = this.sources;
+    const { checks, surroundings, measurer, history, common, memos, portable } = this.sources;
     const { index, name, definition, outputs, command, cwd } = check;
     // Two functions of one name and source can still close over different values.
     const namesakesBefore = checks.slice(0, index).filter((other) => other.name === name).length;
@@ -145,7 +148,8 @@ export class Keys {
       check.inputs === "install"
         ? !isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
         : check.inputs === "auto" && mayFloat(await this.traitsOf(check), cwd ?? ".", hasLockfile);
-    return floats ? digest(part, dayOf(memos, digest(common, part))) : part;
+    if (!floats) return part;
+    return digest(part, portable ? Math.floor(Date.now() / DAY_MS) : dayOf(memos, digest(common, part)));
   }
 
   private async contentOf(check: PlannedCheck, rule: Rule): Promise<unknown> {

@@ -18,12 +18,14 @@ const PHASES = { checkout: "Checking out", setup: "Setting up", checks: undefine
 const WAITS = {
   share: "waits for other checks on this machine",
   key: "waits for the same check in another run",
+  worker: "waits for a free worker",
 };
 
-function detailOf({ outcome, durationMs, reason, savedMs = 0 }: CheckResult): string {
-  if (outcome === "passed") return `passed in ${formatDuration(durationMs)}`;
-  if (outcome === "reused") return `reused, saving ${formatDuration(savedMs)}`;
-  return reason ? `${outcome}: ${reason}` : outcome;
+function detailOf({ outcome, durationMs, reason, savedMs = 0, worker }: CheckResult): string {
+  const where = worker ? ` on ${worker.name}` : "";
+  if (outcome === "passed") return `passed in ${formatDuration(durationMs)}${where}`;
+  if (outcome === "reused") return `reused${worker ? ` from ${worker.name}` : ""}, saving ${formatDuration(savedMs)}`;
+  return `${outcome}${where}${reason ? `: ${reason}` : ""}`;
 }
 
 function notesOn({ rewrote, alsoRead }: CheckResult): string[] {
@@ -45,6 +47,7 @@ export class CheckProgress {
   private readonly running = new Map<number, number>();
   /** Why a check that is ready has not started. */
   private readonly held = new Map<number, string>();
+  private readonly places = new Map<number, string>();
   private names: string[] = [];
   private waiting = new Set<number>();
   private phase: string | undefined;
@@ -80,7 +83,11 @@ export class CheckProgress {
       case "started":
         this.waiting.delete(event.index);
         this.running.set(event.index, performance.now());
-        if (!output.isTerminal) this.live.print(`> ${this.names[event.index]} started`);
+        this.places.set(event.index, event.worker ? output.paint(undefined, ` on ${event.worker}`) : "");
+        if (!output.isTerminal) this.live.print(`> ${this.names[event.index]} started${this.places.get(event.index)}`);
+        return;
+      case "notice":
+        this.live.print(output.paint("yellow", event.text));
         return;
       case "finished":
         this.waiting.delete(event.index);
@@ -99,7 +106,8 @@ export class CheckProgress {
   private lines(spinner: string): string[] {
     const dim = (text: string): string => this.output.paint("dim", text);
     const running = [...this.running].map(
-      ([index, since]) => `${spinner} ${this.names[index]} ${dim(formatDuration(performance.now() - since))}`,
+      ([index, since]) =>
+        `${spinner} ${this.names[index]} ${dim(formatDuration(performance.now() - since) + this.places.get(index))}`,
     );
     const waiting = [...this.waiting]
       .sort((a, b) => Number(this.held.has(b)) - Number(this.held.has(a)))

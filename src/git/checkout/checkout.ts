@@ -4,7 +4,7 @@ import type { Env } from "../../system/exec.ts";
 import { emptyFolder, ensureFolder, readCached, remove, writeText } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import type { Clone } from "../clone.ts";
-import type { RunOptions } from "../git.ts";
+import type { Git, RunOptions } from "../git.ts";
 import { emptyTreeFor } from "../git.ts";
 import type { TreeEntry } from "../tree.ts";
 import { captureTree, untrackedFiles } from "./capture.ts";
@@ -187,19 +187,20 @@ export class Checkout {
   }
 }
 
+export async function usesLfs(git: Git, sha: string, options: RunOptions = {}): Promise<boolean> {
+  const search = ["grep", "-q", "filter=lfs", sha, "--", ":(top,glob)**/.gitattributes"];
+  return (await git.attempt(search, options)).exitCode === 0;
+}
+
 /**
  * Asks the source, which has the user's remotes and logins, for what it holds only a promise of: a partial clone's
  * file contents and LFS objects. Returns what went wrong, to explain a checkout that fails again.
  */
-async function fetchMissing({ git }: Clone, sha: string, options: RunOptions): Promise<string> {
+export async function fetchMissing({ git }: Clone, sha: string, options: RunOptions): Promise<string> {
   // Counting lines makes git fetch every absent blob, in one batch.
   const blobs = await git.attempt(["diff-tree", "-r", "--shortstat", emptyTreeFor(sha), sha], options);
   if (blobs.exitCode !== 0) return blobs.stderr || "No remote gave its files.";
-  const attributes = await git.attempt(
-    ["grep", "-q", "filter=lfs", sha, "--", ":(top,glob)**/.gitattributes"],
-    options,
-  );
-  if (attributes.exitCode !== 0) return "";
+  if (!(await usesLfs(git, sha, options))) return "";
   if (!Bun.which("git-lfs")) return "This commit has Git LFS files, so install git-lfs.";
   for (const remote of (await git.run(["remote"])).split("\n").filter(Boolean)) {
     const lfs = await git.attempt(["lfs", "fetch", "--include=", "--exclude=", remote, sha], options);

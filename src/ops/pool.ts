@@ -1,0 +1,133 @@
+// Setting a pool up, joining one, looking at it, and working for it.
+import { appendFileSync, existsSync } from "node:fs";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { machineLabel } from "../config/schema.ts";
+import { loadSettings, settingsPath } from "../config/settings.ts";
+import { poolUrl } from "../config/settings-schema.ts";
+import { requirePool } from "../dispatch/placing.ts";
+import { keyPath, type PoolKey, readKey } from "../pool/key.ts";
+import { makeCertificate, readRoster, saveRoster, serverFile, withInvited, withRevoked } from "../pool/server.ts";
+import { type PoolState, readPoolState } from "../pool/status.ts";
+import { openRepo } from "../repo/repo.ts";
+import { DroverError } from "../system/errors.ts";
+import { writeText } from "../system/files.ts";
+import { lockPath, waitForLock } from "../system/lock.ts";
+import { configDir } from "../system/paths.ts";
+import { checked, maybeFlag, type OpContext, positive } from "./context.ts";
+
+const name = v.pipe(
+  v.string(),
+  v.regex(/^\w[\w.-]{0,39}$/, "expected a name of up to 40 letters, digits, dots, _ and -"),
+);
+
+/** As drover knows a repository. A folder is a repository with no forge. */
+const repoId = v.pipe(
+  v.string(),
+  v.transform((text) => (text.startsWith("/") ? text : text.replace(/^https?:\/\/|(\.git)?\/*$/g, "").toLowerCase())),
+  v.regex(/^(\/.+|([\w.:-]+\/)?[\w.-]+\/[\w.-]+)$/, "expected owner/name or host/owner/name"),
+  v.transform((id) => (/^[^/]+\/[^/]+$/.test(id) ? `github.com/${id}` : id)),
+);
+const repos = v.optional(v.array(repoId), []);
+
+export interface ServerChange {
+  config: string;
+  /** A running server has taken it in. */
+  reloaded: boolean;
+}
+
+const initInput = v.object({ url: v.optional(poolUrl) });
+
+/** Again, it keeps the certificate and the members. */
+export async function initPool(input: v.InferInput<typeof initInput>): Promise<ServerChange & { url: string }> {
+  const given = checked(initInput, input);
+  using _lock = await waitForLock(lockPath("pool-roster"));
+  const known = existsSync(serverFile("members.json")) ? readRoster() : undefined;
+  const url = given.url ?? known?.url ?? `nats://${hostname().toLowerCase()}:4222`;
+  await makeCertificate();
+  return { url, config: serverFile("server.conf"), reloaded: await saveRoster({ url, members: known?.members ?? [] }) };
+}
+
+const inviteInput = v.object({ name, repos, worker: maybeFlag, output: v.optional(v.string()) });
+
+export interface Invitation extends ServerChange, Pick<PoolKey, "name" | "role"> {
+  file: string;
+  repos: string[];
+}
+
+/** With no repository named, it is for the one in the current folder. */
+export async function inviteToPool(
+  { store, cwd }: OpContext,
+  input: v.InferInput<typeof inviteInput>,
+): Promise<Invitation> {
+  const asked = checked(inviteInput, input);
+  using _lock = await waitForLock(lockPath("pool-roster"));
+  const before = readRoster();
+  const unnamed = (): never => {
+    throw new DroverError("Name the repositories with --repo, or run this in a clone of the one that you mean.");
+  };
+  const ids = asked.repos.length > 0 ? [...new Set(asked.repos)] : [(await openRepo(store, cwd).catch(unnamed)).id];
+  const role = asked.worker ? "worker" : "member";
+  const [roster, key] = withInvited(before, asked.name, role, ids);
+  // Not the current folder, where it might be committed.
+  const file = asked.output
+    ? resolve(cwd, asked.output)
+    : resolve(configDir(), "pool/invitations", `${asked.name}.key`);
+  if (asked.output && existsSync(file)) throw new DroverError(`${file} exists. Name another file.`);
+  writeText(file, `${JSON.stringify(key, null, 2)}\n`, 0o600);
+  return {
+    name: asked.name,
+    role,
+    repos: ids,
+    file,
+    config: serverFile("server.conf"),
+    reloaded: await saveRoster(roster),
+  };
+}
+
+const revokeInput = v.object({ name, repos });
+
+export async function revokeFromPool(input: v.InferInput<typeof revokeInput>): Promise<ServerChange> {
+  const asked = checked(revokeInput, input);
+  using _lock = await waitForLock(lockPath("pool-roster"));
+  const reloaded = await saveRoster(withRevoked(readRoster(), asked.name, asked.repos));
+  return { config: serverFile("server.conf"), reloaded };
+}
+
+export interface Joined extends Pick<PoolKey, "name" | "role" | "url"> {
+  repos: string[];
+  /** The settings name this one, and were left as they are. */
+  otherUrl?: string;
+}
+
+/** Keeps the key, and names its pool in settings that have none. */
+export async function joinPool({ cwd }: OpContext, file: string): Promise<Joined> {
+  const key = readKey(resolve(cwd, file));
+  if (!key) throw new DroverError(`There is no file ${file}. The pool's owner makes one with "drover pool invite".`);
+  const { pool } = await loadSettings();
+  writeText(keyPath(), `${JSON.stringify(key, null, 2)}\n`, 0o600);
+  if (!pool) appendFileSync(settingsPath(), `\n[pool]\nurl = ${JSON.stringify(key.url)}\n`);
+  const otherUrl = pool?.url === key.url ? undefined : pool?.url;
+  return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.seeds), otherUrl };
+}
+
+export async function readPool(): Promise<PoolState> {
+  return readPoolState(requirePool({ settings: await loadSettings() }));
+}
+
+export const workerInput = v.object({
+  name: v.optional(name),
+  labels: v.optional(v.array(machineLabel), []),
+  slots: v.optional(positive),
+});
+
+/** Runs the pool's jobs until it is interrupted. */
+export async function workForPool(context: OpContext, input: v.InferInput<typeof workerInput>): Promise<void> {
+  const asked = checked(workerInput, input);
+  const settings = await loadSettings();
+  const pool = requirePool({ settings });
+  const say = (text: string): void => context.emit({ type: "progress", text });
+  const { runWorker } = await import("../pool/run-worker.ts");
+  await runWorker(settings, pool, { ...asked, store: context.store, interrupt: context.interrupt(), say });
+}

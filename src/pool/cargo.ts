@@ -1,0 +1,135 @@
+// What a worker lacks of a commit, from the clone that has it. Workers have no login, so nothing comes from the forge.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { usualBranches } from "../check/history.ts";
+import { fetchMissing } from "../git/checkout/checkout.ts";
+import { describeSubmodules, sourceOf } from "../git/checkout/submodules.ts";
+import type { Clone } from "../git/clone.ts";
+import { Tree } from "../git/tree.ts";
+import type { JobRepo } from "../repo/repo.ts";
+import { checkoutsDir, cloneName } from "../run/workspace.ts";
+import { DroverError, unreachableCase } from "../system/errors.ts";
+import { namesIn, readText } from "../system/files.ts";
+import { digest, newId } from "../system/hash.ts";
+import type { Link } from "./link.ts";
+import type { Ancestors, History, Question, Within } from "./protocol.ts";
+
+const MOST_ANCESTORS = 20_000;
+const SPACING = 1.4;
+
+export function lfsPath(gitDir: string, id: string): string {
+  return join(gitDir, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id);
+}
+
+function shallowOf({ commonDir }: Clone): string[] {
+  return readText(join(commonDir, "shallow"))?.split("\n").filter(Boolean) ?? [];
+}
+
+function isPartial({ commonDir }: Clone): boolean {
+  return namesIn(join(commonDir, "objects/pack")).some((name) => name.endsWith(".promisor"));
+}
+
+/** The nearest ones, and then ever fewer. */
+async function someAncestors({ git }: Clone, sha: string): Promise<string[]> {
+  const all = (await git.attempt(["rev-list", `-${MOST_ANCESTORS}`, "--first-parent", sha])).stdout.split("\n");
+  const some: string[] = [];
+  for (let at = 0; at < all.length; at = Math.floor(at * SPACING) + 1) some.push(all[at] ?? "");
+  return some.filter(Boolean);
+}
+
+export class Cargo {
+  private readonly bundles = new Map<string, Promise<string>>();
+  private refs: Promise<{ tags: string; branches: string }> | undefined;
+
+  constructor(
+    private readonly repo: JobRepo,
+    private readonly link: Link,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async history(): Promise<History> {
+    const { clone } = this.repo;
+    const { tags, branches } = await this.listRefs();
+    const shallow = shallowOf(clone);
+    const end = shallow.length > 0 ? digest(shallow) : undefined;
+    return { branches, tags: digest(tags), shallow: end, partial: isPartial(clone) };
+  }
+
+  /** Returns the name of the bundle that has the answer. Workers that ask the same share one. */
+  answer(question: Question): Promise<string> {
+    return this.bundles.getOrInsertComputed(digest(question), async () => {
+      const name = newId();
+      const { stdout, ended } = await this.contentFor(question);
+      await (await this.link.bundles()).put({ name }, stdout);
+      await ended?.();
+      return name;
+    });
+  }
+
+  /** Tags and the default branch, for `git describe` and the like. The user's other branches stay here. */
+  private listRefs(): Promise<{ tags: string; branches: string }> {
+    const { clone, remotes } = this.repo;
+    const args = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags", ...usualBranches(remotes)];
+    this.refs ??= clone.git.run(args).then((listed) => {
+      const under = (kind: string): string =>
+        listed
+          .split("\n")
+          .filter((line) => line.includes(` refs/${kind}/`))
+          .join("\n");
+      return { tags: under("tags"), branches: under("remotes") || under("heads") };
+    });
+    return this.refs;
+  }
+
+  private async contentFor(
+    question: Question,
+  ): Promise<{ stdout: ReadableStream<Uint8Array>; ended?(): Promise<void> }> {
+    const text = (content: string): { stdout: ReadableStream<Uint8Array> } => ({
+      stdout: new Blob([content]).stream(),
+    });
+    if (question.about === "tags") return text((await this.listRefs()).tags);
+    const clone = await this.repositoryAt(question.within);
+    const pack = (lines: string[], ...flags: string[]): ReturnType<Clone["git"]["stream"]> =>
+      clone.git.stream(["pack-objects", "--quiet", "--revs", "--stdout", ...flags], `${lines.join("\n")}\n`);
+    switch (question.about) {
+      case "ancestors": {
+        const some = await Promise.all(question.of.map((sha) => someAncestors(clone, sha)));
+        const ancestors = { some: [...new Set(some.flat())], shallow: shallowOf(clone), partial: isPartial(clone) };
+        return text(JSON.stringify(ancestors satisfies Ancestors));
+      }
+      case "history": {
+        // With a bitmap, git would send a changed folder's whole listing.
+        const flags = ["--thin", "--no-use-bitmap-index", ...(isPartial(clone) ? ["--missing=allow-promisor"] : [])];
+        return pack([...question.of, ...question.but.map((sha) => `^${sha}`)], ...flags);
+      }
+      case "files":
+        await fetchMissing(clone, question.of, { signal: this.signal });
+        return pack(question.only ?? [`${question.of}^{tree}`]);
+      case "lfs":
+        return { stdout: Bun.file(await this.lfsFile(clone, question.of, question.id)).stream() };
+      default:
+        return unreachableCase(question);
+    }
+  }
+
+  private async lfsFile(clone: Clone, sha: string, id: string): Promise<string> {
+    const places = [clone.commonDir, ...(clone.dirty?.all ?? [])].map((gitDir) => lfsPath(gitDir, id));
+    const problem = places.some(existsSync) ? "" : await fetchMissing(clone, sha, { signal: this.signal });
+    const path = places.find(existsSync);
+    if (!path) throw new DroverError(problem || `The clone lacks the Git LFS file ${id}.`);
+    return path;
+  }
+
+  private async repositoryAt(within: Within): Promise<Clone> {
+    let { clone } = this.repo;
+    const mirrors = join(checkoutsDir(), cloneName(clone.commonDir), "submodules");
+    for (const { parent, path } of within) {
+      const entry = await new Tree(clone.git, parent).entry(path);
+      const [submodule] = await describeSubmodules(clone.git, parent, entry ? [entry] : []);
+      if (!submodule) throw new DroverError(`${parent} has no submodule ${path}.`);
+      const mirrorDir = join(mirrors, digest(clone.commonDir, path).slice(0, 16));
+      clone = await sourceOf(clone, submodule, mirrorDir, { signal: this.signal });
+    }
+    return clone;
+  }
+}

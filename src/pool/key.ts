@@ -1,0 +1,44 @@
+// This machine's key to a pool: what `pool invite` writes and `pool join` keeps.
+import { join } from "node:path";
+import * as v from "valibot";
+import { poolUrl } from "../config/settings-schema.ts";
+import { DroverError } from "../system/errors.ts";
+import { readSaved } from "../system/files.ts";
+import { digest } from "../system/hash.ts";
+import { configDir } from "../system/paths.ts";
+import { read } from "./protocol.ts";
+
+/** The name in every pool's certificate. A key pins the certificate itself, so the server may move. */
+export const SERVER_NAME = "drover-pool";
+
+const keySchema = v.object({
+  url: poolUrl,
+  name: v.string(),
+  role: v.picklist(["member", "worker"]),
+  certificate: v.string(),
+  /** By repository. */
+  seeds: v.record(v.string(), v.pipe(v.string(), v.regex(/^SU[A-Z2-7]{56}$/))),
+});
+export type PoolKey = v.InferOutput<typeof keySchema>;
+
+export function keyPath(): string {
+  return join(configDir(), "pool.key");
+}
+
+/** Nothing where there is no such file. The error quotes none of it. */
+export function readKey(path: string = keyPath()): PoolKey | undefined {
+  const text = readSaved(path);
+  if (text === undefined) return undefined;
+  const key = read(keySchema, { string: () => text });
+  if (!key) throw new DroverError(`${path} is not a key from "drover pool invite". Ask for a new one.`);
+  return key;
+}
+
+/** Stands for a member in subjects, where the server keeps each to their own. */
+export function tokenOf(name: string): string {
+  return digest(name).slice(0, 16);
+}
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/.test(new URL(url).hostname);
+}

@@ -1,0 +1,5 @@
+// All that drover uses of the NATS client.
+export { AckPolicy, JetStreamApiError, jetstream, RetentionPolicy, StorageType } from "@nats-io/jetstream";
+export { Kvm } from "@nats-io/kv";
+export { Objm } from "@nats-io/obj";
+export { connect, createInbox, errors, nanos, nkeyAuthenticator, nkeys } from "@nats-io/transport-node";
