@@ -16,6 +16,14 @@ eachForge((kind, test) => {
     expect(await at.hosted.statuses(at.sha)).toEqual([pending, review, passed]);
   });
 
+  test("a status links to the address that it is given, or to none", async () => {
+    using at = await connected(kind);
+    await at.forge.postStatus(at.sha, passed);
+    expect(await at.hosted.statusLink(at.sha)).toBeUndefined();
+    await at.forge.postStatus(at.sha, { ...passed, url: "https://example.com/pull/1#issuecomment-2" });
+    expect(await at.hosted.statusLink(at.sha)).toBe("https://example.com/pull/1#issuecomment-2");
+  });
+
   test("statuses are read past the first page", async () => {
     using at = await connected(kind);
     const statuses = Array.from({ length: 105 }, (_, index) => ({ ...passed, context: `job ${index}` }));

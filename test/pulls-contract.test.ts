@@ -24,6 +24,26 @@ async function proposed(kind, options = {}) {
 }
 
 eachForge((kind, test) => {
+  test("the open pull requests at a commit are found at once after a push, from a fork too", async () => {
+    using at = await proposed(kind);
+    const { hosted, pulls, repo, number, sha } = at;
+    const numbersAt = async (commit) => (await pulls.openPullsAt(commit)).map((pull) => pull.number);
+    const fork = await hosted.fork();
+    await repo.git("push", "-q", fork.url, "topic");
+    const forked = await hosted.openPull({ branch: "topic", from: fork });
+    expect(await numbersAt(sha)).toEqual([number, forked.number]);
+    expect(await numbersAt(await repo.git("rev-parse", "main"))).toEqual([]);
+
+    const later = await repo.commit({ "later.txt": "later" });
+    expect(await numbersAt(later)).toEqual([]);
+    await repo.git("push", "-q", "origin", "topic");
+    expect(await Promise.all([numbersAt(later), numbersAt(sha)])).toEqual([[number], [forked.number]]);
+    await repo.git("push", "-q", fork.url, "topic");
+    expect(await Promise.all([numbersAt(later), numbersAt(sha)])).toEqual([[number, forked.number], []]);
+    await hosted.api("PATCH", `/pulls/${number}`, { state: "closed" });
+    expect(await numbersAt(later)).toEqual([forked.number]);
+  });
+
   test("a push is credited to the account that made it, not to the commit's author or to whoever opened or retargeted it", async () => {
     using at = await proposed(kind);
     const { hosted, pulls, repo, number, sha } = at;
@@ -330,3 +350,17 @@ forgeTest("gitea")("a pending review is deleted only if all of it is drover's", 
   expect((await failureOf(pulls.reply(number, threads[0], "More"))).message).toContain("pending review");
   expect(await pending()).toMatchObject([{ comments_count: 2 }]);
 });
+
+forgeTest("github")(
+  "a pull request is found by its commit behind a hundred newer ones, while its record trails",
+  async () => {
+    using at = await proposed("github");
+    const { stored } = at.hosted;
+    const [pull] = stored.pulls;
+    for (let number = 100; number < 200; number++)
+      stored.pulls.push(Object.assign(Object.create(pull), { number, branch: `other-${number}` }));
+    pull.sha = await at.repo.git("rev-parse", "main");
+    expect((await at.pulls.openPullsAt(at.sha)).map(({ number }) => number)).toEqual([at.number]);
+    expect(await at.pulls.openPullsAt(pull.sha)).toEqual([]);
+  },
+);

@@ -170,6 +170,8 @@ export interface Config extends Policy {
   checks: readonly (Check | ScriptCheck)[];
   /** The status's name; `Validate (local)` by default. */
   context?: string;
+  /** Keeps one comment on the pull request with each check's result, which the status links to. */
+  report?: boolean;
   /** Commands get a scratch home, a scratch prefix for global installs, and the variables of a CI runner. */
   scratch?: boolean;
   variables?: Variables;

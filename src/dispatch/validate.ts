@@ -12,6 +12,7 @@ import { stepLogsIn } from "../run/logs.ts";
 import { noteWorktreeRun, saveOutline } from "../run/outline.ts";
 import { Run } from "../run/run.ts";
 import { passesIn } from "../store/passes.ts";
+import { reportOf, updateReport } from "../store/reports.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { emptyFolder } from "../system/files.ts";
 import { isForAgent } from "../system/for-agent.ts";
@@ -103,9 +104,14 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     if (publisher && event.type === "planned") run.showPending(publisher, event.context, "Validating...");
     options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };
+  const onPlan: CheckJob["onPlan"] = (plan) => {
+    if (isVerdict && plan.report) updateReport(repo.store, run.id, {});
+    options.onPlan?.(plan);
+  };
   const flow = { offers: !options.sandbox, sources: [] };
   const job = { flow, ...options, repo: { ...repo, clone: withDirtyWork(repo.clone, dirty?.gitDir) }, commit, emit };
-  const result = { ...(await reachResult(job, run, repo, true)), ...marks };
+  const result = { ...(await reachResult({ ...job, onPlan }, run, repo, true)), ...marks };
+  if (reportOf(repo.store, run.id)) await (await import("./evidence.ts")).keepEvidence(repo, run.id, result);
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, isVerdict && !unnamed ? statusOf(result) : undefined);

@@ -48,6 +48,8 @@ export interface CommitStatus {
   context: string;
   state: StatusState;
   description: string;
+  /** Where it links to. It is sent, and not read back. */
+  url?: string;
 }
 
 export type ForgeFailure =
@@ -103,6 +105,8 @@ export interface Forge {
   pull(number: number): Promise<PullRequest>;
   /** The open pull request whose head is this branch of this repository, which may be a fork. */
   findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
+  /** The open pull requests whose branch is at this commit now, oldest first, though their own record may trail a push. */
+  openPullsAt(sha: string): Promise<PullRequest[]>;
   discussion(number: number): Promise<Discussion>;
   addComment(number: number, body: string): Promise<void>;
   /** Takes one of a discussion's `comments`, not a review or a thread's comment. */

@@ -22,6 +22,15 @@ export function inertLine(text: string): string {
  */
 export function fenced(kind: string, code: string): string | undefined {
   if (/@\w|^\s*\/\w|<!--|[\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]|[^\P{C}\n\t]/mu.test(code)) return undefined;
+  return inFence(kind, code);
+}
+
+/** A program's output in a fence that it cannot close, with a break in whatever a bot would obey even there. */
+export function fencedOutput(text: string): string {
+  return inFence("text", text.replace(/@|<(?=!)/g, `$&${BREAK}`).replace(/^([^\S\n]*)\//gm, `$1${BREAK}/`));
+}
+
+function inFence(kind: string, code: string): string {
   const fence = "`".repeat(Math.max(2, ...[...code.matchAll(/`+/g)].map(([run]) => run.length)) + 1);
   return `${fence}${kind}\n${code}\n${fence}`;
 }

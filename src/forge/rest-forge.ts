@@ -10,7 +10,7 @@ import type { MergeOutcome, NewPull, PullEdit } from "./progress.ts";
 import type { Comment, Discussion, NewReview, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
 import { permissionsJson, readRepository, userJson } from "./repository.ts";
-import { once } from "./requests.ts";
+import { fewAtOnce, once } from "./requests.ts";
 
 export const PULLS = "/repos/{owner}/{repo}/pulls";
 export const ISSUES = "/repos/{owner}/{repo}/issues";
@@ -74,6 +74,10 @@ export abstract class RestForge {
   abstract withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
   /** Open pull requests, among them all that come from this branch. */
   protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
+  /** Open pull requests, among them all that come from these branches of the repository itself. */
+  protected abstract openAround(branches: string[]): Promise<PullJson[]>;
+  /** The branches whose tip is this commit. Nothing if the token cannot read that repository. */
+  protected abstract branchesAt(repo: RepoName, sha: string): Promise<string[] | undefined>;
   protected abstract openDraft(pull: NewPull): Promise<PullRequest>;
   /** A second opinion, when the forge has not named the user as a writer. `wasTold`: it has named another role. */
   protected abstract seemsToWrite(login: string, wasTold: boolean): Promise<boolean>;
@@ -114,6 +118,22 @@ export abstract class RestForge {
     // A remote keeps working under a repository's former name, but pull requests carry the present one.
     const present = await this.presentName(head);
     return sameRepo(head, present) ? undefined : this.newestFrom(present, branch);
+  }
+
+  async openPullsAt(sha: string): Promise<PullRequest[]> {
+    const [viewer, own] = await Promise.all([this.viewer(), this.branchesAt(this.address, sha)]);
+    const open = (await this.openAround(own ?? [])).map((json) => this.toPull(json));
+    const inForks = new Map<string, Promise<string[] | undefined>>();
+    const branchesFor = async ({ head: { repo, sha: listed }, author }: PullRequest): Promise<string[] | undefined> => {
+      if (sameRepo(this.address, repo)) return own;
+      // Asking every fork would take a request for each.
+      if (!repo || (listed !== sha && author !== viewer)) return undefined;
+      return once(inForks, `${repo.owner}/${repo.name}`, () => this.branchesAt(repo, sha));
+    };
+    const branches = await fewAtOnce(open, branchesFor);
+    return open
+      .filter(({ head }, index) => branches[index]?.includes(head.branch) ?? head.sha === sha)
+      .sort((a, b) => a.number - b.number);
   }
 
   async addComment(number: number, body: string): Promise<void> {

@@ -42,12 +42,12 @@ async function asReader(gateway: Gateway, error: unknown): Promise<ForgeError | 
 export async function sendStatus(
   gateway: Gateway,
   sha: string,
-  { context, state, description }: CommitStatus,
+  { context, state, description, url }: CommitStatus,
   diagnose: (error: unknown) => Promise<ForgeError | undefined>,
 ): Promise<void> {
   const route = "POST /repos/{owner}/{repo}/statuses/{sha}";
   // Masked before it is cut, which could leave half of a secret.
-  const parameters = { sha, context, state, description: fitDescription(mask(description)) };
+  const parameters = { sha, context, state, description: fitDescription(mask(description)), target_url: url };
   try {
     await gateway.attempt(route, parameters);
   } catch (error) {

@@ -116,7 +116,8 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
     (await import("../pull/stored.ts")).noteSetback(context.store, repo.id, commit.sha, { checks: "failed" });
   const wasInterrupted = context.interrupt().stop.aborted && result.state === "error";
   if (!wasInterrupted && (delivery.posted || delivery.failure === "unknown-commit")) {
-    const sent = (await publisher.catchUp([commit.sha])).map(shortSha);
+    const warn = (text: string): void => context.emit({ type: "warning", text });
+    const sent = (await publisher.catchUp([commit.sha], warn)).map(shortSha);
     if (sent.length > 0) context.emit({ type: "notice", text: `Also posted the results of ${sent.join(", ")}.` });
   }
   const uncommitted = wasInterrupted ? undefined : await look?.leftOut();

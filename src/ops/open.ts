@@ -18,7 +18,7 @@ import { refreshSummary } from "../pull/refresh.ts";
 import type { Destination } from "../repo/branch.ts";
 import { currentBranch, destinationOf } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";
-import { describeDelivery, wasRefused } from "../repo/publish.ts";
+import { describeDelivery, warnOfReport, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
 import { stackOn } from "../repo/stack.ts";
@@ -220,6 +220,7 @@ export async function openPull(context: OpContext, given: OpenInput): Promise<Op
     markShown(store, pullSubject(repo.id, pull.number), { sha, base: created ? baseName : input.base });
   const delivery = await hosted.publisher.publishWhenPossible(sha, { waitMs: 10_000, retryOn: ["unknown-commit"] });
   if (!delivery.posted) context.emit({ type: "warning", text: describeDelivery(delivery, sha) });
+  warnOfReport(delivery, (text) => context.emit({ type: "warning", text }));
   const movedTo = !created && pull.base.branch !== baseName ? baseName : undefined;
   await noteSummary(context, hosted, pull, { headSha: sha, baseSha: base.sha });
   return { outcome: "opened", movedTo, pr: pull.number, url: pull.url, sha, created, wasRefused: wasRefused(delivery) };

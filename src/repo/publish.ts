@@ -1,14 +1,17 @@
 import { connectForStatuses } from "../forge/connect.ts";
 import { type Forge, ForgeError, type ForgeFailure } from "../forge/forge.ts";
+import { reportedStatus, reportOf } from "../store/reports.ts";
 import { markFailed, markPosted, owedStatuses, type StatusRow, statusesOf } from "../store/statuses.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { shortSha } from "../system/text.ts";
 import type { Backoff } from "../system/time.ts";
 import { pauseAfter } from "../system/time.ts";
 import type { Repo } from "./repo.ts";
+import type { Reported, Reporter } from "./report/reporter.ts";
 
 export type Delivery =
-  { posted: true; to: string } | { posted: false; failure: ForgeFailure | "no-forge" | "not-sent"; message: string };
+  | { posted: true; to: string; report?: Reported }
+  | { posted: false; failure: ForgeFailure | "no-forge" | "not-sent"; message: string };
 
 export const NOT_SENT: Delivery = { posted: false, failure: "not-sent", message: "" };
 
@@ -24,10 +27,15 @@ const MOST_OWED = 20;
 
 /** Sends the statuses that the store holds to the project's forge. */
 export class Publisher {
+  private forge: Poster | Promise<Poster> | undefined;
+  private reporter: Reporter | undefined;
+
   constructor(
     private readonly repo: Repo,
-    private forge?: Poster | Promise<Poster>,
-  ) {}
+    private readonly connected?: Forge,
+  ) {
+    this.forge = connected;
+  }
 
   /** Finds the login and loads the forge's code while the caller waits for something else. */
   connectAhead(): void {
@@ -37,18 +45,19 @@ export class Publisher {
     this.forge.catch(() => {});
   }
 
-  /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. */
+  /** Posts the commit's statuses that the forge does not have yet; with `again`, all of them. Then it reports. */
   async publish(sha: string, again: boolean = false): Promise<Delivery> {
     const { repo } = this;
     const { base } = repo.remotes;
     if (!base?.address) return { posted: false, failure: "no-forge", message: whyNoForge(this.repo) };
     // Read and post under one lock, so that an older status can never land after a newer one.
     using _lock = await waitForLock(lockPath(`status-${sha.slice(0, 2)}`));
-    for (const status of statusesOf(repo, sha)) {
+    const statuses = statusesOf(repo, sha);
+    for (const status of statuses) {
       if (status.posted_to === base.identity && !again) continue;
       try {
         this.forge ??= connectForStatuses(base.address);
-        await (await this.forge).postStatus(sha, status);
+        await (await this.forge).postStatus(sha, { ...status, url: reportOf(repo.store, status.run)?.url });
         markPosted(this.repo.store, status, base.identity);
       } catch (error) {
         if (!(error instanceof ForgeError)) throw error;
@@ -56,7 +65,10 @@ export class Publisher {
         return { posted: false, failure: error.failure, message: error.message };
       }
     }
-    return { posted: true, to: base.identity };
+    const reporting = reportedStatus(repo.store, statuses);
+    if (!reporting) return { posted: true, to: base.identity };
+    this.reporter ??= new (await import("./report/reporter.ts")).Reporter(repo, base.address, this.connected);
+    return { posted: true, to: base.identity, report: await this.reporter.report(reporting) };
   }
 
   /** Tries until the forge has the commit, or until `retryOn` no longer holds, for at most `waitMs`. */
@@ -74,11 +86,12 @@ export class Publisher {
     }
   }
 
-  /** Sends what earlier runs could not, and returns those commits. */
-  async catchUp(except: string[]): Promise<string[]> {
+  /** Sends what earlier runs could not, and returns those commits. `warn` is told of a report that failed. */
+  async catchUp(except: string[], warn: (text: string) => void): Promise<string[]> {
     const sent = new Set<string>();
     for (const status of await this.worthTrying(except)) {
       const delivery = await this.publish(status.sha);
+      warnOfReport(delivery, warn);
       if (delivery.posted) sent.add(status.sha);
       else if (delivery.failure !== "unknown-commit") break;
     }
@@ -105,8 +118,15 @@ function whyNoForge({ remotes: { base } }: Repo): string {
   return `The remote "${base.name}" is not on github.com or on a forge in your settings; "drover doctor" says how to add it.`;
 }
 
+export function warnOfReport(delivery: Delivery, warn: (text: string) => void): void {
+  if (delivery.posted && delivery.report?.trouble) warn(delivery.report.trouble);
+}
+
 export function describeDelivery(delivery: Delivery, sha: string): string {
-  if (delivery.posted) return `Posted to ${delivery.to}.`;
+  if (delivery.posted) {
+    const { url, trouble } = delivery.report ?? {};
+    return [`Posted to ${delivery.to}.`, url && `The report: ${url}`, trouble].filter(Boolean).join("\n");
+  }
   if (delivery.failure === "not-sent") return "Nothing was posted.";
   if (delivery.failure === "read-only") return `Nothing was posted. ${delivery.message}`;
   const later = `"drover post ${shortSha(sha)}"`;

@@ -1,6 +1,6 @@
 // Work that outlives the command which asked for it. See `startInBackground`.
 
-import { Publisher } from "../repo/publish.ts";
+import { Publisher, warnOfReport } from "../repo/publish.ts";
 import { openRepo } from "../repo/repo.ts";
 import { findRun } from "../store/runs.ts";
 import { Store } from "../store/store.ts";
@@ -23,9 +23,10 @@ async function post(clone: string, shas: string[], retryOn: string[]): Promise<v
     shas.map(async (sha) => {
       const delivery = await publisher.publishWhenPossible(sha, { waitMs: POST_WAIT_MS, retryOn });
       log(delivery.posted ? `${sha}: posted to ${delivery.to}` : `${sha}: not posted: ${delivery.message}`);
+      warnOfReport(delivery, log);
     }),
   );
-  await publisher.catchUp(shas);
+  await publisher.catchUp(shas, log);
 }
 
 /** The runner has seen its parent go, and is running the teardowns. */

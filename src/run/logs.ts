@@ -5,10 +5,13 @@ import type { Store } from "../store/store.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
 
+export const SETUP_LOG = "Setup and teardown";
 export const LOST_TEARDOWNS = "Lost teardowns";
 
 export const MOST_RUNS = 200;
 const MOST_BYTES = 512 << 20;
+/** How much of a log's end `lastLines` reads. */
+export const TAIL_BYTES = 65_536;
 const LIGHT_BYTES = 16 * 1024;
 
 export interface LogSection {
@@ -51,7 +54,7 @@ export function logSections(runId: string, result: { checks: { name: string }[] 
     return name ? [{ title: `The service ${name}${job ? ` of ${job}` : ""}`, path: join(dir, file) }] : [];
   });
   return [
-    { title: "Setup and teardown", path: join(dir, "setup.log") },
+    { title: SETUP_LOG, path: join(dir, "setup.log") },
     ...services,
     ...checks,
     { title: "Other output", path: join(logDirOf(runId), "other.log") },
@@ -62,7 +65,7 @@ export function logSections(runId: string, result: { checks: { name: string }[] 
 
 export async function lastLines(path: string, count: number): Promise<string[]> {
   const file = Bun.file(path);
-  const text = await file.slice(Math.max(0, file.size - 65_536)).text();
+  const text = await file.slice(Math.max(0, file.size - TAIL_BYTES)).text();
   // A progress bar redraws its line after a carriage return; keep what it showed last.
   const lines = text.trimEnd().split(/\r*\n/).slice(-count);
   return lines.map((line) => line.slice(line.lastIndexOf("\r") + 1));

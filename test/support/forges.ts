@@ -124,6 +124,8 @@ export async function hostRepo(kind, world, repo, options = {}) {
     settings,
     /** Calls the REST API as the admin; `path` is below the repository's. */
     api: (method, path, body) => callApi(`${api}/repos/${owner}/${name}${path}`, hosted.token, method, body),
+    /** Where the commit's newest status links to. */
+    statusLink: async (sha) => (await history(sha)).at(-1)?.target_url || undefined,
     /** Every status of a commit, oldest first. */
     statuses: async (sha) =>
       (await history(sha)).map(({ state, context, description }) => ({ state, context, description })),

@@ -34,6 +34,8 @@ function readers({ address: { kind }, stored }, call) {
       const comments = await (kind === "github" ? list(path) : call("GET", path));
       return comments.map(({ id, body, user }) => ({ id, body, author: user.login }));
     },
+    commentUrl: async (number, id) =>
+      (await call("GET", `/issues/${number}/comments`)).find((comment) => comment.id === id).html_url,
     inlineComments: async (number) =>
       (await inline(number)).map(({ path, line, body, user }) => ({ path, line, body, author: user.login })),
     reviews: async (number) =>

@@ -85,6 +85,7 @@ export function makePlan(config: ValidConfig, file: string, loadedFiles: string[
   const services = Object.entries(config.services ?? {});
   return {
     context: config.context ?? DEFAULT_CONTEXT,
+    report: config.report,
     scratch: config.scratch ?? false,
     split: config.split ?? false,
     jobs: [...new Set(["", ...checks.map(({ job }) => job)])].map((name) => planJob(name, config)),

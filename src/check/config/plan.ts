@@ -80,6 +80,7 @@ export interface PlannedCheck {
 
 export interface Plan {
   context: string;
+  report?: boolean;
   scratch: boolean;
   split: boolean;
   jobs: PlannedJob[];

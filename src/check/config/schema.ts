@@ -125,6 +125,7 @@ function configSchema(file: string) {
       ),
     ),
     ...policyKeys,
+    report: v.optional(v.boolean()),
     scratch: v.optional(v.boolean()),
     variables,
     tools,

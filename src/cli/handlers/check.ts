@@ -36,6 +36,7 @@ export async function checkCommand(revision: string, flags: CheckFlags): Promise
       ...result,
       uncommitted,
       posted: delivery.posted,
+      report: delivery.posted ? delivery.report : undefined,
       notPosted: delivery.posted ? undefined : delivery.failure,
     });
   if (wasInterrupted) return ExitCode.interrupted;

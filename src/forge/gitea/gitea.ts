@@ -14,7 +14,7 @@ import type {
   Rules,
   Snapshot,
 } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, Push, Review, Thread, Withdrawn } from "../pulls.ts";
+import type { Discussion, NewReview, PullRequest, Push, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
@@ -23,7 +23,7 @@ import { makeWayForReview, placeOf, readDiscussion } from "./discussion.ts";
 import { postStatus } from "./post-status.ts";
 import { protect } from "./protect.ts";
 import { readBranch } from "./rules.ts";
-import { numbersAt, realHead, snapshotOf } from "./snapshot.ts";
+import { numbersAt, readBranchesAt, realHead, snapshotOf } from "./snapshot.ts";
 import { readFormerBase, readPushes } from "./timeline.ts";
 import { isListedWriter } from "./writers.ts";
 
@@ -91,6 +91,14 @@ export class Gitea extends RestForge implements Forge {
 
   protected candidates(): Promise<PullJson[]> {
     return this.gateway.list(v.array(pullJson), `GET ${PULLS}`, { state: "open", sort: "oldest" });
+  }
+
+  protected openAround(): Promise<PullJson[]> {
+    return this.candidates();
+  }
+
+  protected branchesAt(repo: RepoName, sha: string): Promise<string[] | undefined> {
+    return readBranchesAt(this.gateway, repo, sha);
   }
 
   override toPull(json: PullJson): PullRequest {

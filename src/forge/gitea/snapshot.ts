@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { unless } from "../http/failures.ts";
 import type { Gateway } from "../http/gateway.ts";
 import type { HostedCheck, Snapshot } from "../progress.ts";
-import type { PullRequest } from "../pulls.ts";
+import type { PullRequest, RepoName } from "../pulls.ts";
 import { noSuchBranch, roleIn } from "../repository.ts";
 import type { PullJson, RestForge } from "../rest-forge.ts";
 import { readChecks } from "./checks.ts";
@@ -59,4 +59,15 @@ export async function snapshotOf(
 export async function numbersAt(gateway: Gateway, heads: string[]): Promise<number[]> {
   const answer = await unless([404], gateway.read(v.array(refJson), "GET /repos/{owner}/{repo}/git/refs/pull"));
   return (answer ?? []).filter(({ object }) => heads.includes(object.sha)).map(({ ref }) => Number(ref.split("/")[2]));
+}
+
+/** Asks git too, since Gitea's list of branches also trails a push. */
+export async function readBranchesAt(
+  gateway: Gateway,
+  { owner, name }: RepoName,
+  sha: string,
+): Promise<string[] | undefined> {
+  const route = "GET /repos/{owner}/{repo}/git/refs/heads";
+  const refs = await unless([403, 404], gateway.read(v.array(refJson), route, { owner, repo: name }));
+  return refs?.filter(({ object }) => object.sha === sha).map(({ ref }) => ref.replace("refs/heads/", ""));
 }

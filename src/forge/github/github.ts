@@ -15,7 +15,9 @@ import type {
 } from "../progress.ts";
 import type { Discussion, NewReview, PullRequest, Push, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
+import { fewAtOnce } from "../requests.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";
+import { lacksCommit } from "../statuses.ts";
 import { insteadOfBypass } from "./bypass.ts";
 import { readChecks } from "./checks.ts";
 import { readPullNode } from "./connection.ts";
@@ -27,6 +29,8 @@ import { readPushes } from "./pushes.ts";
 import { readRules } from "./rules.ts";
 import { listPullsFrom, readFormerBase, readSnapshot } from "./snapshot.ts";
 import { actsAsWriter } from "./writers.ts";
+
+const PAGE = 100;
 
 const stateNode = v.object({
   id: v.string(),
@@ -98,6 +102,25 @@ export class GitHub extends RestForge implements Forge {
 
   protected candidates({ owner }: RepoName, branch: string): Promise<PullJson[]> {
     return this.gateway.list(v.array(pullJson), `GET ${PULLS}`, { state: "open", head: `${owner}:${branch}` });
+  }
+
+  /** A push counts as an update, so the first page has those from forks too, unless a hundred others have changed since. */
+  protected async openAround(branches: string[]): Promise<PullJson[]> {
+    const newest = { state: "open", sort: "updated", direction: "desc", per_page: PAGE };
+    const recent = await this.gateway.read(v.array(pullJson), `GET ${PULLS}`, newest);
+    if (recent.length < PAGE) return recent;
+    const others = await fewAtOnce(branches, (branch) => this.candidates(this.address, branch));
+    return [...new Map([...recent, ...others.flat()].map((json) => [json.number, json])).values()];
+  }
+
+  protected async branchesAt({ owner, name }: RepoName, sha: string): Promise<string[] | undefined> {
+    const route = "GET /repos/{owner}/{repo}/commits/{sha}/branches-where-head";
+    const asking = this.gateway.read(v.array(v.object({ name: v.string() })), route, { owner, repo: name, sha });
+    const branches = await unless([403, 404], asking).catch((error) => {
+      if (lacksCommit(error)) return [];
+      throw error;
+    });
+    return branches?.map((branch) => branch.name);
   }
 
   snapshot(number: number): Promise<Snapshot> {

@@ -3,7 +3,8 @@ import { rememberTrial } from "../../dispatch/stored.ts";
 import { validateUnattended } from "../../dispatch/unattended.ts";
 import { ForgeError } from "../../forge/forge.ts";
 import { queueFlake } from "../../notify/outbox.ts";
-import { wasRefused } from "../../repo/publish.ts";
+import { warnOfReport, wasRefused } from "../../repo/publish.ts";
+import { noteReportTried } from "../../repo/report/owed.ts";
 import { recordFlake } from "../../store/flakes.ts";
 import { unreachableCase } from "../../system/errors.ts";
 import { requireRoom } from "../../system/files.ts";
@@ -34,14 +35,17 @@ async function validateCommit(
   session.record({ type: "started", what: "validate", head: sha, testCmd });
   const { interrupt, display } = options;
   const how = { interrupt, display, config, base, keepGoing: true, publisher: hosted.publisher };
-  const { runId, result } = await validateUnattended(hosted, commit, how);
+  const { runId, result, delivery } = await validateUnattended(hosted, commit, how);
   if (config) rememberTrial(session.store, sha, config, runId);
   options.say(`${shortSha(sha)}: ${result.description}`);
   if (result.lostTeardowns) options.say(result.lostTeardowns);
+  warnOfReport(delivery, options.say);
 }
 
-async function publish({ hosted }: Session, sha: string): Promise<Acted> {
+async function publish({ hosted, number, options }: Session, sha: string): Promise<Acted> {
   const delivery = await hosted.publisher.publish(sha);
+  noteReportTried(hosted, sha, number);
+  warnOfReport(delivery, options.say);
   if (delivery.posted) return;
   if (wasRefused(delivery) || delivery.failure === "read-only")
     throw new ForgeError(delivery.failure === "unavailable" ? "unavailable" : "refused", delivery.message);

@@ -6,6 +6,7 @@ import type { Snapshot } from "../../forge/progress.ts";
 import type { Commit } from "../../git/clone.ts";
 import { isAncestor } from "../../git/history.ts";
 import type { PullCommits } from "../../repo/hosted.ts";
+import { isReportOwed } from "../../repo/report/owed.ts";
 import { balancesOf } from "../../run/budget.ts";
 import { recoverDeadRuns } from "../../run/recover.ts";
 import { statusesOf } from "../../store/statuses.ts";
@@ -71,6 +72,7 @@ export async function observe(
       statusesOf(hosted, sha).some(({ state, posted_to }) => state !== "pending" && posted_to !== subject.repo),
   });
   if (!dryRun) await recoverDeadRuns(session.store);
+  const results = resultsOf(head, checks);
 
   const seen: Seen = {
     ...snapshot,
@@ -85,7 +87,8 @@ export async function observe(
     stack,
     hasStrays: approval && (await carriesStrays(hosted.clone, commits, stack, approval.sha)),
     gate,
-    ...resultsOf(head, checks),
+    ...results,
+    statusOwed: results.statusOwed || (!snapshot.readOnly && isReportOwed(hosted, pull, discussion, viewer)),
     reviewUnfinished: statusesOf(hosted, head).some(
       ({ context, state }) => context === REVIEW_CONTEXT && state === "error",
     ),

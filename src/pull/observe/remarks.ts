@@ -1,5 +1,6 @@
 import { isMarked, markerOf } from "../../forge/markdown.ts";
 import type { Comment, Discussion, Thread } from "../../forge/pulls.ts";
+import { isAnyReport } from "../../repo/report/marks.ts";
 import { digest } from "../../system/hash.ts";
 import type { Remark, Seen } from "../facts.ts";
 import type { PullPolicy } from "../policy.ts";
@@ -78,7 +79,10 @@ export async function readRemarks(discussion: Discussion, audience: Audience, po
   const summaries = discussion.reviews.filter(({ state }) => state === "commented" || state === "changes_requested");
   const found = await Promise.all([
     ...discussion.threads.map((thread) => remarkOf(thread.id, thread.comments, thread)),
-    ...[...summaries, ...discussion.comments].map((comment) => remarkOf(comment.id, [comment])),
+    // A colleague's drover reports its checks too, and asks for nothing by that.
+    ...[...summaries, ...discussion.comments.filter((comment) => !isAnyReport(comment))].map((comment) =>
+      remarkOf(comment.id, [comment]),
+    ),
   ]);
   return found.flat();
 }

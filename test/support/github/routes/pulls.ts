@@ -74,8 +74,9 @@ function isFrom(pull, head) {
 }
 
 function list({ repo, url }) {
-  const { state = "open", head = "", base } = Object.fromEntries(url.searchParams);
+  const { state = "open", head = "", base, sort } = Object.fromEntries(url.searchParams);
   const pulls = repo.pulls.filter((pull) => isFrom(pull, head) && (!base || pull.base === base)).map(summary);
+  if (sort === "updated") pulls.sort((a, b) => Date.parse(a.updated_at) - Date.parse(b.updated_at));
   return paginate(url, pulls.filter((pull) => state === "all" || pull.state === state).reverse());
 }
 

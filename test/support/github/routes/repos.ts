@@ -58,11 +58,22 @@ function assignee({ repo, login }) {
   return new Response(null, { status: 204 });
 }
 
+async function branchesWhereHead({ state, repo, sha }) {
+  if ((await repo.commitOf(sha)) !== sha) throw new ApiError(422, `No commit found for SHA: ${sha}`);
+  const names = await repo.git("for-each-ref", `--points-at=${sha}`, "--format=%(refname:lstrip=2)", "refs/heads");
+  const commit = { sha, url: `${state.origin}/repos/${repo.fullName}/commits/${sha}` };
+  return names
+    .split("\n")
+    .filter(Boolean)
+    .map((name) => ({ name, commit, protected: false }));
+}
+
 export const repoRoutes = [
   ["GET", "", "read", show],
   ["PATCH", "", "admin", update],
   ["DELETE", "", "admin", remove],
   ["GET", "/activity", "read", activity],
+  ["GET", "/commits/:sha/branches-where-head", "read", branchesWhereHead],
   ["POST", "/forks", "read", fork],
   ["GET", "/collaborators/:login/permission", "read", permission],
   ["GET", "/assignees/:login", "read", assignee],
