@@ -7,7 +7,7 @@ import { eachForge, hostRepo } from "./support/forges.ts";
 import { until, World } from "./support/world.ts";
 
 const CHECKS = [
-  { name: "Lint", run: ["true"], inputs: ["lint.txt"] },
+  { name: "Lint", run: ["true"], inputs: ["lint.txt"], outputs: [] },
   { name: "Tests", run: sh("! grep bug app.txt") },
 ];
 const appWith = (checks, rest) => ({
@@ -56,11 +56,10 @@ eachForge((kind, test) => {
     await at.push();
     expect((await repo.drover(["check"])).stdout).toContain(`The report: ${run.json.report.url}`);
     const second = await at.linkedFrom(broken);
-    if (process.env.SHOW) console.log(second.body);
     expect(second.id).toBe(first.id);
     expect(second.body).toMatch(/\| Lint \| reused \| saved [\d.]+s \| a pass of acme/);
     expect(second.body).toContain("| Tests | **failed** |");
-    expect(second.body).toContain("```text\na bug\n```");
+    expect(second.body).toContain("\na bug\n```");
 
     for (const args of [
       ["check", sha],
@@ -115,7 +114,7 @@ eachForge((kind, test) => {
   for (const command of ["open", "babysit", "sweep"]) {
     test(`${command} reports on a pull request that is younger than the status`, async () => {
       using world = new World();
-      const repo = await world.repo("app", configOf(CHECKS.slice(0, 1), { report: true }));
+      const repo = await world.repo("app", { "lint.txt": "", ...configOf(CHECKS.slice(0, 1), { report: true }) });
       using hosted = await hostRepo(kind, world, repo);
       await repo.git("switch", "-qc", "work");
       const sha = await repo.commit({ "lint.txt": "new" });

@@ -21,7 +21,8 @@ export async function postCommand(revision: string, flags: PostFlags): Promise<E
     waitSeconds: flags.wait,
   });
   context.output.say(message);
-  if (flags.json) printJson({ sha, statuses, posted: delivery?.posted ?? false, dryRun: flags.dryRun });
+  const report = delivery?.posted ? delivery.report : undefined;
+  if (flags.json) printJson({ sha, statuses, posted: delivery?.posted ?? false, report, dryRun: flags.dryRun });
   if (!delivery || delivery.posted) return ExitCode.ok;
   return delivery.failure === "unknown-commit" ? ExitCode.failed : ExitCode.couldNotRun;
 }

@@ -1,6 +1,7 @@
 import { inertLine, marker } from "../../forge/markdown.ts";
 import type { PullRequest } from "../../forge/pulls.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
+import { NOT_SENT, warnOfReport } from "../../repo/publish.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { testEvidence } from "../../review/test-evidence.ts";
 import { DroverError, ExitCode } from "../../system/errors.ts";
@@ -22,6 +23,7 @@ export interface AutoApproval {
 interface Options {
   interrupt: Interrupt;
   display: CheckDisplay;
+  warn(text: string): void;
 }
 
 function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): AutoApproval {
@@ -32,7 +34,7 @@ function withheld(reason: string, exitCode: ExitCode = ExitCode.failed): AutoApp
 async function evidenceFor(
   { target }: TargetBrief,
   pull: PullRequest,
-  options: Options,
+  { warn, ...options }: Options,
 ): Promise<string | AutoApproval> {
   const { repo, head, root: base } = target;
   const baseConfig = await readBaseConfig(repo, base);
@@ -50,8 +52,11 @@ async function evidenceFor(
   const same = await hasSameConfig(repo, baseConfig, base, head);
   const stored = same ? storedValidation(repo, head.sha)?.result : undefined;
   const how = same ? { publisher: target.on?.hosted.publisher } : { config: { from: base } };
-  const result =
-    stored?.state === "success" ? stored : (await validateUnattended(repo, head, { ...options, ...how, base })).result;
+  const { result, delivery } =
+    stored?.state === "success"
+      ? { result: stored, delivery: NOT_SENT }
+      : await validateUnattended(repo, head, { ...options, ...how, base });
+  warnOfReport(delivery, warn);
   if (options.interrupt.stop.aborted) return withheld("the checks were interrupted", ExitCode.interrupted);
   if (result.state === "error")
     throw new DroverError(`The checks could not run. ${result.problem ?? result.description}`);

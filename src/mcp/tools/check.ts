@@ -83,7 +83,7 @@ export const checkTool = defineTool(
       const notPosted = delivery.posted || delivery.failure === "not-sent" ? undefined : summary.delivery.text;
       return {
         ...{ state, description, sha, dirty, only: only?.slice(0, MOST_CHECKS), worktree: context.cwd },
-        ...{ durationMs, posted: delivery.posted, notPosted },
+        ...{ durationMs, posted: delivery.posted, notPosted, report: delivery.posted ? delivery.report : undefined },
         checks: shown.map(({ name, outcome }) => ({ name, outcome })),
         moreChecks: more,
         uncommitted: uncommitted === "unknown" ? uncommitted : uncommitted?.slice(0, MOST_PATHS),
@@ -97,6 +97,7 @@ export const checkTool = defineTool(
       ...failuresInWords(data),
       Array.isArray(data.uncommitted) && `Not checked, since it is uncommitted: ${data.uncommitted.join(", ")}`,
       data.posted ? "The status is posted." : data.notPosted,
+      data.report?.trouble,
     ],
   },
 );
