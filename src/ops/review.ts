@@ -11,7 +11,7 @@ import { maskedReport } from "../dispatch/review/without-secrets.ts";
 import type { FileDiff } from "../git/diff.ts";
 import { noteSetback } from "../pull/stored.ts";
 import { lockPull } from "../repo/lock.ts";
-import { describeDelivery, wasRefused } from "../repo/publish.ts";
+import { describeDelivery, warnOfReport, wasRefused } from "../repo/publish.ts";
 import type { Repo } from "../repo/repo.ts";
 import { openRepo } from "../repo/repo.ts";
 import { foregone } from "../review/brief.ts";
@@ -120,7 +120,8 @@ async function publish(
   context.emit({ type: "notice", text: `Posted to ${on.pull.url}` });
   if (!asked.autoApprove) return undefined;
   const { autoApprove } = await import("../dispatch/review/approve.ts");
-  return autoApprove(brief, on.hosted, on.pull, report, { interrupt, display: displayOf(context) });
+  const warn = (text: string): void => context.emit({ type: "warning", text });
+  return autoApprove(brief, on.hosted, on.pull, report, { interrupt, display: displayOf(context), warn });
 }
 
 /** Reviews a pull request and posts the result, or reviews HEAD against a base. */
@@ -156,6 +157,7 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
   emit({ type: "reviewed", report: shown, logDir, posted: delivery.posted });
   if (!delivery.posted && delivery.failure !== "not-sent")
     emit({ type: "warning", text: describeDelivery(delivery, report.sha) });
+  warnOfReport(delivery, (text) => emit({ type: "warning", text }));
   const approval = await publish(context, brief, agent, report, asked);
   return {
     outcome: "reviewed",

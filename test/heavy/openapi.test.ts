@@ -12,6 +12,7 @@ const OPERATIONS = `
   repos/create-commit-status repos/create-repo-ruleset repos/delete-repo-ruleset repos/get repos/get-branch-protection
   repos/get-branch-rules repos/get-collaborator-permission-level repos/get-combined-status-for-ref
   repos/get-repo-ruleset repos/get-repo-rulesets repos/list-activities repos/update-repo-ruleset users/get-authenticated
+  repos/list-branches-for-head-commit
 `.match(/\S+/g);
 
 test("drover's REST requests and the stand-in's answers fit GitHub's description", async () => {
