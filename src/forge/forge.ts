@@ -50,6 +50,8 @@ export interface CommitStatus {
   context: string;
   state: StatusState;
   description: string;
+  /** Where it links to. It is sent, and not read back. */
+  url?: string;
 }
 
 export interface DatedStatus extends CommitStatus {
@@ -114,6 +116,8 @@ export interface Forge {
   findOpen(head: RepoName, branch: string): Promise<PullRequest | undefined>;
   /** Everyone's, drafts too. */
   openPulls(): Promise<OpenPull[]>;
+  /** The open pull requests whose branch is at this commit now, oldest first, though their own record may trail a push. */
+  openPullsAt(sha: string): Promise<PullRequest[]>;
   discussion(number: number): Promise<Discussion>;
   addComment(number: number, body: string): Promise<void>;
   /** Takes one of a discussion's `comments`, not a review or a thread's comment. */

@@ -10,7 +10,7 @@ import type { MergeOutcome, NewPull, PullEdit } from "./progress.ts";
 import type { Comment, Discussion, NewReview, OpenPull, PullRequest, RepoName, Review, Withdrawn } from "./pulls.ts";
 import { numberIn } from "./pulls.ts";
 import { permissionsJson, readRepository, userJson } from "./repository.ts";
-import { once } from "./requests.ts";
+import { fewAtOnce, once } from "./requests.ts";
 
 export const PULLS = "/repos/{owner}/{repo}/pulls";
 export const ISSUES = "/repos/{owner}/{repo}/issues";
@@ -79,6 +79,10 @@ export abstract class RestForge {
   abstract withdrawApprovals(number: number, approvals: Review[], message: string): Promise<Withdrawn>;
   /** Open pull requests, among them all that come from this branch. */
   protected abstract candidates(head: RepoName, branch: string): Promise<PullJson[]>;
+  /** Open pull requests, among them all that come from these branches of the repository itself. */
+  protected abstract openAround(branches: string[]): Promise<PullJson[]>;
+  /** The branches whose tip is this commit. Nothing if the token cannot read that repository. */
+  protected abstract branchesAt(repo: RepoName, sha: string): Promise<string[] | undefined>;
   protected abstract openDraft(pull: NewPull): Promise<PullRequest>;
   /** A second opinion, when the forge has not named the user as a writer. `wasTold`: it has named another role. */
   protected abstract seemsToWrite(login: string, wasTold: boolean): Promise<boolean>;
@@ -131,6 +135,22 @@ export abstract class RestForge {
     // One that is opened meanwhile moves another on to the next page.
     const distinct = new Map(all.map((json) => [json.number, json]));
     return [...distinct.values()].map((json) => ({ ...this.toPull(json), updatedAt: json.updated_at }));
+  }
+
+  async openPullsAt(sha: string): Promise<PullRequest[]> {
+    const [viewer, own] = await Promise.all([this.viewer(), this.branchesAt(this.address, sha)]);
+    const open = (await this.openAround(own ?? [])).map((json) => this.toPull(json));
+    const inForks = new Map<string, Promise<string[] | undefined>>();
+    const branchesFor = async ({ head: { repo, sha: listed }, author }: PullRequest): Promise<string[] | undefined> => {
+      if (sameRepo(this.address, repo)) return own;
+      // Asking every fork would take a request for each.
+      if (!repo || (listed !== sha && author !== viewer)) return undefined;
+      return once(inForks, `${repo.owner}/${repo.name}`, () => this.branchesAt(repo, sha));
+    };
+    const branches = await fewAtOnce(open, branchesFor);
+    return open
+      .filter(({ head }, index) => branches[index]?.includes(head.branch) ?? head.sha === sha)
+      .sort((a, b) => a.number - b.number);
   }
 
   async addComment(number: number, body: string): Promise<void> {

@@ -82,6 +82,7 @@ export interface PlannedCheck {
 
 export interface Plan {
   context: string;
+  report?: boolean;
   scratch: boolean;
   split: boolean;
   jobs: PlannedJob[];
