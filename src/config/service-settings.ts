@@ -33,10 +33,16 @@ const days = v.pipe(
   v.transform((text) => text.split(",").flatMap(daysIn)),
 );
 
+const repository = v.pipe(
+  v.string(),
+  v.regex(/^([\w.:[\]-]+\/)*[\w-][\w.-]*\/(?!\.\.?$)[\w.-]+$/, 'expected "owner/name" or "host/owner/name"'),
+);
+
 export const serviceSettings = typedObject({
   interval: v.optional(v.pipe(duration, v.minValue(1000, 'expected a second or more, such as "60s"'))),
   hours: v.optional(hours),
   days: v.optional(days),
+  validate: v.optional(v.array(repository)),
 });
 
 export const slackSettings = typedObject({ channel: v.optional(name), api: v.optional(httpUrl) });

@@ -40,14 +40,15 @@ export async function runService(context: OpContext, input: ServiceInput): Promi
   });
   const schedule = scheduleOf(settings);
   log(`drover ${version} started, and looks every ${formatDuration(schedule.interval)}.`);
-  const rounds = new Rounds({ store: context.store, interrupt, say: log });
+  const rounds = new Rounds({ store: context.store, interrupt, say: log, onHeads: (heads) => loop.showHeads(heads) });
   const pass: Rounds["pass"] = async (options) => {
     // The lock goes with the state folder, if that is deleted.
     if (!isRunning()) await claim();
     return rounds.pass(options);
   };
+  const loop: Loop = new Loop({ pass }, schedule, allHours);
   keepGlancing(rounds, interrupt.stop);
-  await new Loop({ pass }, schedule, allHours).run(interrupt.stop);
+  await loop.run(interrupt.stop);
   await rounds.finish();
   log("Stopped.");
 }

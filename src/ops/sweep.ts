@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { findSummary, nameOf } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
+import type { HeadStanding } from "../service/presence.ts";
 import { Rounds } from "../service/rounds.ts";
 import type { Swept } from "../service/sweep/sweep.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
@@ -30,6 +31,8 @@ export interface SweptPull
 
 export interface Sweep {
   pulls: SweptPull[];
+  /** Set with `[service] validate`. */
+  heads?: HeadStanding[];
   problems: string[];
   /** Why a forge did not show some pull requests. */
   hidden: string[];
@@ -88,5 +91,6 @@ export async function sweepOnce(context: OpContext, given: v.InferInput<typeof s
       failed: isWorkedOn(swept) && fault !== undefined,
     });
   }
-  return { pulls, problems: plan.problems, hidden: plan.hidden, unsent: notices };
+  const problems = [...plan.problems, ...(plan.validated?.problems ?? [])];
+  return { pulls, heads: rounds.validatedHeads, problems, hidden: plan.hidden, unsent: notices };
 }

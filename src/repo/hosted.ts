@@ -114,6 +114,12 @@ export class HostedRepo implements Repo {
     return resolveCommit(this.mirror.clone, at ?? ref);
   }
 
+  /** Fetches a pull request's head without its base, or the merge queue's commit for it. */
+  async fetchCommit(kind: "pull" | "queue", number: number, sha: string): Promise<Commit> {
+    await this.mirror.fetch({ [`refs/drover/${kind}/${number}`]: sha });
+    return resolveCommit(this.clone, sha);
+  }
+
   async fetchPull({ number, head, base }: PullRequest, baseAt?: string): Promise<PullCommits> {
     const baseRef = `refs/remotes/origin/${base.branch}`;
     // By commit, because a forge moves refs/pull/N/head a moment after the push.

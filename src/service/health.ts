@@ -4,7 +4,7 @@ import { readText } from "../system/files.ts";
 import { serviceManager } from "./control.ts";
 import { logPath } from "./log.ts";
 import { newInShell, unmetNeeds } from "./needs.ts";
-import { isRunning, readHeartbeat } from "./presence.ts";
+import { type HeadStanding, isRunning, readHeartbeat } from "./presence.ts";
 import type { Unit } from "./units/unit.ts";
 
 const STUCK_MS = 900_000;
@@ -20,6 +20,8 @@ export interface Health {
   nextPassAt: number | null;
   workingHours: boolean | null;
   problems: string[];
+  /** Set while it runs with `[service] validate`. */
+  heads?: HeadStanding[];
 }
 
 /** Asks the unit's own drover, in the unit's own environment. */
@@ -51,6 +53,7 @@ export async function serviceHealth(store: Store): Promise<Health> {
     lastPassAt: last?.lastPassAt ?? null,
     nextPassAt: live?.nextPassAt ?? null,
     workingHours: live?.workingHours ?? null,
+    heads: live?.heads,
     problems: [
       ...new Set([...needs, ...(live?.problems ?? []), ...(stuck ? ["A pass is over 15 minutes late."] : [])]),
     ],

@@ -2,7 +2,7 @@ import { loadSettings } from "../config/settings.ts";
 import { GLANCE_EVERY_MS } from "../forge/check-watch.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { localTime, log, safeText } from "./log.ts";
-import { type Heartbeat, writeHeartbeat } from "./presence.ts";
+import { type HeadStanding, type Heartbeat, writeHeartbeat } from "./presence.ts";
 import type { PassOutcome, Rounds } from "./rounds.ts";
 import { isWorkingTime, nextPassAt, type Schedule, scheduleOf, waitUntil } from "./schedule.ts";
 
@@ -26,6 +26,7 @@ export function keepGlancing(rounds: Pick<Rounds, "glance">, stop: AbortSignal):
 /** Runs passes, one at a time, until it is stopped. Nothing that goes wrong in one ends it. */
 export class Loop {
   private failures = 0;
+  private validates = false;
   private heartbeat: Heartbeat = {
     startedAt: Date.now(),
     lastPassAt: 0,
@@ -55,9 +56,16 @@ export class Loop {
     }
   }
 
+  /** Keeps `service status` up to date between passes. */
+  showHeads(heads: HeadStanding[]): void {
+    this.beat({ heads });
+  }
+
   private async pass(): Promise<PassOutcome> {
     try {
-      this.schedule = scheduleOf(await loadSettings());
+      const settings = await loadSettings();
+      this.schedule = scheduleOf(settings);
+      this.validates = Boolean(settings.service?.validate?.length);
     } catch (error) {
       // Reading a file again costs nothing, so there is no backing off: a fix takes effect at the next pass.
       this.failures = 0;
@@ -65,7 +73,8 @@ export class Loop {
     }
     const workingHours = this.allHours || isWorkingTime(this.schedule, new Date());
     if (workingHours !== this.heartbeat.workingHours) {
-      log(workingHours ? "Working hours have begun." : "Outside working hours: only approved merges and tasks go on.");
+      const goingOn = `${this.validates ? "validation, " : ""}approved merges and tasks`;
+      log(workingHours ? "Working hours have begun." : `Outside working hours: only ${goingOn} go on.`);
       this.beat({ workingHours });
     }
     const outcome = await this.rounds.pass({ workingHours }).catch((error: unknown): PassOutcome => {

@@ -15,6 +15,20 @@ export interface Heartbeat {
   nextPassAt: number | null;
   workingHours: boolean;
   problems: string[];
+  heads?: HeadStanding[];
+}
+
+/** Where a commit of a repository in `[service] validate` stands. */
+export interface HeadStanding {
+  name: string;
+  repo: string;
+  pr: number;
+  sha: string;
+  /** It is the merge queue's commit for that pull request. */
+  inQueue: boolean;
+  /** `done`: it has passed or failed. `stuck`: its tries are used up. `failed`: drover could not look, run or post. */
+  state: "done" | "validating" | "due" | "waiting" | "stuck" | "failed";
+  detail: string;
 }
 
 /** The service is whichever process holds this lock. A stored process id could by now be a stranger's. */

@@ -1,19 +1,20 @@
 import { loadSettings, type Settings } from "../config/settings.ts";
+import type { RepoAddress } from "../forge/forge.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
 import { allSummaries, isOpen, keyOf } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { tidyUp } from "../run/prune.ts";
-import type { Store } from "../store/store.ts";
-import type { Interrupt } from "../system/interrupt.ts";
 import { DAY_MS } from "../system/time.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";
 import { loginRefusal } from "./needs.ts";
+import type { HeadStanding } from "./presence.ts";
 import { RunningHeads } from "./running-heads.ts";
-import type { Filter } from "./sweep/listing.ts";
+import { type Filter, passes } from "./sweep/listing.ts";
 import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
+import type { Listed, Validator, ValidatorOptions } from "./validate/validator.ts";
 
 const DEFAULT_JOBS = 3;
 const NOTHING: SweepPlan = { pulls: [], missing: [], problems: [], hidden: [] };
@@ -41,11 +42,12 @@ function filterFor({ sweep }: Settings, asked: Partial<Filter>): Filter {
 export class Rounds {
   private readonly queue: WorkQueue;
   private readonly heads: RunningHeads;
+  private validator: Validator | undefined;
   private settings: Settings = {};
   /** The pull requests that the last sweep may act on. */
   private swept = new Set<string>();
 
-  constructor(private readonly options: { store: Store; interrupt: Interrupt; say(line: string): void }) {
+  constructor(private readonly options: Omit<ValidatorOptions, "isTended">) {
     this.queue = new WorkQueue(options.interrupt.stop);
     this.heads = new RunningHeads(options.store);
   }
@@ -54,14 +56,42 @@ export class Rounds {
     return { ...this.options, settings: this.settings, contended: () => this.queue.contended };
   }
 
+  get validatedHeads(): HeadStanding[] | undefined {
+    return this.validator?.heads;
+  }
+
   /** Lists and starts the work, without waiting for it. */
-  async start(options: PassOptions): Promise<SweepPlan> {
+  async start(options: PassOptions): Promise<SweepPlan & { validated?: Listed }> {
     this.settings = await loadSettings();
+    // Either goes on if the other fails. Validation comes second, to give way on the user's own pull requests.
+    const sweeping = this.sweep(options);
+    await sweeping.catch(() => {});
+    const validated = await this.validate(options);
+    return { ...(await sweeping), validated };
+  }
+
+  /** The repositories were named for this, so it goes on at any hour, and `[sweep]`'s filter does not apply. */
+  private async validate(options: PassOptions): Promise<Listed | undefined> {
+    const { settings } = this;
+    if (!this.validator && !settings.service?.validate?.length) return undefined;
+    const { owners = [], repos = [], dryRun = false } = options;
+    const wants = (address: RepoAddress): boolean => passes({ owners, repos }, address);
+    const round = { settings, jobs: this.jobsFor(options), dryRun, wants };
+    const { Validator } = await import("./validate/validator.ts");
+    this.validator ??= new Validator({ ...this.options, isTended: (key) => this.queue.has(key) }, round);
+    return this.validator.start(round);
+  }
+
+  private jobsFor({ jobs }: PassOptions): number {
+    return jobs ?? this.settings.sweep?.jobs ?? DEFAULT_JOBS;
+  }
+
+  private async sweep(options: PassOptions): Promise<SweepPlan> {
     const filter = filterFor(this.settings, options);
     const plan = options.workingHours ? await planSweep(this.tending, filter, options.dryRun ?? false) : NOTHING;
     if (options.dryRun) return plan;
     beginAnnouncing(this.options.store);
-    this.queue.limit = options.jobs ?? this.settings.sweep?.jobs ?? DEFAULT_JOBS;
+    this.queue.limit = this.jobsFor(options);
     this.swept = new Set(
       plan.pulls.filter(({ activity }) => activity !== "reported").map(({ summary }) => keyOf(summary)),
     );
@@ -103,16 +133,22 @@ export class Rounds {
   }
 
   async pass(options: PassOptions): Promise<PassOutcome> {
-    const { problems, hidden, retryAt, pulls } = await this.start(options);
+    const { problems, hidden, retryAt, pulls, validated } = await this.start(options);
     // The outbox keeps its own time, and one forge's trouble must not slow the sweeps of another.
     const notices = new Set([...(await this.notify()), ...outboxTrouble(this.options.store, this.settings)]);
-    const warnings = [...hidden, ...notices, ...(await loginRefusal(this.options.store, this.settings))];
-    return pulls.length > 0
+    const warnings = [
+      ...hidden,
+      ...(validated?.problems ?? []),
+      ...notices,
+      ...(await loginRefusal(this.options.store, this.settings)),
+    ];
+    return pulls.length > 0 || validated?.answered
       ? { problems: [], warnings: [...problems, ...warnings], retryAt }
       : { problems, warnings, retryAt };
   }
 
-  finish(): Promise<void> {
-    return this.queue.idle();
+  async finish(): Promise<void> {
+    await this.queue.idle();
+    await this.validator?.finish();
   }
 }

@@ -5,6 +5,7 @@ export type QueuedWork = () => Promise<boolean>;
 export class WorkQueue {
   limit = 1;
   private readonly waiting = new Map<string, QueuedWork>();
+  private readonly urgent = new WeakSet<QueuedWork>();
   private readonly running = new Map<string, Promise<void>>();
 
   constructor(private readonly signal: AbortSignal) {}
@@ -17,7 +18,9 @@ export class WorkQueue {
     return this.waiting.size > 0;
   }
 
-  add(key: string, work: QueuedWork): void {
+  /** Urgent work starts before all other that waits. */
+  add(key: string, work: QueuedWork, isUrgent: boolean = false): void {
+    if (isUrgent) this.urgent.add(work);
     if (!this.has(key)) this.waiting.set(key, work);
     this.start();
   }
@@ -28,8 +31,10 @@ export class WorkQueue {
 
   private start(): void {
     if (this.signal.aborted) this.waiting.clear();
-    for (const [key, work] of this.waiting) {
-      if (this.running.size >= this.limit) return;
+    while (this.running.size < this.limit) {
+      const waiting = [...this.waiting];
+      const [key, work] = waiting.find(([, one]) => this.urgent.has(one)) ?? waiting[0] ?? [];
+      if (key === undefined || !work) return;
       this.waiting.delete(key);
       const finish = (again: boolean): void => {
         this.running.delete(key);

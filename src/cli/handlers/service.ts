@@ -14,6 +14,7 @@ import { ExitCode } from "../../system/errors.ts";
 import { formatDuration } from "../../system/text.ts";
 import { contextFor } from "../context.ts";
 import { printJson } from "../json.ts";
+import { printHeads } from "../render/heads.ts";
 
 export interface ServiceFlags {
   dryRun?: boolean;
@@ -70,6 +71,7 @@ export async function serviceStatusCommand(flags: ServiceFlags): Promise<ExitCod
   else {
     const { output } = context;
     for (const line of describeHealth(health)) output.line(output.paint(undefined, line));
+    if (health.heads) printHeads(output, health.heads);
     for (const problem of health.problems) output.line(output.paint("yellow", `Problem    ${problem}`));
   }
   return ExitCode.ok;

@@ -3,6 +3,7 @@ import { ExitCode } from "../../system/errors.ts";
 import { plural } from "../../system/text.ts";
 import { contextFor } from "../context.ts";
 import { printJson } from "../json.ts";
+import { printHeads } from "../render/heads.ts";
 import { printTable } from "../render/table.ts";
 
 export interface SweepFlags {
@@ -18,7 +19,7 @@ export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   const { since: sinceMs, owner: owners, repo: repos, jobs, dryRun = false } = flags;
   const context = contextFor("sweep", flags);
   const { output } = context;
-  const { pulls, problems, hidden, unsent } = await sweepOnce(context, { sinceMs, owners, repos, jobs, dryRun });
+  const { pulls, heads, problems, hidden, unsent } = await sweepOnce(context, { sinceMs, owners, repos, jobs, dryRun });
   printTable(
     output,
     undefined,
@@ -27,6 +28,8 @@ export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   const troubles = [...problems, ...hidden, ...unsent];
   for (const problem of troubles) output.say(problem, "red");
   output.line(`${plural(pulls.length, "pull request")}, ${pulls.filter(({ next }) => next).length} active.`);
-  if (flags.json) printJson({ pulls, problems: troubles, dryRun });
-  return problems.length > 0 || pulls.some(({ failed }) => failed) ? ExitCode.couldNotRun : ExitCode.ok;
+  if (heads) printHeads(output, heads);
+  if (flags.json) printJson({ pulls, heads, problems: troubles, dryRun });
+  const hasFailed = pulls.some(({ failed }) => failed) || heads?.some(({ state }) => state === "failed");
+  return problems.length > 0 || hasFailed ? ExitCode.couldNotRun : ExitCode.ok;
 }

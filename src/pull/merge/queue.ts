@@ -1,6 +1,6 @@
 import { redact } from "../../config/mask.ts";
 import type { HostedCheck, QueueRemoval } from "../../forge/progress.ts";
-import { type Clone, type Commit, resolveCommit } from "../../git/clone.ts";
+import type { Clone, Commit } from "../../git/clone.ts";
 import { changedFiles, mergeBase } from "../../git/diff.ts";
 import { type Logged, listCommits } from "../../git/history.ts";
 import { heldBy } from "../../git/holder.ts";
@@ -17,9 +17,8 @@ import type { Session } from "../session.ts";
 
 const MOST_LOGS = 3;
 
-export async function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
-  await hosted.mirror.fetch({ [`refs/drover/queue/${number}`]: sha });
-  return resolveCommit(hosted.clone, sha);
+export function fetchQueueCommit({ hosted, number }: Session, sha: string): Promise<Commit> {
+  return hosted.fetchCommit("queue", number, sha);
 }
 
 /**

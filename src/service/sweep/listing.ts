@@ -31,7 +31,7 @@ export interface Listing {
   retryAt?: number;
 }
 
-export function passes({ owners, repos }: Filter, { owner, name }: RepoAddress): boolean {
+export function passes({ owners, repos }: Pick<Filter, "owners" | "repos">, { owner, name }: RepoAddress): boolean {
   const has = (names: string[], wanted: string): boolean =>
     names.some((given) => given.toLowerCase() === wanted.toLowerCase());
   return owners.length + repos.length === 0 || has(owners, owner) || has(repos, `${owner}/${name}`) || has(repos, name);
@@ -44,6 +44,13 @@ export function memosFor({ memos }: Store, dryRun: boolean): ListingMemos {
 export function pausedUntil(store: Store, host: string): number | undefined {
   const until = store.memos.get<number>(`paused:${host}`);
   return until !== undefined && until > Date.now() ? until : undefined;
+}
+
+export function requireUnpaused(store: Store, host: string): void {
+  const paused = pausedUntil(store, host);
+  if (!paused) return;
+  const time = new Date(paused).toTimeString().slice(0, 5);
+  throw new ForgeError("unavailable", `${host} is paused until its rate limit resets, at ${time}.`);
 }
 
 /** A forge whose quota has run out is left alone until it resets, by every process. */
@@ -83,13 +90,8 @@ export async function listEverywhere(
   const memos = memosFor(store, dryRun);
   const listHost = async (forge: ForgeHost): Promise<void> => {
     const { host } = forge;
-    const paused = pausedUntil(store, host);
     try {
-      if (paused)
-        throw new ForgeError(
-          "unavailable",
-          `${host} is paused until its rate limit resets, at ${new Date(paused).toTimeString().slice(0, 5)}.`,
-        );
+      requireUnpaused(store, host);
       const {
         pulls,
         complete,
