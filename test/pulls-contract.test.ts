@@ -24,6 +24,52 @@ async function proposed(kind, options = {}) {
 }
 
 eachForge((kind, test) => {
+  test("everyone's open pull requests are listed, drafts too, and a comment updates one", async () => {
+    using at = await proposed(kind, { draft: true });
+    const { hosted, pulls, repo, number, sha } = at;
+    const branches = Array.from({ length: kind === "github" ? 101 : 2 }, (_, index) => `more-${index}`);
+    await repo.git("push", "-q", "origin", ...branches.map((branch) => `topic:refs/heads/${branch}`));
+    for (const branch of branches) await hosted.openPull({ branch });
+    await hosted.close(number + 1);
+    const listed = await pulls.openPulls();
+    expect(listed).toHaveLength(branches.length);
+    const own = (all) => all.find((pull) => pull.number === number);
+    expect(own(listed)).toMatchObject({ draft: true, author: "alice", head: { sha }, base: { branch: "main" } });
+    await Bun.sleep(1100);
+    await hosted.comment(number, "Hello");
+    expect(own(await pulls.openPulls()).updatedAt).not.toBe(own(listed).updatedAt);
+  });
+
+  test("a comment that was edited says so", async () => {
+    using at = await proposed(kind);
+    const { id } = await at.hosted.comment(at.number, "First");
+    await at.hosted.comment(at.number, "Second");
+    await Bun.sleep(1100);
+    await at.hosted.editComment(id, "Changed");
+    expect((await at.pulls.discussion(at.number)).comments.map(({ edited }) => edited)).toEqual([true, undefined]);
+  });
+
+  test("a branch's tip is found by its whole name, and only a merge queue's branches are queued commits", async () => {
+    using at = await proposed(kind);
+    const { pulls, repo, sha } = at;
+    const queued = `gh-readonly-queue/release/1.0/pr-7-${sha}`;
+    await repo.git("push", "-q", "origin", `topic:refs/heads/${queued}`, "topic:refs/heads/gh-readonly-queue/other");
+    const tips = await Promise.all(["topic", queued, "top", "none"].map((branch) => pulls.branchTip(branch)));
+    expect(tips).toEqual([sha, sha, undefined, undefined]);
+    expect(await pulls.queuedCommits()).toEqual(kind === "github" ? [{ number: 7, base: "release/1.0", sha }] : []);
+  });
+
+  test("the newest status of one context comes with its time", async () => {
+    using at = await proposed(kind);
+    for (const state of ["error", "pending"]) await at.hosted.setStatus(at.sha, { context: "Ours", state });
+    await at.hosted.setStatus(at.sha, { context: "Other" });
+    expect(await at.pulls.status(at.sha, "Ours")).toMatchObject({
+      state: "pending",
+      at: expect.closeTo(Date.now(), -5),
+    });
+    expect(await at.pulls.status(at.sha, "None")).toBeUndefined();
+  });
+
   test("a push is credited to the account that made it, not to the commit's author or to whoever opened or retargeted it", async () => {
     using at = await proposed(kind);
     const { hosted, pulls, repo, number, sha } = at;

@@ -62,16 +62,17 @@ eachForge((kind, test) => {
     using service = serve(at.world);
     await until(async () => (await at.latest(mates.sha))?.state === "success" && (await at.latest(strangers.sha)));
     const status = async () => (await at.world.drover(["service", "status"])).stdout;
-    await until(async () => (await status()).includes("Validates  2 commits, 1 with a verdict"));
+    await until(async () => (await status()).includes(`Validates  ${at.name}\nVerdicts   1 of 2 commits`));
     const waits = `${at.name}#2: ${strangers.sha.slice(0, 7)}: Waits for someone with write access to comment: /drover allow ${strangers.sha}`;
     expect(await status()).toContain(waits);
 
     await strangers.allow();
-    await until(async () => (await status()).includes("2 with a verdict"));
+    await until(async () => (await status()).includes("2 of 2 commits"));
     service.child.kill("SIGTERM");
     const { code, stdout } = await service.done;
     expect(code).toBe(0);
     expect(stdout.split(waits)).toHaveLength(2);
+    expect(stdout).toContain(`Validates the pull requests of ${at.name}.`);
     expect(stdout).toContain("only validation, approved merges and tasks go on");
     expect(stdout).toMatch(/#2: \w+: Validating, as mate allowed\n.*#2: \w+: success: /);
     expect(await status()).not.toContain("Validates");
@@ -113,6 +114,24 @@ onGitHub("a teammate's pull request goes through the merge queue, whose commit i
     second.sha,
     second.sha,
   ]);
+});
+
+onGitHub("the user's own pull request, which the sweep validates, is not run twice", async () => {
+  using at = await team("github");
+  const { sha } = await at.propose("own", { a: "a" }, { as: { login: "acme", token: at.hosted.token } });
+  expect((await at.sweep()).json.pulls).toMatchObject([{ activity: "active" }]);
+  expect(await at.states(sha)).toEqual(RAN);
+});
+
+onGitHub("a result that the forge did not take is posted later, without another run", async () => {
+  using at = await team("github");
+  const { sha } = await at.propose("work", { a: "a" });
+  at.hosted.stored.roles.set("acme", "read");
+  const { code, json } = await at.sweep();
+  expect([code, json.heads]).toMatchObject([2, [{ state: "failed", detail: expect.stringContaining("write access") }]]);
+  at.hosted.stored.roles.set("acme", "admin");
+  await at.sweep();
+  expect(await at.states(sha)).toEqual(["success"]);
 });
 
 onGitHub("a round in which nothing has changed costs no quota", async () => {

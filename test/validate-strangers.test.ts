@@ -123,6 +123,18 @@ onGitHub("a pass by a laxer branch's checks does not outlast a change of base", 
   expect((await at.latest(pull.sha)).state).toBe("failure");
 });
 
+onGitHub("nor does it serve a second pull request of the same commit", async () => {
+  using at = await team("github");
+  await at.repo.git("push", "-q", "origin", "main:release");
+  const pull = await at.proposeAsStranger("gift", { a: "a" }, { base: "release" });
+  await pull.allow();
+  await at.sweep();
+  await at.hosted.openPull({ branch: "gift", from: { owner: "stranger" }, as: at.stranger });
+  for (const minutes of [0, 61]) await at.sweep(minutesLater(minutes));
+  expect(await at.states(pull.sha)).toEqual(["pending", "success", "pending"]);
+  expect(await at.latest(pull.sha)).toEqual(waiting(pull.sha));
+});
+
 onGitHub("an allowed commit gets no grant, shares no cache or pass, and leaves nothing", async () => {
   const script = 'test ! -e ~/left; test ! -e strangers || { touch ~/left; test -z "$LICENCE"; }; ! grep bug verdict';
   const checks = [
@@ -178,6 +190,6 @@ onGitHub("a check that needs a grant is no fault of the stranger's", async () =>
   expect((await at.latest(mates.sha)).state).toBe("failure");
   const pull = await at.proposeAsStranger("gift", { a: "a" });
   await pull.allow();
-  await at.sweep(minutesLater(1));
+  await at.sweep();
   expect((await at.latest(pull.sha)).state).toBe("error");
 });

@@ -20,7 +20,8 @@ export interface Health {
   nextPassAt: number | null;
   workingHours: boolean | null;
   problems: string[];
-  /** Set while it runs with `[service] validate`. */
+  /** These are set while it runs with `[service] validate`. */
+  validates?: string[];
   heads?: HeadStanding[];
 }
 
@@ -53,7 +54,7 @@ export async function serviceHealth(store: Store): Promise<Health> {
     lastPassAt: last?.lastPassAt ?? null,
     nextPassAt: live?.nextPassAt ?? null,
     workingHours: live?.workingHours ?? null,
-    heads: live?.heads,
+    ...(live?.validates && { validates: live.validates, heads: live.heads ?? [] }),
     problems: [
       ...new Set([...needs, ...(live?.problems ?? []), ...(stuck ? ["A pass is over 15 minutes late."] : [])]),
     ],

@@ -26,7 +26,6 @@ export function keepGlancing(rounds: Pick<Rounds, "glance">, stop: AbortSignal):
 /** Runs passes, one at a time, until it is stopped. Nothing that goes wrong in one ends it. */
 export class Loop {
   private failures = 0;
-  private validates = false;
   private heartbeat: Heartbeat = {
     startedAt: Date.now(),
     lastPassAt: 0,
@@ -61,11 +60,17 @@ export class Loop {
     this.beat({ heads });
   }
 
+  private showValidated(names: string[] = []): void {
+    if (Bun.deepEquals(names, this.heartbeat.validates ?? [])) return;
+    log(`Validates the pull requests of ${names.join(", ") || "no repository"}.`);
+    this.beat({ validates: names.length > 0 ? names : undefined });
+  }
+
   private async pass(): Promise<PassOutcome> {
     try {
       const settings = await loadSettings();
       this.schedule = scheduleOf(settings);
-      this.validates = Boolean(settings.service?.validate?.length);
+      this.showValidated(settings.service?.validate);
     } catch (error) {
       // Reading a file again costs nothing, so there is no backing off: a fix takes effect at the next pass.
       this.failures = 0;
@@ -73,7 +78,7 @@ export class Loop {
     }
     const workingHours = this.allHours || isWorkingTime(this.schedule, new Date());
     if (workingHours !== this.heartbeat.workingHours) {
-      const goingOn = `${this.validates ? "validation, " : ""}approved merges and tasks`;
+      const goingOn = `${this.heartbeat.validates ? "validation, " : ""}approved merges and tasks`;
       log(workingHours ? "Working hours have begun." : `Outside working hours: only ${goingOn} go on.`);
       this.beat({ workingHours });
     }

@@ -15,6 +15,8 @@ export interface Heartbeat {
   nextPassAt: number | null;
   workingHours: boolean;
   problems: string[];
+  /** The repositories in `[service] validate`, if there are any, and their commits. */
+  validates?: string[];
   heads?: HeadStanding[];
 }
 

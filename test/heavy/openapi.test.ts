@@ -7,7 +7,7 @@ const CONTRACTS = ["forge", "pulls", "progress", "one-account"].map((name) => `.
 /** The contract tests have to reach at least these, or the check would pass by seeing nothing. */
 const OPERATIONS = `
   actions/download-job-logs-for-workflow-run actions/get-job-for-workflow-run actions/list-workflow-runs-for-repo
-  actions/re-run-workflow-failed-jobs checks/get checks/list-for-ref repos/get-branch checks/list-annotations issues/create-comment issues/get
+  actions/re-run-workflow-failed-jobs checks/get checks/list-for-ref repos/get-branch checks/list-annotations git/list-matching-refs issues/create-comment issues/get
   issues/update-comment pulls/create pulls/create-review pulls/dismiss-review pulls/get pulls/list pulls/merge
   repos/create-commit-status repos/create-repo-ruleset repos/delete-repo-ruleset repos/get repos/get-branch-protection
   repos/get-branch-rules repos/get-collaborator-permission-level repos/get-combined-status-for-ref

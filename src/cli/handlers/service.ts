@@ -61,6 +61,7 @@ function describeHealth(health: Health): string[] {
     `Last pass  ${lastPassAt ? localTime(lastPassAt) : "never"}`,
     ...(running ? [`Next pass  ${nextPassAt ? localTime(nextPassAt) : "one is under way"}`] : []),
     `Log        ${health.log}`,
+    ...(health.validates ? [`Validates  ${health.validates.join(", ")}`] : []),
   ];
 }
 

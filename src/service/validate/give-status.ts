@@ -16,6 +16,8 @@ import type { Interrupt } from "../../system/interrupt.ts";
 import type { Head } from "./heads.ts";
 import type { Due, Root } from "./look.ts";
 
+const NO_GRANTS = "The checks need something that a stranger's commit never gets. Push it to a branch if you trust it.";
+
 export interface Given {
   status: CommitStatus;
   delivery: Delivery;
@@ -65,7 +67,9 @@ async function judgeByRoot(hosted: HostedRepo, due: Due, root: Root, how: How): 
     description: given.status.description + (isChanged ? `, by ${whose}` : ""),
   };
   run.finish({ ...deciding.result, checks: [] }, status);
-  return { ...given, status, delivery: await run.deliver(publisher) };
+  // The usual remedy, a grant, would change nothing.
+  const more = isStrangers && deciding.result.control?.cause === "sandbox" ? NO_GRANTS : given.more;
+  return { status, more, delivery: await run.deliver(publisher) };
 }
 
 export function requirePosted(delivery: Delivery): void {

@@ -17,7 +17,7 @@ import { statusesOf } from "../../store/statuses.ts";
 import { MINUTE_MS } from "../../system/time.ts";
 import { allowedBy, howToAllow } from "./allowance.ts";
 import type { Head } from "./heads.ts";
-import { type Notes, notesOn, type Standing } from "./notes.ts";
+import { basesJudgedFor, type Notes, notesOn, type Standing } from "./notes.ts";
 import { namesOtherSubmodules, trustIn } from "./trust.ts";
 
 /** After this, whoever posted `pending` is taken to have gone. It leaves time for a run before a queue gives up. */
@@ -100,11 +100,13 @@ export class Looker {
     const { hosted } = this;
     const { forge, store } = hosted;
     const { sha } = head;
-    const { judgedFor = head.base, tries: earlier } = notesOn(store, head);
+    const judgedFor = judge ? basesJudgedFor(store, head) : [];
     // A status goes with the commit, so a pass by a laxer branch's checks would outlast a change of base.
-    const isForThisBase = !judge || judgedFor === head.base;
+    const isForThisBase = judgedFor.length === 0 || judgedFor.includes(head.base);
     const shown = await forge.status(sha, context);
     if (shown && isFinal(shown) && isForThisBase) return { next: "rest", standing: standingOf(shown) };
+    if (judgedFor.includes(head.base) && shown?.description === howToAllow(sha))
+      return rest("waiting", "It is also proposed to another base, and has to be allowed there");
     if (this.isRunningHere(sha)) return rest("validating", "In another run on this machine");
     const owed = statusesOf(hosted, sha).find((one) => one.context === context && one.posted_to !== hosted.id);
     if (owed && isFinal(owed) && isForThisBase) return { next: "post", standing: standingOf(owed) };
@@ -120,6 +122,7 @@ export class Looker {
     }
 
     const grants = grantsDigest(hosted);
+    const { tries: earlier } = notesOn(store, head);
     const tries = earlier?.grants === grants ? earlier : { count: 0, at: 0, grants };
     const pause = PAUSES_MS[tries.count];
     const why = shown?.description ?? "The checks could not run";

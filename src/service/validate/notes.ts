@@ -24,8 +24,6 @@ export interface Notes {
   rest?: { standing: Standing; stamp: string; since: number; until: number };
   /** The context of the commit's own config, once that is known to be the one that counts. */
   ownContext?: string;
-  /** The base whose checks gave it its status, in place of its own. */
-  judgedFor?: string;
   /** The runs since its last verdict, and the grants that they had. */
   tries?: { count: number; at: number; grants: string };
 }
@@ -40,6 +38,19 @@ export function notesOn({ memos }: Store, head: Head): Notes {
 
 export function note({ memos }: Store, head: Head, change: Notes): void {
   memos.update<Notes>(keyOfHead(head), (before) => ({ ...before, ...change }));
+}
+
+function basesKey({ address, sha }: Head): string {
+  return digest("judged for", identityOf(address), sha);
+}
+
+/** The bases whose checks have given the commit a status in place of its own, in any pull request. */
+export function basesJudgedFor({ memos }: Store, head: Head): string[] {
+  return memos.get<string[]>(basesKey(head)) ?? [];
+}
+
+export function noteJudged({ memos }: Store, head: Head): void {
+  memos.update<string[]>(basesKey(head), (before = []) => [...new Set([...before, head.base])]);
 }
 
 function stampOf({ repos }: Settings, { base, pull }: Head): string {

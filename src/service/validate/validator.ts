@@ -19,7 +19,7 @@ import { memosFor, noteRateLimit, pausedUntil, requireUnpaused } from "../sweep/
 import { giveStatus, requirePosted } from "./give-status.ts";
 import { addressNamed, type Head, isCurrent, listHeads } from "./heads.ts";
 import { type Due, Looker, standingOf } from "./look.ts";
-import { keyOfHead, note, noteRest, restingAs, type Standing } from "./notes.ts";
+import { keyOfHead, note, noteJudged, noteRest, restingAs, type Standing } from "./notes.ts";
 
 const LOOKS_AT_ONCE = 4;
 const GIVE_WAY_MS = 1000;
@@ -245,7 +245,8 @@ export class Validator {
       },
     );
     if (stop.aborted) note(store, head, { tries });
-    if (status.state !== "error") note(store, head, { tries: undefined, judgedFor: judge && head.base });
+    if (status.state !== "error") note(store, head, { tries: undefined });
+    if (status.state !== "error" && judge) noteJudged(store, head);
     requirePosted(delivery);
     this.rest(entry, head, standingOf(status));
     if (more && !stop.aborted) say(`${nameOfHead(head)}: ${more}`);
