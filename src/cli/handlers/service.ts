@@ -14,6 +14,7 @@ import { ExitCode } from "../../system/errors.ts";
 import { formatDuration } from "../../system/text.ts";
 import { contextFor } from "../context.ts";
 import { printJson } from "../json.ts";
+import { printHeads } from "../render/heads.ts";
 
 export interface ServiceFlags {
   dryRun?: boolean;
@@ -60,6 +61,7 @@ function describeHealth(health: Health): string[] {
     `Last pass  ${lastPassAt ? localTime(lastPassAt) : "never"}`,
     ...(running ? [`Next pass  ${nextPassAt ? localTime(nextPassAt) : "one is under way"}`] : []),
     `Log        ${health.log}`,
+    ...(health.validates ? [`Validates  ${health.validates.join(", ")}`] : []),
   ];
 }
 
@@ -70,6 +72,7 @@ export async function serviceStatusCommand(flags: ServiceFlags): Promise<ExitCod
   else {
     const { output } = context;
     for (const line of describeHealth(health)) output.line(output.paint(undefined, line));
+    if (health.heads) printHeads(output, health.heads);
     for (const problem of health.problems) output.line(output.paint("yellow", `Problem    ${problem}`));
   }
   return ExitCode.ok;
