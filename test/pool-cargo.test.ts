@@ -19,8 +19,13 @@ poolTest("only what the worker lacks is sent, of a commit or of the working tree
   await using pool = await Pool.start();
   await pool.worker("w");
   const wire = await pool.wire();
-  const files = Object.fromEntries(Array.from({ length: 2000 }, (_, at) => [`f${at}`, randomBytes(50).toString("hex")]));
-  const repo = await pool.member({ ...files, ...showing("cat f1 new; git describe --tags; git branch -a") }, { url: wire.url });
+  const files = Object.fromEntries(
+    Array.from({ length: 2000 }, (_, at) => [`f${at}`, randomBytes(50).toString("hex")]),
+  );
+  const repo = await pool.member(
+    { ...files, ...showing("cat f1 new; git describe --tags; git branch -a") },
+    { url: wire.url },
+  );
   await repo.commit({ new: "" });
   await repo.git("tag", "v1");
   await repo.git("branch", "private-idea");

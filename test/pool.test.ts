@@ -21,7 +21,10 @@ test("with no pool, a check for another machine is an error and never a pass, an
   const result = await check(repo);
   expect(result.code).toBe(2);
   expect(outcomes(result)).toEqual({ Lint: "passed", Xcode: "cancelled", Docs: "passed", Ship: "cancelled" });
-  expect(result.json).toMatchObject({ state: "error", description: "Ship could not run: it needs a machine with plan9" });
+  expect(result.json).toMatchObject({
+    state: "error",
+    description: "Ship could not run: it needs a machine with plan9",
+  });
   expect((await check(repo, "--only", "Docs")).code).toBe(0);
   expect((await check(repo, "--pool")).stderr).toContain("Your settings name no pool");
 });
@@ -61,7 +64,9 @@ poolTest("with no matching worker it says so, and --pool does not fall back", as
   const repo = await pool.member(tomlOf([{ name: "Tests", run: sh("true") }]));
   expect((await check(repo, "--pool")).json.description).toBe("Tests could not run: the pool has no worker");
   await pool.worker("plain");
-  await repo.commit(tomlOf([{ name: "Xcode", run: sh("true"), job: "mac" }], { jobs: { mac: { runs_on: ["xcode"] } } }));
+  await repo.commit(
+    tomlOf([{ name: "Xcode", run: sh("true"), job: "mac" }], { jobs: { mac: { runs_on: ["xcode"] } } }),
+  );
   const { code, json } = await check(repo);
   expect([code, json.state, json.description]).toEqual([2, "error", "Xcode could not run: no worker has xcode"]);
 });
@@ -78,7 +83,9 @@ poolTest("--pool spreads checks over the workers, and a worker with the outputs 
     expect(places(await check(repo, "--pool"))).toEqual({ Install: `reused@${warm}`, Tests: `passed@${warm}` });
   }
   await repo.commit(tomlOf(["A", "B"].map((name) => ({ name, run: sh("sleep 2"), needs: [] }))));
-  expect(Object.values(places(await check(repo, "--pool"))).sort()).toEqual(workers.map(({ name }) => `passed@${name}`));
+  expect(Object.values(places(await check(repo, "--pool"))).sort()).toEqual(
+    workers.map(({ name }) => `passed@${name}`),
+  );
 });
 
 poolTest("a check on a worker is confined, and has nothing of the member's or the worker's environment", async () => {
@@ -98,7 +105,9 @@ poolTest("a worker's settings turn its sandbox off, and logs stream until Ctrl-C
   await using pool = await Pool.start();
   const worker = await pool.worker("w", { settings: UNCONFINED });
   const pidFile = worker.world.path("pid");
-  const repo = await pool.member(tomlOf([{ name: "Slow", run: sh(`echo $$ > ${pidFile}; echo halfway; exec sleep 60`) }]));
+  const repo = await pool.member(
+    tomlOf([{ name: "Slow", run: sh(`echo $$ > ${pidFile}; echo halfway; exec sleep 60`) }]),
+  );
   const { child, done } = repo.start(["check", "--pool"]);
   await until(async () => (await repo.drover(["log"])).stdout.includes("\nhalfway"), "the log");
   const pid = Number(await Bun.file(pidFile).text());
@@ -115,7 +124,9 @@ poolTest("a setup that fails on a worker fails the commit, and a config that dif
     "drover.config.ts": `export default { setup: [() => { throw new Error("no database") }], checks: [{ name: "A", run: ["true"] }] };`,
   });
   expect((await check(repo, "--pool")).json).toMatchObject({ state: "failure", description: "Setup failed" });
-  await repo.commit({ "drover.config.ts": `export default { checks: [{ name: "A", run: [process.env.PROGRAM ?? "true"] }] };` });
+  await repo.commit({
+    "drover.config.ts": `export default { checks: [{ name: "A", run: [process.env.PROGRAM ?? "true"] }] };`,
+  });
   const { json } = await repo.drover(["check", "--pool", "--json"], { env: { PROGRAM: "false" } });
   expect(json).toMatchObject({ state: "error", problem: expect.stringContaining("w: The config gives other checks") });
   await repo.commit(configOf([{ name: "A", run: ["true"] }]));
@@ -126,11 +137,17 @@ poolTest("a worker that lacks a tool leaves the job to one that has it", async (
   await using pool = await Pool.start();
   const bare = await pool.worker("bare", { settings: UNCONFINED });
   const repo = await pool.member(tomlOf([{ name: "Tests", run: sh("zigzag") }], { tools: { zigzag: "*" } }));
-  expect((await check(repo, "--pool")).json).toMatchObject({ state: "error", problem: expect.stringContaining("bare: This machine lacks zigzag") });
+  expect((await check(repo, "--pool")).json).toMatchObject({
+    state: "error",
+    problem: expect.stringContaining("bare: This machine lacks zigzag"),
+  });
   const world = await pool.machine("able", { settings: UNCONFINED });
   world.program("zigzag", "#!/bin/sh\necho 1.2.3\n");
   await pool.worker("able", { world });
   const { json } = await check(repo, "--pool");
-  expect(json.checks[0].worker).toEqual({ name: "able", tools: [{ name: "zigzag", wanted: "*", version: "1.2.3", matches: true }] });
+  expect(json.checks[0].worker).toEqual({
+    name: "able",
+    tools: [{ name: "zigzag", wanted: "*", version: "1.2.3", matches: true }],
+  });
   expect(bare.output).toContain("Handed back");
 });

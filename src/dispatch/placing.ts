@@ -1,8 +1,9 @@
-// Decides whether a run needs the pool's code at all.
+// Decides whether a run or an action needs the pool's code at all.
 import { fits } from "../check/config/graph.ts";
 import type { PlannedCheck } from "../check/config/plan.ts";
 import { type RunPlan, runPlan } from "../check/run-plan.ts";
 import { labelsHere, settingsPath } from "../config/settings.ts";
+import type { Lease, LeaseRequest } from "../pool/lease.ts";
 import type { Placing } from "../pool/placed-run.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
@@ -38,4 +39,12 @@ export function placerFor(repo: JobRepo, placing: Omit<Placing, "link" | "logDir
       if (!(opened instanceof Error)) await opened?.[Symbol.asyncDispose]();
     },
   };
+}
+
+/** What keeps a team's other machines away, where the settings name a pool. */
+export async function leaseFrom(
+  { id, settings }: Pick<JobRepo, "id" | "settings">,
+  request: Omit<LeaseRequest, "repo">,
+): Promise<Lease | undefined> {
+  return settings.pool && (await import("../pool/lease.ts")).takeLease(settings.pool, { ...request, repo: id });
 }

@@ -93,9 +93,10 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   const isVerdict = givesVerdict(options);
   const publisher = isVerdict ? options.publisher : undefined;
   publisher?.connectAhead();
+  const { sends, config: otherConfig, sandbox } = options;
   const trusted = options.isVouchedFor || !options.isUnattended;
-  const staysHere = options.workspace !== undefined || options.sandbox?.use === "login";
-  await using placer = placerFor(repo, { sends: options.sends, trusted, otherConfig: options.config }, staysHere);
+  const staysHere = options.workspace !== undefined || sandbox?.use === "login";
+  await using placer = placerFor(repo, { sends, trusted, otherConfig, isStrangers: sandbox?.isThrowaway }, staysHere);
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);
@@ -118,7 +119,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     if (isVerdict && plan.report) updateReport(repo.store, run.id, {});
     options.onPlan?.(plan);
   };
-  const flow = { offers: !options.sandbox, sources: [] };
+  const flow = { offers: !sandbox, sources: [] };
   const clone = withDirtyWork(repo.clone, dirty?.gitDir);
   const job = { flow, ...options, repo: { ...repo, clone }, commit, emit, onPlan, runPlan: placer.runPlan(run.logDir) };
   const result = { ...(await reachResult(job, run, repo, true)), ...marks };

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Agent, AgentIdentity } from "../agent/agent.ts";
 import { openAgent } from "../agent/open.ts";
 import { REVIEW_CONTEXT } from "../config/names.ts";
+import { leaseFrom } from "../dispatch/placing.ts";
 import type { AutoApproval } from "../dispatch/review/approve.ts";
 import { review } from "../dispatch/review/review.ts";
 import { acceptUnread, dismiss } from "../dispatch/review/stored.ts";
@@ -143,10 +144,13 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
   emit({ type: "review-planned", plan });
   if (asked.dryRun) return { outcome: "planned", plan };
 
-  using _lock = target.on && lockPull(target.repo.id, target.on.pull.number, context.command);
+  const [{ command }, number] = [context, target.on?.pull.number];
+  const say = (text: string): void => emit({ type: "notice", text });
+  using _lock = number ? lockPull(target.repo.id, number, command) : undefined;
+  await using _lease = number ? await leaseFrom(target.repo, { subject: `#${number}`, command, say }) : undefined;
   const { judges, force, dynamicSkip } = asked;
   const spender = { subject: target.subject, budgets: budgetsOf(repo.settings), reviewSince: Date.now() };
-  using purse = new Purse(store, spender, (text) => emit({ type: "notice", text }));
+  using purse = new Purse(store, spender, say);
   const { report, delivery, logDir } = await review(brief, agent, {
     ...{ judges, force, dynamicSkip, purse, signal: context.interrupt().stop },
     emit: (event) => emit({ type: "judging", event }),

@@ -90,7 +90,7 @@ export class Cargo {
     if (question.about === "tags") return text((await this.listRefs()).tags);
     const clone = await this.repositoryAt(question.within);
     const pack = (lines: string[], ...flags: string[]): ReturnType<Clone["git"]["stream"]> =>
-      clone.git.stream(["pack-objects", "--quiet", "--revs", "--stdout", ...flags], `${lines.join("\n")}\n`);
+      clone.git.stream(["pack-objects", "--quiet", "--stdout", ...flags], `${lines.join("\n")}\n`);
     switch (question.about) {
       case "ancestors": {
         const some = await Promise.all(question.of.map((sha) => someAncestors(clone, sha)));
@@ -98,13 +98,17 @@ export class Cargo {
         return text(JSON.stringify(ancestors satisfies Ancestors));
       }
       case "history": {
+        const range = [...question.of, ...question.but.map((sha) => `^${sha}`)];
         // With a bitmap, git would send a changed folder's whole listing.
-        const flags = ["--thin", "--no-use-bitmap-index", ...(isPartial(clone) ? ["--missing=allow-promisor"] : [])];
-        return pack([...question.of, ...question.but.map((sha) => `^${sha}`)], ...flags);
+        if (!isPartial(clone)) return pack(range, "--revs", "--thin", "--no-use-bitmap-index");
+        // Only rev-list can pass over a missing folder.
+        const [promised, stdin] = ["--missing=allow-promisor", `${range.join("\n")}\n`];
+        const listed = await clone.git.run(["rev-list", "--objects-edge", promised, "--stdin"], { stdin });
+        return pack([listed.trimEnd()], promised);
       }
       case "files":
         await fetchMissing(clone, question.of, { signal: this.signal });
-        return pack(question.only ?? [`${question.of}^{tree}`]);
+        return question.only ? pack(question.only) : pack([`${question.of}^{tree}`], "--revs");
       case "lfs":
         return { stdout: Bun.file(await this.lfsFile(clone, question.of, question.id)).stream() };
       default:

@@ -23,6 +23,8 @@ export interface Placing {
   /** Checks that could run here go to workers too. With `preferred`, only where there is one. */
   sends?: "all" | "preferred";
   trusted: boolean;
+  /** No pass stands in for any of its checks. */
+  isStrangers?: boolean;
   otherConfig: CheckRunOptions["config"];
   logDir: string;
 }
@@ -102,7 +104,7 @@ export class PlacedRun {
     using onFailure = new DisposableStack();
     const member = new Member(link, { ...this.placing, checkRun, config, memos, wanted, plan, isForced, signal });
     onFailure.use(member);
-    this.outage = await member.lookUpPasses();
+    this.outage = this.placing.isStrangers ? undefined : await member.lookUpPasses();
     if (this.outage) this.tellOfOutage(this.outage.message);
     else this.member = member;
     return onFailure.move();

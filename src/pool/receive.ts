@@ -76,13 +76,18 @@ export class Receiver {
     await ended();
   }
 
-  /** A partial clone has sent history without them. */
+  /** A partial clone has sent history without them. A folder that comes may name more that are missing. */
   private async receiveMissing(sha: string): Promise<void> {
     if (!existsSync(join(this.gitDir, "partial"))) return;
-    const listed = await this.git.run(["rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", sha]);
-    const missing = listed.match(/(?<=^\?)\w+/gm) ?? [];
-    const only = missing.length <= MOST_NAMED ? missing : undefined;
-    if (missing.length > 0) await this.unpack({ about: "files", within: this.within, of: sha, only });
+    for (let before = ""; ; ) {
+      const listed = await this.git.run(["rev-list", "--objects", "--missing=print", "--quiet", "--no-walk", sha]);
+      const missing = listed.match(/(?<=^\?)\w+/gm);
+      if (!missing) return;
+      if (listed === before) throw new DroverError("The commit's files did not arrive.");
+      before = listed;
+      const only = missing.length <= MOST_NAMED ? missing : undefined;
+      await this.unpack({ about: "files", within: this.within, of: sha, only });
+    }
   }
 
   private async receiveLfs(sha: string): Promise<void> {

@@ -1,4 +1,5 @@
 import { ARMS } from "../config/names.ts";
+import { leaseFrom } from "../dispatch/placing.ts";
 import { identityOf, type RepoAddress } from "../forge/forge.ts";
 import { isMarked } from "../forge/markdown.ts";
 import type { Snapshot } from "../forge/progress.ts";
@@ -198,17 +199,25 @@ export async function look(
 /** Takes the decided action under the pull request's lock. Returns whether it is worth looking again at once. */
 export async function carryOut(session: Session, { decision, facts }: Decided): Promise<boolean> {
   if (!decision.action || !facts) return false;
-  using _lock = lockPull(session.subject.repo, session.number, session.options.command);
+  const { command, say } = session.options;
+  using _lock = lockPull(session.subject.repo, session.number, command);
+  await using lease = await leaseFrom(session.hosted, {
+    subject: `#${session.number}`,
+    command,
+    say,
+    hasDecided: true,
+  });
   // The user, or another drover, has spoken since the decision was made.
-  if (lastEventId(session.store, session.subject) !== (facts.history.at(-1)?.id ?? 0)) return true;
-  session.options.say(sentence(decision.reason));
+  if (lease?.isBehind || lastEventId(session.store, session.subject) !== (facts.history.at(-1)?.id ?? 0)) return true;
+  say(sentence(decision.reason));
   // An approval of a pull request that has the label already is the later word.
   const labels = async (): Promise<string[]> => (optOutLabel(facts) ? [] : facts.policy.optOutLabels);
   using callOff = isSlow(decision.action) ? watchForCallOff(session, labels) : undefined;
+  const unwanted = callOff && AbortSignal.any([callOff.signal, ...(lease ? [lease.lost] : [])]);
   try {
-    return (await act(callOff ? session.until(callOff.signal) : session, facts, decision.action)) !== "later";
+    return (await act(unwanted ? session.until(unwanted) : session, facts, decision.action)) !== "later";
   } catch (error) {
-    if (!callOff?.signal.aborted) throw error;
+    if (!unwanted?.aborted) throw error;
     return true;
   }
 }

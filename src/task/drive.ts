@@ -1,3 +1,4 @@
+import { leaseFrom } from "../dispatch/placing.ts";
 import { watchForCallOff } from "../pull/call-off.ts";
 import { advancePull } from "../pull/step.ts";
 import { keyOf } from "../pull/stored.ts";
@@ -44,6 +45,7 @@ async function perform(work: TaskSession, action: Exclude<TaskAction, { type: "m
   const interrupt = { ...options.interrupt, stop: AbortSignal.any([options.interrupt.stop, unwanted]) };
   try {
     using _pull = session && lockPull(task.repo, session.number, options.command);
+    await using _lease = session && (await leaseFrom(session.hosted, { ...options, subject: `#${session.number}` }));
     // The agent starts from a clean checkout, which would wipe what a killed agent or `attach` left there.
     const usesWorktree = action.type === "plan" || action.type === "implement";
     if (usesWorktree && hasLooseEdits(work.history()) && (await salvage(work, UNFINISHED))) return false;

@@ -13,8 +13,10 @@ function watched(argv, options) {
   const child = Bun.spawn(argv, { ...options, stdin: "ignore", stdout: "pipe", stderr: "pipe" });
   const process = { child, output: "" };
   const decoder = new TextDecoder();
-  for (const stream of [child.stdout, child.stderr])
-    stream.pipeTo(new WritableStream({ write: (bytes) => void (process.output += decoder.decode(bytes)) }));
+  function write(bytes) {
+    process.output += decoder.decode(bytes);
+  }
+  for (const stream of [child.stdout, child.stderr]) stream.pipeTo(new WritableStream({ write }));
   process.says = (text) =>
     until(() => process.output.includes(text), `"${text}"`).catch((error) => {
       throw new Error(`${error.message} in:\n${process.output}`);
@@ -79,10 +81,10 @@ export class Pool {
     return repo;
   }
 
-  async worker(name, { labels = [], jobs = 1, world, env, wrap = [], ...options } = {}) {
+  async worker(name, { labels = [], jobs = 1, world, env, wrap = [], root = projectRoot, ...options } = {}) {
     world ??= await this.machine(name, { ...options, worker: true });
     const flags = ["--name", name, "--jobs", `${jobs}`, ...labels.flatMap((label) => ["--label", label])];
-    const argv = [...wrap, join(projectRoot, "bin/drover"), "worker", ...flags];
+    const argv = [...wrap, join(root, "bin/drover"), "worker", ...flags];
     const worker = this.spawn(argv, { cwd: world.root, env: { ...world.env, ...env } });
     await worker.says(`${name} serves`);
     return Object.assign(worker, { name, world, jobs: () => worker.output.split("Started a job").length - 1 });
@@ -96,9 +98,15 @@ export class Pool {
       if (wire.isCut) return near.destroy();
       const far = connect(this.port, "127.0.0.1");
       near.on("data", ({ length }) => (wire.sent += length));
-      for (const [one, other] of [[near, far], [far, near]]) {
+      for (const [one, other] of [
+        [near, far],
+        [far, near],
+      ]) {
         sockets.add(one.setNoDelay());
-        one.on("error", () => {}).on("close", () => other.destroy()).pipe(other);
+        one
+          .on("error", () => {})
+          .on("close", () => other.destroy())
+          .pipe(other);
       }
     });
     await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
@@ -124,5 +132,7 @@ export const UNCONFINED = `[repos."${REPO}"]\nsandbox = false\n`;
 
 /** `{ name: "outcome@worker" }` of a `check --json`. */
 export function places({ json }) {
-  return Object.fromEntries(json.checks.map(({ name, outcome, worker }) => [name, `${outcome}@${worker?.name ?? "here"}`]));
+  return Object.fromEntries(
+    json.checks.map(({ name, outcome, worker }) => [name, `${outcome}@${worker?.name ?? "here"}`]),
+  );
 }

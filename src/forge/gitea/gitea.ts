@@ -14,7 +14,17 @@ import type {
   Rules,
   Snapshot,
 } from "../progress.ts";
-import type { Discussion, NewReview, PullRequest, Push, QueuedCommit, RepoName, Review, Thread, Withdrawn } from "../pulls.ts";
+import type {
+  Discussion,
+  NewReview,
+  PullRequest,
+  Push,
+  QueuedCommit,
+  RepoName,
+  Review,
+  Thread,
+  Withdrawn,
+} from "../pulls.ts";
 import { numberIn } from "../pulls.ts";
 import { noSuchBranch } from "../repository.ts";
 import { outcomeAfter, PULLS, type PullJson, pullJson, RestForge, sameRepo } from "../rest-forge.ts";

@@ -29,6 +29,7 @@ interface How {
   interrupt: Interrupt;
   background: boolean;
   keepGoing: boolean;
+  sends: "preferred";
 }
 
 function givenBy({ runId, result, delivery }: Validation): Given {
@@ -79,7 +80,7 @@ export function requirePosted(delivery: Delivery): void {
 
 export async function giveStatus(hosted: HostedRepo, head: Head, due: Due, interrupt: Interrupt): Promise<Given> {
   // All that is behind it in the queue waits for a queue's commit.
-  const how = { interrupt, background: head.pull !== undefined, keepGoing: true };
+  const how: How = { interrupt, background: head.pull !== undefined, keepGoing: true, sends: "preferred" };
   if (due.judge) return judgeByRoot(hosted, due, due.judge, how);
   const [base, { publisher }] = [await hosted.fetchBranch(head.base), hosted];
   return givenBy(await validateUnattended(hosted, due.commit, { ...how, base, publisher, isVouchedFor: true }));

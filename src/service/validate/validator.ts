@@ -1,11 +1,13 @@
 // Gives a status to every open pull request and merge queue commit of the repositories in `[service] validate`.
 
 import type { Settings } from "../../config/settings.ts";
+import { leaseFrom } from "../../dispatch/placing.ts";
 import { connect } from "../../forge/connect.ts";
 import { identityOf, type RepoAddress } from "../../forge/forge.ts";
 import { once } from "../../forge/requests.ts";
 import { keyOf, nameOf } from "../../pull/stored.ts";
 import { HostedRepo } from "../../repo/hosted.ts";
+import { PullBusyError } from "../../repo/lock.ts";
 import { recoverDeadRuns } from "../../run/recover.ts";
 import type { Store } from "../../store/store.ts";
 import { messageOf, unreachableCase } from "../../system/errors.ts";
@@ -24,6 +26,7 @@ import { keyOfHead, note, noteJudged, noteRest, restingAs, type Standing } from 
 const LOOKS_AT_ONCE = 4;
 const GIVE_WAY_MS = 1000;
 const HEAD_START_MS = 30_000;
+const ELSEWHERE = "Another machine is validating it";
 
 export interface ValidatorOptions {
   store: Store;
@@ -172,6 +175,7 @@ export class Validator {
       if (!entry.gone.signal.aborted && !pausedUntil(store, host)) await work();
     } catch (error) {
       if (interrupt.stop.aborted) return;
+      if (error instanceof PullBusyError) return this.show(entry, { state: "waiting", detail: ELSEWHERE });
       const standing = { state: "failed", detail: safeText(messageOf(error)) } as const;
       try {
         noteRateLimit(store, host, error);
@@ -230,11 +234,13 @@ export class Validator {
     const looker = await this.open(head.address);
     if (!(await isCurrent(looker.hosted.forge, head)))
       return this.show(entry, { state: "waiting", detail: "It has been replaced" }, true);
+    // Of the commit, so that the pull request's own author can go on with it meanwhile.
+    await using lease = await leaseFrom(looker.hosted, { subject: head.sha, command: "service", say });
     const due = await this.look(entry, looker);
     if (!due) return;
     requireRoom();
     const { tries, allowedBy, judge } = due;
-    const stop = AbortSignal.any([interrupt.stop, entry.gone.signal]);
+    const stop = AbortSignal.any([interrupt.stop, entry.gone.signal, ...(lease ? [lease.lost] : [])]);
     this.show(entry, { state: "validating", detail: allowedBy ? `Validating, as ${allowedBy} allowed` : "Validating" });
     // Counted beforehand, so that a commit which kills drover is not tried for ever.
     note(store, head, { tries: { ...tries, count: tries.count + 1, at: Date.now() } });
