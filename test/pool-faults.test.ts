@@ -87,26 +87,29 @@ poolTest("a worker that is stopped hands its job back, and that is no loss", asy
   expect([await first.child.exited, first.output]).toEqual([0, expect.stringContaining("Handed back")]);
 });
 
-poolTest("over a restart of the server, a running job goes on, a queued one is queued again, and passes stay", async () => {
-  await using pool = await Pool.start();
-  const [end, count] = ["end", "count"].map((name) => pool.owner.path(name));
-  await steered(pool, "w", `echo ran >> ${count}; ${waitFor(end)}`);
-  const checks = ["A", "B"].map((name) => ({ name, run: sh('eval "$DO"'), inputs: ["src"], needs: [] }));
-  const repo = await pool.member({ ...STEERED, ...tomlOf(checks) });
-  const running = check(repo, "--pool");
-  await until(() => Bun.file(count).exists());
-  await pool.stopServer();
-  writeFileSync(end, "");
-  await pool.startServer();
-  expect(places(await running)).toEqual({ A: "passed@w", B: "passed@w" });
-  expect(readFileSync(count, "utf8")).toBe("ran\nran\n");
+poolTest(
+  "over a restart of the server, a running job goes on, a queued one is queued again, and passes stay",
+  async () => {
+    await using pool = await Pool.start();
+    const [end, count] = ["end", "count"].map((name) => pool.owner.path(name));
+    await steered(pool, "w", `echo ran >> ${count}; ${waitFor(end)}`);
+    const checks = ["A", "B"].map((name) => ({ name, run: sh('eval "$DO"'), inputs: ["src"], needs: [] }));
+    const repo = await pool.member({ ...STEERED, ...tomlOf(checks) });
+    const running = check(repo, "--pool");
+    await until(() => Bun.file(count).exists());
+    await pool.stopServer();
+    writeFileSync(end, "");
+    await pool.startServer();
+    expect(places(await running)).toEqual({ A: "passed@w", B: "passed@w" });
+    expect(readFileSync(count, "utf8")).toBe("ran\nran\n");
 
-  expect(places(await check(repo, "--pool", "--force"))).toEqual({ A: "passed@w", B: "passed@w" });
-  pool.server.child.kill();
-  await pool.server.child.exited;
-  await pool.startServer();
-  expect(places(await check(await pool.member(repo, { name: "mate" })))).toEqual({ A: "reused@w", B: "reused@w" });
-});
+    expect(places(await check(repo, "--pool", "--force"))).toEqual({ A: "passed@w", B: "passed@w" });
+    pool.server.child.kill();
+    await pool.server.child.exited;
+    await pool.startServer();
+    expect(places(await check(await pool.member(repo, { name: "mate" })))).toEqual({ A: "reused@w", B: "reused@w" });
+  },
+);
 
 poolTest("a server that has lost all that it held is set up again", async () => {
   await using pool = await start();
@@ -121,24 +124,27 @@ poolTest("a server that has lost all that it held is set up again", async () => 
   expect(places(await check(repo, "--pool"))).toEqual({ Tests: "passed@w" });
 });
 
-poolTest("when the member's link is cut, what can run here does, the rest is an error, and the worker stops", async () => {
-  await using pool = await start();
-  const worker = await steered(pool, "w", "echo begun; sleep 20", { labels: ["far"], jobs: 2 });
-  const wire = await pool.wire();
-  const checks = [
-    { name: "Near", run: sh('eval "$DO"'), needs: [] },
-    { name: "Far", run: sh('eval "$DO"'), needs: [], runs_on: ["far"] },
-  ];
-  const repo = await pool.member(tomlOf(checks), { url: wire.url });
-  const running = check(repo, "--pool");
-  await until(() => worker.jobs() === 2);
-  wire.cut();
-  for (const result of [await running, await check(repo, "--pool")]) {
-    expect([result.code, places(result)]).toEqual([2, { Near: "passed@here", Far: "cancelled@here" }]);
-    expect(result.stderr).toMatch(/can't be reached.*What can run here does\./);
-  }
-  await until(() => worker.output.split("Dropped a job").length === 3);
-});
+poolTest(
+  "when the member's link is cut, what can run here does, the rest is an error, and the worker stops",
+  async () => {
+    await using pool = await start();
+    const worker = await steered(pool, "w", "echo begun; sleep 20", { labels: ["far"], jobs: 2 });
+    const wire = await pool.wire();
+    const checks = [
+      { name: "Near", run: sh('eval "$DO"'), needs: [] },
+      { name: "Far", run: sh('eval "$DO"'), needs: [], runs_on: ["far"] },
+    ];
+    const repo = await pool.member(tomlOf(checks), { url: wire.url });
+    const running = check(repo, "--pool");
+    await until(() => worker.jobs() === 2);
+    wire.cut();
+    for (const result of [await running, await check(repo, "--pool")]) {
+      expect([result.code, places(result)]).toEqual([2, { Near: "passed@here", Far: "cancelled@here" }]);
+      expect(result.stderr).toMatch(/can't be reached.*What can run here does\./);
+    }
+    await until(() => worker.output.split("Dropped a job").length === 3);
+  },
+);
 
 poolTest("when a worker's link is cut, another does its job, and it comes back with the link", async () => {
   await using pool = await start();

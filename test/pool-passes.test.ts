@@ -13,26 +13,29 @@ const testsOf = (script, more) => ({
   "src/a": "1",
 });
 
-poolTest("a worker's pass stands in for a teammate's run, with its name and tools, until an input changes", async () => {
-  await using pool = await Pool.start();
-  const worker = await pool.worker("w");
-  const mine = await pool.member(testsOf("sleep 0.3"));
-  const theirs = await pool.member(mine, { name: "mate" });
-  expect(places(await check(mine, "--pool"))).toEqual({ Tests: "passed@w" });
+poolTest(
+  "a worker's pass stands in for a teammate's run, with its name and tools, until an input changes",
+  async () => {
+    await using pool = await Pool.start();
+    const worker = await pool.worker("w");
+    const mine = await pool.member(testsOf("sleep 0.3"));
+    const theirs = await pool.member(mine, { name: "mate" });
+    expect(places(await check(mine, "--pool"))).toEqual({ Tests: "passed@w" });
 
-  await theirs.commit({ "README.md": "elsewhere" });
-  const reused = await check(theirs);
-  expect(reused.json.checks).toMatchObject([{ outcome: "reused", worker: { name: "w", tools: [{ name: "git" }] } }]);
-  expect(reused.stderr).toMatch(/Tests reused.* w\b/);
-  expect(worker.jobs()).toBe(1);
-  const { repos } = (await mine.drover(["pool", "status", "--json"])).json;
-  expect(repos[0].saved.checks).toBe(1);
-  expect(repos[0].saved.ms).toBeGreaterThan(250);
+    await theirs.commit({ "README.md": "elsewhere" });
+    const reused = await check(theirs);
+    expect(reused.json.checks).toMatchObject([{ outcome: "reused", worker: { name: "w", tools: [{ name: "git" }] } }]);
+    expect(reused.stderr).toMatch(/Tests reused.* w\b/);
+    expect(worker.jobs()).toBe(1);
+    const { repos } = (await mine.drover(["pool", "status", "--json"])).json;
+    expect(repos[0].saved.checks).toBe(1);
+    expect(repos[0].saved.ms).toBeGreaterThan(250);
 
-  expect(places(await check(theirs, "--force"))).toEqual({ Tests: "passed@here" });
-  await theirs.commit({ "src/a": "2" });
-  expect(places(await check(theirs))).toEqual({ Tests: "passed@here" });
-});
+    expect(places(await check(theirs, "--force"))).toEqual({ Tests: "passed@here" });
+    await theirs.commit({ "src/a": "2" });
+    expect(places(await check(theirs))).toEqual({ Tests: "passed@here" });
+  },
+);
 
 poolTest("a laptop's pass is nobody else's, and a check that asks its machine is not shared", async () => {
   await using pool = await Pool.start();

@@ -15,6 +15,7 @@ export function addService(program: Command): void {
     service
       .command(verb)
       .description(description)
+      .option("--worker", "the pool's worker, in place of the service")
       .option("--dry-run", "show what would be done")
       .option("--json", "print the outcome as JSON")
       .action(
@@ -34,6 +35,7 @@ export function addService(program: Command): void {
     .command("logs")
     .description("show the end of its log")
     .option("-n, --lines <count>", "how many lines", wholeNumber(0), 100)
+    .option("--worker", "the worker's log")
     .option("-f, --follow", "go on showing what is added")
     .action(handler(async (flags: LogsFlags) => (await import("./handlers/service.ts")).serviceLogsCommand(flags)));
   service
@@ -56,6 +58,7 @@ export function addService(program: Command): void {
   addExamples(
     service,
     "drover service install",
+    "drover service install --worker",
     "drover service status",
     "drover service logs -f",
     "drover service stop",

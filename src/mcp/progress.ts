@@ -48,6 +48,7 @@ export class Progress {
       this.checks = step.names;
       return `Planned ${plural(step.names.length, "check")}`;
     }
+    if (step.type === "notice") return step.text;
     if (!("index" in step)) return undefined;
     return `${this.checks[step.index]}: ${step.type === "finished" ? step.result.outcome : step.type}`;
   }

@@ -1,7 +1,8 @@
 import * as v from "valibot";
-import { withGivers } from "../check/config/graph.ts";
+import { fits, withGivers } from "../check/config/graph.ts";
 import type { CheckEvent } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
+import { labelsHere } from "../config/settings.ts";
 import { validateOrJoin } from "../dispatch/join.ts";
 import { requirePool } from "../dispatch/placing.ts";
 import type { ValidateOptions, Validation } from "../dispatch/validate.ts";
@@ -55,7 +56,8 @@ export interface CheckPreview {
   sha: string;
   context: string;
   postTo: string | null;
-  checks: { name: string; waitsFor: string[] }[];
+  /** `onWorker` has the labels that a check asks of the worker that it would go to. */
+  checks: { name: string; waitsFor: string[]; onWorker?: string[] }[];
 }
 
 async function summaryOf({ runId, result, delivery }: Validation): Promise<CheckSummary> {
@@ -129,8 +131,9 @@ export async function check(context: OpContext, input: CheckInput): Promise<Chec
 }
 
 export async function previewCheck(context: OpContext, input: CheckInput): Promise<CheckPreview> {
-  const { revision, dirty: isDirty, only } = checked(checkInput, input);
+  const { revision, dirty: isDirty, only, pool } = checked(checkInput, input);
   const repo = await openRepo(context.store, context.cwd);
+  if (pool) requirePool(repo);
   await using dirty = isDirty ? await dirtyWorkOf(context, repo, revision) : undefined;
   const commit = dirty?.commit ?? (await resolveCommit(repo.clone, revision));
   const clone = withDirtyWork(repo.clone, dirty?.gitDir);
@@ -144,6 +147,10 @@ export async function previewCheck(context: OpContext, input: CheckInput): Promi
     postTo: base?.address && !dirty && !only ? base.identity : null,
     checks: checks
       .filter(({ index }) => wanted.has(index))
-      .map(({ name, waitsFor }) => ({ name, waitsFor: waitsFor.flatMap((at) => checks[at]?.name ?? []) })),
+      .map((check) => ({
+        name: check.name,
+        waitsFor: check.waitsFor.flatMap((at) => checks[at]?.name ?? []),
+        ...((pool || !fits(check, labelsHere(repo.settings))) && { onWorker: check.runsOn }),
+      })),
   };
 }

@@ -11,7 +11,8 @@ import { keyPath, type PoolKey, readKey } from "../pool/key.ts";
 import { makeCertificate, readRoster, saveRoster, serverFile, withInvited, withRevoked } from "../pool/server.ts";
 import { type PoolState, readPoolState } from "../pool/status.ts";
 import { openRepo } from "../repo/repo.ts";
-import { DroverError } from "../system/errors.ts";
+import { log } from "../service/log.ts";
+import { DroverError, messageOf } from "../system/errors.ts";
 import { writeText } from "../system/files.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { configDir } from "../system/paths.ts";
@@ -127,7 +128,12 @@ export async function workForPool(context: OpContext, input: v.InferInput<typeof
   const asked = checked(workerInput, input);
   const settings = await loadSettings();
   const pool = requirePool({ settings });
-  const say = (text: string): void => context.emit({ type: "progress", text });
+  const say = (text: string): void => log(text, "worker");
   const { runWorker } = await import("../pool/run-worker.ts");
-  await runWorker(settings, pool, { ...asked, store: context.store, interrupt: context.interrupt(), say });
+  const request = { ...asked, store: context.store, interrupt: context.interrupt(), say };
+  await runWorker(settings, pool, request).catch((error) => {
+    // Under a service manager, nobody sees what it prints.
+    say(`Stopped: ${messageOf(error)}`);
+    throw error;
+  });
 }

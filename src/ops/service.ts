@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import type { Resume } from "../agent/adapter.ts";
 import { loadSettings } from "../config/settings.ts";
+import { requirePool } from "../dispatch/placing.ts";
 import type { Conversation } from "../run/agent-workspace.ts";
 import { LAST_CONVERSATION } from "../run/agent-workspace.ts";
 import type { ServiceChange } from "../service/control.ts";
 import { control } from "../service/control.ts";
 import type { Health } from "../service/health.ts";
 import { serviceHealth } from "../service/health.ts";
-import { LogReader } from "../service/log.ts";
+import { type Daemon, LogReader, logPath } from "../service/log.ts";
 import { unmetNeeds } from "../service/needs.ts";
 import { isRunning } from "../service/presence.ts";
 import { DroverError } from "../system/errors.ts";
@@ -20,15 +21,18 @@ export { localTime } from "../service/log.ts";
 const controlInput = v.object({
   verb: v.picklist(["install", "uninstall", "start", "stop"]),
   dryRun: v.optional(v.boolean(), false),
+  daemon: v.optional(v.picklist(["service", "worker"]), "service"),
 });
 
 /** Nothing, where the service is not installed. */
-export function controlService(
+export async function controlService(
   { store }: OpContext,
   input: v.InferInput<typeof controlInput>,
 ): Promise<ServiceChange | undefined> {
-  const { verb, dryRun } = checked(controlInput, input);
-  return control(store, verb, dryRun);
+  const { verb, dryRun, daemon } = checked(controlInput, input);
+  if (daemon === "worker" && verb === "install")
+    (await import("../pool/run-worker.ts")).workersKey(requirePool({ settings: await loadSettings() }));
+  return control(store, daemon, verb, dryRun);
 }
 
 export function readServiceHealth({ store }: OpContext): Promise<Health> {
@@ -41,8 +45,8 @@ export function readServiceNeeds({ store }: OpContext): Promise<string[]> {
 }
 
 /** Each `read` gives what has been logged since the one before. */
-export function openServiceLog(): LogReader {
-  return new LogReader();
+export function openServiceLog(daemon: Daemon): LogReader {
+  return new LogReader(logPath(daemon));
 }
 
 export interface Resumption extends Resume {

@@ -11,6 +11,7 @@ import { stateDir } from "../system/paths.ts";
 import { plural } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
 import { tidyCopies } from "./copies.ts";
+import type { PoolKey } from "./key.ts";
 import { keyFor, Link, type PoolSettings, poolError } from "./link.ts";
 import { MOST_LABELS } from "./queues.ts";
 import { carryOut, isDiskFull, outputsMemo } from "./work.ts";
@@ -25,6 +26,12 @@ export interface WorkerRequest {
   store: Store;
   interrupt: Interrupt;
   say(line: string): void;
+}
+
+export function workersKey(pool: PoolSettings): PoolKey | undefined {
+  const key = keyFor(pool);
+  if (key?.role !== "member") return key;
+  throw new DroverError(`This machine's key is a member's. A worker needs one from "drover pool invite --worker".`);
 }
 
 /** Waits for a server that is not there yet. */
@@ -68,9 +75,7 @@ async function keepTidy(worker: Worker, { store, say }: WorkerRequest, signal: A
 /** Returns when it is stopped, and throws once the pool has shut it out. */
 export async function runWorker(settings: Settings, pool: PoolSettings, request: WorkerRequest): Promise<void> {
   const { store, say } = request;
-  const key = keyFor(pool);
-  if (key?.role === "member")
-    throw new DroverError(`This machine's key is a member's. A worker needs one from "drover pool invite --worker".`);
+  const key = workersKey(pool);
   const labels = labelsHere(settings, request.labels);
   if (labels.length > MOST_LABELS)
     throw new DroverError(

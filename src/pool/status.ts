@@ -5,7 +5,7 @@ import { readSaved, type Saved } from "./saved.ts";
 
 const ROLL_MS = 400;
 
-export interface QueueState {
+interface QueueState {
   labels: string[];
   waiting: number;
   running: number;

@@ -6,7 +6,7 @@ import { DroverError } from "../system/errors.ts";
 import { capture, NOT_STARTED } from "../system/exec.ts";
 import { remove, writeText } from "../system/files.ts";
 import { eventually } from "../system/processes.ts";
-import { logPath } from "./log.ts";
+import { type Daemon, logPath } from "./log.ts";
 import { installWarnings } from "./needs.ts";
 import { isRunning } from "./presence.ts";
 import { launchd } from "./units/launchd.ts";
@@ -25,8 +25,8 @@ export interface ServiceChange {
   notes: string[];
 }
 
-export function serviceManager(): Manager {
-  return process.platform === "darwin" ? launchd() : systemd();
+export function serviceManager(daemon: Daemon): Manager {
+  return process.platform === "darwin" ? launchd(daemon) : systemd(daemon);
 }
 
 async function execute(commands: UnitCommand[]): Promise<void> {
@@ -39,16 +39,17 @@ async function execute(commands: UnitCommand[]): Promise<void> {
     if (result.exitCode === 0 || mayFail) continue;
     throw new DroverError(
       `"${argv.join(" ")}" failed: ${result.stderr.trim() || `exit code ${result.exitCode}`}\n` +
-        'Where there is no service manager for your user, start "drover service run" yourself.',
+        'Where there is no service manager for your user, start "drover service run" or "drover worker" yourself.',
     );
   }
 }
 
-async function install(store: Store, manager: Manager, dryRun: boolean): Promise<ServiceChange> {
+async function install(store: Store, daemon: Daemon, dryRun: boolean): Promise<ServiceChange> {
+  const manager = serviceManager(daemon);
   const { path, commands, advice } = manager;
   const settings = await loadSettings();
-  const current = await currentUnit(settings);
-  const notes = [...(await installWarnings(store, settings, current)), ...advice];
+  const current = await currentUnit(settings, daemon);
+  const notes = [...(daemon === "service" ? await installWarnings(store, settings, current) : []), ...advice];
   const unit = manager.render(current);
   if (!dryRun) {
     const isNew = !existsSync(path);
@@ -69,16 +70,24 @@ async function uninstall({ path, commands, afterRemoval }: Manager): Promise<voi
 }
 
 /** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
-export async function control(store: Store, verb: ServiceVerb, dryRun: boolean): Promise<ServiceChange | undefined> {
-  const manager = serviceManager();
-  if (verb === "install") return install(store, manager, dryRun);
+export async function control(
+  store: Store,
+  daemon: Daemon,
+  verb: ServiceVerb,
+  dryRun: boolean,
+): Promise<ServiceChange | undefined> {
+  if (verb === "install") return install(store, daemon, dryRun);
+  const manager = serviceManager(daemon);
+  // A machine may run other workers beside the installed one.
+  const lingers = (): boolean => daemon === "service" && isRunning();
   if (!existsSync(manager.path)) {
     if (verb === "uninstall") return undefined;
-    if (verb === "stop" && isRunning()) throw new DroverError(STILL_RUNNING);
-    throw new DroverError('The service is not installed. Run "drover service install".');
+    if (verb === "stop" && lingers()) throw new DroverError(STILL_RUNNING);
+    const flag = daemon === "worker" ? " --worker" : "";
+    throw new DroverError(`The ${daemon} is not installed. Run "drover service install${flag}".`);
   }
   if (!dryRun) await (verb === "uninstall" ? uninstall(manager) : execute(manager.commands[verb]));
-  if (!dryRun && verb !== "start" && !(await eventually(() => !isRunning(), STOP_MS)))
+  if (!dryRun && verb !== "start" && !(await eventually(() => !lingers(), STOP_MS)))
     throw new DroverError(STILL_RUNNING);
   const commands = [...manager.commands[verb], ...(verb === "uninstall" ? manager.afterRemoval : [])];
   return { path: manager.path, commands: commands.map(({ argv }) => argv), notes: [] };

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Store } from "../store/store.ts";
 import { capture } from "../system/exec.ts";
 import { readText } from "../system/files.ts";
@@ -23,6 +24,8 @@ export interface Health {
   /** These are set while it runs with `[service] validate`. */
   validates?: string[];
   heads?: HeadStanding[];
+  /** Set where a worker is installed. */
+  workerUnit?: string;
 }
 
 /** Asks the unit's own drover, in the unit's own environment. */
@@ -34,7 +37,7 @@ async function needsOf({ argv, env }: Unit): Promise<string[]> {
 }
 
 export async function serviceHealth(store: Store): Promise<Health> {
-  const manager = serviceManager();
+  const [manager, worker] = [serviceManager("service"), serviceManager("worker").path];
   const text = readText(manager.path);
   const unit = text === undefined ? undefined : manager.parse(text);
   // Settings that cannot be read are among the unit's own needs.
@@ -55,6 +58,7 @@ export async function serviceHealth(store: Store): Promise<Health> {
     nextPassAt: live?.nextPassAt ?? null,
     workingHours: live?.workingHours ?? null,
     ...(live?.validates && { validates: live.validates, heads: live.heads ?? [] }),
+    ...(existsSync(worker) && { workerUnit: worker }),
     problems: [
       ...new Set([...needs, ...(live?.problems ?? []), ...(stuck ? ["A pass is over 15 minutes late."] : [])]),
     ],

@@ -19,8 +19,11 @@ import { printable } from "../system/text.ts";
 const MOST_BYTES = 1 << 20;
 const MOST_PER_ENTRY = 8000;
 
-export function logPath(): string {
-  return join(stateDir(), "service", "service.log");
+/** What the system's service manager can keep running. */
+export type Daemon = "service" | "worker";
+
+export function logPath(daemon: Daemon = "service"): string {
+  return join(stateDir(), "service", `${daemon}.log`);
 }
 
 /** Where launchd, which has no journal, puts what a crash prints. */
@@ -38,8 +41,8 @@ export function localTime(time: number): string {
 }
 
 /** Prints an entry and adds it to the log, which is two files of a megabyte at most. */
-export function log(text: string): void {
-  const path = logPath();
+export function log(text: string, daemon: Daemon = "service"): void {
+  const path = logPath(daemon);
   try {
     const entry = `${localTime(Date.now())} ${safeText(text).replaceAll("\n", "\n  ")}`;
     console.log("%s", entry);
@@ -59,7 +62,11 @@ export function trimStderr(): void {
 /** Reads the log from its oldest entry on, across rotations. */
 export class LogReader implements Disposable {
   private file: number | undefined;
-  private older = readText(`${logPath()}.1`) ?? "";
+  private older: string;
+
+  constructor(private readonly path: string) {
+    this.older = readText(`${path}.1`) ?? "";
+  }
 
   /** What has been added since the last call. */
   read(): string {
@@ -67,13 +74,13 @@ export class LogReader implements Disposable {
     this.older = "";
     if (this.file !== undefined) {
       // Asked first, so that nothing can be added to the old file after it has been read.
-      const rotated = statSync(logPath(), { throwIfNoEntry: false })?.ino !== fstatSync(this.file).ino;
+      const rotated = statSync(this.path, { throwIfNoEntry: false })?.ino !== fstatSync(this.file).ino;
       text += readFileSync(this.file, "utf8");
       if (!rotated) return text;
       this[Symbol.dispose]();
     }
-    if (!existsSync(logPath())) return text;
-    this.file = openSync(logPath(), "r");
+    if (!existsSync(this.path)) return text;
+    this.file = openSync(this.path, "r");
     return text + readFileSync(this.file, "utf8");
   }
 

@@ -7,6 +7,7 @@ import { boardVersion, readBoard, readStats } from "../ops/dashboard/board.ts";
 import { readDetail } from "../ops/dashboard/detail.ts";
 import { diffOf } from "../ops/dashboard/diff.ts";
 import { readLogPage, streamLog } from "../ops/dashboard/logs.ts";
+import { hasPool, readPoolView } from "../ops/dashboard/pool.ts";
 import { pushesOf } from "../ops/dashboard/pushes.ts";
 import { Refresher } from "../ops/dashboard/refresh.ts";
 import { type Card, LOG_MOVES, LONGEST_SEARCH, type PageReply, PRESS_HEADER } from "../ops/dashboard/types.ts";
@@ -81,6 +82,8 @@ function addApi(app: Hono, context: OpContext, actions: Actions): void {
     return request.newResponse(new Response(streamLog(context, query(request, LOG_NAME))).body, 200, headers);
   });
   app.get("/api/stats", (request) => unlessKnown(request, [new Date().toDateString()], () => readStats(context)));
+  app.get("/api/has-pool", async (request) => request.json(await hasPool()));
+  app.get("/api/pool", async (request) => request.json(await readPoolView()));
   // The page sends a press again when the answer is lost, and so may the browser, unasked.
   const presses = new Map<string, Promise<PageReply>>();
   app.post("/api/do", async (request) => {

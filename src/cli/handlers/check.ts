@@ -15,8 +15,10 @@ async function dryRun(context: CliContext, revision: string, flags: CheckFlags):
   const { output } = context;
   const { sha, context: status, postTo, checks } = await previewCheck(context, { ...flags, revision });
   output.line(`Would validate ${flags.dirty ? "the working tree" : shortSha(sha)} with:`);
-  for (const { name, waitsFor } of checks) {
-    output.line(output.paint(undefined, `  ${name}${waitsFor.length > 0 ? `, after ${waitsFor.join(", ")}` : ""}`));
+  for (const { name, waitsFor, onWorker } of checks) {
+    const after = waitsFor.length > 0 ? `, after ${waitsFor.join(", ")}` : "";
+    const where = onWorker ? `, on a worker${onWorker.length > 0 ? ` with ${onWorker.join(" and ")}` : ""}` : "";
+    output.line(output.paint(undefined, `  ${name}${after}${where}`));
   }
   output.line(output.paint(undefined, postTo ? `Would post "${status}" to ${postTo}.` : "Would post nothing."));
   if (flags.json) printJson({ sha, dryRun: true, context: status, postTo, checks });

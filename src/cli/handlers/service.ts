@@ -17,6 +17,7 @@ import { printJson } from "../json.ts";
 import { printHeads } from "../render/heads.ts";
 
 export interface ServiceFlags {
+  worker?: boolean;
   dryRun?: boolean;
   json?: boolean;
 }
@@ -28,8 +29,7 @@ const DONE: Record<ServiceVerb, string> = {
   stop: "Stopped",
 };
 
-export function describeServiceChange(verb: ServiceVerb, change: ServiceChange | undefined, dryRun: boolean): string[] {
-  if (!change) return ["The service is not installed."];
+export function describeServiceChange(verb: ServiceVerb, change: ServiceChange, dryRun: boolean): string[] {
   const { path, unit, commands, notes } = change;
   if (!dryRun) return [`${DONE[verb]} ${path}.`, ...notes];
   return [
@@ -42,12 +42,14 @@ export function describeServiceChange(verb: ServiceVerb, change: ServiceChange |
 
 export async function serviceChangeCommand(
   verb: ServiceVerb,
-  { dryRun = false, json }: ServiceFlags,
+  { dryRun = false, json, worker }: ServiceFlags,
 ): Promise<ExitCode> {
   const context = contextFor("service", { json });
-  const made = await controlService(context, { verb, dryRun });
+  const daemon = worker ? "worker" : "service";
+  const made = await controlService(context, { verb, dryRun, daemon });
   const { output } = context;
-  for (const line of describeServiceChange(verb, made, dryRun)) output.line(output.paint(undefined, line));
+  const lines = made ? describeServiceChange(verb, made, dryRun) : [`The ${daemon} is not installed.`];
+  for (const line of lines) output.line(output.paint(undefined, line));
   if (json) printJson({ commands: [], notes: [], ...made, dryRun });
   return ExitCode.ok;
 }
@@ -62,6 +64,7 @@ function describeHealth(health: Health): string[] {
     ...(running ? [`Next pass  ${nextPassAt ? localTime(nextPassAt) : "one is under way"}`] : []),
     `Log        ${health.log}`,
     ...(health.validates ? [`Validates  ${health.validates.join(", ")}`] : []),
+    ...(health.workerUnit ? [`Worker     ${health.workerUnit}; "drover pool status" shows it at work`] : []),
   ];
 }
 
@@ -86,6 +89,7 @@ export async function serviceNeedsCommand(): Promise<ExitCode> {
 export interface LogsFlags {
   lines: number;
   follow?: boolean;
+  worker?: boolean;
 }
 
 /** False once nobody reads it, as after `| head`. */
@@ -93,10 +97,11 @@ function print(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
-export async function serviceLogsCommand({ lines, follow }: LogsFlags): Promise<ExitCode> {
-  using reader = openServiceLog();
+export async function serviceLogsCommand({ lines, follow, worker }: LogsFlags): Promise<ExitCode> {
+  const daemon = worker ? "worker" : "service";
+  using reader = openServiceLog(daemon);
   const all = reader.read();
-  if (!all) console.error("The service has logged nothing yet.");
+  if (!all) console.error(`The ${daemon} has logged nothing yet.`);
   process.stdout.on("error", () => {});
   let text = all
     .split("\n")

@@ -210,3 +210,23 @@ export interface PageReply {
   /** The card to show next. */
   key?: string;
 }
+
+export interface PoolView {
+  url: string;
+  repos: {
+    /** Null on a pool without keys, which serves any. */
+    repo: string | null;
+    workers: {
+      id: string;
+      name: string;
+      labels: string[];
+      slots: number;
+      busy: number;
+      version: string;
+      compatible: boolean;
+    }[];
+    queues: { labels: string[]; waiting: number; running: number }[];
+    saved: { checks: number; ms: number };
+    problem?: string;
+  }[];
+}

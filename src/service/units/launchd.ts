@@ -1,9 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { stderrPath } from "../log.ts";
+import { type Daemon, stderrPath } from "../log.ts";
 import type { Manager, Unit, UnitCommand } from "./unit.ts";
-
-const LABEL = "drover.service";
 
 function string(text: string): string {
   return `<string>${text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")}</string>`;
@@ -15,13 +13,13 @@ function textsUnder(plist: string, key: string): string[] {
   return texts.map((text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&"));
 }
 
-function render({ argv, env }: Unit): string {
+function render(label: string, { argv, env }: Unit): string {
   const variables = Object.entries(env).map(([name, value]) => `<key>${name}</key>${string(value)}`);
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">
 <dict>
-  <key>Label</key>${string(LABEL)}
+  <key>Label</key>${string(label)}
   <key>ProgramArguments</key>
   <array>${argv.map(string).join("")}</array>
   <key>EnvironmentVariables</key>
@@ -46,16 +44,17 @@ function parse(plist: string): Unit {
   return { argv: textsUnder(plist, "ProgramArguments"), env: Object.fromEntries(pairs) };
 }
 
-export function launchd(): Manager {
-  const path = join(homedir(), "Library/LaunchAgents", `${LABEL}.plist`);
+export function launchd(daemon: Daemon = "service"): Manager {
+  const label = `drover.${daemon}`;
+  const path = join(homedir(), "Library/LaunchAgents", `${label}.plist`);
   const domain = `gui/${process.getuid?.()}`;
-  const job = `${domain}/${LABEL}`;
+  const job = `${domain}/${label}`;
   const load: UnitCommand = { argv: ["launchctl", "bootstrap", domain, path] };
   const unload: UnitCommand = { argv: ["launchctl", "bootout", job], mayFail: true };
   return {
     name: "launchd",
     path,
-    render,
+    render: (unit) => render(label, unit),
     parse,
     commands: {
       // bootout can return before the old job has gone, and until then bootstrap fails.

@@ -1,8 +1,12 @@
 import { dirname, join } from "node:path";
 import { configDir } from "../../system/paths.ts";
+import type { Daemon } from "../log.ts";
 import type { Manager, Unit, UnitCommand } from "./unit.ts";
 
-const NAME = "drover.service";
+const UNITS: Record<Daemon, { name: string; about: string }> = {
+  service: { name: "drover.service", about: "drover, which looks after your pull requests" },
+  worker: { name: "drover-worker.service", about: "drover's worker, which runs your team's checks" },
+};
 
 function quoted(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
@@ -14,13 +18,13 @@ function wordsOf(text: string, key: string): string[] {
   return words.map(([bare, inner = bare]) => inner.replace(/\\(.)/g, "$1").replaceAll("%%", "%"));
 }
 
-function render({ argv, env }: Unit): string {
+function render(about: string, { argv, env }: Unit): string {
   // Through sh, because systemd refuses a program whose own path holds a quote. Only this line expands `$`.
   const command = argv.map((word) => quoted(word).replaceAll("$", () => "$$")).join(" ");
   const variables = Object.entries(env).map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`);
   return `# Written by "drover service install", which replaces it.
 [Unit]
-Description=drover, which looks after your pull requests
+Description=${about}
 StartLimitIntervalSec=0
 
 [Service]
@@ -49,19 +53,20 @@ function systemctl(...words: string[]): UnitCommand {
   return { argv: ["systemctl", "--user", ...words] };
 }
 
-export function systemd(): Manager {
-  const path = join(dirname(configDir()), "systemd/user", NAME);
+export function systemd(daemon: Daemon = "service"): Manager {
+  const { name, about } = UNITS[daemon];
+  const path = join(dirname(configDir()), "systemd/user", name);
   return {
     name: "systemd",
     path,
-    render,
+    render: (unit) => render(about, unit),
     parse,
     commands: {
       // Enabled by its path, since systemd may not share this shell's XDG_CONFIG_HOME.
-      install: [systemctl("enable", path), systemctl("daemon-reload"), systemctl("restart", NAME)],
-      uninstall: [{ ...systemctl("disable", "--now", NAME), mayFail: true }],
-      start: [systemctl("start", NAME)],
-      stop: [systemctl("stop", NAME)],
+      install: [systemctl("enable", path), systemctl("daemon-reload"), systemctl("restart", name)],
+      uninstall: [{ ...systemctl("disable", "--now", name), mayFail: true }],
+      start: [systemctl("start", name)],
+      stop: [systemctl("stop", name)],
     },
     afterRemoval: [{ ...systemctl("daemon-reload"), mayFail: true }],
     advice: ['To keep it running after you log out, run "loginctl enable-linger".'],

@@ -5,6 +5,7 @@ import { describeLeftBehind, LEFT_BEHIND } from "../../agent/left-behind.ts";
 import type { Settings } from "../../config/settings.ts";
 import { DroverError } from "../../system/errors.ts";
 import { packageRoot } from "../../system/paths.ts";
+import type { Daemon } from "../log.ts";
 import { forgeTokensLeft, shellVariables } from "../variables.ts";
 
 export interface Unit {
@@ -43,12 +44,13 @@ function lastingPath(): string {
   return [...new Set(lasting)].join(":");
 }
 
-/** The service with this shell's programs, folders and login, less its secrets. */
-export async function currentUnit(settings: Settings): Promise<Unit> {
+/** With this shell's programs and folders and, for the service, its login less the secrets. */
+export async function currentUnit(settings: Settings, daemon: Daemon): Promise<Unit> {
   const { carried, left } = shellVariables(settings);
-  const leftBehind = describeLeftBehind([...left, ...(await forgeTokensLeft(settings))]);
+  const isService = daemon === "service";
+  const leftBehind = isService && describeLeftBehind([...left, ...(await forgeTokensLeft(settings))]);
   const env = { ...carried, HOME: homedir(), PATH: lastingPath(), ...(leftBehind && { [LEFT_BEHIND]: leftBehind }) };
-  const argv = [join(packageRoot, "bin/drover"), "service", "run"];
+  const argv = [join(packageRoot, "bin/drover"), ...(isService ? ["service", "run"] : ["worker"])];
   const odd = [...Object.entries(env), ["drover's path", packageRoot] as const].find(([, value]) =>
     /\p{Cc}/u.test(value),
   );

@@ -8,12 +8,14 @@ import { Help, NewTaskDialog } from "./dialogs.tsx";
 import { Freshness, useAgeing } from "./freshness.tsx";
 import { useKeys } from "./keys.ts";
 import { Notices, OutdatedNotice } from "./notices.tsx";
+import { PoolPage } from "./pool.tsx";
 import { go, hrefOf, useRoute } from "./route.ts";
 import { TrendsView } from "./trends.tsx";
 
 function App(): VNode {
   const route = useRoute();
   const { data: board, problem } = useData<Board>("board", true);
+  const hasPool = useData<boolean>("has-pool", false).data;
   const [search, setSearch] = useState("");
   const [dialog, openDialog] = useState<"new" | "help">();
   const lastKey = useRef<string | undefined>(undefined);
@@ -39,9 +41,14 @@ function App(): VNode {
           <a href={hrefOf({})} aria-current={route.view ? undefined : "page"}>
             Board
           </a>
-          <a href={hrefOf({ view: "trends" })} aria-current={route.view ? "page" : undefined}>
+          <a href={hrefOf({ view: "trends" })} aria-current={route.view === "trends" ? "page" : undefined}>
             Trends
           </a>
+          {hasPool && (
+            <a href={hrefOf({ view: "pool" })} aria-current={route.view === "pool" ? "page" : undefined}>
+              Pool
+            </a>
+          )}
         </nav>
         <input
           type="search"
@@ -66,7 +73,8 @@ function App(): VNode {
             {problem}
           </p>
         )}
-        {route.view && <TrendsView />}
+        {route.view === "trends" && <TrendsView />}
+        {route.view === "pool" && <PoolPage />}
         {route.key && <DetailView cardKey={route.key} tab={route.tab} />}
         {board && !route.view && !route.key && (
           <BoardView cards={board.cards} search={search} lastKey={lastKey.current} />

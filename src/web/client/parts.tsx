@@ -39,3 +39,12 @@ export function Badges({ card }: { card: Card }): VNode {
 export function Empty({ children }: { children: ComponentChildren }): VNode {
   return <p class="empty">{children}</p>;
 }
+
+export function Plot({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <section class="panel plot">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}

@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 
 /** Kept in the address's fragment, so that Back works and a view can be reloaded. */
 export interface PageRoute {
-  view?: "trends";
+  view?: "trends" | "pool";
   key?: string;
   tab?: string;
   /** On the Diff tab, the commit that the user picked. */

@@ -1,8 +1,8 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import type { Stats } from "../../ops/dashboard/types.ts";
 import { useData } from "./data.ts";
 import { dollars, timeTaken } from "./format.ts";
-import { Empty } from "./parts.tsx";
+import { Empty, Plot } from "./parts.tsx";
 
 type Day = Stats["days"][number];
 
@@ -10,15 +10,6 @@ interface Series {
   name: string;
   tone: string;
   of(day: Day): number;
-}
-
-function Plot({ title, children }: { title: string; children: ComponentChildren }): VNode {
-  return (
-    <section class="panel plot">
-      <h2>{title}</h2>
-      {children}
-    </section>
-  );
 }
 
 function Columns({
