@@ -8,6 +8,7 @@ import { innerLoop } from "./benchmarks/inner-loop.ts";
 import { mcp } from "./benchmarks/mcp.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { onCommit } from "./benchmarks/on-commit.ts";
+import { poolCheck, poolScale, poolSpread } from "./benchmarks/pool.ts";
 import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
@@ -44,4 +45,7 @@ export const benchmarks: Record<string, Benchmark> = {
   dashboard,
   commands,
   mcp,
+  "pool-check": poolCheck,
+  "pool-spread": poolSpread,
+  "pool-scale": poolScale,
 };

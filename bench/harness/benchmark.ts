@@ -13,7 +13,7 @@ export interface Stage {
 /** One line of the table. It throws instead of being yielded when the work was not really done. */
 export interface Row {
   work: string;
-  unit: "ms" | "MB" | "requests" | "points" | "processes" | "%";
+  unit: "ms" | "MB" | "KB" | "requests" | "points" | "processes" | "%";
   /** One sample per round. */
   drover: number[];
   /** Its samples pair up with drover's. Without a baseline, the target applies to drover's figure, not to a ratio. */

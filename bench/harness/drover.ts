@@ -38,8 +38,9 @@ export async function underDrover(repo: Repo, forge: boolean) {
     },
 
     /** Times `drover check`, then proves that HEAD went green with exactly these outcomes. */
-    async check(outcomes: string[]): Promise<number> {
-      const { ms, json } = await timed(repo, [DROVER, "check", "--json"]);
+    async check(outcomes: string[], { flags = [], onWorker = false } = {}): Promise<number> {
+      const { ms, json } = await timed(repo, [DROVER, "check", "--json", ...flags]);
+      assert.ok(json.checks.every(({ worker }) => Boolean(worker) === onWorker));
       assert.equal(json.sha, await repo.git("rev-parse", "HEAD"));
       assert.deepEqual(
         json.checks.map((check) => check.outcome),

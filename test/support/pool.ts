@@ -2,6 +2,7 @@
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { freePort } from "../../src/check/runner/service.ts";
+import { appendSettings } from "./agents.ts";
 import { findProgram } from "./programs.ts";
 import { projectRoot, until, World } from "./world.ts";
 
@@ -61,9 +62,10 @@ export class Pool {
   }
 
   /** `settings` come after the `[pool]` table's own keys. */
-  async machine(name, { settings = "", worker = false, url = this.url, repos = [REPO] } = {}) {
-    const world = this.#held.use(new World());
-    world.settings(`[pool]\nurl = "${url}"\n${this.lostAfter ? `lost_after = "${this.lostAfter}"\n` : ""}${settings}`);
+  async machine(name, { settings = "", worker = false, url = this.url, repos = [REPO], world } = {}) {
+    world ??= this.#held.use(new World());
+    const lostAfter = this.lostAfter ? `lost_after = "${this.lostAfter}"\n` : "";
+    appendSettings(world, `[pool]\nurl = "${url}"\n${lostAfter}${settings}`);
     if (!this.keys) return world;
     const flags = [...repos.flatMap((repo) => ["--repo", repo]), ...(worker ? ["--worker"] : [])];
     const reloads = () => this.server.output.split("Reloaded server configuration").length;
