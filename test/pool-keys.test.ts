@@ -1,7 +1,8 @@
 // A pool with TLS and keys: who gets in, and what each may do.
 import { expect } from "bun:test";
 import { readFileSync, statSync } from "node:fs";
-import { connect, nkeyAuthenticator } from "@nats-io/transport-node";
+import { connect } from "@nats-io/transport-node";
+import { signerFor } from "../src/pool/sign.ts";
 import { sh, tomlOf } from "./support/checks.ts";
 import { Pool, places, REPO, UNCONFINED } from "./support/pool.ts";
 import { testWith } from "./support/programs.ts";
@@ -23,8 +24,8 @@ poolTest("init, invite and join give a pool that runs checks and shares passes",
   expect(status.code, status.output).toBe(0);
   expect(status.output).toMatch(/mac +.*xcode +0 of 1.*in 1 check\./s);
   for (const path of [keyPath(mine.world), pool.config]) expect(statSync(path).mode & 0o77).toBe(0);
-  const [seed] = Object.values(JSON.parse(readFileSync(keyPath(mine.world), "utf8")).seeds);
-  expect(readFileSync(pool.config, "utf8")).not.toContain(seed);
+  const { secret } = JSON.parse(readFileSync(keyPath(mine.world), "utf8")).repos[REPO];
+  expect(readFileSync(pool.config, "utf8")).not.toContain(secret);
   expect((await mine.drover(["worker"])).stderr).toContain("This machine's key is a member's");
 });
 
@@ -80,7 +81,7 @@ poolTest("the server lets a member's key neither write a pass nor take a job", a
   const connection = await connect({
     servers: `127.0.0.1:${pool.port}`,
     tls: { ca: key.certificate, servername: "drover-pool" },
-    authenticator: nkeyAuthenticator(Buffer.from(key.seeds[REPO])),
+    authenticator: signerFor(key.repos[REPO]),
   });
   const subjects = ["$KV.passes.pass.a", "$KV.passes.reads.a", "$JS.API.STREAM.UPDATE.KV_passes"];
   subjects.push("$JS.API.STREAM.PURGE.KV_passes", "$JS.API.CONSUMER.MSG.NEXT.jobs.a", "drover.run.a.b");

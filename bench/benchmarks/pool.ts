@@ -99,30 +99,32 @@ export const poolCheck: Benchmark = withServer({
   },
 });
 
+/** Each worker has one slot, and gets two checks. */
+async function spreadOver(count: number, forge: boolean) {
+  await using pool = await Pool.start({ keys: true });
+  using world = new World();
+  const checks = Array.from({ length: 2 * count }, (_, at) => ({ name: `${at}`, run: ["sleep", "2"], needs: [] }));
+  const repo = await world.repo("app", tomlOf(checks));
+  using member = await underDrover(repo, forge);
+  const repos = [idOf(repo, member)];
+  await pool.machine("laptop", { world, repos });
+  const workers = [];
+  for (let at = 0; at < count; at++) workers.push(await pool.worker(`w${at}`, { repos }));
+  async function spread() {
+    await member.commit({ text: crypto.randomUUID() });
+    return member.check(Array(checks.length).fill("passed"), ON_WORKER);
+  }
+  const { drover } = await interleave({ drover: spread }, { rounds: 7 });
+  assert.deepEqual(new Set(workers.map((worker) => worker.jobs())), new Set([16]));
+  return { unit: "ms", drover, baseline: { name: "the ideal", samples: drover.map(() => 4000) } } as const;
+}
+
 export const poolSpread: Benchmark = withServer({
   about: "16 checks that sleep, on 8 workers with one slot each",
-  async *run({ world, forge }) {
-    await using pool = await Pool.start({ keys: true });
-    const checks = Array.from({ length: 16 }, (_, at) => ({ name: `Sleep ${at}`, run: ["sleep", "2"], needs: [] }));
-    const repo = await world.repo("app", tomlOf(checks));
-    using member = await underDrover(repo, forge);
-    const repos = [idOf(repo, member)];
-    await pool.machine("laptop", { world, repos });
-    const workers = [];
-    for (let at = 0; at < 8; at++) workers.push(await pool.worker(`w${at}`, { repos }));
-    async function spread() {
-      await member.commit({ text: crypto.randomUUID() });
-      return member.check(Array(16).fill("passed"), ON_WORKER);
-    }
-    const { drover } = await interleave({ drover: spread }, { rounds: 7 });
-    assert.deepEqual(new Set(workers.map((worker) => worker.jobs())), new Set([16]));
-    yield {
-      work: "16 checks of 2 s on 8 workers",
-      unit: "ms",
-      drover,
-      baseline: { name: "the ideal", samples: drover.map(() => 4000) },
-      target: { atMost: 1.15 },
-    };
+  async *run({ forge }) {
+    yield { work: "16 checks of 2 s on 8 workers", ...(await spreadOver(8, forge)), target: { atMost: 1.15 } };
+    // The eight share this machine's cores, as real ones would not.
+    yield { work: "2 checks of 2 s on one worker", ...(await spreadOver(1, forge)) };
   },
 });
 

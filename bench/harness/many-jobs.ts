@@ -9,7 +9,7 @@ const [url, server] = process.argv.slice(2);
 const JOBS_IN_A_RUN = 200;
 
 const order = {
-  ...{ repo: "app", sha: "a".repeat(40), history: { branches: "", tags: "0".repeat(16), partial: false } },
+  ...{ repo: "app", sha: "a".repeat(40), near: [], history: { branches: "", tags: "0".repeat(16), partial: false } },
   ...{ plan: "0".repeat(16), wanted: [0], forced: [], keepGoing: false, cold: false, trusted: true },
 };
 

@@ -23,14 +23,20 @@ const name = v.pipe(
   v.regex(/^\w[\w.-]{0,39}$/, "expected a name of up to 40 letters, digits, dots, _ and -"),
 );
 
-/** As drover knows a repository. A folder is a repository with no forge. */
-const repoId = v.pipe(
-  v.string(),
-  v.transform((text) => (text.startsWith("/") ? text : text.replace(/^https?:\/\/|(\.git)?\/*$/g, "").toLowerCase())),
-  v.regex(/^(\/.+|([\w.:-]+\/)?[\w.-]+\/[\w.-]+)$/, "expected owner/name or host/owner/name"),
-  v.transform((id) => (/^[^/]+\/[^/]+$/.test(id) ? `github.com/${id}` : id)),
-);
-const repos = v.optional(v.array(repoId), []);
+const repos = v.optional(v.array(v.string()), []);
+
+/** As drover knows a repository, from its name, its address or a clone's folder. */
+async function idOf({ store, cwd }: OpContext, written: string): Promise<string> {
+  if (/^[./]/.test(written)) return (await openRepo(store, resolve(cwd, written))).id;
+  const id = written.replace(/^https?:\/\/|(\.git)?\/*$/g, "").toLowerCase();
+  if (!/^([\w.:-]+\/)?[\w.-]+\/[\w.-]+$/.test(id))
+    throw new DroverError(`A repository is owner/name, host/owner/name or a clone's ./folder; got "${written}".`);
+  return id.split("/").length === 2 ? `github.com/${id}` : id;
+}
+
+async function idsOf(context: OpContext, written: string[]): Promise<string[]> {
+  return [...new Set(await Promise.all(written.map((one) => idOf(context, one))))];
+}
 
 export interface ServerChange {
   config: string;
@@ -58,22 +64,19 @@ export interface Invitation extends ServerChange, Pick<PoolKey, "name" | "role">
 }
 
 /** With no repository named, it is for the one in the current folder. */
-export async function inviteToPool(
-  { store, cwd }: OpContext,
-  input: v.InferInput<typeof inviteInput>,
-): Promise<Invitation> {
+export async function inviteToPool(context: OpContext, input: v.InferInput<typeof inviteInput>): Promise<Invitation> {
   const asked = checked(inviteInput, input);
   using _lock = await waitForLock(lockPath("pool-roster"));
   const before = readRoster();
   const unnamed = (): never => {
     throw new DroverError("Name the repositories with --repo, or run this in a clone of the one that you mean.");
   };
-  const ids = asked.repos.length > 0 ? [...new Set(asked.repos)] : [(await openRepo(store, cwd).catch(unnamed)).id];
+  const ids = asked.repos.length > 0 ? await idsOf(context, asked.repos) : [await idOf(context, ".").catch(unnamed)];
   const role = asked.worker ? "worker" : "member";
   const [roster, key] = withInvited(before, asked.name, role, ids);
   // Not the current folder, where it might be committed.
   const file = asked.output
-    ? resolve(cwd, asked.output)
+    ? resolve(context.cwd, asked.output)
     : resolve(configDir(), "pool/invitations", `${asked.name}.key`);
   if (asked.output && existsSync(file)) throw new DroverError(`${file} exists. Name another file.`);
   writeText(file, `${JSON.stringify(key, null, 2)}\n`, 0o600);
@@ -89,10 +92,13 @@ export async function inviteToPool(
 
 const revokeInput = v.object({ name, repos });
 
-export async function revokeFromPool(input: v.InferInput<typeof revokeInput>): Promise<ServerChange> {
+export async function revokeFromPool(
+  context: OpContext,
+  input: v.InferInput<typeof revokeInput>,
+): Promise<ServerChange> {
   const asked = checked(revokeInput, input);
   using _lock = await waitForLock(lockPath("pool-roster"));
-  const reloaded = await saveRoster(withRevoked(readRoster(), asked.name, asked.repos));
+  const reloaded = await saveRoster(withRevoked(readRoster(), asked.name, await idsOf(context, asked.repos)));
   return { config: serverFile("server.conf"), reloaded };
 }
 
@@ -110,7 +116,7 @@ export async function joinPool({ cwd }: OpContext, file: string): Promise<Joined
   writeText(keyPath(), `${JSON.stringify(key, null, 2)}\n`, 0o600);
   if (!pool) appendFileSync(settingsPath(), `\n[pool]\nurl = ${JSON.stringify(key.url)}\n`);
   const otherUrl = pool?.url === key.url ? undefined : pool?.url;
-  return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.seeds), otherUrl };
+  return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.repos), otherUrl };
 }
 
 export async function readPool(): Promise<PoolState> {

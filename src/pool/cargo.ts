@@ -15,6 +15,7 @@ import type { Link } from "./link.ts";
 import type { Ancestors, History, Question, Within } from "./protocol.ts";
 
 const MOST_ANCESTORS = 20_000;
+const NEAR = 16;
 const SPACING = 1.4;
 
 export function lfsPath(gitDir: string, id: string): string {
@@ -30,8 +31,8 @@ function isPartial({ commonDir }: Clone): boolean {
 }
 
 /** The nearest ones, and then ever fewer. */
-async function someAncestors({ git }: Clone, sha: string): Promise<string[]> {
-  const all = (await git.attempt(["rev-list", `-${MOST_ANCESTORS}`, "--first-parent", sha])).stdout.split("\n");
+async function someAncestors({ git }: Clone, sha: string, most: number = MOST_ANCESTORS): Promise<string[]> {
+  const all = (await git.attempt(["rev-list", `-${most}`, "--first-parent", sha])).stdout.split("\n");
   const some: string[] = [];
   for (let at = 0; at < all.length; at = Math.floor(at * SPACING) + 1) some.push(all[at] ?? "");
   return some.filter(Boolean);
@@ -39,6 +40,7 @@ async function someAncestors({ git }: Clone, sha: string): Promise<string[]> {
 
 export class Cargo {
   private readonly bundles = new Map<string, Promise<string>>();
+  private readonly nearest = new Map<string, Promise<string[]>>();
   private refs: Promise<{ tags: string; branches: string }> | undefined;
 
   constructor(
@@ -53,6 +55,10 @@ export class Cargo {
     const shallow = shallowOf(clone);
     const end = shallow.length > 0 ? digest(shallow) : undefined;
     return { branches, tags: digest(tags), shallow: end, partial: isPartial(clone) };
+  }
+
+  near(sha: string): Promise<string[]> {
+    return this.nearest.getOrInsertComputed(sha, () => someAncestors(this.repo.clone, sha, NEAR));
   }
 
   /** Returns the name of the bundle that has the answer. Workers that ask the same share one. */
@@ -101,9 +107,9 @@ export class Cargo {
         const range = [...question.of, ...question.but.map((sha) => `^${sha}`)];
         // With a bitmap, git would send a changed folder's whole listing.
         if (!isPartial(clone)) return pack(range, "--revs", "--thin", "--no-use-bitmap-index");
-        // Only rev-list can pass over a missing folder.
+        // Only rev-list can pass over a missing folder. No thin pack, since the worker may lack a file's old version.
         const [promised, stdin] = ["--missing=allow-promisor", `${range.join("\n")}\n`];
-        const listed = await clone.git.run(["rev-list", "--objects-edge", promised, "--stdin"], { stdin });
+        const listed = await clone.git.run(["rev-list", "--objects", promised, "--stdin"], { stdin });
         return pack([listed.trimEnd()], promised);
       }
       case "files":

@@ -46,7 +46,8 @@ async function fill(copy: string, order: Order, ask: Ask): Promise<string> {
   const refs = [history.branches, tags].filter(Boolean).join("\n");
   const receipt = join(copy, "received", digest(commits, refs));
   if (existsSync(receipt)) return refs;
-  await new Receiver(copy, ask).receive(commits, refs.match(/^\w+/gm) ?? []);
+  // Where a shallow clone ends comes only with the longer list.
+  await new Receiver(copy, ask).receive(commits, refs.match(/^\w+/gm) ?? [], history.shallow ? [] : order.near);
   writeText(join(copy, "tags", history.tags), tags);
   writeText(receipt, "");
   return refs;

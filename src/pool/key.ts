@@ -11,13 +11,16 @@ import { read } from "./protocol.ts";
 /** The name in every pool's certificate. A key pins the certificate itself, so the server may move. */
 export const SERVER_NAME = "drover-pool";
 
+/** An Ed25519 key, with its public half as NATS names it. */
+const pairSchema = v.object({ nkey: v.string(), secret: v.pipe(v.string(), v.base64(), v.length(44)) });
+export type Pair = v.InferOutput<typeof pairSchema>;
+
 const keySchema = v.object({
   url: poolUrl,
   name: v.string(),
   role: v.picklist(["member", "worker"]),
   certificate: v.string(),
-  /** By repository. */
-  seeds: v.record(v.string(), v.pipe(v.string(), v.regex(/^SU[A-Z2-7]{56}$/))),
+  repos: v.record(v.string(), pairSchema),
 });
 export type PoolKey = v.InferOutput<typeof keySchema>;
 

@@ -15,12 +15,12 @@ import {
   jetstream,
   Kvm,
   nanos,
-  nkeyAuthenticator,
   Objm,
   RetentionPolicy,
   StorageType,
 } from "./nats.ts";
 import { BUNDLES, JOBS, LEASES, PASSES, Subject } from "./protocol.ts";
+import { signerFor } from "./sign.ts";
 
 export type PoolSettings = NonNullable<Settings["pool"]>;
 
@@ -88,12 +88,12 @@ export class Link implements AsyncDisposable {
 
   static async open(settings: PoolSettings, repo: string | undefined): Promise<Link> {
     const key = keyFor(settings);
-    const seed = repo && key && Object.hasOwn(key.seeds, repo) ? key.seeds[repo] : undefined;
-    if (key && !seed) throw new PoolError(`Your key to the pool is not for ${repo}.`, "not-invited");
+    const pair = repo && key && Object.hasOwn(key.repos, repo) ? key.repos[repo] : undefined;
+    if (key && !pair) throw new PoolError(`Your key to the pool is not for ${repo}.`, "not-invited");
     const tls = key && { ca: key.certificate, servername: SERVER_NAME };
     const connection = await connect({
       servers: settings.url.replace("nats://", ""),
-      ...(key && { tls, authenticator: nkeyAuthenticator(Buffer.from(seed ?? "")) }),
+      ...(pair && { tls, authenticator: signerFor(pair) }),
       inboxPrefix: `_INBOX.${tokenOf(key?.name ?? "")}`,
       timeout: CONNECT_MS,
       maxReconnectAttempts: -1,

@@ -68,11 +68,13 @@ export class Member implements Disposable {
     const { checkRun, config, otherConfig, plan, trusted, isForced } = this.options;
     const { repo, commit } = checkRun;
     const { base } = repo.remotes;
+    const [near, history] = await Promise.all([this.cargo.near(commit.sha), this.cargo.history()]);
     const order: Order = {
       repo: repo.id,
       remote: base && { name: base.name, url: base.url },
       sha: commit.sha,
-      history: await this.cargo.history(),
+      near,
+      history,
       config: otherConfig && ("from" in otherConfig ? { from: otherConfig.from.sha } : { toml: config.toml ?? "" }),
       plan: planDigest(config.plan),
       wanted: checks.map(({ index }) => index),

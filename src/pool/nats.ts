@@ -2,4 +2,4 @@
 export { AckPolicy, JetStreamApiError, jetstream, RetentionPolicy, StorageType } from "@nats-io/jetstream";
 export { Kvm } from "@nats-io/kv";
 export { Objm } from "@nats-io/obj";
-export { connect, createInbox, errors, nanos, nkeyAuthenticator, nkeys } from "@nats-io/transport-node";
+export { connect, createInbox, errors, nanos, nkeys } from "@nats-io/transport-node";

@@ -62,7 +62,7 @@ function shareableIn({ config: { plan }, wanted }: PassSources): PlannedCheck[] 
 /** The files that say which versions of its tools the commit wants. */
 async function pinsOf({ checkRun: { tree }, config: { plan } }: PassSources): Promise<unknown> {
   const specs = plan.jobs.flatMap(({ tools }) => Object.values(tools));
-  const paths = specs.filter((spec) => !/^\/|(^|\/)\.\.(\/|$)/.test(spec)).map((spec) => spec.replace(/^\.\//, ""));
+  const paths = specs.filter((spec) => !/^[/*]|(^|\/)\.\.(\/|$)/.test(spec)).map((spec) => spec.replace(/^\.\//, ""));
   const pins = (await tree.at([...new Set(paths)])).filter(({ mode }) => mode !== Mode.folder);
   return pins.some(({ mode }) => mode === Mode.symlink) ? tree.treeish : pins;
 }

@@ -69,6 +69,8 @@ const orderSchema = v.object({
   /** The one that has the pull requests. */
   remote: v.optional(v.object({ name: v.pipe(text(), v.regex(/^[^\s"\\]+$/)), url: text() })),
   sha: objectId,
+  /** Its nearest ancestors. A worker that has one need not ask for more. */
+  near: v.array(objectId),
   history: historySchema,
   /** In place of the commit's own. */
   config: v.optional(v.union([v.object({ from: objectId }), v.object({ toml: text() })])),

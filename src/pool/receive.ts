@@ -13,6 +13,7 @@ import { ancestorsSchema, type Question, read, type Within } from "./protocol.ts
 export type Ask = (question: Question) => Promise<ReadableStream<Uint8Array>>;
 
 const MOST_PACKS = 50;
+const MOST_BOUNDS = 20;
 const MOST_NAMED = 5000;
 
 /** A bare repository with no refs, from which nothing is ever collected. So a commit in it has its history. */
@@ -27,14 +28,13 @@ export class Receiver {
     this.git = new Git(gitDir, inGitFolder(gitDir));
   }
 
-  /** `commits` come with all their files, and `more` with their history. */
-  async receive(commits: string[], more: string[] = []): Promise<void> {
+  /** `commits` come with all their files, and `more` with their history. `near` are ancestors of the first. */
+  async receive(commits: string[], more: string[] = [], near: string[] = []): Promise<void> {
     await this.create(commits[0] ?? "");
-    await this.receiveHistory([...commits, ...more], commits);
+    await this.receiveHistory([...commits, ...more], commits, near);
     for (const sha of commits) {
       await this.receiveMissing(sha);
-      await this.receiveLfs(sha);
-      await this.receiveSubmodules(sha);
+      await Promise.all([this.receiveLfs(sha), this.receiveSubmodules(sha)]);
     }
     if (namesIn(join(this.gitDir, "objects/pack")).filter((name) => name.endsWith(".pack")).length > MOST_PACKS)
       await this.git.attempt(["repack", "-adkqn", "--no-write-bitmap-index"]);
@@ -52,18 +52,20 @@ export class Receiver {
     return new Set(listed.match(/^\w+(?= \w+ \d+$)/gm));
   }
 
-  private async receiveHistory(wanted: string[], commits: string[]): Promise<void> {
+  private async receiveHistory(wanted: string[], commits: string[], near: string[]): Promise<void> {
     const { within, gitDir } = this;
-    const held = await this.held(wanted);
+    const held = await this.held([...near, ...wanted]);
     const of = [...new Set(wanted).difference(held)];
     if (of.length === 0) return;
+    const but = [...held].slice(0, MOST_BOUNDS);
+    if (near.some((sha) => held.has(sha))) return this.unpack({ about: "history", within, of, but });
     const answer = await new Response(await this.ask({ about: "ancestors", within, of: commits })).text();
     const ancestors = read(ancestorsSchema, { string: () => answer });
     if (!ancestors) throw new DroverError("It could not read the list of the commit's ancestors.");
     const known = await this.held(ancestors.some);
     const nearest = ancestors.some.filter((sha) => known.has(sha)).slice(0, commits.length + 1);
     if (ancestors.partial) writeText(join(gitDir, "partial"), "");
-    await this.unpack({ about: "history", within, of, but: [...new Set([...nearest, ...[...held].slice(0, 20)])] });
+    await this.unpack({ about: "history", within, of, but: [...new Set([...nearest, ...but])] });
     if (ancestors.shallow.length === 0) return;
     const before = readText(join(gitDir, "shallow"))?.split("\n").filter(Boolean) ?? [];
     const ends = await this.held([...before, ...ancestors.shallow]);

@@ -96,7 +96,7 @@ export async function runWorker(settings: Settings, pool: PoolSettings, request:
     },
   });
 
-  const repos = key ? Object.keys(key.seeds) : [undefined];
+  const repos = key ? Object.keys(key.repos) : [undefined];
   const served = repos.map(async (repo) => {
     await using link = await join(pool, repo, worker, { ...request, interrupt });
     say(

@@ -7,8 +7,8 @@ import { capture, NOT_STARTED } from "../system/exec.ts";
 import { readText, writeText } from "../system/files.ts";
 import { configDir, stateDir } from "../system/paths.ts";
 import { isLoopback, type PoolKey, SERVER_NAME, tokenOf } from "./key.ts";
-import { nkeys } from "./nats.ts";
 import { BUNDLES, JOBS, LEASES, PASSES, read, Subject } from "./protocol.ts";
+import { newPair } from "./sign.ts";
 
 const rosterSchema = v.object({
   url: v.string(),
@@ -56,7 +56,7 @@ export function serverConfig({ url, members }: Roster): string {
     { jetstream: "enabled", users: own.map(({ nkey, permissions }) => ({ nkey, permissions })) },
   ]);
   // A server with no user at all lets everyone in. Nobody has this one's key.
-  const nobody = { users: [{ nkey: nkeys.createUser().getPublicKey() }] };
+  const nobody = { users: [{ nkey: newPair().nkey }] };
   const config = {
     listen: `${isLoopback(url) ? hostname : "0.0.0.0"}:${port || 4222}`,
     pid_file: serverFile("server.pid"),
@@ -92,23 +92,9 @@ export async function makeCertificate(): Promise<void> {
   const [certificate, key] = [serverFile("certificate.pem"), serverFile("private.pem")];
   if (existsSync(certificate) && existsSync(key)) return;
   mkdirSync(join(certificate, ".."), { recursive: true, mode: 0o700 });
-  const made = await capture([
-    ...[
-      "openssl",
-      "req",
-      "-x509",
-      "-newkey",
-      "rsa:2048",
-      "-nodes",
-      "-days",
-      "3650",
-      "-keyout",
-      key,
-      "-out",
-      certificate,
-    ],
-    ...["-subj", `/CN=${SERVER_NAME}`, "-addext", `subjectAltName=DNS:${SERVER_NAME}`],
-  ]);
+  const request = `openssl req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=${SERVER_NAME}`.split(" ");
+  const names = ["-addext", `subjectAltName=DNS:${SERVER_NAME}`];
+  const made = await capture([...request, ...names, "-keyout", key, "-out", certificate]);
   if (made.exitCode === NOT_STARTED)
     throw new DroverError("drover makes the pool's certificate with openssl. Install it.");
   if (made.exitCode !== 0) throw new DroverError(`openssl could not make a certificate: ${made.stderr.trim()}`);
@@ -117,14 +103,13 @@ export async function makeCertificate(): Promise<void> {
 
 /** New keys in place of any that the name had. The roster keeps only their public halves. */
 export function withInvited(roster: Roster, name: string, role: PoolKey["role"], repos: string[]): [Roster, PoolKey] {
-  const pairs = repos.map((repo) => [repo, nkeys.createUser()] as const);
-  const keys = Object.fromEntries(pairs.map(([repo, pair]) => [repo, pair.getPublicKey()]));
-  const seeds = Object.fromEntries(pairs.map(([repo, pair]) => [repo, Buffer.from(pair.getSeed()).toString()]));
+  const pairs = repos.map((repo) => [repo, newPair()] as const);
+  const keys = Object.fromEntries(pairs.map(([repo, { nkey }]) => [repo, nkey]));
   const members = [...roster.members.filter((other) => other.name !== name), { name, role, keys }];
   const certificate = readText(serverFile("certificate.pem")) ?? "";
   return [
     { ...roster, members },
-    { url: roster.url, name, role, certificate, seeds },
+    { url: roster.url, name, role, certificate, repos: Object.fromEntries(pairs) },
   ];
 }
 

@@ -22,7 +22,10 @@ function noWorker(check: PlannedCheck): Setback {
 /** `why` is nothing where the settings name no pool. */
 export function describeStranded(check: PlannedCheck, here: string[], why?: "no-worker" | PoolError): Setback {
   if (why === "no-worker") return noWorker(check);
-  if (why) return setback(check, "the pool is out of reach", why.message);
+  if (why) {
+    const reason = why.kind === "unreachable" ? "the pool is out of reach" : "the pool does not let this machine in";
+    return setback(check, reason, why.message);
+  }
   const lacking = check.runsOn.filter((label) => !here.includes(label)).join(" and ");
   const more = `This one has ${here.join(", ")}. Run it on another, or name a pool under [pool] in ${settingsPath()}.`;
   return setback(check, `it needs a machine with ${lacking}`, more);

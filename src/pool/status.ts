@@ -67,6 +67,6 @@ async function stateOf(pool: PoolSettings, repo: string | undefined): Promise<Re
 
 export async function readPoolState(pool: PoolSettings): Promise<PoolState> {
   const key = keyFor(pool);
-  const repos = key ? Object.keys(key.seeds) : [undefined];
+  const repos = key ? Object.keys(key.repos) : [undefined];
   return { url: pool.url, repos: await Promise.all(repos.map((repo) => stateOf(pool, repo))) };
 }

@@ -67,7 +67,7 @@ export async function inviteCommand(name: string, flags: InviteFlags): Promise<E
 }
 
 export async function revokeCommand(name: string, flags: RevokeFlags): Promise<ExitCode> {
-  const change = await revokeFromPool({ name, repos: flags.repo });
+  const change = await revokeFromPool(contextFor("pool", flags), { name, repos: flags.repo });
   const scope = flags.repo ? ` for ${flags.repo.join(", ")}` : "";
   return report(flags, change, `Revoked ${name}'s key${scope}.`, describeServer(change));
 }
