@@ -1,10 +1,15 @@
 // Checks that travel: where they go, what goes with them, and what comes back.
 import { expect, test } from "bun:test";
+import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
+import { launchd } from "../src/service/units/launchd.ts";
+import { systemd } from "../src/service/units/systemd.ts";
+import { bunCommand } from "../src/system/exec.ts";
 import { configOf, outcomes, sh, tomlOf } from "./support/checks.ts";
 import { Pool, places, UNCONFINED } from "./support/pool.ts";
 import { testWith } from "./support/programs.ts";
-import { until, World } from "./support/world.ts";
+import { standInManagers, unitPath } from "./support/service.ts";
+import { projectRoot, until, World } from "./support/world.ts";
 
 const poolTest = testWith("nats-server", "bwrap");
 const check = (repo, ...flags) => repo.drover(["check", "--json", ...flags]);
@@ -151,3 +156,66 @@ poolTest("a worker that lacks a tool leaves the job to one that has it", async (
   });
   expect(bare.output).toContain("Handed back");
 });
+
+test("a dry run says which checks would travel, and a check waits for no earlier one that asks more of its machine", async () => {
+  using world = new World();
+  const checks = [
+    { name: "Xcode", run: sh("true"), runs_on: ["plan9"] },
+    { name: "Lint", run: sh("true") },
+    { name: "Ship", run: sh("true"), needs: ["Xcode"], runs_on: ["big"] },
+  ];
+  const repo = await world.repo("app", tomlOf(checks));
+  const { json, stderr } = await check(repo, "--dry-run");
+  expect(json.checks.map(({ onWorker }) => onWorker)).toEqual([["plan9"], undefined, ["big", "plan9"]]);
+  expect(stderr).toContain("Xcode, on a worker with plan9");
+  expect(outcomes(await check(repo)).Lint).toBe("passed");
+});
+
+test("with no pool, a check loads neither its code nor the NATS client", async () => {
+  using world = new World();
+  const repo = await world.repo("app", tomlOf([{ name: "Tests", run: sh("true") }]));
+  const script = `await (await import("${projectRoot}/src/cli/run-command.ts")).runCommand(["check"]);
+    await Bun.write("../loaded.json", JSON.stringify(Object.keys(require.cache)));`;
+  await Bun.write(world.path("loaded.ts"), script);
+  expect((await world.run(bunCommand(world.path("loaded.ts")), { cwd: repo.dir })).code).toBe(0);
+  const json = await Bun.file(world.path("loaded.json")).json();
+  expect(json).toContain(`${projectRoot}/src/dispatch/placing.ts`);
+  expect(json.filter((path) => /src\/pool\/|@nats-io/.test(path))).toEqual([]);
+});
+
+poolTest("a worker trims its copies and checkouts to its limit, and then gets the commit again", async () => {
+  await using pool = await Pool.start();
+  const { world, child } = await pool.worker("w", { settings: "[check]\ncache_gb = 0.001\n" });
+  const megabytes = async () => Number.parseInt(await Bun.$`du -sm ${world.env.XDG_CACHE_HOME}/drover`.text(), 10);
+  const repo = await pool.member({ ...tomlOf([{ name: "A", run: sh("true") }]), big: randomBytes(3e6).toHex() });
+  await check(repo, "--pool");
+  expect(await megabytes()).toBeGreaterThan(8);
+  child.kill();
+  await child.exited;
+  await pool.worker("w", { world });
+  await until(async () => (await megabytes().catch(() => 9)) <= 1);
+  expect(places(await check(repo, "--pool"))).toEqual({ A: "passed@w" });
+});
+
+poolTest(
+  "service install --worker writes a unit of its own, which starts a worker with the settings' labels",
+  async () => {
+    await using pool = await Pool.start({ keys: true });
+    const world = await pool.machine("mac", { worker: true, settings: 'labels = ["xcode"]\n' });
+    const calls = standInManagers(world);
+    const { path, unit } = (await world.drover(["service", "install", "--worker", "--json"])).json;
+    expect([calls().at(-1), existsSync(unitPath(world))]).toEqual([expect.stringMatching(/drover.worker/), false]);
+    const { argv, env } = (process.platform === "darwin" ? launchd() : systemd()).parse(unit);
+    await pool.spawn(argv, { env, cwd: "/" }).says("mac serves");
+    expect((await world.drover(["service", "logs", "--worker"])).stdout).toMatch(/mac serves.*xcode/);
+    expect((await world.drover(["service", "status", "--json"])).json).toMatchObject({
+      installed: false,
+      workerUnit: path,
+    });
+    expect([(await world.drover(["service", "uninstall", "--worker"])).code, existsSync(path)]).toEqual([0, false]);
+
+    const laptop = await pool.machine("laptop");
+    standInManagers(laptop);
+    expect((await laptop.drover(["service", "install", "--worker"])).stderr).toContain("key is a member's");
+  },
+);

@@ -58,12 +58,13 @@ async function join(
   }
 }
 
-/** At first, and then whenever it has been at work and is idle. Measuring takes at most a twentieth of its time. */
+/** At first, and then whenever it has been at work. Measuring takes at most a twentieth of its time. */
 async function keepTidy(worker: Worker, { store, say }: WorkerRequest, signal: AbortSignal): Promise<void> {
   for (let tidiedAfter = -1; !signal.aborted; ) {
     const startedAt = performance.now();
-    if (worker.isIdle && worker.jobsTaken > tidiedAfter) {
-      tidiedAfter = worker.jobsTaken;
+    if (worker.jobsTaken > tidiedAfter) {
+      // A job that is under way has yet to leave all that it will.
+      if (worker.isIdle) tidiedAfter = worker.jobsTaken;
       await loadSettings()
         .then((settings) => tidyCopies(store, cacheKilobytes(settings)))
         .catch((error) => say(`Could not tidy its caches: ${messageOf(error)}`));

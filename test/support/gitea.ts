@@ -1,6 +1,7 @@
 import { chownSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { freePort } from "../../src/check/runner/service.ts";
 import { findProgram } from "./programs.ts";
 import { until } from "./world.ts";
 
@@ -48,16 +49,9 @@ LEVEL = Warn
 `;
 }
 
-function freePort() {
-  const listener = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  const { port } = listener;
-  listener.stop(true);
-  return port;
-}
-
 async function start({ actions = false } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "drover-gitea-"));
-  const port = freePort();
+  const port = freePort([]);
   const ini = join(dir, "app.ini");
   writeFileSync(ini, configuration(dir, port, actions));
 
