@@ -1,5 +1,6 @@
 // What becomes of a check when a worker, the server or the link fails under it.
 import { expect } from "bun:test";
+import { randomBytes } from "node:crypto";
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sh, tomlOf } from "./support/checks.ts";
@@ -191,3 +192,33 @@ poolTest("a worker whose drover speaks another protocol gets no job, and status 
   expect(places(await check(repo, "--pool"))).toEqual({ Tests: "passed@same" });
   expect(newer.jobs()).toBe(0);
 });
+
+poolTest("a commit that is on its way when the link drops is sent again", async () => {
+  await using pool = await Pool.start();
+  await pool.worker("w");
+  const wire = await pool.wire();
+  const repo = await pool.member({ ...STEERED, big: randomBytes(4e6).toHex() }, { url: wire.url });
+  wire.dropsAt = 1e6;
+  expect(places(await check(repo, "--pool"))).toEqual({ Tests: "passed@w" });
+  expect(wire.dropsAt).toBeUndefined();
+});
+
+poolTest(
+  "a check that has waited counts as started once a worker has it, so that an unattended run's hour goes on",
+  async () => {
+    await using pool = await start();
+    const worker = await pool.worker("w", { settings: UNCONFINED });
+    const config = `export default { setup: [() => Bun.sleep(60_000)], checks: [{ name: "A", run: ["true"] }] };`;
+    const repo = await pool.member({ "drover.config.ts": config });
+    const checking = () =>
+      pool.spawn([join(projectRoot, "bin/drover"), "check", "--pool"], { cwd: repo.dir, env: repo.world.env });
+    const first = checking();
+    await worker.says("Started a job");
+    await repo.commit({ other: "" });
+    const second = checking();
+    await second.says("A waits for a free worker");
+    first.child.kill("SIGINT");
+    await second.says("A started on w");
+    expect(worker.jobs()).toBe(2);
+  },
+);

@@ -96,3 +96,60 @@ poolTest("an agent's work gets the sandbox and a throwaway checkout, and leaves 
   expect(places(await check(theirs))).toEqual({ Tests: "passed@w" });
   expect(existsSync(outside)).toBe(true);
 });
+
+poolTest.each([
+  ["here", []],
+  ["on a worker", ["far"]],
+])("the setups run %s although shared passes settle every check", async (_, runs_on) => {
+  await using pool = await Pool.start();
+  await pool.worker("w", { labels: ["far"] });
+  const checks = JSON.stringify([{ name: "Tests", run: ["true"], inputs: ["src"], runs_on }]);
+  const config = `export default { setup: [(ctx) => ctx.exec(["test", "-e", "schema"])], checks: ${checks} };`;
+  const mine = await pool.member({ "drover.config.ts": config, "src/a": "1", schema: "" });
+  await check(mine, "--pool");
+  expect(places(await check(mine))).toEqual({ Tests: "reused@w" });
+  await mine.commit({ schema: null });
+  expect((await check(mine)).json).toMatchObject({ state: "failure", description: "Setup failed" });
+});
+
+poolTest("a failure while the pool is out of reach cancels the pass once it is back", async () => {
+  await using pool = await Pool.start();
+  const [wire, broken] = [await pool.wire(), pool.owner.path("broken")];
+  await pool.worker("w");
+  const mine = await pool.member(testsOf(`test ! -e ${broken}`), { url: wire.url });
+  await check(mine, "--pool");
+  writeFileSync(broken, "");
+  wire.cut();
+  expect(places(await check(mine))).toEqual({ Tests: "failed@here" });
+  wire.isCut = false;
+  await mine.commit({ "src/a": "2" });
+  await Bun.file(broken).delete();
+  await check(mine);
+  expect(places(await check(await pool.member(mine, { name: "mate" }), "HEAD~"))).toEqual({ Tests: "passed@here" });
+});
+
+poolTest("a cancelled pass does not come back when the check is seen to open more", async () => {
+  await using pool = await Pool.start();
+  const broken = pool.owner.path("broken");
+  await pool.worker("w", { settings: UNCONFINED });
+  const mine = await pool.member({ ...testsOf(`. ./src/a; test ! -e ${broken}`), "src/a": "true", extra: "x" });
+  const mate = await pool.member(mine, { name: "mate" });
+  await check(mine, "--pool");
+  writeFileSync(broken, "");
+  await check(mine, "--force");
+  await mate.commit({ "src/a": "cat extra; exit 0" });
+  expect(places(await check(mate, "--pool"))).toEqual({ Tests: "passed@w" });
+  expect(places(await check(mine, "--pool"))).toEqual({ Tests: "failed@w" });
+});
+
+poolTest("a failure on a worker cancels this machine's pass of a check that is not shared", async () => {
+  await using pool = await Pool.start();
+  const broken = pool.owner.path("broken");
+  await pool.worker("w", { settings: UNCONFINED });
+  const mine = await pool.member(testsOf(`test ! -e ${broken}`, { env: ["MODE"] }));
+  await check(mine);
+  writeFileSync(broken, "");
+  expect(places(await check(mine, "--force", "--pool"))).toEqual({ Tests: "failed@w" });
+  await Bun.file(broken).delete();
+  for (const place of ["passed@here", "reused@here"]) expect(places(await check(mine))).toEqual({ Tests: place });
+});

@@ -7,6 +7,7 @@ import { Link } from "../src/pool/link.ts";
 import { appendSettings } from "./support/agents.ts";
 import { APP, openedPull } from "./support/babysit.ts";
 import { sh, tomlOf } from "./support/checks.ts";
+import { mcpIn } from "./support/mcp.ts";
 import { Pool } from "./support/pool.ts";
 import { testWith } from "./support/programs.ts";
 import { team } from "./support/team.ts";
@@ -129,3 +130,18 @@ poolTest(
     }
   },
 );
+
+poolTest("a stranger's commit finds nothing of an agent's unpushed work on a worker", async () => {
+  await using pool = await Pool.start();
+  await pool.worker("w", { labels: ["far"] });
+  const script = "! git cat-file --batch-all-objects --batch | grep -a 'an [i]dea'";
+  using at = await team("github", { base: tomlOf([{ name: "Looks", run: sh(script), runs_on: ["far"] }]) });
+  await pool.machine("service", { world: at.world });
+  const gift = await at.proposeAsStranger("gift", { a: "a" });
+  at.repo.write({ notes: "an idea" });
+  await using agent = await mcpIn(at.repo);
+  expect((await agent.call("check", { dirty: true })).state).toBe("failure");
+  await gift.allow();
+  await at.sweep();
+  expect(await at.latest(gift.sha)).toMatchObject({ state: "success" });
+});

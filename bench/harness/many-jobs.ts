@@ -10,7 +10,15 @@ const JOBS_IN_A_RUN = 200;
 
 const order = {
   ...{ repo: "app", sha: "a".repeat(40), near: [], history: { branches: "", tags: "0".repeat(16), partial: false } },
-  ...{ plan: "0".repeat(16), wanted: [0], forced: [], keepGoing: false, cold: false, trusted: true },
+  ...{
+    plan: "0".repeat(16),
+    wanted: [0],
+    forced: [],
+    keepGoing: false,
+    cold: false,
+    trusted: true,
+    isStrangers: false,
+  },
 };
 
 let carriedOut = 0;

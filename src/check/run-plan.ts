@@ -72,6 +72,12 @@ export class PreparationError extends StepError {
 }
 
 const TEARDOWN_LIMIT_MS = 120_000;
+const UNAWAITED = "The config threw an error that no check awaited";
+
+/** Whether any of the checks that passed may be at fault. */
+export function blamesEveryCheck(error: unknown): boolean {
+  return error instanceof PreparationError && error.summary === UNAWAITED;
+}
 
 function failingAs(summary: string): (error: unknown) => never {
   return (error) => {
@@ -234,7 +240,7 @@ export async function runPlan(
     if (!results.some(({ outcome }) => outcome === "failed")) {
       await runner?.call("ping", {}, interrupt.hurry).catch(async (error) => {
         for (const check of checks) await reuse.failed(check);
-        failingAs("The config threw an error that no check awaited")(error);
+        failingAs(UNAWAITED)(error);
       });
     }
     return { checks: results, tools: jobs.tools, reads };

@@ -95,8 +95,9 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   publisher?.connectAhead();
   const { sends, config: otherConfig, sandbox } = options;
   const trusted = options.isVouchedFor || !options.isUnattended;
+  const isStrangers = sandbox?.isThrowaway === true;
   const staysHere = options.workspace !== undefined || sandbox?.use === "login";
-  await using placer = placerFor(repo, { sends, trusted, otherConfig, isStrangers: sandbox?.isThrowaway }, staysHere);
+  await using placer = placerFor(repo, { sends, trusted, otherConfig, isStrangers }, staysHere);
   // In an agent's workspace only installs run, which say nothing of the commit.
   const kind = options.workspace ? "install" : isVerdict ? "check" : "trial";
   using run = await Run.start(kind, repo, commit.sha);

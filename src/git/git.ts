@@ -111,10 +111,11 @@ export class Git {
   async stream(
     args: readonly string[],
     stdin: string | ReadableStream<Uint8Array>,
+    signal?: AbortSignal,
   ): Promise<{ stdout: ReadableStream<Uint8Array>; ended(): Promise<void> }> {
     const env = { ...this.plainEnv, ...(isForAgent() && (await this.shieldOf(args))) };
     const input = typeof stdin === "string" ? Buffer.from(stdin) : stdin;
-    const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: input, stderr: "pipe" });
+    const child = Bun.spawn(["git", ...args], { cwd: this.cwd, env, stdin: input, stderr: "pipe", signal });
     const stderr = child.stderr.text();
     async function ended(): Promise<void> {
       if ((await child.exited) !== 0) throw new GitError(`git ${args[0]} failed: ${(await stderr).trim()}`);

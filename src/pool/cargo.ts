@@ -11,10 +11,12 @@ import { checkoutsDir, cloneName } from "../run/workspace.ts";
 import { DroverError, unreachableCase } from "../system/errors.ts";
 import { namesIn, readText } from "../system/files.ts";
 import { digest, newId } from "../system/hash.ts";
-import type { Link } from "./link.ts";
+import { pause } from "../system/interrupt.ts";
+import { BUNDLE_MS, type Link } from "./link.ts";
 import type { Ancestors, History, Question, Within } from "./protocol.ts";
 
 const MOST_ANCESTORS = 20_000;
+const RETRY_MS = 250;
 const NEAR = 16;
 const SPACING = 1.4;
 
@@ -39,13 +41,12 @@ async function someAncestors({ git }: Clone, sha: string, most: number = MOST_AN
 }
 
 export class Cargo {
-  private readonly bundles = new Map<string, Promise<string>>();
+  private readonly bundles = new Map<string, { name: Promise<string>; askedAt: number }>();
   private readonly nearest = new Map<string, Promise<string[]>>();
   private refs: Promise<{ tags: string; branches: string }> | undefined;
 
   constructor(
     private readonly repo: JobRepo,
-    private readonly link: Link,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -62,14 +63,32 @@ export class Cargo {
   }
 
   /** Returns the name of the bundle that has the answer. Workers that ask the same share one. */
-  answer(question: Question): Promise<string> {
-    return this.bundles.getOrInsertComputed(digest(question), async () => {
-      const name = newId();
-      const { stdout, ended } = await this.contentFor(question);
-      await (await this.link.bundles()).put({ name }, stdout);
+  answer(question: Question, link: Link): Promise<string> {
+    const [key, askedAt] = [digest(question), Date.now()];
+    const known = this.bundles.get(key);
+    if (known && askedAt - known.askedAt < BUNDLE_MS / 2) return known.name;
+    const name = this.upload(question, link);
+    this.bundles.set(key, { name, askedAt });
+    return name;
+  }
+
+  /** It begins again where the server has restarted under it. */
+  private async upload(question: Question, link: Link): Promise<string> {
+    for (;;) {
+      const [name, { epoch }, over] = [newId(), link, new AbortController()];
+      // Or git would wait for ever for its reader.
+      const { stdout, ended } = await this.contentFor(question, AbortSignal.any([this.signal, over.signal]));
+      try {
+        await (await link.bundles()).put({ name }, stdout);
+      } catch (error) {
+        over.abort();
+        while (!link.isUp && !this.signal.aborted) await pause(RETRY_MS, this.signal);
+        if (this.signal.aborted || link.epoch === epoch) throw error;
+        continue;
+      }
       await ended?.();
       return name;
-    });
+    }
   }
 
   /** Tags and the default branch, for `git describe` and the like. The user's other branches stay here. */
@@ -89,6 +108,7 @@ export class Cargo {
 
   private async contentFor(
     question: Question,
+    signal: AbortSignal,
   ): Promise<{ stdout: ReadableStream<Uint8Array>; ended?(): Promise<void> }> {
     const text = (content: string): { stdout: ReadableStream<Uint8Array> } => ({
       stdout: new Blob([content]).stream(),
@@ -96,7 +116,7 @@ export class Cargo {
     if (question.about === "tags") return text((await this.listRefs()).tags);
     const clone = await this.repositoryAt(question.within);
     const pack = (lines: string[], ...flags: string[]): ReturnType<Clone["git"]["stream"]> =>
-      clone.git.stream(["pack-objects", "--quiet", "--stdout", ...flags], `${lines.join("\n")}\n`);
+      clone.git.stream(["pack-objects", "--quiet", "--stdout", ...flags], `${lines.join("\n")}\n`, signal);
     switch (question.about) {
       case "ancestors": {
         const some = await Promise.all(question.of.map((sha) => someAncestors(clone, sha)));
@@ -113,7 +133,7 @@ export class Cargo {
         return pack([listed.trimEnd()], promised);
       }
       case "files":
-        await fetchMissing(clone, question.of, { signal: this.signal });
+        await fetchMissing(clone, question.of, { signal });
         return question.only ? pack(question.only) : pack([`${question.of}^{tree}`], "--revs");
       case "lfs":
         return { stdout: Bun.file(await this.lfsFile(clone, question.of, question.id)).stream() };

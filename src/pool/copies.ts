@@ -23,9 +23,9 @@ function copiesDir(): string {
   return join(physical(cacheDir()), "pool");
 }
 
-/** Checks can read all the objects in theirs, so members' unpushed work is kept from those that nobody answers for. */
-function copyFor({ repo, sha, trusted, history }: Order): string {
-  const kind = digest(repo, sha.length, trusted, history.shallow, history.partial).slice(0, 16);
+/** Checks can read all the objects in theirs, so members' work, their agents' and strangers' are kept apart. */
+function copyFor({ repo, sha, trusted, isStrangers, history }: Order): string {
+  const kind = digest(repo, sha.length, trusted, isStrangers, history.shallow, history.partial).slice(0, 16);
   return join(copiesDir(), kind, repositoryName(repo).replace(/^\./, "_"));
 }
 

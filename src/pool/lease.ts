@@ -75,7 +75,7 @@ async function take(settings: PoolSettings, { repo, subject, command, hasDecided
   const turn = { id: newId(), holder: `"drover ${command}" on ${link.key?.name ?? "another machine"}` };
   const before = await slot.write(turn, ({ id, holder }) => Boolean(holder || (hasDecided && id !== known.get(key))));
   if (before?.holder) throw new PullBusyError(`${subject} is being worked on by ${oneLine(before.holder)}.`);
-  known.set(key, (before ?? turn).id);
+  if (hasDecided) known.set(key, (before ?? turn).id);
   const lost = new AbortController();
   if (!before) {
     const isOthers = ({ id }: Turn): boolean => id !== turn.id;

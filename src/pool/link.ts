@@ -28,6 +28,7 @@ const CONNECT_MS = 2000;
 export const ANSWER_MS = 5000;
 const LOST_AFTER_MS = 15_000;
 export const LEASE_MS = 30_000;
+export const BUNDLE_MS: number = 60 * MINUTE_MS;
 const STREAM_NOT_FOUND = 10_059;
 
 export class PoolError extends DroverError {
@@ -149,7 +150,7 @@ export class Link implements AsyncDisposable {
       streams.add({ name: JOBS, subjects: [Subject.job("*")], ...queue }),
       bucket(PASSES, 30 * DAY_MS),
       bucket(LEASES, LEASE_MS),
-      new Objm(this.jetstream).create(BUNDLES, { ttl: nanos(60 * MINUTE_MS) }),
+      new Objm(this.jetstream).create(BUNDLES, { ttl: nanos(BUNDLE_MS) }),
     ]);
   }
 

@@ -4,12 +4,14 @@ import type { PlannedCheck } from "../check/config/plan.ts";
 import type { PlanOptions } from "../check/run-plan.ts";
 import type { CheckResult } from "../config/api.ts";
 import type { JobRepo } from "../repo/repo.ts";
-import { Cargo } from "./cargo.ts";
+import type { Cargo } from "./cargo.ts";
+import type { Failures } from "./failures.ts";
 import { isUnmade, Link, type PoolError, type PoolSettings, poolError } from "./link.ts";
-import { type PassSources, SharedPasses } from "./passes.ts";
+import { SharedPasses } from "./passes.ts";
 import { type Chain, planDigest } from "./place.ts";
 import { type Order, PASSES } from "./protocol.ts";
 import { addSaved } from "./saved.ts";
+import type { PassSources } from "./shared-keys.ts";
 import { type Ending, type Sending, Submitter } from "./submitter.ts";
 
 /** Never throws for want of the pool, since a run goes on without it. */
@@ -17,8 +19,9 @@ export function connectMember(settings: PoolSettings, repo: JobRepo): Promise<Li
   return Link.open(settings, repo.id).catch((error) => poolError(error, settings));
 }
 
-export interface MemberOptions extends Omit<PassSources, "history"> {
-  trusted: boolean;
+export interface MemberOptions extends PassSources, Pick<Order, "trusted" | "isStrangers"> {
+  cargo: Cargo;
+  failures: Failures;
   /** Checks in place of the commit's own. */
   otherConfig: CheckRunOptions["config"];
   plan: Pick<PlanOptions, "keepGoing" | "cold">;
@@ -28,7 +31,6 @@ export interface MemberOptions extends Omit<PassSources, "history"> {
 
 export class Member implements Disposable {
   passes: SharedPasses | undefined;
-  private readonly cargo: Cargo;
   private readonly submitter: Submitter;
   private readonly asked = new Map<string, Promise<boolean>>();
 
@@ -36,20 +38,22 @@ export class Member implements Disposable {
     private readonly link: Link,
     private readonly options: MemberOptions,
   ) {
-    const { checkRun, signal } = options;
-    this.cargo = new Cargo(checkRun.repo, link, signal);
-    this.submitter = new Submitter(link, (question) => this.cargo.answer(question), signal);
+    this.submitter = new Submitter(link, (question) => options.cargo.answer(question, link), options.signal);
   }
 
   /** Returns what went wrong with the pool, if anything. One that no worker has joined has no passes. */
   async lookUpPasses(): Promise<PoolError | undefined> {
     try {
-      const sources = { ...this.options, history: () => this.cargo.history() };
-      this.passes = await SharedPasses.open(await this.link.bucket(PASSES), sources);
+      this.passes = await SharedPasses.open(await this.link.bucket(PASSES), this.options, this.options.failures);
       return undefined;
     } catch (error) {
       return isUnmade(error) ? undefined : this.link.blame(error);
     }
+  }
+
+  /** Those that don't get through are sent by the next run. */
+  async sendFailures(): Promise<void> {
+    if (this.passes && this.link.isUp) await this.options.failures.send(await this.link.bucket(PASSES)).catch(() => {});
   }
 
   get isCutOff(): boolean {
@@ -65,10 +69,10 @@ export class Member implements Disposable {
   }
 
   async send({ last, checks }: Chain, hooks: Pick<Sending, "onTaken" | "onProgress">): Promise<Ending> {
-    const { checkRun, config, otherConfig, plan, trusted, isForced } = this.options;
+    const { checkRun, config, otherConfig, plan, trusted, isStrangers, isForced, cargo } = this.options;
     const { repo, commit } = checkRun;
     const { base } = repo.remotes;
-    const [near, history] = await Promise.all([this.cargo.near(commit.sha), this.cargo.history()]);
+    const [near, history] = await Promise.all([cargo.near(commit.sha), cargo.history()]);
     const order: Order = {
       repo: repo.id,
       remote: base && { name: base.name, url: base.url },
@@ -82,6 +86,7 @@ export class Member implements Disposable {
       keepGoing: plan.keepGoing,
       cold: plan.cold ?? false,
       trusted,
+      isStrangers,
     };
     const needs = checks.flatMap(
       (check) => (check !== last && check.outputs?.length && this.passes?.keyOf(check)) || [],

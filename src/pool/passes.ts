@@ -1,19 +1,17 @@
 // Passes that the whole team reuses. Only workers write one, and anyone's later failure cancels it.
 import type { KV } from "@nats-io/kv";
 import * as v from "valibot";
-import type { CheckRun, LoadedConfig } from "../check/check-run.ts";
 import { withGivers } from "../check/config/graph.ts";
-import type { PlannedCheck } from "../check/config/plan.ts";
-import { Keys, measureInputs } from "../check/reuse/keys.ts";
-import { NOTHING_READ, type Reads, type SeenReads } from "../check/reuse/reads.ts";
-import { type Rule, ruleFor } from "../check/reuse/rules.ts";
+import type { Plan, PlannedCheck } from "../check/config/plan.ts";
+import type { Reads } from "../check/reuse/reads.ts";
 import { isGreen } from "../check/schedule.ts";
 import type { CheckResult, ToolResult } from "../config/api.ts";
-import { Mode } from "../git/tree.ts";
 import { toolsSchema } from "../run/result.ts";
-import type { Memos } from "../store/memos.ts";
 import { digest } from "../system/hash.ts";
-import { type History, PROTOCOL, read } from "./protocol.ts";
+import { DAY_MS } from "../system/time.ts";
+import type { Failures } from "./failures.ts";
+import { PROTOCOL, read } from "./protocol.ts";
+import { keysWith, type Opened, type PassSources, union } from "./shared-keys.ts";
 
 const passSchema = v.strictObject({
   worker: v.object({ name: v.string(), tools: toolsSchema }),
@@ -24,7 +22,6 @@ const passSchema = v.strictObject({
 type Pass = v.InferOutput<typeof passSchema>;
 
 const readsSchema = v.strictObject({ opened: v.array(v.string()), used: v.array(v.string()) });
-type Opened = v.InferOutput<typeof readsSchema>;
 
 interface Standing {
   key: string;
@@ -33,80 +30,35 @@ interface Standing {
   failure?: number;
 }
 
-export interface PassSources {
-  checkRun: CheckRun;
-  config: LoadedConfig;
-  memos: Memos;
-  wanted: PlannedCheck[];
-  history(): Promise<History>;
-}
-
-const union = (...lists: (readonly string[] | undefined)[]): string[] =>
-  [...new Set(lists.flatMap((list) => list ?? []))].sort();
-
 /** What a function or a variable says holds only for the machine that was asked. */
-function shareableIn({ config: { plan }, wanted }: PassSources): PlannedCheck[] {
-  const isLocal = (at: number): boolean => {
-    const { hasKey, hasSkip, env = [] } = plan.checks[at] ?? {};
-    return Boolean(hasKey || hasSkip || env.length > 0);
-  };
-  return wanted.filter(
-    (check) =>
-      check.inputs &&
-      !withGivers(plan.checks, (one) => one === check)
-        .values()
-        .some(isLocal),
-  );
+function isShareable({ checks }: Plan, check: PlannedCheck): boolean {
+  const chain = withGivers(checks, (one) => one === check);
+  return !checks.some(({ index, hasKey, hasSkip, env }) => chain.has(index) && (hasKey || hasSkip || env.length > 0));
 }
 
-/** The files that say which versions of its tools the commit wants. */
-async function pinsOf({ checkRun: { tree }, config: { plan } }: PassSources): Promise<unknown> {
-  const specs = plan.jobs.flatMap(({ tools }) => Object.values(tools));
-  const paths = specs.filter((spec) => !/^[/*]|(^|\/)\.\.(\/|$)/.test(spec)).map((spec) => spec.replace(/^\.\//, ""));
-  const pins = (await tree.at([...new Set(paths)])).filter(({ mode }) => mode !== Mode.folder);
-  return pins.some(({ mode }) => mode === Mode.symlink) ? tree.treeish : pins;
-}
-
-async function keysWith(sources: PassSources, opened: Map<PlannedCheck, Opened | undefined>): Promise<Keys> {
-  const { checkRun, config, memos } = sources;
-  const { measurer, repo, commit } = checkRun;
-  const { checks } = config.plan;
-  const rules = new Map<PlannedCheck, Rule>();
-  const of = (check: PlannedCheck): SeenReads => ({ ...NOTHING_READ, ...opened.get(check) });
-  const rule = (check: PlannedCheck): Rule =>
-    rules.getOrInsertComputed(check, () => ruleFor(check, union(of(check).opened, config.files)));
-  const [pins] = await Promise.all([pinsOf(sources), measureInputs([...opened.keys()], measurer, config.file, rule)]);
-  async function history(): Promise<unknown> {
-    const { branches, tags, shallow } = await sources.history();
-    return [commit.sha, branches, tags, shallow];
-  }
-  const common = [PROTOCOL, repo.id, config.digest, pins];
-  const surroundings = checks.map(({ index, runsOn }) => [index, runsOn]);
-  return new Keys({ checks, measurer, memos, reads: { of, rule }, common, surroundings, history, portable: true });
-}
+const today = (): number => Math.floor(Date.now() / DAY_MS);
 
 export class SharedPasses {
   private constructor(
     private readonly bucket: KV,
     private readonly sources: PassSources,
-    /** What workers have seen each check open. Its key covers that. */
+    /** A check's key covers that. */
     private readonly opened: Map<PlannedCheck, Opened | undefined>,
     private readonly standings: Map<PlannedCheck, Standing>,
   ) {}
 
-  static async open(bucket: KV, sources: PassSources): Promise<SharedPasses> {
-    const checks = shareableIn(sources);
+  static async open(bucket: KV, sources: PassSources, failures: Failures): Promise<SharedPasses> {
+    await failures.send(bucket);
+    const checks = sources.wanted.filter(({ inputs }) => inputs);
+    if (checks.length === 0) return new SharedPasses(bucket, sources, new Map(), new Map());
     const records = await Promise.all(checks.map((check) => bucket.get(readsName(sources, check))));
     const opened = new Map(checks.map((check, at) => [check, read(readsSchema, records[at] ?? null)]));
-    const keys = checks.length > 0 && (await keysWith(sources, opened));
+    const keys = await keysWith(sources, opened, today());
     const standings = checks.map(async (check): Promise<[PlannedCheck, Standing]> => {
-      const key = await (keys as Keys).of(check);
-      const [passed, failed] = await Promise.all([bucket.get(`pass.${key}`), bucket.get(`failed.${key}`)]);
+      const key = await keys.of(check);
+      const [passed, failure] = await Promise.all([bucket.get(`pass.${key}`), failures.revisionOf(check, bucket)]);
       const pass = read(passSchema, passed);
-      return [
-        check,
-        pass && pass.since >= (failed?.revision ?? 0) ? { key, pass } : { key, failure: failed?.revision },
-      ];
+      return [check, pass && pass.since >= (failure ?? 0) ? { key, pass } : { key, failure }];
     });
     return new SharedPasses(bucket, sources, opened, new Map(await Promise.all(standings)));
   }
@@ -129,15 +81,11 @@ export class SharedPasses {
     return failure !== undefined && this.sources.memos.get(digest("ran after failure", key)) !== failure;
   }
 
-  /** Takes in the results of checks that ran on this machine. Without `mayCancel`, a failure stays here. */
-  async note(results: CheckResult[], mayCancel: boolean): Promise<void> {
-    const failures = [...this.standings].map(async ([check, { key, failure }]) => {
-      const { outcome } = results[check.index] ?? {};
-      if (outcome === "passed" && failure) this.sources.memos.set(digest("ran after failure", key), failure);
-      const isOnKey = check.waitsFor.every((at) => isGreen(results[at]));
-      if (outcome === "failed" && isOnKey && mayCancel) await this.bucket.put(`failed.${key}`, "");
-    });
-    await Promise.all(failures);
+  /** Takes in the results of checks that ran on this machine. */
+  noteRan(results: CheckResult[]): void {
+    for (const [{ index }, { key, failure }] of this.standings)
+      if (failure && results[index]?.outcome === "passed")
+        this.sources.memos.set(digest("ran after failure", key), failure);
   }
 
   /** For a worker. `since` is the bucket's revision from before its checks began. */
@@ -148,26 +96,27 @@ export class SharedPasses {
     since: number,
   ): Promise<void> {
     const { bucket, sources } = this;
-    const green = [...this.standings.keys()].filter(({ index }) => isGreen(results[index]) && results[index]?.key);
-    if (green.length === 0) return;
+    const green = [...this.standings.keys()].filter(
+      (check) => isGreen(results[check.index]) && results[check.index]?.key && isShareable(sources.config.plan, check),
+    );
+    // One that was reused here may be older than a failure.
+    const passed = green.filter(({ index }) => results[index]?.outcome === "passed");
+    if (passed.length === 0) return;
     const opened = new Map(
       [...this.opened].map(([check, known]) => [
         check,
         { opened: union(known?.opened, reads.all(check)), used: union(known?.used, reads.of(check).used) },
       ]),
     );
-    const keys = await keysWith(sources, opened);
-    const writes = green.map(async (check) => {
-      const [key, before] = [await keys.of(check), this.standings.get(check)];
-      const { outcome, durationMs, savedMs = durationMs } = results[check.index] as CheckResult;
-      if (outcome === "reused" && before?.key === key && before.pass) return;
-      if (!Bun.deepEquals(opened.get(check), this.opened.get(check)))
-        await bucket.put(readsName(sources, check), JSON.stringify(opened.get(check)));
-      // One that was reused here is older than any failure may be.
-      const pass = outcome === "passed" ? { worker, durationMs, since } : { worker, durationMs: savedMs, since: 0 };
-      await bucket.put(`pass.${key}`, JSON.stringify(pass satisfies Pass));
-    });
-    await Promise.all(writes);
+    const keys = await keysWith(sources, opened, today());
+    const grown = green.filter((check) => !Bun.deepEquals(opened.get(check), this.opened.get(check)));
+    await Promise.all([
+      ...grown.map((check) => bucket.put(readsName(sources, check), JSON.stringify(opened.get(check)))),
+      ...passed.map(async (check) => {
+        const pass: Pass = { worker, durationMs: results[check.index]?.durationMs ?? 0, since };
+        await bucket.put(`pass.${await keys.of(check)}`, JSON.stringify(pass));
+      }),
+    ]);
   }
 }
 

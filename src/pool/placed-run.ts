@@ -2,11 +2,13 @@
 import type { CheckRun, CheckRunOptions, LoadedConfig } from "../check/check-run.ts";
 import { fits, withGivers } from "../check/config/graph.ts";
 import type { PlannedCheck } from "../check/config/plan.ts";
-import { type Memory, type PlanOptions, type PlanResult, runPlan } from "../check/run-plan.ts";
+import { blamesEveryCheck, type Memory, type PlanOptions, type PlanResult, runPlan } from "../check/run-plan.ts";
 import { cancelled, type Emit, isGreen } from "../check/schedule.ts";
 import type { ToolResult } from "../config/api.ts";
 import { labelsHere } from "../config/settings.ts";
 import { after } from "../system/interrupt.ts";
+import { Cargo } from "./cargo.ts";
+import { Failures } from "./failures.ts";
 import type { Link, PoolError } from "./link.ts";
 import type { Member } from "./member.ts";
 import { type Chain, chainsOf } from "./place.ts";
@@ -24,7 +26,7 @@ export interface Placing {
   sends?: "all" | "preferred";
   trusted: boolean;
   /** No pass stands in for any of its checks. */
-  isStrangers?: boolean;
+  isStrangers: boolean;
   otherConfig: CheckRunOptions["config"];
   logDir: string;
 }
@@ -41,6 +43,9 @@ export class PlacedRun {
   private readonly lastSteps: (() => void)[] = [];
   private tools: ToolResult[] = [];
   private member: Member | undefined;
+  /** Set wherever the settings name a pool, also one that is out of reach. */
+  private failures: Failures | undefined;
+  private setsUpHere = false;
   /** Why a pool that the settings name is of no use. */
   private outage: PoolError | undefined;
   private hasToldOfOutage = false;
@@ -71,9 +76,11 @@ export class PlacedRun {
     // This machine runs the plan once, so it waits for those that may yet fall to it.
     const local = Promise.all(trips.filter((_, at) => this.fitsHere(away[at] as Chain))).then(() => this.runHere());
     const all = [local, ...trips];
-    await Promise.all(all).finally(() => {
+    await Promise.all(all).finally(async () => {
       this.stopper.abort();
-      return Promise.allSettled(all);
+      await Promise.allSettled(all);
+      if (this.placing.trusted) await this.failures?.note(this.tally.results);
+      await this.member?.sendFailures();
     });
     for (const step of this.lastSteps) step();
     const checks = this.tally.finish(this.config.plan.checks, this.wanted);
@@ -94,15 +101,19 @@ export class PlacedRun {
   private async join(): Promise<Disposable | undefined> {
     const { checkRun, config, wanted, signal, isForced, options: plan } = this;
     const link = await this.placing.link;
-    if (!link || link instanceof Error) {
+    if (!link) return undefined;
+    const cargo = new Cargo(checkRun.repo, signal);
+    const sources = { checkRun, config, wanted, memos: this.memory.memos, history: () => cargo.history() };
+    const failures = new Failures(sources);
+    this.failures = failures;
+    if (link instanceof Error) {
       this.outage = link;
-      if (link && link.kind !== "not-invited") this.tellOfOutage(link.message);
+      if (link.kind !== "not-invited") this.tellOfOutage(link.message);
       return undefined;
     }
     const { Member } = await import("./member.ts");
-    const { memos } = this.memory;
     using onFailure = new DisposableStack();
-    const member = new Member(link, { ...this.placing, checkRun, config, memos, wanted, plan, isForced, signal });
+    const member = new Member(link, { ...this.placing, ...sources, cargo, failures, plan, isForced, signal });
     onFailure.use(member);
     this.outage = this.placing.isStrangers ? undefined : await member.lookUpPasses();
     if (this.outage) this.tellOfOutage(this.outage.message);
@@ -122,6 +133,11 @@ export class PlacedRun {
       this.wanted.map((check) => [check, this.isForced(check) ? undefined : passes?.reused(check)]),
     );
     const open = this.wanted.filter((check) => !reused.get(check));
+    // A full run would fail with its setups, so they run on a machine that one of the checks would have.
+    if (open.length === 0 && this.config.plan.hasSetup) {
+      this.setsUpHere = !this.placing.sends && this.wanted.some((check) => fits(check, this.labels));
+      if (!this.setsUpHere) open.push(...this.wanted.slice(0, 1));
+    }
     // What an open check needs of these has to be made where it runs.
     const needed = withGivers(this.config.plan.checks, (check) => open.includes(check));
     const settled = [...reused].flatMap(([{ index }, result]) =>
@@ -159,10 +175,16 @@ export class PlacedRun {
     const isLocal = (file: string): boolean =>
       this.here.some(({ checks }) => !/^\d/.test(file) || checks.some(({ index }) => file === `${index}.log`));
     const logs = held.use(new TripLogs(placing.logDir, isLocal));
-    using queued = after(QUEUED_MS, () => options.emit({ type: "waiting", index: chain.last.index, wait: "worker" }));
+    let wasQueued = false;
+    using queued = after(QUEUED_MS, () => {
+      wasQueued = true;
+      tally.wait(chain.last.index);
+    });
     let holder: string | undefined;
     function onTaken(worker: string): void {
       queued[Symbol.dispose]();
+      // An unattended run's clock stands still until then.
+      if (wasQueued) tally.start(chain.last.index, worker);
       logs.clear();
       if (holder)
         options.emit({ type: "notice", text: `${chain.last.name} starts again on ${worker}, after ${holder}.` });
@@ -206,7 +228,7 @@ export class PlacedRun {
   private async runHere(): Promise<void> {
     const { options, tally, signal } = this;
     const own = new Set(this.here.flatMap(({ checks }) => checks.map(({ index }) => index)));
-    if (own.size === 0 || signal.aborted) return;
+    if ((own.size === 0 && !this.setsUpHere) || signal.aborted) return;
     const emit: Emit = (event) => {
       if (!("index" in event)) options.emit(event);
       else if (!own.has(event.index)) return;
@@ -225,11 +247,12 @@ export class PlacedRun {
       only: options.only && ((check) => own.has(check.index) && options.only?.(check) === true),
       force: (check) => this.isForced(check) || passes?.isInDoubt(check) === true,
       interrupt: { ...options.interrupt, stop: signal },
-    }).catch((error) => {
+    }).catch(async (error) => {
+      if (blamesEveryCheck(error) && this.placing.trusted) await this.failures?.add(this.wanted);
       if (!this.stopper.signal.aborted) throw error;
     });
     if (!ran) return;
     this.tools = ran.tools;
-    await passes?.note(ran.checks, this.placing.trusted).catch(() => this.tellOfOutage((this.member as Member).cutOff));
+    passes?.noteRan(ran.checks);
   }
 }

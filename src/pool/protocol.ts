@@ -82,6 +82,8 @@ const orderSchema = v.object({
   cold: flag(),
   /** The member answers for the commit. */
   trusted: flag(),
+  /** Nobody with write access has pushed it. */
+  isStrangers: flag(),
 });
 /** What a worker is to do. */
 export type Order = v.InferOutput<typeof orderSchema>;

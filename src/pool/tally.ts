@@ -5,11 +5,15 @@ import type { CheckResult } from "../config/api.ts";
 import { outweighs } from "./place.ts";
 
 export class Tally {
-  private readonly results: (CheckResult | undefined)[] = [];
+  readonly results: (CheckResult | undefined)[] = [];
   private readonly shown = new Map<number, CheckResult>();
   private readonly started = new Map<number, string | undefined>();
 
   constructor(private readonly emit: Emit) {}
+
+  wait(index: number): void {
+    if (!this.shown.has(index) && !this.started.has(index)) this.emit({ type: "waiting", index, wait: "worker" });
+  }
 
   start(index: number, worker?: string): void {
     if (this.shown.has(index) || (this.started.has(index) && this.started.get(index) === worker)) return;

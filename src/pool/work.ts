@@ -1,7 +1,7 @@
 // One job on a worker, from its order to its report.
 import { statfsSync } from "node:fs";
 import { checkCommit } from "../check/check.ts";
-import { type RunPlan, runPlan } from "../check/run-plan.ts";
+import { blamesEveryCheck, type RunPlan, runPlan } from "../check/run-plan.ts";
 import { type Emit, isGreen } from "../check/schedule.ts";
 import type { RunResult } from "../config/api.ts";
 import { maskData } from "../config/mask.ts";
@@ -22,6 +22,7 @@ import type { Interrupt } from "../system/interrupt.ts";
 import { cacheDir, stateDir } from "../system/paths.ts";
 import type { Caller } from "./caller.ts";
 import { openView } from "./copies.ts";
+import { Failures } from "./failures.ts";
 import type { Link } from "./link.ts";
 import { News } from "./news.ts";
 import { SharedPasses } from "./passes.ts";
@@ -84,18 +85,24 @@ function asOrdered({ order, link, store, name }: Work, ran: Ran): RunPlan {
     const sources = { checkRun, config, memos: store.memos, wanted, history: async () => order.history };
     const bucket = order.trusted && wanted.some(({ inputs }) => inputs) ? await link.bucket(PASSES) : undefined;
     const since = (await bucket?.status())?.streamInfo.state.last_seq ?? 0;
-    const passes = bucket && (await SharedPasses.open(bucket, sources));
+    const failures = new Failures(sources);
+    const passes = bucket && (await SharedPasses.open(bucket, sources, failures));
     const result = await runPlan(checkRun, config, memory, {
       ...options,
       wanted: (check) => wanted.includes(check),
       force: (check) => order.forced.includes(check.index) || passes?.isInDoubt(check) === true,
+    }).catch((error) => {
+      if (bucket && blamesEveryCheck(error)) ran.share = () => failures.add(wanted).then(() => failures.send(bucket));
+      throw error;
     });
     const { checks, tools, reads } = result;
     if (!passes || !reads) return result;
     ran.share = async () => {
       for (const check of wanted.filter(({ index, outputs }) => outputs?.length && isGreen(checks[index])))
         store.memos.set(outputsMemo(passes.keyOf(check) ?? ""), true);
-      await passes.note(checks, true);
+      passes.noteRan(checks);
+      await failures.note(checks);
+      await failures.send(bucket);
       if (tools.every(({ matches }) => matches)) await passes.publish(checks, reads, { name, tools }, since);
     };
     return result;

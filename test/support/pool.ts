@@ -92,14 +92,19 @@ export class Pool {
     return Object.assign(worker, { name, world, jobs: () => worker.output.split("Started a job").length - 1 });
   }
 
-  /** Another way to the server, which counts what is sent to it, and can be cut. */
+  /** Another way to the server, which counts what is sent to it, and can be cut. It drops once past `dropsAt` bytes. */
   async wire() {
     const sockets = new Set();
     const wire = { sent: 0, isCut: false };
     const server = createServer((near) => {
       if (wire.isCut) return near.destroy();
       const far = connect(this.port, "127.0.0.1");
-      near.on("data", ({ length }) => (wire.sent += length));
+      near.on("data", ({ length }) => {
+        wire.sent += length;
+        if (!(wire.sent > wire.dropsAt)) return;
+        wire.dropsAt = undefined;
+        near.destroy();
+      });
       for (const [one, other] of [
         [near, far],
         [far, near],

@@ -27,8 +27,8 @@ export interface KeySources {
   surroundings: unknown[];
   /** The commit and the refs, for a check that reads git's history. */
   history(): Promise<unknown>;
-  /** Every machine is to come to the same keys. */
-  portable?: boolean;
+  /** Every machine is to come to the same keys, so it takes this day for what floats. */
+  portable?: { day: number };
 }
 
 function rejectEmptyGlobs({ inputs, written }: PlannedCheck, { notes }: Measured, file: string): void {
@@ -149,7 +149,7 @@ export class Keys {
         ? !isPinned(command?.join(" ") ?? "", cwd ?? ".", hasLockfile)
         : check.inputs === "auto" && mayFloat(await this.traitsOf(check), cwd ?? ".", hasLockfile);
     if (!floats) return part;
-    return digest(part, portable ? Math.floor(Date.now() / DAY_MS) : dayOf(memos, digest(common, part)));
+    return digest(part, portable?.day ?? dayOf(memos, digest(common, part)));
   }
 
   private async contentOf(check: PlannedCheck, rule: Rule): Promise<unknown> {
