@@ -110,3 +110,20 @@ poolTest("a worker that is revoked mid-check counts for nothing, and a revoked m
   expect([places(local), local.stderr]).toEqual([{ Tests: "passed@here" }, expect.stringContaining("refuses")]);
   expect((await pool.owner.drover(["pool", "revoke", "nobody"])).stderr).toContain("It has second.");
 });
+
+poolTest(
+  "a bare name is the current clone's or on the one forge, and status and doctor say what a key is for",
+  async () => {
+    await using pool = await Pool.start({ keys: true });
+    const invite = ["pool", "invite", "new", "--repo", "Acme/App", "--json"];
+    const clone = await pool.owner.repo("app", TESTS);
+    await clone.git("remote", "add", "origin", `https://${REPO}.git`);
+    expect((await clone.drover(invite)).json.repos).toEqual([REPO]);
+    pool.owner.settings('[forges."gitea.example.test"]\nkind = "gitea"\n');
+    expect((await pool.owner.drover(invite)).json.repos).toEqual(["gitea.example.test/acme/app"]);
+
+    const outsider = await pool.member(TESTS, { repos: ["github.com/acme/app"] });
+    expect((await outsider.drover(["pool", "status"])).output).toContain(`key is not for this repository, ${REPO},`);
+    expect((await outsider.drover(["doctor"])).output).toMatch(/pool .*0 workers for github.com\/acme\/app/);
+  },
+);

@@ -104,6 +104,7 @@ poolTest("a check on a worker is confined, and has nothing of the member's or th
   const { stdout } = await repo.drover(["log"]);
   expect(stdout).toContain("SECRET_GRANT=[redacted]");
   expect(stdout).not.toMatch(/MINE|GH_TOKEN|\[pool\]/);
+  expect(stdout).not.toContain(worker.world.home);
 });
 
 poolTest("a worker's settings turn its sandbox off, and logs stream until Ctrl-C cancels", async () => {

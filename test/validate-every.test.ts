@@ -197,3 +197,37 @@ plainTest.each([
   const { code, output } = await world.drover(["sweep"]);
   expect([code, output]).toEqual([2, expect.stringContaining(reason)]);
 });
+
+forgeTest("gitea")(
+  "every head gets its report: a stranger's, a broken config's, and one that was pushed back to",
+  async () => {
+    using at = await team("gitea", {
+      base: { ...APP, ...tomlOf([{ name: "Tests", run: sh("! grep bug app.txt") }], { report: true }) },
+    });
+    async function reportOn({ number }) {
+      await at.sweep();
+      const reports = (await at.hosted.comments(number)).filter(({ body }) => body.includes("###"));
+      expect(reports).toHaveLength(1);
+      return reports[0].body;
+    }
+    const gift = await at.proposeAsStranger("gift", { "app.txt": "their bug\n" });
+    await gift.allow();
+    expect(await reportOn(gift)).toContain("\ntheir bug");
+
+    const mates = await at.propose("work", { "app.txt": "a bug\n" });
+    expect(await reportOn(mates)).toContain("\na bug");
+    await mates.update({ "app.txt": "mended\n" });
+    expect(await reportOn(mates)).toContain("| passed |");
+    await mates.update({ "drover.toml": "oops = [" });
+    expect(await reportOn(mates)).toMatch(/failed.*drover.toml:1/s);
+    await Bun.sleep(1100);
+    await mates.update(() => at.repo.git("reset", "--hard", mates.sha));
+    expect(await reportOn(mates)).toContain(`about commit ${mates.sha} only`);
+    expect(await reportOn(await at.hosted.openPull({ branch: await branchAt(at, mates.sha) }))).toContain("\na bug");
+  },
+);
+
+async function branchAt({ repo }, sha) {
+  await repo.git("push", "-q", "origin", `${sha}:refs/heads/copy`);
+  return "copy";
+}

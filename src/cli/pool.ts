@@ -16,7 +16,7 @@ export function addPool(program: Command): void {
     .command("invite")
     .description("make a key for a member or a worker, in place of any that it had")
     .argument("<name>", "the person's or the machine's name")
-    .option("--repo <repo>", "a repository that it may use (repeatable; default: this one)", repeated)
+    .option("--repo <repo>", "[host/]owner/name, which it may use (repeatable; default: this one)", repeated)
     .option("--worker", "it may run jobs and write passes")
     .option("-o, --output <file>", "where to write the key")
     .option("--json", "print the outcome as JSON")

@@ -18,7 +18,7 @@ export async function readBaseConfig(
   const tree = new Tree(repo.clone.git, base.tree);
   if (!(await findConfig(tree))) return undefined;
   const source = await readConfigSource(tree);
-  const key = digest("base-config", 2, source.selfContained ? await configDigest(tree, source, []) : base.tree);
+  const key = digest("base-config", 3, source.selfContained ? await configDigest(tree, source, []) : base.tree);
   const known = repo.store.memos.get<BaseConfig>(key);
   if (known) return known;
 
@@ -27,7 +27,7 @@ export async function readBaseConfig(
   const { plan, files } = await readPlan(repo, base, sandbox).catch((error) => {
     throw new DroverError(`The base branch's config could not be loaded. ${messageOf(error)}`);
   });
-  const config = { context: plan.context, policy: plan.policy, files, ...producersIn(plan) };
+  const config = { context: plan.context, policy: plan.policy, report: plan.report, files, ...producersIn(plan) };
   if (!dryRun) repo.store.memos.set(key, config);
   return config;
 }

@@ -24,8 +24,11 @@ async function excerptOf(path: string, clean: Clean): Promise<string> {
   // Far more than is shown, since a private key is known by its first line.
   const tail = (await lastLines(path, Number.POSITIVE_INFINITY)).join("\n");
   // The tail of a long log may start in the middle of a secret.
-  const whole = Bun.file(path).size > TAIL_BYTES ? tail.replace(/^.*/, "…") : tail;
-  const lines = (await clean(whole))
+  return excerptIn(Bun.file(path).size > TAIL_BYTES ? tail.replace(/^.*/, "…") : tail, clean);
+}
+
+async function excerptIn(text: string, clean: Clean): Promise<string> {
+  const lines = (await clean(text))
     .split("\n")
     .slice(-MOST_LINES)
     .map((line) => shortened(line, LONGEST_LINE));
@@ -61,14 +64,21 @@ async function evidenceOf({ clone }: Repo, runId: string, result: RunResult): Pr
   };
   for (const { title, path } of failuresOf(runId, result))
     evidence.failures.push({ title, excerpt: path ? await excerptOf(path, clean) : "" });
+  if (result.state === "failure" && result.checks.length === 0 && result.problem)
+    evidence.failures = [{ title: result.description, excerpt: await excerptIn(result.problem, clean) }];
   const cleaned = new Map<string, string>();
   for (const text of new Set(textsOf(evidence, TEXTS))) cleaned.set(text, await clean(text));
   return withTexts(evidence, (text) => cleaned.get(text) ?? "", TEXTS);
 }
 
 /** A failure here must not cost the run its result, so it is kept for the poster to tell. */
-export async function keepEvidence(repo: Repo, runId: string, result: RunResult): Promise<void> {
-  const report = await evidenceOf(repo, runId, result).then(
+export async function keepEvidence(
+  repo: Repo,
+  runId: string,
+  result: RunResult,
+  logsOf: string = runId,
+): Promise<void> {
+  const report = await evidenceOf(repo, logsOf, result).then(
     (evidence) => ({ evidence }),
     (error) => ({ problem: messageOf(error) }),
   );

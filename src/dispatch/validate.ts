@@ -13,7 +13,7 @@ import { stepLogsIn } from "../run/logs.ts";
 import { noteWorktreeRun, saveOutline } from "../run/outline.ts";
 import { Run } from "../run/run.ts";
 import { NO_PASSES, passesIn } from "../store/passes.ts";
-import { reportOf, updateReport } from "../store/reports.ts";
+import { noteWantsReport, reportOf, updateReport, wantedReportLast } from "../store/reports.ts";
 import { markFailed, statusesOf } from "../store/statuses.ts";
 import { emptyFolder } from "../system/files.ts";
 import { isForAgent } from "../system/for-agent.ts";
@@ -117,6 +117,7 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
     options.emit(event.type === "planned" && dirty ? { ...event, dirty: true } : event);
   };
   const onPlan: CheckJob["onPlan"] = (plan) => {
+    if (isVerdict) noteWantsReport(repo.store, repo.id, plan.report ?? false);
     if (isVerdict && plan.report) updateReport(repo.store, run.id, {});
     options.onPlan?.(plan);
   };
@@ -124,7 +125,9 @@ export async function validate(repo: Repo, commit: Commit, options: ValidateOpti
   const clone = withDirtyWork(repo.clone, dirty?.gitDir);
   const job = { flow, ...options, repo: { ...repo, clone }, commit, emit, onPlan, runPlan: placer.runPlan(run.logDir) };
   const result = { ...(await reachResult(job, run, repo, true)), ...marks };
-  if (reportOf(repo.store, run.id)) await (await import("./evidence.ts")).keepEvidence(repo, run.id, result);
+  const lacksConfig = isVerdict && result.state === "failure" && result.checks.length === 0;
+  if (lacksConfig ? wantedReportLast(repo.store, repo.id) : reportOf(repo.store, run.id))
+    await (await import("./evidence.ts")).keepEvidence(repo, run.id, result);
   // An error before the config has named the status must not leave a red mark that no later run replaces.
   const unnamed = result.state === "error" && result.checks.length === 0;
   run.finish(result, isVerdict && !unnamed ? statusOf(result) : undefined);

@@ -7,11 +7,13 @@ import { machineLabel } from "../config/schema.ts";
 import { loadSettings, settingsPath } from "../config/settings.ts";
 import { poolUrl } from "../config/settings-schema.ts";
 import { requirePool } from "../dispatch/placing.ts";
+import { identityOf } from "../forge/forge.ts";
 import { keyPath, type PoolKey, readKey } from "../pool/key.ts";
 import { makeCertificate, readRoster, saveRoster, serverFile, withInvited, withRevoked } from "../pool/server.ts";
 import { type PoolState, readPoolState } from "../pool/status.ts";
 import { openRepo } from "../repo/repo.ts";
 import { log } from "../service/log.ts";
+import { addressNamed } from "../service/validate/heads.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { writeText } from "../system/files.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
@@ -25,13 +27,19 @@ const name = v.pipe(
 
 const repos = v.optional(v.array(v.string()), []);
 
+async function idHere({ store, cwd }: Pick<OpContext, "store" | "cwd">): Promise<string | undefined> {
+  return (await openRepo(store, cwd).catch(() => undefined))?.id;
+}
+
 /** As drover knows a repository, from its name, its address or a clone's folder. */
 async function idOf({ store, cwd }: OpContext, written: string): Promise<string> {
   if (/^[./]/.test(written)) return (await openRepo(store, resolve(cwd, written))).id;
   const id = written.replace(/^https?:\/\/|(\.git)?\/*$/g, "").toLowerCase();
   if (!/^([\w.:-]+\/)?[\w.-]+\/[\w.-]+$/.test(id))
     throw new DroverError(`A repository is owner/name, host/owner/name or a clone's ./folder; got "${written}".`);
-  return id.split("/").length === 2 ? `github.com/${id}` : id;
+  if (id.split("/").length > 2) return id;
+  const here = await idHere({ store, cwd });
+  return here?.endsWith(`/${id}`) ? here : identityOf(addressNamed(id, await loadSettings()));
 }
 
 async function idsOf(context: OpContext, written: string[]): Promise<string[]> {
@@ -68,10 +76,10 @@ export async function inviteToPool(context: OpContext, input: v.InferInput<typeo
   const asked = checked(inviteInput, input);
   using _lock = await waitForLock(lockPath("pool-roster"));
   const before = readRoster();
-  const unnamed = (): never => {
+  const ids =
+    asked.repos.length > 0 ? await idsOf(context, asked.repos) : [await idHere(context)].flatMap((id) => id ?? []);
+  if (ids.length === 0)
     throw new DroverError("Name the repositories with --repo, or run this in a clone of the one that you mean.");
-  };
-  const ids = asked.repos.length > 0 ? await idsOf(context, asked.repos) : [await idOf(context, ".").catch(unnamed)];
   const role = asked.worker ? "worker" : "member";
   const [roster, key] = withInvited(before, asked.name, role, ids);
   // Not the current folder, where it might be committed.
@@ -119,8 +127,11 @@ export async function joinPool({ cwd }: OpContext, file: string): Promise<Joined
   return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.repos), otherUrl };
 }
 
-export async function readPool(): Promise<PoolState> {
-  return readPoolState(requirePool({ settings: await loadSettings() }));
+/** `leftOut` is the current folder's repository, if this machine's key is not for it. */
+export async function readPool(context: OpContext): Promise<PoolState & { leftOut?: string }> {
+  const pool = requirePool({ settings: await loadSettings() });
+  const [state, here] = await Promise.all([readPoolState(pool), idHere(context)]);
+  return { ...state, leftOut: state.repos.some(({ repo }) => (repo ?? here) === here) ? undefined : here };
 }
 
 export const workerInput = v.object({

@@ -1,6 +1,7 @@
 // Sends a job's progress and logs to its member as they come. Having sent nothing for a while, it says so.
 import { basename, dirname } from "node:path";
 import { type Holder, maskedLog } from "../config/mask.ts";
+import { withoutOwnFolders } from "../repo/report/publishable.ts";
 import { Tail } from "../run/follow.ts";
 import { logDirOf, logSections, stepLogsIn } from "../run/logs.ts";
 import { pause } from "../system/interrupt.ts";
@@ -60,14 +61,14 @@ export class News implements AsyncDisposable {
     this.sentAt = performance.now();
   }
 
-  /** Only this machine knows its secrets, so they are taken out here. */
+  /** Only this machine knows its secrets and its folders, so they are taken out here. */
   private async readLogs(isEnd: boolean): Promise<void> {
     if (!this.followed) return;
     const { runId, holder } = this.followed;
     for (const { path } of logSections(runId, undefined)) {
       const lines = this.tails.getOrInsertComputed(path, () => new Tail(path)).read(isEnd);
       if (!lines) continue;
-      const text = (await maskedLog(lines, holder)) ?? lines;
+      const text = withoutOwnFolders((await maskedLog(lines, holder)) ?? lines);
       const file = dirname(path) === stepLogsIn(logDirOf(runId)) ? basename(path) : "setup.log";
       for (const [piece] of text.matchAll(new RegExp(`.{1,${MOST_CHARACTERS}}`, "gsu")))
         this.add({ type: "log", file, text: piece });

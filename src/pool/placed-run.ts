@@ -108,7 +108,7 @@ export class PlacedRun {
     this.failures = failures;
     if (link instanceof Error) {
       this.outage = link;
-      if (link.kind !== "not-invited") this.tellOfOutage(link.message);
+      if (link.kind !== "not-invited" || this.placing.sends) this.tellOfOutage(link.message);
       return undefined;
     }
     const { Member } = await import("./member.ts");

@@ -33,3 +33,12 @@ export function updateReport(store: Store, run: string, change: Report): void {
 export function reportedStatus(store: Store, statuses: StatusRow[]): StatusRow | undefined {
   return statuses.findLast(({ run }) => reportOf(store, run));
 }
+
+/** A config that does not load can't say whether it wants a report, so the repository's last one that did speaks for it. */
+export function wantedReportLast(store: Store, repo: string): boolean {
+  return store.memos.get(`reports of ${repo}`) === true;
+}
+
+export function noteWantsReport(store: Store, repo: string, wants: boolean): void {
+  if (wants !== wantedReportLast(store, repo)) store.memos.keep(`reports of ${repo}`, wants);
+}

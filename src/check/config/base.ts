@@ -5,6 +5,7 @@ import type { Plan } from "./plan.ts";
 export interface BaseConfig {
   context: string;
   policy: Policy;
+  report?: boolean;
   /** The config's files: it and all that it imports. */
   files: string[];
   /** The commands that leave outputs for other checks, such as installed dependencies. */

@@ -100,7 +100,7 @@ function printRepo(output: Output, { workers, queues, saved }: RepoState): void 
 }
 
 export async function statusCommand(flags: PoolFlags): Promise<ExitCode> {
-  const state = await readPool();
+  const state = await readPool(contextFor("pool", flags));
   const output = Output.for(flags);
   for (const [at, repo] of state.repos.entries()) {
     if (at > 0) output.line();
@@ -108,6 +108,7 @@ export async function statusCommand(flags: PoolFlags): Promise<ExitCode> {
     if (repo.problem) output.say(repo.problem, "red");
     else printRepo(output, repo);
   }
+  if (state.leftOut) output.say(`Your key is not for this repository, ${state.leftOut}, so it uses no pool.`, "yellow");
   if (flags.json) printJson(state);
   return state.repos.some(({ problem }) => problem) ? ExitCode.couldNotRun : ExitCode.ok;
 }

@@ -1,4 +1,5 @@
 import { loadSettings } from "../../config/settings.ts";
+import { requirePool } from "../../dispatch/placing.ts";
 import type { PoolView } from "./types.ts";
 
 export async function hasPool(): Promise<boolean> {
@@ -6,5 +7,5 @@ export async function hasPool(): Promise<boolean> {
 }
 
 export async function readPoolView(): Promise<PoolView> {
-  return (await import("../pool.ts")).readPool();
+  return (await import("../../pool/status.ts")).readPoolState(requirePool({ settings: await loadSettings() }));
 }

@@ -2,7 +2,8 @@
 
 import { findConfig } from "../../check/config/source.ts";
 import { hasSameConfig } from "../../dispatch/base-config.ts";
-import { validateUnattended } from "../../dispatch/unattended.ts";
+import { keepEvidence } from "../../dispatch/evidence.ts";
+import { type CheckDisplay, validateUnattended } from "../../dispatch/unattended.ts";
 import { statusOf, type Validation } from "../../dispatch/validate.ts";
 import type { CommitStatus } from "../../forge/forge.ts";
 import type { Commit } from "../../git/clone.ts";
@@ -11,6 +12,7 @@ import type { HostedRepo } from "../../repo/hosted.ts";
 import { type Delivery, NOT_SENT } from "../../repo/publish.ts";
 import { logDirOf } from "../../run/logs.ts";
 import { Run } from "../../run/run.ts";
+import { updateReport } from "../../store/reports.ts";
 import { DroverError } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import type { Head } from "./heads.ts";
@@ -30,6 +32,7 @@ interface How {
   background: boolean;
   keepGoing: boolean;
   sends: "preferred";
+  display: CheckDisplay;
 }
 
 function givenBy({ runId, result, delivery }: Validation): Given {
@@ -49,6 +52,7 @@ async function judgeByRoot(hosted: HostedRepo, due: Due, root: Root, how: How): 
   const hasOwn = isChanged && (await findConfig(new Tree(hosted.clone.git, commit.tree)));
 
   using run = await Run.start("trial", hosted, commit.sha);
+  if (root.config.report) updateReport(hosted.store, run.id, {});
   const checksOf = (from: Commit, onRun?: () => void): Promise<Validation> =>
     validateUnattended(hosted, commit, {
       ...how,
@@ -67,6 +71,7 @@ async function judgeByRoot(hosted: HostedRepo, due: Due, root: Root, how: How): 
     context,
     description: given.status.description + (isChanged ? `, by ${whose}` : ""),
   };
+  if (root.config.report) await keepEvidence(hosted, run.id, deciding.result, deciding.runId);
   run.finish({ ...deciding.result, checks: [] }, status);
   // The usual remedy, a grant, would change nothing.
   const more = isStrangers && deciding.result.control?.cause === "sandbox" ? NO_GRANTS : given.more;
@@ -78,9 +83,15 @@ export function requirePosted(delivery: Delivery): void {
     throw new DroverError(`Its status was not posted. ${delivery.message}`);
 }
 
-export async function giveStatus(hosted: HostedRepo, head: Head, due: Due, interrupt: Interrupt): Promise<Given> {
+export async function giveStatus(
+  hosted: HostedRepo,
+  head: Head,
+  due: Due,
+  { interrupt, say }: { interrupt: Interrupt; say(line: string): void },
+): Promise<Given> {
+  const display: CheckDisplay = { emit: (event) => void (event.type === "notice" && say(event.text)), end() {} };
   // All that is behind it in the queue waits for a queue's commit.
-  const how: How = { interrupt, background: head.pull !== undefined, keepGoing: true, sends: "preferred" };
+  const how: How = { interrupt, display, background: head.pull !== undefined, keepGoing: true, sends: "preferred" };
   if (due.judge) return judgeByRoot(hosted, due, due.judge, how);
   const [base, { publisher }] = [await hosted.fetchBranch(head.base), hosted];
   return givenBy(await validateUnattended(hosted, due.commit, { ...how, base, publisher, isVouchedFor: true }));

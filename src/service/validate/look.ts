@@ -9,9 +9,11 @@ import { once } from "../../forge/requests.ts";
 import type { Commit } from "../../git/clone.ts";
 import { Tree } from "../../git/tree.ts";
 import type { HostedRepo } from "../../repo/hosted.ts";
+import { isReportOwed } from "../../repo/report/owed.ts";
 import { stackOn } from "../../repo/stack.ts";
 import { grantsDigest } from "../../run/grants.ts";
 import { asItStands } from "../../run/recover.ts";
+import { reportedStatus } from "../../store/reports.ts";
 import { unfinishedRuns } from "../../store/runs.ts";
 import { statusesOf } from "../../store/statuses.ts";
 import { MINUTE_MS } from "../../system/time.ts";
@@ -48,7 +50,7 @@ export type Finding = Pick<Notes, "ownContext"> &
     | { next: "rest"; standing: Standing }
     /** Its status is to say why it is not run. */
     | { next: "ask"; standing: Standing; status: CommitStatus }
-    /** The store has a result that the forge lacks. */
+    /** The store has a result or a report that the forge lacks. */
     | { next: "post"; standing: Standing }
     | { next: "validate"; due: Due }
   );
@@ -85,7 +87,7 @@ export class Looker {
     const { hosted } = this;
     const { ownContext: known } = notesOn(hosted.store, head);
     const shown = known === undefined ? undefined : await hosted.forge.status(head.sha, known);
-    if (shown && isFinal(shown)) return { next: "rest", standing: standingOf(shown) };
+    if (shown && isFinal(shown)) return this.settled(head, shown);
 
     const trust = head.pull ? await trustIn(hosted, head.pull) : "vouched";
     if (trust === "replaced") return rest("waiting", "Its branch has moved on");
@@ -104,7 +106,7 @@ export class Looker {
     // A status goes with the commit, so a pass by a laxer branch's checks would outlast a change of base.
     const isForThisBase = judgedFor.length === 0 || judgedFor.includes(head.base);
     const shown = await forge.status(sha, context);
-    if (shown && isFinal(shown) && isForThisBase) return { next: "rest", standing: standingOf(shown) };
+    if (shown && isFinal(shown) && isForThisBase) return this.settled(head, shown);
     if (judgedFor.includes(head.base) && shown?.description === howToAllow(sha))
       return rest("waiting", "It is also proposed to another base, and has to be allowed there");
     if (this.isRunningHere(sha)) return rest("validating", "In another run on this machine");
@@ -129,6 +131,18 @@ export class Looker {
     if (pause === undefined) return rest("stuck", `No verdict in ${tries.count} tries: ${why}`);
     if (Date.now() < tries.at + pause) return rest("waiting", `To be tried again: ${why}`);
     return { next: "validate", due: { commit, context, judge, allowedBy: allower, tries } };
+  }
+
+  /** A pull request that was opened after its verdict, or was pushed back to it, has yet to get that report. */
+  private async settled({ pull, sha }: Head, shown: CommitStatus): Promise<Finding> {
+    const { hosted } = this;
+    const { forge, store } = hosted;
+    const own = reportedStatus(store, statusesOf(hosted, sha));
+    const isOwed =
+      pull &&
+      own?.state === shown.state &&
+      isReportOwed(hosted, pull, await forge.discussion(pull.number), await forge.viewer());
+    return { next: isOwed ? "post" : "rest", standing: standingOf(shown) };
   }
 
   /** The context that validating it would post under; nothing if it has no config. */

@@ -244,18 +244,17 @@ export class Validator {
     this.show(entry, { state: "validating", detail: allowedBy ? `Validating, as ${allowedBy} allowed` : "Validating" });
     // Counted beforehand, so that a commit which kills drover is not tried for ever.
     note(store, head, { tries: { ...tries, count: tries.count + 1, at: Date.now() } });
-    const { status, delivery, more } = await giveStatus(looker.hosted, head, due, { ...interrupt, stop }).catch(
-      (error) => {
-        note(store, head, { tries });
-        throw error;
-      },
-    );
+    const how = { interrupt: { ...interrupt, stop }, say: (line: string) => say(`${nameOfHead(head)}: ${line}`) };
+    const { status, delivery, more } = await giveStatus(looker.hosted, head, due, how).catch((error) => {
+      note(store, head, { tries });
+      throw error;
+    });
     if (stop.aborted) note(store, head, { tries });
     if (status.state !== "error") note(store, head, { tries: undefined });
     if (status.state !== "error" && judge) noteJudged(store, head);
     requirePosted(delivery);
     this.rest(entry, head, standingOf(status));
-    if (more && !stop.aborted) say(`${nameOfHead(head)}: ${more}`);
+    if (more && !stop.aborted) how.say(more);
   }
 
   /** `head` is the listing that was acted on; a later one may have come since. */

@@ -8,6 +8,7 @@ import { examineAgent } from "./agent.ts";
 import { broken, type Diagnosis, explained, notChecked } from "./finding.ts";
 import { examineForge, examineLogins, TRY_AGAIN } from "./forge.ts";
 import { examineGit, examineMergiraf, examineSandbox, examineService, examineSettings } from "./machine.ts";
+import { examinePool } from "./pool.ts";
 import { examineConfig, examineHook, examineInstall } from "./repository.ts";
 import { examineRequired } from "./required.ts";
 import { examineStore } from "./store.ts";
@@ -65,6 +66,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
   const settings = typeof loaded === "string" ? undefined : loaded;
   const correct = `Correct ${settingsPath()}.`;
   const repo = clone && settings && examineRepo(store, cwd);
+  const pool = settings?.pool;
   const skipped = clone ? NO_SETTINGS : NO_REPOSITORY;
   const probes: Record<string, Diagnosis | Promise<Diagnosis | Diagnosis[]>> = {
     git: examineGit(),
@@ -79,6 +81,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
     install: repo?.then(({ install }) => install) ?? skipped,
     mergiraf: examineMergiraf(),
     service: probe(() => examineService(store), "Run: drover service install"),
+    ...(pool && { pool: probe(() => examinePool(pool), correct) }),
   };
   const lines = Object.entries(probes).map(async ([name, found]) =>
     Promise.all([await found].flat().map((finding) => withoutSecrets(name, unlessStoreIsCause(finding)))),
