@@ -85,3 +85,20 @@ poolTest.each([
   expect((await repo.drover(["check", "--pool", "HEAD~3"])).code).toBe(0);
   expect((await repo.drover(["log", "HEAD~3"])).stdout).toContain("first\n1\n");
 });
+
+poolTest("a tag on other unpushed work stays here, and the default branch has both its names", async () => {
+  await using pool = await Pool.start();
+  await pool.worker("w");
+  const origin = await pool.member(showing("git tag; git rev-parse main origin/main"));
+  await origin.git("tag", "-am", "Release", "v1");
+  const repo = await pool.member(origin);
+  const pushed = await repo.git("rev-parse", "HEAD");
+  await repo.git("checkout", "-qb", "idea");
+  await repo.commit({ idea: "" });
+  await repo.git("tag", "-am", "Not yet", "wip");
+  await repo.git("checkout", "-q", "main");
+  await repo.commit({ work: "" });
+  expect(await shown(repo)).toContain(`\nv1\n${pushed}\n${pushed}\n`);
+  await repo.git("merge", "-q", "--no-edit", "idea");
+  expect(await shown(repo)).toContain("\nv1\nwip\n");
+});

@@ -222,3 +222,27 @@ poolTest(
     expect(worker.jobs()).toBe(2);
   },
 );
+
+poolTest("a server that is frozen holds up no command, before or during a run", async () => {
+  await using pool = await start();
+  await steered(pool, "w", "echo begun; sleep 20");
+  const repo = await pool.member(STEERED);
+  const running = check(repo, "--pool");
+  await logged(repo, "begun");
+  pool.server.child.kill("SIGSTOP");
+  const [before, status] = await Promise.all([check(repo, "--dirty"), repo.drover(["pool", "status"])]);
+  for (const result of [before, await running])
+    expect([result.code, result.stderr]).toEqual([0, expect.stringContaining("can't be reached")]);
+  expect(status.code).toBe(2);
+});
+
+poolTest("a program that a worker lacks is no failure of the commit's, and its job leaves the queue", async () => {
+  await using pool = await start();
+  await steered(pool, "bare", "zigzag");
+  const repo = await pool.member(STEERED);
+  const { json } = await check(repo, "--pool");
+  expect(json).toMatchObject({ state: "error", problem: expect.stringMatching(/bare: Tests: .* exited with 127/) });
+  await until(async () => (await repo.drover(["pool", "status"])).output.includes("No job is queued"));
+  await steered(pool, "able", "true");
+  expect(places(await check(repo, "--pool"))).toEqual({ Tests: "passed@able" });
+});

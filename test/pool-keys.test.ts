@@ -26,6 +26,9 @@ poolTest("init, invite and join give a pool that runs checks and shares passes",
   for (const path of [keyPath(mine.world), pool.config]) expect(statSync(path).mode & 0o77).toBe(0);
   const { secret } = JSON.parse(readFileSync(keyPath(mine.world), "utf8")).repos[REPO];
   expect(readFileSync(pool.config, "utf8")).not.toContain(secret);
+  expect((await pool.owner.drover(["pool", "status"])).output).toMatch(/mac +worker +git.example.*laptop +member/s);
+  const byName = await pool.machine("named", { url: `nats://localhost:${pool.port}` });
+  expect((await byName.drover(["pool", "status"])).code).toBe(0);
   expect((await mine.drover(["worker"])).stderr).toContain("This machine's key is a member's");
 });
 

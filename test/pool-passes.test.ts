@@ -46,7 +46,8 @@ poolTest("a laptop's pass is nobody else's, and a check that asks its machine is
   expect(places(await check(theirs))).toEqual({ Tests: "passed@here" });
 
   for (const repo of [mine, theirs]) await repo.commit(testsOf("true", { env: ["MODE"] }));
-  expect(places(await check(mine, "--pool"))).toEqual({ Tests: "passed@w" });
+  const sent = await mine.drover(["check", "--json", "--pool"], { env: { MODE: "strict" } });
+  expect([places(sent), sent.stderr]).toEqual([{ Tests: "passed@w" }, expect.stringContaining("not get your MODE")]);
   expect(places(await check(theirs))).toEqual({ Tests: "passed@here" });
 });
 

@@ -11,6 +11,11 @@ export type CheckVerdict = Pick<RunResult, "state" | "description" | "problem">;
 
 const NOT_FOUND = / exited with 127\b/;
 
+/** Whether it failed for want of a program. */
+export function foundNoProgram({ reason }: CheckResult): boolean {
+  return NOT_FOUND.test(reason ?? "");
+}
+
 export function verdictOnChecks(checks: CheckResult[], durationMs: number): CheckVerdict {
   const named = (outcome: Outcome): string[] =>
     checks.filter((check) => check.outcome === outcome).map(({ name }) => name);
@@ -42,7 +47,7 @@ export async function withTools(
   const mismatch = (await import("./machine/tools.ts")).describeMismatch(tools);
   const lacking = tools.filter(({ version }) => version === undefined).map(({ name }) => name);
   const failed = checks.filter(({ outcome }) => outcome === "failed");
-  if (lacking.length > 0 && failed.length > 0 && failed.every(({ reason }) => NOT_FOUND.test(reason ?? ""))) {
+  if (lacking.length > 0 && failed.length > 0 && failed.every(foundNoProgram)) {
     const description = `This machine lacks ${lacking.join(", ")}`;
     return { state: "error", description, problem: `${description}. Install what is missing, and check again.` };
   }

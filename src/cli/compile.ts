@@ -6,7 +6,11 @@ import { packageRoot } from "../system/paths.ts";
 import { BYTECODE_DIR, SOURCES_FILE, type Sources, stampOf } from "./bytecode.ts";
 
 /** The NATS client has bytecode of its own, which only a machine with a pool reads. */
-const NATS = { source: join(packageRoot, "src/pool/nats.ts"), built: "nats.cjs" };
+const NATS = {
+  source: join(packageRoot, "src/pool/nats.ts"),
+  transport: join(packageRoot, "src/pool/transport.ts"),
+  built: "nats.cjs",
+};
 
 function onlyCheck({ stamps }: Sources): BunPlugin {
   return {
@@ -34,7 +38,9 @@ export async function compileCheck(): Promise<void> {
   const outdir = join(BYTECODE_DIR, `${process.pid}`);
   mkdirSync(outdir, { recursive: true });
   using _made = { [Symbol.dispose]: () => remove(outdir) };
-  const stamps = Object.fromEntries([process.execPath, NATS.source].map((path) => [path, stampOf(path)]));
+  const stamps = Object.fromEntries(
+    [process.execPath, NATS.source, NATS.transport].map((path) => [path, stampOf(path)]),
+  );
   const sources: Sources = { root: packageRoot, stamps };
   const build = (source: string, naming: string, ...plugins: BunPlugin[]): Promise<BuildOutput> =>
     Bun.build({

@@ -9,7 +9,15 @@ import { poolUrl } from "../config/settings-schema.ts";
 import { requirePool } from "../dispatch/placing.ts";
 import { identityOf } from "../forge/forge.ts";
 import { keyPath, type PoolKey, readKey } from "../pool/key.ts";
-import { makeCertificate, readRoster, saveRoster, serverFile, withInvited, withRevoked } from "../pool/server.ts";
+import {
+  makeCertificate,
+  type Roster,
+  readRoster,
+  saveRoster,
+  serverFile,
+  withInvited,
+  withRevoked,
+} from "../pool/server.ts";
 import { type PoolState, readPoolState } from "../pool/status.ts";
 import { openRepo } from "../repo/repo.ts";
 import { log } from "../service/log.ts";
@@ -52,13 +60,17 @@ export interface ServerChange {
   reloaded: boolean;
 }
 
+function findRoster(): Roster | undefined {
+  return existsSync(serverFile("members.json")) ? readRoster() : undefined;
+}
+
 const initInput = v.object({ url: v.optional(poolUrl) });
 
 /** Again, it keeps the certificate and the members. */
 export async function initPool(input: v.InferInput<typeof initInput>): Promise<ServerChange & { url: string }> {
   const given = checked(initInput, input);
   using _lock = await waitForLock(lockPath("pool-roster"));
-  const known = existsSync(serverFile("members.json")) ? readRoster() : undefined;
+  const known = findRoster();
   const url = given.url ?? known?.url ?? `nats://${hostname().toLowerCase()}:4222`;
   await makeCertificate();
   return { url, config: serverFile("server.conf"), reloaded: await saveRoster({ url, members: known?.members ?? [] }) };
@@ -127,11 +139,19 @@ export async function joinPool({ cwd }: OpContext, file: string): Promise<Joined
   return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.repos), otherUrl };
 }
 
-/** `leftOut` is the current folder's repository, if this machine's key is not for it. */
-export async function readPool(context: OpContext): Promise<PoolState & { leftOut?: string }> {
-  const pool = requirePool({ settings: await loadSettings() });
-  const [state, here] = await Promise.all([readPoolState(pool), idHere(context)]);
-  return { ...state, leftOut: state.repos.some(({ repo }) => (repo ?? here) === here) ? undefined : here };
+export interface PoolOverview extends PoolState {
+  /** The current folder's repository, if this machine's key is not for it. */
+  leftOut?: string;
+  /** On the server's own machine, who has a key. */
+  members?: (Pick<PoolKey, "name" | "role"> & { repos: string[] })[];
+}
+
+export async function readPool(context: OpContext): Promise<PoolOverview> {
+  const [settings, roster] = [await loadSettings(), findRoster()];
+  const members = roster?.members.map(({ name, role, keys }) => ({ name, role, repos: Object.keys(keys) }));
+  if (roster && !settings.pool) return { url: roster.url, repos: [], members };
+  const [state, here] = await Promise.all([readPoolState(requirePool({ settings })), idHere(context)]);
+  return { ...state, members, leftOut: state.repos.some(({ repo }) => (repo ?? here) === here) ? undefined : here };
 }
 
 export const workerInput = v.object({

@@ -1,19 +1,20 @@
 // What a worker lacks of a commit, from the clone that has it. Workers have no login, so nothing comes from the forge.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { usualBranches } from "../check/history.ts";
 import { fetchMissing } from "../git/checkout/checkout.ts";
 import { describeSubmodules, sourceOf } from "../git/checkout/submodules.ts";
 import type { Clone } from "../git/clone.ts";
 import { Tree } from "../git/tree.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { checkoutsDir, cloneName } from "../run/workspace.ts";
+import type { Memos } from "../store/memos.ts";
 import { DroverError, unreachableCase } from "../system/errors.ts";
 import { namesIn, readText } from "../system/files.ts";
 import { digest, newId } from "../system/hash.ts";
 import { pause } from "../system/interrupt.ts";
 import { BUNDLE_MS, type Link } from "./link.ts";
 import type { Ancestors, History, Question, Within } from "./protocol.ts";
+import { refsToSend, type SentRefs } from "./refs.ts";
 
 const MOST_ANCESTORS = 20_000;
 const RETRY_MS = 250;
@@ -42,11 +43,13 @@ async function someAncestors({ git }: Clone, sha: string, most: number = MOST_AN
 
 export class Cargo {
   private readonly bundles = new Map<string, { name: Promise<string>; askedAt: number }>();
-  private readonly nearest = new Map<string, Promise<string[]>>();
-  private refs: Promise<{ tags: string; branches: string }> | undefined;
+  private nearest: Promise<string[]> | undefined;
+  private refs: Promise<SentRefs> | undefined;
 
   constructor(
     private readonly repo: JobRepo,
+    private readonly sha: string,
+    private readonly memos: Memos,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -58,8 +61,9 @@ export class Cargo {
     return { branches, tags: digest(tags), shallow: end, partial: isPartial(clone) };
   }
 
-  near(sha: string): Promise<string[]> {
-    return this.nearest.getOrInsertComputed(sha, () => someAncestors(this.repo.clone, sha, NEAR));
+  near(): Promise<string[]> {
+    this.nearest ??= someAncestors(this.repo.clone, this.sha, NEAR);
+    return this.nearest;
   }
 
   /** Returns the name of the bundle that has the answer. Workers that ask the same share one. */
@@ -91,18 +95,8 @@ export class Cargo {
     }
   }
 
-  /** Tags and the default branch, for `git describe` and the like. The user's other branches stay here. */
-  private listRefs(): Promise<{ tags: string; branches: string }> {
-    const { clone, remotes } = this.repo;
-    const args = ["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags", ...usualBranches(remotes)];
-    this.refs ??= clone.git.run(args).then((listed) => {
-      const under = (kind: string): string =>
-        listed
-          .split("\n")
-          .filter((line) => line.includes(` refs/${kind}/`))
-          .join("\n");
-      return { tags: under("tags"), branches: under("remotes") || under("heads") };
-    });
+  private listRefs(): Promise<SentRefs> {
+    this.refs ??= refsToSend(this.repo, this.sha, this.memos);
     return this.refs;
   }
 

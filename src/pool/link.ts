@@ -154,14 +154,21 @@ export class Link implements AsyncDisposable {
     ]);
   }
 
+  /** A link that has gone silent counts as up until a few pings have gone unanswered. */
+  async answers(): Promise<boolean> {
+    if (!this.isUp) return false;
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    using _limit = after(CONNECT_MS, () => resolve(false));
+    this.connection.flush().then(
+      () => resolve(true),
+      () => resolve(false),
+    );
+    return await promise;
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     // Closing drops what has yet to be written.
-    using timeUp = new DisposableStack();
-    if (this.isUp)
-      await new Promise((resolve) => {
-        timeUp.use(after(CONNECT_MS, () => resolve(undefined)));
-        this.connection.flush().then(resolve, resolve);
-      });
+    await this.answers();
     await this.connection.close();
   }
 

@@ -72,7 +72,7 @@ export class Member implements Disposable {
     const { checkRun, config, otherConfig, plan, trusted, isStrangers, isForced, cargo } = this.options;
     const { repo, commit } = checkRun;
     const { base } = repo.remotes;
-    const [near, history] = await Promise.all([cargo.near(commit.sha), cargo.history()]);
+    const [near, history] = await Promise.all([cargo.near(), cargo.history()]);
     const order: Order = {
       repo: repo.id,
       remote: base && { name: base.name, url: base.url },

@@ -2,4 +2,5 @@
 export { AckPolicy, JetStreamApiError, jetstream, RetentionPolicy, StorageType } from "@nats-io/jetstream";
 export { Kvm } from "@nats-io/kv";
 export { Objm } from "@nats-io/obj";
-export { connect, createInbox, errors, nanos, nkeys } from "@nats-io/transport-node";
+export { createInbox, errors, nanos, nkeys } from "@nats-io/transport-node";
+export { connect } from "./transport.ts";

@@ -7,6 +7,7 @@ import { cancelled, type Emit, isGreen } from "../check/schedule.ts";
 import type { ToolResult } from "../config/api.ts";
 import { labelsHere } from "../config/settings.ts";
 import { after } from "../system/interrupt.ts";
+import { someOf } from "../system/text.ts";
 import { Cargo } from "./cargo.ts";
 import { Failures } from "./failures.ts";
 import type { Link, PoolError } from "./link.ts";
@@ -72,6 +73,7 @@ export class PlacedRun {
     const goes = await Promise.all(chains.map((chain) => this.place(chain)));
     const away = chains.filter((_, at) => goes[at]);
     if (away.length > 0) this.options.emit({ type: "phase", phase: "checks" });
+    this.tellOfVariables(away);
     const trips = away.map((chain) => this.send(chain, held));
     // This machine runs the plan once, so it waits for those that may yet fall to it.
     const local = Promise.all(trips.filter((_, at) => this.fitsHere(away[at] as Chain))).then(() => this.runHere());
@@ -102,7 +104,7 @@ export class PlacedRun {
     const { checkRun, config, wanted, signal, isForced, options: plan } = this;
     const link = await this.placing.link;
     if (!link) return undefined;
-    const cargo = new Cargo(checkRun.repo, signal);
+    const cargo = new Cargo(checkRun.repo, checkRun.commit.sha, this.memory.memos, signal);
     const sources = { checkRun, config, wanted, memos: this.memory.memos, history: () => cargo.history() };
     const failures = new Failures(sources);
     this.failures = failures;
@@ -124,6 +126,13 @@ export class PlacedRun {
   private tellOfOutage(message: string): void {
     if (!this.hasToldOfOutage) this.options.emit({ type: "notice", text: `${message} What can run here does.` });
     this.hasToldOfOutage = true;
+  }
+
+  private tellOfVariables(away: Chain[]): void {
+    const named = new Set(away.flatMap(({ checks }) => checks.flatMap(({ env }) => env)));
+    const set = [...named].filter((name) => this.checkRun.env[name] !== undefined);
+    const text = `Checks on workers do not get your ${someOf(set)}.`;
+    if (set.length > 0) this.options.emit({ type: "notice", text });
   }
 
   /** Returns the checks that no worker's pass settles. */
@@ -209,10 +218,10 @@ export class PlacedRun {
     this.here.push(chain);
   }
 
-  private accept({ checks }: Chain, name: string, report: Report, logs: TripLogs): void {
+  private accept(chain: Chain, name: string, report: Report, logs: TripLogs): void {
     const { fault, tools } = report;
     const results = new Map(report.checks);
-    const failed = checks.flatMap(({ index, name: checkName }) => {
+    const failed = chain.checks.flatMap(({ index, name: checkName }) => {
       const result = results.get(index);
       if (!result) return [];
       const worker = result.outcome === "cancelled" ? undefined : { name, tools };
@@ -222,6 +231,9 @@ export class PlacedRun {
     });
     if (fault) this.setbacks.push({ state: "failure", ...fault, problem: `On ${name}: ${fault.problem}` });
     if (fault || failed.length > 0) this.lastSteps.push(() => logs.prevail(failed));
+    const text = `If this passes without --pool, look at ${name}'s programs and sandbox.`;
+    if (failed.length > 0 && this.placing.sends === "all" && this.fitsHere(chain))
+      this.options.emit({ type: "notice", text });
     if (fault || (failed.length > 0 && !this.options.keepGoing)) this.stopper.abort();
   }
 

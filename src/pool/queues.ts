@@ -49,6 +49,10 @@ export class JobQueue {
     this.name = queueOf(labels);
   }
 
+  get isInUse(): boolean {
+    return this.link.isUp && this.madeIn === this.link.epoch;
+  }
+
   /** It does not wait for one: a worker that waited on several queues would get more jobs than it has room for. */
   async next(): Promise<Delivery | undefined> {
     const { link, name } = this;

@@ -101,10 +101,11 @@ export class Submitter implements Disposable {
       const waiting = open().filter(({ trip }) => !trip.isHeld(startedAt));
       const workers = link.isUp ? await this.ring(queue, open(), waiting).catch(() => []) : [];
       await paused;
+      const isUp = await link.answers();
       const now = performance.now();
       // A laptop that has slept has heard nobody.
-      const wasAway = !link.isUp || now - startedAt > link.lostAfterMs + ANSWER_MS;
-      if (link.isUp) upAt = now;
+      const wasAway = !isUp || now - startedAt > link.lostAfterMs + ANSWER_MS;
+      if (isUp) upAt = now;
       else if (link.connection.isClosed() || now - upAt > link.lostAfterMs)
         for (const { end } of open()) end({ type: "unreachable" });
       if (wasAway) for (const { trip } of open()) trip.excuse(now);

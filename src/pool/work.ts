@@ -3,6 +3,7 @@ import { statfsSync } from "node:fs";
 import { checkCommit } from "../check/check.ts";
 import { blamesEveryCheck, type RunPlan, runPlan } from "../check/run-plan.ts";
 import { type Emit, isGreen } from "../check/schedule.ts";
+import { foundNoProgram } from "../check/verdict.ts";
 import type { RunResult } from "../config/api.ts";
 import { maskData } from "../config/mask.ts";
 import { loadSettings } from "../config/settings.ts";
@@ -149,6 +150,9 @@ export async function carryOut(work: Work): Promise<Report> {
   interrupt.stop.throwIfAborted();
   if (result.state === "failure" && (await ranOutOfRoom(run.id))) throw new DroverError("Its disk is full.");
   if (result.state === "error" || !ran.began) throw new DroverError(result.problem ?? result.description);
+  const failed = result.checks.filter(({ outcome }) => outcome === "failed");
+  if (failed.length > 0 && failed.every(foundNoProgram))
+    throw new DroverError(failed.map(({ name, reason }) => `${name}: ${reason}`).join("; "));
   if (ran.share) {
     // One that was frozen, and has been replaced, shares nothing.
     await caller.say({ type: "here" });

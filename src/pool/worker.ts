@@ -49,10 +49,14 @@ export class Worker {
         callback: (error, message) => void (error || this.options.interrupt.stop.aborted || hear(message)),
       });
     await link.setUp();
-    for (const labels of setsOf(this.options.labels)) {
-      const queue = new JobQueue(link, labels);
-      on(Subject.ring(queue.name), (message) => this.hearRing(queue, message));
-    }
+    const queues = setsOf(this.options.labels).map((labels) => new JobQueue(link, labels));
+    for (const queue of queues) on(Subject.ring(queue.name), (message) => this.hearRing(queue, message));
+    // Nobody rings for a job whose member has gone, and it would stay in its queue.
+    const clearing = setInterval(() => {
+      for (const queue of queues) if (queue.isInUse) this.due.add(queue);
+      void this.look();
+    }, link.lostAfterMs);
+    void link.connection.closed().then(() => clearInterval(clearing));
     on(Subject.roll, (message) => this.answer(message));
     on(Subject.cancel, (message) => {
       for (const { job, caller } of this.running.values()) if (job.run === message.string()) caller.drop();
@@ -130,8 +134,8 @@ export class Worker {
       const report = await carryOut(order, caller, queue.link, { ...interrupt, stop });
       await caller.say({ type: "end", report });
       delivery.done();
-      const failed = report.fault || report.checks.some(([, { outcome }]) => outcome === "failed");
-      say(`A job of ${what} ${failed ? "failed" : "passed"}.`);
+      const outcomes = report.checks.map(([, { name, outcome }]) => `${oneLine(name)} ${outcome}`);
+      say(`A job of ${what} has ended: ${report.fault?.description ?? outcomes.join(", ")}.`);
     } catch (error) {
       // Another worker may have it by now, and an acknowledgement would be taken for that one's.
       if (caller.signal.aborted) return say(`Dropped a job of ${what}, which nobody waits for here any more.`);

@@ -108,6 +108,9 @@ export async function statusCommand(flags: PoolFlags): Promise<ExitCode> {
     if (repo.problem) output.say(repo.problem, "red");
     else printRepo(output, repo);
   }
+  const members = state.members?.map(({ name, role, repos }) => [name, role, repos.join(" ")]);
+  if (members) printTable(output, ["Key", "Role", "Repositories"], members);
+  if (state.repos.length === 0) output.say(`To see the workers at ${state.url}, invite this machine and join.`);
   if (state.leftOut) output.say(`Your key is not for this repository, ${state.leftOut}, so it uses no pool.`, "yellow");
   if (flags.json) printJson(state);
   return state.repos.some(({ problem }) => problem) ? ExitCode.couldNotRun : ExitCode.ok;
