@@ -11,31 +11,20 @@ drover_resolve() {
   drover_found=$drover_found/node_modules/$2
 }
 
-# Sets $drover_bun. Bun's install script moves the binary from its platform's package to bun.exe and links bunx.exe
-# to it. Where that script was skipped, bun.exe is a stub.
+# Sets $drover_bun. drover depends on Bun's builds, and not on the package `bun`, whose install script npm warns of.
 drover_find_bun() {
-  drover_resolve "$drover_root" bun || return
-  drover_bun=$drover_found/bin/bun.exe
-  set --
-  drover_resolve "$drover_found" @oven && set -- "$drover_found"/bun-*
+  drover_resolve "$drover_root" @oven || return
+  set -- "$drover_found"/bun-*/bin/bun
+  drover_bun=$1
+  [ $# = 1 ] && [ -x "$1" ] && return
 
-  # The link alone proves nothing: pnpm links any two files with the same content.
-  for drover_found in "$@"; do
-    [ -d "$drover_found" ] && ! [ -e "$drover_found/bin/bun" ] &&
-      [ "$drover_bun" -ef "${drover_bun%.exe}x.exe" ] && return
+  # In a project that has `bun` too, that script has moved the binary.
+  drover_resolve "$drover_root" bun && set -- "$@" "$drover_found/bin/bun.exe"
+  # Some installers fetch several builds (glibc, musl), and only running one shows that it fits.
+  for drover_bun in "$@"; do
+    "$drover_bun" --version >/dev/null 2>&1 </dev/null && return
   done
-  if [ $# = 1 ] && [ -x "$1/bin/bun" ]; then
-    drover_bun=$1/bin/bun
-    return
-  fi
-
-  # Some installers fetch several builds (glibc, musl, baseline), and only running one shows that it fits.
-  for drover_found in "$@"; do
-    "$drover_found/bin/bun" --version >/dev/null 2>&1 </dev/null || continue
-    drover_bun=$drover_found/bin/bun
-    return
-  done
-  "$drover_bun" --version >/dev/null 2>&1 </dev/null
+  return 1
 }
 
 if ! drover_find_bun; then

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from "bun:test";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../package.json";
+import { packages } from "../../package-lock.json";
 import { startRegistry } from "../support/registry.ts";
 import { projectRoot, World, writeFiles } from "../support/world.ts";
 
@@ -65,7 +66,8 @@ async function install(repo, { installer, source, global, scripts, name = "drove
   };
   const command = installer === "npm" ? ["npm", "install"] : [process.execPath, "add"];
   const flags = [global ? "--global" : "-D", ...(scripts ? [] : ["--ignore-scripts"])];
-  await succeed(repo.world, [...command, ...flags, `${name}@${sources[source]}`], { cwd: repo.dir, env });
+  const argv = [...command, ...flags, `${name}@${sources[source]}`];
+  expect((await succeed(repo.world, argv, { cwd: repo.dir, env })).output).not.toMatch(/warn/i);
   return global ? join(prefix, "bin") : join(repo.dir, "node_modules/.bin");
 }
 
@@ -76,6 +78,15 @@ const project = (world) =>
     "package.json": "{}",
     ".gitignore": "node_modules",
   });
+
+test("nothing that users install has an install script, or asks for more than Node 20", () => {
+  const installed = Object.entries(packages).filter(([folder, { dev }]) => folder && !dev);
+  const warned = installed.filter(
+    ([, { engines, hasInstallScript }]) => hasInstallScript || !Bun.semver.satisfies("20.19.0", engines?.node ?? "*"),
+  );
+  expect(installed.length).toBeGreaterThan(50);
+  expect(warned.map(([folder]) => folder)).toEqual([]);
+});
 
 // Every pair of choices occurs at least once.
 describe.each([
@@ -122,7 +133,6 @@ describe("the launcher", () => {
   function packageWith(world, builds) {
     const root = world.path("node_modules/drover");
     cpSync(join(projectRoot, "bin"), join(root, "bin"), { recursive: true });
-    writeFiles(world.path("node_modules"), { "bun/bin/bun.exe": "#!/bin/sh\nexit 1\n" });
     for (const [build, script] of Object.entries(builds)) {
       writeFiles(world.path("node_modules/@oven"), { [`bun-${build}/bin/bun`]: script });
     }
@@ -145,6 +155,14 @@ describe("the launcher", () => {
       "linux-x64-musl": "#!/bin/sh\necho musl\n",
     });
     expect((await succeed(world, [drover])).stdout).toBe("musl\n");
+  });
+
+  test("finds the binary that a project's own Bun has moved", async () => {
+    using world = new World();
+    const drover = packageWith(world, {});
+    const moved = { "@oven/bun-linux-x64/package.json": "{}", "bun/bin/bun.exe": "#!/bin/sh\necho moved\n" };
+    writeFiles(world.path("node_modules"), moved);
+    expect((await succeed(world, [drover])).stdout).toBe("moved\n");
   });
 
   test("with no Bun, says so and exits 2", async () => {

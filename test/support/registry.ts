@@ -4,13 +4,9 @@ import { projectRoot } from "./world.ts";
 
 const readJson = (...parts) => JSON.parse(readFileSync(join(projectRoot, ...parts), "utf8"));
 
-// Bun's two packages as they are published, whatever its install script has done to ours. A script that starts
-// this Bun takes the binary's place, which saves packing and unpacking 100 MB for each install.
+// A script that starts this Bun takes the binary's place, which saves packing and unpacking 100 MB for each install.
 function binariesOf(name) {
-  const stub = "echo 'The install script did not run.' >&2; exit 1\n";
-  if (name === "bun") return { "bin/bun.exe": stub, "bin/bunx.exe": stub };
-  if (name.startsWith("@oven/")) return { "bin/bun": `#!/bin/sh\nexec ${Bun.$.escape(process.execPath)} "$@"\n` };
-  return {};
+  return name.startsWith("@oven/") ? { "bin/bun": `#!/bin/sh\nexec ${Bun.$.escape(process.execPath)} "$@"\n` } : {};
 }
 
 async function pack(folder, name, scratch) {
