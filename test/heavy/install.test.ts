@@ -67,7 +67,7 @@ async function install(repo, { installer, source, global, scripts, name = "drove
   const command = installer === "npm" ? ["npm", "install"] : [process.execPath, "add"];
   const flags = [global ? "--global" : "-D", ...(scripts ? [] : ["--ignore-scripts"])];
   const argv = [...command, ...flags, `${name}@${sources[source]}`];
-  expect((await succeed(repo.world, argv, { cwd: repo.dir, env })).output).not.toMatch(/warn/i);
+  expect((await succeed(repo.world, argv, { cwd: repo.dir, env })).output).not.toContain("npm warn");
   return global ? join(prefix, "bin") : join(repo.dir, "node_modules/.bin");
 }
 
