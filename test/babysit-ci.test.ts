@@ -60,7 +60,7 @@ test("a flake is re-run and recorded; one that persists goes to the agent after 
   pull.hosted.ci((_, attempt) => [attempt === 1 ? reset : job("success")]);
   const run = await pull.babysit();
   expect([run.code, pull.roles(), pull.hosted.reruns.length]).toEqual([0, [], 1]);
-  expect(run.stderr).toContain("Record a flake in test");
+  expect(run.stderr).toContain("Recording a flake in test");
 
   pull.hosted.ci(async (sha) => [
     (await pull.hosted.stored.git("show", `${sha}:app.txt`)) === "mended" || sha === pull.sha ? job("success") : reset,

@@ -65,7 +65,9 @@ test("committing the same work reuses its passes, and other work does not", asyn
   repo.write({ ...tomlOf([...checks, { name: "Always", run: ["true"], needs: [] }]), value: "good\n" });
   const run = await repo.drover(["check", "--dirty"], { cwd: join(repo.dir, "src") });
   expect(run.output).toContain("Validating the working tree: 3 checks");
-  expect(run.output).toMatch(/^The working tree: success · 3 passed.*\nNothing was posted\.\n$/m);
+  expect(run.output).toMatch(
+    /^The working tree: success · 3 passed.*\nNothing was posted, because only a commit gets a status\.\n$/m,
+  );
   await repo.commit();
   expect(outcomes(await repo.drover(["check", "--json"]))).toEqual({
     Value: "reused",

@@ -58,9 +58,13 @@ export async function babysit(context: OpContext, given: BabysitInput): Promise<
   if (input.provider) await session.agent();
   if (!dryRun && isStopped(session.history())) session.record({ type: "resumed" });
   const deadline = input.once ? 0 : Date.now() + (input.timeout ?? DEFAULT_WAIT_MS);
+  const pushes = (): number => session.history().filter(({ type }) => type === "pushed").length;
+  const before = pushes();
   const last = dryRun ? await look(session, true) : await watch(session, deadline, isLeftToUser);
   if (context.attended && !dryRun) noteNamed(context.store, last);
   const { state } = last.decision;
+  if (context.attended && state !== "merged" && pushes() > before)
+    session.options.say('drover pushed from its own copy, so run "git pull" on that branch');
   return {
     ...reportOn(context.store, last),
     ...(isLeftToUser(last) && APPROVED),

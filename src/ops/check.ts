@@ -60,7 +60,14 @@ export interface CheckPreview {
   checks: { name: string; waitsFor: string[]; onWorker?: string[] }[];
 }
 
-async function summaryOf({ runId, result, delivery }: Validation): Promise<CheckSummary> {
+function whereItWent({ result, delivery }: Validation): string {
+  if (result.only) return "Nothing was posted, because a status takes a run of all the checks.";
+  if (result.dirty) return "Nothing was posted, because only a commit gets a status.";
+  return describeDelivery(delivery, result.sha);
+}
+
+async function summaryOf(validation: Validation): Promise<CheckSummary> {
+  const { runId, result, delivery } = validation;
   const anyFailed = result.checks.some((check) => check.outcome === "failed");
   const sections = logSections(runId, result).filter(({ index, title }) =>
     index === undefined
@@ -70,7 +77,7 @@ async function summaryOf({ runId, result, delivery }: Validation): Promise<Check
   const failing = await Promise.all(
     sections.map(async ({ title, path }) => ({ title, lines: await lastLines(path, TAIL_LINES) })),
   );
-  return { result, failing, delivery: { posted: delivery.posted, text: describeDelivery(delivery, result.sha) } };
+  return { result, failing, delivery: { posted: delivery.posted, text: whereItWent(validation) } };
 }
 
 /** Validates, and tells of it as it goes. The user is shown the result if `isNews` says so. */

@@ -71,7 +71,13 @@ async function requirePass(context: OpContext, repo: Repo, commit: Commit): Prom
   );
   stop.throwIfAborted();
   if (result.state === "success") return;
-  throw new DroverError("Nothing was pushed.", result.state === "failure" ? ExitCode.failed : ExitCode.couldNotRun);
+  const [why, remedy, code] =
+    result.state === "failure"
+      ? ["did not pass", "Commit a fix", ExitCode.failed]
+      : ["could not be checked", "Mend the cause above", ExitCode.couldNotRun];
+  const more = `, because ${shortSha(commit.sha)} ${why}. ${remedy}, and run "drover open" again`;
+  // An agent's tool names its own next step.
+  throw new DroverError(`Nothing was pushed${context.attended ? more : ""}.`, code);
 }
 
 /** The branch's own commit messages, oldest first. */

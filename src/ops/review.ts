@@ -30,6 +30,7 @@ import { plural, shortSha } from "../system/text.ts";
 import type { OpContext } from "./context.ts";
 import { checked, displayOf, maybeFlag, maybeText, positive } from "./context.ts";
 
+export { describeAgent } from "../agent/describe.ts";
 export { describeWithdrawal } from "../dispatch/review/withdraw.ts";
 // For rendering a report.
 export { blocks, JUDGES } from "../review/findings.ts";

@@ -16,7 +16,8 @@ function setback({ name }: PlannedCheck, reason: string, more: string): Setback 
 function noWorker(check: PlannedCheck): Setback {
   const { runsOn } = check;
   const reason = runsOn.length > 0 ? `no worker has ${runsOn.join(" and ")}` : "the pool has no worker";
-  return setback(check, reason, '"drover pool status" lists the workers, and "drover worker" starts one.');
+  const start = runsOn.length > 0 ? "drover worker --label NAME" : "drover worker";
+  return setback(check, reason, `"drover pool status" lists the workers, and "${start}" starts one.`);
 }
 
 /** `why` is nothing where the settings name no pool. */

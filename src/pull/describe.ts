@@ -1,6 +1,6 @@
 import { describeRaise } from "../change/budget.ts";
 import { unreachableCase } from "../system/errors.ts";
-import { plural, shortSha } from "../system/text.ts";
+import { plural, sentence, shortSha } from "../system/text.ts";
 import type { Approval, Cause, MergeGate, PullEvent } from "./event-schema.ts";
 
 const CAUSES: Record<Cause, string> = {
@@ -14,6 +14,11 @@ const CAUSES: Record<Cause, string> = {
 };
 
 const ARM_WORK = { ci: "repair a failure", comments: "address comments", conflicts: "merge the base in" };
+
+/** An action's reason, "merge the base in", as news: "Merging the base in". Left as it is, it reads as an order. */
+export function underWay(reason: string): string {
+  return sentence(reason.replace(/^[\w-]+/, (verb) => `${verb.replace(/e$/, "").replace(/run$/, "runn")}ing`));
+}
 
 /** As the flags that ask for it; empty for the usual gate. */
 export function describeGate({ local, testCmd }: MergeGate = {}): string {

@@ -1,4 +1,5 @@
 import type { Agent } from "../agent/agent.ts";
+import { describeAgent } from "../agent/describe.ts";
 import { openAgent } from "../agent/open.ts";
 import type { CheckDisplay } from "../dispatch/unattended.ts";
 import type { Forge } from "../forge/forge.ts";
@@ -72,9 +73,13 @@ export class Session {
   }
 }
 
+// A command has one interrupt, however many pull requests and tasks it opens sessions on.
+const lastAnnounced = new WeakMap<Interrupt, string>();
+
+/** Says who pays once in a command, and again only when that changes. */
 export async function announcedAgent(
   { store, settings, user }: HostedRepo,
-  { choices, say }: SessionOptions,
+  { choices, say, interrupt }: SessionOptions,
   /** Where the user last worked on it. Its `.env` may choose who is billed, also in a sweep. */
   clone: string | undefined,
 ): Promise<Agent> {
@@ -84,6 +89,8 @@ export async function announcedAgent(
     provider: choices.provider,
     repoDir: user?.clone.worktree ?? clone,
   });
-  say(`The agent is ${agent.identity.kind}, billed to ${agent.identity.billed}`);
+  const line = describeAgent(agent.identity);
+  if (lastAnnounced.get(interrupt) !== line) say(line);
+  lastAnnounced.set(interrupt, line);
   return agent;
 }

@@ -11,7 +11,7 @@ import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
 import { isForAgent } from "../system/for-agent.ts";
 import { attend } from "../system/presence.ts";
-import { oneLine, sentence } from "../system/text.ts";
+import { oneLine } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
 import { act } from "./act/act.ts";
 import { watchForCallOff } from "./call-off.ts";
@@ -22,6 +22,7 @@ import { isReviewRed } from "./decide/local.ts";
 import { objectionIn, obstacleToMerge } from "./decide/readiness.ts";
 import { parentOf, rootOf } from "./decide/stack.ts";
 import { type Decision, isClear, isSlow } from "./decision.ts";
+import { underWay } from "./describe.ts";
 import { approvalIn, covers, eventsOf, type History } from "./events.ts";
 import type { Facts } from "./facts.ts";
 import { type FactsInHand, observe } from "./observe/observe.ts";
@@ -209,7 +210,7 @@ export async function carryOut(session: Session, { decision, facts }: Decided): 
   });
   // The user, or another drover, has spoken since the decision was made.
   if (lease?.isBehind || lastEventId(session.store, session.subject) !== (facts.history.at(-1)?.id ?? 0)) return true;
-  say(sentence(decision.reason));
+  say(underWay(decision.reason));
   // An approval of a pull request that has the label already is the later word.
   const labels = async (): Promise<string[]> => (optOutLabel(facts) ? [] : facts.policy.optOutLabels);
   using callOff = isSlow(decision.action) ? watchForCallOff(session, labels) : undefined;

@@ -130,7 +130,8 @@ export async function initCommand(flags: InitFlags): Promise<ExitCode> {
   if (next[0]?.startsWith("git add -f"))
     say(`Git is set to ignore ${file}. If a check objects to ignored files, add "!/${file}" to .gitignore.`);
   if (!dryRun && !asks && !hook) say("`drover install-hook` posts results when you push.");
-  if (!dryRun && !protection && worthRequiring) say("Once it is green, `drover protect` makes the status required.");
+  if (!dryRun && !protection && worthRequiring)
+    say("Once the checks pass, `drover protect` makes every merge wait for them.");
   output.line(
     `\n${output.paint("bold", "Next:")}\n${next.map((line) => `  ${output.paint("cyan", line)}`).join("\n")}`,
   );

@@ -26,6 +26,7 @@ export async function openCommand(flags: OpenFlags): Promise<ExitCode> {
   }
   const { pr, url, sha, created, movedTo, wasRefused } = result;
   context.output.say(`${created ? "Opened" : "Updated"} ${url}${movedTo ? `, which now goes into ${movedTo}` : ""}`);
+  if (created && !wasRefused) context.output.say('"drover review" reviews it, and "drover merge" merges it.', "dim");
   if (flags.json) printJson({ pr, url, sha, created });
   return wasRefused ? ExitCode.couldNotRun : ExitCode.ok;
 }

@@ -27,7 +27,9 @@ export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   );
   const troubles = [...problems, ...hidden, ...unsent];
   for (const problem of troubles) output.say(problem, "red");
-  output.line(`${plural(pulls.length, "pull request")}, ${pulls.filter(({ next }) => next).length} active.`);
+  output.line(
+    `${plural(pulls.length, "pull request")}${heads ? " of yours" : ""}, ${pulls.filter(({ next }) => next).length} active.`,
+  );
   if (heads) printHeads(output, heads);
   if (flags.json) printJson({ pulls, heads, problems: troubles, dryRun });
   const hasFailed = pulls.some(({ failed }) => failed) || heads?.some(({ state }) => state === "failed");

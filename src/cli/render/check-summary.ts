@@ -33,21 +33,26 @@ export function describeLeftOut(uncommitted: LeftOut): string {
   return `${what}. "drover check --dirty" includes them.`;
 }
 
-function printSummary(output: Output, { result, delivery, failing }: CheckSummary): void {
+function printSummary(
+  { output, command }: Pick<CliContext, "output" | "command">,
+  { result, delivery, failing }: CheckSummary,
+): void {
   for (const { title, lines } of failing) {
     output.line(`\n${output.paint("bold", `Last lines of ${title}:`)}`);
     output.line(output.paint(undefined, lines.map((line) => `  ${line}`).join("\n")));
   }
   const log = result.dirty || result.only ? "drover log" : `drover log ${shortSha(result.sha)}`;
   if (failing.length > 0) output.line(output.paint("dim", `The whole log: ${log}`));
-  if (result.problem) output.line(`\n${output.paint("red", result.problem)}`);
+  const { problem, description } = result;
+  // Such a problem is the description and its remedy, so it takes the description's place.
+  const said = problem?.startsWith(description) && !problem.includes("\n") ? problem : description;
+  if (problem && problem !== said) output.line(`\n${output.paint("red", problem)}`);
   if (result.lostTeardowns) output.line(`\n${output.paint("yellow", result.lostTeardowns)}`);
   if (result.tools) output.line(`\n${describeTools(output, result.tools)}`);
   const style = result.state === "success" ? "green" : "red";
-  output.line(
-    `\n${output.paint(style, `${resultTitle(result)}: ${result.state}`)} · ${output.paint(undefined, result.description)}`,
-  );
-  output.line(output.paint(delivery.posted ? "dim" : "yellow", delivery.text));
+  output.line(`\n${output.paint(style, `${resultTitle(result)}: ${result.state}`)} · ${output.paint(undefined, said)}`);
+  // `open` goes on to say that nothing was pushed, and why.
+  if (command !== "open") output.line(output.paint(delivery.posted ? "dim" : "yellow", delivery.text));
 }
 
 /** The same context, which also shows checks as they run and how they ended. */
@@ -61,7 +66,7 @@ export function showingChecks<Event>(context: CliContext<Event>): CliContext<Eve
     } else if (event.type === "checked") {
       progress?.[Symbol.dispose]();
       progress = undefined;
-      if (event.summary) printSummary(context.output, event.summary);
+      if (event.summary) printSummary(context, event.summary);
     } else context.emit(given);
   }
   return { ...context, emit };

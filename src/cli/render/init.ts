@@ -20,6 +20,10 @@ function section(output: Output, title: string, lines: string[]): void {
   output.line([output.paint("bold", title), ...lines.map((line) => `  ${oneLine(line)}`), ""].join("\n"));
 }
 
+function nameOf({ workflow, job }: Pick<Coverage, "workflow" | "job">): string {
+  return `${basename(workflow)} › ${job}`;
+}
+
 export function describeDoubt({ where, reason, script }: Doubt): string {
   return `${oneLine(`${where}: ${reason}`)}\n${printable(script).trim().replace(/^/gm, "    ")}\nRun it as a check, on this machine?`;
 }
@@ -37,7 +41,14 @@ export function printProposal(output: Output, proposal: Proposal, dryRun: boolea
       `${plural(checks.length, "check")} from ${someOf(from.map((path) => path.replace(/^.*\/workflows\//, "")))}:`,
       names,
     );
-  for (const { title, lines } of describeOmissions(omissions)) section(output, title, lines);
+  // The table of CI's jobs follows, and has these already.
+  const inTable = proposal.coverage.flatMap((row) =>
+    row.reasons.length === 1 ? [`${nameOf(row)}: ${row.reasons[0]}`] : [],
+  );
+  const untold = omissions.filter(
+    ({ kind, where, reason }) => kind === "publishes" || !inTable.includes(`${where}: ${reason}`),
+  );
+  for (const { title, lines } of describeOmissions(untold)) section(output, title, lines);
   section(output, "Not on your PATH, and needed by the checks:", missing);
 }
 
@@ -45,7 +56,7 @@ export function printCoverage(output: Output, { coverage, detected, unread, text
   section(output, "CI files that drover does not read:", unread);
   if (coverage.length === 0) return;
   const rows = coverage.map(({ workflow, job, state, reasons, checksNothing }): Cell[] => [
-    `${basename(workflow)} › ${job}`,
+    nameOf({ workflow, job }),
     [state === "not" ? "not covered" : state, checksNothing ? "dim" : STYLES[state]],
     someOf(reasons, 2),
   ]);

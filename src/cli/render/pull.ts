@@ -27,7 +27,9 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
   );
   if (item.url || item.prUrl) output.line(output.paint("dim", `    ${item.url || item.prUrl}`));
   if (item.note) output.line(indented(item.note));
-  const lines = item.detail?.trim().split("\n") ?? [];
+  const detail = item.detail?.trim();
+  // A title often ends with the whole of its reason.
+  const lines = detail && !item.title.endsWith(detail) ? detail.split("\n") : [];
   const cut = !whole && lines.length > SHORT_DETAIL_LINES;
   // A draft answers the end of its thread.
   const short =
@@ -36,6 +38,7 @@ export function printItem(output: Output, item: InboxItem, whole: boolean = fals
       : [...lines.slice(0, SHORT_DETAIL_LINES), "..."];
   if (lines.length > 0) output.line(indented((cut ? short : lines).join("\n")));
   if (item.draft !== undefined) output.line(indented(`Draft reply: ${item.draft}`));
+  if (item.kind === "conflict") output.line(indented("Merge the base into its branch yourself, and push."));
   printVerbs(output, item, cut);
 }
 

@@ -1,11 +1,16 @@
 import type { ReviewPlan } from "../../ops/review.ts";
-import { acceptHint, blocks, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
+import { acceptHint, blocks, describeAgent, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import type { ReviewEvent } from "../../review/review.ts";
 import { describeCost } from "../../system/cost.ts";
 import { formatDuration, plural } from "../../system/text.ts";
 import { LiveLines } from "./live.ts";
 import type { Output } from "./output.ts";
+
+/** The manual's word for it. */
+function nameOf(role: string): string {
+  return role === "verify" ? "editor" : role;
+}
 
 export class ReviewProgress {
   private readonly live: LiveLines;
@@ -15,7 +20,7 @@ export class ReviewProgress {
     this.live = new LiveLines(output, (spinner) =>
       [...this.asking].map(
         ([role, { since, note }]) =>
-          `${spinner} ${role} ${output.paint("dim", note + formatDuration(performance.now() - since))}`,
+          `${spinner} ${nameOf(role)} ${output.paint("dim", note + formatDuration(performance.now() - since))}`,
       ),
     );
   }
@@ -25,7 +30,7 @@ export class ReviewProgress {
     const since = this.asking.get(event.role)?.since ?? performance.now();
     if (event.type === "asking") {
       this.asking.set(event.role, { since, note: event.parts > 1 ? `part ${event.part} of ${event.parts}, ` : "" });
-      if (!output.isTerminal && event.part === 1) this.live.print(`> ${event.role} started`);
+      if (!output.isTerminal && event.part === 1) this.live.print(`> ${nameOf(event.role)} started`);
       return;
     }
     this.asking.delete(event.role);
@@ -37,7 +42,7 @@ export class ReviewProgress {
       error: "no answer",
     };
     const mark = event.status === "error" ? output.paint("red", "✗") : output.paint("green", "✓");
-    this.live.print(`${mark} ${event.role} ${output.paint("dim", notes[event.status])}`);
+    this.live.print(`${mark} ${nameOf(event.role)} ${output.paint("dim", notes[event.status])}`);
   };
 
   [Symbol.dispose](): void {
@@ -92,6 +97,10 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
     output.line("No judge was asked. Take that text out of the change, or check it yourself and review again after:");
     output.line(`  ${acceptHint(report.sha)}`);
   }
+  if (shown.some(blocks)) {
+    output.line('Commit a fix and review again, or let "drover babysit --local" repair it.');
+    output.line('If a finding is wrong: drover review dismiss ID --reason "..."');
+  }
   const { withdrawal } = report;
   if (withdrawal)
     output.line(output.paint(withdrawal.state === "failed" ? "red" : "yellow", describeWithdrawal(withdrawal)));
@@ -106,7 +115,7 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
 
 export function printPlan(output: Output, { what, agent, preview }: ReviewPlan): void {
   output.say(`${preview ? "Would review" : "Reviewing"} ${what}`);
-  output.say(`${agent.kind}, provider ${agent.provider}, model ${agent.model}; billed to ${agent.billed}`, "dim");
+  output.say(describeAgent(agent), "dim");
   if (!preview) return;
   const { judges, files, unread, wouldPost, url } = preview;
   const reasons = new Map(unread.map((file) => [file.path, whyUnread(file)]));

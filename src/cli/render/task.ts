@@ -48,7 +48,9 @@ function printTask(output: Output, report: TaskReport, whole: boolean): void {
     output.line();
   } else if (answer !== null) say(`The agent answered: ${answer.trim()}\n`);
   output.line(output.paint("bold", `Task ${row.id}: ${row.title}`));
-  say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${turnOf(row)} · `}${row.reason}`);
+  const waiting = items.filter(({ kind }) => kind !== "turn");
+  const reason = waiting.some(({ title }) => title === row.reason) ? "it needs you" : row.reason;
+  say(`${row.state} · ${row.turn === "nobody" ? "" : `turn: ${turnOf(row)} · `}${reason}`);
   output.line(
     output.paint(
       "dim",
@@ -56,7 +58,7 @@ function printTask(output: Output, report: TaskReport, whole: boolean): void {
     ),
   );
   if (row.resume) output.say(`"${row.resume}" goes on.`, "cyan");
-  for (const item of items.filter(({ kind }) => kind !== "turn")) printItem(output, item);
+  for (const item of waiting) printItem(output, item);
   if (row.needs.some(({ kind }) => kind === "turn"))
     output.line(
       output.paint(

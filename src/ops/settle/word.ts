@@ -1,5 +1,7 @@
 // What the user says of an inbox item, and what comes of it.
+
 import * as v from "valibot";
+import { describeAgent } from "../../agent/describe.ts";
 import { openAgent } from "../../agent/open.ts";
 import { moneyLimitOf } from "../../change/budget.ts";
 import { loadSettings } from "../../config/settings.ts";
@@ -59,7 +61,7 @@ export function raise(store: Store, subject: Subject, item: InboxItem, { usd }: 
 export async function whoPays(store: Store, repoDir: string | undefined, provider?: string): Promise<string> {
   try {
     const { identity } = await openAgent({ store, settings: await loadSettings(), provider, repoDir });
-    return `The agent is ${identity.kind}, billed to ${identity.billed}.`;
+    return `${describeAgent(identity)}.`;
   } catch (error) {
     return `No agent can start yet: ${messageOf(error)}`;
   }

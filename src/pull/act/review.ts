@@ -7,6 +7,7 @@ import { headline } from "../../review/report.ts";
 import { acceptHint, whyUnread } from "../../review/unread.ts";
 import { Purse } from "../../run/purse.ts";
 import { DroverError } from "../../system/errors.ts";
+import { shortSha } from "../../system/text.ts";
 import { lastReview } from "../events.ts";
 import { fetchQueueCommit, queuedOn } from "../merge/queue.ts";
 import type { FactsInHand } from "../observe/observe.ts";
@@ -48,7 +49,7 @@ export async function reviewCommit(
   });
   if (purse.ranShort && report.verdict === "error") session.record({ type: "ended", attempt: id, uncounted: true });
   options.interrupt.stop.throwIfAborted();
-  options.say(headline(report));
+  options.say(`The review of ${shortSha(sha)}: ${headline(report)}`);
   for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);
   if (report.verdict === "incomplete")
     options.say(`To go on without that text, run ${acceptHint(sha)} and review again`);
