@@ -6,7 +6,7 @@ import { planFromToml } from "../src/check/config/toml.ts";
 import { buildProgram } from "../src/cli/program.ts";
 import { projectRoot, World } from "./support/world.ts";
 
-const pages = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...new Bun.Glob("docs/*.md").scanSync(projectRoot)];
+const pages = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md", ...new Bun.Glob("docs/**/*.md").scanSync(projectRoot)];
 const read = (page) => readFileSync(join(projectRoot, page), "utf8");
 
 function blocksIn(tokens) {
