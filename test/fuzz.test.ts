@@ -11,19 +11,8 @@ import { excerptOf } from "../src/repair/failures/excerpt.ts";
 import { signatureOf } from "../src/repair/failures/signature.ts";
 import { splitIntoParts } from "../src/review/parts.ts";
 import { testEvidence } from "../src/review/test-evidence.ts";
+import { runs, soup } from "./support/fuzz.ts";
 import { World } from "./support/world.ts";
-
-const scale = Number(process.env.DROVER_TEST_RUNS ?? 1);
-const runs = (count) => ({ seed: 11, numRuns: count * scale });
-
-/** Text made of the pieces that a parser looks for, with noise between them. */
-function soup(...pieces) {
-  const piece = fc.oneof(
-    { weight: 6, arbitrary: fc.constantFrom(...pieces, " ", "\n", "\r\n") },
-    fc.string({ unit: "binary", maxLength: 3 }),
-  );
-  return fc.array(piece, { maxLength: 30, size: "max" }).map((parts) => parts.join(""));
-}
 
 test("inert text renders as no link, image, tag, mention or marker", () => {
   const text = soup(

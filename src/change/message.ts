@@ -17,7 +17,8 @@ const WIDTH = 72;
 
 /** Words of a model's that go into a commit message must close no issue and call on nobody. */
 async function safeWords(text: string, secrets: string[], holder: Holder): Promise<string> {
-  const safe = printable(await redact(text.slice(0, 2000), secrets, holder));
+  // A colour or a cut in the middle of a secret would hide it from the search.
+  const safe = (await redact(printable(text), secrets, holder)).slice(0, 2000);
   return safe.replace(/[@#](?=\w)|\bGH-(?=\d)|\[(?=[\w ]*(skip|no) ?[\w ]*\])|:(?=\/\/)/gi, "$& ").trim();
 }
 
@@ -28,7 +29,9 @@ function withoutTrailers(text: string): string {
 
 /** One safe line, which may keep its conventional type. */
 export async function commitSubject(text: string, secrets: string[], holder: Holder): Promise<string> {
-  const { type, scope, words } = splitType(await safeWords(oneLine(text), secrets, holder));
+  // Release tools take a `!` after any type and scope for a breaking change.
+  const line = (await safeWords(oneLine(text), secrets, holder)).replace(/(?<!!)!+:/g, ":");
+  const { type, scope, words } = splitType(line);
   return (type ? `${type}${scope}: ` : "") + withoutTrailers(words);
 }
 

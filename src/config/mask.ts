@@ -19,7 +19,7 @@ function anyEscapeOf(sign: string): string {
   const eitherCase = percent.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
   const plain = sign === " " ? "[ +]" : sign === "'" ? String.raw`'(?:\\''|"'"')?` : RegExp.escape(sign);
   const coded = String.raw`(?:\\{1,4}u[\da-fA-F]{4}){${sign.length}}|\\{1,4}[nrt]|&#?\w{2,6};`;
-  return String.raw`(?:\\{0,7}${plain}|${eitherCase}|${coded})\u200b?`;
+  return String.raw`\u200b?(?:\\{0,7}${plain}|${eitherCase}|${coded})\u200b?`;
 }
 
 function escapedIn(text: string, value: string): string[] {

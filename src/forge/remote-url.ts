@@ -23,10 +23,12 @@ const SCP_STYLE = /^((?:[^/:]*@)?(?:\[[^\]/]+\]|[^/:]+)):(?!\/\/|:)/;
 
 /** Drops the login from a URL. An ssh user stays: it is no secret, and the URL needs it. */
 export function withoutCredentials(url: string): string {
-  if (/^[\w+]*ssh[\w+]*:\/\//.test(url)) return url.replace(/(:\/\/[^/:@]*):[^/]*@/, "$1@");
   if (url.startsWith("file://")) return url;
-  // A password with an unescaped slash breaks the URL, and must still not be shown.
-  return url.replace(URL.canParse(url) ? /:\/\/[^/]*@/ : /:\/\/.*@/, "://");
+  // A password with an unescaped slash breaks the URL or leaves it an empty port, and must still not be shown.
+  const isWhole = URL.canParse(url) && !/^[\w+]+:\/\/[^/:@]*:[/?#\\]/.test(url);
+  if (/^[\w+]*ssh[\w+]*:\/\//.test(url))
+    return url.replace(isWhole ? /(:\/\/[^/:@]*):[^/]*@/ : /(:\/\/[^/:@]*):.*@/, "$1@");
+  return url.replace(isWhole ? /:\/\/[^/]*@/ : /:\/\/.*@/, "://");
 }
 
 export function parseNetworkUrl(text: string): NetworkUrl | undefined {
@@ -44,8 +46,9 @@ export function isSshUrl(text: string): boolean {
 /** The path that a remote on this machine names; it may be relative. */
 export function parseLocalPath(text: string): string | undefined {
   if (text.startsWith("file://")) {
-    const url = URL.parse(text.replace(/^file:\/\/[^/]*/, "file://"));
-    return url ? Bun.fileURLToPath(url) : undefined;
+    // As git reads it: `#` and `?` belong to the path, and an escape may stand for any byte but zero.
+    const decoded = (escapes: string): string => Buffer.from(escapes.replaceAll("%", ""), "hex").toString();
+    return text.replace(/^file:\/\/[^/]*\/?/, "/").replace(/(?:%(?!00)[\da-f]{2})+/gi, decoded);
   }
   return /^[^/]*:/.test(text) ? undefined : text;
 }

@@ -55,16 +55,20 @@ export interface Logged {
 /** The commits that these arguments of `git rev-list` select, newest first. */
 export async function listCommits({ git }: Clone, selection: string[]): Promise<Logged[]> {
   return (await git.list(["rev-list", "--header", "--topo-order", ...selection, "--"])).map((text) => {
-    const [, author = "", authoredAt = ""] = /^author .*<(.*)> (\d+)/m.exec(text) ?? [];
+    // Not by `^` or `.`, which take a carriage return in a name or a message for a line's end.
+    const [sha = "", ...header] = (text.split("\n\n", 1)[0] ?? "").split("\n");
+    const fields = (name: string): string[] => header.filter((line) => line.startsWith(name));
+    const person = (role: string): string[] => /<([^<>]*)>(?: (\d+))?[^<>]*$/.exec(fields(role)[0] ?? "") ?? [];
+    const [, author = "", authoredAt = ""] = person("author ");
     return {
-      sha: text.slice(0, text.indexOf("\n")),
+      sha,
       author: author.toLowerCase(),
-      committer: /^committer .*<(.*)>/m.exec(text)?.[1]?.toLowerCase() ?? "",
+      committer: person("committer ")[1]?.toLowerCase() ?? "",
       authoredAt,
-      signed: /^gpgsig/m.test(text),
+      signed: fields("gpgsig").length > 0,
       byDrover: text.includes(`\n    ${TRAILER}\n`),
-      isMerge: /^parent .*\nparent /m.test(text),
-      message: text.slice(text.indexOf("\n\n") + 2).replace(/^ {4}/gm, ""),
+      isMerge: fields("parent ").length > 1,
+      message: text.slice(text.indexOf("\n\n") + 2).replace(/(?<![^\n]) {4}/g, ""),
     };
   });
 }

@@ -52,12 +52,16 @@ async function lint(content: string): Promise<Secret[]> {
   });
 }
 
-function* occurrences(text: string, known: readonly string[]): Generator<Secret> {
-  for (const value of known.filter(isLongEnough)) {
+function* exactly(text: string, values: readonly string[]): Generator<Secret> {
+  for (const value of values) {
     for (let index = text.indexOf(value); index >= 0; index = text.indexOf(value, index + 1)) {
       yield { kind: "known", index, length: value.length };
     }
   }
+}
+
+function* occurrences(text: string, known: readonly string[]): Generator<Secret> {
+  yield* exactly(text, known.filter(isLongEnough));
   for (const [kind, pattern] of Object.entries(FURTHER)) {
     for (const match of text.matchAll(pattern)) yield { kind, index: match.index, length: match[0].length };
   }
@@ -67,8 +71,12 @@ function* occurrences(text: string, known: readonly string[]): Generator<Secret>
 export async function findSecrets(text: string, known: readonly string[]): Promise<Secret[]> {
   // The rules want no letter before a token, and the "n" of an escaped newline is one.
   const linted = await lint(text.replace(/\\[nrt]/g, "  "));
+  return joined([...occurrences(text, known), ...linted]);
+}
+
+function joined(found: Secret[]): Secret[] {
   const secrets: Secret[] = [];
-  for (const secret of [...occurrences(text, known), ...linted].sort((a, b) => a.index - b.index)) {
+  for (const secret of found.sort((a, b) => a.index - b.index)) {
     const last = secrets.at(-1);
     if (!last || secret.index >= last.index + last.length) secrets.push(secret);
     else last.length = Math.max(last.length, secret.index + secret.length - last.index);
@@ -78,16 +86,19 @@ export async function findSecrets(text: string, known: readonly string[]): Promi
 
 /** For drover's own messages, where only these values can occur. It loads no scanner. */
 export function masked(text: string, known: readonly (string | undefined)[]): string {
-  // The longest first, since one may hold another.
-  const values = known.flatMap((value) => value || []).sort((a, b) => b.length - a.length);
-  return values.reduce((rest, value) => rest.replaceAll(value, MARK), text);
+  const values = known.flatMap((value) => value || []);
+  return without(text, joined([...exactly(text, values)]));
 }
 
 /** The text less all that `findSecrets` finds. */
 export async function withoutFound(text: string, known: readonly string[]): Promise<string> {
+  return without(text, await findSecrets(text, known));
+}
+
+function without(text: string, secrets: Secret[]): string {
   let redacted = "";
   let from = 0;
-  for (const { index, length } of await findSecrets(text, known)) {
+  for (const { index, length } of secrets) {
     redacted += `${text.slice(from, index)}${MARK}`;
     from = index + length;
   }

@@ -28,7 +28,7 @@ function inRegistrySettings(): string[] {
   const text = files.filter(isFile).map(readText).join("\n");
   // What .netrc, Maven and Bundler write is no assignment yet.
   const assignments = text
-    .replace(/\bpassword[ >]+|^BUNDLE_\w*__\w*: *"?([^\s:"]*:)?/gm, "password=")
+    .replace(/\bpassword[\s>]+"?|^BUNDLE_\w*__\w*: *"?([^\s:"]*:)?/gm, "password=")
     .replace(/[<"]/g, " ");
   return withheldFrom({ text: `${text}\n${assignments}` }).flatMap(({ value, certain }) => (certain ? value : []));
 }

@@ -12,6 +12,11 @@ export function within(folder: string, path: string): boolean {
   return folder === "" || path === folder || (path.startsWith(folder) && path[folder.length] === "/");
 }
 
+/** A further `!` is part of a name. To Bun it would turn the match around. */
+function globOf(text: string): Bun.Glob {
+  return new Bun.Glob(text.replace(/^!/, "\\!"));
+}
+
 export function compile(text: string): Pattern {
   const excludes = text.startsWith("!");
   const body = text.slice(excludes ? 1 : 0).replace(/\/+$/, "");
@@ -19,7 +24,7 @@ export function compile(text: string): Pattern {
   if (!GLOB_SYNTAX.test(folder)) return { text, excludes, prefix: folder, matches: (path) => within(folder, path) };
   const prefix = body.slice(0, body.lastIndexOf("/", body.search(GLOB_SYNTAX)) + 1).replace(/\/$/, "");
   // As with a plain path, a glob that matches a folder takes all that is in it.
-  const [glob, below] = [new Bun.Glob(body), new Bun.Glob(`${body}/**`)];
+  const [glob, below] = [globOf(body), globOf(`${body}/**`)];
   // `app/[id]/**` is usually meant as written.
   const matches = (path: string): boolean => glob.match(path) || below.match(path) || within(folder, path);
   return { text, excludes, prefix, matches };

@@ -1,28 +1,7 @@
 import { expect, test } from "bun:test";
+import { WRITERS } from "../../../test/support/lockfiles.ts";
 import { readLockfile } from "./lockfile.ts";
 import { mergeLockfiles } from "./merge.ts";
-
-const each = (packages, write, separator = "") =>
-  Object.entries(packages)
-    .map(([name, version]) => write(name, version))
-    .join(separator);
-const toml = (packages) =>
-  each(packages, (n, v) => `\n[[package]]\nname = "${n}"\nversion = "${v}"\nsource = { registry = "${n}" }\n`);
-
-const WRITERS = {
-  "package-lock.json": (packages) => {
-    const entries = Object.entries(packages).map(([n, v]) => [`node_modules/${n}`, { version: v, integrity: n + v }]);
-    return `${JSON.stringify({ lockfileVersion: 3, packages: Object.fromEntries(entries) }, null, 2)}\n`;
-  },
-  "pnpm-lock.yaml": (packages) =>
-    `lockfileVersion: '9.0'\n\npackages:\n${each(packages, (n, v) => `\n  ${n}@${v}:\n    resolution: {integrity: x}\n`)}`,
-  "yarn.lock": (packages) => `# v1\n${each(packages, (n, v) => `\n"${n}@*":\n  version "${v}"\n`)}`,
-  "bun.lock": (packages) =>
-    `{\n  "lockfileVersion": 1,\n  "workspaces": {},\n  "packages": {\n${each(packages, (n, v) => `    "${n}": ["${n}@${v}", "", {}, "x"],\n`, "\n")}  }\n}\n`,
-  "uv.lock": (packages) => `version = 1\n${toml(packages)}`,
-  "Gemfile.lock": (packages) => `GEM\n  specs:\n${each(packages, (n, v) => `    ${n} (${v})\n      z (>= ${v})\n`)}`,
-  "go.sum": (packages) => each(packages, (n, v) => `${n} v${v} h1:x\n`),
-};
 
 test.each(Object.entries(WRITERS))("%s gets both sides' bumps, additions and removals, in order", (path, write) => {
   const sides = [

@@ -26,7 +26,7 @@ function depthOf(line: string): number {
 function outline(text: string): Entry[] {
   const root: Entry = { line: "", children: [], end: "" };
   const open: { entry: Entry; depth: number }[] = [];
-  for (const [whole, line = ""] of text.matchAll(/\n*(.+)\n/g)) {
+  for (const [whole, line = ""] of text.matchAll(/\n*([^\n]+)\n/gy)) {
     const depth = depthOf(line);
     let closed: Entry | undefined;
     while ((open.at(-1)?.depth ?? -Infinity) >= depth) closed = open.pop()?.entry;
@@ -62,12 +62,13 @@ function byKey(lists: Lists): Map<string, Entry>[] {
     lists.flatMap((list) => [...Map.groupBy(list, nameOf)].filter(([, all]) => all.length > 1).map(([name]) => name)),
   );
   return lists.map((list) => {
-    const keyed = new Map<string, Entry>();
+    const [keyed, seen] = [new Map<string, Entry>(), new Map<string, number>()];
     for (const entry of list) {
       let key = nameOf(entry);
       if (shared.has(key)) key += ` ${entry.line.trim()} ${fieldOf(entry, "version") ?? entry.children[0]?.line}`;
-      while (keyed.has(key)) key += "+";
-      keyed.set(key, entry);
+      const earlier = seen.get(key) ?? 0;
+      seen.set(key, earlier + 1);
+      keyed.set(earlier > 0 ? `${key}+${earlier}` : key, entry);
     }
     return keyed;
   });
@@ -75,7 +76,9 @@ function byKey(lists: Lists): Map<string, Entry>[] {
 
 /** Some formats have the version in an entry's first line, and some in a field. */
 function versionOf(entry: Entry): string {
-  return `${entry.line.trim()} ${fieldOf(entry, "version") ?? ""}`;
+  // In a list of packages, "version" is the name of one.
+  const isList = /^(specs|packages|checksums|\w*dependencies)$/i.test(nameOf(entry));
+  return `${entry.line.trim()} ${isList ? "" : (fieldOf(entry, "version") ?? "")}`;
 }
 
 function mergeEntry(ancestor?: Entry, ours?: Entry, theirs?: Entry): Entry | undefined {
@@ -129,8 +132,12 @@ function onePerRange(entry: Entry): Entry[] {
 function canBeMended(path: string, merged: string, sides: string[]): boolean {
   if (![merged, ...sides].every((text) => readLockfile(path, text))) return false;
   if (posix.basename(path) !== "bun.lock") return true;
-  const meant = new Set(sides.flatMap((side) => [...unmetInBun(side)]));
-  return unmetInBun(merged).isSubsetOf(meant);
+  try {
+    return unmetInBun(merged).isSubsetOf(new Set(sides.flatMap((side) => [...unmetInBun(side)])));
+  } catch {
+    // Its workspaces are damaged, which `readLockfile` does not read.
+    return false;
+  }
 }
 
 /**

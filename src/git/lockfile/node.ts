@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, looseText, unreadable } from "./package.ts";
+import { byName, joined, type LockedPackage, looseText, unreadable } from "./package.ts";
 
 /** Splits `@scope/name@rest`. */
 function nameAndRest(id: string): [name: string, rest: string] {
@@ -9,7 +9,7 @@ function nameAndRest(id: string): [name: string, rest: string] {
 
 const npmFields = { name: looseText, version: looseText, resolved: looseText, integrity: looseText };
 const npmFlat = v.record(v.string(), v.object(npmFields));
-const npmNested = v.record(v.string(), v.object({ ...npmFields, dependencies: v.optional(v.unknown()) }));
+const npmNested = byName(v.object({ ...npmFields, dependencies: v.optional(v.unknown()) }));
 const npmFile = v.object({
   lockfileVersion: v.number(),
   packages: v.optional(npmFlat),
@@ -104,7 +104,7 @@ export function yarn(text: string): LockedPackage[] {
 
 const bunFile = v.object({
   lockfileVersion: v.number(),
-  packages: v.optional(v.record(v.string(), v.tupleWithRest([v.string()], v.unknown())), {}),
+  packages: v.optional(byName(v.tupleWithRest([v.string()], v.unknown())), {}),
 });
 
 export function bun(text: string): LockedPackage[] {

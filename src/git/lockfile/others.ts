@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, looseText, unreadable } from "./package.ts";
+import { byName, joined, type LockedPackage, looseText, unreadable } from "./package.ts";
 
 const cargoFile = v.object({
   package: v.array(v.object({ name: v.string(), version: v.string(), source: looseText, checksum: looseText })),
@@ -86,7 +86,7 @@ const flakeInput = v.object({
   ...{ type: v.string(), host: looseText, owner: looseText, repo: looseText, url: looseText, path: looseText },
   ...{ rev: looseText, narHash: looseText },
 });
-const flakeFile = v.object({ nodes: v.record(v.string(), v.object({ locked: v.optional(flakeInput) })) });
+const flakeFile = v.object({ nodes: byName(v.object({ locked: v.optional(flakeInput) })) });
 
 export function nix(text: string): LockedPackage[] {
   return Object.entries(v.parse(flakeFile, JSON.parse(text)).nodes).flatMap(([name, { locked }]) => {

@@ -27,3 +27,11 @@ export function joined(parts: (string | undefined)[], separator = " "): string |
 export function unreadable(line: string): never {
   throw new SyntaxError(`not a line of this lockfile: ${line}`);
 }
+
+/** Entries by their package's name. `v.record` would pass over one that is called "constructor" or "prototype". */
+export function byName<Entry>(entry: v.GenericSchema<unknown, Entry>): v.GenericSchema<unknown, Record<string, Entry>> {
+  return v.pipe(
+    v.custom<object>((value) => typeof value === "object" && value !== null),
+    v.transform((table) => Object.fromEntries(Object.entries(table).map(([name, one]) => [name, v.parse(entry, one)]))),
+  );
+}

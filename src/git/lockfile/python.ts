@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { joined, type LockedPackage, looseText } from "./package.ts";
+import { byName, joined, type LockedPackage, looseText } from "./package.ts";
 
 const download = v.object({ url: looseText, hash: looseText });
 const downloads = v.optional(v.array(download), []);
@@ -53,8 +53,7 @@ export function poetry(text: string): LockedPackage[] {
   }));
 }
 
-const pipenvGroup = v.record(
-  v.string(),
+const pipenvGroup = byName(
   v.object({
     ...{ version: looseText, index: looseText, git: looseText, ref: looseText, file: looseText, path: looseText },
     hashes: v.optional(v.array(v.string()), []),

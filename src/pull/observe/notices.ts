@@ -100,10 +100,14 @@ const STOCK_SENTENCES = [
 ];
 const STOCK = new RegExp(`^(?:${STOCK_SENTENCES.map(({ source }) => source).join("|")})[.!]*$`, "i");
 
-const HIDDEN = /<!--[\s\S]*?-->/g;
 const DIAGRAM = /```mermaid[\s\S]*?```/g;
 const HEADING = /^\s*(?:#{1,6} |(?:<details[^>]*>\s*)?<(?:summary|h[1-6])>)/;
 const SECTION_END = /^\s*(?:<\/details>|<!--|-{3,}\s*$|Copilot reviewed \d)/;
+
+function withoutHidden(text: string): string {
+  // One that is never closed stays. It is matched all the same, or each later opening would search the rest again.
+  return text.replace(/<!--[\s\S]*?(-->|$)/g, (comment, end) => (end ? "" : comment));
+}
 
 /** A line's words, without markup, addresses or emoji. */
 function plain(line: string): string {
@@ -123,7 +127,7 @@ function isStock(line: string): boolean {
 }
 
 function doubtfulLines(prose: string, raisesDoubt: (line: string) => boolean): string[] {
-  const lines = prose.replace(HIDDEN, "").replace(DIAGRAM, "").split("\n");
+  const lines = withoutHidden(prose).replace(DIAGRAM, "").split("\n");
   return lines.filter((line) => !isStock(line) && (FINDING.test(line) || raisesDoubt(line)));
 }
 
@@ -168,11 +172,8 @@ export function substanceOf(body: string): string {
     (text, pattern) => text.replace(pattern, (part) => (FINDING.test(part) ? part : "")),
     withoutCalm,
   );
-  return sectionsOf(unmarked)
-    .filter((lines) => !isRoutine(lines, formats))
-    .flat()
-    .join("\n")
-    .replace(HIDDEN, "")
+  const sections = sectionsOf(unmarked).filter((lines) => !isRoutine(lines, formats));
+  return withoutHidden(sections.flat().join("\n"))
     .split("\n")
     .filter((line) => !isStock(line))
     .join("\n");
@@ -199,8 +200,7 @@ const BARE_COMMAND =
 
 /** Whether a person's comment holds only stock commands to bots. With a word of their own, it is read. */
 export function isCommand(body: string, bots: readonly string[]): boolean {
-  const lines = body
-    .replace(HIDDEN, "")
+  const lines = withoutHidden(body)
     .toLowerCase()
     .split("\n")
     .map((line) => line.trim())
@@ -208,7 +208,7 @@ export function isCommand(body: string, bots: readonly string[]): boolean {
   return (
     lines.length > 0 &&
     lines.every((line) => {
-      const [, name = "", order = ""] = /^@([\w-]+)(?:\[bot\])?[,:]?\s*(.*)$/.exec(line) ?? [];
+      const [, name = "", order = ""] = /^@([\w-]+)(?:\[bot\])?[,:]?\s*(.*)$/s.exec(line) ?? [];
       return BARE_COMMAND.test(line) || ([...HANDLES, ...bots].includes(name) && ORDER.test(order));
     })
   );

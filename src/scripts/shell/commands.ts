@@ -8,7 +8,7 @@ export type Words = string[];
 const WRAPPER =
   /^(\w+=.*|[!{}$]|if|then|elif|else|fi|do|done|while|until|time|env|exec|eval|nohup|sudo|doas|xargs|timeout|\d+[smh]?|xvfb-run|cross-env|npx|bunx|uvx|-.*)$/;
 const TWO_WORD_WRAPPER =
-  /^((uv|poetry|pipenv|pdm|pipx) run|(npm|pnpm|yarn|bundle) (exec|dlx)|python[\d.]* -m|(ba|z)?sh -\w*c)$/;
+  /^((uv|poetry|pipenv|pdm|pipx) run|(npm|pnpm|yarn|bundle) (exec|dlx)|python[\d.]* -m|(ba|z)?sh -\w*c|function [\w:.-]+)$/;
 
 // Options of those wrappers whose value would otherwise pass for the program.
 const TAKES_A_VALUE =
@@ -18,7 +18,7 @@ const TAKES_A_VALUE =
 export const INERT =
   /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
 const ASSIGNMENT = /^\w+\+?=/;
-const CASE_PATTERN = /^[ \t]*[^\s()]+( *\| *[^\s()]+)*\)/gm;
+const CASE_PATTERN = /^[ \t]*[^\s()|]+( *\| *[^\s()|]+)*\)/gm;
 const SAVES_OUTPUT = />\s*(?![\s>]|\/dev\/|\$\{?\w+_(ENV|OUTPUT|PATH|STEP_SUMMARY)\b)/;
 
 /** A command without what only leads up to it, such as `sudo`, `npx` or `then`. */

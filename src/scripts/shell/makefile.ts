@@ -121,7 +121,7 @@ export class Makefile {
         );
         at = end;
       } else {
-        expanded += next === "$" ? "$" : (automatic[next] ?? `$${next}`);
+        expanded += next === "$" ? "$" : (automatic[next] ?? this.variable(next, inside, automatic) ?? `$${next}`);
         at++;
       }
     }

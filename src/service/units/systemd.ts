@@ -9,13 +9,15 @@ const UNITS: Record<Daemon, { name: string; about: string }> = {
 };
 
 function quoted(text: string): string {
-  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
+  const escaped = text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r");
+  return `"${escaped.replaceAll("%", "%%")}"`;
 }
 
 function wordsOf(text: string, key: string): string[] {
   const lines = text.split("\n").filter((line) => line.startsWith(`${key}=`));
   const words = lines.flatMap((line) => [...line.slice(key.length + 1).matchAll(/"((?:\\.|[^"\\])*)"|\S+/g)]);
-  return words.map(([bare, inner = bare]) => inner.replace(/\\(.)/g, "$1").replaceAll("%%", "%"));
+  const unescaped = (_: string, sign: string): string => ({ n: "\n", r: "\r" })[sign] ?? sign;
+  return words.map(([bare, inner = bare]) => inner.replace(/\\(.)/g, unescaped).replaceAll("%%", "%"));
 }
 
 function render(about: string, { argv, env }: Unit): string {
@@ -45,7 +47,7 @@ WantedBy=default.target
 function parse(text: string): Unit {
   return {
     argv: wordsOf(text, "ExecStart").map((word) => word.replaceAll("$$", "$")),
-    env: Object.fromEntries(wordsOf(text, "Environment").map((entry) => entry.split(/=(.*)/))),
+    env: Object.fromEntries(wordsOf(text, "Environment").map((entry) => entry.split(/=(.*)/s))),
   };
 }
 

@@ -1,6 +1,6 @@
 // The comment by which someone with write access lets a stranger's commit run.
 
-import { lexer } from "marked";
+import { lexer, type Token } from "marked";
 import type { Forge } from "../../forge/forge.ts";
 import { markerOf } from "../../forge/markdown.ts";
 
@@ -13,15 +13,19 @@ export function howToAllow(sha: string): string {
   return `Waits for someone with write access to comment: ${commandFor(sha)}`;
 }
 
+function spansOf(block: Token): Token[] {
+  return block.type === "paragraph" ? (block.tokens ?? []) : [];
+}
+
 /** Whether the command is a line of its own, in the comment's own words: not quoted, listed, hidden or shown as code. */
 export function saysAllow(body: string, sha: string): boolean {
   const blocks = lexer(body);
   // HTML can quote or hide what follows it.
-  const html = blocks.findIndex(({ type }) => type === "html");
+  const html = blocks.findIndex((block) => [block, ...spansOf(block)].some(({ type }) => type === "html"));
   return blocks.slice(0, html < 0 ? undefined : html).some((block) => {
-    const spans = block.type === "paragraph" ? (block.tokens ?? []) : [];
-    if (spans.some(({ type }) => type === "html")) return false;
-    const plain = spans.map(({ type, raw }) => (type === "text" || type === "br" ? raw : "…")).join("");
+    const plain = spansOf(block)
+      .map(({ type, raw }) => (type === "text" || type === "br" ? raw : "…"))
+      .join("");
     return plain.split("\n").some((line) => line.trim().replace(/ +/g, " ") === commandFor(sha));
   });
 }

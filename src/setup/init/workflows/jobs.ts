@@ -69,7 +69,7 @@ export class JobReader {
     this.paths.add(entry.path);
     const done = new Map<string, ReadJob>();
     const visit = (id: string, trail: string[]): ReadJob => {
-      const job = workflow.jobs[id];
+      const job = Object.hasOwn(workflow.jobs, id) ? workflow.jobs[id] : undefined;
       if (!job || trail.includes(id))
         return {
           id,

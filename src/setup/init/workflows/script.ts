@@ -106,6 +106,18 @@ export function folderOf(written: string, scope: Scope): string {
   return /^\.\.(\/|$)/.test(folder) ? `${WORKTREE}/${folder}` : folder;
 }
 
+const CLOSERS: Record<string, string> = {
+  if: "fi",
+  case: "esac",
+  for: "done",
+  while: "done",
+  until: "done",
+  "(": ")",
+  "{": "}",
+};
+const NESTING =
+  /\b(?<=(^|[;&|(){!]|\b(then|else|do))\s*)(if|for|while|until|case|fi|done|esac)\b|(?<![^\s;&|()])[{}](?![^\s;&|)<>])|[()]/gm;
+
 /** The script's commands one by one, where each stands alone; otherwise the script whole. */
 export function statementsOf(script: string): string[] {
   const bare = script.replace(/^\s*#.*$/gm, "");
@@ -113,15 +125,20 @@ export function statementsOf(script: string): string[] {
   const unquoted = (line: string): string => line.replace(/"(\\.|[^"\\])*"|'[^']*'/gs, "");
   if (/<</.test(bare) || lines.some((line) => /['"]/.test(unquoted(line).replace(/\s#.*/, "")))) return [script];
   const statements: string[] = [];
-  let depth = 0;
+  const awaited: string[] = [];
   for (const line of lines) {
-    const text = unquoted(line).replace(/\s#.*/, "");
-    if (depth > 0) statements.push(`${statements.pop()}\n${line}`);
-    else statements.push(line);
-    depth += text.match(/(^|[;&|]|\b(then|else|do))\s*(if|for|while|until|case)\b|[{(]\s*$/gm)?.length ?? 0;
-    depth -= text.match(/(^|;)\s*(fi|done|esac)\b|^\s*[})]/gm)?.length ?? 0;
+    statements.push(awaited.length > 0 ? `${statements.pop()}\n${line}` : line);
+    for (const word of unquoted(line)
+      .replace(/\\.|\s#.*/g, "_")
+      .match(NESTING) ?? []) {
+      const closer = CLOSERS[word];
+      if (closer) awaited.push(closer);
+      else if (word === awaited.at(-1)) awaited.pop();
+      // Only the pattern of a `case` closes what was never opened.
+      else if (word !== ")" || awaited.at(-1) !== "esac") return [script];
+    }
   }
-  return depth === 0 ? statements : [script];
+  return awaited.length === 0 ? statements : [script];
 }
 
 /** The same task, ending at once where a guard says so. Its folder may then not exist, so it is entered afterwards. */

@@ -1,0 +1,146 @@
+// The right answers for inputs that fuzzing once found a parser at fault for.
+import { afterEach, expect, test } from "bun:test";
+import { commitBody, commitSubject } from "../src/change/message.ts";
+import { blankSecrets, traceSecrets } from "../src/check/reuse/credentials.ts";
+import { compile } from "../src/check/reuse/patterns.ts";
+import { mask } from "../src/config/mask.ts";
+import { inert } from "../src/forge/markdown.ts";
+import { parseLocalPath, withoutCredentials } from "../src/forge/remote-url.ts";
+import { openClone } from "../src/git/clone.ts";
+import { listCommits } from "../src/git/history.ts";
+import { readLockfile } from "../src/git/lockfile/lockfile.ts";
+import { mergeLockfiles } from "../src/git/lockfile/merge.ts";
+import { RepoFiles } from "../src/scripts/repo-files.ts";
+import { commandsIn } from "../src/scripts/shell/commands.ts";
+import { Makefile } from "../src/scripts/shell/makefile.ts";
+import { readWord } from "../src/scripts/shell/tokens.ts";
+import { CHECKOUT, trace } from "../src/scripts/shell/trace.ts";
+import { systemd } from "../src/service/units/systemd.ts";
+import { saysAllow } from "../src/service/validate/allowance.ts";
+import { statementsOf } from "../src/setup/init/workflows/script.ts";
+import { masked } from "../src/system/redact.ts";
+import { WRITERS } from "./support/lockfiles.ts";
+import { ci, draftOf, steps } from "./support/workflows.ts";
+import { World, writeFiles } from "./support/world.ts";
+
+const SECRET = "Zq7xK9fWv3Tm";
+const heldByNone = async () => [];
+const { NETRC } = process.env;
+
+afterEach(() => {
+  delete process.env.MADE_UP_TOKEN;
+  if (NETRC === undefined) delete process.env.NETRC;
+  else process.env.NETRC = NETRC;
+});
+
+test.each([
+  ["in a function of one line", "function clean { rm a; }; clean"],
+  ["after a << in quotes", 'echo "notes<<END"\nrm a\ncat <<END\nEND'],
+  ["after a document with an escaped name", "cat <<\\END\nit's\nEND\nrm a"],
+  ["in a case in a substitution", "V=$(case x in\n  x) rm a ;;\nesac)"],
+  ["after a comment in a substitution", "V=$(\n  ls # it's\n)\nrm a"],
+  ["after a long line of alternatives", `case x in\n${"a|".repeat(40)}\\\nb) ;;\nx) rm a ;;\nesac`],
+])("a command is found %s", (_, script) => {
+  expect(commandsIn(script)).toContainEqual(["rm", "a"]);
+  expect(trace(script, CHECKOUT, {})).toContainEqual(expect.objectContaining({ program: "rm", args: [["a"]] }));
+});
+
+test("double quotes keep a backslash that escapes nothing", () => {
+  expect(readWord(String.raw`"\a\$"\a`).text).toBe("\\a$a");
+});
+
+test.each(["{ one\ntwo; }", "( one\ntwo )", "V=$(one\ntwo)"])("%j is one statement", (group) => {
+  expect(statementsOf(`${group}\nthree`)).toEqual([group, "three"]);
+});
+
+test("a Makefile's variable of one letter needs no brackets", () => {
+  const files = new RepoFiles([{ path: "Makefile", mode: "100644" }], () => "Q = @\na:\n\t$Qrm a\n");
+  expect(commandsIn(new Makefile(files, "Makefile").recipeOf("a"))).toEqual([["rm", "a"]]);
+});
+
+test("a job that needs a missing job called constructor is left out", async () => {
+  const draft = await draftOf(ci({ a: { "runs-on": "ubuntu-latest", needs: "constructor", ...steps("npm test") } }));
+  const other = await draftOf(ci({ a: { "runs-on": "ubuntu-latest", needs: "missing", ...steps("npm test") } }));
+  expect(draft.commands).toEqual(other.commands);
+});
+
+test("a carriage return in a name or a message starts no line of a commit's header", async () => {
+  using world = new World();
+  const repo = await world.repo("app", {});
+  const message = "Subject\rgpgsig\rauthor B <b@b.test> 1";
+  await repo.git("-c", "user.name=A\rB", "commit", "--allow-empty", "-m", message);
+  const [commit] = await listCommits(await openClone(repo.dir), ["-1", "HEAD"]);
+  expect(commit).toMatchObject({ author: "test@example.com", committer: "test@example.com", signed: false });
+});
+
+test.each([
+  ["bun.lock", WRITERS["bun.lock"]({ prototype: "1.0.0" })],
+  ["package-lock.json", '{"lockfileVersion":1,"dependencies":{"prototype":{"version":"1.0.0"}}}'],
+  ["Pipfile.lock", '{"_meta":{"sources":[]},"default":{"prototype":{"version":"==1.0.0"}}}'],
+  ["flake.lock", '{"nodes":{"prototype":{"locked":{"type":"git","rev":"1.0.0"}}}}'],
+])("%s lists a package called prototype", (path, text) => {
+  expect(readLockfile(path, text)).toMatchObject([{ name: "prototype", version: "1.0.0" }]);
+});
+
+test("a package called version is merged like any other", () => {
+  const gems = (...names) => WRITERS["Gemfile.lock"](Object.fromEntries(names.map((name) => [name, "1.0.0"])));
+  expect(mergeLockfiles("Gemfile.lock", gems("b"), gems("a", "b"), gems("b", "version"))).toBe(gems("a", "b", "version"));
+});
+
+test("a bun.lock without its workspaces is not merged", () => {
+  const text = WRITERS["bun.lock"]({ a: "1.0.0" });
+  expect(mergeLockfiles("bun.lock", text, text.replace("workspaces", "other"), text)).toBeUndefined();
+});
+
+test.each([
+  ["file:///a%20b/%C3%A9", "/a b/é"],
+  ["file:///c#/a?b", "/c#/a?b"],
+  ["file:///a%2Fb/100%", "/a/b/100%"],
+  ["file://host/%ff", "/\uFFFD"],
+])("%s is the folder %s", (url, path) => {
+  expect(parseLocalPath(url)).toBe(path);
+});
+
+test.each([
+  ["https://me:/hunter2@a.test/app", "https://a.test/app"],
+  ["ssh://me:hunter/2@a.test/app", "ssh://me@a.test/app"],
+  ["https://a.test:8443/me@b.test/app", "https://a.test:8443/me@b.test/app"],
+])("%s is shown as %s", (url, shown) => {
+  expect(withoutCredentials(url)).toBe(shown);
+});
+
+test("a line's end in a path stays on its line of a systemd unit", () => {
+  expect(systemd().render({ argv: ["a"], env: { PATH: "/a\nb\r" } })).toContain('\nEnvironment="PATH=/a\\nb\\r"\n');
+});
+
+test("only a pattern's first ! excludes", () => {
+  expect(["!a.md", "b.ts"].map(compile("!!a*").matches)).toEqual([true, false]);
+});
+
+test("secrets that overlap, or that Markdown has broken after a www, are masked whole", () => {
+  expect(masked("a 123456789 b", ["123456", "456789"])).toBe("a [redacted] b");
+  process.env.MADE_UP_TOKEN = "Zq7xKwww.9fWv3Tm";
+  expect(mask(inert("a Zq7xKwww.9fWv3Tm b"))).toBe("a [redacted] b");
+});
+
+test("a commit message has no part of a secret that a colour or its limit divides", async () => {
+  expect(await commitBody("a Zq7xK\x1b[0m9fWv3Tm", [SECRET], heldByNone)).toBe("a [redacted]");
+  expect(await commitBody(`${"a ".repeat(995)}${SECRET}`, [SECRET], heldByNone)).toEndWith("[redacted]");
+});
+
+test.each(["Feat!: drop a", "feat(a:b)!: drop a"])("%j announces no breaking change", async (subject) => {
+  expect(await commitSubject(subject, [], heldByNone)).not.toContain("!");
+});
+
+test.each([`\t${SECRET}`, `\n${SECRET}`, ` "${SECRET}"`])("a .netrc's password is found in %j", (rest) => {
+  using world = new World();
+  writeFiles(world.root, { netrc: `machine a.test login me password${rest}\n` });
+  process.env.NETRC = world.path("netrc");
+  expect(String(blankSecrets(".netrc", Buffer.from(SECRET), traceSecrets()))).toBe("redacted");
+});
+
+test("a tag in an earlier paragraph may hide the command that allows a commit", () => {
+  const sha = "a".repeat(40);
+  expect(saysAllow(`See <details>\n\n/drover allow ${sha}`, sha)).toBe(false);
+  expect(saysAllow(`/drover allow ${sha}\n\nSee <details>`, sha)).toBe(true);
+});
