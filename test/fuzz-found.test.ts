@@ -60,8 +60,7 @@ test("a Makefile's variable of one letter needs no brackets", () => {
 
 test("a job that needs a missing job called constructor is left out", async () => {
   const draft = await draftOf(ci({ a: { "runs-on": "ubuntu-latest", needs: "constructor", ...steps("npm test") } }));
-  const other = await draftOf(ci({ a: { "runs-on": "ubuntu-latest", needs: "missing", ...steps("npm test") } }));
-  expect(draft.commands).toEqual(other.commands);
+  expect(draft.commands).toEqual([]);
 });
 
 test("a carriage return in a name or a message starts no line of a commit's header", async () => {
@@ -84,7 +83,9 @@ test.each([
 
 test("a package called version is merged like any other", () => {
   const gems = (...names) => WRITERS["Gemfile.lock"](Object.fromEntries(names.map((name) => [name, "1.0.0"])));
-  expect(mergeLockfiles("Gemfile.lock", gems("b"), gems("a", "b"), gems("b", "version"))).toBe(gems("a", "b", "version"));
+  expect(mergeLockfiles("Gemfile.lock", gems("b"), gems("a", "b"), gems("b", "version"))).toBe(
+    gems("a", "b", "version"),
+  );
 });
 
 test("a bun.lock without its workspaces is not merged", () => {

@@ -1,6 +1,9 @@
 // What drover reads in git's output, against what was given to git.
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { weakenedTests } from "../src/change/guards/weakened-tests.ts";
+import { scratchFolders } from "../src/check/machine/folders.ts";
+import { copySettings } from "../src/check/machine/scratch-settings.ts";
 import { openClone } from "../src/git/clone.ts";
 import { hunksOf, patchText } from "../src/git/diff.ts";
 import { listCommits, mergeTrees, withTrailers } from "../src/git/history.ts";
@@ -91,4 +94,42 @@ test("the edits in a patch turn the old file into the new one, and its hunks cov
     from = to;
   });
   await fc.assert(property, { ...runs(25), endOnFailure: true });
+});
+
+test("git reads in a check's copy of its settings what it reads in the user's", async () => {
+  using world = new World();
+  const signs = pieces(`a · . " \\ # ; = [ ] é`);
+  const property = fc.asyncProperty(
+    madeOf(signs, 5),
+    madeOf([...signs, "\n", "\t", ...BREAKS], 6),
+    async (url, value) => {
+      await world.run(["git", "config", "--global", `url.${url}.insteadOf`, value]);
+      copySettings(world.path("scratch"), world.env);
+      const listed = async (HOME) =>
+        (await world.run(["git", "config", "--global", "-z", "--get-regexp", "^url"], { env: { HOME } })).stdout;
+      const own = await listed(world.home);
+      expect(own).toContain(`url.${url}.insteadof\n`);
+      expect(await listed(scratchFolders(world.path("scratch")).home)).toBe(own);
+    },
+  );
+  await fc.assert(property, { ...runs(20), endOnFailure: true });
+});
+
+test("a dropped assertion is seen among any strings and comments, with either line ending", () => {
+  const inside = madeOf(pieces("a · // /* # ` ( expect(a) \\\\"), 4);
+  const line = fc
+    .tuple(oneOf('a("%");', "a('%');", "a(); // %", "/* % */", ""), inside)
+    .map(([form, text]) => ` ${form.replace("%", text)}`);
+  const context = fc.array(line, { maxLength: 3 });
+  const property = fc.property(context, context, oneOf("\n", "\r\n"), (before, after, ending) => {
+    const judge = (...changed) => {
+      const patch = `diff --git\n@@ -1 +1 @@\n${[...before, ...changed, ...after].join(ending)}`;
+      const file = { path: "a.test.js", oldPath: "a.test.js", status: "modified", mode: "100644", oldMode: "100644" };
+      return weakenedTests([{ ...file, patch, binary: false }]);
+    };
+    expect(judge("-expect(b).toBe(1);")).toHaveLength(1);
+    expect(judge("-expect(b).toBe(1);", "+// expect(b).toBe(1);")).toHaveLength(1);
+    expect(judge("+expect(b).toBe(1);")).toEqual([]);
+  });
+  fc.assert(property, runs(300));
 });

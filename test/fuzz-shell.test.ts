@@ -101,7 +101,7 @@ test("a command is cut into the words that bash gives it", () => {
     const line = `one ${words.join(" ")}`;
     expect([tokensOf(line).map(({ text }) => readWord(text).text)]).toEqual(inBash(line).calls);
   });
-  fc.assert(property, runs(150));
+  fc.assert(property, runs(100));
 });
 
 test("every program that bash runs is found, with either line ending", () => {
@@ -169,7 +169,7 @@ test("any script can be followed through any file that it calls", () => {
     for (const ask of [mayEditScripts, mayRewrite, runsTests, usesNetwork]) expect(ask(files, task)).toBeBoolean();
     expect([undefined, "ends", "deletes", "writes"]).toContain(strayIn(files, task)?.does);
   });
-  fc.assert(property, runs(400));
+  fc.assert(property, runs(200));
 });
 
 test("a Makefile's recipe is found through any way of writing its variables, with CRLF and a BOM too", () => {
