@@ -53,6 +53,11 @@ test.each(["{ one\ntwo; }", "( one\ntwo )", "V=$(one\ntwo)"])("%j is one stateme
   expect(statementsOf(`${group}\nthree`)).toEqual([group, "three"]);
 });
 
+test("an escaped quote pairs with none, so a quoted line that begins with # stays", () => {
+  const script = 'one \\"a "\\\n#"';
+  expect(statementsOf(script)).toEqual([script]);
+});
+
 test("a Makefile's variable of one letter needs no brackets", () => {
   const files = new RepoFiles([{ path: "Makefile", mode: "100644" }], () => "Q = @\na:\n\t$Qrm a\n");
   expect(commandsIn(new Makefile(files, "Makefile").recipeOf("a"))).toEqual([["rm", "a"]]);

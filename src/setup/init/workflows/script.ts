@@ -122,15 +122,13 @@ const NESTING =
 export function statementsOf(script: string): string[] {
   const bare = script.replace(/^\s*#.*$/gm, "");
   const lines = bare.split(/(?<![\\|]|&&)[ \t]*\n/).filter((line) => line.trim());
-  const unquoted = (line: string): string => line.replace(/"(\\.|[^"\\])*"|'[^']*'/gs, "");
+  const unquoted = (line: string): string => line.replace(/\\[^\n]|"(\\.|[^"\\])*"|'[^']*'/gs, "_");
   if (/<</.test(bare) || lines.some((line) => /['"]/.test(unquoted(line).replace(/\s#.*/, "")))) return [script];
   const statements: string[] = [];
   const awaited: string[] = [];
   for (const line of lines) {
     statements.push(awaited.length > 0 ? `${statements.pop()}\n${line}` : line);
-    for (const word of unquoted(line)
-      .replace(/\\.|\s#.*/g, "_")
-      .match(NESTING) ?? []) {
+    for (const word of unquoted(line).replace(/\s#.*/, "").match(NESTING) ?? []) {
       const closer = CLOSERS[word];
       if (closer) awaited.push(closer);
       else if (word === awaited.at(-1)) awaited.pop();
