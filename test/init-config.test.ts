@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { planFromToml } from "../src/check/config/toml.ts";
 import { renderConfig } from "../src/setup/init/write/render.ts";
+import { runs } from "./support/fuzz.ts";
 import { json, proposalFor, scripts, steps, workflow } from "./support/init.ts";
 
 test("any text comes back from the config as it went in", async () => {
@@ -52,7 +53,7 @@ test("any text comes back from the config as it went in", async () => {
         expect(plan.checks.map(({ command }) => command)).toEqual([["bash", "-e", "-c", script], run]);
       },
     ),
-    { numRuns: 500 },
+    runs(500),
   );
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { commandsIn } from "../src/scripts/shell/commands.ts";
+import { runs } from "./support/fuzz.ts";
 import { ci, draftOf, machineWith, steps, uses } from "./support/workflows.ts";
 import { World } from "./support/world.ts";
 
@@ -115,7 +116,7 @@ test("any mix of quotes and brackets is cut to the end, and hides no command on 
     fc.property(fc.array(fc.constantFrom(...marks), { maxLength: 30, size: "max" }), (parts) => {
       expect(commandsIn(`first\n${parts.join("")}`)[0]).toEqual(["first"]);
     }),
-    { numRuns: 5_000 },
+    runs(5_000),
   );
 });
 
