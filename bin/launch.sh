@@ -18,8 +18,12 @@ drover_find_bun() {
   drover_bun=$1
   [ $# = 1 ] && [ -x "$1" ] && return
 
-  # In a project that has `bun` too, that script has moved the binary.
-  drover_resolve "$drover_root" bun && set -- "$@" "$drover_found/bin/bun.exe"
+  # Where `bun` is installed too, that script moves the binary to bun.exe, and links bunx.exe to it.
+  if drover_resolve "$drover_root" bun; then
+    drover_bun=$drover_found/bin/bun.exe
+    ! [ -e "$1" ] && [ "$drover_bun" -ef "${drover_bun%.exe}x.exe" ] && return
+    set -- "$@" "$drover_bun"
+  fi
   # Some installers fetch several builds (glibc, musl), and only running one shows that it fits.
   for drover_bun in "$@"; do
     "$drover_bun" --version >/dev/null 2>&1 </dev/null && return
