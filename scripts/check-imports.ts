@@ -79,7 +79,7 @@ function layerProblems(graph: Graph): string[] {
 }
 
 const FRONT_ENDS = ["cli", "web", "mcp"];
-const OPEN_TO_FRONT_ENDS = /^(cli|web|mcp|ops|system)\/|^config\/names\.ts$|^\.\.\//;
+const OPEN_TO_FRONT_ENDS = /^(cli|web|mcp|ops|system)\/|^config\/(names|defaults)\.ts$|^\.\.\//;
 /** What only a front end may do. */
 const OF_THE_PROCESS = /\b(console\.\w+\(|process\.(on|cwd|stdout|stderr|stdin|exit)\b|watchSignals)/;
 

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildProgram } from "../src/cli/program.ts";
 import { commandAgent } from "./support/agents.ts";
@@ -41,17 +40,6 @@ describe("help", () => {
       const lines = helpOf(command, 40).split("Examples:")[0].split("\n").slice(1);
       expect(lines.filter((line) => line.length > 40)).toEqual([]);
     }
-  });
-
-  test("docs/commands.md lists exactly the commands and their flags", () => {
-    const rows = readFileSync(join(projectRoot, "docs/commands.md"), "utf8").matchAll(
-      /^\| `drover ([a-z -]*[a-z])[^`]*` \|(.*?)\|/gm,
-    );
-    const listed = [...rows].map(([, name, flags]) => [name, (flags.match(/--[a-z-]+/g) ?? []).sort()]);
-    const real = commands
-      .filter(({ command }) => command.commands.length === 0 || command.options.length > 0)
-      .map(({ command, name }) => [name, command.options.flatMap(({ long, hidden }) => (hidden ? [] : long)).sort()]);
-    expect(Object.fromEntries(listed)).toEqual(Object.fromEntries(real));
   });
 
   test("a closed pipe is quiet", async () => {

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { wantsSandbox } from "../config/agent-settings.ts";
 import { makeHome } from "../system/sandbox/home.ts";
 import { confinedEnvironment } from "../system/sandbox/sandbox.ts";
 import { type Adapter, type AgentSetup, policyOf, toolsDirOf } from "./adapter.ts";
@@ -26,7 +27,7 @@ export function commandAdapter(setup: AgentSetup): Adapter {
       writeFileSync(env.DROVER_INPUT, JSON.stringify(attempt.input ?? {}));
       const argv = [attempt.program, ...args];
       const transcript = new CommandTranscript(attempt, setup);
-      if (agent.sandbox === false) return { argv, env, transcript };
+      if (!wantsSandbox(agent)) return { argv, env, transcript };
 
       // Its home lasts for this try, so that no check can leave settings in it.
       const own = {

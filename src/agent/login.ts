@@ -1,4 +1,5 @@
 // The variables by which an agent program reaches its model. Its commands get none that could hold a secret.
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { storedSecrets } from "../config/secrets.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { forgeTokenVariables } from "../forge/traits.ts";
@@ -71,7 +72,7 @@ function cloudPatterns(kind: string, env: Env): string[] {
 
 /** Whether a variable is part of the login of the user's kind of agent. A provider's account needs no cloud. */
 function loginRule({ agent }: Settings, env: Env, isOwn: boolean): (name: string) => boolean {
-  const kind = agent?.kind ?? "claude";
+  const kind = agent?.kind ?? SETTINGS_DEFAULTS.agent.kind;
   const patterns = [...NETWORK, ...(BY_KIND[kind] ?? []), ...(isOwn ? cloudPatterns(kind, env) : [])];
   const pattern = new RegExp(`^(${patterns.join("|")})$`);
   return (name) => pattern.test(name);

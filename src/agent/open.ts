@@ -1,3 +1,4 @@
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { DroverError } from "../system/errors.ts";
 import { digest } from "../system/hash.ts";
 import { type Account, type AgentOptions, chooseAccount } from "./account.ts";
@@ -22,12 +23,12 @@ export function adapterFor(settings: Settings, account: Account | undefined): Pr
   // A provider that names its own model would not know the one that `[agent]` names.
   const chosen = account?.model ? account : { ...agent, ...account };
   const { model, cheap_model: cheapModel, prices } = chosen;
-  return ADAPTERS[agent.kind ?? "claude"]({ settings, agent, account, model, cheapModel, prices });
+  return ADAPTERS[agent.kind ?? SETTINGS_DEFAULTS.agent.kind]({ settings, agent, account, model, cheapModel, prices });
 }
 
 /** The user's agent, billed to `account` or else to its own login. */
 export async function agentFor(settings: Settings, account: Account | undefined): Promise<Agent> {
-  const kind = settings.agent?.kind ?? "claude";
+  const kind = settings.agent?.kind ?? SETTINGS_DEFAULTS.agent.kind;
   const adapter = await adapterFor(settings, account);
   if (account && !adapter.secrets.includes(account.key)) adapter.secrets.push(account.key);
   return {

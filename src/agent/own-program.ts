@@ -1,7 +1,9 @@
 // What the agents share whose program the user names in `command`.
+
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { AgentSettings } from "../config/agent-settings.ts";
+import { wantsSandbox } from "../config/agent-settings.ts";
 import { secretsIn } from "../config/withheld.ts";
 import { DroverError } from "../system/errors.ts";
 import type { Env } from "../system/exec.ts";
@@ -52,7 +54,7 @@ export function confineProgram(argv: string[], agent: AgentSettings, policy: Pat
 /** Why it ended without an answer. */
 export function failedExit(exit: Exit, agent: AgentSettings): FailedAttempt {
   // Asked only now, so that a job that works pays for no probe.
-  const problem = agent.sandbox === false ? undefined : sandboxProblem();
+  const problem = wantsSandbox(agent) ? sandboxProblem() : undefined;
   if (problem) return { failure: "unavailable", message: problem };
   const neverRan = exit.code === 126 || exit.code === 127 || exit.stderr.startsWith("bwrap: execvp");
   return { failure: neverRan ? "unavailable" : "no-answer", message: exitMessage(exit) };

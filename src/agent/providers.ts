@@ -1,4 +1,5 @@
 import { type ProviderSettings, runsCommand } from "../config/agent-settings.ts";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { type Settings, settingsPath } from "../config/settings.ts";
 import { DroverError } from "../system/errors.ts";
 
@@ -32,7 +33,7 @@ const BUILT_IN: Record<string, ProviderSettings> = {
 export function knownProviders(settings: Settings): Provider[] {
   return Object.keys({ ...BUILT_IN, ...settings.providers }).map((name) => ({
     name,
-    api: "anthropic",
+    api: SETTINGS_DEFAULTS.providers.api,
     key_env: `${name.toUpperCase().replaceAll("-", "_")}_API_KEY`,
     ...BUILT_IN[name],
     ...settings.providers?.[name],
@@ -53,7 +54,7 @@ export function providerNamed(settings: Settings, name: string, source: string):
   if (!provider.base_url && !Object.hasOwn(BUILT_IN, name)) {
     throw new DroverError(`${settingsPath()}: providers.${name}.base_url: is required`);
   }
-  const kind = settings.agent?.kind ?? "claude";
+  const kind = settings.agent?.kind ?? SETTINGS_DEFAULTS.agent.kind;
   if (!runsCommand(kind) && provider.api !== (kind === "codex" ? "openai" : "anthropic")) {
     throw new DroverError(
       `The provider "${name}" (from ${source}) speaks the ${provider.api} API, which ${kind} cannot use.`,

@@ -1,4 +1,5 @@
 // Makes a candidate by the repository's rules for commits, whether it is a repair's or a task's.
+import { CONFIG_DEFAULTS } from "../config/defaults.ts";
 import { redact } from "../config/mask.ts";
 import type { BaseBranch } from "../dispatch/repair.ts";
 import type { Author } from "../git/author.ts";
@@ -72,7 +73,7 @@ async function throughHook(
   terms: CommitTerms,
 ): Promise<{ message: string; objection?: string }> {
   const { root, baseConfig, author } = terms;
-  if (baseConfig?.policy.commit?.hook === false) return { message };
+  if (!(baseConfig?.policy.commit?.hook ?? CONFIG_DEFAULTS.commit.hook)) return { message };
   const hook = await findMessageHook(new Tree(hosted.clone.git, root.tree), author);
   if (!hook) return { message };
   if (sandboxProblem()) {

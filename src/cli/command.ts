@@ -42,6 +42,11 @@ export function dollarAmount(text: string): number {
   throw new InvalidArgumentError("Expected dollars, such as 10 or 2.50.");
 }
 
+/** A time as it would be typed. */
+export function asTyped(milliseconds: number): string {
+  return ms(milliseconds);
+}
+
 /** Milliseconds, from text such as `90s` or `7d`. */
 export function timeSpan(text: string): number {
   const span = /\d\s*[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : 0;

@@ -78,7 +78,8 @@ export function addHook(program: Command): void {
   hook
     .command("pre-push")
     .description("post the results of the commits being pushed; it never blocks a push")
-    .arguments("[remote] [url]")
+    .argument("[remote]", "the name of the remote, as git passes it")
+    .argument("[url]", "its address, as git passes it")
     .action(async (_remote?: string, url?: string) => (await import("./pre-push.ts")).prePush(url));
   hook
     .command("post-commit")

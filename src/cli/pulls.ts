@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { InvalidArgumentError, Option } from "commander";
+import { DEFAULT_WAIT_MS } from "../config/defaults.ts";
 import { ARMS, type Arm } from "../config/names.ts";
-import { addExamples, handler, pullNumber, timeSpan } from "./command.ts";
+import { addExamples, asTyped, handler, pullNumber, timeSpan } from "./command.ts";
 import type { BabysitFlags } from "./handlers/babysit.ts";
 import type { MergeFlags } from "./handlers/merge.ts";
 import type { OpenFlags } from "./handlers/open.ts";
@@ -41,7 +42,7 @@ export function addBabysit(program: Command): void {
     .addOption(new Option("--local-test-cmd <command>", "the same as --test-cmd").conflicts("testCmd"))
     .option("--provider <name>", "the model provider for this run")
     .option("--dynamic-skip", "let later reviews skip judges (or set BABYSIT_DYNAMIC_SKIP=1)")
-    .option("--timeout <time>", "how long to wait in all (default: 2h)", timeSpan)
+    .option("--timeout <time>", `how long to wait in all (default: ${asTyped(DEFAULT_WAIT_MS)})`, timeSpan)
     .option("--dry-run", "say what would be done next")
     .option("--json", "print the outcome as JSON")
     .addOption(new Option("--auto-approve").hideHelp())
@@ -77,7 +78,7 @@ export function addMerge(program: Command): void {
         "detach",
       ]),
     )
-    .option("--timeout <time>", "how long to wait (default: 2h)", timeSpan)
+    .option("--timeout <time>", `how long to wait (default: ${asTyped(DEFAULT_WAIT_MS)})`, timeSpan)
     .option("--dry-run", "say what would be approved")
     .option("--json", "print the outcome as JSON")
     .action(

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { addExamples, handler, timeSpan, wholeNumber } from "./command.ts";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
+import { addExamples, asTyped, handler, timeSpan, wholeNumber } from "./command.ts";
 import type { DashboardFlags } from "./handlers/dashboard.ts";
 import type { StatusFlags } from "./handlers/status.ts";
 import type { SweepFlags } from "./handlers/sweep.ts";
@@ -22,10 +23,14 @@ export function addSweep(program: Command): void {
   const command = program
     .command("sweep")
     .description("one pass over all your open pull requests")
-    .option("--since <time>", "only those updated within this time (default: 7d)", timeSpan)
+    .option(
+      "--since <time>",
+      `only those updated within this time (default: ${asTyped(SETTINGS_DEFAULTS.sweep.since)})`,
+      timeSpan,
+    )
     .option("--owner <login>", "only this owner's repositories; may be repeated", collect)
     .option("--repo <owner/name>", "only this repository; may be repeated", collect)
-    .option("-j, --jobs <n>", "how many to work on at once (default: 3)", wholeNumber(1))
+    .option("-j, --jobs <n>", `how many to work on at once (default: ${SETTINGS_DEFAULTS.sweep.jobs})`, wholeNumber(1))
     .option("--dry-run", "print the plan")
     .option("--json", "print the outcome as JSON")
     .action(handler(async (flags: SweepFlags) => (await import("./handlers/sweep.ts")).sweepCommand(flags)));

@@ -1,5 +1,6 @@
 import { Argument, type Command, Option } from "commander";
-import { addExamples, handler, timeSpan, wholeNumber } from "./command.ts";
+import { DEFAULT_WAIT_MS } from "../config/defaults.ts";
+import { addExamples, asTyped, handler, timeSpan, wholeNumber } from "./command.ts";
 
 const WORKFLOWS = ["self-reviewed", "peer-reviewed"];
 
@@ -20,15 +21,17 @@ export function addTask(program: Command): void {
     changing(name, description)
       .option("--detach", "leave the work to the service")
       .option("--provider <name>", "the model provider for this run")
-      .option("--timeout <time>", "how long to wait for CI (default: 2h)", timeSpan);
+      .option("--timeout <time>", `how long to wait for CI (default: ${asTyped(DEFAULT_WAIT_MS)})`, timeSpan);
 
   verb("enable", "opt this repository into a workflow")
-    .addArgument(new Argument("[workflow]").choices(WORKFLOWS).default(WORKFLOWS[0]))
+    .addArgument(
+      new Argument("[workflow]", "whether a colleague has to approve too").choices(WORKFLOWS).default(WORKFLOWS[0]),
+    )
     .action(handler(async (workflow, flags) => (await acting()).taskEnableCommand(workflow, flags)));
   driving("new", "start a task; the agent writes a plan")
     .argument("[request]", "what to do")
     .option("--from-issue <number>", "take the task from an issue", wholeNumber(1))
-    .addOption(new Option("--workflow <name>", "default: the one enabled last").choices(WORKFLOWS))
+    .addOption(new Option("--workflow <name>", "the workflow (default: the one enabled last)").choices(WORKFLOWS))
     .option("--base <branch>", "the branch to merge into")
     .action(handler(async (request, flags) => (await acting()).taskNewCommand(request, flags)));
   verb("list", "every task, and whose turn it is").action(
@@ -39,7 +42,7 @@ export function addTask(program: Command): void {
     .action(handler(async (id, flags) => (await reading()).taskShowCommand(id, flags)));
   driving("say", "answer a question or give feedback")
     .argument("<id>", "the task", wholeNumber(1))
-    .argument("<message>")
+    .argument("<message>", "what to tell the agent")
     .action(handler(async (id, message, flags) => (await acting()).taskSayCommand(id, message, flags)));
   driving("advance", "approve the plan, or the commit that you have seen")
     .addArgument(taskId())

@@ -7,7 +7,7 @@ const EXPECTED = 'expected milliseconds or a duration such as "90s" or "10m"';
 
 /** Milliseconds, from a number or from text with a unit. */
 export const anyDuration = v.pipe(
-  v.union([v.number(), v.pipe(v.string(), v.regex(/\d\s*[a-z]+$/i, EXPECTED))], EXPECTED),
+  v.union([v.number(), v.pipe(v.string(), v.regex(/\d\s*[a-zA-Z]+$/, EXPECTED))], EXPECTED),
   v.transform((value) => (typeof value === "number" ? value : ms(value as ms.StringValue))),
   v.check((value) => value > 0, EXPECTED),
 );

@@ -24,6 +24,36 @@ export function typedObject<Entries extends v.ObjectEntries>(
   });
 }
 
+/** What the manual and the JSON Schemas say of a key. `npm run reference` writes them. */
+export interface About {
+  meaning: string;
+  /** The page of docs/ that explains it, with any anchor. Without one, that of the table that it is in. */
+  see?: string;
+  /** Only for showing: the code applies it. So take it from where the code does. */
+  default?: string | number | boolean | readonly string[];
+  /** What holds without the key, where no one value says it. */
+  unset?: string;
+}
+
+export function described<Schema extends v.GenericSchema>(
+  schema: Schema,
+  meaning: string,
+  more?: Omit<About, "meaning">,
+): Schema {
+  const about: About = { meaning, ...more };
+  return { ...schema, about };
+}
+
+/** Like a union, but a mistake in anything other than one of the words gets the other schema's own message. */
+export function wordOr<const Words extends string[], Other extends v.GenericSchema>(
+  words: Words,
+  other: Other,
+): v.GenericSchema<unknown, Words[number] | v.InferOutput<Other>> {
+  const word = v.picklist(words);
+  const either = v.lazy((input) => (v.is(word, input) ? word : other));
+  return Object.assign(either, { options: [word, other] });
+}
+
 export type KeyPath = (string | number)[];
 
 /** What is wrong with one key of a file. */

@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { SETTINGS_DEFAULTS as DEFAULTS } from "./defaults.ts";
 import { duration } from "./duration.ts";
-import { httpUrl, typedObject } from "./schema.ts";
+import { described, httpUrl, typedObject } from "./schema.ts";
 
 /** In the order of `Date.getDay`. */
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"] as const;
@@ -39,11 +40,42 @@ const repository = v.pipe(
 );
 
 export const serviceSettings = typedObject({
-  interval: v.optional(v.pipe(duration, v.minValue(1000, 'expected a second or more, such as "60s"'))),
-  hours: v.optional(hours),
-  days: v.optional(days),
-  validate: v.optional(v.array(repository)),
+  interval: described(
+    v.optional(v.pipe(duration, v.minValue(1000, 'expected a second or more, such as "60s"'))),
+    "The time from one pass to the next; a second or more.",
+    { default: DEFAULTS.service.interval },
+  ),
+  hours: described(
+    v.optional(hours),
+    'Your working hours, in local time. `"22:00-06:00"` crosses midnight, and `"00:00-24:00"` is the whole day.',
+    { default: DEFAULTS.service.hours },
+  ),
+  days: described(
+    v.optional(days),
+    'Your working days, which may be a list such as `["mon", "wed-fri"]`. A night belongs to the day on which it began.',
+    { default: DEFAULTS.service.days },
+  ),
+  validate: described(
+    v.optional(v.array(repository)),
+    "Repositories, as `owner/name` or `host/owner/name`, in which everyone's pull requests get a status.",
+    { see: "service.md#every-pull-request" },
+  ),
 });
 
-export const slackSettings = typedObject({ channel: v.optional(name), api: v.optional(httpUrl) });
-export const linearSettings = typedObject({ team: v.optional(name), api: v.optional(httpUrl) });
+export function defaultSchedule(): Required<Omit<v.InferOutput<typeof serviceSettings>, "validate">> {
+  const written = DEFAULTS.service;
+  return { interval: written.interval, hours: v.parse(hours, written.hours), days: v.parse(days, written.days) };
+}
+
+export const slackSettings = typedObject({
+  channel: described(v.optional(name), "The name or id of the channel to post in. The token is `SLACK_BOT_TOKEN`."),
+  api: described(v.optional(httpUrl), "Another address for Slack's API."),
+});
+
+export const linearSettings = typedObject({
+  team: described(
+    v.optional(name),
+    "The key, name or id of the team that gets the issues. The personal API key is `LINEAR_API_KEY`.",
+  ),
+  api: described(v.optional(httpUrl), "Another address for Linear's API."),
+});

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { DEFAULT_WAIT_MS } from "../config/defaults.ts";
 import { ARMS } from "../config/names.ts";
 import { isClear } from "../pull/decision.ts";
 import { approvalIn, isStopped, originOf } from "../pull/events.ts";
@@ -6,7 +7,7 @@ import { agentsSession } from "../pull/for-agent.ts";
 import { markNamed } from "../pull/merge/shown.ts";
 import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
-import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
+import { watch } from "../pull/watch.ts";
 import { withCounterpart } from "../store/events.ts";
 import type { Store } from "../store/store.ts";
 import { pullSubject } from "../store/subject.ts";

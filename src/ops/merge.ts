@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { DEFAULT_WAIT_MS } from "../config/defaults.ts";
 import { describeApproval, describeGate } from "../pull/describe.ts";
 import type { Approval } from "../pull/event-schema.ts";
 import { approvalIn } from "../pull/events.ts";
@@ -13,7 +14,7 @@ import type { Decided } from "../pull/step.ts";
 import { look } from "../pull/step.ts";
 import { findSummary, isOpen, pullHistory } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
-import { DEFAULT_WAIT_MS, watch } from "../pull/watch.ts";
+import { watch } from "../pull/watch.ts";
 import { AgentUnreachable } from "../repair/job.ts";
 import { remoteNames } from "../repo/branch.ts";
 import { HostedRepo } from "../repo/hosted.ts";

@@ -1,8 +1,8 @@
 import * as v from "valibot";
+import { DEFAULT_WAIT_MS } from "../config/defaults.ts";
 import { baseAddress } from "../forge/remotes.ts";
 import type { Refusal } from "../pull/merge/approve.ts";
 import { withdrawWhenStopped } from "../pull/merge/withdraw.ts";
-import { DEFAULT_WAIT_MS } from "../pull/watch.ts";
 import { openRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
 import { advanceTask } from "../task/advance.ts";

@@ -1,8 +1,10 @@
 // A connection to the pool. On a server with keys each repository is an account of its own, and so has its own link.
+
 import type { JetStreamClient } from "@nats-io/jetstream";
 import type { KV } from "@nats-io/kv";
 import type { ObjectStore } from "@nats-io/obj";
 import type { NatsConnection } from "@nats-io/transport-node";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import type { Settings } from "../config/settings.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
 import { after } from "../system/interrupt.ts";
@@ -26,7 +28,6 @@ export type PoolSettings = NonNullable<Settings["pool"]>;
 
 const CONNECT_MS = 2000;
 export const ANSWER_MS = 5000;
-const LOST_AFTER_MS = 15_000;
 export const LEASE_MS = 30_000;
 export const BUNDLE_MS: number = 60 * MINUTE_MS;
 const STREAM_NOT_FOUND = 10_059;
@@ -83,7 +84,7 @@ export class Link implements AsyncDisposable {
     readonly repo: string | undefined,
   ) {
     this.jetstream = jetstream(connection, { timeout: ANSWER_MS, checkAPI: false });
-    this.lostAfterMs = settings.lost_after ?? LOST_AFTER_MS;
+    this.lostAfterMs = settings.lost_after ?? SETTINGS_DEFAULTS.pool.lost_after;
     void this.follow();
   }
 

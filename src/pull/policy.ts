@@ -1,4 +1,5 @@
 import type { Policy } from "../config/api.ts";
+import { CONFIG_DEFAULTS, SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { ARMS, type Arm } from "../config/names.ts";
 import type { Settings } from "../config/settings.ts";
 import { repoSettings } from "../config/settings.ts";
@@ -33,18 +34,6 @@ export interface PullPolicy {
   agentTimeoutMs: number;
 }
 
-const BOTS = [
-  "greptile-apps",
-  "coderabbitai",
-  "copilot-pull-request-reviewer",
-  "copilot",
-  "chatgpt-codex-connector",
-  "claude",
-  "cursor",
-  "gemini-code-assist",
-  "sourcery-ai",
-];
-
 /** Each part comes from the first of `asked` that has it, else from the user's settings. */
 export function gateAskedFor(
   repo: string,
@@ -53,7 +42,7 @@ export function gateAskedFor(
 ): Pick<PullPolicy, "local" | "testCmd"> {
   const own = repoSettings(settings, repo);
   return {
-    local: asked.find((gate) => gate?.local !== undefined)?.local ?? own?.local ?? false,
+    local: asked.find((gate) => gate?.local !== undefined)?.local ?? own?.local ?? SETTINGS_DEFAULTS.repos.local,
     testCmd: asked.find((gate) => gate?.testCmd !== undefined)?.testCmd ?? own?.test_cmd,
   };
 }
@@ -76,18 +65,18 @@ export function policyFor(
     ...gate,
     reviews: gate.local || choices.local === true,
     arms: choices.only ?? ARMS,
-    repairOthers: own?.repair_others ?? false,
+    repairOthers: own?.repair_others ?? SETTINGS_DEFAULTS.repos.repair_others,
     mergeMethod: base?.merge?.method,
-    optOutLabels: rules?.label ? [rules.label.toLowerCase()] : ["no-drover", "no-auto-fix"],
-    bots: (rules?.bots ?? BOTS).map((login) => login.toLowerCase().replace(/\[bot\]$/, "")),
+    optOutLabels: rules?.label ? [rules.label.toLowerCase()] : [...CONFIG_DEFAULTS.babysit.labels],
+    bots: (rules?.bots ?? CONFIG_DEFAULTS.babysit.bots).map((login) => login.toLowerCase().replace(/\[bot\]$/, "")),
     botsNamed: rules?.bots !== undefined,
     protectedPaths: rules?.protected ?? [],
-    mostLines: rules?.maxLines ?? 600,
-    mostFiles: rules?.maxFiles ?? 30,
-    tries: rules?.tries ?? 3,
-    rounds: rules?.rounds ?? 12,
-    timeLimitMs: settings.babysit?.time_limit ?? 7_200_000,
-    agentTimeoutMs: settings.babysit?.agent_timeout ?? 1_200_000,
+    mostLines: rules?.maxLines ?? CONFIG_DEFAULTS.babysit.maxLines,
+    mostFiles: rules?.maxFiles ?? CONFIG_DEFAULTS.babysit.maxFiles,
+    tries: rules?.tries ?? CONFIG_DEFAULTS.babysit.tries,
+    rounds: rules?.rounds ?? CONFIG_DEFAULTS.babysit.rounds,
+    timeLimitMs: settings.babysit?.time_limit ?? SETTINGS_DEFAULTS.babysit.time_limit,
+    agentTimeoutMs: settings.babysit?.agent_timeout ?? SETTINGS_DEFAULTS.babysit.agent_timeout,
   };
 }
 

@@ -98,8 +98,6 @@ export async function keepAt<Seen>(
   }
 }
 
-export const DEFAULT_WAIT_MS = 7_200_000;
-
 function isUnsettled({ state }: { state: PullState }): boolean {
   return state === "working" || state === "waiting";
 }

@@ -5,8 +5,6 @@ import { blocks, JUDGES, SEVERITIES, sameDefect } from "./findings.ts";
 /** The reports of one defect, the gravest first. */
 export type Group = [Finding, ...Finding[]];
 
-export const DEFAULT_CUTOFF = 30;
-
 const gravity = ({ severity }: Pick<Finding, "severity">): number => SEVERITIES.indexOf(severity);
 
 /** By place and title. A judge says each thing once, so two of its findings are two defects, however alike. */

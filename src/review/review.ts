@@ -1,7 +1,8 @@
+import { CONFIG_DEFAULTS } from "../config/defaults.ts";
 import { type Brief, foregone } from "./brief.ts";
 import type { Dismissal } from "./findings.ts";
 import { blocks, dismissalReasons, type Finding, type JudgeName, verdictOf } from "./findings.ts";
-import { bestFirst, DEFAULT_CUTOFF, groupDuplicates, merged } from "./groups.ts";
+import { bestFirst, groupDuplicates, merged } from "./groups.ts";
 import type { Judges } from "./judge.ts";
 import { judge, NoAnswerError } from "./judge.ts";
 import { type Judgement, Judgements } from "./judgements.ts";
@@ -109,7 +110,7 @@ export async function reachVerdict(brief: Brief, judging: Judges, options: Judgi
   const all = opinions.flatMap(({ judgement }) => judgement?.findings ?? []);
   const dismissed = dismissedAmong(all, options.dismissals());
   const stands = (finding: Finding): boolean => !finding.rejected && !dismissed.has(finding);
-  const cutoff = brief.job.policy?.cutoff ?? DEFAULT_CUTOFF;
+  const cutoff = brief.job.policy?.cutoff ?? CONFIG_DEFAULTS.review.cutoff;
 
   const isEdited = !failed && needsEditor(all.filter(stands));
   if (isEdited) options.emit({ type: "asking", role: "verify", part: 1, parts: 1 });

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { assemble, instructions, quotedForPrompt, section } from "../agent/prompt.ts";
+import { CONFIG_DEFAULTS } from "../config/defaults.ts";
 import { matcher } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import type { Brief } from "./brief.ts";
@@ -17,7 +18,7 @@ const DIFF_SAMPLE = 8000;
 
 /** The rules that no advice can lift. `last` is the judge's last round, so there is none in the first. */
 function maySkip(name: JudgeName, last: Judgement | undefined, brief: Brief): boolean {
-  const { always, paths } = brief.job.policy?.judges?.[name] ?? {};
+  const { always = CONFIG_DEFAULTS.review.always, paths } = brief.job.policy?.judges?.[name] ?? {};
   if (!last || always || last.policyKey !== brief.policyKey) return false;
   if (last.findings.some((finding) => blocks(finding) && finding.rejected === undefined)) return false;
   // Until the config narrows them, a critical judge's paths are everything.

@@ -1,5 +1,6 @@
 // The limits on money, and how much of them a call may have.
 
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { LIMIT_NAMES, type LimitName } from "../config/names.ts";
 import type { Settings } from "../config/settings.ts";
 import { withCounterpart } from "../store/events.ts";
@@ -38,7 +39,11 @@ export interface Balance {
 }
 
 export function budgetsOf({ babysit, review }: Settings): Budgets {
-  return { pull: babysit?.pr_budget_usd ?? 20, day: babysit?.day_budget_usd ?? 50, review: review?.budget_usd ?? 15 };
+  return {
+    pull: babysit?.pr_budget_usd ?? SETTINGS_DEFAULTS.babysit.pr_budget_usd,
+    day: babysit?.day_budget_usd ?? SETTINGS_DEFAULTS.babysit.day_budget_usd,
+    review: review?.budget_usd ?? SETTINGS_DEFAULTS.review.budget_usd,
+  };
 }
 
 /** Of each limit that applies. A task and its pull request are one change, with one budget. */

@@ -1,3 +1,4 @@
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { repoSettings } from "../config/settings.ts";
 import type { JobRepo } from "../repo/repo.ts";
 import { DroverError } from "../system/errors.ts";
@@ -36,7 +37,8 @@ export function sandboxWith(use: Sandbox["use"], ...grants: Grants[]): Sandbox {
  * does not hold for an agent, whose own sandbox it would undo.
  */
 export function sandboxFor(repo: JobRepo): Sandbox | undefined {
-  if (!isForAgent() && repoSettings(repo.settings, repo.id)?.sandbox === false) return undefined;
+  const wanted = repoSettings(repo.settings, repo.id)?.sandbox ?? SETTINGS_DEFAULTS.repos.sandbox;
+  if (!isForAgent() && !wanted) return undefined;
   const problem = sandboxProblem();
   if (!problem) return sandboxWith("confined", grantsOf(repo));
   const otherwise = isForAgent()

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { relative } from "node:path";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { secret, storedSecrets } from "../config/secrets.ts";
 import { repoSettings, settingsPath } from "../config/settings.ts";
 import { forgeTokenVariables } from "../forge/traits.ts";
@@ -65,7 +66,7 @@ export function grantsOf(repo: JobRepo): Grants {
 }
 
 export function hasRegistryLogin({ settings, id }: JobRepo): boolean {
-  return repoSettings(settings, id)?.registry_login === true;
+  return repoSettings(settings, id)?.registry_login ?? SETTINGS_DEFAULTS.repos.registry_login;
 }
 
 /** The user's registry settings, and the variables that package managers or those files take a login from. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { Git } from "../git/git.ts";
 import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
@@ -12,10 +13,8 @@ import { startInBackground } from "./background.ts";
 import { pruneLogs } from "./logs.ts";
 import { allWorkspaces, lockWorkspace } from "./workspace.ts";
 
-const DEFAULT_CACHE_GB = 30;
-
 export function cacheKilobytes({ check }: Settings): number {
-  return (check?.cache_gb ?? DEFAULT_CACHE_GB) * 1024 ** 2;
+  return (check?.cache_gb ?? SETTINGS_DEFAULTS.check.cache_gb) * 1024 ** 2;
 }
 
 /** After each run. Measuring caches is slow, so that happens once a day, in the background. */

@@ -2,6 +2,7 @@ import { chooseAccount } from "../agent/account.ts";
 import { LEFT_BEHIND, leftBehind, partOfLogin, whyAnotherLogin } from "../agent/left-behind.ts";
 import { findProgram } from "../agent/run.ts";
 import { runsCommand } from "../config/agent-settings.ts";
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { secret, secretsPath, storedSecret, storedSecrets } from "../config/secrets.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import { forgeTokenVariables } from "../forge/traits.ts";
@@ -39,7 +40,7 @@ export async function unmetNeeds(store: Store): Promise<string[]> {
   ];
   try {
     const settings = await loadSettings();
-    const { kind = "claude", command = [], path = kind } = settings.agent ?? {};
+    const { kind = SETTINGS_DEFAULTS.agent.kind, command = [], path = kind } = settings.agent ?? {};
     const program = runsCommand(kind) ? command[0] : path;
     if (!findProgram({ program: program ?? "" })) problems.push(`The agent, ${program}, was not found.`);
     for (const name of notifierVariables(settings))

@@ -1,10 +1,10 @@
+import { SETTINGS_DEFAULTS } from "../config/defaults.ts";
 import { loadSettings, type Settings } from "../config/settings.ts";
 import type { RepoAddress } from "../forge/forge.ts";
 import { flushOutbox, outboxTrouble } from "../notify/outbox.ts";
 import { allSummaries, isOpen, keyOf } from "../pull/stored.ts";
 import type { StoredSummary } from "../pull/summary-schema.ts";
 import { tidyUp } from "../run/prune.ts";
-import { DAY_MS } from "../system/time.ts";
 import { WorkQueue } from "../system/work-queue.ts";
 import { announce, beginAnnouncing } from "./announce.ts";
 import { startAskedFor } from "./asked-for.ts";
@@ -16,7 +16,6 @@ import { planSweep, type SweepPlan, startSweep } from "./sweep/sweep.ts";
 import type { Tending } from "./sweep/tend.ts";
 import type { Listed, Validator, ValidatorOptions } from "./validate/validator.ts";
 
-const DEFAULT_JOBS = 3;
 const NOTHING: SweepPlan = { pulls: [], missing: [], problems: [], hidden: [] };
 
 export interface PassOptions extends Partial<Filter> {
@@ -35,7 +34,7 @@ export interface PassOutcome {
 
 function filterFor({ sweep }: Settings, asked: Partial<Filter>): Filter {
   const { owners = [], repos = [] } = asked.owners || asked.repos ? asked : (sweep ?? {});
-  return { owners, repos, sinceMs: asked.sinceMs ?? sweep?.since ?? 7 * DAY_MS };
+  return { owners, repos, sinceMs: asked.sinceMs ?? sweep?.since ?? SETTINGS_DEFAULTS.sweep.since };
 }
 
 /** Sweeps, one after another. Work that one starts may still be under way during the next, which leaves it be. */
@@ -83,7 +82,7 @@ export class Rounds {
   }
 
   private jobsFor({ jobs }: PassOptions): number {
-    return jobs ?? this.settings.sweep?.jobs ?? DEFAULT_JOBS;
+    return jobs ?? this.settings.sweep?.jobs ?? SETTINGS_DEFAULTS.sweep.jobs;
   }
 
   private async sweep(options: PassOptions): Promise<SweepPlan> {
@@ -105,7 +104,7 @@ export class Rounds {
   async refresh(settings: Settings, skippedHosts: string[]): Promise<void> {
     this.settings = settings;
     const plan = await planSweep(this.tending, { ...filterFor(settings, {}), skippedHosts }, false);
-    this.queue.limit = settings.sweep?.jobs ?? DEFAULT_JOBS;
+    this.queue.limit = settings.sweep?.jobs ?? SETTINGS_DEFAULTS.sweep.jobs;
     await startSweep(plan, this.queue, this.tending, false);
     await this.finish();
   }

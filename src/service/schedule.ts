@@ -1,4 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
+import { defaultSchedule } from "../config/service-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import { pauseAfter } from "../system/time.ts";
 
@@ -16,7 +17,7 @@ export interface Schedule {
 }
 
 export function scheduleOf({ service }: Settings): Schedule {
-  return { interval: 60_000, hours: { from: 8 * 60, to: 19 * 60 }, days: [1, 2, 3, 4, 5], ...service };
+  return { ...defaultSchedule(), ...service };
 }
 
 /** Reads the clock on the wall, so clock changes need no arithmetic. A night belongs to the day on which it began. */

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import { wantsSandbox } from "../../config/agent-settings.ts";
 import { physical } from "../../system/files.ts";
 import { confinedEnvironment } from "../../system/sandbox/sandbox.ts";
 import { someOf } from "../../system/text.ts";
@@ -46,8 +47,8 @@ export function acpAdapter(setup: AgentSetup): Adapter {
     // It shares neither home nor caches with its commands or with a check, which could leave a program there.
     const folder = join(attempt.scratch, "agent");
     mkdirSync(folder);
-    const concealed = agent.sandbox === false ? [] : agentFilesIn(worktree);
-    const relay = agent.sandbox === false ? undefined : new ShellRelay(attempt);
+    const concealed = wantsSandbox(agent) ? agentFilesIn(worktree) : [];
+    const relay = wantsSandbox(agent) ? new ShellRelay(attempt) : undefined;
     const env = { ...userEnv, ...relay?.variables(confinedEnvironment(folder)) };
     const known = briefKnownPrograms({ account, model, prices, access, folder, env });
 

@@ -1,3 +1,4 @@
+import { CONFIG_DEFAULTS } from "../../config/defaults.ts";
 import { DEFAULT_CONTEXT } from "../../config/names.ts";
 import { meantBy } from "../../config/schema.ts";
 import { resolveNeeds, withMayUse } from "./graph.ts";
@@ -59,7 +60,7 @@ function planJob(name: string, config: ValidConfig): PlannedJob {
   const job = config.jobs?.[name];
   return {
     name,
-    rewrites: job?.rewrites ?? false,
+    rewrites: job?.rewrites ?? CONFIG_DEFAULTS.jobs.rewrites,
     keep: [...(config.worktree?.keep ?? []), ...(job?.keep ?? [])],
     tools: { ...config.tools, ...job?.tools },
   };
@@ -89,9 +90,9 @@ export function makePlan(config: ValidConfig, file: string, loadedFiles: string[
   const services = Object.entries(config.services ?? {});
   return {
     context: config.context ?? DEFAULT_CONTEXT,
-    report: config.report,
-    scratch: config.scratch ?? false,
-    split: config.split ?? false,
+    report: config.report ?? CONFIG_DEFAULTS.report,
+    scratch: config.scratch ?? CONFIG_DEFAULTS.scratch,
+    split: config.split ?? CONFIG_DEFAULTS.split,
     jobs: [...new Set(["", ...checks.map(({ job }) => job)])].map((name) => planJob(name, config)),
     services: Object.fromEntries(
       services.map(([name, { timeout, ...rest }]) => [name, { ...rest, timeoutMs: timeout }]),

@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "../../config/api.ts";
+import { CONFIG_DEFAULTS } from "../../config/defaults.ts";
 import { messageOf } from "../../system/errors.ts";
 import { capture, type Env, NOT_STARTED } from "../../system/exec.ts";
 import { remove } from "../../system/files.ts";
@@ -14,7 +15,6 @@ import { fillPlaceholders, type PlaceholderLookup } from "./placeholders.ts";
 import type { Step } from "./step.ts";
 import type { Surroundings } from "./surroundings.ts";
 
-const READY_LIMIT_MS = 120_000;
 const STOP_LIMIT_MS = 30_000;
 const LONGEST_PAUSE_MS = 500;
 // The service may go on writing until it has been ended too.
@@ -110,7 +110,7 @@ export class StartedService {
   }
 
   private async waitUntilReady(): Promise<void> {
-    const limitMs = this.planned.timeoutMs ?? READY_LIMIT_MS;
+    const limitMs = this.planned.timeoutMs ?? CONFIG_DEFAULTS.services.timeout;
     const deadline = performance.now() + limitMs;
     for (let pauses = 0; ; pauses++) {
       const pause = pauseAfter({ firstMs: 10, longestMs: LONGEST_PAUSE_MS, factor: 1.5 }, pauses);

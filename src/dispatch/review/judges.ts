@@ -1,13 +1,12 @@
 import type { Agent, AgentReply, Question, Usage } from "../../agent/agent.ts";
 import { addUsage, NO_USAGE } from "../../agent/usage.ts";
+import { SETTINGS_DEFAULTS } from "../../config/defaults.ts";
 import type { Judges } from "../../review/judge.ts";
 import { AgentWorkspace } from "../../run/agent-workspace.ts";
 import type { Share } from "../../run/budget.ts";
 import type { Purse } from "../../run/purse.ts";
 import type { Run } from "../../run/run.ts";
 import type { Target } from "./target.ts";
-
-const DEFAULT_TIMEOUT_MS = 600_000;
 
 /** Puts questions to the agent, in a read-only checkout of the commit and within one review's budget. */
 export class AgentJudges implements Judges {
@@ -36,7 +35,7 @@ export class AgentJudges implements Judges {
     await this.checkedOut;
     // A part that is cut off is paid for again. So as money runs low the judges take turns, rather than each start one.
     const share = (): Share => ({ among: Math.max(1, this.atWork), leastUsd: 2 * this.dearestUsd });
-    const timeoutMs = repo.settings.review?.timeout ?? DEFAULT_TIMEOUT_MS;
+    const timeoutMs = repo.settings.review?.timeout ?? SETTINGS_DEFAULTS.review.timeout;
     const reply = await this.workspace.ask(this.agent, question, { purse: this.purse, timeoutMs, share });
     this.usage = addUsage(this.usage, reply.usage);
     this.dearestUsd = Math.max(this.dearestUsd, reply.usage.costUsd);

@@ -1,3 +1,4 @@
+import { FEWEST_AT_ONCE } from "../../config/defaults.ts";
 import { readCached } from "../../system/files.ts";
 import { after, onAbort } from "../../system/interrupt.ts";
 import { tryLock } from "../../system/lock.ts";
@@ -5,7 +6,7 @@ import { cpuMsOf, hasMarker, isSuspended, markedProcesses, markerVariable } from
 import { dropDeadEntries, lockQueue, queueFile, readEntries, removeEntry, writeEntry } from "./entries.ts";
 import { admit, type Claim, type Entry, type Wait } from "./order.ts";
 
-export const DEFAULT_LIMIT: number = Math.max(2, navigator.hardwareConcurrency);
+export const DEFAULT_LIMIT: number = Math.max(FEWEST_AT_ONCE, navigator.hardwareConcurrency);
 
 const POLL_MS = 50;
 const POLLS_BETWEEN_BURIALS = 6;

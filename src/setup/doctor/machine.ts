@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { runsCommand } from "../../config/agent-settings.ts";
+import { SETTINGS_DEFAULTS } from "../../config/defaults.ts";
 import { secretsPath } from "../../config/secrets.ts";
 import { type Settings, settingsPath } from "../../config/settings.ts";
 import { serviceHealth } from "../../service/health.ts";
@@ -33,7 +34,7 @@ export function examineSandbox(settings: Settings | undefined): Diagnosis {
   const problem = sandboxProblem();
   if (!problem) return working(process.platform === "darwin" ? "sandbox-exec" : "bubblewrap");
   const { detail, fix } = explained(problem, "See docs/agents.md.");
-  const { kind, sandbox = true } = settings?.agent ?? {};
+  const { kind, sandbox = SETTINGS_DEFAULTS.agent.sandbox } = settings?.agent ?? {};
   const state = runsCommand(kind) && sandbox ? broken : optional;
   return state(`${detail} Repairs, tasks and a confined acp or command agent need one.`, fix ?? "");
 }
