@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { FEWEST_AT_ONCE } from "../config/defaults.ts";
 import { addExamples, handler, repeated, wholeNumber } from "./command.ts";
 import type { CheckFlags } from "./handlers/check.ts";
 import type { LogFlags, PostFlags } from "./handlers/results.ts";
@@ -14,7 +15,7 @@ export function addCheck(program: Command): void {
     .option("--force", "run every check, reusing nothing")
     .option(
       "-j, --jobs <n>",
-      "how many checks may run at once (default: one per core, for all runs together)",
+      `how many checks may run at once (default: one per core and at least ${FEWEST_AT_ONCE}, for all runs together)`,
       wholeNumber(1),
     )
     .option("--pool", "send every check to the pool's workers")

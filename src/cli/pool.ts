@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { FEWEST_AT_ONCE } from "../config/defaults.ts";
 import { addExamples, handler, repeated, wholeNumber } from "./command.ts";
 import type { InitFlags, InviteFlags, PoolFlags, RevokeFlags, WorkerFlags } from "./handlers/pool.ts";
 
@@ -56,7 +57,11 @@ export function addWorker(program: Command): void {
     .description("run the pool's checks on this machine")
     .option("--label <name>", "a label that it has besides its platform and architecture (repeatable)", repeated)
     .option("--name <name>", "what members see (default: its key's name)")
-    .option("-j, --jobs <n>", "how many jobs it takes at once (default: one per core)", wholeNumber(1))
+    .option(
+      "-j, --jobs <n>",
+      `how many jobs it takes at once (default: one per core and at least ${FEWEST_AT_ONCE})`,
+      wholeNumber(1),
+    )
     .action(handler(async (flags: WorkerFlags) => (await handlers()).workerCommand(flags)));
   addExamples(command, "drover worker", "drover worker --label xcode-16 --jobs 1");
 }

@@ -145,7 +145,10 @@ const sweep = typedObject({
     v.optional(v.array(v.string())),
     "Work only in these owners' repositories. With `repos` too, a pull request has to match either.",
   ),
-  repos: described(v.optional(v.array(v.string())), "Work only in these repositories, each as `owner/name`."),
+  repos: described(
+    v.optional(v.array(v.string())),
+    "Work only in these repositories, each as `owner/name` or just `name`.",
+  ),
 });
 
 export const settingsSchema = typedObject({
