@@ -32,7 +32,7 @@ const CHANGE_OR_PRAISE = anyWord(
   "(?:add|introduc|updat|chang|remov|replac|renam|mov|refactor|implement|extend|improv|enhanc|simplif|fix|bump|upgrad|migrat" +
     "|document|cover|support|enabl|allow|extract|switch|wir|expos|clarif|align|adjust|consolidat|preserv|prevent|ensur|address)" +
     "(?:e|es|s|ed|ing|y|ies|ied)?",
-  "this (?:PR|pull request)|now|new|unchanged|safe to merge|sound|correct(?:ly)?|straightforward|well.\\w+|looks? good|low.risk",
+  "this (?:PR|pull request)|now|new|unchanged|(?:safe|fine|ready|good) to merge|sound|correct(?:ly)?|straightforward|well.\\w+|looks? good|low.risk",
   "no|nothing|none",
 );
 

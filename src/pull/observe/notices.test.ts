@@ -35,6 +35,7 @@ const NOTICES = {
   "Codex's limit": "You have reached your Codex usage limits for code reviews.",
   "Greptile's full score": `${greptile(5, "Safe to merge.")}<!-- end -->`,
   "Greptile's list": `${greptile(5, "- Stops the pass when its state is uncertain.\n- Shared terms and links.")}<!-- end -->`,
+  "Greptile in other words": `${greptile(5, "Fine to merge.")}<!-- end -->`,
   "Bugbot's clean review": "<!-- BUGBOT_REVIEW -->\n✅ Bugbot reviewed your changes and found no new issues!",
   "Bugbot's cover note":
     '<!-- BUGBOT_REVIEW -->\nCursor Bugbot has reviewed your changes using high effort and found 2 potential issues.\n\n<a href="/fix"><img alt="Fix All in Cursor"></a>\n\n<sup>❌ Bugbot Autofix is OFF. To automatically fix reported issues with cloud agents, enable autofix in the [Cursor dashboard](/d).</sup>\n\n<sup>Reviewed by [Cursor Bugbot](/b) for commit 12ab. Configure [here](/d).</sup>',
