@@ -18,12 +18,13 @@ const COMMANDS = [
 ];
 
 const GOAL = {
+  approvals: { 2: {} },
   outcome: async (stage) => ({ ...(await SCENARIOS.sweep.outcome(stage)), merges: stage.stored.merges.length }),
   expected: { ...SCENARIOS.sweep.expected, merges: 1 },
 };
 
 export async function runCrowd(prepared) {
-  using stage = await stageFrom(prepared);
+  await using stage = await stageFrom(prepared);
   using injector = new Injector(stage);
   await SCENARIOS.sweep.arrange(stage);
   const problems = [];
@@ -40,6 +41,6 @@ export async function runCrowd(prepared) {
       false,
     );
 
-  problems.push(...(await leftovers(stage)), ...(await wrongOutcome(stage, GOAL)));
+  problems.push(...(await leftovers(stage, GOAL)), ...(await wrongOutcome(stage, GOAL)));
   return { problems, log: injector.log.join("\n") };
 }

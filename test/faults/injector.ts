@@ -7,6 +7,8 @@ import { agentAnswer } from "./stage.ts";
 
 const COMMAND_LIMIT_MS = 90_000;
 const LIMIT_SECONDS = 1;
+const SERVICE_LIMIT_MS = 75_000;
+const SERVES_ON_MS = 3000;
 
 function clocksOf({ method, url }, body) {
   if (url.endsWith("/git-receive-pack")) return ["request", "write", "push"];
@@ -25,19 +27,19 @@ export class Injector {
   #serving = new Set();
   #outage;
   #limitedUntil = 0;
+  #struckAt;
   #gitListener;
 
   constructor(stage, disk) {
     Object.assign(this, { stage, disk });
     stage.server.intercept = (request, serve) => this.#intercept(request, serve);
-    // Each git process reports to its trace socket as it starts, which makes a fine clock that load does not skew.
-    const unix = stage.world.path("git.sock");
+    const unix = stage.gitSocket;
     this.#gitListener = Bun.listen({ unix, socket: { open: () => this.#strikeAll(this.#tick(["git"])), data() {} } });
-    this.env = { GIT_TRACE2: `af_unix:stream:${unix}` };
+    if (stage.workers) stage.workers.onJob = () => this.#strikeAll(this.#tick(["job"]));
   }
 
   arm(faults) {
-    [this.#armed, this.ticks] = [faults, {}];
+    [this.#armed, this.ticks, this.#struckAt] = [faults, {}, undefined];
     if (faults.some(({ kind }) => kind === "hang")) this.stage.configure('[babysit]\nagent_timeout = "1500ms"');
     for (const fault of faults) if (fault.clock === "ms") this.#later(fault.at, () => this.#strikeAll([fault]));
   }
@@ -49,12 +51,13 @@ export class Injector {
     this.disk?.free();
     this.stage.configure();
     await Promise.allSettled([...this.#serving, Bun.sleep(Math.max(0, this.#limitedUntil - Date.now()))]);
+    await this.stage.workers?.mend();
   }
 
   drover = async (...args) => {
     const { world, repo } = this.stage;
     const argv = [join(projectRoot, "bin/drover"), ...args];
-    const options = { cwd: repo.dir, env: this.env, detached: true };
+    const options = { cwd: repo.dir, env: this.stage.env, detached: true };
     const { child, done } = world.start(this.disk?.enter(repo.dir, argv) ?? argv, options);
     this.#running.add(child);
     const limit = setTimeout(() => {
@@ -65,6 +68,19 @@ export class Injector {
     const result = await done.finally(() => clearTimeout(limit));
     this.log.push(`$ drover ${args.join(" ")}\n${result.stderr}${result.stdout.slice(0, 600)}[exit ${result.code}]`);
     return result;
+  };
+
+  /** Runs the service until `isDone`, or for a little while after a fault, and stops it. Gives 0 if the work is done. */
+  serve = async (isDone) => {
+    const limit = Date.now() + SERVICE_LIMIT_MS;
+    const ended = this.drover("service", "run", "--all-hours");
+    const [child] = this.#running;
+    const goesOn = () => this.#running.has(child) && Date.now() < (this.#struckAt + SERVES_ON_MS || limit);
+    // Work that an earlier go has finished still gets a pass, which must not do it again.
+    while (goesOn() && !(this.ticks.request && (await isDone()))) await Bun.sleep(200);
+    if (goesOn()) await Bun.sleep(1200);
+    child.kill("SIGTERM");
+    return (await ended).code || Number(!(await isDone()));
   };
 
   #later(ms, action) {
@@ -78,6 +94,7 @@ export class Injector {
 
   #note(fault, where = "") {
     this.struck.push(fault);
+    this.#struckAt = Date.now();
     this.log.push(`! ${fault.kind} at ${JSON.stringify(this.ticks)} ${where}`);
   }
 
@@ -90,6 +107,8 @@ export class Injector {
 
   #strike(fault, where) {
     if (isDisk(fault)) this.disk.fill(fault.freeKb);
+    else if (fault.kind === "worker-dies") this.stage.workers.killWorker();
+    else if (fault.kind === "server-dies") this.stage.workers.killServer(fault.downMs);
     else if (!isKill(fault)) return;
     else if (this.#running.size === 0) return this.#later(5, () => this.#strike(fault, where));
     else for (const { pid } of this.#running) kill(fault.kind === "kill" ? pid : -pid);
@@ -138,6 +157,8 @@ export class Injector {
 
   async #answerAgent(request, role) {
     const input = await request.json();
+    const sees = new URL(request.url).searchParams;
+    if (this.stage.sandbox && sees.has("home")) this.unconfined = true;
     const due = this.#tick(["agent"]);
     this.#strikeAll(due, role);
     const hang = due.find(({ kind }) => kind === "hang");
@@ -145,7 +166,7 @@ export class Injector {
     // The agent of a killed drover is kept waiting too, so that it would be seen if nothing ended it.
     if ((hang || due.some(isKill)) && !request.signal.aborted)
       await new Promise((resolve) => request.signal.addEventListener("abort", resolve));
-    return Response.json(agentAnswer(role, input));
+    return Response.json(agentAnswer(role, input, sees));
   }
 
   [Symbol.dispose]() {

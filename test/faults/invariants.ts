@@ -3,6 +3,7 @@ import { Database } from "bun:sqlite";
 import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { eventually, markedProcesses } from "../../src/system/processes.ts";
 import { kill } from "./kill.ts";
+import { lostChanges, mergesPastGate } from "./merges.ts";
 
 const STRAY_AFTER_MS = 20_000;
 
@@ -25,17 +26,17 @@ export async function strayProcesses({ world }) {
   });
 }
 
-export async function falseGreens({ stored, isSound }) {
-  const green = stored.statuses.filter(({ state }) => state === "success").map(({ sha }) => sha);
-  const found = [];
-  for (const sha of new Set([...green, ...stored.merges.map(({ sha }) => sha)]))
-    if (!(await isSound(sha))) found.push(`false green: ${sha} was passed or merged`);
-  return found;
+export async function falseGreens({ stored, landed, isSound }) {
+  const green = stored.statuses.filter(({ state }) => state === "success");
+  const found = new Set();
+  for (const { sha, context } of [...green, ...landed])
+    if (!(await isSound(sha, context))) found.add(`false green: ${sha} was passed or merged`);
+  return [...found];
 }
 
 export function stuckPending({ stored, verdictOn }) {
-  const shas = [...new Set(stored.statuses.map(({ sha }) => sha))];
-  return shas.filter((sha) => verdictOn(sha) === "pending").map((sha) => `stuck pending: ${sha}`);
+  const stuck = stored.statuses.filter(({ sha, context }) => verdictOn(sha, context) === "pending");
+  return [...new Set(stuck.map(({ sha, context }) => `stuck pending: ${context} on ${sha}`))];
 }
 
 /** drover's own locks die with their process. Git's are files, which stay. */
@@ -72,10 +73,13 @@ export async function wrongOutcome(stage, { outcome, expected }) {
 }
 
 /** What is looked at once everything has ended. `root` is where the state folder can be seen. */
-export async function leftovers(stage, root) {
+export async function leftovers(stage, scenario, root) {
+  const worlds = [stage.world, ...(stage.workers?.worlds ?? [])];
   return [
-    ...(await strayProcesses(stage)),
+    ...(await Promise.all(worlds.map((world) => strayProcesses({ world })))).flat(),
     ...(await falseGreens(stage)),
+    ...(await mergesPastGate(stage, scenario)),
+    ...(await lostChanges(stage)),
     ...stuckPending(stage),
     ...stuckLocks(stage, root),
     ...brokenStore(stage, root),

@@ -15,7 +15,7 @@ function diskFor({ attempts }, { env }) {
 export async function runPlan(prepared, plan) {
   const scenario = SCENARIOS[plan.scenario];
   const { code: goal = 0 } = scenario;
-  using stage = await stageFrom(prepared);
+  await using stage = await stageFrom(prepared, scenario);
   using disk = await diskFor(plan, stage.world);
   using injector = new Injector(stage, disk);
   await scenario.arrange?.(stage, injector.drover);
@@ -23,7 +23,7 @@ export async function runPlan(prepared, plan) {
 
   for (const faults of plan.attempts) {
     injector.arm(faults);
-    const code = await scenario.play(injector.drover);
+    const code = await scenario.play(injector.drover, { stage, serve: injector.serve });
     await injector.disarm();
     if (code === 0 && goal !== 0) problems.push("false green: it exited 0");
     if (!plan.patient) continue;
@@ -34,10 +34,12 @@ export async function runPlan(prepared, plan) {
 
   injector.arm([]);
   const started = performance.now();
-  const code = await scenario.play(injector.drover);
+  const code = await scenario.play(injector.drover, { stage, serve: injector.serve });
   const ticks = { ...injector.ticks, ms: Math.round(performance.now() - started) };
   if (code !== goal) problems.push(`unfinished: the rerun exited ${code}`);
   if (injector.hung) problems.push("hung: a command had to be killed");
-  problems.push(...(await leftovers(stage, disk?.root)), ...(await wrongOutcome(stage, scenario)));
+  if (injector.unconfined) problems.push("unconfined: the agent saw the user's home");
+  injector.log.push(...((await stage.workers?.stop()) ?? []));
+  problems.push(...(await leftovers(stage, scenario, disk?.root)), ...(await wrongOutcome(stage, scenario)));
   return { problems, ticks, struck: injector.struck, log: injector.log.join("\n") };
 }

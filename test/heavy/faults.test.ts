@@ -35,7 +35,7 @@ survives("task", { kind: "full-cache", clock: "agent", at: 2, freeKb: 0 }, withD
 survives("merge-queue", { kind: "full-state", clock: "write", at: 2, freeKb: 0 }, withDisk);
 
 test("a task builds on neither a half-written checkout nor the locks of a killed git", async () => {
-  using stage = await stageFrom(prepared);
+  await using stage = await stageFrom(prepared);
   using injector = new Injector(stage);
   const { task } = SCENARIOS;
   await task.arrange(stage, injector.drover);
@@ -58,7 +58,7 @@ test("a task builds on neither a half-written checkout nor the locks of a killed
 });
 
 test("a sandbox that fails to start is started again, and the commit is not blamed", async () => {
-  using stage = await stageFrom(prepared);
+  await using stage = await stageFrom(prepared);
   using injector = new Injector(stage);
   const { merge } = SCENARIOS;
   await merge.arrange(stage);

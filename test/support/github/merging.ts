@@ -48,6 +48,7 @@ export async function land(pull, { from, sha, head, method, by }) {
   Object.assign(pull, { state: "merged", mergedAs: sha, sha: head });
   pull.touch();
   repo.merges.push({ number, head, sha, method, by });
+  repo.onMerge?.(pull, { head, sha });
   return true;
 }
 

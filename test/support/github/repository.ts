@@ -42,6 +42,8 @@ export class Repository {
   queue = [];
   groupCommits = new Set();
   merges = [];
+  /** Is told of each merge as it happens, with the pull request and `{ head, sha }`. */
+  onMerge = undefined;
   /** What was pushed to its branches, as `{ id, ref, before, after, type, user, at }`, oldest first. */
   activity = [];
   /** While set, every push is refused with it. */
