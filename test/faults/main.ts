@@ -64,7 +64,7 @@ async function injectFaults() {
     count(tally.scenarios, plan.scenario);
     for (const { kind } of result.struck) count(tally.faults, kind);
     if (result.struck.length === 0) tally.unstruck++;
-    if (++tally.runs % 50 === 0) console.log(`${tally.runs} runs, ${tally.failed.length} failed`);
+    if (++tally.runs % 10 === 0) console.log(`${tally.runs} runs, ${tally.failed.length} failed`);
   };
   await fewAtOnce(plans, runOne, jobs);
 

@@ -89,7 +89,8 @@ export async function stageFrom(prepared, { forge: kind = "github", sandbox = fa
   const repo = new Repo(world, world.path("app"));
   cpSync(prepared.world.path("app"), repo.dir, { recursive: true });
   const { hosted, server, stored, landed, origin, moveMain } = held.use(await FORGES[kind](world, repo, prepared));
-  const gitSocket = world.path("git.sock");
+  // In a folder of its own, since a variable that names the world's would make the workers look like its strays.
+  const gitSocket = held.use(new World()).path("git.sock");
   // Each git process reports to its trace socket as it starts, which makes a fine clock that load does not skew.
   const env = { GIT_TRACE2: `af_unix:stream:${gitSocket}` };
   const workers = pool ? held.use(await Workers.start(env)) : undefined;
