@@ -276,3 +276,23 @@ test("a commit on which nothing ran is never called green, and may still be merg
   await app.task("new", "Add a feature");
   expect((await app.task("advance")).reason).toEndWith("is ready for your review, though nothing ran to test it");
 });
+
+test("an approval keeps its commit and its gate past a clean merge whose push drover did not live to record", async () => {
+  using world = new World();
+  using pull = await openedPull("github", world);
+  await pull.hosted.require(["Validate (local)"], { upToDate: true });
+  await pull.pushTo("main", { "other.txt": "" });
+  const first = pull.repo.start(["merge", "--local"]);
+  pull.hosted.server.intercept = async (request, serve) => {
+    const response = await serve();
+    if (request.url.endsWith("/git-receive-pack")) first.child.kill("SIGKILL");
+    return response;
+  };
+  expect((await first.done).code).toBe(137);
+  const head = await pull.hosted.tip("work");
+  expect(head).not.toBe(pull.sha);
+
+  const gate = "with --local";
+  expect((await pull.repo.drover(["merge", "--sha", head, "--dry-run"])).output).toContain(gate);
+  expect(await merge(pull, "--timeout", "30s")).toMatchObject({ code: 0, stderr: expect.stringContaining(gate) });
+});

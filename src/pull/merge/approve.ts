@@ -2,7 +2,7 @@ import type { MergeMethod } from "../../forge/progress.ts";
 import { optOutLabel } from "../decide/limits.ts";
 import { parentOf, rootOf, whyBaseIsDead } from "../decide/stack.ts";
 import type { Approval } from "../event-schema.ts";
-import { approvalIn, covers } from "../events.ts";
+import { approvalIn, covers, outstanding } from "../events.ts";
 import type { Seen } from "../facts.ts";
 import type { FactsInHand } from "../observe/observe.ts";
 import { gateAskedFor } from "../policy.ts";
@@ -23,6 +23,14 @@ export interface ApprovalRequest {
   alongside?(): void;
 }
 
+/** Counts a push that reached the branch just before drover died. Its clean merge is then no stranger's commit. */
+function withLandedPush(facts: FactsInHand): FactsInHand {
+  const { history, seen } = facts;
+  const [candidate, last] = [outstanding(history), history.at(-1)];
+  if (!seen.outstandingLanded || !candidate || !last) return facts;
+  return { ...facts, history: [...history, { type: "pushed", to: candidate.to, id: last.id + 1, at: seen.now }] };
+}
+
 /** Why the pull request cannot be approved as it is. `after` is the one that is being approved to land before it. */
 export async function refusalOf(
   session: Session,
@@ -38,7 +46,7 @@ export async function refusalOf(
       why: `it is built on #${parent.number}, which is open. "drover merge ${session.number} --stack" lands them in order`,
     };
   if (after && !standsOn(facts, after)) return { why: "its stack changed while drover read it. Try again" };
-  const difference = await differenceFromSeen(session, facts, claim);
+  const difference = await differenceFromSeen(session, withLandedPush(facts), claim);
   return difference && { why: difference.explanation, difference };
 }
 
@@ -63,7 +71,7 @@ function approvalOf(
   const below = facts.seen.stack?.below.map(({ number, origin }) => ({ number, origin }));
   const last = approvalIn(facts.history);
   // Running the command again to go on waiting must not change the gate.
-  const standing = last && covers(facts.history, last.sha, head.sha) ? last : undefined;
+  const standing = last && covers(withLandedPush(facts).history, last.sha, head.sha) ? last : undefined;
   const { local, testCmd } = gateAskedFor(subject.repo, hosted.settings, options.choices, standing?.gate);
   return {
     type: "approved",
