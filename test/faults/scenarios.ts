@@ -142,9 +142,19 @@ const PLAIN = {
     async outcome(stage) {
       const [threads, comments] = [await stage.hosted.threads(1), await stage.hosted.comments(1)];
       const replies = { inThread: threads[0].comments.length - 1, below: comments.length - 1 };
-      return { ...(await repaired(stage, "good")), ...replies, resolved: threads[0].resolved };
+      // After a try that was cut short, the person's comment goes ahead of the bot's, in a commit of its own.
+      const { pushes, commits, app, status } = await repaired(stage, "good");
+      const isPushedOnce = pushes === commits - 1 && pushes <= 2;
+      return { isPushedOnce, app, status, ...replies, resolved: threads[0].resolved };
     },
-    expected: { ...REPAIRED, app: "fine\naddressed", inThread: 1, below: 1, resolved: true },
+    expected: {
+      isPushedOnce: true,
+      app: "fine\nExplain it\nRename it",
+      status: "success",
+      inThread: 1,
+      below: 1,
+      resolved: true,
+    },
   },
 
   sweep: {

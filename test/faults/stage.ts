@@ -38,7 +38,7 @@ const AGENT = `#!/bin/sh
 cat >/dev/null
 case $DROVER_ROLE in
   fix) echo mended >app.txt ;;
-  comments) echo addressed >>app.txt ;;
+  comments) grep -oE '(Rename|Explain) it' "$DROVER_INPUT" | sort -u >>app.txt ;;
   conflicts) sed -i '/^[<|=>]\\{7\\}/d' list.txt ;;
   implement) echo feature >feature.txt ;;
 esac || exit 1
