@@ -7,6 +7,7 @@ import { agentAnswer } from "./stage.ts";
 
 const COMMAND_LIMIT_MS = 90_000;
 const LIMIT_SECONDS = 1;
+const IMPATIENT = '[babysit]\nagent_timeout = "1500ms"\n[review]\ntimeout = "1500ms"';
 const SERVICE_LIMIT_MS = 75_000;
 const SERVES_ON_MS = 3000;
 
@@ -40,7 +41,7 @@ export class Injector {
 
   arm(faults) {
     [this.#armed, this.ticks, this.#struckAt] = [faults, {}, undefined];
-    if (faults.some(({ kind }) => kind === "hang")) this.stage.configure('[babysit]\nagent_timeout = "1500ms"');
+    if (faults.some(({ kind }) => kind === "hang")) this.stage.configure(IMPATIENT);
     for (const fault of faults) if (fault.clock === "ms") this.#later(fault.at, () => this.#strikeAll([fault]));
   }
 
