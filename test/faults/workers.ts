@@ -1,5 +1,6 @@
 // A pool for one run: a real nats-server and two workers, which can be killed and started again.
 import { Pool } from "../support/pool.ts";
+import { until } from "../support/world.ts";
 
 const NAMES = ["first", "second"];
 const isAlive = ({ child }) => !child.killed;
@@ -11,6 +12,7 @@ export class Workers {
   #current = [];
   #busiest = 0;
   #restarting = Promise.resolve();
+  #mayBeAway = false;
   #watch;
 
   /** `env` is for every worker. */
@@ -40,6 +42,7 @@ export class Workers {
       await this.pool.stopServer();
       await Bun.sleep(downMs);
       await this.pool.startServer();
+      this.#mayBeAway = true;
     });
   }
 
@@ -51,6 +54,10 @@ export class Workers {
       return before && isAlive(before) ? before : this.pool.worker(name, { world: before?.world, env: this.env });
     };
     this.#current = await Promise.all(NAMES.map(start));
+    // A check that finds no worker ends at once, so those that lost the server have to be back first.
+    const status = () => this.worlds[0].drover(["pool", "status", "--json"]);
+    if (this.#mayBeAway) await until(async () => (await status()).json.repos[0].workers.length === NAMES.length);
+    this.#mayBeAway = false;
     this.#watch ??= setInterval(() => this.#look(), 5);
   }
 
