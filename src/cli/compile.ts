@@ -6,11 +6,20 @@ import { packageRoot } from "../system/paths.ts";
 import { BYTECODE_DIR, SOURCES_FILE, type Sources, stampOf } from "./bytecode.ts";
 
 /** The NATS client has bytecode of its own, which only a machine with a pool reads. */
-const NATS = {
-  source: join(packageRoot, "src/pool/nats.ts"),
-  transport: join(packageRoot, "src/pool/transport.ts"),
-  built: "nats.cjs",
-};
+const NATS = { source: join(packageRoot, "src/pool/nats.ts"), built: "nats.cjs" };
+
+/** Not the client's own files, which every check would then look at. package.json pins those. */
+function stampingOwn({ stamps }: Sources): BunPlugin {
+  return {
+    name: "stamping own",
+    setup(build) {
+      build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        stamps[path] = stampOf(path);
+        return undefined;
+      });
+    },
+  };
+}
 
 function onlyCheck({ stamps }: Sources): BunPlugin {
   return {
@@ -38,18 +47,15 @@ export async function compileCheck(): Promise<void> {
   const outdir = join(BYTECODE_DIR, `${process.pid}`);
   mkdirSync(outdir, { recursive: true });
   using _made = { [Symbol.dispose]: () => remove(outdir) };
-  const stamps = Object.fromEntries(
-    [process.execPath, NATS.source, NATS.transport].map((path) => [path, stampOf(path)]),
-  );
-  const sources: Sources = { root: packageRoot, stamps };
-  const build = (source: string, naming: string, ...plugins: BunPlugin[]): Promise<BuildOutput> =>
+  const sources: Sources = { root: packageRoot, stamps: { [process.execPath]: stampOf(process.execPath) } };
+  const build = (source: string, naming: string, plugin: BunPlugin): Promise<BuildOutput> =>
     Bun.build({
-      ...{ entrypoints: [source], outdir, naming, target: "bun", format: "cjs", bytecode: true, plugins },
+      ...{ entrypoints: [source], outdir, naming, target: "bun", format: "cjs", bytecode: true, plugins: [plugin] },
       // Not the one in the user's folder.
       tsconfig: join(packageRoot, "tsconfig.json"),
     });
   const built = [
-    await build(NATS.source, NATS.built),
+    await build(NATS.source, NATS.built, stampingOwn(sources)),
     await build(join(import.meta.dir, "run-command.ts"), "check.cjs", onlyCheck(sources)),
   ];
   for (const { path } of built.flatMap(({ outputs }) => outputs)) renameSync(path, join(BYTECODE_DIR, basename(path)));

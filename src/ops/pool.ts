@@ -8,7 +8,7 @@ import { loadSettings, settingsPath } from "../config/settings.ts";
 import { poolUrl } from "../config/settings-schema.ts";
 import { requirePool } from "../dispatch/placing.ts";
 import { identityOf } from "../forge/forge.ts";
-import { keyPath, type PoolKey, readKey } from "../pool/key.ts";
+import { type PoolKey, readKey, saveKey } from "../pool/key.ts";
 import {
   makeCertificate,
   type Roster,
@@ -23,7 +23,6 @@ import { openRepo } from "../repo/repo.ts";
 import { log } from "../service/log.ts";
 import { addressNamed } from "../service/validate/heads.ts";
 import { DroverError, messageOf } from "../system/errors.ts";
-import { writeText } from "../system/files.ts";
 import { lockPath, waitForLock } from "../system/lock.ts";
 import { configDir } from "../system/paths.ts";
 import { checked, maybeFlag, type OpContext, positive } from "./context.ts";
@@ -99,7 +98,7 @@ export async function inviteToPool(context: OpContext, input: v.InferInput<typeo
     ? resolve(context.cwd, asked.output)
     : resolve(configDir(), "pool/invitations", `${asked.name}.key`);
   if (asked.output && existsSync(file)) throw new DroverError(`${file} exists. Name another file.`);
-  writeText(file, `${JSON.stringify(key, null, 2)}\n`, 0o600);
+  saveKey(key, file);
   return {
     name: asked.name,
     role,
@@ -133,7 +132,7 @@ export async function joinPool({ cwd }: OpContext, file: string): Promise<Joined
   const key = readKey(resolve(cwd, file));
   if (!key) throw new DroverError(`There is no file ${file}. The pool's owner makes one with "drover pool invite".`);
   const { pool } = await loadSettings();
-  writeText(keyPath(), `${JSON.stringify(key, null, 2)}\n`, 0o600);
+  saveKey(key);
   if (!pool) appendFileSync(settingsPath(), `\n[pool]\nurl = ${JSON.stringify(key.url)}\n`);
   const otherUrl = pool?.url === key.url ? undefined : pool?.url;
   return { name: key.name, role: key.role, url: key.url, repos: Object.keys(key.repos), otherUrl };
@@ -154,7 +153,7 @@ export async function readPool(context: OpContext): Promise<PoolOverview> {
   return { ...state, members, leftOut: state.repos.some(({ repo }) => (repo ?? here) === here) ? undefined : here };
 }
 
-export const workerInput = v.object({
+const workerInput = v.object({
   name: v.optional(name),
   labels: v.optional(v.array(machineLabel), []),
   slots: v.optional(positive),

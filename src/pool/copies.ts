@@ -7,7 +7,7 @@ import { pruneCaches } from "../run/prune.ts";
 import { emptyWorkspaces, repositoryName } from "../run/workspace.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
-import { capture } from "../system/exec.ts";
+import { kilobytesIn } from "../system/exec.ts";
 import { namesIn, physical, readText, remove, writeText } from "../system/files.ts";
 import { digest, newId } from "../system/hash.ts";
 import { tryLock, waitForLock } from "../system/lock.ts";
@@ -92,7 +92,7 @@ export async function tidyCopies(store: Store, limitKilobytes: number): Promise<
   const folders = namesIn(copiesDir()).flatMap((name) => (name.endsWith(".lock") ? [] : join(copiesDir(), name)));
   let taken = 0;
   for (const folder of folders.sort((a, b) => Bun.file(b).lastModified - Bun.file(a).lastModified)) {
-    const size = Number.parseInt((await capture(["du", "-sk", folder])).stdout, 10) || 0;
+    const size = await kilobytesIn(folder);
     using lock = tryLock(`${folder}.lock`);
     const copy = join(folder, namesIn(folder)[0] ?? "");
     if (!lock || hasLiveViews(copy) || taken + size <= limitKilobytes / 2) taken += size;

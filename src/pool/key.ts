@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as v from "valibot";
 import { poolUrl } from "../config/settings-schema.ts";
 import { DroverError } from "../system/errors.ts";
-import { readSaved } from "../system/files.ts";
+import { readSaved, writeText } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import { configDir } from "../system/paths.ts";
 import { read } from "./protocol.ts";
@@ -24,7 +24,7 @@ const keySchema = v.object({
 });
 export type PoolKey = v.InferOutput<typeof keySchema>;
 
-export function keyPath(): string {
+function keyPath(): string {
   return join(configDir(), "pool.key");
 }
 
@@ -35,6 +35,15 @@ export function readKey(path: string = keyPath()): PoolKey | undefined {
   const key = read(keySchema, { string: () => text });
   if (!key) throw new DroverError(`${path} is not a key from "drover pool invite". Ask for a new one.`);
   return key;
+}
+
+export function saveKey(key: PoolKey, path: string = keyPath()): void {
+  writeText(path, `${JSON.stringify(key, null, 2)}\n`, 0o600);
+}
+
+/** One for each link. With no key, a single one serves any repository. */
+export function reposOf(key: PoolKey | undefined): (string | undefined)[] {
+  return key ? Object.keys(key.repos) : [undefined];
 }
 
 /** Stands for a member in subjects, where the server keeps each to their own. */

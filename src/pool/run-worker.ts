@@ -11,7 +11,7 @@ import { stateDir } from "../system/paths.ts";
 import { plural } from "../system/text.ts";
 import { MINUTE_MS } from "../system/time.ts";
 import { tidyCopies } from "./copies.ts";
-import type { PoolKey } from "./key.ts";
+import { type PoolKey, reposOf } from "./key.ts";
 import { keyFor, Link, type PoolSettings, poolError } from "./link.ts";
 import { MOST_LABELS } from "./queues.ts";
 import { carryOut, isDiskFull, outputsMemo } from "./work.ts";
@@ -97,7 +97,7 @@ export async function runWorker(settings: Settings, pool: PoolSettings, request:
     },
   });
 
-  const repos = key ? Object.keys(key.repos) : [undefined];
+  const repos = reposOf(key);
   const served = repos.map(async (repo) => {
     await using link = await join(pool, repo, worker, { ...request, interrupt });
     say(

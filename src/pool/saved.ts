@@ -20,7 +20,7 @@ export function addSaved(link: Link, memos: Memos, repo: string, reused: CheckRe
   if (link.isUp) link.connection.publish(`${SUBJECTS}saved.${id}`, JSON.stringify(sum));
 }
 
-export async function readSaved(link: Link): Promise<Saved> {
+export async function totalSaved(link: Link): Promise<Saved> {
   const [{ streams }, bucket] = await Promise.all([link.jetstream.jetstreamManager(), link.bucket(PASSES)]);
   const { state } = await streams.info(`KV_${PASSES}`, { subjects_filter: `${SUBJECTS}saved.*` });
   const entries = await Promise.all(

@@ -42,7 +42,7 @@ function permissionsOf(name: string): unknown {
 }
 
 /** As JSON, which NATS reads. */
-export function serverConfig({ url, members }: Roster): string {
+function serverConfig({ url, members }: Roster): string {
   const { hostname, port } = new URL(url);
   const users = members.flatMap(({ name, role, keys }) =>
     Object.entries(keys).map(([repo, nkey]) => ({

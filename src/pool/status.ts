@@ -1,7 +1,8 @@
 // What the pool is doing now: its workers, its queues, and what its passes have saved.
+import { reposOf } from "./key.ts";
 import { isUnheard, isUnmade, keyFor, Link, type PoolSettings, poolError } from "./link.ts";
 import { JOBS, PROTOCOL, read, Subject, type WorkerState, workerSchema } from "./protocol.ts";
-import { readSaved, type Saved } from "./saved.ts";
+import { type Saved, totalSaved } from "./saved.ts";
 
 const ROLL_MS = 400;
 
@@ -57,7 +58,7 @@ async function stateOf(pool: PoolSettings, repo: string | undefined): Promise<Re
     const [workers, queues, saved] = await Promise.all([
       workersOn(link),
       queuesOn(link).catch(orElse([])),
-      readSaved(link).catch(orElse(NOTHING.saved)),
+      totalSaved(link).catch(orElse(NOTHING.saved)),
     ]);
     return { repo: repo ?? null, workers, queues, saved };
   } catch (error) {
@@ -66,7 +67,6 @@ async function stateOf(pool: PoolSettings, repo: string | undefined): Promise<Re
 }
 
 export async function readPoolState(pool: PoolSettings): Promise<PoolState> {
-  const key = keyFor(pool);
-  const repos = key ? Object.keys(key.repos) : [undefined];
+  const repos = reposOf(keyFor(pool));
   return { url: pool.url, repos: await Promise.all(repos.map((repo) => stateOf(pool, repo))) };
 }

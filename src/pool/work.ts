@@ -1,5 +1,4 @@
 // One job on a worker, from its order to its report.
-import { statfsSync } from "node:fs";
 import { checkCommit } from "../check/check.ts";
 import { blamesEveryCheck, type RunPlan, runPlan } from "../check/run-plan.ts";
 import { type Emit, isGreen } from "../check/schedule.ts";
@@ -17,10 +16,9 @@ import { strangersSandbox } from "../run/strangers-sandbox.ts";
 import { NO_PASSES, passesIn } from "../store/passes.ts";
 import type { Store } from "../store/store.ts";
 import { DroverError } from "../system/errors.ts";
-import { ensureFolder } from "../system/files.ts";
+import { freeBytes } from "../system/files.ts";
 import { digest } from "../system/hash.ts";
 import type { Interrupt } from "../system/interrupt.ts";
-import { cacheDir, stateDir } from "../system/paths.ts";
 import type { Caller } from "./caller.ts";
 import { openView } from "./copies.ts";
 import { Failures } from "./failures.ts";
@@ -48,22 +46,17 @@ export function outputsMemo(key: string): string {
   return digest("pool outputs", key);
 }
 
-function freeBytes(): number {
-  const sizes = [stateDir(), cacheDir()].map((folder) => {
-    ensureFolder(`${folder}/pool`);
-    const { blocks, bavail, bsize } = statfsSync(folder);
-    return blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY;
-  });
-  return Math.min(...sizes);
+function hasUnder(leastBytes: number): boolean {
+  return freeBytes().some(({ bytes }) => bytes < leastBytes);
 }
 
 export function isDiskFull(): boolean {
-  return freeBytes() < FULL_BYTES;
+  return hasUnder(FULL_BYTES);
 }
 
 async function ranOutOfRoom(runId: string): Promise<boolean> {
   if (isDiskFull()) return true;
-  if (freeBytes() > TIGHT_BYTES) return false;
+  if (!hasUnder(TIGHT_BYTES)) return false;
   const ends = await Promise.all(logSections(runId, undefined).map(({ path }) => lastLines(path, 200)));
   return ends.flat().some((line) => /No space left on device|ENOSPC/i.test(line));
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Clone, withDirtyObjects } from "../git/clone.ts";
 import type { DirtyCommit } from "../git/dirty-commit.ts";
-import { capture } from "../system/exec.ts";
+import { kilobytesIn } from "../system/exec.ts";
 import { emptyFolder, ensureFolder, remove } from "../system/files.ts";
 import { checkoutsDir, cloneName, Workspace, workspacesIn } from "./workspace.ts";
 
@@ -28,9 +28,9 @@ export async function commitDirtyWork(clone: Clone, signal: AbortSignal): Promis
     remove(gitDir);
     throw error;
   });
-  const size = capture(["du", "-sk", gitDir]);
+  const size = kilobytesIn(gitDir);
   held.defer(async () => {
-    if (Number.parseInt((await size).stdout, 10) > MOST_KILOBYTES) remove(gitDir);
+    if ((await size) > MOST_KILOBYTES) remove(gitDir);
   });
   const kept = held.move();
   return {

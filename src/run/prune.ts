@@ -5,7 +5,7 @@ import { loadSettings, type Settings } from "../config/settings.ts";
 import { Git } from "../git/git.ts";
 import { pruneStore, RESULT_DAYS, UNUSED_DAYS } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
-import { capture } from "../system/exec.ts";
+import { kilobytesIn } from "../system/exec.ts";
 import { namesIn, remove } from "../system/files.ts";
 import { stateDir } from "../system/paths.ts";
 import { DAY_MS } from "../system/time.ts";
@@ -34,7 +34,7 @@ export async function pruneCaches(store: Store, takenKilobytes: number = 0): Pro
   let kilobytesLeft = cacheKilobytes(await loadSettings()) - takenKilobytes;
   for (const [age, { dir, usedAt, clone }] of allWorkspaces().entries()) {
     const wanted = existsSync(clone) && Date.now() - usedAt < UNUSED_DAYS * DAY_MS;
-    if (wanted) kilobytesLeft -= Number.parseInt((await capture(["du", "-sk", dir])).stdout, 10) || 0;
+    if (wanted) kilobytesLeft -= await kilobytesIn(dir);
     if (wanted && (kilobytesLeft >= 0 || age === 0)) continue;
     using lock = lockWorkspace(dir);
     if (lock) remove(dir);

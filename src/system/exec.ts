@@ -48,3 +48,8 @@ export function bunCommand(script: string, ...args: string[]): string[] {
 export function startDetached(argv: string[], place: { cwd: string; env: Env }): void {
   Bun.spawn(argv, { ...place, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
 }
+
+/** What a folder takes on disk; 0 if it is not there. */
+export async function kilobytesIn(folder: string): Promise<number> {
+  return Number.parseInt((await capture(["du", "-sk", folder])).stdout, 10) || 0;
+}

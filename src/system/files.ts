@@ -88,13 +88,21 @@ export function physical(path: string): string {
 
 const LEAST_BYTES = 1 << 20;
 
-/** Throws if the state or cache folder's disk is full. */
+/** The room on the disks of the state and cache folders. */
+export function freeBytes(): { folder: string; bytes: number }[] {
+  return [stateDir(), cacheDir()]
+    .filter((path) => existsSync(path))
+    .map((folder) => {
+      const { blocks, bavail, bsize } = statfsSync(folder);
+      // Some network file systems report no size at all.
+      return { folder, bytes: blocks > 0 ? bavail * bsize : Number.POSITIVE_INFINITY };
+    });
+}
+
+/** Throws if either is full. */
 export function requireRoom(): void {
-  for (const folder of [stateDir(), cacheDir()].filter((path) => existsSync(path))) {
-    const { blocks, bavail, bsize } = statfsSync(folder);
-    // Some network file systems report no size at all.
-    if (blocks > 0 && bavail * bsize < LEAST_BYTES) throw new DroverError(`The disk that holds ${folder} is full.`);
-  }
+  const full = freeBytes().find(({ bytes }) => bytes < LEAST_BYTES);
+  if (full) throw new DroverError(`The disk that holds ${full.folder} is full.`);
 }
 
 /** Whether a path matches one of some globs, or lies in a folder that does. */
