@@ -219,6 +219,8 @@ poolTest(
     await second.says("A waits for a free worker");
     first.child.kill("SIGINT");
     await second.says("A started on w");
+    // The member hears of it just before the worker logs it.
+    await until(() => worker.jobs() > 1);
     expect(worker.jobs()).toBe(2);
   },
 );
