@@ -1,10 +1,11 @@
 // `report = true`: the comment that a status links to.
 import { expect, test } from "bun:test";
+import { join } from "node:path";
 import { reportComment } from "../src/repo/report/comment.ts";
 import { MENDS, openedPull } from "./support/babysit.ts";
 import { configOf, sh, tomlOf } from "./support/checks.ts";
 import { eachForge, hostRepo } from "./support/forges.ts";
-import { until, World } from "./support/world.ts";
+import { until, World, writeFiles } from "./support/world.ts";
 
 const CHECKS = [
   { name: "Lint", run: ["true"], inputs: ["lint.txt"], outputs: [] },
@@ -191,6 +192,26 @@ eachForge((kind, test) => {
     expect(body).toContain("key [redacted] in ~/project and ~/x");
     expect(body).toMatch(/\n````text\n(.*\n){20}````$/);
   });
+});
+
+test("the hook's poster reports also when the forge has the commit before the push has moved the branch", async () => {
+  using world = new World();
+  using at = await reported("github", world);
+  const { repo, hosted } = at;
+  await repo.drover(["install-hook"]);
+  const sha = await repo.commit();
+  await repo.drover(["check"]);
+  // Git runs this hook between taking the objects and moving the branch.
+  const gate = join(world.root, "gate");
+  writeFiles(hosted.stored.dir, { "hooks/update": `#!/bin/sh\nuntil test -e ${gate}; do sleep 0.05; done\n` });
+  const pushing = at.push();
+  const asked = () => hosted.server.requests.some(({ path }) => path.includes(`${sha}/branches-where-head`));
+  await until(asked, "the poster to look for the branch");
+  await Bun.sleep(300);
+  await Bun.write(gate, "");
+  await pushing;
+  await until(() => hosted.statusLink(sha), "the report");
+  await at.linkedFrom(sha);
 });
 
 test("a refused comment costs neither the status nor babysit's progress, and is said", async () => {

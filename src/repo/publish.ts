@@ -24,6 +24,19 @@ type Poster = Pick<Forge, "postStatus">;
 
 const RETRY: Backoff = { firstMs: 250, longestMs: 5000, factor: 1.5 };
 const MOST_OWED = 20;
+/** A push to an address, not to a remote, leaves no sign here that it has ended. */
+const PUSH_ENDS_MS = 15_000;
+
+/** The first result that is good enough, or the last that there was time for. */
+async function retrying<T>(attempt: () => Promise<T>, isEnough: (result: T) => boolean, waitMs: number): Promise<T> {
+  const deadline = Date.now() + waitMs;
+  for (let pauses = 0; ; pauses++) {
+    const pause = pauseAfter(RETRY, pauses);
+    const result = await attempt();
+    if (isEnough(result) || Date.now() + pause > deadline) return result;
+    await Bun.sleep(pause);
+  }
+}
 
 /** Sends the statuses that the store holds to the project's forge. */
 export class Publisher {
@@ -76,14 +89,17 @@ export class Publisher {
     sha: string,
     options: { waitMs: number; retryOn: string[]; again?: boolean },
   ): Promise<Delivery> {
-    const deadline = Date.now() + options.waitMs;
-    for (let pauses = 0; ; pauses++) {
-      const pause = pauseAfter(RETRY, pauses);
-      const delivery = await this.publish(sha, options.again);
-      if (delivery.posted || !options.retryOn.includes(delivery.failure) || Date.now() + pause > deadline)
-        return delivery;
-      await Bun.sleep(pause);
-    }
+    const delivery = await retrying(
+      () => this.publish(sha, options.again),
+      (tried) => tried.posted || !options.retryOn.includes(tried.failure),
+      options.waitMs,
+    );
+    const foundNoPull = delivery.posted && delivery.report && !delivery.report.url && !delivery.report.trouble;
+    if (!foundNoPull || !options.retryOn.includes("unknown-commit")) return delivery;
+    // The forge has a commit a moment before the push moves the branch, and only then is it a pull request's head.
+    const pushed = (): Promise<string> => this.repo.clone.git.run(["for-each-ref", "--points-at", sha, "refs/remotes"]);
+    await retrying(pushed, Boolean, PUSH_ENDS_MS);
+    return this.publish(sha);
   }
 
   /** Sends what earlier runs could not, and returns those commits. `warn` is told of a report that failed. */
