@@ -260,7 +260,9 @@ test("a task at its limit offers no Resume", async () => {
     script: tasking('fs.writeFileSync("app.txt", "bug " + Math.random())'),
   });
   await app.task("new", "Add a feature");
-  expect(await app.task("advance")).toMatchObject({ stage: "needs-you", reason: saying("Stopped after 3 tries") });
+  const advanced = await app.task("advance");
+  expect(advanced).toMatchObject({ stage: "needs-you", reason: saying("Stopped after 3 tries") });
+  expect(advanced.stderr.match(/The last try failed: .*Tests.*\n.* The agent is implementing it/g)).toHaveLength(2);
   await using dashboard = await startDashboard(world);
   expect((await shown(dashboard)).offers).toEqual({ withdraw: false, back: false, steer: true });
 });

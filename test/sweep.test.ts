@@ -176,6 +176,15 @@ test("a pull request that keeps failing is tried less often, until it changes", 
   expect((await sweep(world)).pulls[0].state).toBe("green");
 }, 30_000);
 
+test("the pause after failures follows the service's interval", async () => {
+  using world = new World();
+  using _pull = await openedPull("github", world, { base: { "drover.config.ts": "export default 1" } });
+  appendSettings(world, '[service]\ninterval = "1s"');
+  await sweep(world);
+  await sweep(world);
+  await until(async () => (await sweep(world)).pulls[0].activity === "active", "the third try");
+});
+
 test("a dry run leaves the store as it was, and status --watch follows a real one", async () => {
   using world = new World();
   using pull = await openedPull("github", world);

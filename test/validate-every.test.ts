@@ -62,7 +62,7 @@ eachForge((kind, test) => {
     using service = serve(at.world);
     await until(async () => (await at.latest(mates.sha))?.state === "success" && (await at.latest(strangers.sha)));
     const status = async () => (await at.world.drover(["service", "status"])).stdout;
-    await until(async () => (await status()).includes(`Validates  ${at.name}\nVerdicts   1 of 2 commits`));
+    await until(async () => (await status()).includes(`Validates  ${at.name}\nValidated  1 of 2 open commits`));
     const waits = `${at.name}#2: ${strangers.sha.slice(0, 7)}: Waits for someone with write access to comment: /drover allow ${strangers.sha}`;
     expect(await status()).toContain(waits);
 

@@ -82,6 +82,8 @@ async function carryOut(work: TaskSession, action: TaskAction, reason: string, l
   }
   using _lock = lockPull(task.repo, `task-${task.id}`, options.command);
   if (!isCurrent()) return false;
+  const last = work.history().at(-1);
+  if (last?.type === "failed") options.say(`The last try failed: ${last.reason}`);
   options.say(sentence(reason));
   return !(await perform(work, action)) && action.type === "implement";
 }

@@ -24,7 +24,7 @@ function whatChanged(listed: ListedPull, summary: StoredSummary): string {
   if (summary.reason === REOPENED) return REOPENED;
   if (listed.headSha !== summary.sha) return "it has a new commit";
   if (listed.baseSha !== summary.baseSha) return "its base moved";
-  if (summary.sweptAt === undefined) return "drover has yet to see it at rest";
+  if (summary.sweptAt === undefined) return "another command has looked at it since the last sweep";
   const isOwnAsBefore = summary.builtOn && summary.sweptAt.startsWith(listed.fingerprint);
   return isOwnAsBefore ? "a pull request below it changed" : "a check, a comment or a label changed";
 }

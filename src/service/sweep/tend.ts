@@ -13,11 +13,11 @@ import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { Presence } from "../../system/presence.ts";
-import type { Backoff } from "../../system/time.ts";
 import { pauseAfter } from "../../system/time.ts";
+import { scheduleOf } from "../schedule.ts";
 import { memosFor, noteRateLimit, pausedUntil } from "./listing.ts";
 
-const RETRY: Backoff = { firstMs: 30_000, longestMs: 3_600_000 };
+const LONGEST_PAUSE_MS = 3_600_000;
 
 export interface Tending {
   store: Store;
@@ -66,8 +66,9 @@ export async function tend(
     if (error instanceof PullBusyError) return false;
     noteRateLimit(tending.store, address.host, error);
     const count = (known.fault?.count ?? 0) + 1;
+    const backoff = { firstMs: scheduleOf(tending.settings).interval, longestMs: LONGEST_PAUSE_MS };
     // The first failure is tried again at the next sweep.
-    const retryAt = count === 1 ? 0 : Date.now() + pauseAfter(RETRY, count);
+    const retryAt = count === 1 ? 0 : Date.now() + pauseAfter(backoff, count - 1);
     const fault = { message: messageOf(error), count, retryAt };
     const last = findSummary(tending.store, repo, number) ?? known;
     saveSummary(tending.store, { ...last, fault, sweptAt: fingerprintOf(last) });
