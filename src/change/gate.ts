@@ -163,7 +163,7 @@ export async function screen(hosted: HostedRepo, sha: string, how: Screening): P
   if (objections.length > 0) return held(objections);
 
   if (gate.kind === "none") {
-    how.say("No local checks ran, because there is no config or test command; hosted CI will judge this commit");
+    how.say("No local checks ran, because there is no config or test command; only hosted CI can judge this commit");
     return { type: "passed" };
   }
   const commit = await resolveCommit(hosted.clone, sha);

@@ -40,7 +40,7 @@ export function addBabysit(program: Command): void {
     .option("--only <arms>", `only some of ${ARMS.join(",")}`, arms)
     .option("--test-cmd <command>", "the shell command that gates a push, where there is no drover config")
     .addOption(new Option("--local-test-cmd <command>", "the same as --test-cmd").conflicts("testCmd"))
-    .option("--provider <name>", "the model provider for this run")
+    .option("--provider <name>", "the model provider for this run, and for later sweeps of it")
     .option("--dynamic-skip", "let later reviews skip judges (or set BABYSIT_DYNAMIC_SKIP=1)")
     .option("--timeout <time>", `how long to wait in all (default: ${asTyped(DEFAULT_WAIT_MS)})`, timeSpan)
     .option("--dry-run", "say what would be done next")

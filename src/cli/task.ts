@@ -20,7 +20,7 @@ export function addTask(program: Command): void {
   const driving = (name: string, description: string): Command =>
     changing(name, description)
       .option("--detach", "leave the work to the service")
-      .option("--provider <name>", "the model provider for this run")
+      .option("--provider <name>", "the model provider for this run, and for the service after --detach")
       .option("--timeout <time>", `how long to wait for CI (default: ${asTyped(DEFAULT_WAIT_MS)})`, timeSpan);
 
   verb("enable", "opt this repository into a workflow")

@@ -60,7 +60,9 @@ function withdrawOnStop({ attended }: OpContext, work: TaskSession, { dryRun }: 
 
 async function drive(context: OpContext, work: TaskSession, how: Driving): Promise<Stepped> {
   const wasMerging = stateOf(work.history()) === "MERGING";
-  if (how.drive === "detach" && !lastOf(work.history(), "detached")) work.record({ type: "detached" });
+  const detached = lastOf(work.history(), "detached");
+  const isNews = detached ? how.provider && how.provider !== detached.provider : how.drive === "detach";
+  if (isNews) work.record({ type: "detached", provider: how.provider });
   const decision =
     how.drive === "wait" ? await driveTask(work, Date.now() + (how.timeout ?? DEFAULT_WAIT_MS)) : undefined;
   const report = reportOnTask(context, work.task);

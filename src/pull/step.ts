@@ -182,7 +182,7 @@ export async function look(
   }
   const decision = facts ? decide(facts) : ended(snapshot, history);
   const { local, testCmd, provider } = session.options.choices;
-  // The service goes on with these, so an agent's call leaves them as the user's last command did.
+  // The service goes on with this provider, and the inbox with all three, so an agent's call leaves them as the user's last command did.
   const usersClone = isForAgent() ? undefined : hosted.user?.clone;
   const asked = usersClone && { clone: usersClone.worktree, choices: { local, testCmd, provider } };
   const summaryWith = (one: Decision): StoredSummary => ({

@@ -4,6 +4,7 @@ import { messageOf } from "../system/errors.ts";
 import type { WorkQueue } from "../system/work-queue.ts";
 import { decideTask } from "../task/decide.ts";
 import { taskFactsOf } from "../task/facts.ts";
+import { providerForTask } from "../task/provider.ts";
 import { allTasks, historyOf, lastOf, pullOf, stateOf, type Task } from "../task/task.ts";
 import { pausedUntil } from "./sweep/listing.ts";
 import type { Tending } from "./sweep/tend.ts";
@@ -34,7 +35,8 @@ async function workOn(task: Task, { store, interrupt, say }: Tending): Promise<b
       import("../task/session.ts"),
       import("../task/drive.ts"),
     ]);
-    await stepTask(await TaskSession.open(task, { store, command: "sweep", choices: {}, interrupt, say: tell }, true));
+    const choices = { provider: providerForTask(store, task) };
+    await stepTask(await TaskSession.open(task, { store, command: "sweep", choices, interrupt, say: tell }, true));
   } catch (error) {
     if (!(error instanceof PullBusyError)) retryAt.set(task.id, Date.now() + RETRY_MS);
     if (!interrupt.stop.aborted) tell(messageOf(error));

@@ -32,7 +32,7 @@ export const taskEventSchema = v.variant("type", [
   eventSchema("moved", { to: state, by: v.picklist(["user", "drover"]), why: maybeText, sha: maybeText }),
   eventSchema("said", { text }),
   // The service is to drive it.
-  eventSchema("detached", {}),
+  eventSchema("detached", { provider: maybeText }),
   eventSchema("retry", {}),
   // The user wants no more of the agent's work, until they speak again.
   eventSchema("halted", {}),

@@ -16,6 +16,7 @@ import type { Store } from "../../store/store.ts";
 import { DroverError } from "../../system/errors.ts";
 import { Presence } from "../../system/presence.ts";
 import { shortSha } from "../../system/text.ts";
+import { providerForPull } from "../../task/provider.ts";
 import { savedPull } from "../pulls.ts";
 import { blockedBy, HALTED, raise, type Settled, type Word, whoPays } from "./word.ts";
 
@@ -100,7 +101,7 @@ async function afterDiscard(store: Store, summary: StoredSummary, item: InboxIte
   const name = `#${summary.number}`;
   if (kind === "change") {
     const again = "What it was to mend still stands, so the agent tries again if a try is left.";
-    const payer = await whoPays(store, summary.clone, summary.choices?.provider);
+    const payer = await whoPays(store, summary.clone, providerForPull(store, summary));
     return `Discarded ${shortSha(commit)}, which was not pushed. ${again} ${payer}`;
   }
   if (key.startsWith("reply:")) {
@@ -135,7 +136,9 @@ async function afterAccept(store: Store, last: Decided, commit: string): Promise
   const failure = failedAcceptance(history, summary.sha);
   if (isPushed || !failure) return { outcome: isPushed ? "done" : "unmet", message, next };
   const setback = decision.needs.find(({ kind }) => kind === "setback");
-  const then = setback ? `${setback.note} ${await whoPays(store, summary.clone, summary.choices?.provider)}` : message;
+  const then = setback
+    ? `${setback.note} ${await whoPays(store, summary.clone, providerForPull(store, summary))}`
+    : message;
   return { outcome: "unmet", message: `${describeSetback(commit, failure.reason)}. ${then}`, next };
 }
 

@@ -8,6 +8,7 @@ import { shortSha } from "../../system/text.ts";
 import { failedAcceptance } from "../../task/decide.ts";
 import { stepTask } from "../../task/drive.ts";
 import { moneyOf } from "../../task/facts.ts";
+import { providerForTask } from "../../task/provider.ts";
 import { TaskSession } from "../../task/session.ts";
 import { findTask, historyOf, lastOf, record, type Task } from "../../task/task.ts";
 import { blockedBy, HALTED, raise, type Settled, type Word, whoPays } from "./word.ts";
@@ -23,7 +24,9 @@ async function outlook(store: Store, task: Task, agentsWork?: string): Promise<O
   const { turn, reason } = summarizeTask(store, task);
   if (turn === "user" || turn === "nobody") return { message: `Task ${task.id}: ${reason}.` };
   const isPaid = turn === "agent" && agentsWork;
-  const message = isPaid ? `${agentsWork} ${await whoPays(store, task.clone)}` : `Task ${task.id} can go on.`;
+  const message = isPaid
+    ? `${agentsWork} ${await whoPays(store, task.clone, providerForTask(store, task))}`
+    : `Task ${task.id} can go on.`;
   return { message, next: resumeOf(task) };
 }
 

@@ -14,6 +14,7 @@ import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { Presence } from "../../system/presence.ts";
 import { pauseAfter } from "../../system/time.ts";
+import { providerForPull } from "../../task/provider.ts";
 import { scheduleOf } from "../schedule.ts";
 import { memosFor, noteRateLimit, pausedUntil } from "./listing.ts";
 
@@ -33,7 +34,8 @@ function hostedFor({ address }: StoredSummary, { store, settings }: Tending, dry
 }
 
 function optionsFor(summary: StoredSummary, { store, interrupt, say }: Tending): SessionOptions {
-  return { store, command: "sweep", choices: {}, interrupt, say: (line) => say(`${nameOf(summary)}: ${line}`) };
+  const choices = { provider: providerForPull(store, summary) };
+  return { store, command: "sweep", choices, interrupt, say: (line) => say(`${nameOf(summary)}: ${line}`) };
 }
 
 async function sessionFor(summary: StoredSummary, tending: Tending, dryRun: boolean): Promise<Session> {
