@@ -7,6 +7,7 @@ import { pushRemotes } from "../forge/remotes.ts";
 import { borrowing, type Clone } from "../git/clone.ts";
 import { configEnvironment, Git, GitError, inGitFolder } from "../git/git.ts";
 import { isAncestor } from "../git/history.ts";
+import { isPassingFault } from "../git/passing-fault.ts";
 import type { Published } from "../repo/branch.ts";
 import { cloneUrl, orWithToken, sshUrlsOf, tokenUrl } from "../repo/git-login.ts";
 import type { HostedRepo } from "../repo/hosted.ts";
@@ -30,8 +31,6 @@ export interface Push {
 export type PushOutcome = { outcome: "pushed" } | { outcome: "moved" } | { outcome: "refused"; message: string };
 
 const LIMIT_MS = 1_800_000;
-const PASSING_FAULT =
-  /(returned error:|HTTP) (5\d\d|429)|timed out|connection (reset|refused)|could not resolve|failed to connect/i;
 
 /**
  * From the user's clone when there is one, so that their pre-push hook has its say. It borrows the commit, and gains no
@@ -109,8 +108,7 @@ export async function pushCommit(hosted: HostedRepo, push: Push, signal: AbortSi
     .split("\n")
     .filter((line) => /\S/.test(line) && !/^(To |Done|hint:)/.test(line));
   const message = masked(lines.slice(-20).join("\n"), hosted.secrets);
-  if (PASSING_FAULT.test(message) && !message.includes("rejected"))
-    throw new GitError(`The push did not get through: ${message}`);
+  if (isPassingFault(message)) throw new GitError(`The push did not get through: ${message}`);
   return { outcome: "refused", message };
 }
 
