@@ -8,13 +8,14 @@ import { innerLoop } from "./benchmarks/inner-loop.ts";
 import { mcp } from "./benchmarks/mcp.ts";
 import { memory } from "./benchmarks/memory.ts";
 import { onCommit } from "./benchmarks/on-commit.ts";
-import { poolCheck, poolScale, poolSpread } from "./benchmarks/pool.ts";
+import { poolCheck, poolCommands, poolScale, poolSpread } from "./benchmarks/pool.ts";
 import { repair } from "./benchmarks/repair.ts";
 import { requests } from "./benchmarks/requests.ts";
 import { reuseLarge, reuseSmall } from "./benchmarks/reuse.ts";
 import { reviewJudges, reviewSize } from "./benchmarks/review.ts";
 import { sandbox } from "./benchmarks/sandbox.ts";
 import { serviceEndurance, serviceReaction } from "./benchmarks/service.ts";
+import { sizes } from "./benchmarks/sizes.ts";
 import { sweepQuiet, sweepScale } from "./benchmarks/sweep.ts";
 import { sweepGitea } from "./benchmarks/sweep-gitea.ts";
 import { worktrees } from "./benchmarks/worktrees.ts";
@@ -45,7 +46,9 @@ export const benchmarks: Record<string, Benchmark> = {
   dashboard,
   commands,
   mcp,
+  sizes,
   "pool-check": poolCheck,
+  "pool-commands": poolCommands,
   "pool-spread": poolSpread,
   "pool-scale": poolScale,
 };

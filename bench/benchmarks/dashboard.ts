@@ -3,20 +3,12 @@ import { join } from "node:path";
 import { openStore, startDashboard, storeView } from "../../test/support/dashboard.ts";
 import { writeFiles } from "../../test/support/world.ts";
 import type { Benchmark } from "../harness/benchmark.ts";
-import { interleave } from "../harness/measure.ts";
+import { interleave, timing } from "../harness/measure.ts";
 
 const STATES = ["needs-you", "working", "waiting", "green", "merged"];
 const KEY = encodeURIComponent("example.test/acme/app#1");
 // Under this, a response to a key or a click feels instant.
 const INSTANT_MS = 100;
-
-function timing(work: () => Promise<unknown>): () => Promise<number> {
-  return async () => {
-    const start = performance.now();
-    await work();
-    return performance.now() - start;
-  };
-}
 
 export const dashboard: Benchmark = {
   about: "the dashboard with 500 pull requests and a 100 MB log, in Chromium and route by route",

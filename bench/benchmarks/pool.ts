@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { identityOf } from "../../src/forge/forge.ts";
 import { bunCommand } from "../../src/system/exec.ts";
 import { tomlOf } from "../../test/support/checks.ts";
-import { Pool } from "../../test/support/pool.ts";
+import { Pool, REPO } from "../../test/support/pool.ts";
 import { findProgram } from "../../test/support/programs.ts";
 import { World } from "../../test/support/world.ts";
 import { contentOf, manyFiles, pathOf } from "../fixtures/many-files.ts";
 import type { Benchmark } from "../harness/benchmark.ts";
 import { DROVER, initConfigFile, underDrover } from "../harness/drover.ts";
-import { interleave, timed } from "../harness/measure.ts";
+import { interleave, timed, timing } from "../harness/measure.ts";
 
 const CHANGED = pathOf(123);
 const CONFIG = initConfigFile([{ name: "no-op", run: ["cat", CHANGED] }]);
@@ -96,6 +96,53 @@ export const poolCheck: Benchmark = withServer({
   about: "a check on a worker and a teammate's pass, against a machine with no pool",
   async *run({ forge }) {
     for (const count of [200, 100_000]) yield* compareOn(count, forge);
+  },
+});
+
+/** A pool with `keys` members' keys and `workers` workers, and a way to time each of its commands. */
+async function commandsOf(pool: Pool, size: { keys: number; workers: number }) {
+  const on = (world: World, line: string) => timed({ world, dir: world.root }, [DROVER, ...line.split(" "), "--json"]);
+  const invite = (name: string) => on(pool.owner, `pool invite ${name} --repo ${REPO}`);
+  for (let at = 1; at < size.keys; at++) await invite(`member${at}`);
+  for (let at = 0; at < size.workers; at++) await pool.worker(`w${at}`);
+  const [laptop, spare] = [await pool.machine("laptop"), await pool.machine("spare", { worker: true })];
+  return {
+    async "`pool status`"() {
+      const { ms, json } = await on(laptop, "pool status");
+      assert.equal(json.repos[0].workers.length, size.workers);
+      return ms;
+    },
+    async "`worker`, until it serves"() {
+      let worker: Awaited<ReturnType<Pool["worker"]>>;
+      const ms = await timing(async () => (worker = await pool.worker("spare", { world: spare })))();
+      worker.child.kill();
+      await worker.child.exited;
+      return ms;
+    },
+    async "`pool init`"() {
+      using world = new World();
+      return (await on(world, `pool init --url ${pool.url}`)).ms;
+    },
+    "`pool invite`": async () => (await invite("guest")).ms,
+    async "`pool join`"() {
+      using world = new World();
+      return (await on(world, `pool join ${(await invite("guest")).json.file}`)).ms;
+    },
+    "`pool revoke`": () => invite("guest").then(async () => (await on(pool.owner, "pool revoke guest")).ms),
+  };
+}
+
+export const poolCommands: Benchmark = withServer({
+  about: "the pool's commands with 100 members and 8 workers, against one of each",
+  async *run() {
+    await using one = await Pool.start({ keys: true });
+    await using many = await Pool.start({ keys: true });
+    const small = await commandsOf(one, { keys: 1, workers: 1 });
+    const large = await commandsOf(many, { keys: 100, workers: 8 });
+    for (const work of Object.keys(small)) {
+      const samples = await interleave({ small: small[work], large: large[work] }, { rounds: 5 });
+      yield { work, unit: "ms", drover: samples.large, baseline: { name: "the small pool", samples: samples.small } };
+    }
   },
 });
 

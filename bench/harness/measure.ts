@@ -46,3 +46,12 @@ export async function timedInOrder(repo, commands: string[][]): Promise<number> 
   for (const command of commands) ms += (await timed(repo, command)).ms;
   return ms;
 }
+
+/** A contender that takes the wall time of `work`. */
+export function timing(work: () => Promise<unknown>): () => Promise<number> {
+  return async () => {
+    const start = performance.now();
+    await work();
+    return performance.now() - start;
+  };
+}
