@@ -21,7 +21,8 @@ export function inertLine(text: string): string {
  * mention or a command even there, and a reader cannot see a character that has no shape.
  */
 export function fenced(kind: string, code: string): string | undefined {
-  if (/@\w|^\s*\/\w|<!--|[\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]|[^\P{C}\n\t]/mu.test(code)) return undefined;
+  if (/@\w|^[^\S\r\n]*\/\w|<!--|[\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]|[^\P{C}\n\t]/mu.test(code))
+    return undefined;
   return inFence(kind, code);
 }
 

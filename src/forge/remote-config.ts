@@ -26,9 +26,10 @@ function subsections(entries: Entry[], section: string, variable: string): Entry
     .map(([key, value]) => [key.slice(section.length + 1, -variable.length - 1), value]);
 }
 
-/** Applies the longest rule of that kind, if one fits. */
+/** Applies the longest rule of that kind, if one fits. Of two as long, git takes the URL that had any rule first. */
 function rewrite(entries: Entry[], variable: string, url: string): string | undefined {
-  const rules = subsections(entries, "url", variable).sort(([, a], [, b]) => b.length - a.length);
+  const byUrl = Map.groupBy(subsections(entries, "url", variable), ([base]) => base);
+  const rules = [...byUrl.values()].flat().sort(([, a], [, b]) => b.length - a.length);
   const rule = rules.find(([, start]) => url.startsWith(start));
   return rule && rule[0] + url.slice(rule[1].length);
 }

@@ -15,15 +15,17 @@ export interface DoubtfulTip extends PushedTip {
 
 /** Git sends "<local ref> <local sha> <remote ref> <remote sha>" for each ref. Tags and deletions have no result. */
 function pushedTips(input: string): PushedTip[] {
-  return [...input.matchAll(/ ([0-9a-f]{40,64}) refs\/heads\/(\S+) [0-9a-f]+\s*$/gm)]
+  // A branch's name may hold any space but ASCII's.
+  return [...input.matchAll(/ ([0-9a-f]{40,64}) refs\/heads\/([^ \n]+) [0-9a-f]+[ \r]*(?=\n|$)/g)]
     .map(([, sha = "", branch = ""]) => ({ sha, branch }))
     .filter(({ sha }) => /[^0]/.test(sha));
 }
 
 /** A quick yes for the usual spellings of `host/owner/name`. Any other takes the slow way, through the remotes. */
 function plainlyNames(url: string, identity: string | null): boolean {
-  const plain = url.toLowerCase().replace(/^(\w+:\/\/)?([^@/]*@)?|(\.git)?\/?$/g, "");
-  return identity === plain || identity === plain.replace(":", "/");
+  const usual = /^(?:(?:https?|ssh|git):\/\/(?:[^@/?#]*@)?([^/]+)\/|(?:[\w.-]+@)?([^/:]+):)(.+?)(?:\.git)?\/?$/;
+  const [, inUrl, beforeColon, path] = usual.exec(url.toLowerCase()) ?? [];
+  return path !== undefined && identity === `${inUrl ?? beforeColon}/${path}`;
 }
 
 /** Hands the results that are still owed to a poster that outlives the push, and returns all their statuses. */

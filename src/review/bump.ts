@@ -44,8 +44,8 @@ function bumpedFields(kind: VersionFile, beforeText: string, afterText: string):
     Object.assign(valueAt(before, field.slice(0, -1)) as object, { [field.at(-1) as string]: to });
     bumped++;
   }
-  // As text, because the order of keys can matter: it does in a package's `exports`.
-  return JSON.stringify(before) === JSON.stringify(after) ? bumped : undefined;
+  // As text too, because the order of keys can matter: it does in a package's `exports`.
+  return Bun.deepEquals(before, after, true) && JSON.stringify(before) === JSON.stringify(after) ? bumped : undefined;
 }
 
 /** Whether a diff changes the package's own version, and otherwise only changelogs. Most are refused by path, unread. */

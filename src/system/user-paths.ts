@@ -153,6 +153,6 @@ export function startOf(path: string): string {
 export function npmRegistries(): [scope: string, url: string][] {
   const files = [userPath(process.env, ".npmrc"), globalNpmrc(process.env) ?? ""].filter(isFile);
   const text = files.map((file) => readFileSync(file, "utf8")).join("\n");
-  const lines = text.matchAll(/^\s*(?:(@[\w.-]+):)?registry\s*=\s*["']?(https?:\/\/[^\s@?"']+)["']?\s*$/gm);
+  const lines = text.matchAll(/^[^\S\r\n]*(?:(@[\w.-]+):)?registry\s*=\s*["']?(https?:\/\/[^\s@?"']+)["']?\s*$/gm);
   return [...lines].map(([, scope = "", url = ""]) => [scope, url]);
 }

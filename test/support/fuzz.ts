@@ -37,3 +37,23 @@ export function damaged(text, patch) {
 }
 
 export const crlf = (text) => text.replaceAll("\n", "\r\n");
+
+/** In milliseconds. Unlike the clock, it stands still while other processes have their turn. */
+function processorTime(work) {
+  const before = process.cpuUsage();
+  work();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
+/**
+ * Whether one long text costs about what 32 short ones of the same total do. If time grew with the square of the
+ * length, it would cost 32 times as much. One good try is enough, since noise only adds time.
+ */
+export function growsInStep(read, textOf, length = 32_000) {
+  const [short, long] = [textOf(length / 32), textOf(length)];
+  return Array.from({ length: 5 }).some(() => {
+    const whole = processorTime(() => read(long));
+    return whole < 20 || whole < 6 * processorTime(() => Array.from({ length: 32 }, () => read(short)));
+  });
+}

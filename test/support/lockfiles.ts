@@ -17,6 +17,10 @@ export const WRITERS = {
   "bun.lock": (packages) =>
     `{\n  "lockfileVersion": 1,\n  "workspaces": {},\n  "packages": {\n${each(packages, (n, v) => `    "${n}": ["${n}@${v}", "", {}, "x"],\n`, "\n")}  }\n}\n`,
   "uv.lock": (packages) => `version = 1\n${toml(packages)}`,
+  "Cargo.lock": (packages) =>
+    `version = 4\n${each(packages, (n, v) => `\n[[package]]\nname = "${n}"\nversion = "${v}"\ndependencies = [\n "z",\n]\n`)}`,
+  "poetry.lock": (packages) =>
+    `${each(packages, (n, v) => `[[package]]\nname = "${n}"\nversion = "${v}"\n\n[package.dependencies]\nz = "${v}"\n\n`)}[metadata]\nlock-version = "2.1"\n`,
   "Gemfile.lock": (packages) => `GEM\n  specs:\n${each(packages, (n, v) => `    ${n} (${v})\n      z (>= ${v})\n`)}`,
   "go.sum": (packages) => each(packages, (n, v) => `${n} v${v} h1:x\n`),
 };

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Env } from "../../system/exec.ts";
 import { readText, remove } from "../../system/files.ts";
 import { entriesOf, isFile, listed, statOf, userPath } from "../../system/user-paths.ts";
+import { childText, elementsOf } from "./xml.ts";
 
 /** Lines such as `a-1.jar>central=`. An install leaves the repository's name empty. */
 const ORIGINS = "_remote.repositories";
@@ -22,16 +23,11 @@ interface Downloads {
   metadata: string[];
 }
 
-const uncommented = (xml: string): string => xml.replace(/<!--.*?-->/gs, "");
-
-function textOf(tag: string, xml: string): string | undefined {
-  return new RegExp(`<${tag}>([^<]+)</${tag}>`).exec(xml)?.[1]?.trim();
-}
-
 function usersRepository(env: Env): string {
   const option = [...(env.MAVEN_OPTS ?? "").matchAll(/-Dmaven\.repo\.local=(\/\S+)/g)].at(-1)?.[1];
   const settings = userPath(env, ".m2/settings.xml");
-  const setting = textOf("localRepository", uncommented((isFile(settings) && readText(settings)) || ""))
+  const [root] = elementsOf((isFile(settings) && readText(settings)) || "");
+  const setting = childText(root, "localRepository")
     ?.replace(/\$\{user\.home\}/, () => userPath(env, ""))
     .replace(/\$\{env\.(\w+)\}/g, (_, name) => env[name] ?? "");
   return option ?? (setting?.startsWith("/") ? setting : userPath(env, ".m2/repository"));
@@ -43,21 +39,22 @@ function projectsIn(worktree: string, env: Env): Projects | undefined {
   const paths = Bun.spawnSync(command, { cwd: worktree, env }).stdout.toString().split("\0");
   const files = paths.map((path) => join(worktree, path)).filter(isFile);
   if (files.length === 0) return undefined;
-  const poms = files.map((file) => uncommented(readText(file) ?? ""));
-  const ids = poms.flatMap((pom) => textOf("artifactId", pom.replace(/<parent>.*?<\/parent>/s, "")) ?? []);
+  const poms = files.map((file) => elementsOf(readText(file) ?? ""));
+  const ids = poms.flatMap(([project]) => childText(project, "artifactId") ?? []);
   // A property could be anything, but a name that is nothing else says nothing.
-  const patterns = ids.map((id) => id.split(/\$\{.*?\}/)).filter((parts) => parts.some(Boolean));
-  const repositories = poms.flatMap((pom) => pom.match(/<(repository|pluginRepository)>.*?<\/\1>/gs) ?? []);
+  const patterns = ids.map((id) => id.split(/\$\{[^{}]*\}/)).filter((parts) => parts.some(Boolean));
+  const repositories = poms.flat().filter(({ name }) => name === "repository" || name === "pluginRepository");
+  const folders = repositories.filter((one) => childText(one, "url")?.startsWith("file:"));
   return {
     builds: new RegExp(`^(${patterns.map((parts) => parts.map(RegExp.escape).join(".*")).join("|")})$`),
-    folderIds: repositories.filter((xml) => /<url>\s*file:/.test(xml)).flatMap((xml) => textOf("id", xml) ?? []),
+    folderIds: folders.flatMap((one) => childText(one, "id") ?? []),
   };
 }
 
 function downloadsIn(repository: string, { folderIds }: Projects): Downloads {
   const found: Downloads = { versions: [], metadata: [] };
   const isDownload = (path: string): boolean => {
-    const origins = [...(readText(join(repository, path, ORIGINS)) ?? "").matchAll(/^[^#].*>(.*)=/gm)];
+    const origins = [...(readText(join(repository, path, ORIGINS)) ?? "").matchAll(/^(?!#).+>([^>\r\n]*)=/gm)];
     return origins.length > 0 && origins.every(([, id]) => id && !folderIds.includes(id));
   };
   // Gradle records an install only in the list of the folder above.

@@ -45,14 +45,14 @@ async function wishesOf(clone: Clone, sha: string, { scripts }: NodeManifests): 
   const scriptWords = scripts.flatMap((script) => script.replace(/\brun +\S+/g, "").split(/[\s;&|()"']+/));
   return {
     imported: new Set(Array.from(imports.matchAll(/["']((?:@[\w.-]+\/)?[\w.-]+)/g), ([, name = ""]) => name)),
-    run: new Set([...scriptWords, ...(`${executed}${commands}`.match(/[\w.-]+$/gm) ?? [])]),
+    run: new Set([...scriptWords, ...(`${executed}${commands}`.match(/(?<![\w.-])[\w.-]+$/gm) ?? [])]),
   };
 }
 
 /** Declarations that are no module, or that reach beyond theirs, count in every file. */
 function declaresGlobals(folder: string): boolean {
   const text = readText(join(folder, "index.d.ts")) ?? "";
-  return !/^(import|export)\b/m.test(text) || /^\s*(declare global|export as namespace)\b/m.test(text);
+  return !/^(import|export)\b/m.test(text) || /^[^\S\r\n]*(declare global|export as namespace)\b/m.test(text);
 }
 
 function suppliesTypes(folder: string, name: string, { types }: NodeManifests, { imported }: Wishes): boolean {

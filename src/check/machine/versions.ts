@@ -20,7 +20,7 @@ export function rangeOf(wanted: string): string | undefined {
 /** The version in what a program says of itself, with a channel such as "-nightly". */
 export function versionIn(tool: string, output: string): string | undefined {
   if (tool === "java") return /version "(?:1\.(?=\d\.))?([\d.]+)/.exec(output)?.[1];
-  return /\d+(\.\d+){1,2}(-(nightly|beta|alpha|rc)[\w.]*)?/.exec(output)?.[0] ?? /\d+/.exec(output)?.[0];
+  return /(?<!\d)\d+(\.\d+){1,2}(-(nightly|beta|alpha|rc)[\w.]*)?/.exec(output)?.[0] ?? /\d+/.exec(output)?.[0];
 }
 
 export function meetsRange(version: string, wanted: string): boolean {

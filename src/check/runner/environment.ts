@@ -36,7 +36,9 @@ function withoutCallersTools(path: string, checkout: string): string {
 function withoutEchoedSettings(env: Env): Env {
   if (!env.npm_config_local_prefix) return env;
   const files = [`${env.npm_config_local_prefix}/.npmrc`, env.npm_config_userconfig, env.npm_config_globalconfig];
-  const lines = files.flatMap((file) => [...((file && readText(file)) || "").matchAll(/^\s*([\w-]+)\s*=(.*)/gm)]);
+  const lines = files.flatMap((file) => [
+    ...((file && readText(file)) || "").matchAll(/^[^\S\r\n]*([\w-]+)\s*=(.*)/gm),
+  ]);
   const rest = { ...env };
   for (const [, key = "", written = ""] of lines) {
     const name = `npm_config_${key.replaceAll("-", "_")}`;

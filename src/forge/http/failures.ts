@@ -102,12 +102,20 @@ function isRateLimit({ status, headers }: HttpAnswer, reason: string): boolean {
   return status === 429 || (status === 403 && (announcedWait(headers) !== undefined || /rate limit/i.test(reason)));
 }
 
+/** A forge is left alone for as long as this says, and a proxy may send any number. */
+const LONGEST_WAIT_SECONDS = 86_400;
+
+function secondsIn(header: string | number | undefined): number | undefined {
+  return /^\d+(\.\d+)?$/.test(String(header)) ? Number(header) : undefined;
+}
+
 /** Seconds until a rate limit ends, if the headers say. */
 export function announcedWait(headers: HttpAnswer["headers"]): number | undefined {
-  const retryAfter = Number(headers["retry-after"]);
-  if (retryAfter >= 0) return retryAfter;
-  const reset = Number(headers["x-ratelimit-reset"]);
-  return headers["x-ratelimit-remaining"] === "0" && reset ? Math.max(0, reset - Date.now() / 1000) : undefined;
+  const retryAfter = String(headers["retry-after"]);
+  const date = retryAfter.endsWith(" GMT") ? Date.parse(retryAfter) / 1000 : undefined;
+  const end = date || (headers["x-ratelimit-remaining"] === "0" && secondsIn(headers["x-ratelimit-reset"]));
+  const wait = secondsIn(retryAfter) ?? (end ? Math.max(0, end - Date.now() / 1000) : undefined);
+  return wait && Math.min(wait, LONGEST_WAIT_SECONDS);
 }
 
 function whenItResets(seconds: number): string {

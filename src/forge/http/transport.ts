@@ -8,7 +8,8 @@ const REPEATABLE_REDIRECTS: readonly number[] = [301, 302, 307, 308];
 function redirectWithinOrigin(response: Response, from: URL): URL | undefined {
   const location = response.headers.get("location");
   const target = location && REPEATABLE_REDIRECTS.includes(response.status) ? URL.parse(location, from.href) : null;
-  return target?.origin === from.origin ? target : undefined;
+  // A blob: address has the origin of the one inside it.
+  return target?.origin === from.origin && target.protocol === from.protocol ? target : undefined;
 }
 
 /**

@@ -19,9 +19,9 @@ export async function describeSubmodules(git: Git, sha: string, gitlinks: TreeEn
   const listed = await git.attempt(["config", "-z", "--list", "--no-includes", `--blob=${sha}:.gitmodules`]);
   if (listed.exitCode !== 0 && (await git.run(["ls-tree", "--full-tree", sha, "--", ".gitmodules"])))
     throw new DroverError(`Could not read .gitmodules: ${listed.stderr.trim()}`);
-  const values = new Map(listed.stdout.split("\0").map((line) => line.split("\n") as [string, string]));
+  const values = new Map(listed.stdout.split("\0").map((line) => line.split(/\n(.*)/s, 2) as [string, string]));
   return [...values].flatMap(([key, path]) => {
-    const name = /^submodule\.(.+)\.path$/.exec(key)?.[1];
+    const name = /^submodule\.(.+)\.path$/s.exec(key)?.[1];
     const entry = gitlinks.find((gitlink) => gitlink.path === path);
     const url = values.get(`submodule.${name}.url`);
     return name && entry && url && values.get(`submodule.${name}.update`) !== "none" ? [{ name, url, entry }] : [];
@@ -49,8 +49,11 @@ async function urlOf({ git, commonDir }: Clone, { name, url }: Submodule): Promi
   if (chosen || !/^\.\.?\//.test(url)) return chosen || url;
   const remotes = (await git.run(["remote"])).split("\n");
   const parent = await git.setting(`remote.${remotes.includes("origin") ? "origin" : remotes[0]}.url`);
-  const [, origin = "", path = ""] = /^(\w+:\/\/[^/]*|[^/]+:)?(.*)$/.exec(parent || resolve(commonDir, "..")) ?? [];
-  return origin + join(path, url);
+  const [, origin = "", path = ""] = /^((?:\w+::)?[\w+.-]+:\/\/[^/]*|[^/]+:)?(.*)$/s.exec(parent ?? "") ?? [];
+  // A parent on this machine is relative to the worktree, where the fetch does not run.
+  if (!origin) return resolve(commonDir, "..", path, url);
+  // Without the slash, the URL would go on with the name of a host that has no path.
+  return origin + join(origin.includes("://") ? "/" : "", path, url);
 }
 
 /** A repository that holds the submodule's commit: the user's own copy, else one fetched into `mirrorDir`. */

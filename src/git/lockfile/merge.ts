@@ -123,7 +123,7 @@ function mergeLists(lists: Lists): Entry[] {
 
 /** Yarn heads an entry with all the ranges that it serves, so a new range would look like another entry. */
 function onePerRange(entry: Entry): Entry[] {
-  if (!/^\n*[^#\n]+@.*:\n$/.test(entry.line)) return [entry];
+  if (!/^\n*(?=[^#\n]+@).*:\n$/.test(entry.line)) return [entry];
   const ranges = entry.line.trim().slice(0, -1).replaceAll('"', "").split(", ");
   return ranges.map((range) => ({ ...entry, line: `\n"${range}":\n` }));
 }

@@ -61,13 +61,13 @@ export function composer(text: string): LockedPackage[] {
   }));
 }
 
-const podOrigins = v.optional(v.record(v.string(), v.record(v.string(), looseText)), {});
+const podOrigins = v.optional(byName(v.record(v.string(), looseText)), {});
 const podFile = v.object({
   PODS: v.optional(v.array(v.union([v.string(), v.record(v.string(), v.unknown())])), []),
   "SPEC REPOS": v.optional(v.record(v.string(), v.array(v.string())), {}),
   "EXTERNAL SOURCES": podOrigins,
   "CHECKOUT OPTIONS": podOrigins,
-  "SPEC CHECKSUMS": v.optional(v.record(v.string(), looseText), {}),
+  "SPEC CHECKSUMS": v.optional(byName(looseText), {}),
   COCOAPODS: v.union([v.string(), v.number()]),
 });
 
@@ -75,7 +75,7 @@ export function cocoapods(text: string): LockedPackage[] {
   const file = v.parse(podFile, Bun.YAML.parse(text));
   const repos = new Map(Object.entries(file["SPEC REPOS"]).flatMap(([url, pods]) => pods.map((pod) => [pod, url])));
   return file.PODS.flatMap((pod) => (typeof pod === "string" ? pod : Object.keys(pod))).map((line) => {
-    const [, name = "", pod = "", version = ""] = /^(([^/ ]+)[^(]*) \((.+)\)$/.exec(line) ?? unreadable(line);
+    const [, name = "", pod = "", version = ""] = /^(([^/ (]+)(?:[/ ][^(]*)?) \((.+)\)$/.exec(line) ?? unreadable(line);
     const origin = { ...file["EXTERNAL SOURCES"][pod], ...file["CHECKOUT OPTIONS"][pod] };
     const source = joined(Object.values(origin)) ?? repos.get(pod);
     return { name, version, source, integrity: file["SPEC CHECKSUMS"][pod] };

@@ -33,5 +33,7 @@ export function byName<Entry>(entry: v.GenericSchema<unknown, Entry>): v.Generic
   return v.pipe(
     v.custom<object>((value) => typeof value === "object" && value !== null),
     v.transform((table) => Object.fromEntries(Object.entries(table).map(([name, one]) => [name, v.parse(entry, one)]))),
+    // Nor may such a name be found in a table that lacks it.
+    v.transform((table) => Object.setPrototypeOf(table, null)),
   );
 }

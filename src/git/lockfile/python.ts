@@ -40,7 +40,7 @@ const poetryFile = v.object({
     [],
   ),
   // Poetry kept the files here before 1.3.
-  metadata: v.object({ files: v.optional(v.record(v.string(), downloads), {}) }),
+  metadata: v.object({ files: v.optional(byName(downloads), {}) }),
 });
 
 export function poetry(text: string): LockedPackage[] {

@@ -39,7 +39,7 @@ const CHANGE_OR_PRAISE = anyWord(
 /** An entry of a list or a table often only names a thing, or begins with what the change does. This one does more. */
 const STATEMENT =
   /^(?:the|this|it|there|when|if|an?)\b|^(?!\w+(?:s|ed) (?!are|have)).*\b(?:is|are|has|have|will|returns|throws)\b/i;
-const ENTRY = /^\s*(?:[-*+|#]|\d+\. |<(?:summary|details|h\d|li|t[dhr]))|:\W*$/;
+const ENTRY = /^\s*(?:[-*+|#]|\d+\. |<(?:summary|details|h\d|li|t[dhr]))|:[^\w:]*$/;
 
 /** Without code, which may have any word in it, and markup. */
 function sentencesOf(line: string): string[] {
@@ -67,7 +67,8 @@ export function descriptionRaisesDoubt(line: string): boolean {
 
 /** For a line of a review. Each sentence has to show that it only describes the change or finds it good. */
 export function verdictRaisesDoubt(line: string): boolean {
+  const isEntry = ENTRY.test(line);
   const isUnexplained = (sentence: string): boolean =>
-    !CHANGE_OR_PRAISE.test(sentence) && (!ENTRY.test(line) || STATEMENT.test(sentence));
+    !CHANGE_OR_PRAISE.test(sentence) && (!isEntry || STATEMENT.test(sentence));
   return descriptionRaisesDoubt(line) || RESERVATION.test(line) || sentencesOf(line).some(isUnexplained);
 }

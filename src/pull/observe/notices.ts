@@ -8,12 +8,12 @@ const FINDING =
   /outside (?:of )?(?:the )?diff|(?:nitpick|duplicate|suppressed|additional) comments|comments suppressed|previously missed|potential issue|actionable comments posted|prompt (?:for (?:all|AI)|to fix)|alt="P\d"|!\[P\d|```(?:suggestion|diff)|final_review_risk_start|architecture_review_start/i;
 
 /** CodeRabbit keeps one comment up to date, and marks each of its parts. */
-const RISK = /<!-- (final_review_risk|architecture_review)_start -->([\s\S]*?)<!-- \1_end -->/g;
-const DESCRIPTION = /<!-- (walkthrough|change_assessment)_start -->[\s\S]*?<!-- \1_end -->/g;
-const MARKED_PARTS = [
-  /<!-- (review_stack_entry|recent_review|recent_review_status|finishing_touch_checkbox|autofix_checkbox|tips|autopilot)[_:]start -->[\s\S]*?<!-- \1[_:]end -->/g,
-  /<!-- This is an auto-generated comment: (?:rate limited|review in progress|review paused|skip review|failure) by coderabbit\.ai -->(?:\s*\n>.*)*/g,
-];
+const RISK = /<!-- (final_review_risk|architecture_review)_start -->/g;
+const DESCRIPTION = /<!-- (walkthrough|change_assessment)_start -->/g;
+const BOOKKEEPING =
+  /<!-- (review_stack_entry|recent_review|recent_review_status|finishing_touch_checkbox|autofix_checkbox|tips|autopilot)[_:]start -->/g;
+const STATE =
+  /<!-- This is an auto-generated comment: (?:rate limited|review in progress|review paused|skip review|failure) by coderabbit\.ai -->(?:\s*\n>.*)*/g;
 
 interface Format {
   /** What shows that a text has this format. */
@@ -28,12 +28,12 @@ interface Format {
 
 const FORMATS: Format[] = [
   {
-    sign: /<!-- This is an auto-generated (?:comment|reply)\b.* by coderabbit/i,
+    sign: /<!-- This is an auto-generated (?:comment|reply)\b[^<\n]* by coderabbit/i,
     fixed:
-      /^(?:actions? performed|passed checks\b.*|pre-merge checks\W*[\d\W]*|(?:recent )?review (?:info|details)|run configuration|commits|autofix(?: \(beta\))?|files (?:selected|ignored|skipped|with no reviewable)\b.*)$/i,
+      /^(?:actions? performed|passed checks\b.*|pre-merge checks[\d\W]*|(?:recent )?review (?:info|details)|run configuration|commits|autofix(?: \(beta\))?|files (?:selected|ignored|skipped|with no reviewable)\b.*)$/i,
   },
   {
-    sign: /Copilot reviewed \d+ out of \d+ changed files|^#+ \W*(?:Approval recommended|Ready to approve)\s*$/m,
+    sign: /Copilot reviewed \d+ out of \d+ changed files|^#+ [^\w\r\n]*(?:Approval recommended|Ready to approve)\s*$/m,
     fixed: /^files not reviewed \(\d+\)$/i,
     verdict:
       /^(?:pull request overview|approval recommended|ready to approve|reviewed changes|changes|show a summary per file|file summaries|review details)$/i,
@@ -41,7 +41,8 @@ const FORMATS: Format[] = [
   { sign: /Codex Review/, fixed: /^about codex in github$/i },
   { sign: /<!-- codex-pull-request-review-summary -->/, description: /^codex review summary$/i },
   {
-    sign: /Greptile[\s\S]*Confidence Score: \d\/5/i,
+    // The lookahead settles on the first mention, so that the rest is searched once.
+    sign: /^(?=([\s\S]*?Greptile))\1[\s\S]*Confidence Score: \d\/5/i,
     fixed: /^(?:(?:sequence|class|entity relationship) diagram|flowchart)$/i,
     verdict: /^(?:greptile (?:summary|overview)|confidence score: 5\/5|important files changed)$/i,
   },
@@ -109,6 +110,24 @@ function withoutHidden(text: string): string {
   return text.replace(/<!--[\s\S]*?(-->|$)/g, (comment, end) => (end ? "" : comment));
 }
 
+/** Changes each part from an opening mark to its closing one. A name that has none is looked for only once. */
+function replaceParts(text: string, opening: RegExp, change: (part: string, inside: string) => string): string {
+  const unclosed = new Set<string>();
+  let [result, done] = ["", 0];
+  for (const { 0: mark, 1: name = "", index } of text.matchAll(opening)) {
+    if (index < done || unclosed.has(name)) continue;
+    const closing = new RegExp(`<!-- ${name}[_:]end -->`, "g");
+    closing.lastIndex = index + mark.length;
+    const end = closing.exec(text);
+    if (end) {
+      const inside = text.slice(index + mark.length, end.index);
+      result += text.slice(done, index) + change(mark + inside + end[0], inside);
+      done = closing.lastIndex;
+    } else unclosed.add(name);
+  }
+  return result + text.slice(done);
+}
+
 /** A line's words, without markup, addresses or emoji. */
 function plain(line: string): string {
   return line
@@ -160,18 +179,14 @@ function isRoutine(lines: string[], formats: Format[]): boolean {
 /** What is left of a bot's comment without the parts that are known to ask for nothing. Of a notice, nothing is. */
 export function substanceOf(body: string): string {
   const formats = FORMATS.filter(({ sign }) => sign.test(body));
-  const withoutCalm = body
-    .replaceAll("\r\n", "\n")
-    .replace(RISK, (part, _name, inside: string) =>
-      /risk:[\W_]*Minimal/i.test(inside) && isHarmless(inside, verdictRaisesDoubt) ? "" : part,
-    )
-    .replace(DESCRIPTION, (part) =>
-      FINDING.test(part) ? part : doubtfulLines(part, descriptionRaisesDoubt).join("\n"),
-    );
-  const unmarked = MARKED_PARTS.reduce(
-    (text, pattern) => text.replace(pattern, (part) => (FINDING.test(part) ? part : "")),
-    withoutCalm,
+  const withoutCalm = replaceParts(body.replaceAll("\r\n", "\n"), RISK, (part, inside) =>
+    /risk:[\W_]*Minimal/i.test(inside) && isHarmless(inside, verdictRaisesDoubt) ? "" : part,
   );
+  const undescribed = replaceParts(withoutCalm, DESCRIPTION, (part) =>
+    FINDING.test(part) ? part : doubtfulLines(part, descriptionRaisesDoubt).join("\n"),
+  );
+  const ifFinding = (part: string): string => (FINDING.test(part) ? part : "");
+  const unmarked = replaceParts(undescribed, BOOKKEEPING, ifFinding).replace(STATE, ifFinding);
   const sections = sectionsOf(unmarked).filter((lines) => !isRoutine(lines, formats));
   return withoutHidden(sections.flat().join("\n"))
     .split("\n")

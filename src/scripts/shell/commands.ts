@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { shellWord } from "../../system/text.ts";
-import { hereDocumentsIn, readWord, tokensOf } from "./tokens.ts";
+import { DEEPEST_NESTING, flattened, hereDocumentsIn, readWord, tokensOf } from "./tokens.ts";
 
 /** One simple command: the program, then its arguments, without quotes. */
 export type Words = string[];
@@ -19,13 +19,17 @@ export const INERT =
   /^(echo|printf|cd|ls|cat|cp|mv|rm|mkdir|touch|chmod|grep|sed|test|\[\[?|for|case|unset|export|local|read|declare|tar|zip|pytest|jest|vitest|eslint|prettier|ruff|mypy|shellcheck)$/;
 const ASSIGNMENT = /^\w+\+?=/;
 const CASE_PATTERN = /^[ \t]*[^\s()|]+( *\| *[^\s()|]+)*\)/gm;
+/** What is no whole `case` is matched too, or each later `case` would search the same text again. */
+const CASE_BLOCK = /\bcase (?:.* in\r?$[\s\S]*?(?:\b(esac)\b|(?![\s\S]))|.*)/gm;
 const SAVES_OUTPUT = />\s*(?![\s>]|\/dev\/|\$\{?\w+_(ENV|OUTPUT|PATH|STEP_SUMMARY)\b)/;
 
 /** A command without what only leads up to it, such as `sudo`, `npx` or `then`. */
 export function unwrap(words: Words): Words {
-  if (TAKES_A_VALUE.test(words[0] ?? "")) return unwrap(words.slice(2));
-  if (TWO_WORD_WRAPPER.test(words.slice(0, 2).join(" "))) return unwrap(words.slice(2));
-  return WRAPPER.test(words[0] ?? "") ? unwrap(words.slice(1)) : words;
+  for (let at = 0; ; ) {
+    if (TAKES_A_VALUE.test(words[at] ?? "") || TWO_WORD_WRAPPER.test(words.slice(at, at + 2).join(" "))) at += 2;
+    else if (WRAPPER.test(words[at] ?? "")) at++;
+    else return words.slice(at);
+  }
 }
 
 /**
@@ -45,7 +49,8 @@ interface Call {
 }
 
 /** One command as it is written, then those in its substitutions and its quotes. */
-function callsOf(written: string[], isPiped: boolean): Call[] {
+function callsOf(written: string[], isPiped: boolean, depth: number): Call[] {
+  const within = (script: string): Call[] => callsAt(script, depth + 1);
   const read = written.map((word) => ({ ...readWord(word), isAssignment: ASSIGNMENT.test(word) }));
   const start = read.findIndex(({ isAssignment }) => !isAssignment);
   const texts = (start < 0 ? [] : read.slice(start)).map(({ text }) => text);
@@ -65,29 +70,33 @@ function callsOf(written: string[], isPiped: boolean): Call[] {
   // Each search has fewer quotes than the one before, or an array's or a stray one would be found without end.
   const quotedCalls = texts.flatMap((text, at) => {
     if (!isScript(text, at)) return [];
-    return callsIn(quotesIn(text) < quotesIn(written[start + at] ?? "") ? text : text.replace(QUOTE, ""));
+    return within(quotesIn(text) < quotesIn(written[start + at] ?? "") ? text : text.replace(QUOTE, ""));
   });
   return [
     ...(words.length > 0 ? [{ words, asRoot }] : []),
-    ...read.flatMap(({ scripts }) => scripts).flatMap(callsIn),
+    ...read.flatMap(({ scripts }) => scripts).flatMap(within),
     ...quotedCalls.map((call) => ({ ...call, asRoot: call.asRoot || asRoot })),
   ];
 }
 
-/** The same commands, with whether each runs under `sudo`. A placeholder stays one word. */
-export function callsIn(script: string): Call[] {
-  const text = script
+function callsAt(script: string, depth: number): Call[] {
+  const text = (depth < DEEPEST_NESTING ? script : flattened(script))
     .replace(/\$\{\{ (\S+) \}\}/g, "$${{$1}}")
-    .replace(/\bcase .* in\r?$[\s\S]*?\besac\b/gm, (block) => block.replace(CASE_PATTERN, ""));
-  const calls: Call[] = [];
+    .replace(CASE_BLOCK, (block, end) => (end ? block.replace(CASE_PATTERN, "") : block));
+  const calls: Call[][] = [];
   let written: string[] = [];
   for (const { text: token, isOperator } of [...tokensOf(text), { text: "\n", isOperator: true }]) {
     if (isOperator && !/[<>]/.test(token)) {
-      calls.push(...callsOf(written, token === "|"));
+      if (written.length > 0) calls.push(callsOf(written, token === "|", depth));
       written = [];
     } else if (!isOperator || !/&[\d-]/.test(token)) written.push(isOperator ? token.replace("&", "") : token);
   }
-  return [...calls, ...hereDocumentsIn(text).flatMap(callsIn)];
+  return [...calls.flat(), ...hereDocumentsIn(text).flatMap((document) => callsAt(document, depth + 1))];
+}
+
+/** The same commands, with whether each runs under `sudo`. A placeholder stays one word. */
+export function callsIn(script: string): Call[] {
+  return callsAt(script, 0);
 }
 
 export function programOf(words: Words): string {

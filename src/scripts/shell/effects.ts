@@ -49,17 +49,21 @@ const REWRITER = anyOf(
   /(npm|pnpm|bun) (install|i)( -\S+)* [^\s-]\S*|(pnpm|yarn) .*--no-(frozen-lockfile|immutable)|(yarn|pnpm) config set/,
   /(cargo( \+\S+)?|uv|poetry|pdm|bundle|composer) (add|remove|update|upgrade|lock|require|fix|generate-lockfile|hack)/,
   /go (get|generate|fix|mod (tidy|edit|vendor)|work)|git (apply|am|checkout|restore|reset|stash|rm|mv)|patch|dos2unix/,
-  /(pre-commit|prek) run|lefthook run|(perl|ruby) -\w*i\S*|\S*(format|fmt|yq|tidy)\S* (.* )?(-i|-w|--in-?place)/,
-  /(rubocop|standardrb) (.* )?(-[aA]|--auto\S+)|(rails|rake) .*db:(migrate|schema:dump|prepare)\S*|remark .*(-\w*o\w*|--output)/,
+  /(pre-commit|prek) run|lefthook run|(perl|ruby) -\w*i\S*|(?=\S*(format|fmt|yq|tidy))\S+ (.* )?(-i|-w|--in-?place)/,
+  /(rubocop|standardrb) (.* )?(-[aA]|--auto\S+)|(rails|rake) .*db:(migrate|schema:dump|prepare)\S*|remark .*(-(?=\w*o)\w+|--output)/,
   /git (diff .*--(exit-code|quiet)|status .*(--porcelain|-s)|diff-index)|auto(re)?conf|automd/,
   /\S+ (run )?(\S*[:_-])?(gen|generate|codegen|regen|update|bump|sync-\w+|fix)([:_-]\S*)?/,
 );
-const WRITES_FILES = /\b(write_?File(Sync)?|write_text|outputFile|File\.write|Bun\.write)\b|\bopen\(.*["'][wa]b?["']/;
+const WRITING_CALL = /\b(write_?File(Sync)?|write_text|outputFile|File\.write|Bun\.write)\b/;
 const LOCKFILES: readonly [RegExp, string][] = [
   [/^npm (install|i)\b(?!.* (-g|--global|--no-save|--no-package-lock))/, "package-lock.json"],
   [/^bun (install|i)\b(?!.* --frozen)/, "bun.lock"],
   [/^uv (sync|run)\b(?!.* --(locked|frozen))/, "uv.lock"],
 ];
+
+function writesFiles(code: string): boolean {
+  return WRITING_CALL.test(code) || (code.match(/\bopen\(.*/g) ?? []).some((call) => /["'][wa]b?["']/.test(call));
+}
 
 /** The paths that a command writes to or removes, where its words show them. */
 export function pathsWrittenBy(words: Words): string[] {
@@ -84,7 +88,7 @@ export function mayRewrite(files: RepoFiles, task: Runnable): boolean {
   };
   const commitsItsBuild = ["dist", "build"].some((name) => files.below(join(task.cwd, name)).length > 0);
   return (
-    sources.some((source) => WRITES_FILES.test(source)) ||
+    sources.some(writesFiles) ||
     reached.some(({ words }) => {
       const line = lineOf(words);
       if (/ (-g|--global)( |$)|^npm config /.test(line)) return false;
@@ -111,14 +115,13 @@ export function mayEditScripts(files: RepoFiles, task: Runnable): boolean {
   const edits = (words: Words): boolean => {
     const line = lineOf(words);
     const inPlace =
-      /^(sed|perl|ruby|yq|json|node) /.test(line) && (/ -\w*[iI]|--in-place/.test(line) || WRITES_FILES.test(line));
+      /^(sed|perl|ruby|yq|json|node) /.test(line) && (/ -\w*[iI]|--in-place/.test(line) || writesFiles(line));
     return (
       EDITS_SCRIPTS.test(line) || (inPlace ? [line] : pathsWrittenBy(words)).some((text) => SCRIPT_SETTINGS.test(text))
     );
   };
   return (
-    reached.some(({ words }) => edits(words)) ||
-    sources.some((text) => WRITES_FILES.test(text) && SCRIPT_SETTINGS.test(text))
+    reached.some(({ words }) => edits(words)) || sources.some((text) => writesFiles(text) && SCRIPT_SETTINGS.test(text))
   );
 }
 

@@ -171,7 +171,9 @@ export class Makefile {
     const text = this.files
       .text(path)
       .replace(/\\\r?\n/g, " ")
-      .replace(/^define\s+(\S+).*\r?\n([\s\S]*?)^endef/gm, (_, name, body) => {
+      .replace(/^define\s+(\S+)(?!\S).*\r?\n([\s\S]*?)(?:^(endef)|(?![\s\S]))/gm, (whole, name, body, end) => {
+        // One that never ends is matched all the same, or each later one would search the rest again.
+        if (!end) return whole;
         this.assign(name, body);
         return "";
       });
@@ -182,7 +184,7 @@ export class Makefile {
       const [, included] = /^[-s]?(?:include|import)\s+(.*)/.exec(line) ?? [];
       const [, targets, prerequisites = "", inline = ""] = RULE.exec(line) ?? [];
       if (name && !(kind === "?" && this.call.env.has(name)))
-        this.assign(name, kind === "!" ? `$(shell ${value})` : value.replace(/\s+#.*/, ""));
+        this.assign(name, kind === "!" ? `$(shell ${value})` : value.replace(/(?<!\s)\s+#.*/, ""));
       if (/^\s/.test(line)) rule?.recipe.push(line);
       else if (included) {
         for (const pattern of this.expand(included).match(/[^\s"')]+/g) ?? []) {

@@ -28,7 +28,7 @@ function namesIn(files: RepoFiles, [runner, ...args]: Words, installs: boolean):
   if (args[0] === "t" || args[0] === "it" || args[0] === "cit") names.push("test");
   if (runner === "turbo" || runner === "nx") {
     const lists = files.text(`${runner}.json`).match(/"dependsOn"\s*:\s*\[[^\]]*/g) ?? [];
-    names.push(...lists.flatMap((list) => list.match(/[\w:-]+(?=")/g) ?? []));
+    names.push(...lists.flatMap((list) => list.match(/(?<![\w:-])[\w:-]+(?=")/g) ?? []));
   }
   return names.flatMap((name) => [`pre${name}`, name, `post${name}`]);
 }

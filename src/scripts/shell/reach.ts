@@ -137,7 +137,7 @@ class Follower {
   /** In other languages, looks for what reads like a command line once quotes and commas are gone. */
   private code(text: string, path: string, cwd: string): void {
     this.sources.push(text);
-    const bare = text.replace(/^\s*(#|\/\/|\*).*$/gm, "").replace(/[[,]\s*\n/g, " ");
+    const bare = text.replace(/^[^\S\r\n]*(#|\/\/|\*).*$/gm, "").replace(/[[,]\s*\n/g, " ");
     const lines = bare.replace(/["'`,[\]();]/g, " ").match(COMMAND_IN_CODE) ?? [];
     this.commands(lines.join("\n"), cwd, path);
     for (const [, named = ""] of bare.matchAll(/["'](\.\.?\/[\w./-]+)["']/g)) {

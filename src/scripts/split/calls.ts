@@ -29,7 +29,7 @@ function runAllCall([program, ...args]: Words, manager: string): ScriptCall | un
     flags.every((flag) =>
       /^(-[splnc]+|--(serial|sequential|parallel|silent|print-\w+|aggregate-output))$/.test(flag),
     ) && names.every((name) => /^[\w:*-]+$/.test(name));
-  const together = program === "run-p" || flags.some((flag) => /^(-\w*p\w*|--parallel)$/.test(flag));
+  const together = program === "run-p" || flags.some((flag) => /^(-(?=\w*p)\w+|--parallel)$/.test(flag));
   return isPlain ? { manager, scripts: names.map(asPattern), args: [], together } : undefined;
 }
 

@@ -96,9 +96,9 @@ export function workspaceCall(files: RepoFiles, words: Words, cwd: string): Work
     const found = call(/^pnpm (?:run )?([\w:-]+)$/, known, true, true);
     return found && { ...found, mayTakeRoot: filters.some((filter) => /^(\.\/)?\*/.test(filter)) };
   }
-  if (/^yarn workspaces foreach/.test(bare) && has(/^(-\w*[AW]\w*|--all|--worktree)$/)) {
+  if (/^yarn workspaces foreach/.test(bare) && has(/^(-(?=\w*[AW])\w+|--all|--worktree)$/)) {
     const known = /^(-[AWptvi]+|--(all|worktree|parallel|topological(-dev)?|verbose|interlaced))$/;
-    const found = call(/^yarn workspaces foreach run ([\w:-]+)$/, known, has(/^(-\w*t\w*|--topological.*)$/), true);
+    const found = call(/^yarn workspaces foreach run ([\w:-]+)$/, known, has(/^(-(?=\w*t)\w+|--topological.*)$/), true);
     return found && { ...found, mayTakeRoot: true };
   }
   if (/^bun/.test(bare) && isFiltered) return call(/^bun (?:run )?([\w:-]+)$/, /^$/, true, true);

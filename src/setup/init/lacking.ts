@@ -24,7 +24,7 @@ function wordsOf(text: string): string {
 
 function commandsOf(file: string, text: string): string[] {
   if (file !== TOML_CONFIG_FILE)
-    return [text.replace(/^\s*\/\/.*|\bname: *(["'`]).*?\1/gm, "").replaceAll("\\n", "\n")];
+    return [text.replace(/^[^\S\r\n]*\/\/.*|\bname: *(["'`]).*?\1/gm, "").replaceAll("\\n", "\n")];
   try {
     const { checks } = Bun.TOML.parse(text) as { checks?: Record<string, unknown>[] };
     return (checks ?? []).flatMap(({ run, script, cwd }) => stringsIn({ run, script, cwd }));

@@ -34,7 +34,7 @@ export function detectGo(files: RepoFiles, folder: string): Found | undefined {
 
 export function detectCMake(files: RepoFiles, folder: string): Found | undefined {
   const from = files.first(folder, "CMakeLists.txt");
-  if (!from || !/^\s*project\s*\(/im.test(files.text(from))) return undefined;
+  if (!from || !/^[^\S\r\n]*project\s*\(/im.test(files.text(from))) return undefined;
   const lists = files.below(folder).filter((path) => /(^|\/)CMakeLists\.txt$/.test(path));
   const hasTests = lists.some((path) =>
     /enable_testing\s*\(|include\s*\(\s*CTest/i.test(files.text(join(folder, path))),

@@ -13,7 +13,7 @@ import { actionOf, type WorkflowStep } from "./schema.ts";
 import type { OtherRun } from "./scope.ts";
 import { isUnstable } from "./versions.ts";
 
-const ASSERTS = /^\s*(test |\[|! |grep |.*\bexit [1-9])/m;
+const ASSERTS = /^[^\S\r\n]*(test |\[|! |grep )|\bexit [1-9]/m;
 
 /** What a step is for: to check the commit, to make ready for other steps, or neither. */
 function roleOf(files: RepoFiles, step: WorkflowStep, filled: Runnable): "checks" | "prepares" | undefined {

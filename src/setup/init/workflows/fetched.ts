@@ -86,7 +86,7 @@ export class Fetched {
     const folders = this.foldersAfter(calls).filter((folder) => folder !== CHECKOUT);
     const moves = calls.filter(({ verb }) => /^(checkout|switch|pull|merge|rebase)$/.test(verb));
     const isElsewhere = moves.length > 0 && moves.every(({ folder }) => folders.some((one) => isInside(folder, one)));
-    return !isElsewhere && /^\s*git (checkout|switch|pull|merge|rebase) (?!--? |\.)/m.test(task.script);
+    return !isElsewhere && /^[^\S\r\n]*git (checkout|switch|pull|merge|rebase) (?!--? |\.)/m.test(task.script);
   }
 
   /** Whether it fetches from anything but a plain web address, or in words that `withoutLogins` would miss. */

@@ -120,15 +120,18 @@ const NESTING =
 
 /** The script's commands one by one, where each stands alone; otherwise the script whole. */
 export function statementsOf(script: string): string[] {
-  const bare = script.replace(/^\s*#.*$/gm, "");
-  const lines = bare.split(/(?<![\\|]|&&)[ \t]*\n/).filter((line) => line.trim());
+  const bare = script.replace(/^[^\S\r\n]*#.*$/gm, "");
+  const lines = bare.split(/(?<![\\|]|&&|(?<!\\)[ \t])[ \t]*\n/).filter((line) => line.trim());
   const unquoted = (line: string): string => line.replace(/\\[^\n]|"(\\.|[^"\\])*"|'[^']*'/gs, "_");
   if (/<</.test(bare) || lines.some((line) => /['"]/.test(unquoted(line).replace(/\s#.*/, "")))) return [script];
   const statements: string[] = [];
   const awaited: string[] = [];
+  let goesOn = false;
   for (const line of lines) {
-    statements.push(awaited.length > 0 ? `${statements.pop()}\n${line}` : line);
-    for (const word of unquoted(line).replace(/\s#.*/, "").match(NESTING) ?? []) {
+    statements.push(goesOn || awaited.length > 0 ? `${statements.pop()}\n${line}` : line);
+    const code = unquoted(line).replace(/\s#.*/, "");
+    goesOn = /(&&|\|)$/.test(code.trimEnd());
+    for (const word of code.match(NESTING) ?? []) {
       const closer = CLOSERS[word];
       if (closer) awaited.push(closer);
       else if (word === awaited.at(-1)) awaited.pop();

@@ -57,7 +57,7 @@ function standIn(files: RepoFiles, line: string, fetches: boolean): Equivalent |
 /** The parts of a plain `a && b`, so that an install of system packages can go and what follows it stay. */
 function partsOf(statement: string): string[] {
   const isPlain = !/[;({'"`]|\|\||(?<!\\|&&)\n/.test(statement);
-  return isPlain ? statement.split(/\s*&&\s*(?:\\\n\s*)?/) : [statement];
+  return isPlain ? statement.split(/(?:(?<!\s)\s+)?&&\s*(?:\\\n\s*)?/) : [statement];
 }
 
 /** `fetches` says that git works on another repository here. */

@@ -13,7 +13,7 @@ const words = (...parts: (string | false | undefined)[]): string =>
   parts
     .filter(Boolean)
     .join(" ")
-    .replace(/\s*\n\s*/g, " ")
+    .replace(/(?<!\s)\s*\n\s*/g, " ")
     .trim();
 const flag = (name: string, value: string | undefined): string => (value ? `${name} ${quoted(value)}` : "");
 
