@@ -58,7 +58,7 @@ const locked = fc
           name: fc.constant(name),
           version: oneOf("1.0", "1.10.0", "2.0.0-rc.1+a"),
           source: fc.constant(`https://a.test/${name}.git`),
-          integrity: fc.stringMatching(/^[0-9a-f]{8}f$/),
+          integrity: fc.nat().map((number) => `a${number.toString(16)}`),
         }),
       ),
     ),

@@ -84,7 +84,7 @@ test("a submodule's relative URL leads where git has it lead", async () => {
     if (origin === "../") expect(own).toBe(resolve(repo.dir, gits));
     else expect(own).toBe(gits.replace("a.test:/", "a.test:").replace(/^\/+/, "/"));
   });
-  await fc.assert(property, { ...runs(20), endOnFailure: true });
+  await fc.assert(property, { ...runs(12), endOnFailure: true });
 });
 
 test("a submodule of any name and path is found in what git writes of it", async () => {

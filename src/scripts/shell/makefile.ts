@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
+import { DEEPEST_NESTING, flattened } from "./tokens.ts";
 
 export const MAKEFILES: readonly string[] = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -103,7 +104,14 @@ export class Makefile {
     return this.rules.filter((rule) => this.targetsOf(rule).some(matches));
   }
 
-  private expand(text: string, inside: readonly string[] = [], automatic: Record<string, string> = {}): string {
+  private expand(
+    text: string,
+    inside: readonly string[] = [],
+    automatic: Record<string, string> = {},
+    depth: number = 0,
+  ): string {
+    // Without the names of the functions, which would pass for programs.
+    if (depth > DEEPEST_NESTING) return flattened(text.replace(/\$[({][\w-]+\s|,/g, "\n"));
     if (this.isJustfile)
       return text.replace(/\{\{\s*(\w+)\s*\}\}/g, (whole, name) => this.variable(name, inside, automatic) ?? whole);
     let expanded = "";
@@ -115,7 +123,7 @@ export class Makefile {
         const starts = [at + 1, ...commas];
         const args = [...commas, end].map((stop, index) => text.slice((starts[index] ?? 0) + 1, stop));
         expanded += this.reference(
-          args.map((arg) => this.expand(arg, inside, automatic)),
+          args.map((arg) => this.expand(arg, inside, automatic, depth + 1)),
           inside,
           automatic,
         );

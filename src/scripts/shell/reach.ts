@@ -4,7 +4,7 @@ import { placeholder, type ShellTask } from "../shell-task.ts";
 import { callsIn, INERT, programOf, variablesIn, type Words, withVariables } from "./commands.ts";
 import { MAKEFILES, Makefile } from "./makefile.ts";
 import { SCRIPT_RUNNER, scriptsRunBy } from "./package-scripts.ts";
-import { recipesRunBy } from "./task-runners.ts";
+import { isTaskRunner, recipesRunBy } from "./task-runners.ts";
 import { CHECKOUT, placesOf, type Traced, trace, traceStep } from "./trace.ts";
 
 /** A command that a step leads to, and the script, target or file that holds it. */
@@ -26,6 +26,11 @@ const ROOT = placeholder("worktree");
 export const INTERPRETER = /^(\.|source|(ba|z|da)?sh|node|bun|deno|tsx|ts-node|zx|python[\d.]*|ruby|perl|php|pwsh)$/;
 const COMMAND_IN_CODE =
   /\b(npm|pnpm|yarn|npx|bun|deno|cargo|poetry|uv|twine|gem|git|gh|docker|kubectl|helm|terraform|aws|gcloud|bash|sh|sudo|apt-get)[ \t]+[\w./-]+.*|\b(make\s+[\w-]+\s*$|pytest\b|gh-pages|semantic-release|goreleaser)/gm;
+
+/** Whether a program's arguments may name a script, a target or a file to follow. */
+function leadsOn(program: string): boolean {
+  return [SCRIPT_RUNNER, /^(g?make|just)$/, INTERPRETER].some((kind) => kind.test(program)) || isTaskRunner(program);
+}
 
 /** Follows a step through package scripts, Make and just targets, and the repository's own scripts. */
 class Follower {
@@ -72,9 +77,10 @@ class Follower {
   }
 
   private command(words: Words, cwd: string, variables: Map<string, string>): void {
-    for (const at of words.keys()) {
-      const rest = words.slice(at);
-      const [program, args] = [programOf(rest), rest.slice(1)];
+    for (const [at, word] of words.entries()) {
+      const program = programOf([word]);
+      // A copy of the rest for every word would take the square of a long command's length.
+      const args = leadsOn(program) ? words.slice(at + 1) : [];
       if (SCRIPT_RUNNER.test(program)) {
         for (const { name, text, folder } of scriptsRunBy(this.files, [program, ...args], cwd)) {
           this.script(text, folder, `the script "${name}"`);
@@ -83,13 +89,13 @@ class Follower {
       if (/^g?make$/.test(program)) this.make(args, cwd, MAKEFILES, variables);
       if (program === "just") this.make(args, cwd, ["justfile", "Justfile", ".justfile"], variables);
       // In `go build ./cmd/task` it is a folder, which is not run.
-      if (at === 0 || !rest[0]?.includes("/") || words[1] === "run") {
+      if (at === 0 || !word.includes("/") || words[1] === "run") {
         for (const { text, folder, via, isCode } of recipesRunBy(this.files, [program, ...args], cwd, this.env)) {
           if (isCode) this.code(text, via, folder);
           else this.script(text, folder, via);
         }
       }
-      if ((at === 0 && rest[0]?.includes("/")) || rest[0]?.startsWith("./")) this.file(rest[0] ?? "", cwd);
+      if ((at === 0 && word.includes("/")) || word.startsWith("./")) this.file(word, cwd);
       if (INTERPRETER.test(program)) this.file(args.find((arg) => !/^(-|run$)/.test(arg)) ?? "", cwd);
     }
   }

@@ -134,6 +134,10 @@ const RUNNERS = new Map<string, Runner>(
   } satisfies Record<string, Runner>),
 );
 
+export function isTaskRunner(program: string): boolean {
+  return program === "task" || RUNNERS.has(program);
+}
+
 /** What Task, tox, nox, Rake and their like would run for this command line, and nothing of their other targets. */
 export function recipesRunBy(
   files: RepoFiles,
