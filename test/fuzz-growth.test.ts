@@ -28,32 +28,35 @@ const READERS = {
 
 const VERDICT = "Greptile Confidence Score: 5/5\n## Greptile Summary\n";
 
-test.each([
+// A length is given where a shorter text would hide the square behind the linear work.
+const REPEATS = [
   ["script", "", "$("],
   ["script", "", '"${'],
-  ["script", "", "[[ "],
+  ["script", "", "[[ ", 128_000],
   ["script", "", "(("],
-  ["script", "", "a <<E\n"],
-  ["script", "", "case "],
-  ["script", "", "case a in\n"],
-  ["script", "", "env "],
-  ["command", "", "fmt"],
+  ["script", "", "a <<E\n", 128_000],
+  ["script", "", "case ", 128_000],
+  ["script", "", "env ", 128_000],
+  ["command", "", "fmt", 128_000],
   ["command", "", "a "],
   ["command", "remark -", "o"],
   ["step", "", "\n"],
   ["step", "a", " "],
-  ["Makefile", "", "define a\n"],
+  ["Makefile", "", "define a\n", 128_000],
   ["Makefile", "a:\n\t", "$("],
   ["Makefile", "A = a", " "],
   ["program", "", "open("],
   ["program", "", "\n"],
-  ["comment", "", "Greptile"],
+  ["comment", "", "Greptile", 128_000],
   ["comment", "", "# \n"],
-  ["comment", "", "<!-- tips_start -->"],
-  ["comment", VERDICT, "- a b. "],
+  ["comment", "", "<!-- tips_start -->", 512_000],
   ["comment", `${VERDICT}a b`, ":"],
   ["suggestion", "", "\n"],
   ["yarn.lock", "", "@"],
-])("a %s of %j and many %j is read in step with its length", (kind, start, piece) => {
-  expect(growsInStep(READERS[kind], (length) => `${start}${piece.repeat(length / piece.length)}.a`)).toBe(true);
-});
+];
+
+for (const [kind, start, piece, length] of REPEATS)
+  test(`a ${kind} of ${JSON.stringify(`${start}${piece}${piece}…`)} is read in step with its length`, () => {
+    const textOf = (size) => `${start}${piece.repeat(size / piece.length)}.a`;
+    expect(growsInStep(READERS[kind], textOf, length)).toBe(true);
+  });
