@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import type { RepoFiles } from "../repo-files.ts";
+import { DEEPEST_NESTING, flattened } from "./tokens.ts";
 
 export const MAKEFILES: readonly string[] = ["GNUmakefile", "makefile", "Makefile"];
 
@@ -103,7 +104,14 @@ export class Makefile {
     return this.rules.filter((rule) => this.targetsOf(rule).some(matches));
   }
 
-  private expand(text: string, inside: readonly string[] = [], automatic: Record<string, string> = {}): string {
+  private expand(
+    text: string,
+    inside: readonly string[] = [],
+    automatic: Record<string, string> = {},
+    depth: number = 0,
+  ): string {
+    // Without the names of the functions, which would pass for programs.
+    if (depth > DEEPEST_NESTING) return flattened(text.replace(/\$[({][\w-]+\s|,/g, "\n"));
     if (this.isJustfile)
       return text.replace(/\{\{\s*(\w+)\s*\}\}/g, (whole, name) => this.variable(name, inside, automatic) ?? whole);
     let expanded = "";
@@ -115,7 +123,7 @@ export class Makefile {
         const starts = [at + 1, ...commas];
         const args = [...commas, end].map((stop, index) => text.slice((starts[index] ?? 0) + 1, stop));
         expanded += this.reference(
-          args.map((arg) => this.expand(arg, inside, automatic)),
+          args.map((arg) => this.expand(arg, inside, automatic, depth + 1)),
           inside,
           automatic,
         );
@@ -171,7 +179,9 @@ export class Makefile {
     const text = this.files
       .text(path)
       .replace(/\\\r?\n/g, " ")
-      .replace(/^define\s+(\S+).*\r?\n([\s\S]*?)^endef/gm, (_, name, body) => {
+      .replace(/^define\s+(\S+)(?!\S).*\r?\n([\s\S]*?)(?:^(endef)|(?![\s\S]))/gm, (whole, name, body, end) => {
+        // One that never ends is matched all the same, or each later one would search the rest again.
+        if (!end) return whole;
         this.assign(name, body);
         return "";
       });
@@ -182,7 +192,7 @@ export class Makefile {
       const [, included] = /^[-s]?(?:include|import)\s+(.*)/.exec(line) ?? [];
       const [, targets, prerequisites = "", inline = ""] = RULE.exec(line) ?? [];
       if (name && !(kind === "?" && this.call.env.has(name)))
-        this.assign(name, kind === "!" ? `$(shell ${value})` : value.replace(/\s+#.*/, ""));
+        this.assign(name, kind === "!" ? `$(shell ${value})` : value.replace(/(?<!\s)\s+#.*/, ""));
       if (/^\s/.test(line)) rule?.recipe.push(line);
       else if (included) {
         for (const pattern of this.expand(included).match(/[^\s"')]+/g) ?? []) {
