@@ -136,7 +136,7 @@ test("a detached approval is merged by a sweep and never by babysit; a cancelled
   await world.drover(["sweep"]);
   expect(await stateOf(pull)).toBe("open");
   await merge(pull, "--detach");
-  await world.drover(["sweep"]);
+  expect((await world.drover(["sweep"])).output).toContain("acme/app#1: It is merged into main");
   expect(await stateOf(pull)).toBe("merged");
 });
 

@@ -36,8 +36,10 @@ for (const release of readdirSync(STORES)) {
     const open = (rows) => rows.filter(({ state }) => state !== "merged");
     // The release did not tell drafts from what is ready, nor work that has stopped from work that goes on.
     const asItStands = (row) => {
-      if (row.state === "working") return { ...row, state: "stopped", reason: `stopped; next is to ${row.reason}` };
-      if (row.state === "MERGING") return { ...row, reason: expect.stringContaining("stopped; next is to merge it") };
+      if (row.state === "working")
+        return { ...row, state: "stopped", reason: `nothing is running; next is to ${row.reason}` };
+      if (row.state === "MERGING")
+        return { ...row, reason: expect.stringContaining("nothing is running; next is to merge it") };
       return row.draft && row.state === "green" ? { ...row, reason: "it is a draft, and green" } : row;
     };
     expect({ pulls: open(pulls), tasks }).toMatchObject({

@@ -94,7 +94,7 @@ test("a refused reply is held again, and a waiting one that is discarded is neve
   pull.server.fault({ ...POSTS, status: 429, headers: { "retry-after": "60" } });
   expect((await me.settle("send")).message).toMatch(/waiting to be sent.*It resets.*unless you cancel/);
   expect(await me.settle("discard")).toMatchObject({ code: 0, message: "Discarded. drover will not post that reply." });
-  expect(await me.pull()).toMatchObject({ reason: "stopped; next is to look at it again" });
+  expect(await me.pull()).toMatchObject({ reason: "nothing is running; next is to look at it again" });
   expect((await pull.babysit()).code).toBe(0);
   expect(await pull.replies()).toEqual([]);
 });
@@ -177,7 +177,7 @@ test("a red pull request still reads as red after each discard, which needs no f
     ),
   });
   expect(await onlyCard(dashboard)).toMatchObject({
-    card: { status: "stopped; next is to look at it again; its checks have failed" },
+    card: { status: "nothing is running; next is to look at it again; its checks have failed" },
     sha: pull.sha,
     offers: { commit: { sha: pull.sha, isMain: false }, resume: "drover babysit 1" },
   });
@@ -235,7 +235,9 @@ test("a task's change is discarded offline, and the try after a failed accept ca
     next: "drover task resume 1",
   });
   expect(app.hosted.server.requests.length).toBe(asked);
-  expect((await me.status()).tasks).toMatchObject([{ reason: "stopped; next is to implement it", needs: [] }]);
+  expect((await me.status()).tasks).toMatchObject([
+    { reason: "nothing is running; next is to implement it", needs: [] },
+  ]);
 
   await app.task("resume");
   expect(await me.settle("accept")).toMatchObject({

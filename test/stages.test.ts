@@ -107,7 +107,7 @@ test("the error of a press leaves the card at the next look, and an agent's inst
 
   pull.hosted.server.faults.length = 0;
   await pull.babysit("--only", "comments");
-  expect((await shown(dashboard)).status).toMatch(/^stopped; next is to run the checks on \w+$/);
+  expect((await shown(dashboard)).status).toMatch(/^nothing is running; next is to run the checks on \w+$/);
   await pull.babysit();
   const { runs } = await (await dashboard.api(`detail?key=${encodeURIComponent(key)}`)).json();
   const passes = runs.filter(({ sha, state }) => sha === pull.sha && state === "success");
@@ -181,11 +181,13 @@ test("a repair is working while its sweep lives, stopped once that is killed, an
   expect((await dashboard.api("board", { headers })).status, "with nothing written").toBe(200);
   const card = await shown(dashboard);
   expect(card).toMatchObject({
-    ...{ column: "Needs you", status: "stopped; next is to repair Tests" },
+    ...{ column: "Needs you", status: "nothing is running; next is to repair Tests" },
     offers: { resume: "drover babysit 1" },
   });
   expect((await status(world)).pulls[0]).toMatchObject({ state: "stopped", resume: "drover babysit 1" });
-  expect((await world.drover(["status"])).stdout).toContain("stopped; next is to repair Tests (drover babysit 1)");
+  expect((await world.drover(["status"])).stdout).toContain(
+    "nothing is running; next is to repair Tests (drover babysit 1)",
+  );
 
   await Bun.write(world.path("go"), "");
   await dashboard.api("do", { method: "POST", body: JSON.stringify({ do: "follow", key: card.key }) });
@@ -217,7 +219,7 @@ test("a task that nothing drives is stopped, and offers only what can work", asy
   using app = await taskRepo("github", world, { script: tasking(`${holding(world)} fs.writeFileSync("new.txt", "")`) });
   await using dashboard = await startDashboard(world);
   const detached = await app.task("new", "Add a feature", "--detach");
-  expect(detached).toMatchObject({ stage: "stopped", reason: "stopped; next is to plan it" });
+  expect(detached).toMatchObject({ stage: "stopped", reason: "nothing is running; next is to plan it" });
   expect(detached.stderr).toContain('"drover task resume 1" goes on.');
 
   await app.task("resume");
@@ -236,7 +238,10 @@ test("a task that nothing drives is stopped, and offers only what can work", asy
   expect(await shown(dashboard)).toMatchObject({ column: "Working", status: "the agent is implementing it" });
   advance.child.kill("SIGKILL");
   await advance.child.exited;
-  expect(await shown(dashboard)).toMatchObject({ column: "Needs you", status: "stopped; next is to implement it" });
+  expect(await shown(dashboard)).toMatchObject({
+    column: "Needs you",
+    status: "nothing is running; next is to implement it",
+  });
   expect((await world.drover(["task", "list"])).stdout).toMatch(/yours.*stopped.*\(drover task resume 1\)/);
 
   await Bun.write(world.path("go"), "");

@@ -80,6 +80,8 @@ export interface Agent {
   readonly identity: AgentIdentity;
   /** The keys that it was given, so that they can be kept out of what is published. */
   readonly secrets: string[];
+  /** Nothing, if its program is installed. */
+  whyMissing(): string | undefined;
   /** Never throws for the agent's sake. An answer that is missing or invalid gets one more try. */
   run<Answer>(job: AgentJob<Answer>): Promise<AgentReply<Answer>>;
 }

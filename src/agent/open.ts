@@ -5,7 +5,7 @@ import { type Account, type AgentOptions, chooseAccount } from "./account.ts";
 import type { Adapter, AgentSetup, Resume } from "./adapter.ts";
 import type { Agent, AgentIdentity } from "./agent.ts";
 import { whyAnotherLogin } from "./left-behind.ts";
-import { findProgram, runJob } from "./run.ts";
+import { findProgram, notFound, runJob } from "./run.ts";
 
 export type { AgentOptions, Resume };
 
@@ -40,6 +40,7 @@ export async function agentFor(settings: Settings, account: Account | undefined)
       fingerprint: digest(kind, account?.name, account?.base_url, adapter.model, adapter.variant),
     },
     secrets: adapter.secrets,
+    whyMissing: () => (findProgram(adapter) ? undefined : notFound(adapter)),
     run: (job) => runJob(adapter, job),
   };
 }
@@ -64,7 +65,7 @@ export async function resumeCommand(
       `${settings.agent?.kind === "acp" ? "An ACP" : "A command"} agent keeps no conversation to continue.`,
     );
   const program = findProgram(adapter);
-  if (!program) throw new DroverError(`${adapter.program} was not found. ${adapter.install}`);
+  if (!program) throw new DroverError(notFound(adapter));
   const { argv, env } = adapter.resume(session, options.worktree);
   return { argv: [program, ...argv], env };
 }

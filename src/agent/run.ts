@@ -22,6 +22,10 @@ export function findProgram({ program }: Pick<Adapter, "program">): string | und
   return Bun.which(path.includes("/") ? resolve(configDir(), path) : path, { PATH: PATH?.join(":") }) ?? undefined;
 }
 
+export function notFound({ program, install }: Adapter): string {
+  return `${program} was not found. ${install}`;
+}
+
 function failed(failure: FailedAttempt, usage: Usage = NO_USAGE, session?: string): AgentReply<never> {
   return { ok: false, ...failure, usage, session };
 }
@@ -31,8 +35,7 @@ async function tryOnce<Answer>(adapter: Adapter, job: AgentJob<Answer>, log: Bou
   if (job.limits.budgetUsd <= 0) return failed({ failure: "budget", message: "" });
   if (job.limits.timeoutMs <= 0) return failed({ failure: "timeout", message: "" });
   const program = findProgram(adapter);
-  if (!program)
-    return failed({ failure: "unavailable", message: `${adapter.program} was not found. ${adapter.install}` });
+  if (!program) return failed({ failure: "unavailable", message: notFound(adapter) });
 
   // claude refuses a schema that names its draft.
   const { $schema: _draft, ...jsonSchema } = toJsonSchema(job.schema, { errorMode: "ignore", typeMode: "input" });

@@ -4,7 +4,7 @@ import { openAgent } from "../agent/open.ts";
 import { REVIEW_CONTEXT } from "../config/names.ts";
 import { leaseFrom } from "../dispatch/placing.ts";
 import type { AutoApproval } from "../dispatch/review/approve.ts";
-import { review } from "../dispatch/review/review.ts";
+import { requireAgent, review } from "../dispatch/review/review.ts";
 import { acceptUnread, dismiss } from "../dispatch/review/stored.ts";
 import type { Target, TargetBrief } from "../dispatch/review/target.ts";
 import { briefOn, localTarget, pullTarget } from "../dispatch/review/target.ts";
@@ -34,7 +34,7 @@ export { describeAgent } from "../agent/describe.ts";
 export { describeWithdrawal } from "../dispatch/review/withdraw.ts";
 // For rendering a report.
 export { blocks, JUDGES } from "../review/findings.ts";
-export { headline, statusStateOf } from "../review/report.ts";
+export { headline, judgesFailures, statusStateOf } from "../review/report.ts";
 export { acceptHint, needsUser, whyUnread } from "../review/unread.ts";
 
 export const reviewInput = v.object({
@@ -141,6 +141,7 @@ export async function reviewChange(context: OpContext<ReviewOpEvent>, input: Rev
   // Posting needs to know who the user is, so a token that has none fails before any judge is paid.
   if (!asked.dryRun && asked.judges.length === JUDGES.length) await target.on?.hosted.forge.viewer();
   const brief = await briefOn(target, agent, asked.dryRun);
+  if (!asked.dryRun) requireAgent(brief, agent, asked);
   const plan = planOf(brief, agent.identity, asked);
   emit({ type: "review-planned", plan });
   if (asked.dryRun) return { outcome: "planned", plan };

@@ -26,6 +26,11 @@ function leftToUser(reason: string): TryFailed {
   return new TryFailed(reason, reason, { gaveUp: true });
 }
 
+function whyNoMarkers({ path, ours, theirs }: Conflict, text: string): string {
+  if (!ours || !theirs) return `one side deleted or moved ${path}`;
+  return text.includes("\0") ? `${path} is binary` : `git cannot merge ${path} line by line`;
+}
+
 /** Gives each conflict to the cheapest thing that can settle it. */
 async function sortConflicts(clone: Clone, merged: Tree, conflicts: Conflict[]): Promise<Sorted> {
   const sorted: Sorted = { settled: [], lockfiles: [], forAgent: [] };
@@ -40,7 +45,7 @@ async function sortConflicts(clone: Clone, merged: Tree, conflicts: Conflict[]):
       continue;
     }
     // With no markers to remove, nobody could tell whether it had been resolved.
-    if (!hasMarkers(text)) throw leftToUser(`${path} is binary, or one side deleted or moved it`);
+    if (!hasMarkers(text)) throw leftToUser(whyNoMarkers(conflict, text));
     const structural = await mergeStructurally(clone, conflict);
     if (structural) sorted.settled.push(structural);
     else sorted.forAgent.push(path);

@@ -35,3 +35,11 @@ export function statusStateOf({ verdict }: ReviewReport): StatusState {
   if (verdict === "error" || verdict === "incomplete") return "error";
   return verdict === "approve" ? "success" : "failure";
 }
+
+/** Why judges gave no answer, with each cause once. */
+export function judgesFailures({ judges }: Pick<ReviewReport, "judges">): string[] {
+  const failed = judges.filter(({ status }) => status === "error");
+  return [...Map.groupBy(failed, ({ summary }) => summary)].map(
+    ([cause, alike]) => `${alike.map(({ name }) => name).join(", ")}: ${cause}`,
+  );
+}

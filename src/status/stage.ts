@@ -22,7 +22,7 @@ export interface Staged {
 }
 
 function stopped(next: string, resume: string): Staged {
-  return { stage: "stopped", reason: `stopped; next is to ${next}`, resume };
+  return { stage: "stopped", reason: `nothing is running; next is to ${next}`, resume };
 }
 
 /** What is known of a pull request besides its summary. */

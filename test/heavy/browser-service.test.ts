@@ -94,7 +94,7 @@ inBrowser(
     await using dashboard = await startDashboard(world);
     const page = await watchedPage(dashboard);
     // The dashboard only looks. The hosted job has passed, and the local checks have not begun.
-    await page.says(/^Needs you: stopped; next is to run the checks on \w+ \[checks pending\]/);
+    await page.says(/^Needs you: nothing is running; next is to run the checks on \w+ \[checks pending\]/);
 
     await using _service = startService(world);
     await page.says(/^Working: /);
@@ -169,7 +169,7 @@ inBrowser(
     {
       await using dashboard = await startDashboard(world);
       const page = await watchedPage(dashboard);
-      await page.says(/^Needs you: stopped; next is to implement it/);
+      await page.says(/^Needs you: nothing is running; next is to implement it/);
       await page.locator(".card").click();
       await button(page, "Resume").waitFor();
       await tab(page, "Checks");

@@ -52,7 +52,7 @@ export async function inboxItemCommand(verb: InboxVerb, id: string, flags: Inbox
   });
   const isBlocked = outcome === "blocked";
   (isBlocked ? new Output(2) : output).say(message);
-  if (next) output.line(`The service does that; or run "${next}".`);
+  if (next) output.line(`To go on, run "${next}", or leave that to the service.`);
   // What is left of a failed send or accept is an item, whose verbs stop or repeat it.
   const left = readInbox(context).filter(
     (one) => one.where === item.where && (one.kind === "setback" ? verb === "accept" : isBlocked && one.id === id),

@@ -1,5 +1,13 @@
 import type { ReviewPlan } from "../../ops/review.ts";
-import { acceptHint, blocks, describeAgent, describeWithdrawal, headline, whyUnread } from "../../ops/review.ts";
+import {
+  acceptHint,
+  blocks,
+  describeAgent,
+  describeWithdrawal,
+  headline,
+  judgesFailures,
+  whyUnread,
+} from "../../ops/review.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import type { ReviewEvent } from "../../review/review.ts";
 import { describeCost } from "../../system/cost.ts";
@@ -104,8 +112,8 @@ export function printReport(output: Output, report: ReviewReport, logDir: string
   const { withdrawal } = report;
   if (withdrawal)
     output.line(output.paint(withdrawal.state === "failed" ? "red" : "yellow", describeWithdrawal(withdrawal)));
-  const failures = report.judges.filter(({ status }) => status === "error");
-  for (const { name, summary } of failures) output.line(output.paint("red", `${name}: ${summary}`));
+  const failures = judgesFailures(report);
+  for (const line of failures) output.line(output.paint("red", line));
   if (report.verifyProblem)
     output.line(output.paint("yellow", `The findings stand unverified. ${report.verifyProblem}`));
   if (failures.length > 0) output.line(output.paint("dim", `The agent's logs: ${logDir}`));

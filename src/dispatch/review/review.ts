@@ -1,13 +1,16 @@
 import type { Agent } from "../../agent/agent.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import { type Delivery, NOT_SENT } from "../../repo/publish.ts";
+import { foregone } from "../../review/brief.ts";
 import { JUDGES } from "../../review/findings.ts";
+import { Judgements } from "../../review/judgements.ts";
 import { headline, statusStateOf } from "../../review/report.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { type JudgingOptions, reachVerdict } from "../../review/review.ts";
 import type { Purse } from "../../run/purse.ts";
 import { REVIEW_INTERRUPTED } from "../../run/result.ts";
 import { Run } from "../../run/run.ts";
+import { DroverError } from "../../system/errors.ts";
 import { AgentJudges } from "./judges.ts";
 import { dismissalsIn } from "./stored.ts";
 import type { TargetBrief } from "./target.ts";
@@ -22,6 +25,15 @@ export interface Reviewed {
   report: ReviewReport;
   logDir: string;
   delivery: Delivery;
+}
+
+/** Called before a review starts, since one that fails posts an error, which then stands in the way of a merge. */
+export function requireAgent(brief: TargetBrief, agent: Agent, asked: Pick<ReviewOptions, "judges" | "force">): void {
+  const missing = agent.whyMissing();
+  if (!missing || foregone(brief)) return;
+  const stored = new Judgements(brief);
+  if (asked.force || asked.judges.some((name) => !stored.ofThisDiff(name)))
+    throw new DroverError(`A review needs the agent, but ${missing}`);
 }
 
 /**

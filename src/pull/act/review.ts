@@ -1,9 +1,9 @@
 import { postReview } from "../../dispatch/review/post.ts";
-import { review } from "../../dispatch/review/review.ts";
+import { requireAgent, review } from "../../dispatch/review/review.ts";
 import { briefOn, pullTarget } from "../../dispatch/review/target.ts";
 import { describeWithdrawal } from "../../dispatch/review/withdraw.ts";
 import { JUDGES } from "../../review/findings.ts";
-import { headline } from "../../review/report.ts";
+import { headline, judgesFailures } from "../../review/report.ts";
 import { acceptHint, whyUnread } from "../../review/unread.ts";
 import { Purse } from "../../run/purse.ts";
 import { DroverError } from "../../system/errors.ts";
@@ -31,17 +31,18 @@ export async function reviewCommit(
   const queued = sha === target.head.sha ? undefined : await fetchQueueCommit(session, sha);
   // The entries ahead have had reviews of their own.
   const since = queued && (await queuedOn(hosted.clone, commits, sha));
+  const brief = await briefOn({ ...target, head: queued ?? target.head, since }, agent);
+  const asked = { judges: JUDGES, force: false };
+  requireAgent(brief, agent, asked);
   // A review that goes on from one that stopped has the same budget.
   const earlier = lastReview(history);
   const reviewSince = earlier?.head === sha ? earlier.at : undefined;
   if (!(await hasMoney(session, reviewSince))) return;
   const id = session.record({ type: "started", what: "review", head: sha });
   using purse = new Purse(session.store, session.spender(reviewSince ?? Date.now()), options.say);
-  const brief = await briefOn({ ...target, head: queued ?? target.head, since }, agent);
   const dynamicSkip = Boolean(options.choices.dynamicSkip);
   const { report } = await review(brief, agent, {
-    judges: JUDGES,
-    force: false,
+    ...asked,
     dynamicSkip,
     purse,
     signal: options.interrupt.stop,
@@ -50,6 +51,7 @@ export async function reviewCommit(
   if (purse.ranShort && report.verdict === "error") session.record({ type: "ended", attempt: id, uncounted: true });
   options.interrupt.stop.throwIfAborted();
   options.say(`The review of ${shortSha(sha)}: ${headline(report)}`);
+  for (const line of judgesFailures(report)) options.say(line);
   for (const file of report.unread) options.say(`Not read: ${file.path} (${whyUnread(file)})`);
   if (report.verdict === "incomplete")
     options.say(`To go on without that text, run ${acceptHint(sha)} and review again`);

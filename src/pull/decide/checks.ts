@@ -156,11 +156,13 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   if (unapproved.length > 0)
     return { needs: [notice(`approval:${head}`, `A maintainer has to approve the run of ${someOf(unapproved)}`)] };
   if (missing.length === 0 && lacksOnlyRunner(facts, checks)) {
-    const names = someOf(named("pending"));
-    const wakeAt = seen.headSince + TAKEN_MS;
+    const names = someOf(named("pending"), 2);
+    const remedy =
+      seen.rules.requiredChecks.length > 0
+        ? 'The required checks have passed, so "drover merge" does not wait for that'
+        : 'Your own checks have passed. With --local, "drover babysit" and "drover merge" have a model review it instead';
     if (age < TAKEN_MS)
-      return { waits: [`a runner to take ${names} (ten minutes at most; --local has a review in its place)`], wakeAt };
-    const remedy = `The required checks have passed, and "drover babysit --local" needs no runner`;
+      return { waits: [`a runner to take ${names} (ten minutes at most)`], wakeAt: seen.headSince + TAKEN_MS };
     return { needs: [notice(`untaken:${head}`, `No runner has taken ${names}. ${remedy}`)] };
   }
   if (pending.length > 0) {
@@ -202,7 +204,7 @@ export function onUnfinishedChecks(facts: Facts): Opinion {
   // Another app's status often arrives before the first job does.
   if (!seen.hasWorkflows || checks.some(({ job }) => job)) return {};
   if (age < REGISTER_MS && !seen.actionsOff) {
-    const waits = ["the commit's workflows to start (two minutes at most; --local has a review in its place)"];
+    const waits = ["the commit's workflows to start (two minutes at most)"];
     return { waits, wakeAt: seen.headSince + REGISTER_MS };
   }
   // A path filter may be the reason, but with no local checks either, nothing has tested this commit.

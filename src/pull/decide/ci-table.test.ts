@@ -47,11 +47,16 @@ table("what no commit can mend", [
 
 const QUEUED = job("pending", { queued: true });
 const LATE = { checks: [QUEUED], now: 10 * MINUTE };
+const PROTECTED = {
+  checks: [QUEUED, { id: "7", name: "Validate (local)", state: "passed", description: "" }],
+  rules: { requiredChecks: ["Validate (local)"] },
+};
 const AS_USUAL = { state: "waiting", reason: "waiting for test" };
 
 table("jobs that no runner takes", [
-  ["at first", { checks: [QUEUED], now: 9 * MINUTE }, { ...waits("--local"), wakeAt: 10 * MINUTE }],
-  ["after ten minutes", LATE, asks('"drover babysit --local" needs no runner')],
+  ["at first", { checks: [QUEUED], now: 9 * MINUTE }, { ...waits("ten minutes at most"), wakeAt: 10 * MINUTE }],
+  ["after ten minutes", LATE, asks("With --local")],
+  ["where only drover's status is required", { ...LATE, ...PROTECTED }, asks('"drover merge" does not wait')],
   ["with --local", { ...LATE, policy: { local: true } }, GREEN],
   ["that are required", { ...LATE, rules: { requiredChecks: ["test"] } }, AS_USUAL],
   ["while a required check is missing", { ...LATE, rules: { requiredChecks: ["lint"] } }, AS_USUAL],

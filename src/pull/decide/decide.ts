@@ -15,6 +15,8 @@ import { onReadOnly } from "./reader.ts";
 import { onRepairs } from "./repairs.ts";
 import { onParent } from "./stack.ts";
 
+const MERGING = { merge: "with a merge commit", squash: "squashed to one commit", rebase: "by rebasing" };
+
 export const NOTHING_RAN = "nothing ran to test it";
 
 function describeAction(action: Intent, { queueCommit }: Seen): string {
@@ -51,7 +53,7 @@ function describeAction(action: Intent, { queueCommit }: Seen): string {
       return "mark it ready for review";
     case "merge": {
       const { into, method, untested } = action;
-      const what = method ? `merge it into ${into}, by the ${method} method` : `add it to the merge queue of ${into}`;
+      const what = method ? `merge it into ${into}, ${MERGING[method]}` : `add it to the merge queue of ${into}`;
       return untested ? `${what}, though ${NOTHING_RAN}` : what;
     }
     case "read-removal":

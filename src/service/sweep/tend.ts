@@ -13,6 +13,7 @@ import type { Store } from "../../store/store.ts";
 import { messageOf } from "../../system/errors.ts";
 import type { Interrupt } from "../../system/interrupt.ts";
 import { Presence } from "../../system/presence.ts";
+import { sentence } from "../../system/text.ts";
 import { pauseAfter } from "../../system/time.ts";
 import { providerForPull } from "../../task/provider.ts";
 import { scheduleOf } from "../schedule.ts";
@@ -61,6 +62,7 @@ export async function tend(
       return !gaveWay;
     });
     saveSummary(tending.store, { ...summary, sweptAt: fingerprintOf(summary) });
+    if (summary.state === "merged") tending.say(`${nameOf(summary)}: ${sentence(summary.reason)}`);
     return gaveWay;
   } catch (error) {
     if (tending.interrupt.stop.aborted) return false;
