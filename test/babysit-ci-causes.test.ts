@@ -66,7 +66,7 @@ test("babysit shows its checks as they run, then says that no runner has taken t
   await pull.hosted.job(pull.sha, { status: "queued" });
   const run = await pull.babysit("--once");
   expect(run.stderr).toMatch(/> Tests started\n✓ Tests passed in/);
-  expect([run.code, run.json.reason]).toEqual([3, expect.stringMatching(/a runner to take test .*--local/)]);
+  expect([run.code, run.json.reason]).toEqual([3, "waiting for a runner to take test (ten minutes at most)"]);
 });
 
 test.each([

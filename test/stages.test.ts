@@ -242,7 +242,7 @@ test("a task that nothing drives is stopped, and offers only what can work", asy
     column: "Needs you",
     status: "nothing is running; next is to implement it",
   });
-  expect((await world.drover(["task", "list"])).stdout).toMatch(/yours.*stopped.*\(drover task resume 1\)/);
+  expect((await world.drover(["task", "list"])).stdout).toMatch(/yours.*nothing is running.*\(drover task resume 1\)/);
 
   await Bun.write(world.path("go"), "");
   const { sha, branch } = await app.task("resume");
