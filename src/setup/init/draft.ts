@@ -6,6 +6,8 @@ import { oneLine } from "../../system/text.ts";
 export interface DraftJob {
   /** Unique in the draft, and fit to be a job's name in the config. */
   name: string;
+  /** The workflow file or manifest that it came from. */
+  from: string;
   /** The jobs whose artifacts or outputs it uses. One that CI only waits for is not among them. */
   needs: DraftJob[];
   tasks: ShellTask[];
@@ -36,6 +38,8 @@ export interface Omission {
   kind: OmissionKind;
   where: string;
   reason: string;
+  /** Set where the step or the job does run, and `reason` is how that differs from CI. */
+  carried?: boolean;
 }
 
 /** How much of one of CI's jobs the config does. */
@@ -64,8 +68,6 @@ export interface Doubt {
 
 export interface Draft {
   source: "workflows" | "detected";
-  /** The workflow files or manifests that the checks came from. */
-  from: string[];
   jobs: DraftJob[];
   coverage: Coverage[];
   omissions: Omission[];
@@ -79,13 +81,14 @@ export interface Section {
 
 /** What was left out, for the terminal. A step that CI would skip too is no gap, so only the JSON lists it. */
 export function describeOmissions(omissions: Omission[]): Section[] {
-  const linesOf = (publishes: boolean): string[] => {
-    const some = omissions.filter(({ kind }) => (kind === "publishes") === publishes);
+  const linesOf = (belongs: (omission: Omission) => unknown): string[] => {
+    const some = omissions.filter(belongs);
     const gaps = some.filter(({ reason }) => !reason.startsWith("its condition is false here"));
     return [...new Set(gaps.map(({ where, reason }) => oneLine(`${where}: ${reason}`)))];
   };
   return [
-    { title: "Left out because they publish or deploy, or may:", lines: linesOf(true) },
-    { title: "Not carried over:", lines: linesOf(false) },
+    { title: "Left out because they publish or deploy, or may:", lines: linesOf(({ kind }) => kind === "publishes") },
+    { title: "Not carried over:", lines: linesOf(({ kind, carried }) => kind !== "publishes" && !carried) },
+    { title: "Carried over, with a difference:", lines: linesOf(({ carried }) => carried) },
   ];
 }

@@ -59,13 +59,12 @@ export async function withFallback(files: RepoFiles, draft: Draft): Promise<Comp
   // Of a job that was not read at all, the linters may be lost too.
   const lintsToo = !hasTests && lost.some(({ state }) => state === "not");
   const prepares = ({ name }: ShellTask): boolean => /^(Install|Configure|Build)$/.test(name);
-  const [jobs, from] = [[...draft.jobs], [...draft.from]];
-  for (const [at, job] of found.jobs.entries()) {
+  const jobs = [...draft.jobs];
+  for (const job of found.jobs) {
     const kept = job.tasks.filter((task) => prepares(task) || ((task.name === "Tests" || lintsToo) && isNew(task)));
     if (!kept.some(({ name }) => name === "Tests")) continue;
     jobs.push({ ...job, name: jobName(job.name, jobs), tasks: kept });
-    from.push(...found.from.slice(at, at + 1));
   }
   const detected = jobs.slice(draft.jobs.length).map(({ name }) => name);
-  return { ...draft, jobs, from, omissions: hasTests ? draft.omissions : omissions, detected };
+  return { ...draft, jobs, omissions: hasTests ? draft.omissions : omissions, detected };
 }

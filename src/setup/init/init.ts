@@ -31,6 +31,8 @@ export interface ProposeOptions {
 }
 
 export interface Proposal extends Completed {
+  /** The workflow files or manifests that the checks came from. */
+  from: string[];
   /** The config; there is none when no check was found. */
   text?: string;
   /** What `drover check` would run. */
@@ -161,6 +163,7 @@ export async function propose(root: string, options: ProposeOptions): Promise<Pr
   const carried = withoutTwins(draft.jobs.filter(({ name }) => !draft.detected.includes(name)));
   const facts = {
     ...draft,
+    from: [...new Set(kept.map(({ from }) => from))],
     coversTests: coversTests(files, kept),
     unread: [...new Set(files.paths.flatMap((path) => OTHER_CI.exec(path)?.[0] ?? []))],
     lacking: existing ? lackingIn(existing, readText(join(root, existing)) ?? "", carried) : undefined,

@@ -65,9 +65,9 @@ export async function detect(files: RepoFiles): Promise<Draft> {
   const jobs: DraftJob[] = [];
   for (const { from, tasks } of projects) {
     const name = jobName(dirname(from) === "." ? (tasks[0]?.script.split(" ")[0] ?? "") : dirname(from), jobs);
-    jobs.push({ name, needs: [], tasks, tools: {}, services: {}, keep: [], ignore: [] });
+    jobs.push({ name, from, needs: [], tasks, tools: {}, services: {}, keep: [], ignore: [] });
   }
-  return { source: "detected", from: projects.map(({ from }) => from), jobs, coverage: [], omissions, doubts: [] };
+  return { source: "detected", jobs, coverage: [], omissions, doubts: [] };
 }
 
 /** A name fit for the config that none of these jobs has. */

@@ -27,6 +27,8 @@ export interface CarriedStep {
   setting: Setting;
   guards: Guard[];
   minutes?: number;
+  /** What became of its condition, to be said if it is carried over. */
+  difference?: string;
 }
 
 /** An unnamed step is called by its text. Where that may publish, the config is not to hold it even in a comment. */
@@ -127,7 +129,10 @@ export class Carrier {
     for (const obstacle of unsetVariables(Object.keys(step.env), setting.scope)) this.report.omit(obstacle, name);
     const partial = lastCommitOnly(reached);
     if (partial?.via)
-      this.report.omit({ kind: "runner", reason: `${partial.via} looks only at the branch's last commit here` }, name);
+      this.report.omit(
+        { kind: "runner", reason: `${partial.via} looks only at the branch's last commit here`, carried: true },
+        name,
+      );
     const touchesEnv = reached.some(({ words }) => /(GITHUB|GITEA|FORGEJO)_ENV\b/.test(words.join(" ")));
     this.hasHiddenEnv ||= touchesEnv;
     const isPublic = fetches && !this.fetched.needsLogin(task);
@@ -136,7 +141,7 @@ export class Carrier {
   }
 
   /** Adds a command that needs no judging. */
-  add({ step, name, setting, guards, minutes }: CarriedStep, bare: ShellTask): ShellTask {
+  add({ step, name, setting, guards, minutes, difference }: CarriedStep, bare: ShellTask): ShellTask {
     const variables = handedOnBy(bare.script, "ENV");
     // Later checks take the variable from this one, even where it leaves the workflow's value as it is.
     const carried = [...new Set(variables.map(([variable]) => variable))]
@@ -145,6 +150,7 @@ export class Carrier {
     const conditional = guarded(bare, guards);
     const task = { ...(carried.length > 0 ? prefixed(conditional, carried) : conditional), timeoutMinutes: minutes };
     this.job.tasks.push(task);
+    if (difference) this.report.omit({ kind: "condition", reason: difference, minor: true, carried: true }, name);
     for (const [variable, value] of variables) {
       this.handedOn[variable] = placeholder(`env.${variable}`);
       this.guess(`env.${variable}`, value);

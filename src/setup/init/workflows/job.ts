@@ -91,7 +91,7 @@ export function readInstance(
   for (const obstacle of unsetVariables(Object.keys(job.env), scope)) report.omit(obstacle);
 
   const image = fillWith(job.container?.image ?? "", scope, () => "");
-  if (image) report.note("service", `it runs on this machine, not in ${image}`);
+  if (image) report.differs("service", `it runs on this machine, not in ${image}`);
   Object.assign(draft.tools, toolsOfImage(image));
   const planned = Object.entries(job.services).flatMap(([id, service]) => planService(id, service, scope) ?? []);
   const lacksEngine = planned.length > 0 && !containerEngine(scope.machine);

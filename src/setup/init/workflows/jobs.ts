@@ -7,14 +7,7 @@ import { Missing } from "./expression.ts";
 import { readInstance } from "./job.ts";
 import { gateOf, isChore, type JobGate, onlyReportsOnOthers, onlySumsUp, type ReadJob } from "./job-gates.ts";
 import type { Combination } from "./matrix.ts";
-import {
-  chooseCombinations,
-  distinction,
-  type MatrixChoice,
-  otherRunsOf,
-  runsOnLinux,
-  secondChoice,
-} from "./nearest.ts";
+import { chooseCombinations, entryName, type MatrixChoice, otherRunsOf, runsOnLinux, secondChoice } from "./nearest.ts";
 import { freeLabel, type Reading } from "./reading.ts";
 import { JobReport, type Obstacle } from "./report.ts";
 import { unsetVariables } from "./run-step.ts";
@@ -61,10 +54,10 @@ export class JobReader {
     const skipped = workflow.skipped.map(
       (complaint): Obstacle => ({ kind: "unreadable", reason: `passed over ${complaint}` }),
     );
-    for (const { kind, reason } of this.paths.has(entry.path)
+    for (const { kind, reason, carried } of this.paths.has(entry.path)
       ? []
       : [...skipped, ...unsetVariables(Object.keys(workflow.env), scope)]) {
-      this.omissions.push({ kind, where: basename(entry.path), reason });
+      this.omissions.push({ kind, where: basename(entry.path), reason, ...(carried && { carried }) });
     }
     this.paths.add(entry.path);
     const done = new Map<string, ReadJob>();
@@ -212,20 +205,29 @@ export class JobReader {
   ): Combination[] {
     const [report] = read.reports;
     const name = this.nameFor(read.id, entry, choice.label);
-    const draft: DraftJob = { name, needs: [], tasks: [], tools: {}, services: {}, keep: [], ignore: entry.ignore };
+    const draft: DraftJob = {
+      name,
+      from: entry.path,
+      needs: [],
+      tasks: [],
+      tools: {},
+      services: {},
+      keep: [],
+      ignore: entry.ignore,
+    };
     const { alternatives, note } = choice;
     const isShared = entry.scope.strategy?.["job-total"] !== 1;
-    if (entry.guard) report.note("condition", "it runs only when the workflow's paths change");
-    if (note) report.note("platform", note);
+    if (entry.guard) report.differs("condition", "it runs only when the workflow's paths change");
+    if (note) report.differs("platform", note);
     // The runners of Gitea and Forgejo turn pipefail on for the default shell too.
     const shell = entry.path.startsWith(".github/") ? undefined : "bash";
 
     const instance = { ...entry, job, choice, defaults, shell, draft, report };
     const { outputs, doubt, wanted } = readInstance(instance, this.reading, this.services);
     if (alternatives.length > wanted.length && !choice.isSecond) {
-      const values = isShared ? "" : distinction(choice).slice(0, 4).join(", ");
+      const chosen = (!isShared && entryName(choice)) || "the nearest entry";
       const more = wanted.length > 0 ? ", and those with steps of their own" : "";
-      report.note("platform", `of its matrix, only the ${values ? `entry "${values}"` : "nearest entry"} runs${more}`);
+      report.differs("platform", `of its matrix, only ${chosen} runs${more}`);
     }
     report.jobs.push(draft);
     read.upstream.push(draft);

@@ -251,12 +251,21 @@ export function chooseCombinations(job: WorkflowJob, scope: Scope): MatrixChoice
 }
 
 /** The values in which a combination differs from its alternatives. */
-export function distinction({ matrix, alternatives }: MatrixChoice): string[] {
+function distinction({ matrix, alternatives }: MatrixChoice): string[] {
   const others = alternatives.map((one) => new Map(leavesOf(one)));
   const differing = leavesOf(matrix).filter(([key, value]) => others.some((other) => other.get(key) !== value));
   return [...new Set(differing.map(([, value]) => value))].filter(
     (value) => /^.{1,24}$/.test(value) && !/^(true|false)$/.test(value),
   );
+}
+
+/** A combination for people. A value that another repeats, as "Node.js 20.x" does "20", is said once. */
+export function entryName(choice: MatrixChoice): string {
+  const values = distinction(choice);
+  const isRepeated = (value: string): boolean =>
+    values.some((other) => other !== value && new RegExp(`(^|[ (])${RegExp.escape(value)}(\\.x)?($|[ )])`).test(other));
+  const [first = "", ...rest] = values.filter((value) => !isRepeated(value)).map((value) => `"${value}"`);
+  return rest.length > 0 ? `${first} with ${rest.slice(0, 3).join(" and ")}` : first;
 }
 
 export function runsOnLinux(job: WorkflowJob, scope: Scope): boolean {

@@ -8,6 +8,8 @@ export interface Obstacle {
   unsure?: boolean;
   /** The job's verdict does not suffer: the step only prepares a runner, prints or reports. */
   minor?: boolean;
+  /** It runs all the same, and this is only how it differs from CI. */
+  carried?: boolean;
   /** Later steps would miss what this one does, or find the user's own in its place. */
   isNeeded?: boolean;
   /** It is about whether the whole job runs, so a step that only hands values on holds wherever the others do. */
@@ -45,7 +47,8 @@ export class JobReport {
   }
 
   omit(obstacle: Obstacle, step?: string): void {
-    const omission = { kind: obstacle.kind, where: this.where(step), reason: obstacle.reason };
+    const { kind, reason, carried } = obstacle;
+    const omission = { kind, where: this.where(step), reason, ...(carried && { carried }) };
     if (this.omissions.some((one) => Bun.deepEquals(one, omission))) return;
     this.omissions.push(omission);
     if (!obstacle.minor) this.losses.push({ ...obstacle, step });
@@ -58,9 +61,15 @@ export class JobReport {
     return scripts[0] === script ? name : `${name} (${scripts.indexOf(script) + 1})`;
   }
 
-  /** A difference that the coverage mentions too. */
-  note(kind: OmissionKind, reason: string, step?: string): void {
+  /** Something of a step that is left out at no cost to the verdict, which the coverage mentions too. */
+  note(kind: OmissionKind, reason: string, step: string): void {
     this.omit({ kind, reason, minor: true }, step);
+    this.notes.push(reason);
+  }
+
+  /** How the job as a whole runs otherwise than in CI. */
+  differs(kind: OmissionKind, reason: string): void {
+    this.omit({ kind, reason, minor: true, carried: true });
     this.notes.push(reason);
   }
 

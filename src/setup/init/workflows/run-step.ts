@@ -126,6 +126,8 @@ export function taskOf(name: string, { cwd, env, shell }: Filled, script: string
 /** The variables of one `env` that the steps will go without. */
 export function unsetVariables(names: string[], { env }: Scope): Obstacle[] {
   return names.flatMap((name) =>
-    env[name] instanceof Missing ? [{ ...lacking(env[name], `${name} is not set, as it`), minor: true }] : [],
+    env[name] instanceof Missing
+      ? [{ ...lacking(env[name], `${name} is not set, as it`), minor: true, carried: true }]
+      : [],
   );
 }

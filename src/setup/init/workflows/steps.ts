@@ -96,7 +96,7 @@ export class StepReader {
   }
 
   private conditional(candidate: CarriedStep, answer: true | Guard | Missing): CarriedStep | undefined {
-    const { step, name, setting } = candidate;
+    const { step, setting } = candidate;
     const isGuard = answer !== true && !(answer instanceof Missing);
     if (isGuard && this.reading.isReliable(answer, this.draft.tasks))
       return { ...candidate, guards: [...candidate.guards, answer] };
@@ -109,10 +109,9 @@ export class StepReader {
     const runs = answer instanceof Missing ? answer : new Missing("the repository's history");
     if (runs.isSecret && !/codecov|coveralls/.test(step.uses ?? "")) return this.skip(candidate, lacking(runs));
     const reason = `its condition cannot be decided here: ${step.if}`;
-    if (isRoutine(step.run ?? ""))
-      this.report.omit({ kind: "condition", reason: `it always runs, as ${reason}`, minor: true }, name);
     return {
       ...candidate,
+      difference: isRoutine(step.run ?? "") ? `it always runs, as ${reason}` : undefined,
       setting: { ...setting, doubt: setting.doubt ?? { kind: "condition", reason, unsure: true } },
     };
   }

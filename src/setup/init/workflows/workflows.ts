@@ -115,7 +115,9 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
   for (const job of reports.flatMap((report) => report.jobs)) dropNoise(files, job);
   prune(files, reports);
   reading.dropUnusedUploads(reports.flatMap((report) => report.jobs));
-  omissions.push(...reader.omissions, ...reports.flatMap((report) => report.omissions));
+  omissions.push(...reader.omissions);
+  for (const report of reports)
+    omissions.push(...report.omissions.filter(({ carried }) => !carried || report.jobs.length > 0));
   for (const [path, workflow] of workflows) {
     if (reader.paths.has(path)) continue;
     const kind = isRelease(path, workflow) ? "publishes" : "condition";
@@ -123,7 +125,6 @@ export async function fromWorkflows(files: RepoFiles, { accepted, ...known }: Wo
   }
   return {
     source: "workflows",
-    from: [...reader.paths],
     jobs: reports.flatMap((report) => report.jobs),
     coverage: [...reports.map((report) => report.coverage), ...unreadable],
     omissions,
