@@ -34,3 +34,12 @@ test("a .gitmodules that cannot be read is an error, not a commit without submod
   expect(await describeSubmodules(git, without, gitlinks)).toEqual([]);
   await expect(describeSubmodules(git, torn, gitlinks)).rejects.toThrow("Could not read .gitmodules");
 });
+
+test("outside a repository, git is quoted only when it has more to say", async () => {
+  using world = new World();
+  expect((await world.drover(["merge", "2"])).stderr).toBe("drover: Run this inside a git repository.\n");
+  const repo = await world.repo();
+  const { code, stderr } = await repo.drover(["merge", "2"], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" } });
+  expect(code).toBe(2);
+  expect(stderr).toMatch(/^drover: git cannot open a repository here\. .*dubious ownership.*safe\.directory/s);
+});

@@ -90,12 +90,14 @@ test.each(["linux", "darwin"])(
   20_000,
 );
 
-test("an install that the manager refuses leaves no unit behind", async () => {
+test("an install that the manager refuses leaves no unit behind, and names what to start by hand", async () => {
   using world = new World();
   for (const name of ["systemctl", "launchctl"]) world.program(name, "#!/bin/sh\necho 'No bus' >&2\nexit 1\n");
   expect(await world.drover(["service", "install"])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining("No bus"),
+    stderr: expect.stringMatching(/No bus\n.* start "drover service run" yourself/),
   });
+  world.settings('[pool]\nurl = "nats://127.0.0.1:9"\n');
+  expect((await world.drover(["service", "install", "--worker"])).stderr).toContain('start "drover worker" yourself');
   expect(existsSync(unitPath(world))).toBe(false);
 });

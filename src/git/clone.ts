@@ -50,7 +50,11 @@ export async function openClone(cwd: string): Promise<Clone> {
   if (found.exitCode === NOT_STARTED) throw new DroverError("drover needs git 2.31 or later on the PATH.");
   const [gitDir, commonDir, worktree] = found.stdout.split("\n");
   if (!gitDir || !commonDir) {
-    throw new NotARepository(`Run this inside a git repository. ${found.stderr.trim()}`);
+    const said = found.stderr.trim();
+    const foundNone = /^fatal: not a git repository \(or any /.test(said);
+    throw new NotARepository(
+      foundNone ? "Run this inside a git repository." : `git cannot open a repository here. ${said}`,
+    );
   }
   if (gitDir.startsWith("--")) throw new DroverError("drover needs git 2.31 or later.");
   const env = { ...outsideAnyRepository(), ...(process.env.GIT_DIR && { GIT_DIR: gitDir }) };

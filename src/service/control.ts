@@ -16,6 +16,7 @@ import { currentUnit, type Manager, type ServiceVerb, type UnitCommand } from ".
 const COMMAND_MS = 90_000;
 const STOP_MS = 5000;
 const STILL_RUNNING = 'The service is still running. If you started "drover service run" yourself, end it with Ctrl-C.';
+const BY_HAND: Record<Daemon, string> = { service: "drover service run", worker: "drover worker" };
 
 export interface ServiceChange {
   path: string;
@@ -29,7 +30,7 @@ export function serviceManager(daemon: Daemon): Manager {
   return process.platform === "darwin" ? launchd(daemon) : systemd(daemon);
 }
 
-async function execute(commands: UnitCommand[]): Promise<void> {
+async function execute(daemon: Daemon, commands: UnitCommand[]): Promise<void> {
   for (const { argv, mayFail, tries = 1 } of commands) {
     let result = await capture(argv, { timeout: COMMAND_MS });
     for (let left = tries - 1; left > 0 && ![0, NOT_STARTED].includes(result.exitCode); left--) {
@@ -39,7 +40,7 @@ async function execute(commands: UnitCommand[]): Promise<void> {
     if (result.exitCode === 0 || mayFail) continue;
     throw new DroverError(
       `"${argv.join(" ")}" failed: ${result.stderr.trim() || `exit code ${result.exitCode}`}\n` +
-        'Where there is no service manager for your user, start "drover service run" or "drover worker" yourself.',
+        `Where there is no service manager for your user, start "${BY_HAND[daemon]}" yourself.`,
     );
   }
 }
@@ -55,18 +56,18 @@ async function install(store: Store, daemon: Daemon, dryRun: boolean): Promise<S
     const isNew = !existsSync(path);
     mkdirSync(dirname(logPath()), { recursive: true, mode: 0o700 });
     writeText(path, unit);
-    await execute(commands.install).catch(async (error: unknown) => {
-      if (isNew) await uninstall(manager);
+    await execute(daemon, commands.install).catch(async (error: unknown) => {
+      if (isNew) await uninstall(daemon, manager);
       throw error;
     });
   }
   return { path, unit, commands: commands.install.map(({ argv }) => argv), notes };
 }
 
-async function uninstall({ path, commands, afterRemoval }: Manager): Promise<void> {
-  await execute(commands.uninstall);
+async function uninstall(daemon: Daemon, { path, commands, afterRemoval }: Manager): Promise<void> {
+  await execute(daemon, commands.uninstall);
   remove(path);
-  await execute(afterRemoval);
+  await execute(daemon, afterRemoval);
 }
 
 /** Returns what was done or, with `dryRun`, would be. Nothing, for uninstalling what is not installed. */
@@ -86,7 +87,7 @@ export async function control(
     const flag = daemon === "worker" ? " --worker" : "";
     throw new DroverError(`The ${daemon} is not installed. Run "drover service install${flag}".`);
   }
-  if (!dryRun) await (verb === "uninstall" ? uninstall(manager) : execute(manager.commands[verb]));
+  if (!dryRun) await (verb === "uninstall" ? uninstall(daemon, manager) : execute(daemon, manager.commands[verb]));
   if (!dryRun && verb !== "start" && !(await eventually(() => !lingers(), STOP_MS)))
     throw new DroverError(STILL_RUNNING);
   const commands = [...manager.commands[verb], ...(verb === "uninstall" ? manager.afterRemoval : [])];
