@@ -103,6 +103,15 @@ async function createUser(api, login) {
   return (await post(login, `/users/${login}/tokens`, { name: "tests", scopes: ["all"] })).sha1;
 }
 
+/** Another token of a user that `giteaAccount` made. */
+export async function tokenWith({ api, owner }, scopes) {
+  const headers = { authorization: `Basic ${btoa(`${owner}:${PASSWORD}`)}`, "content-type": "application/json" };
+  const body = JSON.stringify({ name: crypto.randomUUID(), scopes });
+  const response = await fetch(`${api}/users/${owner}/tokens`, { method: "POST", headers, body });
+  if (!response.ok) throw new Error(`Gitea made no token: ${response.status} ${await response.text()}`);
+  return (await response.json()).sha1;
+}
+
 /** A Gitea of this process's. Its `account` makes each user on first use. */
 async function ownGitea(options) {
   const { supervisor, ...server } = await start(options).catch((error) => {

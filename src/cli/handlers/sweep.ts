@@ -27,9 +27,10 @@ export async function sweepCommand(flags: SweepFlags): Promise<ExitCode> {
   );
   const troubles = [...problems, ...hidden, ...unsent];
   for (const problem of troubles) output.say(problem, "red");
-  output.line(
-    `${plural(pulls.length, "pull request")}${heads ? " of yours" : ""}, ${pulls.filter(({ next }) => next).length} active.`,
-  );
+  const active = pulls.filter(({ next }) => next).length;
+  // A forge that could not be listed may have some, so "0" would be a guess.
+  if (pulls.length > 0 || problems.length === 0)
+    output.line(`${plural(pulls.length, "pull request")}${heads ? " of yours" : ""}, ${active} active.`);
   if (heads) printHeads(output, heads);
   if (flags.json) printJson({ pulls, heads, problems: troubles, dryRun });
   const hasFailed = pulls.some(({ failed }) => failed) || heads?.some(({ state }) => state === "failed");

@@ -90,6 +90,11 @@ export function scopeAdvice(host: string, scope: string): string {
   return `Run \`gh auth refresh --hostname ${host} --scopes ${scope}\`, or add that scope to the token.`;
 }
 
+export const GITEA_SCOPES = ["write:repository", "write:issue", "read:user"] as const;
+/** Gitea's refusal names only the scope that this one request lacked. */
+export const LACKS_GITEA_SCOPE: RegExp = /token does not have at least one of required scope/;
+export const GITEA_SCOPE_ADVICE: string = `Make a token with all the scopes that drover needs: ${GITEA_SCOPES.join(", ")}.`;
+
 /** Adding permissions may not help: a fine-grained token has none for check runs. */
 export function tokenAdvice(reason: string): string | undefined {
   if (/SAML enforcement/i.test(reason)) return SAML_ADVICE;
@@ -123,7 +128,7 @@ function whenItResets(seconds: number): string {
   return `in ${seconds < 90 ? `${Math.ceil(seconds)} s` : `${Math.round(seconds / 60)} min`}, at ${clock}`;
 }
 
-function adviceFor({ status, headers }: HttpAnswer, address: RepoAddress, login: Login): string {
+function adviceFor({ status, headers }: HttpAnswer, reason: string, address: RepoAddress, login: Login): string {
   const repo = address.name ? `${address.owner}/${address.name}` : address.api;
   const checkApi = `Check \`api\` under [forges."${address.host}"] in ${settingsPath()}.`;
   if (status < 300) return `${address.api} did not answer as an API does. ${checkApi}`;
@@ -132,6 +137,7 @@ function adviceFor({ status, headers }: HttpAnswer, address: RepoAddress, login:
     return `drover does not follow its redirect to ${target?.origin ?? "another address"}. ${checkApi}`;
   }
   if (status === 401) return `The token is wrong or has expired. ${login.renewal}`;
+  if (status === 403 && LACKS_GITEA_SCOPE.test(reason)) return `${GITEA_SCOPE_ADVICE} ${login.renewal}`;
   if (status === 403) return `Check that the token's user and scopes allow this on ${repo}.`;
   if (status === 404) return `Check that ${repo} exists and that the token may write to it.`;
   return status >= 500 ? "Try again later." : "";
@@ -148,7 +154,7 @@ export function answerError(answer: HttpAnswer, address: RepoAddress, login: Log
   const reason = reasonIn(answer.data, login.token);
   if (isRateLimit(answer, reason)) return rateLimited(answer, address, reason);
   const said = `${address.host} answered ${status}${reason && ` (${reason})`}.`;
-  const message = `${said} ${tokenAdvice(reason) ?? adviceFor(answer, address, login)}`.trim();
+  const message = `${said} ${tokenAdvice(reason) ?? adviceFor(answer, reason, address, login)}`.trim();
   return new AnswerError(status >= 500 ? "unavailable" : "refused", message, status, reason);
 }
 

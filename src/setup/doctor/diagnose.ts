@@ -1,5 +1,5 @@
 import { redact } from "../../config/mask.ts";
-import { loadSettings, settingsPath } from "../../config/settings.ts";
+import { loadSettings, type Settings, settingsPath } from "../../config/settings.ts";
 import { openClone } from "../../git/clone.ts";
 import { openRepo } from "../../repo/repo.ts";
 import type { Store } from "../../store/store.ts";
@@ -12,6 +12,7 @@ import { examinePool } from "./pool.ts";
 import { examineConfig, examineHook, examineInstall } from "./repository.ts";
 import { examineRequired } from "./required.ts";
 import { examineStore } from "./store.ts";
+import { examineSweep } from "./sweep.ts";
 
 export interface ReportLine extends Diagnosis {
   name: string;
@@ -27,15 +28,17 @@ function probe<Found>(examine: () => Found | Promise<Found>, fix: string): Promi
 
 async function examineRepo(
   store: Store,
+  settings: Settings,
   cwd: string,
-): Promise<Record<"forge" | "config" | "statuses" | "install", Diagnosis>> {
+): Promise<Record<"forge" | "config" | "statuses" | "install", Diagnosis> & { sweep?: Diagnosis[] }> {
   const repo = await openRepo(store, cwd).catch(messageOf);
   if (typeof repo === "string") {
     const waiting = notChecked("Mend the remote first.");
     return { forge: explained(repo, "Check: git remote -v"), config: waiting, statuses: waiting, install: waiting };
   }
-  const [forge, config] = await Promise.all([
+  const [forge, sweep, config] = await Promise.all([
     probe(() => examineForge(repo), TRY_AGAIN),
+    examineSweep(repo, settings),
     examineConfig(repo).catch((error: unknown) => ({
       ...broken(messageOf(error), "Correct the config, and commit it."),
       context: undefined,
@@ -48,7 +51,7 @@ async function examineRepo(
   const statuses = access
     ? await probe(() => examineRequired(repo, access, config.context), TRY_AGAIN)
     : notChecked("Connect the forge first.");
-  return { forge, config, statuses, install: await install };
+  return { forge, sweep, config, statuses, install: await install };
 }
 
 /** The store's own line has the remedy. */
@@ -65,7 +68,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
   const [loaded, clone] = await Promise.all([loadSettings().catch(messageOf), openClone(cwd).catch(() => undefined)]);
   const settings = typeof loaded === "string" ? undefined : loaded;
   const correct = `Correct ${settingsPath()}.`;
-  const repo = clone && settings && examineRepo(store, cwd);
+  const repo = clone && settings && examineRepo(store, settings, cwd);
   const pool = settings?.pool;
   const skipped = clone ? NO_SETTINGS : NO_REPOSITORY;
   const probes: Record<string, Diagnosis | Promise<Diagnosis | Diagnosis[]>> = {
@@ -73,6 +76,7 @@ export async function diagnose(store: Store, cwd: string): Promise<ReportLine[]>
     settings: typeof loaded === "string" ? broken(loaded, correct) : probe(examineSettings, correct),
     store: probe(() => examineStore(store), `Upgrade drover, or move ${store.path} away to start afresh.`),
     forge: repo?.then(({ forge }) => forge) ?? (settings ? examineLogins(settings) : NO_SETTINGS),
+    sweep: Promise.resolve(repo).then((found) => found?.sweep ?? []),
     config: repo?.then(({ config }) => config) ?? skipped,
     statuses: repo?.then(({ statuses }) => statuses) ?? skipped,
     hook: clone ? probe(() => examineHook(clone), "Run: drover install-hook") : NO_REPOSITORY,

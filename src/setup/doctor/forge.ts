@@ -1,7 +1,9 @@
 import type { Settings } from "../../config/settings.ts";
 import { ForgeError, type ForgeHost, identityOf, type RepoAddress } from "../../forge/forge.ts";
+import { missingScopes } from "../../forge/gitea/scopes.ts";
 import { isChosen, knownHosts } from "../../forge/hosts.ts";
-import { scopeAdvice } from "../../forge/http/failures.ts";
+import { GITEA_SCOPE_ADVICE, scopeAdvice } from "../../forge/http/failures.ts";
+import { findLogin } from "../../forge/login.ts";
 import { baseAddress } from "../../forge/remotes.ts";
 import { accessTo, type RepoAccess, type TokenOwner, userOn } from "../../forge/repository.ts";
 import type { Repo } from "../../repo/repo.ts";
@@ -24,6 +26,13 @@ function examineScopes({ login, scopes }: TokenOwner, host: string, isPublic: bo
   return optional(detail, scopeAdvice(host, "workflow"));
 }
 
+async function examineGiteaScopes(host: ForgeHost): Promise<Diagnosis | undefined> {
+  const missing = host.kind === "gitea" ? await missingScopes(host) : [];
+  if (missing.length === 0) return undefined;
+  const { renewal } = await findLogin(host);
+  return broken(`The token for ${host.host} lacks ${missing.join(", ")}.`, `${GITEA_SCOPE_ADVICE} ${renewal}`);
+}
+
 /** `access` is set once the forge has answered. */
 export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { access?: RepoAccess }> {
   if (!remotes.base) return optional("This repository has no remote.", "Run: git remote add origin URL");
@@ -31,11 +40,17 @@ export async function examineForge({ remotes }: Repo): Promise<Diagnosis & { acc
     return optional(`The remote ${remotes.base.name} is a folder, so no status is posted.`, "Add a remote on a forge.");
   }
   const address = baseAddress(remotes);
-  // An app's token has no user.
-  const [access, holder] = await Promise.all([accessTo(address), userOn(address).catch(() => undefined)]);
+  const scopes = examineGiteaScopes(address);
+  const [unfit, access, holder] = await Promise.all([
+    scopes,
+    accessTo(address).catch(async (error: unknown) => (await scopes) ?? Promise.reject(error)),
+    // An app's token has no user.
+    userOn(address).catch(() => undefined),
+  ]);
+  if ("state" in access) return access;
   const found = examineRole(access, holder?.login ?? "The token", address, remotes);
   const lacking = found.state === "working" && holder && examineScopes(holder, address.host, access.isPublic);
-  return { ...(lacking || found), access };
+  return { ...(unfit || lacking || found), access };
 }
 
 function examineRole(access: RepoAccess, user: string, address: RepoAddress, remotes: Repo["remotes"]): Diagnosis {
@@ -53,6 +68,8 @@ function examineRole(access: RepoAccess, user: string, address: RepoAddress, rem
 
 async function examineLogin(host: ForgeHost, settings: Settings): Promise<Diagnosis> {
   try {
+    const unfit = await examineGiteaScopes(host);
+    if (unfit) return unfit;
     const holder = await userOn(host);
     return examineScopes(holder, host.host, true) ?? working(`${holder.login} on ${host.host}`);
   } catch (error) {
