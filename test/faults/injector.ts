@@ -139,10 +139,7 @@ export class Injector {
     const response = early.some(isKill) ? new Response(null, { status: 502 }) : (this.#refusal() ?? (await serve()));
     this.#strikeAll(late, where);
     if (fault?.kind === "error-after") return Response.json({ message: "Bad Gateway" }, { status: 502 });
-    if (fault?.kind === "drop-after") {
-      this.stage.server.stop();
-      this.stage.server.start();
-    }
+    if (fault?.kind === "drop-after") await this.stage.server.dropConnections();
     return response;
   }
 
