@@ -1,5 +1,7 @@
 // Runs drover, counts what it does, and strikes when a fault is due.
+
 import { join } from "node:path";
+import { minutesLater } from "../support/team.ts";
 import { projectRoot } from "../support/world.ts";
 import { kill } from "./kill.ts";
 import { isDisk, isForge, isKill } from "./plan.ts";
@@ -55,10 +57,12 @@ export class Injector {
     await this.stage.workers?.mend();
   }
 
-  drover = async (...args) => {
+  drover = (...args) => this.#run(args);
+
+  async #run(args, env) {
     const { world, repo } = this.stage;
     const argv = [join(projectRoot, "bin/drover"), ...args];
-    const options = { cwd: repo.dir, env: this.stage.env, detached: true };
+    const options = { cwd: repo.dir, env: { ...this.stage.env, ...env }, detached: true };
     const { child, done } = world.start(this.disk?.enter(repo.dir, argv) ?? argv, options);
     this.#running.add(child);
     const limit = setTimeout(() => {
@@ -69,19 +73,23 @@ export class Injector {
     const result = await done.finally(() => clearTimeout(limit));
     this.log.push(`$ drover ${args.join(" ")}\n${result.stderr}${result.stdout.slice(0, 600)}[exit ${result.code}]`);
     return result;
-  };
+  }
 
   /** Runs the service until `isDone`, or for a little while after a fault, and stops it. Gives 0 if the work is done. */
-  serve = async (isDone) => {
+  serve = async (isDone, later) => {
     const limit = Date.now() + SERVICE_LIMIT_MS;
-    const ended = this.drover("service", "run", "--all-hours");
+    const ended = this.#run(["service", "run", "--all-hours"], later?.env);
     const [child] = this.#running;
     const goesOn = () => this.#running.has(child) && Date.now() < (this.#struckAt + SERVES_ON_MS || limit);
     // Work that an earlier go has finished still gets a pass, which must not do it again.
     while (goesOn() && !(this.ticks.request && (await isDone()))) await Bun.sleep(200);
     if (goesOn()) await Bun.sleep(1200);
     child.kill("SIGTERM");
-    return (await ended).code || Number(!(await isDone()));
+    const { code, output } = await ended;
+    if (code || (await isDone())) return code;
+    // A commit whose validation was cut off twice gets its last try five minutes later.
+    const isPausing = !later && this.#armed.length === 0 && output.includes("To be tried again");
+    return isPausing ? this.serve(isDone, minutesLater(5)) : 1;
   };
 
   #later(ms, action) {
