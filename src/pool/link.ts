@@ -136,6 +136,13 @@ export class Link implements AsyncDisposable {
     return new Kvm(this.jetstream).open(name);
   }
 
+  /** The keys of a bucket that are `prefix` and one more word. */
+  async keysIn(bucket: typeof PASSES | typeof LEASES, prefix: string): Promise<string[]> {
+    const [{ streams }, subjects] = [await this.jetstream.jetstreamManager(), `$KV.${bucket}.`];
+    const { state } = await streams.info(`KV_${bucket}`, { subjects_filter: `${subjects}${prefix}*` });
+    return Object.keys(state.subjects ?? {}).map((subject) => subject.slice(subjects.length));
+  }
+
   bundles(): Promise<ObjectStore> {
     return new Objm(this.jetstream).open(BUNDLES, false);
   }

@@ -9,23 +9,18 @@ import { PASSES, read } from "./protocol.ts";
 const savedSchema = v.object({ checks: v.number(), ms: v.number() });
 export type Saved = v.InferOutput<typeof savedSchema>;
 
-const SUBJECTS = `$KV.${PASSES}.`;
-
 export function addSaved(link: Link, memos: Memos, repo: string, reused: CheckResult[]): void {
   const { id, ...sum } = memos.update<Saved & { id: string }>(digest("saved", link.settings.url, repo), (before) => ({
     id: before?.id ?? newId(),
     checks: (before?.checks ?? 0) + reused.length,
     ms: reused.reduce((ms, { savedMs = 0 }) => ms + savedMs, before?.ms ?? 0),
   }));
-  if (link.isUp) link.connection.publish(`${SUBJECTS}saved.${id}`, JSON.stringify(sum));
+  if (link.isUp) link.connection.publish(`$KV.${PASSES}.saved.${id}`, JSON.stringify(sum));
 }
 
 export async function totalSaved(link: Link): Promise<Saved> {
-  const [{ streams }, bucket] = await Promise.all([link.jetstream.jetstreamManager(), link.bucket(PASSES)]);
-  const { state } = await streams.info(`KV_${PASSES}`, { subjects_filter: `${SUBJECTS}saved.*` });
-  const entries = await Promise.all(
-    Object.keys(state.subjects ?? {}).map((name) => bucket.get(name.slice(SUBJECTS.length))),
-  );
+  const [keys, bucket] = await Promise.all([link.keysIn(PASSES, "saved."), link.bucket(PASSES)]);
+  const entries = await Promise.all(keys.map((key) => bucket.get(key)));
   const sums = entries.flatMap((entry) => read(savedSchema, entry) ?? []);
   return sums.reduce((all, one) => ({ checks: all.checks + one.checks, ms: all.ms + one.ms }), { checks: 0, ms: 0 });
 }

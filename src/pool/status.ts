@@ -1,10 +1,9 @@
 // What the pool is doing now: its workers, its queues, and what its passes have saved.
 import { reposOf } from "./key.ts";
-import { isUnheard, isUnmade, keyFor, Link, type PoolSettings, poolError } from "./link.ts";
-import { JOBS, PROTOCOL, read, Subject, type WorkerState, workerSchema } from "./protocol.ts";
+import { isUnmade, keyFor, Link, type PoolSettings, poolError } from "./link.ts";
+import { JOBS, PROTOCOL, type WorkerState } from "./protocol.ts";
+import { callRoll } from "./roll.ts";
 import { type Saved, totalSaved } from "./saved.ts";
-
-const ROLL_MS = 400;
 
 interface QueueState {
   labels: string[];
@@ -29,11 +28,8 @@ export interface PoolState {
 
 const NOTHING = { workers: [], queues: [], saved: { checks: 0, ms: 0 } };
 
-async function workersOn({ connection }: Link): Promise<RepoState["workers"]> {
-  const answers = await connection.requestMany(Subject.roll, "", { strategy: "timer", maxWait: ROLL_MS });
-  const messages = await Array.fromAsync(answers).catch((error) => (isUnheard(error) ? [] : Promise.reject(error)));
-  return messages
-    .flatMap((message) => read(workerSchema, message) ?? [])
+async function workersOn(link: Link): Promise<RepoState["workers"]> {
+  return (await callRoll(link))
     .map((worker) => ({ ...worker, compatible: worker.protocol === PROTOCOL }))
     .sort((a, b) => a.name.localeCompare(b.name));
 }

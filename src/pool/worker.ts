@@ -12,6 +12,7 @@ import { isUnheard, type Link } from "./link.ts";
 import type { Job, Order, Report, WorkerState } from "./protocol.ts";
 import { jobSchema, PROTOCOL, read, ringSchema, Subject } from "./protocol.ts";
 import { type Delivery, JobQueue, setsOf } from "./queues.ts";
+import { stayListed } from "./roll.ts";
 
 /** The head start that others get over a worker that lacks a job's outputs, and over one that has turned a job down. */
 const COLD_MS = 150;
@@ -58,6 +59,7 @@ export class Worker {
     }, link.lostAfterMs);
     void link.connection.closed().then(() => clearInterval(clearing));
     on(Subject.roll, (message) => this.answer(message));
+    stayListed(link, this.id);
     on(Subject.cancel, (message) => {
       for (const { job, caller } of this.running.values()) if (job.run === message.string()) caller.drop();
     });
