@@ -149,9 +149,7 @@ onLinux("in the sandbox, babysit names a lost teardown of a check and of a gate,
   using pull = await openedPull("github", world, { base, change: { "app.txt": "bug" } });
   const { code, output } = await pull.babysit();
   expect([code, output.match(/The teardown of setup 1 was lost/g)?.length >= 2], output).toEqual([0, true]);
-  expect(
-    (await world.run(["grep", "-lsE", `sleep.${seconds}`, ...new Bun.Glob("/proc/[0-9]*/cmdline").scanSync()])).stdout,
-  ).toBe("");
+  expect(await world.run(["pgrep", "-f", `sleep ${seconds}`])).toMatchObject({ code: 1, stdout: "" });
 });
 
 test("a teardown that fails has not been lost", async () => {

@@ -67,7 +67,7 @@ eachForge((kind, test) => {
     expect(await status()).toContain(waits);
 
     await strangers.allow();
-    await until(async () => (await status()).includes("2 of 2 commits"));
+    await until(async () => (await status()).includes("2 of 2 open commits"));
     service.child.kill("SIGTERM");
     const { code, stdout } = await service.done;
     expect(code).toBe(0);
