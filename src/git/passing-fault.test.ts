@@ -24,5 +24,6 @@ test.each([
   `remote: fatal: pack exceeds maximum allowed size\n${HUNG_UP}`,
   `ERROR: Permission to acme/app.git denied to deploy key\n${HUNG_UP}`,
   "remote: the lint timed out\n!\tabc:refs/heads/work\t[remote rejected] (pre-receive hook declined)",
+  ".git/hooks/pre-push: line 3: unexpected EOF while looking for matching `\"'",
   "error: failed to push some refs",
 ])("it is a refusal: %s", (message) => expect(isPassingFault(message)).toBe(false));

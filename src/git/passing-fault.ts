@@ -5,7 +5,7 @@ const BROKEN_LINK = new RegExp(
     /timed out|could not resolve|failed to connect|couldn't connect|network is unreachable|no route to host/,
     /connection (was )?(reset|refused|closed)|closed by remote host|broken pipe|(recv|send) failure/,
     /empty reply from server|hung up unexpectedly|unexpected disconnect|early EOF|RPC failed; curl \d/,
-    /SSL_ERROR_SYSCALL|unexpected eof|non-properly terminated|HTTP\/2 (stream|framing)/,
+    /SSL_ERROR_SYSCALL|unexpected eof while reading|non-properly terminated|HTTP\/2 (stream|framing)/,
   ]
     .map(({ source }) => source)
     .join("|"),

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { minutesLater } from "../support/team.ts";
-import { projectRoot } from "../support/world.ts";
+import { projectRoot, until } from "../support/world.ts";
 import { kill } from "./kill.ts";
 import { isDisk, isForge, isKill } from "./plan.ts";
 import { agentAnswer } from "./stage.ts";
@@ -147,8 +147,15 @@ export class Injector {
     const response = early.some(isKill) ? new Response(null, { status: 502 }) : (this.#refusal() ?? (await serve()));
     this.#strikeAll(late, where);
     if (fault?.kind === "error-after") return Response.json({ message: "Bad Gateway" }, { status: 502 });
-    if (fault?.kind === "drop-after") await this.stage.server.dropConnections();
+    if (fault?.kind === "drop-after") await this.#dropConnections();
     return response;
+  }
+
+  /** A child that is just being spawned may hold the old socket for a moment, so the port is asked for until it is free. */
+  async #dropConnections() {
+    const { server } = this.stage;
+    server.stop();
+    await until(() => Promise.try(() => server.start() ?? true).catch(() => false), "the port");
   }
 
   #refusal() {

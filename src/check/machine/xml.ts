@@ -1,3 +1,5 @@
+// A strict parser refuses poms that Maven takes, such as one with `&oslash;` in a name.
+
 /** As much of an XML element as Maven's files need. */
 export interface XmlElement {
   name: string;

@@ -1,4 +1,3 @@
-import { until } from "../world.ts";
 import { serveApi } from "./api.ts";
 import { GIT_PATH, serveGit } from "./git-http.ts";
 import { State } from "./state.ts";
@@ -64,13 +63,6 @@ export class GitHubServer {
   stop() {
     this.#listener?.stop(true);
     this.#listener = undefined;
-  }
-
-  /** A child that is just being spawned may hold the old socket for a moment, so the port is asked for until it is free. */
-  async dropConnections() {
-    this.stop();
-    const listens = () => Promise.try(() => this.start() ?? true).catch(() => false);
-    await until(listens, "the port");
   }
 
   /**
