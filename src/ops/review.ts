@@ -18,7 +18,7 @@ import { openRepo } from "../repo/repo.ts";
 import { foregone } from "../review/brief.ts";
 import type { JudgeName } from "../review/findings.ts";
 import { JUDGES } from "../review/findings.ts";
-import { Judgements } from "../review/judgements.ts";
+import { judgesToAsk } from "../review/judgements.ts";
 import type { ReviewReport } from "../review/report-schema.ts";
 import type { ReviewEvent } from "../review/review.ts";
 import type { Unread } from "../review/unread.ts";
@@ -89,11 +89,9 @@ async function findTarget(repo: Repo, { base, pr }: Asked): Promise<Target> {
 
 function previewOf(brief: TargetBrief, asked: Asked): ReviewPlan["preview"] {
   const { target, change } = brief;
-  const [known, stored] = [foregone(brief), new Judgements(brief)];
-  const judges = asked.judges.map((name) => {
-    const cached = !asked.force && stored.ofThisDiff(name);
-    return { name, action: known ? `skipped: ${known.reason}` : cached ? "has seen this diff" : "would be asked" };
-  });
+  const [known, toAsk] = [foregone(brief), judgesToAsk(brief, asked)];
+  const whyNot = known ? `skipped: ${known.reason}` : "has seen this diff";
+  const judges = asked.judges.map((name) => ({ name, action: toAsk.includes(name) ? "would be asked" : whyNot }));
   const approval = asked.autoApprove ? ["an approval, if earned"] : [];
   const posts = [`the status "${REVIEW_CONTEXT}"`, "inline comments", "the audit comment", ...approval];
   const wouldPost = target.on && judges.length === JUDGES.length ? posts : [];

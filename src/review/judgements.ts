@@ -1,5 +1,5 @@
 import { digest } from "../system/hash.ts";
-import type { Brief } from "./brief.ts";
+import { type Brief, foregone } from "./brief.ts";
 import { changeDigest } from "./change.ts";
 import { blocks, type Finding, type JudgeName, SEVERITIES } from "./findings.ts";
 
@@ -86,6 +86,15 @@ export class Judgements {
     const { repo, subject } = this.brief.job;
     return digest("last-round", judge, repo, subject);
   }
+}
+
+/** Those of the judges that have yet to see this diff, or all of them when forced. */
+export function judgesToAsk(
+  brief: Brief,
+  { judges, force }: { judges: readonly JudgeName[]; force?: boolean },
+): JudgeName[] {
+  const stored = new Judgements(brief);
+  return foregone(brief) ? [] : judges.filter((name) => force || !stored.ofThisDiff(name));
 }
 
 /** The paths whose patch is not what it was at that judgement, those that have left the diff included. */

@@ -1,9 +1,8 @@
 import type { Agent } from "../../agent/agent.ts";
 import { REVIEW_CONTEXT } from "../../config/names.ts";
 import { type Delivery, NOT_SENT } from "../../repo/publish.ts";
-import { foregone } from "../../review/brief.ts";
 import { JUDGES } from "../../review/findings.ts";
-import { Judgements } from "../../review/judgements.ts";
+import { judgesToAsk } from "../../review/judgements.ts";
 import { headline, statusStateOf } from "../../review/report.ts";
 import type { ReviewReport } from "../../review/report-schema.ts";
 import { type JudgingOptions, reachVerdict } from "../../review/review.ts";
@@ -30,9 +29,7 @@ export interface Reviewed {
 /** Called before a review starts, since one that fails posts an error, which then stands in the way of a merge. */
 export function requireAgent(brief: TargetBrief, agent: Agent, asked: Pick<ReviewOptions, "judges" | "force">): void {
   const missing = agent.whyMissing();
-  if (!missing || foregone(brief)) return;
-  const stored = new Judgements(brief);
-  if (asked.force || asked.judges.some((name) => !stored.ofThisDiff(name)))
+  if (missing && judgesToAsk(brief, asked).length > 0)
     throw new DroverError(`A review needs the agent, but ${missing}`);
 }
 

@@ -34,6 +34,10 @@ function babysitOf({ number }: StoredSummary): string {
   return `drover babysit ${number}`;
 }
 
+function whoPaysFor(store: Store, summary: StoredSummary): Promise<string> {
+  return whoPays(store, summary.clone, providerForPull(store, summary));
+}
+
 function outlook({ summary, decision: { action, reason } }: Decided): Omit<Settled, "outcome"> {
   if (!action) return { message: `#${summary.number}: ${reason}.` };
   return { message: `#${summary.number}: next is to ${reason}.`, next: babysitOf(summary) };
@@ -101,8 +105,7 @@ async function afterDiscard(store: Store, summary: StoredSummary, item: InboxIte
   const name = `#${summary.number}`;
   if (kind === "change") {
     const again = "What it was to mend still stands, so the agent tries again if a try is left.";
-    const payer = await whoPays(store, summary.clone, providerForPull(store, summary));
-    return `Discarded ${shortSha(commit)}, which was not pushed. ${again} ${payer}`;
+    return `Discarded ${shortSha(commit)}, which was not pushed. ${again} ${await whoPaysFor(store, summary)}`;
   }
   if (key.startsWith("reply:")) {
     const doubt = mayBePosted(store, summary, item) ? " The forge may have it from an earlier try." : "";
@@ -136,9 +139,7 @@ async function afterAccept(store: Store, last: Decided, commit: string): Promise
   const failure = failedAcceptance(history, summary.sha);
   if (isPushed || !failure) return { outcome: isPushed ? "done" : "unmet", message, next };
   const setback = decision.needs.find(({ kind }) => kind === "setback");
-  const then = setback
-    ? `${setback.note} ${await whoPays(store, summary.clone, providerForPull(store, summary))}`
-    : message;
+  const then = setback ? `${setback.note} ${await whoPaysFor(store, summary)}` : message;
   return { outcome: "unmet", message: `${describeSetback(commit, failure.reason)}. ${then}`, next };
 }
 
